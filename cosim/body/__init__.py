@@ -1,0 +1,1 @@
+"""Bodies: rotations, skeletons, poses, kinematics and rigs."""

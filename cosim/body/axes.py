@@ -1,0 +1,151 @@
+"""Anatomical axes of a skeleton, read from its geometry and its motion.
+
+A skeleton's zero pose counts as evidence only when it is a standing body.
+"""
+
+import numpy as np
+
+from cosim.arrays import Floats, Records
+from cosim.body import rotations as rot
+from cosim.body.arm import ARM, set_medical_ranges
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import SIDES
+from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError
+
+Roles = dict[str, int]
+
+_USUAL_PRONATION = np.radians(25)  # estimate; used only for hands with no other evidence
+
+
+def middle(world: WorldPose, roles: Roles, part: str) -> Floats:
+    """Return the (F, 3) points halfway between a left and a right joint."""
+    left, right = (world.positions[:, roles[f"{side}_{part}"]] for side in SIDES)
+    return np.asarray(0.5 * (left + right))
+
+
+def body_frame(world: WorldPose, roles: Roles, part: str) -> Floats:
+    """Return (F, 4) frames with +Y along the trunk and +X across the hips or shoulders."""
+    left, right = (world.positions[:, roles[f"{side}_{part}"]] for side in SIDES)
+    return rot.frame(middle(world, roles, "shoulder") - middle(world, roles, "hip"), left - right)
+
+
+def straightness(world: WorldPose, roles: Roles) -> Floats:
+    """Score (F,) poses, up to 1 for straight legs, trunk and neck in one untwisted line."""
+    points = world.positions
+    hips, shoulders = middle(world, roles, "hip"), middle(world, roles, "shoulder")
+    bones = [points[:, roles["head"]] - shoulders]
+    for side in SIDES:
+        hip, knee, ankle = (points[:, roles[f"{side}_{part}"]] for part in ("hip", "knee", "ankle"))
+        bones += [hip - knee, knee - ankle]
+    aligned = np.mean(np.sum(rot.unit(bones) * rot.unit(shoulders - hips), axis=-1), axis=0)
+    twisted = rot.angle_between(*(body_frame(world, roles, part) for part in ("hip", "shoulder")))
+    return np.asarray(aligned * np.cos(twisted / 2))
+
+
+def reference_pose(skeleton: Skeleton, roles: Roles, motion: Pose) -> tuple[Pose, bool]:
+    """Pick the best standing pose, set upright and facing +Z; say if it is the zero pose."""
+    zero = skeleton.zero_pose()
+    is_zero = bool(straightness(zero.to_world(skeleton.parents), roles)[0] > 0.9)
+    best = np.argmax(straightness(motion.to_world(skeleton.parents), roles))
+    pose = zero if is_zero else motion[[best]]
+    world = pose.to_world(skeleton.parents)
+    up = rot.unit(middle(world, roles, "shoulder") - middle(world, roles, "ankle"))[0]
+    # Nobody stands exactly plumb, so a pose close to an axis was meant to lie along it.
+    if np.abs(up).max() > np.cos(np.radians(12)):
+        up = np.round(up)
+    left = rot.rotate(body_frame(world, roles, "hip"), rot.LEFT)
+    return pose.moved(rot.inverse(rot.frame(up, left)), 0.0), is_zero
+
+
+def stature_of(world: WorldPose, roles: Roles) -> float:
+    """Estimate body height from one pose's thighs, shins and trunk (Drillis and Contini)."""
+    points = world.positions[0]
+    legs = sum(
+        np.linalg.norm(points[roles[f"{side}_knee"]] - points[roles[f"{side}_{end}"]])
+        for side in SIDES
+        for end in ("hip", "ankle")
+    )
+    trunk = np.linalg.norm(middle(world, roles, "shoulder") - middle(world, roles, "hip"))
+    return float(legs / 2 + trunk) / (0.245 + 0.246 + 0.288)
+
+
+def arm_axes(
+    skeleton: Skeleton, roles: Roles, side: str, standing: WorldPose, motion: WorldPose, zero: bool
+) -> Records:
+    """Return one arm's ARM record, without its sizes.
+
+    Args:
+        skeleton: The skeleton.
+        roles: Its roles.
+        side: "left" or "right".
+        standing: The reference pose.
+        motion: Frames that show how the elbow bends.
+        zero: Whether the reference is the zero pose, whose thumbs point forward by convention.
+    """
+    arm = np.zeros((), ARM)
+    arm["side"] = 1.0 if side == "left" else -1.0
+    chest = arm["chest"] = roles["chest"]
+    joints = [roles[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist")]
+    shoulder, _, wrist = arm["shoulder"], arm["elbow"], arm["wrist"] = joints
+    hand = arm["hand"] = _palm_joint(skeleton, wrist)
+    if np.linalg.norm(np.diff(standing.positions[0, joints], axis=0), axis=1).min() < 1e-6:
+        raise InputError(f"a bone of the {side} arm has no length")
+
+    upper, fore = rot.unit(np.diff(standing.positions[0, joints], axis=0))
+    arm["chest_frame"] = rot.inverse(standing.rotations[0, chest])
+    # An arm that never bends is taken to bend forward.
+    fallback = _seen_by(standing, shoulder, np.cross(rot.FORWARD, upper))[0]
+    hinge = _seen_by(motion, shoulder, _bend_axes(motion, joints)).mean(axis=0) + 1e-3 * fallback
+    arm["upper_frame"] = rot.frame(-_seen_by(standing, shoulder, upper)[0], hinge)
+
+    fingers, thumb = _hand_geometry(skeleton, wrist, hand)
+    if not fingers.any():
+        fingers = _seen_by(standing, hand, fore)[0]
+    if not thumb.any() and zero and abs(fore[2]) < 0.7:
+        thumb = _seen_by(standing, hand, rot.FORWARD)[0]
+    if not thumb.any():
+        hinges = rot.rotate(motion.rotations[:, shoulder], hinge)
+        usual = np.cross(fingers, _seen_by(motion, hand, hinges).mean(axis=0))
+        thumb = rot.rotate(rot.about(rot.unit(fingers), arm["side"] * _USUAL_PRONATION), usual)
+    arm["hand_frame"] = rot.frame(-fingers, np.cross(thumb, fingers))
+    set_medical_ranges(arm)
+    return arm
+
+
+def _seen_by(world: WorldPose, joint: int, vectors: Floats) -> Floats:
+    return rot.rotate(rot.inverse(world.rotations[:, joint]), vectors)
+
+
+def _bend_axes(world: WorldPose, joints: list[int]) -> Floats:
+    """Return (F, 3) elbow axes, weighted so that a nearly straight arm counts for nothing."""
+    bones = rot.unit(np.diff(world.positions[:, joints], axis=1))
+    axes = np.cross(bones[:, 1], bones[:, 0])
+    return rot.unit(axes) * np.maximum(np.linalg.norm(axes, axis=1, keepdims=True) - 0.2, 0.0)
+
+
+def _palm_joint(skeleton: Skeleton, wrist: int) -> int:
+    """Some skeletons twist the wrist at one joint and bend it at a second, in the same place."""
+    for child in np.flatnonzero(skeleton.parents == wrist):
+        if not skeleton.offsets[child].any() and "thumb" not in skeleton.names[child].lower():
+            return int(child)
+    return wrist
+
+
+def _hand_geometry(skeleton: Skeleton, wrist: int, hand: int) -> tuple[Floats, Floats]:
+    """Return the ways to the fingers and to the thumb's edge in the palm's space, or zeros."""
+    places = skeleton.zero_pose().to_world(skeleton.parents).positions[0]
+    places = places - places[wrist]
+    below = skeleton.descendants(wrist)
+
+    def first(*words: str) -> Floats:
+        for joint in below:
+            if any(word in skeleton.names[joint].lower() for word in words):
+                return np.asarray(places[joint] if places[joint].any() else skeleton.tips[joint])
+        return np.zeros(3)
+
+    index, little = first("index", "phalangeal_2"), first("pinky", "phalangeal_5")
+    ways = [first("middle", "phalangeal_3"), index, skeleton.tips[hand]]
+    fingers = next((way for way in ways if way.any()), np.zeros(3))
+    thumb = index - little if index.any() and little.any() else first("thumb", "metacarpal_1")
+    return fingers, thumb

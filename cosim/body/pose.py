@@ -1,0 +1,134 @@
+"""Poses of a batch of avatars, and forward kinematics."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Ints, Mask
+from cosim.body import rotations
+from cosim.body.scalar import along, mul, origin, place, quat, slerp, store, sub
+from cosim.jit import kernel
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Transforms:
+    """A rotation and a translation for every joint of every row.
+
+    Attributes:
+        data: (A, J, 7) a quaternion `wxyz`, then `xyz` [m]. Rows are avatars, or a clip's frames.
+    """
+
+    data: Floats
+
+    @property
+    def rotations(self) -> Floats:
+        """An (A, J, 4) view of the rotations."""
+        return self.data[..., :4]
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Select rows by a slice, a list or a mask."""
+        return type(self)(np.ascontiguousarray(self.data[rows]))
+
+    def copy(self) -> Self:
+        """Return a copy that is free to change."""
+        return type(self)(self.data.copy())
+
+
+class WorldPose(Transforms):
+    """Every joint in world space."""
+
+    __slots__ = ()
+
+    @property
+    def positions(self) -> Floats:
+        """An (A, J, 3) view of the positions [m]."""
+        return self.data[..., 4:]
+
+    def locate(self, joint: int, point: ArrayLike) -> Floats:
+        """Return the (A, 3) world positions of a point given in one joint's space."""
+        return self.positions[:, joint] + rotations.rotate(self.rotations[:, joint], point)
+
+
+class Pose(Transforms):
+    """Every joint in its parent's space; the root in world space."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, rotations: Floats, translations: Floats) -> Self:
+        """Join (A, J, 4) rotations and (A, J, 3) translations, which broadcast."""
+        data = np.empty((*np.broadcast_shapes(rotations.shape[:-1], translations.shape[:-1]), 7))
+        data[..., :4], data[..., 4:] = rotations, translations
+        return cls(data)
+
+    @property
+    def translations(self) -> Floats:
+        """An (A, J, 3) view of the translations [m]."""
+        return self.data[..., 4:]
+
+    def to_world(self, parents: Ints) -> WorldPose:
+        """Run forward kinematics."""
+        world = np.empty(self.data.shape)
+        _forward(self.data, parents, world)
+        return WorldPose(world)
+
+    def moved(self, turn: Floats, shift: ArrayLike) -> "Pose":
+        """Turn each body about the world's origin by (A, 4), then shift it by (A, 3)."""
+        pose = self.copy()
+        pose.rotations[:, 0] = rotations.multiply(turn, self.rotations[:, 0])
+        pose.translations[:, 0] = rotations.rotate(turn, self.translations[:, 0]) + np.asarray(
+            shift
+        )
+        return pose
+
+    def blend(self, other: "Pose", weight: ArrayLike) -> "Pose":
+        """Go toward `other` by a weight that broadcasts to (A, J). 0 and 1 are exact."""
+        out, weights = np.empty(self.data.shape), np.empty(self.data.shape[:2])
+        weights[:] = weight
+        _blend(self.data, other.data, weights, out)
+        return Pose(out)
+
+    def broken_rows(self) -> Mask | None:
+        """Return an (A,) mask of the rows that hold NaN or infinity, or None if none does."""
+        if _all_finite(self.data.reshape(-1)):
+            return None
+        return np.asarray(~np.isfinite(self.data).all(axis=(1, 2)))
+
+
+@kernel
+def _forward(local: Floats, parents: Ints, world: Floats) -> None:
+    for row in range(len(local)):
+        for joint in range(len(parents)):
+            own, out = local[row, joint], world[row, joint]
+            if parents[joint] < 0:
+                store(out, own)
+            else:
+                parent = world[row, parents[joint]]
+                store(out, mul(quat(parent), quat(own)) + place(parent, origin(own)))
+
+
+@kernel
+def _blend(first: Floats, second: Floats, weights: Floats, out: Floats) -> None:
+    for row in range(first.shape[0]):
+        for joint in range(first.shape[1]):
+            a, b, weight = first[row, joint], second[row, joint], weights[row, joint]
+            if weight == 0.0 or weight == 1.0:
+                store(out[row, joint], a if weight == 0.0 else b)
+            else:
+                point = along(origin(a), sub(origin(b), origin(a)), weight)
+                store(out[row, joint], slerp(quat(a), quat(b), weight) + point)
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    # No early exit, so that the loop vectorises.
+    finite = True
+    for k in range(len(values)):
+        finite &= abs(values[k]) < math.inf
+    return finite

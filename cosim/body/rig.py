@@ -1,0 +1,134 @@
+"""Anatomy laid over a skeleton."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Records, record
+from cosim.body import rotations
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError, unknown
+
+SIDES = ("left", "right")
+TRUNK = ("pelvis", "abdomen", "ribs", "chest", "neck", "head")
+LEGS = tuple(f"{side}_{part}" for side in SIDES for part in ("thigh", "shin", "foot"))
+SITES = tuple(f"{side}_{part}" for side in SIDES for part in ("upper_arm", "forearm", "hand"))
+SEGMENTS = TRUNK + LEGS + SITES
+
+SEGMENT = record(
+    joint=int,  # the joint that carries it; all else is in that joint's space
+    frame=4,  # anatomical axes: +X left, +Y up or toward the trunk, +Z forward
+    start=3,  # the ends of its capsule's axis [m]
+    end=3,
+    radius=float,  # [m]
+)
+SITE = record(
+    segment=SEGMENT,  # the skin that the site stands for
+    point=3,  # its middle on the skin [m]
+    normal=3,  # the way that the skin faces there
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """A batch of bodies that share a joint tree and roles. One body is a batch of one.
+
+    Attributes:
+        skeleton: The names and the tree. Each row's own bone offsets are in `stance`.
+        roles: The joint for each role, such as "left_elbow".
+        stature: (A,) body height [m].
+        stance: A relaxed standing pose at the origin, facing +Z.
+        tips: (A, J, 3) end sites [m].
+        arms: (A, 2) `arm.ARM` records, left then right.
+        segments: (A, S) SEGMENT records, in the order of SEGMENTS.
+        sites: (A, N) SITE records, in the order of SITES.
+    """
+
+    skeleton: Skeleton
+    roles: Mapping[str, int]
+    stature: Floats
+    stance: Pose
+    tips: Floats
+    arms: Records
+    segments: Records
+    sites: Records
+
+    def __len__(self) -> int:
+        return len(self.stature)
+
+    def __getitem__(self, rows: ArrayLike) -> "Rig":
+        """Select rows by a list of indices, which may repeat."""
+        rows = np.atleast_1d(rows)
+        arrays = {name: getattr(self, name)[rows] for name in _PER_ROW}
+        return replace(self, stance=self.stance[rows], **arrays)
+
+    @staticmethod
+    def stack(rigs: Sequence["Rig"]) -> "Rig":
+        """Join rigs with the same joint tree into one batch."""
+        if not all(rig.skeleton.matches(rigs[0].skeleton) for rig in rigs):
+            raise InputError("only bodies with the same joints can share a batch")
+        arrays = {name: np.concatenate([getattr(rig, name) for rig in rigs]) for name in _PER_ROW}
+        stance = Pose(np.concatenate([rig.stance.data for rig in rigs]))
+        return replace(rigs[0], stance=stance, **arrays)
+
+    def scaled(self, stature: ArrayLike) -> "Rig":
+        """Return the same bodies at other heights [m]."""
+        heights = np.broadcast_to(np.asarray(stature, dtype=float), len(self)).copy()
+        if not np.all((heights > 0) & np.isfinite(heights)):
+            raise InputError(f"a stature must be above 0 m, got {stature}")
+        rig = replace(self[np.arange(len(self))], stature=heights)
+        lengths = [rig.stance.translations, rig.tips, rig.sites["point"]]
+        lengths += [rig.arms["hand_length"], rig.arms["radii"]]
+        for capsules in (rig.segments, rig.sites["segment"]):
+            lengths += [capsules["start"], capsules["end"], capsules["radius"]]
+        for array in lengths:
+            array *= (heights / self.stature).reshape(-1, *[1] * (array.ndim - 1))
+        return rig
+
+    def joint(self, role: str) -> int:
+        """Return the index of the joint that has a role."""
+        if role not in self.roles:
+            raise InputError(unknown("role", role, self.roles))
+        return self.roles[role]
+
+    def arm(self, side: str) -> Records:
+        """Return the (A,) ARM records of "left" or "right"."""
+        if side not in SIDES:
+            raise InputError(unknown("side", side, SIDES))
+        return np.ascontiguousarray(self.arms[:, SIDES.index(side)])
+
+    def site(self, name: str) -> Records:
+        """Return the (A,) SITE records of a place on the skin, such as "left_hand"."""
+        return np.ascontiguousarray(self.sites[:, site_index(name)])
+
+    def to_world(self, pose: Pose) -> WorldPose:
+        """Run forward kinematics."""
+        return pose.to_world(self.skeleton.parents)
+
+    def locate(self, site: str, world: WorldPose) -> Floats:
+        """Return a site's (A, 3) world positions. A rig of one serves any number of rows."""
+        records = self.site(site)
+        return world.locate(records["segment"]["joint"][0], records["point"])
+
+    def heading(self, world: WorldPose) -> Floats:
+        """Return the (A,) angles [rad] about +Y that the pelvis faces; 0 is +Z."""
+        pelvis = self.segments[:, 0]
+        turned = world.rotations[:, pelvis["joint"][0]]
+        return rotations.heading(rotations.multiply(turned, pelvis["frame"]))
+
+    def standing(self, at: ArrayLike = (0.0, 0.0, 0.0), facing: ArrayLike = 0.0) -> Pose:
+        """Return the stance at (A, 3) places on the floor, facing (A,) angles [rad] about +Y."""
+        return self.stance.moved(rotations.about(rotations.UP, facing), at)
+
+
+_PER_ROW = ("stature", "tips", "arms", "segments", "sites")
+
+
+def site_index(name: str) -> int:
+    """Return a site's place in SITES."""
+    if name not in SITES:
+        raise InputError(unknown("site", name, SITES))
+    return SITES.index(name)

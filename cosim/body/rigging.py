@@ -1,0 +1,171 @@
+"""Builds a rig: axes, a stance, capsules and sites for a skeleton.
+
+Sizes are shares of stature. Lengths follow Drillis and Contini; thicknesses are estimates.
+"""
+
+import numpy as np
+
+from cosim.arrays import Floats, Records
+from cosim.body import axes
+from cosim.body import rotations as rot
+from cosim.body.axes import Roles
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import SEGMENT, SEGMENTS, SIDES, SITE, SITES, Rig
+from cosim.body.roles import find_roles
+from cosim.body.skeleton import Skeleton
+
+_HAND_LENGTH, _ANKLE_HEIGHT = 0.108, 0.039
+_ARM_RADII = (0.025, 0.02, 0.011)
+# Capsules across the trunk: height from hips (0) to shoulders (1), half length, radius.
+_TRUNK = {
+    "pelvis": (0.06, 0.032, 0.060),
+    "abdomen": (0.33, 0.024, 0.056),
+    "ribs": (0.58, 0.026, 0.060),
+    "chest": (0.82, 0.030, 0.059),
+}
+_MOST_FRAMES = 2000
+
+
+def build_rig(skeleton: Skeleton, motion: Pose | None = None, stature: float | None = None) -> Rig:
+    """Lay anatomy over a skeleton that is in metres.
+
+    Args:
+        skeleton: A humanoid with CMU, Mixamo or H-Anim names.
+        motion: Frames of its motion, which show how its joints bend.
+        stature: Its height [m]; estimated from its bones if not given.
+    """
+    roles = find_roles(skeleton)
+    if motion is None or not len(motion):
+        motion = skeleton.zero_pose()
+    motion = motion[:: len(motion) // _MOST_FRAMES + 1]
+    reference, zero = axes.reference_pose(skeleton, roles, motion)
+    standing, moving = reference.to_world(skeleton.parents), motion.to_world(skeleton.parents)
+    stature = stature or axes.stature_of(standing, roles)
+
+    arms = np.stack([axes.arm_axes(skeleton, roles, s, standing, moving, zero) for s in SIDES])
+    arms["hand_length"] = _HAND_LENGTH * stature
+    arms["radii"] = np.multiply(_ARM_RADII, stature)
+    stance = _stance(skeleton, roles, arms, reference, stature)
+    world = stance.to_world(skeleton.parents)
+    found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, stature)
+    found |= _arms(arms, world)
+    segments = np.stack([found[name] for name in SEGMENTS])
+    sites = np.stack([_site(name, found[name]) for name in SITES])
+    per_row = (skeleton.tips[None].copy(), arms[None], segments[None], sites[None])
+    return Rig(skeleton, roles, np.array([stature]), stance, *per_row)
+
+
+def _stance(skeleton: Skeleton, roles: Roles, arms: Records, pose: Pose, stature: float) -> Pose:
+    """Stand the reference pose on the floor, with straight legs and loosely hanging arms."""
+    pose = pose.copy()
+
+    def world() -> WorldPose:
+        return pose.to_world(skeleton.parents)
+
+    def orient(joint: int, rotation: Floats) -> None:
+        parent = world().rotations[0, skeleton.parents[joint]]
+        pose.rotations[0, joint] = rot.multiply(rot.inverse(parent), rotation)
+
+    def aim(joint: int, child: int, direction: Floats) -> None:
+        now = world()
+        swing = rot.arc(now.positions[0, child] - now.positions[0, joint], direction)
+        orient(joint, rot.multiply(swing, now.rotations[0, joint]))
+
+    for side, arm in zip(SIDES, arms, strict=True):
+        hip, knee, ankle = (roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle"))
+        foot = world().rotations[0, ankle]
+        aim(hip, knee, np.array([0.02 * arm["side"], -1.0, 0.02]))
+        aim(knee, ankle, np.array([0.0, -1.0, -0.08]))
+        orient(ankle, foot)
+
+        upper = rot.from_euler("ZXY", np.radians([7, 3, -12]) * [arm["side"], 1, arm["side"]])
+        fore = rot.multiply(upper, rot.about(rot.LEFT, np.radians(-17)))
+        hand = rot.multiply(fore, rot.about(rot.UP, np.radians(-10) * arm["side"]))
+        orient(arm["shoulder"], rot.multiply(upper, rot.inverse(arm["upper_frame"])))
+        aim(arm["elbow"], arm["wrist"], rot.rotate(fore, -rot.UP))
+        pose.rotations[0, arm["hand"]] = rot.IDENTITY
+        orient(arm["wrist"], rot.multiply(hand, rot.inverse(arm["hand_frame"])))
+
+    below = axes.middle(world(), roles, "hip")[0]
+    below[1] = axes.middle(world(), roles, "ankle")[0, 1] - _ANKLE_HEIGHT * stature
+    return pose.moved(rot.IDENTITY, -below)
+
+
+def _capsule(
+    world: WorldPose, joint: int, frame: Floats, ends: tuple[Floats, Floats], radius: float
+) -> Records:
+    """Attach a capsule, given in world space in the stance, to a joint."""
+    back = rot.inverse(world.rotations[0, joint])
+    start, end = rot.rotate(back, np.array(ends) - world.positions[0, joint])
+    return np.array((joint, rot.multiply(back, frame), start, end, radius), SEGMENT)
+
+
+def _trunk(skeleton: Skeleton, roles: Roles, world: WorldPose, size: float) -> dict[str, Records]:
+    points = world.positions[0]
+    hips, shoulders = (axes.middle(world, roles, part)[0] for part in ("hip", "shoulder"))
+    line = skeleton.lineage(roles["chest"])
+    spine = line[line.index(roles["pelvis"]) :] if roles["pelvis"] in line else line
+    found = {}
+    for name, (height, half, radius) in _TRUNK.items():
+        centre = hips + height * (shoulders - hips)
+        # Shoulder joints lie toward the back of the chest.
+        centre[2] += 0.012 * size * height
+        under = [joint for joint in spine if points[joint, 1] <= centre[1]] or spine[:1]
+        joint = roles["pelvis"] if name == "pelvis" else under[-1]
+        ends = (centre - half * size * rot.LEFT, centre + half * size * rot.LEFT)
+        found[name] = _capsule(world, joint, rot.IDENTITY, ends, radius * size)
+
+    skull = points[roles["head"]].copy()
+    skull[1] = np.clip(0.935 * size, skull[1], skull[1] + 0.06 * size)
+    ends = (skull - 0.016 * size * rot.UP, skull + 0.016 * size * rot.UP)
+    found["head"] = _capsule(world, roles["head"], rot.IDENTITY, ends, 0.05 * size)
+    ends = (skull - np.array([0.0, 0.03, 0.012]) * size, shoulders)
+    frame = rot.frame(ends[0] - ends[1], rot.LEFT)
+    found["neck"] = _capsule(world, roles["neck"], frame, ends, 0.029 * size)
+    return found
+
+
+def _legs(roles: Roles, world: WorldPose, size: float) -> dict[str, Records]:
+    found = {}
+    for side in SIDES:
+        joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
+        points = world.positions[0, joints]
+        for k, (part, radius) in enumerate((("thigh", 0.043), ("shin", 0.03))):
+            frame, ends = rot.frame(points[k] - points[k + 1], rot.LEFT), (points[k], points[k + 1])
+            found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends, radius * size)
+        sole = points[2] - 0.019 * size * rot.UP
+        ends = (sole - 0.015 * size * rot.FORWARD, sole + 0.097 * size * rot.FORWARD)
+        found[f"{side}_foot"] = _capsule(world, joints[2], rot.IDENTITY, ends, 0.02 * size)
+    return found
+
+
+def _arms(arms: Records, world: WorldPose) -> dict[str, Records]:
+    found = {}
+    for side, arm in zip(SIDES, arms, strict=True):
+        joints = [arm["shoulder"], arm["elbow"], arm["hand"]]
+        shoulder, elbow, wrist = world.positions[0, joints]
+        upper = rot.multiply(world.rotations[0, joints[0]], arm["upper_frame"])
+        fore = rot.frame(elbow - wrist, rot.rotate(upper, rot.LEFT))
+        hand = rot.multiply(world.rotations[0, joints[2]], arm["hand_frame"])
+        tip = wrist - rot.rotate(hand, rot.UP) * (arm["hand_length"] - arm["radii"][2])
+        ends = ((shoulder, elbow), (elbow, wrist), (wrist, tip))
+        for k, part in enumerate(("upper_arm", "forearm", "hand")):
+            frame = (upper, fore, hand)[k]
+            found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends[k], arm["radii"][k])
+    return found
+
+
+def _site(name: str, segment: Records) -> Records:
+    """The palm, the outer forearm or the outer upper arm, with the skin around it."""
+    site = np.zeros((), SITE)
+    site["segment"] = segment
+    outward = (1.0 if name.startswith("left") else -1.0) * rot.LEFT
+    is_hand = name.endswith("hand")
+    site["normal"] = rot.rotate(segment["frame"], -outward if is_hand else outward)
+    bone = segment["end"] - segment["start"]
+    centre = segment["start"] + (0.4 if is_hand else 0.5) * bone
+    site["point"] = centre + segment["radius"] * site["normal"]
+    if not is_hand:
+        # The skin ends at the next joint, so that it does not cover the next segment's.
+        site["segment"]["end"] -= rot.unit(bone) * segment["radius"]
+    return site

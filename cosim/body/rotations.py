@@ -1,0 +1,83 @@
+"""Unit quaternions (`wxyz`) and vectors in arrays. Leading axes broadcast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+LEFT, UP, FORWARD = np.eye(3)
+
+
+def multiply(a: Floats, b: Floats) -> Floats:
+    """Return the rotation `b` followed by `a`."""
+    aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
+    w = aw * bw - np.sum(av * bv, axis=-1, keepdims=True)
+    return np.concatenate([w, aw * bv + bw * av + np.cross(av, bv)], axis=-1)
+
+
+def inverse(q: Floats) -> Floats:
+    """Return the opposite rotation."""
+    return q * np.array([1.0, -1.0, -1.0, -1.0])
+
+
+def rotate(q: Floats, v: ArrayLike) -> Floats:
+    """Turn (..., 3) vectors."""
+    v = np.asarray(v, dtype=float)
+    twice = 2.0 * np.cross(q[..., 1:], v)
+    return np.asarray(v + q[..., :1] * twice + np.cross(q[..., 1:], twice))
+
+
+def unit(v: ArrayLike) -> Floats:
+    """Return directions; a zero vector stays zero."""
+    v = np.asarray(v, dtype=float)
+    return np.asarray(v / np.maximum(np.linalg.norm(v, axis=-1, keepdims=True), 1e-12))
+
+
+def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
+    """Return rotations by (...) angles [rad] about (..., 3) unit axes."""
+    half = 0.5 * np.asarray(angle, dtype=float)[..., None]
+    vector = np.sin(half) * np.asarray(axis, dtype=float)
+    return np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1)
+
+
+def from_euler(axes: str, angles: Floats) -> Floats:
+    """Compose (..., N) angles [rad] about moving axes, named as in "ZYX"."""
+    q = np.tile(IDENTITY, (*angles.shape[:-1], 1))
+    for k, axis in enumerate(axes):
+        q = multiply(q, about(np.eye(3)["XYZ".index(axis)], angles[..., k]))
+    return q
+
+
+def angle_between(a: Floats, b: Floats) -> Floats:
+    """Return the geodesic angle [rad] between rotations."""
+    q = multiply(inverse(a), b)
+    return np.asarray(2.0 * np.arctan2(np.linalg.norm(q[..., 1:], axis=-1), np.abs(q[..., 0])))
+
+
+def arc(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Return the least rotation from directions `a` to `b`; half a turn where opposed."""
+    a, b = np.broadcast_arrays(unit(a), unit(b))
+    normal = np.cross(a, b)
+    sine = np.linalg.norm(normal, axis=-1)
+    any_normal = np.cross(a, np.eye(3)[np.argmin(np.abs(a), axis=-1)])
+    axis = unit(np.where(sine[..., None] > 1e-9, normal, any_normal))
+    return about(axis, np.arctan2(sine, np.sum(a * b, axis=-1)))
+
+
+def frame(up: ArrayLike, left: ArrayLike) -> Floats:
+    """Return the rotation that takes +Y to `up`, and +X as near to `left` as it can."""
+    tilt = arc(UP, up)
+    seen = rotate(inverse(tilt), left)
+    return multiply(tilt, about(UP, np.arctan2(-seen[..., 2], seen[..., 0])))
+
+
+def heading(q: Floats) -> Floats:
+    """Return the angle [rad] about +Y that a body frame faces, also when it bends over."""
+    return np.asarray(2.0 * np.arctan2(q[..., 2], q[..., 0]))
+
+
+def ease(progress: Floats) -> Floats:
+    """Go from 0 to 1 as `progress` does, starting and ending at rest."""
+    share = np.minimum(np.maximum(progress, 0.0), 1.0)
+    return np.asarray(share**2 * (3 - 2 * share))

@@ -1,0 +1,1 @@
+"""The co-simulator: MMUs, instructions, constraints, claims and events."""

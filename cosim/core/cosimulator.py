@@ -1,0 +1,206 @@
+"""The co-simulator (Gaisbauer et al.): merges MMUs into one motion, frame by frame."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from cosim import wire
+from cosim.arrays import Ints
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import Rig
+from cosim.core.events import Event
+from cosim.core.mmu import MMU, Instruction
+from cosim.core.plan import Plan
+from cosim.core.schedule import ENDED, WAITING
+from cosim.core.solvers import Solver, solve_constraints
+from cosim.core.state import Context, Moment, Result, State
+from cosim.errors import InputError
+from cosim.scene.scene import Scene
+
+CHECKPOINT_FORMAT = 1
+
+
+class CoSimulator(MMU):
+    """Runs instructions by priority for a batch of avatars, then solves their constraints.
+
+    Given a rig, it runs by `step`. Without one, it is an MMU for another co-simulator's plan.
+
+    Attributes:
+        frame: The number of the last frame made; -1 before the first.
+        pose: That frame's final pose. Treat it as read-only.
+        world: The same in world space.
+    """
+
+    pose: Pose
+    world: WorldPose
+
+    def __init__(
+        self,
+        rig: Rig | None = None,
+        scene: Scene | None = None,
+        *,
+        rate: float = 100.0,
+        instructions: Iterable[Instruction] = (),
+        pose: Pose | None = None,
+        names: Sequence[str] | None = None,
+        worlds: Sequence[int] | None = None,
+        solvers: Sequence[Solver] = (solve_constraints,),
+    ) -> None:
+        """Set up a batch.
+
+        Args:
+            rig: The bodies.
+            scene: The objects around them.
+            rate: Frames a second.
+            instructions: The plan, which `assign` adds to.
+            pose: The pose to start from; by default the stance.
+            names: The avatars' names in events; by default their row numbers.
+            worlds: The world of each avatar; by default the first.
+            solvers: The optimiser's steps.
+        """
+        self.frame = -1
+        self._plan: Plan | None = None
+        self._queued = list(instructions)
+        if rig is None:
+            return
+        scene, size = scene or Scene(), len(rig)
+        places = np.zeros(size, dtype=np.int64) if worlds is None else np.array(worlds, np.int64)
+        labels = tuple(names or map(str, range(size)))
+        if not 0 < rate < math.inf:
+            raise InputError(f"the rate must be above 0 frames a second, got {rate}")
+        if len(labels) != size or places.shape != (size,):
+            raise InputError(f"{size} bodies need {size} names and {size} worlds")
+        if places.min() < 0 or places.max() >= len(scene.solids):
+            raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
+        self.initialize(Context(rig, scene, float(rate), labels, places, tuple(solvers)))
+        if pose is not None:
+            self._show(self._checked(pose))
+            self._planned = self.pose
+
+    @property
+    def time(self) -> float:
+        """The time of the last frame made [s]."""
+        return max(self.frame, 0) / self.context.rate
+
+    @property
+    def plan(self) -> Plan:
+        """The instructions with their progress and constraints."""
+        if self._plan is None:
+            raise InputError("this co-simulator has no rig, and is not part of another one yet")
+        return self._plan
+
+    def assign(self, instruction: Instruction) -> None:
+        """Add an instruction, before the run or during it."""
+        if self._plan is None:
+            self._queued.append(instruction)
+        else:
+            self._plan.add(instruction)
+
+    def cancel(self, id: str, rows: Sequence[int] | None = None) -> None:
+        """Abort an instruction, for all avatars or some. The next frame reports it."""
+        chosen = np.arange(len(self.context.rig)) if rows is None else np.array(rows, dtype=int)
+        self.plan.abort(self.plan.schedule[id], chosen)
+
+    def step(self, pose: Pose | None = None) -> list[Event]:
+        """Make the next frame, and return its events. The first call makes frame 0.
+
+        Args:
+            pose: A host's pose for this frame, beneath all instructions. By default the frame
+                starts from the last one's planned pose, without constraints and reflexes.
+        """
+        plan, context = self.plan, self.context
+        base = self._planned if pose is None else self._checked(pose)
+        if self.frame < 0:
+            self._show(base)
+        self.frame += 1
+        context.scene.advance(self.time)
+        merged = plan.run(Moment(context, self.frame, self.pose, self.world, base, list))
+        self._planned = merged.planned
+        self._show(context.solve(merged.pose, plan.register.constraints(self.time, merged.claims)))
+        return plan.take_events()
+
+    def initialize(self, context: Context) -> None:
+        """Take the bodies and the scene, and initialise the plan's MMUs."""
+        super().initialize(context)
+        self._plan = Plan(context)
+        self._show(context.rig.stance)
+        self._planned = self.pose
+        try:
+            for instruction in self._queued:
+                self._plan.add(instruction)
+        except BaseException:
+            self.dispose()
+            raise
+
+    def assign_instruction(self, state: State) -> None:
+        """Begin the inner plan, whose times count from now."""
+        schedule = self.plan.schedule
+        if self.frame < 0:
+            self.frame, schedule.began[:] = state.frame, math.inf
+        schedule.began[state.rows] = state.started
+        schedule.touch()
+
+    def do_step(self, state: State) -> Result:
+        """Run the inner plan, and hand its constraints and claims to the outer optimiser."""
+        plan, rows = self.plan, state.rows
+        self.frame = state.frame
+        merged = plan.run(state.moment)
+        phases = np.array([task.phase[rows] for task in plan.schedule.tasks]).reshape(-1, len(rows))
+        return Result(
+            merged.pose[rows],
+            constraints=[
+                c.select(rows) for c in plan.register.constraints(self.time, merged.claims)
+            ],
+            claims=merged.claimed()[rows] if merged.claims else None,
+            events=plan.take_events(),
+            done=~((phases >= WAITING) & (phases < ENDED)).any(axis=0),
+        )
+
+    def abort(self, instruction: Instruction, rows: Ints) -> None:
+        """Abort the inner plan for some rows."""
+        for task in self.plan.schedule.tasks:
+            self.plan.abort(task, rows)
+
+    def create_checkpoint(self) -> bytes:
+        """Save the run between two frames: poses, scene, plan and every MMU."""
+        poses = [self.pose.data, self._planned.data]
+        saved = {"frame": self.frame, "poses": poses, "scene": self.context.scene.solids}
+        return wire.pack({"format": CHECKPOINT_FORMAT, **saved, "plan": self.plan.save()})
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Go back to a checkpoint of this run, or of one that was set up in the same way."""
+        saved = wire.unpack(checkpoint)
+        if not isinstance(saved, dict) or saved.get("format") != CHECKPOINT_FORMAT:
+            raise InputError(f"not a co-simulator's checkpoint of format {CHECKPOINT_FORMAT}")
+        pose, planned = (self._checked(Pose(data)) for data in saved["poses"])
+        solids = self.context.scene.solids
+        if saved["scene"].shape != solids.shape:
+            raise InputError("the checkpoint is of another scene")
+        self.plan.load(saved["plan"])
+        self.frame, self._planned, solids[:] = saved["frame"], planned, saved["scene"]
+        self._show(pose)
+
+    def dispose(self) -> None:
+        """Dispose of the plan's MMUs."""
+        if self._plan is not None:
+            self._plan.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.dispose()
+
+    def _show(self, pose: Pose) -> None:
+        self.pose, self.world = pose, self.context.rig.to_world(pose)
+
+    def _checked(self, pose: Pose) -> Pose:
+        shape = self.context.rig.stance.data.shape
+        if pose.data.shape != shape:
+            raise InputError(f"the pose has the shape {pose.data.shape}, not {shape}")
+        own = Pose(np.array(pose.data, dtype=float, order="C"))
+        if own.broken_rows() is not None:
+            raise InputError("the pose holds NaN or infinity")
+        return own

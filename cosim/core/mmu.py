@@ -1,0 +1,111 @@
+"""The Motion Model Unit, and the instruction that puts one to work."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from cosim import wire
+from cosim.arrays import Ints, Mask
+from cosim.body.clip import Clip
+from cosim.body.pose import Pose
+from cosim.body.rig import Rig
+from cosim.core.constraints import Constraint
+from cosim.core.state import Context, Result, State
+from cosim.errors import CosimError, InputError
+
+ID = re.compile(r"[^\W\d][\w-]{0,63}")
+"""What an instruction's id looks like."""
+
+
+class MMU(ABC):
+    """A motion model. Write `do_step`; everything else has a default.
+
+    Attributes:
+        priority: The priority of instructions that state none. Higher ones run later.
+        context: The run, once `initialize` has been called.
+    """
+
+    priority: int = 0
+    context: Context
+
+    def initialize(self, context: Context) -> None:
+        """Get ready for a run. Per-row state should have a row for each body in `context.rig`."""
+        self.context = context
+
+    def check_prerequisites(self, state: State) -> Mask | bool:
+        """Say for which of the state's rows the instruction can start. Asked every frame."""
+        return True
+
+    def get_boundary_constraints(self, instruction: "Instruction") -> Sequence[Constraint]:
+        """Return what the motion before this instruction should end with, for all rows."""
+        return ()
+
+    def assign_instruction(self, state: State) -> None:  # noqa: B027
+        """Start `state.instruction` for the state's rows. `do_step` follows in the same frame."""
+
+    @abstractmethod
+    def do_step(self, state: State) -> Result:
+        """Make one frame."""
+
+    def abort(self, instruction: "Instruction", rows: Ints) -> None:  # noqa: B027
+        """Stop an instruction for some rows before it has finished by itself."""
+
+    def create_checkpoint(self) -> bytes:
+        """Save every attribute but the unchanging context, rigs and clips, or raise."""
+        saved = {}
+        for name, value in self._changing().items():
+            is_pose = isinstance(value, Pose)
+            try:
+                saved[name] = [is_pose, wire.pack(value.data if is_pose else value)]
+            except (TypeError, ValueError, OverflowError) as error:
+                raise CosimError(
+                    f"{type(self).__name__}.{name} cannot be checkpointed: {error}. Keep state in "
+                    "numbers, text, arrays and poses, or write the two checkpoint methods"
+                ) from error
+        return wire.pack(saved)
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Go back to what `create_checkpoint` saved."""
+        for name in self._changing():
+            del vars(self)[name]
+        for name, (is_pose, data) in wire.unpack(checkpoint).items():
+            vars(self)[name] = Pose(wire.unpack(data)) if is_pose else wire.unpack(data)
+
+    def dispose(self) -> None:  # noqa: B027
+        """Give back processes, files and sockets."""
+
+    def _changing(self) -> dict[str, Any]:
+        fixed = Context | Rig | Clip
+        return {name: value for name, value in vars(self).items() if not isinstance(value, fixed)}
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    """One entry of a plan.
+
+    Attributes:
+        id: Its name in events and conditions.
+        mmu: The model that carries it out.
+        priority: Higher ones run later and so prevail; ties keep the plan's order. By default,
+            the MMU's.
+        start: A time [s], or a condition such as "walk:end + 0.5".
+        end: The same, or None to run until the MMU is done.
+        rows: The avatars that it is for; by default all.
+    """
+
+    id: str
+    mmu: MMU
+    _: KW_ONLY
+    priority: int | None = None
+    start: float | str = 0.0
+    end: float | str | None = None
+    rows: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if not ID.fullmatch(self.id):
+            raise InputError(
+                f"{self.id[:80]!r} is no valid id: use up to 64 letters, digits, _ and -, "
+                "and begin with a letter"
+            )

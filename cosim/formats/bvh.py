@@ -1,0 +1,127 @@
+"""A BVH file's content in its own units, axes and channels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose
+from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError
+from cosim.formats.euler import follow_euler
+
+POSITIONS = ("Xposition", "Yposition", "Zposition")
+ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")
+_DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Bvh:
+    """A hierarchy and its motion.
+
+    Attributes:
+        skeleton: The hierarchy, in the file's units.
+        channels: Each joint's channel names, in order.
+        end_sites: The offsets of each joint's End Sites.
+        values: (F, C) one row a frame; angles in degrees.
+        frame_time: Time between frames [s].
+    """
+
+    skeleton: Skeleton
+    channels: tuple[tuple[str, ...], ...]
+    end_sites: tuple[tuple[Floats, ...], ...]
+    values: Floats
+    frame_time: float
+
+    @classmethod
+    def blank(cls, skeleton: Skeleton) -> "Bvh":
+        """Return a file with no frames, with the usual channels for a skeleton."""
+        turns = ("Zrotation", "Xrotation", "Yrotation")
+        channels = (POSITIONS + turns, *[turns] * (len(skeleton.names) - 1))
+        ends = tuple((tip,) if tip.any() else () for tip in skeleton.tips)
+        return cls(skeleton, channels, ends, np.zeros((0, sum(map(len, channels)))), 0.01)
+
+    @property
+    def fps(self) -> float:
+        """Frames a second, freed of the rounding in a frame time such as .0083333."""
+        whole = round(1 / self.frame_time)
+        return float(whole) if abs(whole * self.frame_time - 1) < 5e-4 else 1 / self.frame_time
+
+    def poses(self) -> Pose:
+        """Return one row a frame. Position channels take the place of a joint's offset."""
+        poses = self.skeleton.zero_pose()[np.zeros(len(self.values), dtype=int)]
+        for joint, (places, turns) in enumerate(self._columns()):
+            for axis, column in places.items():
+                poses.translations[:, joint, "XYZ".index(axis)] = self.values[:, column]
+            angles = np.radians(self.values[:, list(turns.values())])
+            poses.rotations[:, joint] = rot.from_euler("".join(turns), angles)
+        return poses
+
+    def with_poses(self, poses: Pose) -> "Bvh":
+        """Return the file with other motion. Numbers that still hold stay as they were.
+
+        Frames past the file's own take over its last frame's numbers in the same way.
+        """
+        known = self.values if len(self.values) else np.zeros((1, self.values.shape[1]))
+        values = known[np.minimum(np.arange(len(poses)), len(known) - 1)]
+        before = replace(self, values=values).poses()
+        turned = rot.angle_between(before.rotations, poses.rotations) > 1e-9
+        for joint, (places, turns) in enumerate(self._columns()):
+            for axis, column in places.items():
+                new = poses.translations[:, joint, "XYZ".index(axis)]
+                moved = np.abs(new - values[:, column]) > 1e-9
+                values[moved, column] = np.round(new[moved], _DECIMALS)
+            if not turned[:, joint].any():
+                continue
+            if len(turns) < 3:
+                name = self.skeleton.names[joint]
+                raise InputError(f"joint {name!r} needs three rotation channels to hold the motion")
+            columns, changed = list(turns.values()), turned[:, joint]
+            angles = follow_euler(
+                "".join(turns), poses.rotations[:, joint], values[:, columns], changed
+            )
+            values[np.ix_(changed, columns)] = np.round(angles[changed], _DECIMALS)
+        return replace(self, values=values)
+
+    def write(self, path: Path) -> None:
+        """Write the file. Every number reads back exactly."""
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(f"{line}\n" for line in ["HIERARCHY", *self._joint_lines(0, "")])
+            file.write(f"MOTION\nFrames: {len(self.values)}\n")
+            file.write(f"Frame Time: {_numbers(np.array([self.frame_time]))}\n")
+            file.writelines(f"{_numbers(row)}\n" for row in self.values)
+
+    def _columns(self) -> list[tuple[dict[str, int], dict[str, int]]]:
+        """For each joint, the column of each position axis and of each rotation axis."""
+        found, start = [], 0
+        for names in self.channels:
+            places = {n[0]: start + k for k, n in enumerate(names) if n in POSITIONS}
+            turns = {n[0]: start + k for k, n in enumerate(names) if n in ROTATIONS}
+            found.append((places, turns))
+            start += len(names)
+        return found
+
+    def _joint_lines(self, joint: int, indent: str) -> list[str]:
+        inner, channels = indent + "\t", self.channels[joint]
+        lines = [
+            f"{indent}{'JOINT' if joint else 'ROOT'} {self.skeleton.names[joint]}",
+            f"{indent}{{",
+            f"{inner}OFFSET {_numbers(self.skeleton.offsets[joint])}",
+            " ".join([f"{inner}CHANNELS {len(channels)}", *channels]),
+        ]
+        for child in np.flatnonzero(self.skeleton.parents == joint):
+            lines += self._joint_lines(int(child), inner)
+        for end in self.end_sites[joint]:
+            lines += [f"{inner}End Site", f"{inner}{{", f"{inner}\tOFFSET {_numbers(end)}"]
+            lines.append(f"{inner}}}")
+        return [*lines, f"{indent}}}"]
+
+
+def _numbers(values: Floats) -> str:
+    text = " ".join(map(repr, (values + 0.0).tolist()))
+    # Some importers cannot read exponents.
+    if "e" in text:
+        return " ".join(np.format_float_positional(value, trim="0") for value in values + 0.0)
+    return text

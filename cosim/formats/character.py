@@ -1,0 +1,142 @@
+"""A user's character: its file, its rig and motion in inside units, and the way back."""
+
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cosim.body import axes
+from cosim.body import rotations as rot
+from cosim.body.clip import Clip, starts_with_calibration
+from cosim.body.pose import Pose
+from cosim.body.rig import Rig
+from cosim.body.rigging import build_rig
+from cosim.body.roles import find_roles
+from cosim.errors import InputError, InputWarning
+from cosim.formats.bvh import Bvh
+from cosim.formats.bvh_reader import read_bvh
+
+_UNITS = (1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001)  # m, dm, CMU's, inch, cm, mm
+_ADULT = (1.25, 2.15)
+_ASSUMED_STATURE = 1.7
+_TO_Y_UP = {"y": rot.IDENTITY, "z": rot.about(rot.LEFT, -np.pi / 2)}
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """A body and the file that it came from.
+
+    Attributes:
+        bvh: The file's content, untouched.
+        metres_per_unit: The length of the file's unit.
+        up: The file's up axis, "y" or "z".
+        rig: The body in metres.
+        frames: Every frame of the file, in metres with +Y up.
+        calibration: Whether frame 0 is a calibration pose, which playback skips.
+    """
+
+    bvh: Bvh
+    metres_per_unit: float
+    up: str
+    rig: Rig
+    frames: Pose
+    calibration: bool
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Character":
+        """Read a BVH file and work out its roles, unit and up axis."""
+        path = Path(path)
+        bvh = read_bvh(path)
+        try:
+            return cls._recognise(bvh, path)
+        except InputError as error:
+            raise InputError(error.cause, path) from error
+
+    @classmethod
+    def of(cls, rig: Rig) -> "Character":
+        """Describe the first body of a rig that has no file, in metres with +Y up."""
+        offsets, tips = np.round(rig.stance.translations[0], 6), np.round(rig.tips[0], 6)
+        offsets[0] = 0.0
+        skeleton = replace(rig.skeleton, offsets=offsets, tips=tips)
+        return cls(Bvh.blank(skeleton), 1.0, "y", rig[0], rig.stance[:0], False)
+
+    @property
+    def is_pose(self) -> bool:
+        """Whether the file is a pose to hold and not a motion."""
+        return len(self.frames) <= 2
+
+    def clip(self) -> Clip:
+        """Return the motion to play: without a calibration frame, or the pose to hold."""
+        if not len(self.frames):
+            return Clip(self.rig, self.rig.stance, self.bvh.fps)
+        frames = self.frames[-1:] if self.is_pose else self.frames[int(self.calibration) :]
+        return Clip(self.rig, frames, self.bvh.fps)
+
+    def scaled(self, stature: float) -> "Character":
+        """Return the character at another height [m]. Its file keeps its unit."""
+        factor = stature / float(self.rig.stature[0])
+        old, frames = self.bvh.skeleton, self.frames.copy()
+        frames.translations[:] *= factor
+        bvh = replace(
+            self.bvh,
+            skeleton=replace(old, offsets=old.offsets * factor, tips=old.tips * factor),
+            end_sites=tuple(tuple(end * factor for end in ends) for ends in self.bvh.end_sites),
+        )
+        return replace(self, bvh=bvh, rig=self.rig.scaled(stature), frames=frames)
+
+    def edited(self, frames: Pose) -> Bvh:
+        """Return the file with its frames changed or added to, keeping the numbers that hold."""
+        return self.bvh.with_poses(self._to_file(frames))
+
+    def animated(self, frames: Pose, fps: float) -> Bvh:
+        """Return the file's hierarchy with a new motion."""
+        empty = replace(self.bvh, values=self.bvh.values[:0], frame_time=1 / fps)
+        return empty.with_poses(self._to_file(frames))
+
+    def _to_file(self, frames: Pose) -> Pose:
+        frames = frames.moved(rot.inverse(_TO_Y_UP[self.up]), 0.0)
+        frames.translations[:] /= self.metres_per_unit
+        return frames
+
+    @classmethod
+    def _recognise(cls, bvh: Bvh, path: Path) -> "Character":
+        skeleton, frames = bvh.skeleton, bvh.poses()
+        roles = find_roles(skeleton)
+        sample = frames[:: len(frames) // 200 + 1] if len(frames) else skeleton.zero_pose()
+        world = sample.to_world(skeleton.parents)
+        unit = _unit(axes.stature_of(world[-1:], roles), path)
+        trunk = axes.middle(world, roles, "shoulder") - axes.middle(world, roles, "ankle")
+        # A body lying in a Y-up file also runs along Z, but its feet are not on the Z = 0 floor.
+        low = np.median(axes.middle(world, roles, "ankle"), axis=0)
+        along_z = np.median(rot.unit(trunk)[:, 2]) > 0.7
+        up = "z" if along_z and _stands_on_z(world.positions, low, unit) else "y"
+
+        frames = frames.moved(_TO_Y_UP[up], 0.0)
+        frames.translations[:] *= unit
+        metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
+        rig = build_rig(metric, frames)
+        return cls(bvh, unit, up, rig, frames, starts_with_calibration(rig, frames, bvh.fps))
+
+
+def _stands_on_z(positions: np.ndarray, ankles: np.ndarray, unit: float) -> bool:
+    """Tell a body upright along Z from one lying on the Y = 0 floor."""
+    heights = positions[..., 1] * unit
+    lying = heights.min() > -0.05 and np.median(heights) < 0.3
+    return bool(abs(ankles[2]) * unit < 0.2 or not lying)
+
+
+def _unit(stature: float, path: Path) -> float:
+    """Return the standard unit that makes a body of this many units an adult."""
+    if not stature > 1e-9:
+        raise InputError("the legs and the trunk have no length")
+    for unit in _UNITS:
+        if _ADULT[0] <= stature * unit <= _ADULT[1]:
+            return unit
+    warnings.warn(
+        f"{path}: no standard unit fits a body {stature:.3g} units tall; "
+        f"taking it to be {_ASSUMED_STATURE} m",
+        InputWarning,
+        stacklevel=2,
+    )
+    return _ASSUMED_STATURE / stature

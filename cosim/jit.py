@@ -1,0 +1,36 @@
+"""How the hot loops are compiled.
+
+There is no fastmath, so results repeat exactly. Compiled code allocates nothing: it works on
+tuples and fills its caller's buffers, which lets Numba leave out reference counting.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_helpers_changed = 0.0
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the result on disk."""
+    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    # Numba notices changes in the kernel's own file only, not in those of its helpers.
+    name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}-*.nbi"
+    for index in Path(compiled.stats.cache_path).glob(name):
+        with suppress(FileNotFoundError):
+            if index.stat().st_mtime < _helpers_changed:
+                index.unlink()
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    global _helpers_changed
+    _helpers_changed = max(_helpers_changed, Path(function.__code__.co_filename).stat().st_mtime)
+    return cast(Function, register_jitable(**_OPTIONS)(function))

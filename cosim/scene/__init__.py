@@ -1,0 +1,1 @@
+"""The objects around the avatars: shapes, tracks and collision."""

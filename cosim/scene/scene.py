@@ -1,0 +1,102 @@
+"""Named objects, in one world or many."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Records
+from cosim.body.scalar import IDENTITY, Quat, Vec, vec
+from cosim.errors import InputError, unknown
+from cosim.jit import kernel
+from cosim.scene.shapes import SOLID, Shape, segment_distance
+from cosim.scene.track import Track
+
+AMBIENT = 20.0
+"""The temperature of the air, and of objects that state none [°C]."""
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """A solid thing, which may be hot and may move.
+
+    Attributes:
+        shape: Its shape.
+        at: Its centre [m].
+        rotation: Its rotation, `wxyz`.
+        temperature: Its temperature [°C] from the time `heat_from` [s] on.
+        heat_radius: The heat is full this far from its surface [m].
+        heat_falloff: Then it falls linearly to ambient over this distance [m].
+        track: A path that takes the place of `at`.
+    """
+
+    shape: Shape
+    at: Vec = (0.0, 0.0, 0.0)
+    rotation: Quat = IDENTITY
+    temperature: float = AMBIENT
+    heat_from: float = 0.0
+    heat_radius: float = 0.0
+    heat_falloff: float = 0.0
+    track: Track | None = None
+
+    def __post_init__(self) -> None:
+        reach = (self.heat_radius, self.heat_falloff)
+        numbers = (*self.at, *self.rotation, self.temperature, self.heat_from, *reach)
+        if not all(map(math.isfinite, numbers)) or min(reach) < 0:
+            raise InputError("an object needs finite numbers, and heat distances of 0 m or more")
+
+
+class Scene:
+    """The objects of several worlds, which start alike and never meet.
+
+    Attributes:
+        objects: The descriptions, by name.
+        solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
+    """
+
+    def __init__(self, objects: Mapping[str, SceneObject] | None = None, worlds: int = 1) -> None:
+        self.objects = dict(objects or {})
+        self.solids: Records = np.zeros((worlds, len(self.objects)), SOLID)
+        for index, item in enumerate(self.objects.values()):
+            half = item.shape.half
+            heat = (item.temperature, item.heat_from, item.heat_radius, item.heat_falloff)
+            bound = max(math.hypot(*half), half[0] + half[1])
+            self.solids[:, index] = (
+                item.shape.kind,
+                (*item.rotation, *item.at),
+                half,
+                bound,
+                *heat,
+            )
+        tracks = (item.track for item in self.objects.values())
+        self._tracks = [(index, track) for index, track in enumerate(tracks) if track]
+        self.advance(0.0)
+
+    def __getitem__(self, name: str) -> Records:
+        """Return a (W,) view of one object's records."""
+        if name not in self.objects:
+            raise InputError(unknown("object", name, self.objects))
+        return self.solids[:, list(self.objects).index(name)]
+
+    def advance(self, time: float) -> None:
+        """Move the objects that have tracks to where they are at a time [s]."""
+        for index, track in self._tracks:
+            track.apply(time, self.solids["transform"][:, index])
+
+    def distance(
+        self, name: str, start: ArrayLike, end: ArrayLike | None = None, world: int = 0
+    ) -> Floats:
+        """Return the distances [m] of (N, 3) points or segments from an object; negative inside."""
+        ends = np.broadcast_arrays(np.atleast_2d(start), start if end is None else end)
+        first, last = (np.array(points, dtype=float) for points in ends)
+        out = np.empty(len(first))
+        _distances(self[name][[world]], first, last, out)
+        return out
+
+
+@kernel
+def _distances(solid: Records, starts: Floats, ends: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row] = segment_distance(solid[0], vec(starts[row]), vec(ends[row]))[0]

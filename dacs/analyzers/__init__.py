@@ -1,0 +1,1 @@
+"""Analyzers, one kind a file."""

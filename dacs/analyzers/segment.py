@@ -1,0 +1,28 @@
+"""Adding up the senses of one segment."""
+
+from dataclasses import dataclass
+
+from cosim.arrays import Records
+from cosim.body.scalar import norm
+from cosim.jit import kernel
+from dacs.nodes.node import Analyzer, Inputs, NodeState
+from dacs.nodes.view import View
+from dacs.signals import add_up, say
+
+
+@dataclass(frozen=True)
+class SegmentAnalyzer(Analyzer):
+    """Adds stimulus vectors. Stimuli that agree are more intense together, but none cancels."""
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Send the sum."""
+        _add(inputs.below, out)
+
+
+@kernel
+def _add(below: Records, out: Records) -> None:
+    for row in range(len(out)):
+        felt, signal = add_up(below, row), out[row]
+        intensity = max(felt.strongest, norm(felt.vector) * (1.0 - 1e-12))
+        say(signal, felt.vector, intensity, felt.threat, felt.time)
+        signal["site"], signal["lag"] = felt.site, felt.lag

@@ -1,0 +1,1 @@
+"""Control entities, and the standard bodies built from them."""

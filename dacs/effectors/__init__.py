@@ -1,0 +1,1 @@
+"""Effectors, and the muscles and stops that they are made of."""

@@ -1,0 +1,260 @@
+"""Withdrawing an arm: from a reaction to a goal by IK, and to motion through muscles.
+
+A reaction jerks the arm away, settles, is held, and fades once its analyzer lets go. Its times
+and shares are estimates.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.body import arm as arms
+from cosim.body.arm import ELBOW, FREEDOMS, Chain
+from cosim.body.arm_limits import hinge_room
+from cosim.body.rig import SIDES, Rig, site_index
+from cosim.body.scalar import clamp, ease, norm, scale, store, vec
+from cosim.errors import InputError, unknown
+from cosim.jit import helper, kernel
+from cosim.scene.push_out import OBSTACLES, place_obstacles
+from dacs.effectors.arm_goal import HAND, UPPER_ARM, Urge, withdrawn
+from dacs.effectors.arm_stops import Surroundings, stop
+from dacs.effectors.muscles import contract
+from dacs.nodes.nerve import MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.node import Effector, Inputs, NodeState
+from dacs.nodes.view import View
+from dacs.signals import RED, strength_of
+
+TRAVEL = 0.62  # of the wrist at full strength, in arm lengths
+SPEED = 2.5  # of the goal at an intensity of 1, where speed is proportional [arm lengths/s]
+COUPLING = 0.02  # from a muscle's excitation to the first force [s]
+FOLD_AFTER, FOLD = 0.01, 0.05  # [s]
+SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75
+FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
+# How far inside its range a hinge is aimed: when yellow, when red, and after a rebound.
+MARGINS = (math.radians(5), math.radians(-10), math.radians(15))
+
+_QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
+_GOAL_STEP, _MUSCLE_STEP = 1 / 60, 1 / 240  # at most [s]
+_MOTION = record(
+    offset=FREEDOMS,
+    velocity=FREEDOMS,
+    goal=FREEDOMS,
+    rebounded=FREEDOMS,  # 1 where this reaction has met a limit
+    bounces=int,
+    heard=float,  # the time of the last command [s]
+    episode=int,  # of that command
+    intensity=float,
+    away=3,  # its direction in arm space, so that it turns with the body
+    lead=int,
+    covered=float,  # the goal's way so far, where speed is proportional [arm lengths]
+    began=float,  # [s]
+    released=float,  # [s]; infinite while the arm is held
+    residue=FREEDOMS,  # the fading goal of a reaction that this one broke into
+    way_out=FREEDOMS,  # scratch
+)
+
+
+@dataclass(frozen=True)
+class ArmEffector(Effector):
+    """Seven degrees of freedom, each between two muscles.
+
+    Attributes:
+        side: "left" or "right".
+        proportional: Move at a speed proportional to the intensity, as in Gutierrez et al. By
+            default the intensity sets how far and how stiffly the arm goes.
+    """
+
+    side: str
+    proportional: bool = False
+    muscles = (
+        *("shoulder_extensor", "shoulder_flexor", "outward_rotator", "inward_rotator"),
+        *("abductor", "adductor", "elbow_flexor", "elbow_extensor", "pronator", "supinator"),
+        *("wrist_flexor", "wrist_extensor", "radial_deviator", "ulnar_deviator"),
+    )
+
+    def __post_init__(self) -> None:
+        if self.side not in SIDES:
+            raise InputError(unknown("side", self.side, SIDES))
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Shoulder, elbow and wrist."""
+        return tuple(f"{self.side}_{part}" for part in ("shoulder", "elbow", "wrist"))
+
+    @property
+    def nerve(self) -> Nerve:
+        """The motor nerve, and the time that a muscle takes to pull."""
+        return Nerve(f"{self.side}_upper_arm", MOTOR_FIBRE, SYNAPSE + COUPLING)
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return {
+            "arm": rig.arm(self.side),
+            "obstacles": np.ascontiguousarray(rig.segments[:, OBSTACLES]),
+            "motion": np.zeros(len(rig), _MOTION),
+            "capsules": np.zeros((len(OBSTACLES), 8)),
+            "first_site": np.array([site_index(f"{self.side}_upper_arm")]),
+        }
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Move each arm that has a reaction under way."""
+        _step(
+            state["arm"],
+            state["obstacles"],
+            state["motion"],
+            state["capsules"],
+            state["first_site"],
+            self.proportional,
+            inputs.below,
+            view.planned,
+            view.solids,
+            view.worlds,
+            view.time,
+            view.dt,
+            out,
+        )
+
+
+@kernel
+def _step(
+    records: Records,
+    obstacles: Records,
+    motions: Records,
+    capsules: Floats,
+    first_site: Ints,
+    proportional: bool,
+    commands: Records,
+    planned: Floats,
+    solids: Records,
+    worlds: Ints,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for row in range(len(out)):
+        arm, motion, command, motor = records[row], motions[row], commands[0, row], out[row]
+        if not (motor["claim"] or command["episode"]):
+            continue
+        space = arms.space_of(arm, planned[row])
+        posture = arms.read_posture(arm, space, planned[row])
+        place_obstacles(obstacles[row], planned[row], space, capsules)
+        around = Surroundings(space, posture, arms.chain_of(posture), capsules, solids[worlds[row]])
+        # A command takes effect when it arrives, which is between frames.
+        is_news = command["time"] != motion["heard"]
+        arrival = clamp(command["time"], now - dt, now) if is_news else now
+        chain = around.given
+        for start, end in ((now - dt, arrival), (arrival, now)):
+            if motor["claim"] and end > start:
+                chain = _move(arm, motion, around, proportional, start, end, motor)
+            if is_news:
+                _obey(motion, command, around, command["site"] - first_site[0], motor)
+                is_news = False
+        turns = arms.joint_turns(arm, space, planned[row], around.given, chain)
+        for joint in range(3):
+            store(motor["turns"][joint], turns[joint])
+        motor["bounces"] = motion["bounces"]
+        if now >= motion["released"] + FADE + CLOSE:
+            motor["claim"] = 0.0
+            motor["activations"][:] = motion["offset"][:] = motion["velocity"][:] = 0.0
+
+
+@helper
+def _obey(motion: Record, command: Record, around: Surroundings, lead: int, motor: Record) -> None:
+    time, was_held = command["time"], motion["episode"] != 0
+    if command["episode"] and command["episode"] != motion["episode"]:
+        if not was_held:
+            for k in range(FREEDOMS):
+                motion["residue"][k] = motion["goal"][k] * motor["claim"]
+            motion["began"], motion["released"], motion["covered"] = time, math.inf, 0.0
+        motion["rebounded"][:] = 0.0
+        motor["claim"], motor["time"], motor["lag"] = 1.0, time, command["lag"]
+        motor["intensity"] = 0.0
+        motor["episode"] += 1
+    motion["heard"], motion["episode"] = time, command["episode"]
+    if not command["episode"]:
+        motion["released"] = min(motion["released"], time)
+        return
+    motion["intensity"] = intensity = command["intensity"]
+    if intensity > 0.0:
+        # Stimuli that nearly cancel leave no clear way, and the arm only folds.
+        vector = vec(command["vector"])
+        away = scale(vector, 1.0 / max(norm(vector), 0.3 * intensity))
+        store(motion["away"], arms.vector_in(around.space, away))
+        motion["lead"] = lead if UPPER_ARM <= lead <= HAND else HAND
+        motor["intensity"], motor["site"] = max(motor["intensity"], intensity), command["site"]
+
+
+@helper
+def _move(
+    arm: Record,
+    motion: Record,
+    around: Surroundings,
+    proportional: bool,
+    start: float,
+    end: float,
+    motor: Record,
+) -> Chain:
+    chain, red = around.given, motor["intensity"] >= RED
+    offset, velocity = motion["offset"], motion["velocity"]
+    goals = math.ceil((end - start) / _GOAL_STEP * (1.0 - 1e-9))
+    steps = math.ceil((end - start) / goals / _MUSCLE_STEP * (1.0 - 1e-9))
+    dt, strength = (end - start) / (goals * steps), 0.0
+    for step in range(goals * steps):
+        time = start + step * dt
+        if step % steps == 0:
+            urge = _urge(motion, around, proportional, time, steps * dt, motor["time"])
+            strength = _aim(arm, motion, around, urge, red, time + 0.5 * steps * dt)
+        contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
+        closing = time - motion["released"] - FADE
+        if closing + dt > 0.0:
+            kept = (1.0 - ease((closing + dt) / CLOSE)) / max(1.0 - ease(closing / CLOSE), 1e-12)
+            for k in range(FREEDOMS):
+                offset[k] *= kept
+                velocity[k] *= kept
+        chain, in_scene = stop(arm, motion, around, red and motion["episode"] != 0)
+        if in_scene and closing > 0.0 and max(norm(vec(offset)), abs(offset[ELBOW])) > 0.05:
+            # Caught behind an object, the arm waits and does not pass through it.
+            motion["released"] = time - FADE
+    return chain
+
+
+@helper
+def _urge(
+    motion: Record, around: Surroundings, proportional: bool, start: float, dt: float, jolt: float
+) -> Urge:
+    """Say what the arm wants in the middle of a step, `jolt` being its latest start."""
+    time = start + 0.5 * dt
+    if proportional:
+        before = motion["covered"]
+        motion["covered"] = min(before + SPEED * motion["intensity"] * dt, 1.0)
+        travel = 0.5 * (before + motion["covered"])
+        strength = min(travel / TRAVEL, 1.0)
+    else:
+        strength = strength_of(motion["intensity"])
+        travel = TRAVEL * strength * min(1.0, strength / 0.4)
+    settled = ease((time - jolt - SETTLE_AFTER) / SETTLE) * ease((strength - 0.3) / 0.3)
+    travel *= 1.0 - (1.0 - SETTLED_TRAVEL) * settled
+    length = around.planned.lengths[0] + around.planned.lengths[1]
+    folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
+    return Urge(motion["lead"], vec(motion["away"]), strength, travel * length, folding, settled)
+
+
+@helper
+def _aim(
+    arm: Record, motion: Record, around: Surroundings, urge: Urge, red: bool, time: float
+) -> float:
+    """Set the joints' goals, and return how hard the muscles brace."""
+    goal, planned = motion["goal"], around.planned
+    arms.write_offset(planned, withdrawn(arm, planned, around.given, around.body, urge), goal)
+    kept = 1.0 - ease((time - motion["released"]) / FADE)
+    left_over = 1.0 - ease((time - motion["began"]) / FADE)
+    for k in range(FREEDOMS):
+        goal[k] += motion["residue"][k] * left_over
+        if k >= ELBOW:
+            margin = MARGINS[2 if motion["rebounded"][k] else 1 if red else 0]
+            low, high = hinge_room(arm, planned, k - ELBOW, margin)
+            goal[k] = clamp(goal[k], low, high)
+        goal[k] *= kept
+    return urge.strength * kept * (1.0 - 0.5 * urge.settled)

@@ -1,0 +1,124 @@
+"""The posture that a withdrawing arm makes for. Everything is in arm space.
+
+The stimulated skin first moves straight away. Then the arm folds toward the front of the body,
+and slides along whatever is in the way. Sizes are estimates, tuned by eye.
+"""
+
+import math
+from typing import NamedTuple
+
+from cosim.arrays import Floats, Record
+from cosim.body.arm import PALM, Chain, Posture
+from cosim.body.scalar import (
+    Vec,
+    Z,
+    add,
+    along,
+    arc,
+    clamp,
+    dot,
+    norm,
+    not_against,
+    rotate,
+    scale,
+    sub,
+    unit,
+    vec,
+)
+from cosim.ik.arm import reach, swivel_toward, turned, with_hinges
+from cosim.jit import helper
+
+UPPER_ARM, FOREARM, HAND = range(3)
+GUARD: Vec = (-0.05, -0.45, 0.2)  # where the wrist is drawn to, in arm lengths
+SIDESTEP: Vec = (0.8, 0.3, 0.5)  # its way when it is there already and cannot go back
+WRIST_BEND, SUPINATION, ELBOW_FOLD = math.radians(55), math.radians(25), math.radians(150)
+
+
+class Urge(NamedTuple):
+    """What an arm is about to do."""
+
+    lead: int  # UPPER_ARM, FOREARM or HAND
+    away: Vec  # of length 1, or less where stimuli oppose each other
+    strength: float  # from 0 to 1
+    travel: float  # how far the wrist goes [m]
+    folding: float  # from 0, going straight away, to 1
+    settled: float  # from 0 to 1, when the wrist has relaxed
+
+
+@helper
+def withdrawn(arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge) -> Posture:
+    """Return the goal for a planned posture, its chain, and the (N, 8) capsules of the body."""
+    if urge.travel < 1e-9:
+        return planned
+    if urge.lead == UPPER_ARM:
+        return _swing(arm, planned, given, body, urge)
+    length = planned.lengths[0] + planned.lengths[1]
+    way = _wrist_way(given.wrist, length, body, arm["radii"][1] + 0.05 * length, urge)
+    goal = reach(arm, planned, along(given.wrist, way, urge.travel))
+    elbow = given.elbow
+    if urge.lead == FOREARM:
+        elbow = along(elbow, urge.away, 0.5 * urge.travel)
+    # A folding arm keeps its elbow low and a little out, whichever way it was pointing.
+    elbow = along(elbow, (0.25, -0.6, -0.3), urge.travel * urge.folding)
+    goal = swivel_toward(goal, elbow, 0.1 * length)
+    return _flick(goal, given, urge) if urge.lead == HAND else goal
+
+
+@helper
+def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urge) -> Vec:
+    radius, outward = norm(wrist), unit(wrist)
+    free = _short_of(urge.away, scale(outward, -1.0), 0.98 * length - radius, urge.travel)
+    free = _short_of(free, outward, radius - 0.3 * length, urge.travel)
+    free = _beside(free, wrist, body, margin, urge.travel)
+    gap = sub(scale(GUARD, length), wrist)
+    pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
+    way = add(free, not_against(pull, free))
+    way = unit(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
+    way = unit(_beside(way, wrist, body, margin, urge.travel))
+    return along(urge.away, sub(way, urge.away), urge.folding)
+
+
+@helper
+def _swing(arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge) -> Posture:
+    """The upper arm can only swing. The elbow bends with it."""
+    travel, bone = 0.55 * urge.travel, unit(given.elbow)
+    across = along(urge.away, bone, -dot(urge.away, bone))
+    free = _beside(across, given.elbow, body, arm["radii"][0], travel)
+    # Pressed against the trunk, it gets out of the way in front of it.
+    way = unit(along(free, not_against(Z, unit(free)), max(0.0, 0.8 - norm(free))))
+    way = along(across, sub(way, across), urge.folding)
+    goal = turned(planned, arc(given.elbow, along(given.elbow, way, travel)))
+    bend, pronation, flexion, deviation = goal.hinges
+    bend += 0.5 * urge.strength * urge.folding * max(0.0, ELBOW_FOLD - bend)
+    return with_hinges(goal, (bend, pronation, flexion, deviation))
+
+
+@helper
+def _flick(goal: Posture, given: Chain, urge: Urge) -> Posture:
+    """Bend the wrist away, which is all that a weak stimulus takes."""
+    bend, pronation, flexion, deviation = goal.hinges
+    angle = WRIST_BEND * (1.0 - math.exp(-urge.strength / 0.25))
+    flexion += angle * dot(urge.away, rotate(given.hand, PALM))
+    deviation += 0.4 * angle * dot(urge.away, rotate(given.hand, Z))
+    pronation -= SUPINATION * urge.strength * urge.folding
+    # Settling, the hand hangs loosely in line with the forearm and turns its palm inward.
+    loose = 1.0 - urge.settled
+    hinges = (bend, pronation * (1.0 - 0.7 * urge.settled), flexion * loose, deviation * loose)
+    return with_hinges(goal, hinges)
+
+
+@helper
+def _beside(way: Vec, point: Vec, body: Floats, margin: float, travel: float) -> Vec:
+    """Bend a way so that a point which follows it stays outside the body."""
+    for k in range(len(body)):
+        start, axis = vec(body[k]), sub(vec(body[k, 3:]), vec(body[k]))
+        share = clamp(dot(sub(point, start), axis) / (dot(axis, axis) + 1e-18), 0.0, 1.0)
+        gap = sub(point, along(start, axis, share))
+        way = _short_of(way, unit(gap), norm(gap) - body[k, 6] - margin, travel)
+    return way
+
+
+@helper
+def _short_of(way: Vec, normal: Vec, room: float, travel: float) -> Vec:
+    """Drop the part of a way that would cross a plane `room` away."""
+    return along(way, normal, max(0.0, -dot(way, normal) - max(room, 0.0) / travel))

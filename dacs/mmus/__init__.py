@@ -1,0 +1,1 @@
+"""Reflexes packaged as MMUs."""

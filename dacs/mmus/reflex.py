@@ -1,0 +1,92 @@
+"""The MMU that lays a nervous system's offsets over the planned motion."""
+
+import numpy as np
+
+from cosim import wire
+from cosim.arrays import Floats, Ints, Records
+from cosim.body.scalar import mul, quat, store
+from cosim.core.mmu import MMU
+from cosim.core.state import Context, Result, State
+from cosim.errors import InputError, unknown
+from cosim.jit import kernel
+from dacs.mmus.witness import Witness
+from dacs.nodes.node import Effector
+from dacs.runtime.system import NervousSystem
+
+
+class Reflex(MMU):
+    """One family of reflexes. It leaves a body that feels nothing exactly as it is.
+
+    Its events are "stimulus", "reflex", "bounce" and "recovered".
+
+    Args:
+        system: The nervous system, which several families may share; by default the standard
+            one, in this process.
+        family: Whose offsets to apply.
+    """
+
+    priority = 100
+
+    def __init__(self, system: NervousSystem | None = None, family: str = "withdrawal") -> None:
+        self.system, self.family = system or NervousSystem(), family
+        cells = self.system.cells
+        effectors = {cell.name: cell.node for cell in cells if isinstance(cell.node, Effector)}
+        self._effectors = {name: node for name, node in effectors.items() if node.family == family}
+        if not self._effectors:
+            families = sorted({node.family for node in effectors.values()})
+            raise InputError(unknown("reflex family", family, families))
+
+    def initialize(self, context: Context) -> None:
+        """Start the nervous system."""
+        super().initialize(context)
+        joints = [[*map(context.rig.joint, node.roles)] for node in self._effectors.values()]
+        self.system.start(context)
+        outputs = self.system.board.outputs
+        self._motors = [
+            (np.array(own), outputs[name]) for name, own in zip(self._effectors, joints, strict=True)
+        ]
+        self._witness = Witness(self.system, list(self._effectors))
+        rows, pose = np.arange(0), context.rig.stance.data
+        for own, motor in self._motors:
+            _turn(rows, own, motor, pose, pose, np.zeros((0, 0)))
+
+    def do_step(self, state: State) -> Result:
+        """Step the nervous system, then turn and claim the joints that it moves."""
+        self.system.step(state.moment)
+        events = self._witness.events(state)
+        moving = [(joints, motor) for joints, motor in self._motors if motor["claim"].any()]
+        if not moving:
+            return Result(events=events)
+        pose, planned = state.current, state.moment.constrained.data
+        claims = np.zeros(pose.data.shape[:2])
+        for joints, motor in moving:
+            _turn(state.rows, joints, motor, planned, pose.data, claims)
+        return Result(pose, claims=claims, events=events)
+
+    def create_checkpoint(self) -> bytes:
+        """Save the nervous system."""
+        return wire.pack([self.system.save(), self._witness.seen])
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Roll the nervous system back."""
+        system, self._witness.seen = wire.unpack(checkpoint)
+        self.system.load(system)
+
+    def dispose(self) -> None:
+        """End the nervous system's actors."""
+        self.system.close()
+
+
+@kernel
+def _turn(
+    rows: Ints, joints: Ints, motors: Records, planned: Floats, pose: Floats, claims: Floats
+) -> None:
+    for index in range(len(rows)):
+        motor = motors[rows[index]]
+        if motor["claim"] > 0.0:
+            for k in range(len(joints)):
+                joint = joints[k]
+                # Effectors that share a joint add their turns.
+                base = pose[index, joint] if claims[index, joint] else planned[rows[index], joint]
+                store(pose[index, joint], mul(quat(base), quat(motor["turns"][k])))
+                claims[index, joint] = max(claims[index, joint], motor["claim"])

@@ -1,0 +1,1 @@
+"""What every sensor, analyzer and effector is made of."""

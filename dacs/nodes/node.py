@@ -1,0 +1,115 @@
+"""The three kinds of node: a frozen description, state in arrays, and one step function."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from cosim.arrays import Records
+from cosim.body.rig import Rig, site_index
+from cosim.errors import InputError
+from dacs.nodes.nerve import Nerve
+from dacs.nodes.view import View
+from dacs.signals import motor
+
+NodeState: TypeAlias = dict[str, Records]
+"""All that a node knows of its avatars: named arrays, with a row for each."""
+
+
+class Inputs(NamedTuple):
+    """The (N, A) signals that have reached a node, past gates and nerves.
+
+    Attributes:
+        below: For an analyzer, from its sensors and then its children. For an effector, from
+            its analyzer.
+        above: From the parent's analyzer, a frame late, if the entity listens to it.
+        beside: From the analyzers of its peers, a frame late.
+    """
+
+    below: Records
+    above: Records
+    beside: Records
+
+
+@dataclass(frozen=True)
+class Node(ABC):
+    """A part of a nervous system. It knows nothing of where it runs."""
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Return the state at rest for a batch of bodies. Checkpoints save it."""
+        return {}
+
+    @abstractmethod
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Make one frame: update `state`, and the (A,) records that the last frame left in `out`."""
+
+
+@dataclass(frozen=True)
+class Sensor(Node):
+    """Feels one quantity at one site, and fills in a signal's vector and intensity.
+
+    Attributes:
+        site: Where it is, such as "left_hand".
+        threshold: The value up to which it is silent.
+        red: The value at which the red zone begins.
+        sense: What it feels, as scenarios and events name it.
+        unit: The unit of its values.
+    """
+
+    site: str
+    threshold: float = 0.0
+    red: float = 1.0
+    sense: ClassVar[str]
+    unit: ClassVar[str] = ""
+
+    def __post_init__(self) -> None:
+        site_index(self.site)
+        if not 0 <= self.threshold < self.red < math.inf:
+            raise InputError(
+                f"{type(self).__name__} needs 0 <= threshold < red, "
+                f"got {self.threshold:g} and {self.red:g}"
+            )
+
+    @property
+    def nerve(self) -> Nerve:
+        """The way to its analyzer."""
+        return Nerve(self.site)
+
+    def value(self, intensity: float) -> float:
+        """Return the value that gives an intensity."""
+        return self.threshold + intensity * (self.red - self.threshold)
+
+
+@dataclass(frozen=True)
+class Analyzer(Node):
+    """Makes one signal of many."""
+
+
+@dataclass(frozen=True)
+class Effector(Node):
+    """Turns its analyzer's signal into offsets on joints.
+
+    Attributes:
+        family: The reflex family whose MMU applies the offsets.
+        muscles: The names of the activations that it reports.
+    """
+
+    family: ClassVar[str] = "withdrawal"
+    muscles: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    @abstractmethod
+    def roles(self) -> tuple[str, ...]:
+        """The joints that it turns."""
+
+    @property
+    def nerve(self) -> Nerve:
+        """The way from its analyzer."""
+        return Nerve()
+
+    @property
+    def output(self) -> np.dtype[np.void]:
+        """The record that its step fills."""
+        return motor(len(self.roles), len(self.muscles))

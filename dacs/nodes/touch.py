@@ -1,0 +1,71 @@
+"""How a sensor takes in scripted touches."""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Record, Records, record
+from cosim.body.rig import SITE, Rig, site_index
+from cosim.body.scalar import ZERO, Vec, along, norm, quat, rotate, scale, store, vec
+from cosim.jit import helper
+from dacs.nodes.node import Sensor
+from dacs.signals import say
+
+SKIN = record(
+    site=SITE,
+    index=int,
+    threshold=float,
+    span=float,  # from the threshold to red
+    vector=3,  # the rest is gathered during a frame
+    intensity=float,
+    edge=float,
+)
+
+
+def skin_of(sensor: Sensor, rig: Rig) -> Records:
+    """Return a sensor's (A,) SKIN records."""
+    skin = np.zeros(len(rig), SKIN)
+    skin["site"], skin["index"] = rig.site(sensor.site), site_index(sensor.site)
+    skin["threshold"], skin["span"] = sensor.threshold, sensor.red - sensor.threshold
+    skin["edge"] = -math.inf
+    return skin
+
+
+@helper
+def inward(skin: Record, world: Floats) -> Vec:
+    """Return the reversed skin normal in one avatar's (J, 7) world pose."""
+    site = skin["site"]
+    return scale(rotate(quat(world[site["segment"]["joint"]]), vec(site["normal"])), -1.0)
+
+
+@helper
+def feel(skin: Record, value: float, direction: Vec) -> None:
+    """Add one stimulus to what the skin feels in this frame."""
+    intensity = (value - skin["threshold"]) / skin["span"]
+    if intensity > 0.0:
+        store(skin["vector"], along(vec(skin["vector"]), direction, intensity))
+        skin["intensity"] = max(skin["intensity"], intensity)
+
+
+@helper
+def feel_touches(skins: Records, touches: Records, planned: Floats) -> None:
+    """Add the touches that are at this site."""
+    for k in range(len(touches)):
+        touch = touches[k]
+        skin, direction = skins[touch["row"]], vec(touch["direction"])
+        if touch["site"] == skin["index"]:
+            if direction == ZERO:
+                direction = inward(skin, planned[touch["row"]])
+            feel(skin, touch["value"], direction)
+            skin["edge"] = max(skin["edge"], touch["edge"])
+
+
+@helper
+def report(skin: Record, threat: int, now: float, out: Record) -> None:
+    """Send what was gathered, and begin afresh."""
+    vector, intensity = vec(skin["vector"]), skin["intensity"]
+    if norm(vector) > intensity:
+        vector = scale(vector, intensity / norm(vector))
+    say(out, vector, intensity, threat, skin["edge"] if skin["edge"] > -math.inf else now)
+    store(skin["vector"], ZERO)
+    skin["intensity"], skin["edge"] = 0.0, -math.inf

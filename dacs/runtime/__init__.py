@@ -1,0 +1,1 @@
+"""Runs a nervous system in this process or as Ray actors."""

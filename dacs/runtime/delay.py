@@ -1,0 +1,100 @@
+"""The gates and delay lines in front of one node."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.body.rig import Rig
+from cosim.body.scalar import ZERO, store, vec
+from cosim.jit import helper, kernel
+from dacs.runtime.wiring import Link
+from dacs.signals import SIGNAL
+
+_LINE = record(delay=float, first=int, count=int, last=SIGNAL)
+
+
+class DelayLines:
+    """A queue of changes for each link and avatar.
+
+    Attributes:
+        arrived: (N, A) the signals as they have reached the node.
+    """
+
+    def __init__(self, links: Sequence[Link], slots: Sequence[int], rig: Rig, rate: float) -> None:
+        """Make empty lines for links whose senders write to these rows of the board."""
+        shape = (len(links), len(rig))
+        self._slots = np.array(slots, dtype=np.int64)
+        self._thresholds = np.array([link.gate.threshold for link in links], dtype=float)
+        self._lines = np.zeros(shape, _LINE)
+        for line, link in zip(self._lines, links, strict=True):
+            line["delay"] = link.nerve.delay(rig)
+        room = math.ceil(self._lines["delay"].max(initial=0.0) * rate) + 4
+        self._queues = np.zeros((*shape, room), SIGNAL)
+        self.arrived: Records = np.zeros(shape, SIGNAL)
+
+    @property
+    def arrays(self) -> list[Records]:
+        """All that changes."""
+        return [self._lines, self._queues, self.arrived]
+
+    def carry(self, board: Records, now: float) -> None:
+        """Take in what is new on the (S, A) board, and deliver what is due."""
+        _carry(board, self._slots, self._thresholds, self._lines, self._queues, now, self.arrived)
+
+
+@kernel
+def _carry(
+    board: Records,
+    slots: Ints,
+    thresholds: Floats,
+    lines: Records,
+    queues: Records,
+    now: float,
+    arrived: Records,
+) -> None:
+    room = queues.shape[2]
+    for link in range(len(slots)):
+        for row in range(lines.shape[1]):
+            line, sent = lines[link, row], board[slots[link], row]
+            is_open = sent["intensity"] >= thresholds[link]
+            if _is_news(sent, is_open, line["last"]):
+                entry = queues[link, row, (line["first"] + line["count"]) % room]
+                stamped = line["last"]["time"] != sent["time"] and sent["time"] <= now
+                _copy(sent, is_open, line["last"])
+                _copy(sent, is_open, entry)
+                entry["time"] = (sent["time"] if stamped else now) + line["delay"]
+                entry["lag"] += line["delay"]
+                line["count"] += 1
+            while line["count"] and queues[link, row, line["first"]]["time"] <= now:
+                entry, signal = queues[link, row, line["first"]], arrived[link, row]
+                rises = entry["intensity"] > signal["intensity"]
+                _copy(entry, True, signal)
+                line["first"], line["count"] = (line["first"] + 1) % room, line["count"] - 1
+                # The end of a pulse that is shorter than a frame waits, or none would be seen.
+                if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
+                    break
+
+
+@helper
+def _is_news(sent: Record, is_open: bool, last: Record) -> bool:
+    if sent["threat"] != last["threat"] or sent["boost"] != last["boost"]:
+        return True
+    if not is_open:
+        return bool(last["intensity"] != 0.0 or last["episode"] != 0)
+    return bool(
+        sent["intensity"] != last["intensity"]
+        or sent["episode"] != last["episode"]
+        or vec(sent["vector"]) != vec(last["vector"])
+        or (sent["site"] != last["site"] and sent["intensity"] > 0.0)
+    )
+
+
+@helper
+def _copy(source: Record, is_open: bool, target: Record) -> None:
+    target["time"], target["lag"], target["site"] = source["time"], source["lag"], source["site"]
+    target["threat"], target["boost"] = source["threat"], source["boost"]
+    target["intensity"] = source["intensity"] if is_open else 0.0
+    target["episode"] = source["episode"] if is_open else 0
+    store(target["vector"], vec(source["vector"]) if is_open else ZERO)

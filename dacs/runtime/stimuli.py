@@ -1,0 +1,130 @@
+"""Scripted stimuli: what they are, and which are under way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cosim.arrays import Records, record
+from cosim.body import rotations as rot
+from cosim.body.pose import WorldPose
+from cosim.body.rig import Rig, site_index
+from cosim.body.scalar import Vec
+from cosim.errors import InputError, unknown
+from dacs.nodes.view import TOUCH
+
+BRIEF = 0.15
+"""How long a touch lasts unless it says so [s]."""
+FORCES = {"light": 80.0, "medium": 160.0, "heavy": 300.0}
+"""Named forces [N]; estimates."""
+ORIGINS: dict[str, Vec] = {
+    "front": (0.0, 0.0, 1.0),
+    "back": (0.0, 0.0, -1.0),
+    "left": (1.0, 0.0, 0.0),
+    "right": (-1.0, 0.0, 0.0),
+    "above": (0.0, 1.0, 0.0),
+    "below": (0.0, -1.0, 0.0),
+}
+_SLACK = 1e-9  # [s]
+_SCRIPTED = record(touch=TOUCH, start=float, end=float, relative=int, begun=int)
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A value on a site for a while. Subclass it to feed a sense of your own.
+
+    Attributes:
+        site: Where, such as "right_hand".
+        value: How much, in the sense's unit.
+        start: When [s]; by default in the next frame.
+        duration: For how long [s].
+        origin: Where it comes from: a key of ORIGINS, relative to the body's heading at the
+            start, or a direction in the world. By default it meets the skin squarely.
+        avatar: The avatar's name; by default all.
+    """
+
+    site: str
+    value: float
+    _: KW_ONLY
+    start: float | None = None
+    duration: float = BRIEF
+    origin: str | Vec | None = None
+    avatar: str | None = None
+    sense: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        site_index(self.site)
+        if not (math.isfinite(self.value) and 0 <= (self.start or 0) < math.inf):
+            raise InputError("a stimulus needs a finite value, and a start of 0 s or later")
+        if not self.duration > 0:
+            raise InputError(f"a stimulus must last more than 0 s, got {self.duration:g}")
+        if isinstance(self.origin, str):
+            if self.origin not in ORIGINS:
+                raise InputError(unknown("direction", self.origin, ORIGINS))
+        elif self.origin is not None and not (
+            len(self.origin) == 3 and 0 < math.hypot(*self.origin) < math.inf
+        ):
+            raise InputError("a direction needs three finite numbers, not all 0")
+
+
+@dataclass(frozen=True)
+class Heat(Touch):
+    """A touch of something at a temperature [°C]."""
+
+    sense = "heat"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Touch):
+    """A blow of a force [N], from the front unless it says otherwise."""
+
+    origin: str | Vec | None = "front"
+    sense = "force"
+
+
+class Script:
+    """The touches that have not ended yet.
+
+    Attributes:
+        pending: Their records, by sense.
+    """
+
+    def __init__(self) -> None:
+        self.pending: dict[str, Records] = {}
+
+    def add(self, touch: Touch, rows: Sequence[int], now: float) -> None:
+        """Schedule a touch for some rows, for the frame at `now` at the earliest."""
+        new = np.zeros(len(rows), _SCRIPTED)
+        origin = ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin
+        new["touch"]["row"], new["touch"]["site"] = rows, site_index(touch.site)
+        new["touch"]["value"] = touch.value
+        new["touch"]["direction"] = 0.0 if origin is None else -rot.unit(origin)
+        new["start"] = now if touch.start is None else touch.start
+        new["end"], new["relative"] = new["start"] + touch.duration, isinstance(touch.origin, str)
+        self.pending[touch.sense] = np.concatenate([self.pending.get(touch.sense, new[:0]), new])
+
+    def advance(self, now: float, dt: float, rig: Rig, planned: WorldPose) -> dict[str, Records]:
+        """Return this frame's TOUCH records by sense. However short, each touch gets a frame."""
+        found = {}
+        for sense, pending in list(self.pending.items()):
+            due = pending["start"] <= now + _SLACK
+            if not due.any():
+                continue
+            touches, begun = pending["touch"], pending["begun"] == 1
+            touches["edge"] = -math.inf
+            if (new := due > begun).any():
+                touches["edge"][new] = np.clip(pending["start"][new], now - dt, now)
+                pending["begun"][new] = 1
+                if (turned := new & (pending["relative"] == 1)).any():
+                    turns = rot.about(rot.UP, rig.heading(planned)[touches["row"][turned]])
+                    touches["direction"][turned] = rot.rotate(turns, touches["direction"][turned])
+            if (over := begun & (pending["end"] <= now + _SLACK)).any():
+                touches["edge"][over] = np.clip(pending["end"][over], now - dt, now)
+                touches["value"][over] = 0.0
+                self.pending[sense] = pending[~over]
+                if over.all():
+                    del self.pending[sense]
+            found[sense] = touches[due]
+        return found

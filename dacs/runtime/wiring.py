@@ -1,0 +1,83 @@
+"""Flattens a tree of entities into cells, in the order of a frame."""
+
+from dataclasses import dataclass
+
+from cosim.errors import InputError, unknown
+from dacs.anatomy.entity import ControlEntity
+from dacs.nodes.nerve import Gate, Nerve
+from dacs.nodes.node import Node
+
+
+@dataclass(frozen=True)
+class Link:
+    """The way from one cell, named by `source`, to another."""
+
+    source: str
+    nerve: Nerve
+    gate: Gate
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A node in its place.
+
+    Attributes:
+        name: Such as "left_hand.heat".
+        node: The node.
+        limb: The child of the root that it belongs to, or the root itself.
+        below: Links that carry this frame's signals.
+        above: Links from the parent, which carry the last frame's.
+        beside: The same from peers.
+    """
+
+    name: str
+    node: Node
+    limb: str
+    below: tuple[Link, ...] = ()
+    above: tuple[Link, ...] = ()
+    beside: tuple[Link, ...] = ()
+
+    @property
+    def late(self) -> tuple[Link, ...]:
+        """The links that are a frame late."""
+        return self.above + self.beside
+
+
+def wire(root: ControlEntity) -> tuple[Cell, ...]:
+    """Return every node of a tree, each after all that it hears in the same frame."""
+    cells = _cells(root, None, root.name, root)
+    names = [cell.name for cell in cells]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"the nervous system has two nodes {name!r}")
+    for entity in root.walk():
+        for peer, _ in entity.peers:
+            if _analyzer(peer) not in names:
+                raise InputError(unknown("entity", peer, (other.name for other in root.walk())))
+    return tuple(cells)
+
+
+def _cells(
+    entity: ControlEntity, parent: ControlEntity | None, limb: str, root: ControlEntity
+) -> list[Cell]:
+    cells, below = [], []
+    for child in entity.children:
+        cells += _cells(child, entity, child.name if entity is root else limb, root)
+    for sensor in entity.sensors:
+        cells.append(Cell(f"{entity.name}.{sensor.sense}", sensor, limb))
+        below.append(Link(cells[-1].name, sensor.nerve, Gate()))
+    below += [Link(_analyzer(child.name), child.nerve, child.gate) for child in entity.children]
+    above = [Link(_analyzer(parent.name), entity.nerve, Gate())] if parent else []
+    beside = tuple(Link(_analyzer(peer), entity.nerve, gate) for peer, gate in entity.peers)
+    own = _analyzer(entity.name)
+    cells.append(
+        Cell(own, entity.analyzer, limb, tuple(below), tuple(above * entity.listens), beside)
+    )
+    for number, effector in enumerate(entity.effectors, start=1):
+        name = f"{entity.name}.effector{number if number > 1 else ''}"
+        cells.append(Cell(name, effector, limb, (Link(own, effector.nerve, Gate()),)))
+    return cells
+
+
+def _analyzer(entity: str) -> str:
+    return f"{entity}.analyzer"

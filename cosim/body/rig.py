@@ -61,18 +61,23 @@ class Rig:
 
     def __getitem__(self, rows: ArrayLike) -> "Rig":
         """Select rows by a list of indices, which may repeat."""
-        rows = np.atleast_1d(rows)
-        arrays = {name: getattr(self, name)[rows] for name in _PER_ROW}
-        return replace(self, stance=self.stance[rows], **arrays)
+        chosen = np.atleast_1d(rows)
+        arrays = {name: getattr(self, name)[chosen] for name in _PER_ROW}
+        return replace(self, stance=self.stance[chosen], **arrays)
 
     @staticmethod
     def stack(rigs: Sequence["Rig"]) -> "Rig":
         """Join rigs with the same joint tree into one batch."""
-        if not all(rig.skeleton.matches(rigs[0].skeleton) for rig in rigs):
+        if not all(rig.matches(rigs[0]) for rig in set(rigs)):
             raise InputError("only bodies with the same joints can share a batch")
         arrays = {name: np.concatenate([getattr(rig, name) for rig in rigs]) for name in _PER_ROW}
         stance = Pose(np.concatenate([rig.stance.data for rig in rigs]))
         return replace(rigs[0], stance=stance, **arrays)
+
+    def matches(self, other: "Rig") -> bool:
+        """Say whether two rigs can share a batch: the same joints carry the same segments."""
+        carriers = np.array_equal(self.segments["joint"][0], other.segments["joint"][0])
+        return carriers and self.skeleton.matches(other.skeleton)
 
     def scaled(self, stature: ArrayLike) -> "Rig":
         """Return the same bodies at other heights [m]."""

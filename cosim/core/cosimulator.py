@@ -31,10 +31,12 @@ class CoSimulator(MMU):
         frame: The number of the last frame made; -1 before the first.
         pose: That frame's final pose. Treat it as read-only.
         world: The same in world space.
+        planned: That frame without constraints and reflexes, from which the next one starts.
     """
 
     pose: Pose
     world: WorldPose
+    planned: Pose
 
     def __init__(
         self,
@@ -77,7 +79,7 @@ class CoSimulator(MMU):
         self.initialize(Context(rig, scene, float(rate), labels, places, tuple(solvers)))
         if pose is not None:
             self._show(self._checked(pose))
-            self._planned = self.pose
+            self.planned = self.pose
 
     @property
     def time(self) -> float:
@@ -103,6 +105,11 @@ class CoSimulator(MMU):
         chosen = np.arange(len(self.context.rig)) if rows is None else np.array(rows, dtype=int)
         self.plan.abort(self.plan.schedule[id], chosen)
 
+    def hear(self, event: Event, world: int = 0) -> None:
+        """Let conditions wait for an event of another co-simulator's avatar in a world."""
+        time = self.time if event.time is None else event.time
+        self.plan.schedule.note(event.source, event.type, time, None, world)
+
     def step(self, pose: Pose | None = None) -> list[Event]:
         """Make the next frame, and return its events. The first call makes frame 0.
 
@@ -111,13 +118,13 @@ class CoSimulator(MMU):
                 starts from the last one's planned pose, without constraints and reflexes.
         """
         plan, context = self.plan, self.context
-        base = self._planned if pose is None else self._checked(pose)
+        base = self.planned if pose is None else self._checked(pose)
         if self.frame < 0:
             self._show(base)
         self.frame += 1
         context.scene.advance(self.time)
         merged = plan.run(Moment(context, self.frame, self.pose, self.world, base, list))
-        self._planned = merged.planned
+        self.planned = merged.planned
         self._show(context.solve(merged.pose, plan.register.constraints(self.time, merged.claims)))
         return plan.take_events()
 
@@ -126,7 +133,7 @@ class CoSimulator(MMU):
         super().initialize(context)
         self._plan = Plan(context)
         self._show(context.rig.stance)
-        self._planned = self.pose
+        self.planned = self.pose
         try:
             for instruction in self._queued:
                 self._plan.add(instruction)
@@ -165,7 +172,7 @@ class CoSimulator(MMU):
 
     def create_checkpoint(self) -> bytes:
         """Save the run between two frames: poses, scene, plan and every MMU."""
-        poses = [self.pose.data, self._planned.data]
+        poses = [self.pose.data, self.planned.data]
         saved = {"frame": self.frame, "poses": poses, "scene": self.context.scene.solids}
         return wire.pack({"format": CHECKPOINT_FORMAT, **saved, "plan": self.plan.save()})
 
@@ -179,7 +186,7 @@ class CoSimulator(MMU):
         if saved["scene"].shape != solids.shape:
             raise InputError("the checkpoint is of another scene")
         self.plan.load(saved["plan"])
-        self.frame, self._planned, solids[:] = saved["frame"], planned, saved["scene"]
+        self.frame, self.planned, solids[:] = saved["frame"], planned, saved["scene"]
         self._show(pose)
 
     def dispose(self) -> None:

@@ -78,7 +78,7 @@ class Plan:
         self.time = moment.frame / self.context.rate
         merged = Merged(moment.current, moment.current)
         # A start can be what another instruction waits for, whatever their order.
-        while any([self._start(task, moment, merged) for task in self.schedule.tasks]):
+        while sum(self._start(task, moment, merged) for task in self.schedule.tasks):
             pass
         ended = []
         for task in self.schedule.tasks:
@@ -94,7 +94,7 @@ class Plan:
         self._review(moment, merged)
         for task, rows in ended:
             self._end(task, rows, "end")
-        while any([self._stop(task) for task in self.schedule.tasks]):
+        while sum(self._stop(task) for task in self.schedule.tasks):
             pass
         return merged
 

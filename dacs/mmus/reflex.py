@@ -17,7 +17,7 @@ from dacs.runtime.system import NervousSystem
 class Reflex(MMU):
     """One family of reflexes. It leaves a body that feels nothing exactly as it is.
 
-    Its events are "stimulus", "reflex", "bounce" and "recovered".
+    Its events are "stimulus", "reflex", "escalated" (to red), "bounce" and "recovered".
 
     Args:
         system: The nervous system, which several families may share; by default the standard

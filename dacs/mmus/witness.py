@@ -13,13 +13,15 @@ from dacs.nodes.node import Sensor
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED, ZONES, grade
 
+MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
+
 
 class Witness:
     """Watches the sensors, and the effectors of one family.
 
     Attributes:
-        seen: What it saw last: (N, A) each sensor's zone, and (E, A, 3) each effector's episode,
-            bounces and claim.
+        seen: What it saw last: (N, A) each sensor's zone, and (E, A, 4) each effector's
+            count for each of MOTOR_EVENTS.
     """
 
     def __init__(self, system: NervousSystem, effectors: Sequence[str]) -> None:
@@ -28,9 +30,9 @@ class Witness:
         self._sensors = {cell.name: cell.node for cell in cells if isinstance(cell.node, Sensor)}
         self._slots = np.array([self._board.slots[name] for name in self._sensors], dtype=np.int64)
         size = self._board.signals.shape[1]
-        self.seen = [np.zeros((len(self._slots), size)), np.zeros((len(effectors), size, 3))]
+        self.seen = [np.zeros((len(self._slots), size)), np.zeros((len(effectors), size, 4))]
         self._risen = np.zeros((len(self._slots), size))
-        self._changed = np.zeros((size, 3))
+        self._changed = np.zeros((size, 4))
         _rises(self._board.signals, self._slots, self.seen[0], self._risen)
         for name, seen in zip(effectors, self.seen[1], strict=True):
             _changes(self._board.outputs[name], seen, self._changed)
@@ -67,9 +69,9 @@ class Witness:
 
 def _motor_event(name: str, row: int, change: int, motor: Record) -> Event:
     details: dict[str, str | float] = {"effector": name, "site": SITES[motor["site"]]}
-    if change:
-        return Event("bounce" if change == 1 else "recovered", row, details)
     details["zone"] = ZONES[grade(motor["intensity"])]
+    if change:
+        return Event(MOTOR_EVENTS[change], row, details)
     details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
     return Event("reflex", row, details, float(motor["time"]))
 
@@ -90,13 +92,15 @@ def _rises(signals: Records, slots: Ints, zones: Floats, risen: Floats) -> bool:
 
 @kernel
 def _changes(motors: Records, seen: Floats, changed: Floats) -> bool:
-    """Mark where a reaction has begun, bounced or ended."""
+    """Mark where each of MOTOR_EVENTS has happened."""
     any_changed = False
     for row in range(len(motors)):
         motor = motors[row]
-        now = (float(motor["episode"]), float(motor["bounces"]), -np.sign(motor["claim"]))
-        for k in range(3):
-            changed[row, k] = now[k] > seen[row, k]
-            any_changed |= now[k] > seen[row, k]
-            seen[row, k] = now[k]
+        red = 1.0 if motor["intensity"] >= RED else 0.0
+        now = (float(motor["episode"]), red, float(motor["bounces"]), -np.sign(motor["claim"]))
+        for k in range(4):
+            # A reaction that begins red has not escalated.
+            happened = now[k] > seen[row, k] and not (k == 1 and changed[row, 0])
+            changed[row, k], seen[row, k] = happened, now[k]
+            any_changed |= happened
     return any_changed

@@ -9,7 +9,6 @@ from cosim.core.state import Context, Moment
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
-from dacs.nodes.node import Sensor
 from dacs.nodes.view import View
 from dacs.runtime.circuit import Board, Circuit
 from dacs.runtime.stimuli import Script, Touch
@@ -31,6 +30,10 @@ class NervousSystem:
         address: A running Ray cluster to spread the actors over. By default Ray is started on
             this machine, and stopped again.
         link_timeout: How long the actors may take for a frame before the run ends [s].
+
+    Attributes:
+        cells: Its nodes, in the order of a frame.
+        planned: The last frame as it would have been without reflexes; None before frame 1.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class NervousSystem:
         self.body = body or standard_body()
         self.placement, self.address, self.link_timeout = placement, address, link_timeout
         self.cells = wire_up(self.body)
+        self.planned: WorldPose | None = None
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None]] = []
         self._circuit: Circuit | ActorCircuit | None = None
@@ -62,11 +66,6 @@ class NervousSystem:
     def actors(self) -> list["Actor"]:
         """The live actors; none when inline."""
         return list(getattr(self._circuit, "actors", ()))
-
-    def feels(self, touch: Touch) -> bool:
-        """Say whether there is a sensor for a touch."""
-        sensors = (cell.node for cell in self.cells if isinstance(cell.node, Sensor))
-        return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
 
     def stimulate(self, touch: Touch, rows: Sequence[int] | None = None) -> None:
         """Schedule a touch, before the run or during it, for its avatar or for some rows."""
@@ -103,6 +102,7 @@ class NervousSystem:
             return
         context, self._frame = moment.context, moment.frame
         now, planned = moment.frame / context.rate, context.rig.to_world(moment.constrained)
+        self.planned = planned
         self._schedule(now)
         touches = self._script.advance(now, 1 / context.rate, context.rig, planned)
         self._running.step(self._view(context, now, moment.initial_world, planned, touches))

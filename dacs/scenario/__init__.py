@@ -1,0 +1,1 @@
+"""Scenarios: their file format, and the simulation that plays one."""

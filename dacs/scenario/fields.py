@@ -1,0 +1,152 @@
+"""The kinds of value in a scenario file, and the base of its entries."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from cosim.body.rig import SITES
+from cosim.core.conditions import Condition
+from cosim.core.mmu import ID
+from cosim.errors import InputError, unknown
+from dacs.runtime.stimuli import FORCES
+from dacs.scenario import units
+from dacs.scenario.document import Document, Place
+
+
+class PartError(InputError):
+    """A fault in one key of the entry that is being checked."""
+
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
+
+
+class Entry(BaseModel):
+    """A map with known keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    @classmethod
+    def read(cls, data: Any, document: Document, place: Place = (), unit: float = 1.0) -> Self:
+        """Check part of a document whose bare lengths are in a unit [m]."""
+        try:
+            return cls.model_validate(data, context=unit)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first.get("ctx", {}).get("error")
+            place += tuple(key for key in first["loc"] if key != "[key]")
+            if isinstance(cause, PartError):
+                place += (cause.key,)
+            elif first["type"] == "missing":
+                place, cause = place[:-1], f"the key {place[-1]!r} is missing"
+            elif cause is None:
+                cause = first["msg"].replace("Input should", "it should").replace(" valid ", " ")
+                cause = cause.partition(" or instance")[0].replace("dictionary", "map of keys")
+                cause = f"{cause.replace('a integer', 'a whole number')}, got {first['input']!r:.40}"
+            raise document.error(place, str(cause)) from error
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        if isinstance(data, dict) and cls.model_config["extra"] == "forbid":
+            for key in data:
+                if key not in keys:
+                    raise PartError(key, unknown("key", key, keys))
+        return {} if data is None else data
+
+
+def one_of(kind: str, choices: Iterable[str]) -> AfterValidator:
+    """Allow only some names, and offer the nearest for any other."""
+    known = tuple(choices)
+
+    def check(name: str) -> str:
+        if name not in known:
+            raise InputError(unknown(kind, name, known))
+        return name
+
+    return AfterValidator(check)
+
+
+def items(count: int, meaning: str) -> BeforeValidator:
+    """Allow only a list of a length."""
+
+    def check(value: Any) -> Any:
+        if not (isinstance(value, list) and len(value) == count):
+            raise InputError(f"expected a list of {count}: [{meaning}], got {value!r:.40}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def _parsed(parse: Callable[[Any], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: parse(value))
+
+
+def _length(value: Any, info: ValidationInfo) -> float:
+    """Lengths stay in the file's own unit, so that the resolved scenario can be run again."""
+    unit = info.context or 1.0
+    number, written = units.split(value, "length")
+    return units.LENGTH.parse(value) / unit if written else number
+
+
+def parse_force(value: Any, bare: float | None = 1.0) -> float:
+    """Read a force [N], or the name of one."""
+    if isinstance(value, str) and value.isalpha():
+        if value not in FORCES:
+            raise InputError(unknown("force", value, FORCES))
+        return FORCES[value]
+    if (force := units.FORCE.parse(value, bare)) < 0:
+        raise InputError(f"a force must be 0 N or more, got {force:g}")
+    return force
+
+
+def parse_temperature(value: Any, bare: float | None = 1.0) -> float:
+    """Read a temperature [°C]."""
+    if (temperature := units.TEMPERATURE.parse(value, bare)) < -273.15:
+        raise InputError(f"{temperature:g} °C is below absolute zero")
+    return temperature
+
+
+def _when(value: Any) -> float | str:
+    is_number = type(value) in (int, float)
+    when = units.TIME.parse(value) if is_number else str(value)
+    Condition.parse(when)
+    return when
+
+
+def _id(name: str) -> str:
+    if not ID.fullmatch(name):
+        raise InputError("an id has up to 64 letters, digits, _ and -, and begins with a letter")
+    return name
+
+
+Id = Annotated[str, AfterValidator(_id)]
+Site = Annotated[str, one_of("site", SITES)]
+Length = Annotated[float, BeforeValidator(_length)]
+Size = Annotated[Length, Field(gt=0)]
+Distance = Annotated[Length, Field(ge=0)]
+Point = Annotated[list[Length], items(3, "x, y, z")]
+Time = Annotated[float, _parsed(units.TIME.parse), Field(ge=0)]
+Duration = Annotated[float, _parsed(units.TIME.parse), Field(gt=0)]
+Rate = Annotated[float, _parsed(units.RATE.parse)]
+When = Annotated[float | str, _parsed(_when)]
+Force = Annotated[float, _parsed(parse_force)]
+Temperature = Annotated[float, _parsed(parse_temperature)]
+Angle = Annotated[
+    float,
+    _parsed(lambda value: units.ANGLE.parse(value, bare=None)),
+    PlainSerializer(lambda angle: f"{math.degrees(angle):.12g} deg"),
+]

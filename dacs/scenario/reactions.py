@@ -1,0 +1,96 @@
+"""Measures reactions from outside: on the recorded motion, as a camera would."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim import Event
+from cosim.arrays import Floats
+from cosim.body.rig import SITES
+from dacs.scenario.recording import Take
+from dacs.signals import ZONES, grade
+
+VISIBLE = 0.005
+"""A site that is this far from its path has visibly moved [m]."""
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """One withdrawal. Distances and speeds are those of the site, relative to its planned path.
+
+    Attributes:
+        avatar: Whose it is.
+        site: The site that led it.
+        sense: The sense that was stimulated most there.
+        value: The most that it felt, in `unit`.
+        unit: Such as "°C".
+        zone: "yellow" or "red", by that value.
+        stimulus_time: When the stimulus began [s].
+        onset: The time from then until the site had moved 5 mm [s]; None if it never did.
+        peak_speed: [m/s].
+        travel: The furthest that the site went [m].
+        recovery_time: The time from the stimulus until the limb was exactly back on its plan
+            [s]; None if the run ended first.
+    """
+
+    avatar: str
+    site: str
+    sense: str
+    value: float
+    unit: str
+    zone: str
+    stimulus_time: float
+    onset: float | None
+    peak_speed: float
+    travel: float
+    recovery_time: float | None
+
+
+def measure(take: Take, events: Sequence[Event]) -> list[Reaction]:
+    """Return the reactions that one avatar's events tell of."""
+    found = []
+    for index, event in enumerate(events):
+        if event.type == "reflex":
+            effector = event.details["effector"]
+            later = [e for e in events[index + 1 :] if e.details.get("effector") == effector]
+            until = next((e.time for e in later if e.type in ("reflex", "recovered")), None)
+            recovered = next((e.time for e in later if e.type == "recovered"), None)
+            found.append(_measure(take, event, until, recovered))
+    return found
+
+
+def _measure(take: Take, event: Event, until: float | None, recovered: float | None) -> Reaction:
+    start = event.details["stimulus_time"]
+    end = len(take.motion) if until is None else math.ceil(until * take.rate - 1e-6)
+    first = math.floor(start * take.rate + 1e-6)
+    span = slice(first, max(end, first + 2))
+    site = SITES[take.leads[event.details["effector"]][span][-1]]
+    there = [name for name, sensor in take.sensors.items() if sensor.site == site]
+    felt = {name: float(take.intensities[name][span].max()) for name in there or take.sensors}
+    strongest = max(felt, key=felt.__getitem__)
+    sensor, departure = take.sensors[strongest], take.departure(site)[span]
+    distance = np.linalg.norm(departure - departure[0], axis=1)
+    moved = _crossing(distance, VISIBLE)
+    return Reaction(
+        take.name,
+        site,
+        sensor.sense,
+        round(sensor.value(felt[strongest]), 6),
+        sensor.unit,
+        ZONES[grade(felt[strongest])],
+        start,
+        None if moved is None else round((first + moved) / take.rate - start, 6),
+        round(float(np.linalg.norm(np.diff(departure, axis=0), axis=1).max()) * take.rate, 6),
+        round(float(distance.max()), 6),
+        None if recovered is None else round(recovered - start, 6),
+    )
+
+
+def _crossing(values: Floats, level: float) -> float | None:
+    """Return the fractional index at which values that start below a level first reach it."""
+    if values.max() < level:
+        return None
+    after = int(np.argmax(values >= level))
+    return after - float((values[after] - level) / (values[after] - values[after - 1]))

@@ -1,0 +1,111 @@
+"""A scenario as Python objects, ready to be simulated."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from cosim.body.scalar import ZERO, Vec
+from cosim.core.mmu import MMU
+from cosim.errors import InputError
+from cosim.formats.character import Character
+from cosim.scene.scene import SceneObject
+from dacs.anatomy.entity import ControlEntity
+from dacs.anatomy.standard import FAMILIES, standard_body
+from dacs.runtime.stimuli import Touch
+
+MAX_FRAMES = 1_000_000
+MAX_JOINT_FRAMES = 50_000_000
+"""Of all avatars together. A run keeps its motion in memory, at 56 bytes each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Avatar:
+    """A body with a nervous system, or several alike.
+
+    Attributes:
+        character: The body, and the form in which its motion is written.
+        at: Where it stands [m].
+        facing: Its angle about +Y [rad]; 0 faces +Z.
+        count: How many there are. They stand in the same place, and never meet each other.
+        nerves: Its tree of control entities.
+        reflexes: The families that may move it.
+    """
+
+    character: Character
+    _: KW_ONLY
+    at: Vec = ZERO
+    facing: float = 0.0
+    count: int = 1
+    nerves: ControlEntity = field(default_factory=standard_body)
+    reflexes: Sequence[str] = FAMILIES
+
+    def names(self, id: str) -> list[str]:
+        """Return what each of them is called, given the entry's id."""
+        return [id] if self.count == 1 else [f"{id}.{number}" for number in range(self.count)]
+
+    def feels(self, touch: Touch) -> bool:
+        """Say whether it has a sensor for a touch."""
+        sensors = (sensor for entity in self.nerves.walk() for sensor in entity.sensors)
+        return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """An entry of the plan. It becomes an `Instruction` for each batch that has its avatars.
+
+    Attributes:
+        make: Makes its MMU.
+        avatar: An entry's id or one avatar's name; by default all.
+    """
+
+    make: Callable[[], MMU]
+    _: KW_ONLY
+    avatar: str | None = None
+    priority: int | None = None
+    start: float | str = 0.0
+    end: float | str | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scenario:
+    """Who is where, what they plan to do, and what happens to them.
+
+    Attributes:
+        duration: The time of the last frame [s].
+        rate: Frames a second.
+        placement: Where the nodes run: "inline", "limb" or "node".
+        address: A running Ray cluster for the actors.
+        link_timeout: How long the actors may take for a frame [s].
+        resolved: The file's content with every default and override, if it came from one.
+    """
+
+    avatars: Mapping[str, Avatar]
+    duration: float
+    name: str = "scenario"
+    rate: float = 100.0
+    seed: int = 0
+    scene: Mapping[str, SceneObject] = field(default_factory=dict)
+    stimuli: Sequence[Touch] = ()
+    plan: Mapping[str, Step] = field(default_factory=dict)
+    placement: str = "inline"
+    address: str | None = None
+    link_timeout: float = 10.0
+    resolved: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (self.avatars and 0 <= self.duration < math.inf and 0 < self.rate < math.inf):
+            raise InputError("a scenario needs an avatar, a duration and a rate above 0")
+        if self.frames > MAX_FRAMES:
+            raise InputError(f"that is {self.frames:,} frames; the limit is {MAX_FRAMES:,}")
+        avatars = self.avatars.values()
+        size = self.frames * sum(a.count * len(a.character.rig.skeleton.names) for a in avatars)
+        if size > MAX_JOINT_FRAMES:
+            raise InputError(
+                f"frames × avatars × joints is {size:,}; the limit is {MAX_JOINT_FRAMES:,}"
+            )
+
+    @property
+    def frames(self) -> int:
+        """How many frames a run has, frame 0 included."""
+        return math.floor(self.duration * self.rate + 1e-6) + 1

@@ -1,0 +1,182 @@
+"""The scenario file, version 1. Lengths and positions are in the file's own frame."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from cosim.body.rig import SIDES
+from cosim.errors import InputError, unknown
+from cosim.mmus.clip import ENDINGS
+from cosim.mmus.hold import PALMS
+from cosim.scene.scene import AMBIENT
+from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES, SPEEDS
+from dacs.runtime.stimuli import BRIEF, ORIGINS
+from dacs.runtime.system import PLACEMENTS
+from dacs.scenario import fields as f
+from dacs.scenario.fields import Entry, PartError, items, one_of
+from dacs.scenario.units import LENGTH
+from dacs.sensors.heat import SOURCES
+
+VERSION = 1
+MAX_AVATARS, MAX_ENTRIES, MAX_RATE = 10_000, 2_000, 2_000
+SHAPES = ("box", "sphere", "capsule", "cylinder")
+
+
+class FrameEntry(Entry):
+    """The conventions of bare lengths and of positions."""
+
+    up: Annotated[str, one_of("up axis", "yz")] = "y"
+    length: Annotated[str, one_of("length unit", LENGTH.units)] = "m"
+
+
+class WithdrawalEntry(Entry):
+    """The model of the withdrawal reflex."""
+
+    source: Annotated[str, one_of("heat source model", SOURCES)] = "surface"
+    speed: Annotated[str, one_of("speed model", SPEEDS)] = "latched"
+    analyzer: str = "limb"
+    effector: str = "arm"
+
+
+class AvatarEntry(Entry):
+    """One avatar, or `count` alike."""
+
+    body: str = "hanim"
+    stature: f.Size | None = None
+    at: f.Point = [0.0, 0.0, 0.0]
+    facing: f.Angle = 0.0
+    count: Annotated[int, Field(ge=1, le=MAX_AVATARS)] = 1
+    limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
+    senses: list[str] = list(SENSES)
+    reflexes: list[Annotated[str, one_of("reflex family", FAMILIES)]] = list(FAMILIES)
+    withdrawal: WithdrawalEntry = WithdrawalEntry()
+
+
+class ObjectEntry(Entry):
+    """A solid of one of SHAPES."""
+
+    box: Annotated[list[f.Size], items(3, "x, y, z")] | None = None
+    sphere: f.Size | None = None
+    capsule: Annotated[list[f.Size], items(2, "radius, length")] | None = None
+    cylinder: Annotated[list[f.Size], items(2, "radius, length")] | None = None
+    at: f.Point = [0.0, 0.0, 0.0]
+    rotation: Annotated[list[f.Angle], items(3, "about x, y, z")] = [0.0, 0.0, 0.0]
+    temperature: f.Temperature = AMBIENT
+    heat_from: f.Time = 0.0
+    heat_radius: f.Distance = 0.0
+    heat_falloff: f.Distance = 0.0
+    track: str | None = None
+    speed: Annotated[float, Field(gt=0)] = 1.0
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if sum(getattr(self, shape) is not None for shape in SHAPES) != 1:
+            raise InputError(f"an object needs exactly one of: {', '.join(SHAPES)}")
+        return self
+
+
+class StimulusEntry(Entry):
+    """A touch of heat, or a hit."""
+
+    heat: f.Temperature | None = None
+    hit: f.Force | None = None
+    site: f.Site
+    avatar: str | None = None
+    origin: Any = Field(None, alias="from")
+    start: f.Time = 0.0
+    duration: f.Duration = BRIEF
+
+    @field_validator("origin")
+    @classmethod
+    def _direction(cls, value: Any) -> Any:
+        if isinstance(value, list) and len(value) == 3 and {*map(type, value)} <= {int, float}:
+            return value
+        if value is not None and not (isinstance(value, str) and value in ORIGINS):
+            raise InputError(f"{unknown('direction', value, ORIGINS)} Or give [x, y, z].")
+        return value
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.heat is None) == (self.hit is None):
+            raise InputError("a stimulus needs exactly one of: heat, hit")
+        return self
+
+
+class StepEntry(Entry):
+    """What every entry of the plan has. The other keys belong to its MMU."""
+
+    model_config = ConfigDict(extra="allow")
+
+    do: str
+    avatar: str | None = None
+    priority: int | None = None
+    start: f.When = 0.0
+    end: f.When | None = None
+
+
+class IdleEntry(StepEntry):
+    """Standing still."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    ease: f.Duration = 0.5
+
+
+class HoldEntry(StepEntry):
+    """Keeping a hand at a place."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    hand: Annotated[str, one_of("hand", SIDES)]
+    at: f.Point | None = None
+    palm: Annotated[str, one_of("palm direction", PALMS)] = "down"
+    ease: f.Time = 0.6
+
+
+class ClipEntry(StepEntry):
+    """Playing a file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    file: str
+    at_end: Annotated[str, one_of("ending", ENDINGS)] = "end"
+    ease: f.Duration = 0.3
+
+
+class ScenarioFile(Entry):
+    """The whole file. Each entry of the plan is checked again by its own kind."""
+
+    version: int
+    duration: f.Duration
+    rate: Annotated[f.Rate, Field(ge=1, le=MAX_RATE)] = 100.0
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    placement: Annotated[str, one_of("placement", PLACEMENTS)] = "inline"
+    link_timeout: f.Duration = 10.0
+    frame: FrameEntry = FrameEntry()
+    avatars: dict[f.Id, AvatarEntry]
+    scene: dict[f.Id, ObjectEntry] = {}
+    stimuli: dict[f.Id, StimulusEntry] = {}
+    plan: dict[f.Id, StepEntry] = {}
+
+    @field_validator("avatars", "scene", "stimuli", "plan", mode="before")
+    @classmethod
+    def _section(cls, value: Any) -> Any:
+        if isinstance(value, dict) and len(value) > MAX_ENTRIES:
+            raise InputError(f"{len(value):,} entries; the limit is {MAX_ENTRIES:,}")
+        return {} if value is None else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _this_version(cls, data: Any) -> Any:
+        if (version := data.get("version", VERSION)) != VERSION:
+            raise PartError("version", f"this dacs reads version {VERSION}, not {version!r:.40}")
+        return data
+
+    @model_validator(mode="after")
+    def _some_avatars(self) -> Self:
+        total = sum(avatar.count for avatar in self.avatars.values())
+        if not 1 <= total <= MAX_AVATARS:
+            raise PartError("avatars", f"{total:,} avatars; a run takes 1 to {MAX_AVATARS:,}")
+        if len({name.casefold() for name in self.avatars}) < len(self.avatars):
+            raise PartError("avatars", "two names differ only in case, so their files would clash")
+        return self

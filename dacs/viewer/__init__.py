@@ -1,0 +1,1 @@
+"""Pictures of a run: an offline page, and films."""

@@ -1,0 +1,91 @@
+"""An animated GIF of a run, or a PNG filmstrip of its first reaction."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from cosim.arrays import Floats, Ints
+from cosim.errors import InputError
+from cosim.files import replacing
+from dacs.scenario.result import Result
+from dacs.viewer.figure import Colour
+from dacs.viewer.meshes import Mesh, join
+from dacs.viewer.raster import draw
+from dacs.viewer.stage import Stage
+
+STRIP = (0.0, 0.14, 0.18, 0.22, 0.28, 0.4, 0.8, 1.6)
+"""When a filmstrip's pictures are taken, after the stimulus [s]."""
+GIF_STEP, LONGEST_GIF = 0.04, 20.0  # [s]
+_TILE, _TILES = 0.5, 7  # the floor's squares [m], and how many lie on each side of the figure
+
+
+def check_film(path: Path) -> None:
+    """Refuse a name that says neither GIF nor PNG."""
+    if path.suffix.lower() not in (".gif", ".png"):
+        raise InputError("a film is a .gif, or a .png for a filmstrip", path)
+
+
+def write_film(result: Result, path: str | Path) -> None:
+    """Draw a run. A GIF shows at most 20 s, from shortly before the first reaction."""
+    check_film(path := Path(path))
+    rate, last = result.scenario.rate, len(result.frame_times) - 1
+    start = result.reactions[0].stimulus_time if result.reactions else 0.0
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".png":
+            times = start + np.array(STRIP) if result.reactions else np.linspace(0, last / rate, 8)
+            pictures = _pictures(result, _frames(times, rate, last), 1, (300, 400))
+            rows = [np.hstack([*map(np.asarray, pictures[k : k + 4])]) for k in (0, 4)]
+            Image.fromarray(np.vstack(rows)).save(draft)
+            return
+        first = max(0.0, min(start - 2.0, last / rate - LONGEST_GIF))
+        times = np.arange(first, min(last / rate, first + LONGEST_GIF) + 1e-9, GIF_STEP)
+        reach = max(round(GIF_STEP * rate), 1)
+        pictures = _pictures(result, _frames(times, rate, last), reach, (440, 440))
+        # One palette for all pictures keeps still areas from flickering, and the file small.
+        sample = np.hstack([np.asarray(picture)[::3, ::3] for picture in pictures])
+        palette = Image.fromarray(sample).quantize(255, Image.Quantize.MAXCOVERAGE)
+        head, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
+        head.save(draft, save_all=True, append_images=rest, duration=1000 * GIF_STEP, loop=0)
+
+
+def _frames(times: Floats, rate: float, last: int) -> Ints:
+    return np.minimum(np.round(times * rate), last).astype(np.int64)
+
+
+def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -> list[Image.Image]:
+    stage, font, pictures = Stage(result, frames, reach), ImageFont.load_default(15), []
+    for index, time in enumerate(stage.times):
+        centre = stage.focus[index].copy()
+        centre[1] = stage.focus[:, 1].mean() + 0.06 * stage.stature
+        if stage.props:
+            centre += 0.1 * stage.stature * stage.ahead
+        meshes = _meshes(stage, index) + _floor(centre, stage.floor)
+        # Drawn at twice the size, to smooth the edges.
+        large = draw(meshes, centre, stage.toward, 1.16 * stage.stature, (2 * size[0], 2 * size[1]))
+        pictures.append(Image.fromarray(large).reduce(2))
+        ImageDraw.Draw(pictures[-1]).text((10, 8), f"{time:.2f} s", (60, 64, 72), font)
+    return pictures
+
+
+def _meshes(stage: Stage, index: int) -> list[tuple[Mesh, Colour]]:
+    meshes = [
+        (piece.posed(figure.moves[index]), figure.colour(piece, index))
+        for figure in stage.figures
+        for piece in figure.pieces
+    ]
+    for prop, (mesh, solid) in enumerate(zip(stage.props, stage.solids[index], strict=True)):
+        placed = mesh.moved(solid["transform"][:4], solid["transform"][4:])
+        meshes.append((placed, stage.prop_colour(prop, index)))
+    return meshes
+
+
+def _floor(centre: Floats, height: float) -> list[tuple[Mesh, Colour]]:
+    corners = np.array([[0, 0, 0], [0, 0, 1], [1, 0, 1], [1, 0, 0]]) * _TILE
+    faces = np.array([[0, 1, 2], [0, 2, 3]])
+    squares: list[list[Mesh]] = [[], []]
+    xs, zs = (range(c - _TILES, c + _TILES) for c in (centre[[0, 2]] // _TILE).astype(int))
+    for x in xs:
+        for z in zs:
+            squares[(x + z) % 2].append(Mesh(np.add(corners, (x * _TILE, height, z * _TILE)), faces))
+    return [(join(*squares[0]), (240, 240, 242)), (join(*squares[1]), (231, 232, 235))]

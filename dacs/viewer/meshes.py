@@ -1,0 +1,71 @@
+"""Triangle meshes of simple solids."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Ints, Record
+from cosim.body import rotations as rot
+from cosim.scene.shapes import BOX, CYLINDER
+
+SIDES = 24
+
+
+class Mesh(NamedTuple):
+    """(V, 3) vertices [m], and (T, 3) triangles that run anticlockwise seen from outside."""
+
+    vertices: Floats
+    faces: Ints
+
+    def moved(self, turn: Floats, shift: ArrayLike) -> "Mesh":
+        """Turn it about the origin, then shift it."""
+        return Mesh(rot.rotate(turn, self.vertices) + np.asarray(shift), self.faces)
+
+
+def join(*meshes: Mesh) -> Mesh:
+    """Make one mesh of several."""
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]
+    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
+
+
+def loft(rings: ArrayLike, sides: int = SIDES) -> Mesh:
+    """Skin ellipses around +Y. Each ring is a height, half a width, half a depth and a Z shift."""
+    height, width, depth, shift = np.asarray(rings, dtype=float).T[..., None]
+    angle = np.arange(sides) * 2 * np.pi / sides
+    points = np.broadcast_arrays(width * np.sin(angle), height, shift + depth * np.cos(angle))
+    here = np.arange((len(height) - 1) * sides)
+    beside = here - here % sides + (here + 1) % sides
+    faces = [[here, beside, beside + sides], [here, beside + sides, here + sides]]
+    triangles = np.array(faces).transpose(0, 2, 1).reshape(-1, 3)
+    return Mesh(np.stack(points, axis=-1).reshape(-1, 3), triangles)
+
+
+def rounded(rings: ArrayLike) -> Mesh:
+    """Skin rising rings, and close both ends with a dome."""
+    given = np.asarray(rings, dtype=float)
+    angle = np.linspace(0, np.pi / 2, 7)[1:, None]
+
+    def dome(ring: Floats, sign: float) -> Floats:
+        rise = ring[0] + sign * min(ring[1:3]) * np.sin(angle)
+        return np.hstack([rise, ring[1:3] * np.cos(angle), np.full_like(angle, ring[3])])
+
+    return loft(np.vstack([dome(given[0], -1)[::-1], given, dome(given[-1], 1)]))
+
+
+def solid_mesh(solid: Record) -> Mesh:
+    """Return a SOLID record's surface in its own space."""
+    x, y, z = solid["half"]
+    if solid["kind"] == BOX:
+        square = np.array([[-1, -1, 1], [1, -1, 1], [1, 1, 1], [-1, 1, 1]], dtype=float)
+        face = Mesh(square, np.array([[0, 1, 2], [0, 2, 3]]))
+        turns = [rot.about(rot.UP, k * np.pi / 2) for k in range(4)]
+        turns += [rot.about(rot.LEFT, sign * np.pi / 2) for sign in (1, -1)]
+        cube = join(*(face.moved(turn, 0.0) for turn in turns))
+        return Mesh(cube.vertices * (x, y, z), cube.faces)
+    if solid["kind"] == CYLINDER:
+        # Each rim is there twice, so that it stays sharp when normals are averaged.
+        profile = ((-y, 0), (-y, x), (-y, x), (y, x), (y, x), (y, 0))
+        return loft([(height, radius, radius, 0) for height, radius in profile], 2 * SIDES)
+    return rounded([(-y, x, z, 0), (y, x, z, 0)])

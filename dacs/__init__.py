@@ -1,0 +1,85 @@
+"""Reflexes for virtual humans.
+
+Names are imported when they are first used, so that the command starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cosim.errors import InputError as InputError
+    from cosim.errors import InputWarning as InputWarning
+    from cosim.errors import RunError as RunError
+    from dacs.analyzers.body import BodyAnalyzer as BodyAnalyzer
+    from dacs.analyzers.limb import LimbAnalyzer as LimbAnalyzer
+    from dacs.analyzers.segment import SegmentAnalyzer as SegmentAnalyzer
+    from dacs.anatomy.entity import ControlEntity as ControlEntity
+    from dacs.anatomy.standard import standard_body as standard_body
+    from dacs.effectors.arm import ArmEffector as ArmEffector
+    from dacs.mmus.reflex import Reflex as Reflex
+    from dacs.nodes.nerve import Gate as Gate
+    from dacs.nodes.nerve import Nerve as Nerve
+    from dacs.nodes.node import Analyzer as Analyzer
+    from dacs.nodes.node import Effector as Effector
+    from dacs.nodes.node import Inputs as Inputs
+    from dacs.nodes.node import Sensor as Sensor
+    from dacs.nodes.view import View as View
+    from dacs.runs.inspect import inspect as inspect
+    from dacs.runs.react import react as react
+    from dacs.runs.run import run as run
+    from dacs.runtime.stimuli import Heat as Heat
+    from dacs.runtime.stimuli import Hit as Hit
+    from dacs.runtime.stimuli import Touch as Touch
+    from dacs.runtime.system import NervousSystem as NervousSystem
+    from dacs.scenario.load import load_scenario as load_scenario
+    from dacs.scenario.reactions import Reaction as Reaction
+    from dacs.scenario.recording import Take as Take
+    from dacs.scenario.result import Result as Result
+    from dacs.scenario.scenario import Avatar as Avatar
+    from dacs.scenario.scenario import Scenario as Scenario
+    from dacs.scenario.scenario import Step as Step
+    from dacs.scenario.simulation import Contact as Contact
+    from dacs.scenario.simulation import Simulation as Simulation
+    from dacs.sensors.force import ForceSensor as ForceSensor
+    from dacs.sensors.heat import HeatSensor as HeatSensor
+    from dacs.viewer.film import write_film as write_film
+
+_EXPORTS = {
+    "cosim.errors": ("InputError", "InputWarning", "RunError"),
+    "dacs.analyzers.body": ("BodyAnalyzer",),
+    "dacs.analyzers.limb": ("LimbAnalyzer",),
+    "dacs.analyzers.segment": ("SegmentAnalyzer",),
+    "dacs.anatomy.entity": ("ControlEntity",),
+    "dacs.anatomy.standard": ("standard_body",),
+    "dacs.effectors.arm": ("ArmEffector",),
+    "dacs.mmus.reflex": ("Reflex",),
+    "dacs.nodes.nerve": ("Gate", "Nerve"),
+    "dacs.nodes.node": ("Analyzer", "Effector", "Inputs", "Sensor"),
+    "dacs.nodes.view": ("View",),
+    "dacs.runs.inspect": ("inspect",),
+    "dacs.runs.react": ("react",),
+    "dacs.runs.run": ("run",),
+    "dacs.runtime.stimuli": ("Heat", "Hit", "Touch"),
+    "dacs.runtime.system": ("NervousSystem",),
+    "dacs.scenario.load": ("load_scenario",),
+    "dacs.scenario.reactions": ("Reaction",),
+    "dacs.scenario.recording": ("Take",),
+    "dacs.scenario.result": ("Result",),
+    "dacs.scenario.scenario": ("Avatar", "Scenario", "Step"),
+    "dacs.scenario.simulation": ("Contact", "Simulation"),
+    "dacs.sensors.force": ("ForceSensor",),
+    "dacs.sensors.heat": ("HeatSensor",),
+    "dacs.viewer.film": ("write_film",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'dacs' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_HOMES]

@@ -34,6 +34,7 @@ class Character:
         rig: The body in metres.
         frames: Every frame of the file, in metres with +Y up.
         calibration: Whether frame 0 is a calibration pose, which playback skips.
+        path: The file, if there is one.
     """
 
     bvh: Bvh
@@ -42,6 +43,7 @@ class Character:
     rig: Rig
     frames: Pose
     calibration: bool
+    path: Path | None = None
 
     @classmethod
     def read(cls, path: str | Path) -> "Character":
@@ -116,7 +118,8 @@ class Character:
         frames.translations[:] *= unit
         metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
         rig = build_rig(metric, frames)
-        return cls(bvh, unit, up, rig, frames, starts_with_calibration(rig, frames, bvh.fps))
+        calibration = starts_with_calibration(rig, frames, bvh.fps)
+        return cls(bvh, unit, up, rig, frames, calibration, path)
 
 
 def _stands_on_z(positions: np.ndarray, ankles: np.ndarray, unit: float) -> bool:

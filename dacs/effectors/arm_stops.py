@@ -35,7 +35,9 @@ def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> tuple[
         chain = chain_of(_stop_shoulder(arm, motion, around.planned, red))
         if attempt == _PASSES:
             break
-        contact = deepest_contact(arm, around.space, around.given, chain, around.body, around.solids)
+        contact = deepest_contact(
+            arm, around.space, around.given, chain, around.body, around.solids
+        )
         if contact.depth < _DEPTH:
             break
         in_scene |= contact.in_scene

@@ -43,7 +43,8 @@ class Reflex(MMU):
         self.system.start(context)
         outputs = self.system.board.outputs
         self._motors = [
-            (np.array(own), outputs[name]) for name, own in zip(self._effectors, joints, strict=True)
+            (np.array(own), outputs[name])
+            for name, own in zip(self._effectors, joints, strict=True)
         ]
         self._witness = Witness(self.system, list(self._effectors))
         rows, pose = np.arange(0), context.rig.stance.data

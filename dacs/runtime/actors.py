@@ -143,7 +143,9 @@ class ActorCircuit:
             self.actors.append(Actor(name, place["pid"], place["host"], nodes))
         return list(places.values())
 
-    def _ask(self, method: str, *arguments: Any, timeout: float, all: bool = True) -> dict[str, Any]:
+    def _ask(
+        self, method: str, *arguments: Any, timeout: float, all: bool = True
+    ) -> dict[str, Any]:
         """Call every actor through Ray, and raise if one is dead or, with `all`, silent."""
         import ray
 

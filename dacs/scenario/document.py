@@ -83,7 +83,9 @@ class Document:
             return text
         if isinstance(holder, list) and text in map(str, range(len(holder))):
             return int(text)
-        has = f"has the items 0 to {len(holder) - 1}" if isinstance(holder, list) else "has no parts"
+        has = (
+            f"has the items 0 to {len(holder) - 1}" if isinstance(holder, list) else "has no parts"
+        )
         raise self.error(place, f"--set {dotted}: this value {has}")
 
 

@@ -54,7 +54,9 @@ class Entry(BaseModel):
             elif cause is None:
                 cause = first["msg"].replace("Input should", "it should").replace(" valid ", " ")
                 cause = cause.partition(" or instance")[0].replace("dictionary", "map of keys")
-                cause = f"{cause.replace('a integer', 'a whole number')}, got {first['input']!r:.40}"
+                cause = (
+                    f"{cause.replace('a integer', 'a whole number')}, got {first['input']!r:.40}"
+                )
             raise document.error(place, str(cause)) from error
 
     @model_validator(mode="before")

@@ -72,7 +72,9 @@ class _Builder:
                 stimuli=list(stimuli.values()),
                 plan=plan,
                 resolved=self.resolved,
-                **file.model_dump(include={"duration", "rate", "seed", "placement", "link_timeout"}),
+                **file.model_dump(
+                    include={"duration", "rate", "seed", "placement", "link_timeout"}
+                ),
             )
 
     def each(self, section: str, build: Callable[[Any, Place], Any]) -> dict[str, Any]:

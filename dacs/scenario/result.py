@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,7 @@ class Result:
         solids: (F, O) the scene's SOLID records in each frame.
         frame_times: (F,) the wall time that each frame took [s].
         actors: The Ray actors that ran it.
+        folder: Where its files are, if any were written.
     """
 
     scenario: Scenario
@@ -42,6 +44,7 @@ class Result:
     solids: Records
     frame_times: Floats
     actors: list["Actor"]
+    folder: Path | None = None
 
     @cached_property
     def reactions(self) -> list[Reaction]:

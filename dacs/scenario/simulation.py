@@ -121,7 +121,9 @@ class Simulation:
             if (force := math.hypot(*contact.force)) != 0:
                 origin, duration = scale(contact.force, -1.0), 1 / self.scenario.rate
                 self._stimulate(
-                    Hit(contact.site, force, origin=origin, duration=duration, avatar=contact.avatar)
+                    Hit(
+                        contact.site, force, origin=origin, duration=duration, avatar=contact.avatar
+                    )
                 )
         for touch in stimuli:
             self._stimulate(touch)

@@ -20,10 +20,12 @@ GIF_STEP, LONGEST_GIF = 0.04, 20.0  # [s]
 _TILE, _TILES = 0.5, 7  # the floor's squares [m], and how many lie on each side of the figure
 
 
-def check_film(path: Path) -> None:
-    """Refuse a name that says neither GIF nor PNG."""
+def check_film(path: Path, coming: Path | None = None) -> None:
+    """Refuse a name that says neither GIF nor PNG, or whose folder is not there or `coming`."""
     if path.suffix.lower() not in (".gif", ".png"):
         raise InputError("a film is a .gif, or a .png for a filmstrip", path)
+    if not path.parent.is_dir() and path.parent != coming:
+        raise InputError("cannot write it: there is no such folder", path)
 
 
 def write_film(result: Result, path: str | Path) -> None:
@@ -87,5 +89,7 @@ def _floor(centre: Floats, height: float) -> list[tuple[Mesh, Colour]]:
     xs, zs = (range(c - _TILES, c + _TILES) for c in (centre[[0, 2]] // _TILE).astype(int))
     for x in xs:
         for z in zs:
-            squares[(x + z) % 2].append(Mesh(np.add(corners, (x * _TILE, height, z * _TILE)), faces))
+            squares[(x + z) % 2].append(
+                Mesh(np.add(corners, (x * _TILE, height, z * _TILE)), faces)
+            )
     return [(join(*squares[0]), (240, 240, 242)), (join(*squares[1]), (231, 232, 235))]

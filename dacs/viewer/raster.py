@@ -79,7 +79,8 @@ def _fill(points: Floats, faces: Ints, traits: Floats, depth: Floats, seen: Floa
                 b = ((x - ax) * (cy - ay) - (cx - ax) * (y - ay)) / area
                 c = ((bx - ax) * (y - ay) - (x - ax) * (by - ay)) / area
                 a = 1.0 - b - c
-                if min(a, b, c) >= -1e-9 and (z := a * az + b * bz + c * cz) > depth[y, x]:
+                z = a * az + b * bz + c * cz
+                if min(a, b, c) >= -1e-9 and z > depth[y, x]:
                     depth[y, x] = z
                     for n in range(traits.shape[1]):
                         seen[y, x, n] = a * traits[i, n] + b * traits[j, n] + c * traits[k, n]

@@ -1,0 +1,5 @@
+"""`python -m dacs`."""
+
+from dacs.cli.main import main
+
+main()

@@ -1,0 +1,161 @@
+"""The commands. Each imports what it needs when it runs, so that help comes at once."""
+
+import json
+import signal
+import sys
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Reflexes for virtual humans.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Placement = Annotated[
+    str | None,
+    Option(metavar="inline|limb|node", help="Where the nodes run. It changes no result."),
+]
+Film = Annotated[Path | None, Option(metavar="FILE", help="Also draw a .gif, or a .png filmstrip.")]
+
+
+@app.command()
+def run(
+    scenario: Annotated[str, Argument(help="A YAML file, or a shipped scenario such as stove.")],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="DIR", help="By default a new runs/<name>-NNN."),
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace results in DIR.")] = False,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="PATH=VALUE", help="Such as scene.burner.temperature=60."),
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Replace the scenario's seed.")] = None,
+    placement: Placement = None,
+    address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Spread the actors over this Ray cluster.")
+    ] = None,
+    film: Film = None,
+) -> None:
+    """Simulate a scenario, and write its motion, events, trace and page."""
+    from dacs.cli import report
+    from dacs.runs.run import run_into
+    from dacs.scenario.document import parse_overrides
+    from dacs.scenario.load import load_scenario
+    from dacs.viewer.film import check_film, write_film
+    from dacs.viewer.words import tell
+
+    report.announce_compilation()
+    flags = {"seed": seed, "placement": placement}
+    overrides = parse_overrides(settings or []) | {k: v for k, v in flags.items() if v is not None}
+    loaded = replace(load_scenario(scenario, overrides), address=address)
+    if film:
+        check_film(film, out)
+    if loaded.placement != "inline":
+        print("Starting Ray actors.", file=sys.stderr)
+    result = run_into(loaded, out, overwrite)
+    if result.actors:
+        report.print_actors(result)
+    print(*tell(result), sep="\n")
+    frames, median = len(result.frame_times), result.frame_ms["median"]
+    print(f"{frames} frames, {median:.2f} ms each (median). Open {result.folder}/index.html")
+    if film:
+        write_film(result, film)
+    for event in result.errors[:5]:
+        where = f"{event.source} of {event.avatar} at {event.time:g} s"
+        print(f"error: {where}: {event.details['message']}", file=sys.stderr)
+    if result.errors:
+        raise typer.Exit(1)
+
+
+@app.command()
+def react(
+    clip: Annotated[Path, Argument(help="A BVH file with CMU, Mixamo or H-Anim joint names.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The BVH file to write.")],
+    heat: Annotated[
+        list[str] | None,
+        Option(metavar="SITE:120C@1.0s", help="A brief hot touch. 42f is a frame, counted from 0."),
+    ] = None,
+    hit: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SITE:300N@1.0s[:FROM]",
+            help="A blow; also light, medium or heavy. FROM is front (the default), back, left, "
+            "right, above, below or world:x,y,z.",
+        ),
+    ] = None,
+    reflexes: Annotated[
+        str, Option(metavar="LIST", help="The families that may act.")
+    ] = "withdrawal",
+    loop: Annotated[int, Option(metavar="N", help="Play the clip N times.")] = 1,
+    extend: Annotated[
+        bool, Option("--extend", help="Hold the last frame until the body has recovered.")
+    ] = False,
+    placement: Placement = None,
+    film: Film = None,
+) -> None:
+    """Add reactions to a clip, and keep everything else about it."""
+    from cosim import Character
+    from dacs.cli import report
+    from dacs.cli.stimuli import parse_stimuli
+    from dacs.runs.react import react as react_to
+    from dacs.viewer.film import check_film, write_film
+    from dacs.viewer.words import tell
+
+    report.announce_compilation()
+    if film:
+        check_film(film)
+    character = Character.read(clip)
+    stimuli = parse_stimuli(heat or [], hit or [], character, loop)
+    families = [name.strip() for name in reflexes.split(",") if name.strip()]
+    where = placement or "inline"
+    result = react_to(
+        character, stimuli, out, loop=loop, extend=extend, reflexes=families, placement=where
+    )
+    print(*tell(result), f"Wrote {out}", sep="\n")
+    if film:
+        write_film(result, film)
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, Argument(help="A BVH file.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,
+) -> None:
+    """Show a file's joints, frames, unit, up axis, roles and sites."""
+    from dacs.cli import report
+    from dacs.runs.inspect import inspect as inspect_file
+
+    report.announce_compilation()
+    found = inspect_file(file)
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        report.print_inspection(found)
+
+
+def main() -> None:
+    """Run a command. The exit status is 0, 2 for bad input, or 1 for a run that failed."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    # Ending by an exception lets a run stop its actors and remove its drafts.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except Exception as error:
+        from cosim.errors import CosimError, InputError
+
+        if not isinstance(error, CosimError):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,65 @@
+"""What the commands print. Users' text is never read as markup."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numba.core.event
+from rich.console import Console
+from rich.text import Text
+from rich.tree import Tree
+
+from dacs.anatomy.entity import ControlEntity
+from dacs.scenario.result import Result
+
+
+def announce_compilation() -> None:
+    """Say so the first time that a kernel is not in the cache."""
+    said = False
+
+    class Listener(numba.core.event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            nonlocal said
+            if not said:
+                print("Compiling kernels. This happens once, within a minute.", file=sys.stderr)
+            said = True
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    numba.core.event.register("numba:compile", Listener())
+
+
+def print_actors(result: Result) -> None:
+    """Show each nervous system as a tree, with the process and host of every node."""
+    homes = {node: f"pid {a.pid} on {a.host}" for a in result.actors for node in a.nodes}
+    bodies = []
+    for avatar in result.scenario.avatars.values():
+        if avatar.reflexes and avatar.nerves not in bodies:
+            bodies.append(avatar.nerves)
+    print(f"{len(result.actors)} Ray actors, placement {result.scenario.placement}")
+    # Actors of different nervous systems may have the same names; summary.json lists them all.
+    if len(bodies) == 1:
+        Console(highlight=False).print(_tree(bodies[0], homes))
+
+
+def _tree(entity: ControlEntity, homes: Mapping[str, str]) -> Tree:
+    tree = Tree(Text(entity.name, "bold"))
+    for node, home in homes.items():
+        owner, _, kind = node.rpartition(".")
+        if owner == entity.name:
+            tree.add(Text.assemble(f"{kind:<9} ", (home, "dim")))
+    tree.children += [_tree(child, homes) for child in entity.children]
+    return tree
+
+
+def print_inspection(found: Mapping[str, Any]) -> None:
+    """Show what `dacs.inspect` found."""
+    calibration = ", the first a calibration pose" if found["calibration_frame"] else ""
+    print(f"{found['joints']} joints, about {found['stature']:.2f} m tall")
+    print(f"{found['frames']} frames at {found['fps']:g} a second{calibration}")
+    print(f"1 unit = {found['metres_per_unit']:g} m, {found['up'].upper()} up")
+    print("Roles:")
+    for role, joint in found["roles"].items():
+        print(f"  {role:<15} {joint}")
+    print(f"Sites: {', '.join(found['sites'])}")

@@ -1,0 +1,48 @@
+"""A run's page: one offline file with playback, plots and events."""
+
+import html
+import math
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from cosim.body.rig import SITES
+from dacs.scenario.result import Result
+from dacs.signals import ZONES
+from dacs.viewer.playback import playback_html
+from dacs.viewer.plots import plots_svg
+from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage
+from dacs.viewer.words import tell
+
+PLAYBACK_RATE = 50
+MOST_POSES = 3000
+"""Of all figures together. A longer run is played back with fewer frames a second."""
+MOST_EVENTS = 100
+
+
+def page(result: Result) -> str:
+    """Return the content of `index.html`."""
+    scenario, count = result.scenario, len(result.frame_times)
+    poses = count * min(len(result.takes), MOST_FIGURES)
+    stride = max(math.ceil(scenario.rate / PLAYBACK_RATE), math.ceil(poses / MOST_POSES))
+    stage = Stage(result, np.arange(0, count, stride), stride)
+    take = stage.figures[0].take
+    site = result.reactions[0].site if result.reactions else SITES[2]
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    aside = jinja2.Template(template, autoescape=True).render(
+        name=scenario.name,
+        duration=(count - 1) / scenario.rate,
+        rate=scenario.rate,
+        shown=len(stage.figures),
+        avatars=len(result.takes),
+        zones=zip(ZONES, ZONE_COLOURS, strict=True),
+        story=tell(result),
+        plotted=take.name,
+        plots=plots_svg(take, site),
+        events=result.events,
+        most_events=MOST_EVENTS,
+    )
+    title = f"<title>{html.escape(scenario.name)}</title>"
+    before, end, after = playback_html(stage).rpartition("</body>")
+    return before.replace("<title>Viser</title>", title, 1) + aside + end + after

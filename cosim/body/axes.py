@@ -121,7 +121,8 @@ def _bend_axes(world: WorldPose, joints: list[int]) -> Floats:
     """Return (F, 3) elbow axes, weighted so that a nearly straight arm counts for nothing."""
     bones = rot.unit(np.diff(world.positions[:, joints], axis=1))
     axes = np.cross(bones[:, 1], bones[:, 0])
-    return rot.unit(axes) * np.maximum(np.linalg.norm(axes, axis=1, keepdims=True) - 0.2, 0.0)
+    weights = np.maximum(np.linalg.norm(axes, axis=1, keepdims=True) - 0.2, 0.0)
+    return np.asarray(rot.unit(axes) * weights)
 
 
 def _palm_joint(skeleton: Skeleton, wrist: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,7 +71,9 @@ class Rig:
         """Join rigs with the same joint tree into one batch."""
         if not all(rig.matches(rigs[0]) for rig in set(rigs)):
             raise InputError("only bodies with the same joints can share a batch")
-        arrays = {name: np.concatenate([getattr(rig, name) for rig in rigs]) for name in _PER_ROW}
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(rig, name) for rig in rigs]) for name in _PER_ROW
+        }
         stance = Pose(np.concatenate([rig.stance.data for rig in rigs]))
         return replace(rigs[0], stance=stance, **arrays)
 
@@ -83,7 +86,7 @@ class Rig:
         """Return the same bodies at other heights [m]."""
         heights = np.broadcast_to(np.asarray(stature, dtype=float), len(self)).copy()
         if not np.all((heights > 0) & np.isfinite(heights)):
-            raise InputError(f"a stature must be above 0 m, got {stature}")
+            raise InputError(f"a stature must be above 0 m, got {heights.min():g}")
         rig = replace(self[np.arange(len(self))], stature=heights)
         lengths = [rig.stance.translations, rig.tips, rig.sites["point"]]
         lengths += [rig.arms["hand_length"], rig.arms["radii"]]

@@ -18,7 +18,7 @@ def multiply(a: Floats, b: Floats) -> Floats:
 
 def inverse(q: Floats) -> Floats:
     """Return the opposite rotation."""
-    return q * np.array([1.0, -1.0, -1.0, -1.0])
+    return np.asarray(q * np.array([1.0, -1.0, -1.0, -1.0]))
 
 
 def rotate(q: Floats, v: ArrayLike) -> Floats:

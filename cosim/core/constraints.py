@@ -81,7 +81,7 @@ class Constraint:
         for values, width in ((self.position, 3), (self.rotation, 4)):
             if values is not None:
                 broken |= ~np.isfinite(np.broadcast_to(values, (count, width))).all(axis=1)
-        return broken
+        return np.asarray(broken)
 
     def select(self, rows: Ints) -> "Constraint":
         """Return some of its rows."""

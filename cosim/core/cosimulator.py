@@ -162,7 +162,7 @@ class CoSimulator(MMU):
             ],
             claims=merged.claimed()[rows] if merged.claims else None,
             events=plan.take_events(),
-            done=~((phases >= WAITING) & (phases < ENDED)).any(axis=0),
+            done=np.asarray(~((phases >= WAITING) & (phases < ENDED)).any(axis=0)),
         )
 
     def abort(self, instruction: Instruction, rows: Ints) -> None:

@@ -94,7 +94,7 @@ class Schedule:
         self._stale = True
 
     def times(self, source: str, type: str) -> Floats:
-        """Return (A,) when each row's event came; for rows without that instruction, its world's."""
+        """Return (A,) when each row's event came; without that instruction, its world's."""
         size = len(self._worlds)
         if (first := self._first.get(f"{source}:{type}")) is None:
             return np.full(size, math.inf)

@@ -172,7 +172,7 @@ class Result:
         broken = None if self.pose is None else self.pose.broken_rows()
         masks = [constraint.broken_rows(count) for constraint in self.constraints]
         if self.claims is not None and not np.isfinite(self.claims.sum()):
-            masks.append(~np.isfinite(self.claims).all(axis=-1))
+            masks.append(np.asarray(~np.isfinite(self.claims).all(axis=-1)))
         for mask in masks:
             if mask.any():
                 broken = np.broadcast_to(mask if broken is None else broken | mask, count)

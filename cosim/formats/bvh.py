@@ -82,7 +82,9 @@ class Bvh:
             angles = follow_euler(
                 "".join(turns), poses.rotations[:, joint], values[:, columns], changed
             )
-            values[np.ix_(changed, columns)] = np.round(angles[changed], _DECIMALS)
+            values[np.ix_(np.flatnonzero(changed), np.array(columns))] = np.round(
+                angles[changed], _DECIMALS
+            )
         return replace(self, values=values)
 
     def write(self, path: Path) -> None:

@@ -1,5 +1,7 @@
 """Euler channels that stay continuous from frame to frame."""
 
+from typing import Any, cast
+
 import numpy as np
 
 from cosim.arrays import Floats, Mask
@@ -23,7 +25,7 @@ def follow_euler(axes: str, rotations: Floats, known: Floats, changed: Mask) -> 
     from scipy.spatial.transform import Rotation  # slow to import, and only writers need it
 
     turned = Rotation.from_quat(rotations[changed], scalar_first=True)
-    first = turned.as_euler(axes, degrees=True, suppress_warnings=True)
+    first = turned.as_euler(cast(Any, axes), degrees=True, suppress_warnings=True)
     choices = np.stack([first, first * [1, -1, 1] + 180.0], axis=1)
     angles = known.copy()
     for frame, both in zip(np.flatnonzero(changed), choices, strict=True):

@@ -90,9 +90,9 @@ def _analyze(
             memory["holding"], signal["episode"], signal["time"] = 0, 0, release
             say(signal, ZERO, 0.0, 0, release)
         elif latch:
-            say(signal, vec(memory["vector"]), memory["intensity"], 0, time)
+            say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:
-            say(signal, present, felt.strongest, 0, time)
+            say(signal, present, felt.strongest, felt.threat, time)
 
 
 @helper

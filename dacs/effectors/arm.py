@@ -48,6 +48,7 @@ _MOTION = record(
     intensity=float,
     away=3,  # its direction in arm space, so that it turns with the body
     lead=int,
+    lasting=int,  # 1 if the hazard is one that stays, and not a passing touch
     covered=float,  # the goal's way so far, where speed is proportional [arm lengths]
     began=float,  # [s]
     released=float,  # [s]; infinite while the arm is held
@@ -168,6 +169,7 @@ def _obey(motion: Record, command: Record, around: Surroundings, lead: int, moto
             for k in range(FREEDOMS):
                 motion["residue"][k] = motion["goal"][k] * motor["claim"]
             motion["began"], motion["released"], motion["covered"] = time, math.inf, 0.0
+            motion["lasting"] = 0
         motion["rebounded"][:] = 0.0
         motor["claim"], motor["time"], motor["lag"] = 1.0, time, command["lag"]
         motor["intensity"] = 0.0
@@ -177,6 +179,7 @@ def _obey(motion: Record, command: Record, around: Surroundings, lead: int, moto
         motion["released"] = min(motion["released"], time)
         return
     motion["intensity"] = intensity = command["intensity"]
+    motion["lasting"] |= command["threat"]
     if intensity > 0.0:
         # Stimuli that nearly cancel leave no clear way, and the arm only folds.
         vector = vec(command["vector"])
@@ -238,7 +241,10 @@ def _urge(
     travel *= 1.0 - (1.0 - SETTLED_TRAVEL) * settled
     length = around.planned.lengths[0] + around.planned.lengths[1]
     folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
-    return Urge(motion["lead"], vec(motion["away"]), strength, travel * length, folding, settled)
+    # After a passing touch there is no reason to keep the arm out, and it comes in to the body.
+    wary = 1.0 if motion["lasting"] else 1.0 - 0.4 * strength - 0.35 * settled
+    away = vec(motion["away"])
+    return Urge(motion["lead"], away, strength, travel * length, folding, settled, wary)
 
 
 @helper

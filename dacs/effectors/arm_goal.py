@@ -12,7 +12,6 @@ from cosim.body.arm import PALM, Chain, Posture
 from cosim.body.scalar import (
     Vec,
     Z,
-    add,
     along,
     arc,
     clamp,
@@ -29,7 +28,7 @@ from cosim.ik.arm import reach, swivel_toward, turned, with_hinges
 from cosim.jit import helper
 
 UPPER_ARM, FOREARM, HAND = range(3)
-GUARD: Vec = (-0.05, -0.45, 0.2)  # where the wrist is drawn to, in arm lengths
+GUARD: Vec = (-0.1, -0.42, 0.27)  # where the wrist is drawn to, in arm lengths
 SIDESTEP: Vec = (0.8, 0.3, 0.5)  # its way when it is there already and cannot go back
 WRIST_BEND, SUPINATION, ELBOW_FOLD = math.radians(55), math.radians(25), math.radians(150)
 
@@ -43,6 +42,7 @@ class Urge(NamedTuple):
     travel: float  # how far the wrist goes [m]
     folding: float  # from 0, going straight away, to 1
     settled: float  # from 0 to 1, when the wrist has relaxed
+    wary: float  # from 0 to 1: how much of the way away is kept while folding
 
 
 @helper
@@ -72,7 +72,8 @@ def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urg
     free = _beside(free, wrist, body, margin, urge.travel)
     gap = sub(scale(GUARD, length), wrist)
     pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
-    way = add(free, not_against(pull, free))
+    way = along(not_against(pull, free), free, urge.wary)
+    way = scale(way, 1.0 / urge.wary)
     way = unit(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
     way = unit(_beside(way, wrist, body, margin, urge.travel))
     return along(urge.away, sub(way, urge.away), urge.folding)

@@ -43,7 +43,7 @@ class Node(ABC):
 
     @abstractmethod
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Make one frame: update `state`, and the (A,) records that the last frame left in `out`."""
+        """Make one frame: update `state`, and the (A,) records of the last frame in `out`."""
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,8 @@ class ActorCircuit:
         message = wire.pack([self._epoch, self._frame, "", content])
         for inbox in self._inboxes:
             inbox.send(message)
-        waiting, failures = set(self._stations), {}
+        waiting = set(self._stations)
+        failures: dict[str, str] = {}
         timeout = self._link_timeout if self._frame > 1 else self._start_timeout
         deadline = time.monotonic() + timeout
         while waiting:
@@ -103,7 +104,7 @@ class ActorCircuit:
 
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name."""
-        states = {}
+        states: dict[str, Any] = {}
         for packed in self._ask("save", timeout=self._link_timeout).values():
             states |= wire.unpack(packed)
         return {cell: states[cell] for cell in self._homes}

@@ -6,6 +6,7 @@ server to pick an address to listen on, and reports usage.
 
 import logging
 import os
+import secrets
 import signal
 import site
 import socket
@@ -13,7 +14,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -56,24 +57,12 @@ def ray_session(address: str | None) -> Iterator[None]:
 
 @contextmanager
 def _embedded() -> Iterator[None]:
-    if "ray" in sys.modules:
-        # Ray reads this once, when it is imported.
-        from ray._private import ray_constants
+    import ray
 
-        ray_constants.ENABLE_RAY_CLUSTER = False
-    # Workers must still find the user's packages and the compiled kernels.
-    kept = {
-        "PYTHONUSERBASE": site.getuserbase(),
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-    }
-    with tempfile.TemporaryDirectory(prefix="dacs-") as home, _environment(_QUIET | _LOOPBACK):
-        # Ray asks for cloud metadata only if this file is missing.
-        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        import ray
-
+    with tempfile.TemporaryDirectory(prefix="dacs-") as home, _private_settings():
         others, started = set(psutil.Process().children()), []
         try:
-            with _uninterrupted(), _environment(kept | {"HOME": home}), _own_signals():
+            with _uninterrupted(), _moved_home(Path(home)), _own_signals():
                 try:
                     ray.init(
                         address="local",
@@ -94,6 +83,32 @@ def _embedded() -> Iterator[None]:
                 processes = _with_descendants(started)
                 ray.shutdown()
                 _end(processes)
+
+
+@contextmanager
+def _private_settings() -> Iterator[None]:
+    """Keep Ray on loopback with a token of its own. It caches both settings in this process."""
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader
+
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        with _environment(_QUIET | _LOOPBACK | token):
+            AuthenticationTokenLoader.instance().reset_cache()
+            yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = before
+        AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _moved_home(home: Path) -> AbstractContextManager[None]:
+    """Ray asks for cloud metadata unless it finds this file in the home folder."""
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    # Workers must still find the user's packages and the compiled kernels.
+    cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+    kept = {"PYTHONUSERBASE": site.getuserbase(), "XDG_CACHE_HOME": cache}
+    return _environment(kept | {"HOME": str(home)})
 
 
 @contextmanager

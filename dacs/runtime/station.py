@@ -41,7 +41,7 @@ class Station:
         # Arrays that come through Ray are read-only.
         self._circuit = Circuit(cells, copy.deepcopy(rig), rate, own)
         self._links = Links(keys)
-        self._host = ray.util.get_node_ip_address()
+        self._host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         self._inbox, self._inbox_address = self._links.listen(zmq.PULL, self._host)
         self._outbox, self._outbox_address = self._links.listen(zmq.PUSH, self._host)
         self._hearers: dict[str, list[Socket]] = {cell: [] for cell in own}

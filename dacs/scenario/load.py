@@ -23,7 +23,11 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.scenario import Avatar, Scenario, Step
 from dacs.scenario.units import LENGTH
 
-_STEPS = {"idle": schema.IdleEntry, "hold": schema.HoldEntry, "clip": schema.ClipEntry}
+_STEPS: dict[str, type[schema.StepEntry]] = {
+    "idle": schema.IdleEntry,
+    "hold": schema.HoldEntry,
+    "clip": schema.ClipEntry,
+}
 _STATURES, _USUAL_STATURES, _USUAL_SIZES = (0.1, 10.0), (0.9, 2.3), (0.001, 50.0)  # [m]
 
 
@@ -140,7 +144,7 @@ class _Builder:
             return cosim.Box(*np.abs(self.frame.point(entry.box)).tolist())
         if entry.sphere:
             return cosim.Sphere(entry.sphere * unit)
-        radius, length = entry.capsule or entry.cylinder or ()
+        radius, length = entry.capsule or entry.cylinder or []
         return (cosim.Capsule if entry.capsule else cosim.Cylinder)(radius * unit, length * unit)
 
     def stimulus(self, entry: schema.StimulusEntry, place: Place) -> Touch:

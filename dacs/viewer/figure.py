@@ -32,6 +32,7 @@ _HIPS += [(0.24, 0.086, 0.057), (0.25, 0, 0)]
 _TORSO = [(0.16, 0, 0), (0.165, 0.094, 0.064), (0.18, 0.094, 0.064), (0.33, 0.084, 0.058)]
 _TORSO += [(0.45, 0.083, 0.058), (0.6, 0.089, 0.062), (0.78, 0.097, 0.064), (0.92, 0.108, 0.056)]
 _TORSO += [(1.02, 0.112, 0.044), (1.07, 0.095, 0.036), (1.12, 0.05, 0.032), (1.14, 0, 0)]
+_BREADTH = 0.225  # between the shoulder joints of a body with that torso
 _SPINE = {"pelvis": 0.06, "abdomen": 0.33, "ribs": 0.58, "chest": 0.82}
 
 
@@ -129,6 +130,8 @@ class _Body:
         # Above the chest, the body leans back to the shoulders and the neck.
         centres[:, 2] -= 0.05 * self.stature * np.maximum(heights - levels[-1], 0)
         sizes = self.stature * np.stack([widths, depths], axis=1)
+        breadth = (self.start["left_upper_arm"] - self.start["right_upper_arm"])[0] / self.stature
+        sizes[:, 0] *= np.interp(heights, (0.5, 1.0), (1.0, breadth / _BREADTH))
         mesh = loft(np.column_stack([centres[:, 1], sizes, centres[:, 2]]))
         at = np.repeat(heights, len(mesh.vertices) // len(heights))
         weights = np.stack([np.interp(at, levels, row) for row in np.eye(len(levels))], axis=1)

@@ -59,12 +59,11 @@ def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -
     stage, font, pictures = Stage(result, frames, reach), ImageFont.load_default(15), []
     for index, time in enumerate(stage.times):
         centre = stage.focus[index].copy()
-        centre[1] = stage.focus[:, 1].mean() + 0.06 * stage.stature
         if stage.props:
             centre += 0.1 * stage.stature * stage.ahead
         meshes = _meshes(stage, index) + _floor(centre, stage.floor)
         # Drawn at twice the size, to smooth the edges.
-        large = draw(meshes, centre, stage.toward, 1.16 * stage.stature, (2 * size[0], 2 * size[1]))
+        large = draw(meshes, centre, stage.toward, 1.14 * stage.height, (2 * size[0], 2 * size[1]))
         pictures.append(Image.fromarray(large).reduce(2))
         ImageDraw.Draw(pictures[-1]).text((10, 8), f"{time:.2f} s", (60, 64, 72), font)
     return pictures

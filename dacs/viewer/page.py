@@ -30,7 +30,7 @@ def page(result: Result) -> str:
     take = stage.figures[0].take
     site = result.reactions[0].site if result.reactions else SITES[2]
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    aside = jinja2.Template(template, autoescape=True).render(
+    aside: str = jinja2.Template(template, autoescape=True).render(
         name=scenario.name,
         duration=(count - 1) / scenario.rate,
         rate=scenario.rate,

@@ -72,14 +72,16 @@ def _server() -> Iterator[viser.ViserServer]:
 def _set_scene(server: viser.ViserServer, stage: Stage) -> None:
     scene, size = server.scene, stage.stature
     scene.set_up_direction("+y")
-    target = np.array([0.0, stage.focus[:, 1].mean() + 0.03 * size, 0.0]) + 0.1 * size * stage.ahead
+    target = np.array([0.0, stage.focus[0, 1], 0.0]) + 0.1 * size * stage.ahead
     server.initial_camera.look_at = target
-    server.initial_camera.position = target + 2.1 * size * stage.toward
+    server.initial_camera.position = target + 2.1 * stage.height * stage.toward
     server.initial_camera.fov = 0.6
     sun = rot.rotate(rot.about(rot.UP, -0.7), stage.toward) + rot.UP
+    # With an environment map, the picture fades in over many frames.
+    scene.configure_environment_map(None)
     scene.configure_default_lights(enabled=False)
-    scene.add_light_hemisphere("/sky", ground_color=(170, 165, 160), intensity=0.7)
-    scene.add_light_directional("/sun", intensity=1.4, cast_shadow=True, position=tuple(4 * sun))
+    scene.add_light_hemisphere("/sky", ground_color=(170, 165, 160), intensity=1.9)
+    scene.add_light_directional("/sun", intensity=1.7, cast_shadow=True, position=tuple(4 * sun))
     extent = 2 * float(np.abs(stage.focus).max()) + 10
     floor = (0.0, stage.floor, 0.0)
     scene.add_grid("/world/floor", extent, extent, plane="xz", position=floor, shadow_opacity=0.2)

@@ -49,7 +49,8 @@ class Stage:
         figures: The avatars; the first is the one that the camera is on.
         props: The objects' meshes.
         solids: (K, O) their records.
-        focus: (K, 3) the middle of the first figure [m].
+        focus: (K, 3) the middle of the first figure, at a steady height [m].
+        height: From its lowest point to its highest [m].
         ahead: The way that it faces at its first stimulus.
         toward: The direction from it to the camera, on the side that reacts.
     """
@@ -68,6 +69,11 @@ class Stage:
         self.stature = float(rig.stature[0])
         self.floor = min(0.0, float(world.positions[..., 1].min()))
         self.focus = world.positions[:, rig.joint("pelvis")].copy()
+        low = float(world.positions[..., 1].min())
+        self.height = max(
+            float(world.positions[..., 1].max()) + 0.1 * self.stature - low, self.stature
+        )
+        self.focus[:, 1] = low + 0.5 * self.height
         first = result.reactions[0] if result.reactions else None
         side = -1.0 if first and first.site.startswith("right") else 1.0
         then = min(round(first.stimulus_time * take.rate), len(take.motion) - 1) if first else 0

@@ -1,0 +1,36 @@
+"""Laws that a withdrawal reflex should obey, and Hypothesis strategies to try them with.
+
+Install the extra `dacs[testing]`. Each law takes a tree of control entities and a case, and raises
+AssertionError if it is broken.
+"""
+
+from dacs.testing.case import Case, simulate
+from dacs.testing.laws import (
+    LAWS,
+    alone_as_in_a_batch,
+    check,
+    checkpoint_continues,
+    frame_rates_agree,
+    mirrors,
+    more_is_never_slower,
+    moves_away,
+    stays_whole,
+    still_below_threshold,
+)
+from dacs.testing.strategies import cases
+
+__all__ = [
+    "LAWS",
+    "Case",
+    "alone_as_in_a_batch",
+    "cases",
+    "check",
+    "checkpoint_continues",
+    "frame_rates_agree",
+    "mirrors",
+    "more_is_never_slower",
+    "moves_away",
+    "simulate",
+    "stays_whole",
+    "still_below_threshold",
+]

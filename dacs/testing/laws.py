@@ -1,0 +1,200 @@
+"""The laws. Each says in its message by how much it was missed."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import HealthCheck, Phase, assume, given, settings
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.arm_limits import measure
+from cosim.body.rig import SIDES
+from dacs.anatomy.entity import ControlEntity
+from dacs.runtime.stimuli import ORIGINS, Touch
+from dacs.scenario.reactions import VISIBLE
+from dacs.scenario.recording import Take
+from dacs.scenario.simulation import Simulation
+from dacs.testing.case import Case, scenario_of, simulate
+from dacs.testing.strategies import cases
+
+Law = Callable[[ControlEntity, Case], None]
+_EXACT = 1e-9
+
+
+def still_below_threshold(body: ControlEntity, case: Case) -> None:
+    """At and below a sensor's threshold, the motion is exactly that without a stimulus."""
+    threshold = _threshold(body, case.touch)
+    never = replace(case, touch=replace(case.touch, start=1e6))
+    calm, *takes = simulate(body, never, case.with_value(threshold), case.with_value(threshold / 2))
+    for take in takes:
+        _require(np.array_equal(take.motion.data, calm.motion.data), "it moved below threshold")
+    _require(not calm.departure(case.touch.site).any(), "it moved with no stimulus at all")
+
+
+def more_is_never_slower(body: ControlEntity, case: Case) -> None:
+    """On a standing body, the site's peak speed does not fall as the stimulus grows."""
+    case, threshold = replace(case, sway=0.0), _threshold(body, case.touch)
+    values = [threshold + share * (case.touch.value - threshold) for share in (0.5, 1.0, 1.5)]
+    takes = simulate(body, *map(case.with_value, values), duration=_start(case) + 0.5)
+    speeds = [float(_steps(take.path(case.touch.site)).max()) * take.rate for take in takes]
+    _require(speeds == sorted(speeds), f"{values} gave the peak speeds {speeds} m/s")
+
+
+def moves_away(body: ControlEntity, case: Case) -> None:
+    """The site's first movement has a component away from the source, where it can have one.
+
+    Left out are directions within 45° of the line through the shoulder, along which a straight
+    arm cannot go, and those that press a hanging arm against the body.
+    """
+    case, site = replace(case, sway=0.0), case.touch.site
+    (take,) = simulate(body, case, duration=_start(case) + 0.5, rate=240)
+    rig, away = take.character.rig, _away(take, case.touch)
+    shoulder = rig.to_world(take.motion[:1]).positions[0, rig.joint(f"{case.side}_shoulder")]
+    assume(abs(away @ rot.unit(take.path(site)[0] - shoulder)) < math.cos(math.pi / 4))
+    assume(case.hand is not None or away[0] * shoulder[0] >= 0)
+    moved = take.departure(site)
+    distance = np.linalg.norm(moved, axis=1)
+    _require(distance.max() > 0, "it did not move")
+    first = moved[np.argmax(distance >= min(VISIBLE, distance.max() / 2))]
+    _require(first @ away > 0, f"it first moved by {first} m, and the way out is {away}")
+
+
+def mirrors(body: ControlEntity, case: Case) -> None:
+    """A mirrored stimulus gives the mirrored motion."""
+    take, other = simulate(body, case, case.mirrored())
+    for part in ("upper_arm", "forearm", "hand"):
+        for side, opposite in (SIDES, SIDES[::-1]):
+            image = other.path(f"{opposite}_{part}") * (-1, 1, 1)
+            gap = np.abs(take.path(f"{side}_{part}") - image).max()
+            _require(gap < 1e-5, f"{side}_{part} is {gap:.2g} m from its mirror image")
+
+
+def stays_whole(body: ControlEntity, case: Case) -> None:
+    """There is no NaN, bones keep their lengths, and no joint is pushed past its range."""
+    take, calm = simulate(body, case, case.with_value(0.0), duration=_start(case) + 3.2, rate=60)
+    rig, motion = take.character.rig, take.motion
+    _require(bool(np.isfinite(motion.data).all()), "the motion holds NaN")
+    length = np.abs(np.linalg.norm(motion.rotations, axis=-1) - 1).max()
+    stretch = np.abs(motion.translations - calm.motion.translations)[:, 1:].max()
+    _require(max(length, stretch) < _EXACT, f"a bone's length changed by {max(length, stretch):.2g}")
+    for side in SIDES:
+        excess, given = (measure(rig.arm(side), rig.to_world(t.motion))[1] for t in (take, calm))
+        past = np.degrees((excess - np.maximum(given, 0)).max())
+        _require(past < 0.1, f"a joint of the {side} arm went {past:.2f}° past its range")
+
+
+def frame_rates_agree(body: ControlEntity, case: Case) -> None:
+    """60 and 240 frames a second agree within 5 mm.
+
+    If the body sways or the stimulus starts between frames, they may differ by one slow frame of
+    travel more.
+    """
+    duration, start = math.ceil(_start(case) + 3.0), _start(case)
+    slow, fast = (simulate(body, case, duration=duration, rate=rate)[0] for rate in (60, 240))
+    steady = not case.sway and abs(start * 60 - round(start * 60)) < _EXACT
+    for site in (case.touch.site, f"{case.side}_hand"):
+        path = slow.path(site)
+        gap = np.linalg.norm(path - fast.path(site)[::4], axis=1).max()
+        allowed = VISIBLE if steady else max(VISIBLE, _steps(path).max())
+        _require(gap <= allowed, f"{site} differs by {1000 * gap:.1f} mm")
+
+
+def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
+    """Other avatars in the batch change nothing."""
+    others = (replace(case.mirrored(), stature=1.6), case.with_value(2 * case.touch.value))
+    alone, among = simulate(body, case)[0], simulate(body, others[0], case, others[1])[1]
+    gap = np.abs(alone.motion.data - among.motion.data).max()
+    _require(gap == 0, f"in a batch the motion differs by {gap:.2g}")
+
+
+def checkpoint_continues(body: ControlEntity, case: Case) -> None:
+    """A checkpoint, taken while the signal is on its way or later, continues identically."""
+    scenario = scenario_of(body, [case], duration=1.0)
+    for delay in (0.02, 0.2):
+        with Simulation(scenario) as first, Simulation(scenario) as second:
+            while first.time < _start(case) + delay:
+                first.step()
+            second.restore_checkpoint(first.create_checkpoint())
+            for _ in range(40):
+                same = first.step() == second.step()
+                same &= np.array_equal(first.pose().data, second.pose().data)
+                _require(same, f"the restored run differs at {first.time:g} s")
+
+
+LAWS: tuple[Law, ...] = (
+    still_below_threshold,
+    more_is_never_slower,
+    moves_away,
+    mirrors,
+    stays_whole,
+    frame_rates_agree,
+    alone_as_in_a_batch,
+    checkpoint_continues,
+)
+
+
+def check(
+    body: ControlEntity,
+    *laws: Law,
+    examples: int = 25,
+    kinds: Mapping[str, type[Touch]] | None = None,
+    shrink: bool = True,
+) -> None:
+    """Try laws, by default all, on the same seeded cases each time.
+
+    Args:
+        body: The nervous system.
+        laws: The laws to try.
+        examples: How many cases each law gets.
+        kinds: The class of touch for each sense to try; by default heat and force.
+        shrink: Whether to look for the simplest case that breaks a law.
+    """
+    seeded = settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
+        suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
+    )
+
+    def try_law(law: Law) -> None:
+        @seeded
+        @given(cases(body) if kinds is None else cases(body, kinds))
+        def holds(case: Case) -> None:
+            law(body, case)
+
+        holds()
+
+    for law in laws or LAWS:
+        try_law(law)
+
+
+def _require(holds: bool | np.bool_, message: str) -> None:
+    if not holds:
+        raise AssertionError(message)
+
+
+def _start(case: Case) -> float:
+    return case.touch.start or 0.0
+
+
+def _steps(path: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(np.diff(path, axis=0), axis=1))
+
+
+def _threshold(body: ControlEntity, touch: Touch) -> float:
+    sensors = (sensor for entity in body.walk() for sensor in entity.sensors)
+    return min(s.threshold for s in sensors if (s.site, s.sense) == (touch.site, touch.sense))
+
+
+def _away(take: Take, touch: Touch) -> Floats:
+    if touch.origin is not None:
+        return -rot.unit(ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin)
+    rig = take.character.rig
+    site = rig.site(touch.site)[0]
+    turned = rig.to_world(take.motion[:1]).rotations[0, site["segment"]["joint"]]
+    return -rot.rotate(turned, site["normal"])

@@ -32,8 +32,8 @@ COUPLING = 0.02  # from a muscle's excitation to the first force [s]
 FOLD_AFTER, FOLD = 0.01, 0.05  # [s]
 SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75
 FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
-# How far inside its range a hinge is aimed: when yellow, when red, and after a rebound.
-MARGINS = (math.radians(5), math.radians(-10), math.radians(15))
+# How far inside its range a hinge is aimed: at threshold, in red, and after a rebound.
+GENTLE, RECKLESS, REBOUNDED = math.radians(10), math.radians(-3), math.radians(15)
 
 _QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
 _GOAL_STEP, _MUSCLE_STEP = 1 / 60, 1 / 240  # at most [s]
@@ -208,7 +208,7 @@ def _move(
         time = start + step * dt
         if step % steps == 0:
             urge = _urge(motion, around, proportional, time, steps * dt, motor["time"])
-            strength = _aim(arm, motion, around, urge, red, time + 0.5 * steps * dt)
+            strength = _aim(arm, motion, around, urge, time + 0.5 * steps * dt)
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
         closing = time - motion["released"] - FADE
         if closing + dt > 0.0:
@@ -242,24 +242,25 @@ def _urge(
     length = around.planned.lengths[0] + around.planned.lengths[1]
     folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
     # After a passing touch there is no reason to keep the arm out, and it comes in to the body.
-    wary = 1.0 if motion["lasting"] else 1.0 - 0.4 * strength - 0.35 * settled
+    wary = 1.0 if motion["lasting"] else 0.7 - 0.4 * settled
     away = vec(motion["away"])
     return Urge(motion["lead"], away, strength, travel * length, folding, settled, wary)
 
 
 @helper
 def _aim(
-    arm: Record, motion: Record, around: Surroundings, urge: Urge, red: bool, time: float
+    arm: Record, motion: Record, around: Surroundings, urge: Urge, time: float
 ) -> float:
     """Set the joints' goals, and return how hard the muscles brace."""
     goal, planned = motion["goal"], around.planned
     arms.write_offset(planned, withdrawn(arm, planned, around.given, around.body, urge), goal)
     kept = 1.0 - ease((time - motion["released"]) / FADE)
+    aimed = GENTLE + (RECKLESS - GENTLE) * min(urge.strength / strength_of(RED), 1.0)
     left_over = 1.0 - ease((time - motion["began"]) / FADE)
     for k in range(FREEDOMS):
         goal[k] += motion["residue"][k] * left_over
         if k >= ELBOW:
-            margin = MARGINS[2 if motion["rebounded"][k] else 1 if red else 0]
+            margin = REBOUNDED if motion["rebounded"][k] else aimed
             low, high = hinge_room(arm, planned, k - ELBOW, margin)
             goal[k] = clamp(goal[k], low, high)
         goal[k] *= kept

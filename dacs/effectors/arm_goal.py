@@ -57,7 +57,8 @@ def withdrawn(arm: Record, planned: Posture, given: Chain, body: Floats, urge: U
     goal = reach(arm, planned, along(given.wrist, way, urge.travel))
     elbow = given.elbow
     if urge.lead == FOREARM:
-        elbow = along(elbow, urge.away, 0.5 * urge.travel)
+        share = 0.5 * urge.travel
+        elbow = along(elbow, _beside(urge.away, elbow, body, 2.0 * arm["radii"][0], share), share)
     # A folding arm keeps its elbow low and a little out, whichever way it was pointing.
     elbow = along(elbow, (0.25, -0.6, -0.3), urge.travel * urge.folding)
     goal = swivel_toward(goal, elbow, 0.1 * length)
@@ -69,10 +70,11 @@ def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urg
     radius, outward = norm(wrist), unit(wrist)
     free = _short_of(urge.away, scale(outward, -1.0), 0.98 * length - radius, urge.travel)
     free = _short_of(free, outward, radius - 0.3 * length, urge.travel)
+    free = _short_of(free, Z, wrist[2] + 0.25 * length, urge.travel)
     free = _beside(free, wrist, body, margin, urge.travel)
     gap = sub(scale(GUARD, length), wrist)
     pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
-    way = along(not_against(pull, free), free, urge.wary)
+    way = along(not_against(pull, scale(free, min(1.0, 1.5 * urge.wary))), free, urge.wary)
     way = scale(way, 1.0 / urge.wary)
     way = unit(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
     way = unit(_beside(way, wrist, body, margin, urge.travel))
@@ -85,8 +87,9 @@ def _swing(arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge
     travel, bone = 0.55 * urge.travel, unit(given.elbow)
     across = along(urge.away, bone, -dot(urge.away, bone))
     free = _beside(across, given.elbow, body, arm["radii"][0], travel)
-    # Pressed against the trunk, it gets out of the way in front of it.
-    way = unit(along(free, not_against(Z, unit(free)), max(0.0, 0.8 - norm(free))))
+    # Pressed against the trunk, it slips in front of it, unless that is toward the source.
+    blocked = 2.0 * norm(sub(across, free)) + max(0.0, 0.5 - norm(across))
+    way = unit(along(free, Z, blocked if urge.away[2] > -0.3 else -blocked))
     way = along(across, sub(way, across), urge.folding)
     goal = turned(planned, arc(given.elbow, along(given.elbow, way, travel)))
     bend, pronation, flexion, deviation = goal.hinges

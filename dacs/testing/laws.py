@@ -21,6 +21,7 @@ from dacs.testing.strategies import cases
 
 Law = Callable[[ControlEntity, Case], None]
 _EXACT = 1e-9
+_HELD_OUT = (0.18, 0.7, 0.22)
 
 
 def still_below_threshold(body: ControlEntity, case: Case) -> None:
@@ -34,8 +35,12 @@ def still_below_threshold(body: ControlEntity, case: Case) -> None:
 
 
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:
-    """On a standing body, the site's peak speed does not fall as the stimulus grows."""
-    case, threshold = replace(case, sway=0.0), _threshold(body, case.touch)
+    """In free space, the site's peak speed does not fall as the stimulus grows.
+
+    So the body stands still, and an arm that would hang against it is held out.
+    """
+    threshold = _threshold(body, case.touch)
+    case = replace(case, sway=0.0, hand=case.hand or _HELD_OUT)
     values = [threshold + share * (case.touch.value - threshold) for share in (0.5, 1.0, 1.5)]
     takes = simulate(body, *map(case.with_value, values), duration=_start(case) + 0.5)
     speeds = [float(_steps(take.path(case.touch.site)).max()) * take.rate for take in takes]

@@ -248,9 +248,7 @@ def _urge(
 
 
 @helper
-def _aim(
-    arm: Record, motion: Record, around: Surroundings, urge: Urge, time: float
-) -> float:
+def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: float) -> float:
     """Set the joints' goals, and return how hard the muscles brace."""
     goal, planned = motion["goal"], around.planned
     arms.write_offset(planned, withdrawn(arm, planned, around.given, around.body, urge), goal)

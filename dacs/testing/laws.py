@@ -83,7 +83,9 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
     _require(bool(np.isfinite(motion.data).all()), "the motion holds NaN")
     length = np.abs(np.linalg.norm(motion.rotations, axis=-1) - 1).max()
     stretch = np.abs(motion.translations - calm.motion.translations)[:, 1:].max()
-    _require(max(length, stretch) < _EXACT, f"a bone's length changed by {max(length, stretch):.2g}")
+    _require(
+        max(length, stretch) < _EXACT, f"a bone's length changed by {max(length, stretch):.2g}"
+    )
     for side in SIDES:
         excess, given = (measure(rig.arm(side), rig.to_world(t.motion))[1] for t in (take, calm))
         past = np.degrees((excess - np.maximum(given, 0)).max())

@@ -14,9 +14,7 @@ _KINDS: Mapping[str, type[Touch]] = {"heat": Heat, "force": Hit}
 
 
 @st.composite
-def cases(
-    draw: st.DrawFn, body: ControlEntity, kinds: Mapping[str, type[Touch]] = _KINDS
-) -> Case:
+def cases(draw: st.DrawFn, body: ControlEntity, kinds: Mapping[str, type[Touch]] = _KINDS) -> Case:
     """Draw a posture, and a touch above the threshold of one of a body's sensors.
 
     Args:

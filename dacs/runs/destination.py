@@ -1,0 +1,85 @@
+"""A run's folder gets all its files or none, and loses nothing unasked."""
+
+import itertools
+import json
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cosim.errors import InputError
+
+
+class Destination:
+    """A folder, and a draft inside it.
+
+    Attributes:
+        folder: Where the files will be.
+        draft: Where to write them.
+        earlier: The files that they will replace.
+    """
+
+    def __init__(self, folder: Path, earlier: list[Path]) -> None:
+        self.folder, self.earlier = folder, earlier
+        self.draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
+
+    def publish(self) -> None:
+        """Put the draft's files in place of the earlier ones."""
+        new = [path.replace(self.folder / path.name) for path in sorted(self.draft.iterdir())]
+        for path in set(self.earlier) - set(new):
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def destination(
+    out: Path | None, name: str, files: Collection[str], overwrite: bool
+) -> Iterator[Destination]:
+    """Make sure that a folder can take some files. By default it is a new `runs/<name>-NNN`."""
+    made: list[Path] = []
+    try:
+        folder = _make(out, name, made)
+        earlier = [folder / file for file in sorted({*files, *_listed(folder)})]
+        earlier = [path for path in earlier if path.exists()]
+        if folders := [path for path in earlier if path.is_dir()]:
+            raise InputError("cannot write it: it is a folder", folders[0])
+        if earlier and not overwrite:
+            cause = f"it holds results ({earlier[0].name}); give --overwrite to replace them"
+            raise InputError(cause, folder)
+        place = Destination(folder, earlier)
+        try:
+            yield place
+        finally:
+            shutil.rmtree(place.draft, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot write there: {error.strerror}", out or "runs") from error
+    finally:
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+
+
+def _make(out: Path | None, name: str, made: list[Path]) -> Path:
+    """Make the folder, and list what is new, innermost first."""
+    base = out or Path("runs")
+    if base.exists() and not base.is_dir():
+        raise InputError("this is not a folder", base)
+    made += [path for path in (base, *base.parents) if not path.exists()]
+    base.mkdir(parents=True, exist_ok=True)
+    if out:
+        return out
+    for number in itertools.count(1):
+        with suppress(FileExistsError):
+            (folder := base / f"{name}-{number:03}").mkdir()
+            break
+    made.insert(0, folder)
+    return folder
+
+
+def _listed(folder: Path) -> list[str]:
+    """Return the motion files of the run that is in a folder, if any."""
+    try:
+        names = json.loads((folder / "summary.json").read_text(encoding="utf-8"))["files"]
+        return [n for n in names if Path(n).name == n and Path(n).suffix in (".bvh", ".npz")]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []

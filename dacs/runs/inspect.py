@@ -1,0 +1,25 @@
+"""What dacs makes of a character's file."""
+
+from pathlib import Path
+from typing import Any
+
+from cosim import Character
+from cosim.body.rig import SITES
+
+
+def inspect(file: str | Path) -> dict[str, Any]:
+    """Describe a BVH file in plain values, as `dacs inspect --json` prints them."""
+    character = Character.read(file)
+    rig, names = character.rig, character.rig.skeleton.names
+    return {
+        "joints": len(names),
+        "frames": len(character.frames),
+        "fps": character.bvh.fps,
+        "metres_per_unit": character.metres_per_unit,
+        "up": character.up,
+        "stature": round(float(rig.stature[0]), 3),
+        "calibration_frame": character.calibration,
+        "roles": {role: names[joint] for role, joint in rig.roles.items()},
+        "sites": list(SITES),
+        "animations": [] if character.is_pose else [Path(file).stem],
+    }

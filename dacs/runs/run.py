@@ -1,0 +1,57 @@
+"""Running a scenario, and keeping the result."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cosim.errors import InputError
+from dacs.runs.destination import destination
+from dacs.runs.folder import file_names, write_folder
+from dacs.scenario.load import load_scenario
+from dacs.scenario.result import Result, RunFailed, play
+from dacs.scenario.scenario import Scenario
+
+
+def run(
+    scenario: Scenario | str | Path,
+    out: str | Path | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Run a scenario to its end.
+
+    Args:
+        scenario: A scenario, its file, or the name of a shipped one.
+        out: The folder for its files; by default none are written.
+        overrides: Values to change in the file, such as `{"scene.burner.temperature": 60}`.
+        overwrite: Whether results that are in `out` may be replaced.
+
+    Raises:
+        InputError: The scenario or the folder cannot be used.
+        RunError: An actor or a link failed. The frames so far are written, unless that would
+            replace earlier results.
+    """
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(scenario, overrides)
+    elif overrides:
+        raise InputError("overrides change a file; use dataclasses.replace on a Scenario")
+    return play(scenario) if out is None else run_into(scenario, Path(out), overwrite)
+
+
+def run_into(scenario: Scenario, out: Path | None, overwrite: bool) -> Result:
+    """Run a scenario and write its files, by default to a new `runs/<name>-NNN`."""
+    with destination(out, scenario.name, file_names(scenario), overwrite) as place:
+        try:
+            result = play(scenario)
+        except RunFailed as failure:
+            if failure.result is None or place.earlier:
+                raise
+            write_folder(failure.result, place.draft, str(failure))
+            place.publish()
+            cause = f"{failure}; the frames before that are in {place.folder}"
+            raise RunFailed(cause, replace(failure.result, folder=place.folder)) from failure
+        write_folder(result, place.draft)
+        place.publish()
+        return replace(result, folder=place.folder)

@@ -1,0 +1,103 @@
+"""The standard body obeys every law, and each law catches a reflex that is made to break it."""
+
+import itertools
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pytest
+
+import dacs
+from cosim.body import rotations as rot
+from dacs import testing
+
+
+@pytest.mark.parametrize("law", testing.LAWS, ids=lambda law: law.__name__)
+def test_the_standard_body_obeys(law):
+    testing.check(dacs.standard_body(), law, examples=30)
+
+
+def sensing(distort):
+    @dataclass(frozen=True)
+    class Distorted(dacs.HeatSensor):
+        def step(self, state, view, inputs, out):
+            super().step(state, view, inputs, out)
+            distort(self, view, out)
+
+    return dacs.standard_body(senses=[Distorted])
+
+
+def moving(distort):
+    @dataclass(frozen=True)
+    class Distorted(dacs.ArmEffector):
+        def step(self, state, view, inputs, out):
+            super().step(state, view, inputs, out)
+            distort(out["turns"], view)
+
+    return dacs.standard_body(effector=Distorted)
+
+
+def jumpy(sensor, view, out):
+    out["intensity"] += 0.1 * len(view.touches("heat"))
+
+
+def numbed(sensor, view, out):
+    weakened = out["intensity"] / (1 + 30 * out["intensity"] ** 2)
+    out["vector"], out["intensity"] = rot.unit(out["vector"]) * weakened[:, None], weakened
+
+
+def attracted(sensor, view, out):
+    out["vector"] *= -1
+
+
+def left_handed(sensor, view, out):
+    out["intensity"] *= 1.5 if sensor.site.startswith("left") else 1.0
+
+
+def contagious(sensor, view, out):
+    out["intensity"] = out["intensity"].max()
+
+
+def overbent(turns, view):
+    turns[:, 2] = rot.multiply(turns[:, 2], rot.about(rot.FORWARD, 2.5))
+
+
+def stretched(turns, view):
+    turns *= 1.01
+
+
+def broken(turns, view):
+    turns[:] = np.nan
+
+
+def by_the_frame(turns, view):
+    turns[:, 0] = rot.multiply(turns[:, 0], rot.about(rot.LEFT, 10 * view.dt))
+
+
+def with_hidden_state(counter, turns, view):
+    turns[:, 0] = rot.multiply(turns[:, 0], rot.about(rot.LEFT, 1e-5 * next(counter)))
+
+
+@pytest.mark.parametrize(
+    ("body", "law", "message"),
+    [
+        (sensing(jumpy), testing.still_below_threshold, "moved"),
+        (sensing(numbed), testing.more_is_never_slower, "peak speeds"),
+        (sensing(attracted), testing.moves_away, "first moved"),
+        (sensing(left_handed), testing.mirrors, "mirror image"),
+        (sensing(contagious), testing.alone_as_in_a_batch, "in a batch"),
+        (moving(overbent), testing.stays_whole, "past its range"),
+        (moving(stretched), testing.stays_whole, "length"),
+        (moving(broken), testing.stays_whole, "NaN"),
+        (moving(by_the_frame), testing.frame_rates_agree, "differs by"),
+        (
+            moving(partial(with_hidden_state, itertools.count())),
+            testing.checkpoint_continues,
+            "restored",
+        ),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_a_wrong_reflex_is_caught(body, law, message):
+    with pytest.raises(AssertionError, match=message):
+        testing.check(body, law, shrink=False)

@@ -10,9 +10,6 @@ provider:
 auth:
   ssh_user: ubuntu
 
-min_workers: 1
-max_workers: 1
-
 file_mounts:
   ~/dacs: .
   # Make it once with: ray get-auth-token --generate

@@ -40,7 +40,7 @@ _ARM = {
     "elbow": (0.1968, 1.1357, -0.0387),
     "radiocarpal": (0.1968, 0.8663, -0.0387),
 }
-_TOE_TIP, _HAND_TIP, _SKULL_TIP = (0.0, 0.0, 0.03), (0.0, -0.189, 0.0), (0.0, 0.1291, 0.0)
+_TOE_TIP, _HAND_TIP, _SKULL_TIP = (0.0, 0.0, 0.03), (0.0, -0.189, 0.0), (0.0, 0.114, 0.0)
 
 
 def hanim(stature: ArrayLike = STATURE) -> Rig:

@@ -81,7 +81,7 @@ def _analyze(
                 _begin(memory, felt, above[0, row]["boost"] if len(above) else 0.0, signal)
             if _aim(memory, felt, present) or not latch:
                 signal["site"] = felt.site
-            elif now > memory["began"] + PATIENCE:
+            if latch and now > memory["began"] + PATIENCE:
                 _grow(memory, felt, present, min(dt, now - memory["began"] - PATIENCE))
                 time = now
         _watch(memory, felt)

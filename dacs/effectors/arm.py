@@ -53,7 +53,7 @@ _MOTION = record(
     began=float,  # [s]
     released=float,  # [s]; infinite while the arm is held
     residue=FREEDOMS,  # the fading goal of a reaction that this one broke into
-    way_out=FREEDOMS,  # scratch
+    scratch=FREEDOMS,
 )
 
 
@@ -240,18 +240,25 @@ def _urge(
     settled = ease((time - jolt - SETTLE_AFTER) / SETTLE) * ease((strength - 0.3) / 0.3)
     travel *= 1.0 - (1.0 - SETTLED_TRAVEL) * settled
     length = around.planned.lengths[0] + around.planned.lengths[1]
-    folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
     # After a passing touch there is no reason to keep the arm out, and it comes in to the body.
     wary = 1.0 if motion["lasting"] else 0.7 - 0.4 * settled
     away = vec(motion["away"])
-    return Urge(motion["lead"], away, strength, travel * length, folding, settled, wary)
+    return Urge(motion["lead"], away, strength, travel * length, settled, wary)
 
 
 @helper
 def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: float) -> float:
     """Set the joints' goals, and return how hard the muscles brace."""
     goal, planned = motion["goal"], around.planned
-    arms.write_offset(planned, withdrawn(arm, planned, around.given, around.body, urge), goal)
+    folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
+    goal[:] = 0.0
+    # Blending joint angles, and not targets, keeps a nearly straight arm from whipping round.
+    for folded, share in ((False, 1.0 - folding), (True, folding)):
+        if share > 0.0:
+            posture = withdrawn(arm, planned, around.given, around.body, urge, folded)
+            arms.write_offset(planned, posture, motion["scratch"])
+            for k in range(FREEDOMS):
+                goal[k] += share * motion["scratch"][k]
     kept = 1.0 - ease((time - motion["released"]) / FADE)
     aimed = GENTLE + (RECKLESS - GENTLE) * min(urge.strength / strength_of(RED), 1.0)
     left_over = 1.0 - ease((time - motion["began"]) / FADE)

@@ -30,6 +30,8 @@ from cosim.jit import helper
 UPPER_ARM, FOREARM, HAND = range(3)
 GUARD: Vec = (-0.1, -0.42, 0.27)  # where the wrist is drawn to, in arm lengths
 SIDESTEP: Vec = (0.8, 0.3, 0.5)  # its way when it is there already and cannot go back
+NEAREST = 0.3  # how close the wrist may come to the shoulder, in arm lengths
+ELBOW_DROP: Vec = (0.25, -0.6, -0.3)  # a folding arm keeps its elbow low and a little out
 WRIST_BEND, SUPINATION, ELBOW_FOLD = math.radians(55), math.radians(25), math.radians(150)
 
 
@@ -40,71 +42,85 @@ class Urge(NamedTuple):
     away: Vec  # of length 1, or less where stimuli oppose each other
     strength: float  # from 0 to 1
     travel: float  # how far the wrist goes [m]
-    folding: float  # from 0, going straight away, to 1
     settled: float  # from 0 to 1, when the wrist has relaxed
     wary: float  # from 0 to 1: how much of the way away is kept while folding
 
 
 @helper
-def withdrawn(arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge) -> Posture:
-    """Return the goal for a planned posture, its chain, and the (N, 8) capsules of the body."""
+def withdrawn(
+    arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge, folded: bool
+) -> Posture:
+    """Return the goal of going straight away, or that of folding.
+
+    Args:
+        arm: The arm.
+        planned: Its posture without the reflex.
+        given: The chain of that posture.
+        body: (N, 8) the body's capsules.
+        urge: The reaction.
+        folded: Which of the two goals.
+    """
     if urge.travel < 1e-9:
         return planned
     if urge.lead == UPPER_ARM:
-        return _swing(arm, planned, given, body, urge)
-    length = planned.lengths[0] + planned.lengths[1]
-    way = _wrist_way(given.wrist, length, body, arm["radii"][1] + 0.05 * length, urge)
-    goal = reach(arm, planned, along(given.wrist, way, urge.travel))
-    elbow = given.elbow
+        return _swing(arm, planned, given, body, urge, folded)
+    length, way, elbow = planned.lengths[0] + planned.lengths[1], urge.away, given.elbow
     if urge.lead == FOREARM:
         share = 0.5 * urge.travel
-        elbow = along(elbow, _beside(urge.away, elbow, body, 2.0 * arm["radii"][0], share), share)
-    # A folding arm keeps its elbow low and a little out, whichever way it was pointing.
-    elbow = along(elbow, (0.25, -0.6, -0.3), urge.travel * urge.folding)
+        elbow = along(elbow, _beside(way, elbow, body, 2.0 * arm["radii"][0], share), share)
+    if folded:
+        way = _wrist_way(given.wrist, length, body, arm["radii"][1] + 0.05 * length, urge)
+        elbow = along(elbow, ELBOW_DROP, urge.travel)
+    # A wrist that passed close by the shoulder would swing the elbow right round.
+    way = _short_of(way, unit(given.wrist), norm(given.wrist) - NEAREST * length, urge.travel)
+    goal = reach(arm, planned, along(given.wrist, way, urge.travel))
     goal = swivel_toward(goal, elbow, 0.1 * length)
-    return _flick(goal, given, urge) if urge.lead == HAND else goal
+    return _flick(goal, given, urge, folded) if urge.lead == HAND else goal
 
 
 @helper
 def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urge) -> Vec:
+    """Add a pull toward the guard to as much of the way away as there is room for."""
     radius, outward = norm(wrist), unit(wrist)
     free = _short_of(urge.away, scale(outward, -1.0), 0.98 * length - radius, urge.travel)
-    free = _short_of(free, outward, radius - 0.3 * length, urge.travel)
+    free = _short_of(free, outward, radius - NEAREST * length, urge.travel)
     free = _short_of(free, Z, wrist[2] + 0.25 * length, urge.travel)
     free = _beside(free, wrist, body, margin, urge.travel)
     gap = sub(scale(GUARD, length), wrist)
     pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
-    way = along(not_against(pull, scale(free, min(1.0, 1.5 * urge.wary))), free, urge.wary)
-    way = scale(way, 1.0 / urge.wary)
+    pull = not_against(pull, scale(free, min(1.0, 1.5 * urge.wary)))
+    way = along(free, pull, 1.0 / urge.wary)
     way = unit(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
-    way = unit(_beside(way, wrist, body, margin, urge.travel))
-    return along(urge.away, sub(way, urge.away), urge.folding)
+    return unit(_beside(way, wrist, body, margin, urge.travel))
 
 
 @helper
-def _swing(arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge) -> Posture:
+def _swing(
+    arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge, folded: bool
+) -> Posture:
     """The upper arm can only swing. The elbow bends with it."""
     travel, bone = 0.55 * urge.travel, unit(given.elbow)
-    across = along(urge.away, bone, -dot(urge.away, bone))
-    free = _beside(across, given.elbow, body, arm["radii"][0], travel)
-    # Pressed against the trunk, it slips in front of it, unless that is toward the source.
-    blocked = 2.0 * norm(sub(across, free)) + max(0.0, 0.5 - norm(across))
-    way = unit(along(free, Z, blocked if urge.away[2] > -0.3 else -blocked))
-    way = along(across, sub(way, across), urge.folding)
+    way = along(urge.away, bone, -dot(urge.away, bone))
+    bend, pronation, flexion, deviation = planned.hinges
+    if folded:
+        free = _beside(way, given.elbow, body, arm["radii"][0], travel)
+        # Pressed against the trunk, it slips in front of it, unless that is toward the source.
+        blocked = 2.0 * norm(sub(way, free)) + max(0.0, 0.5 - norm(way))
+        way = unit(along(free, Z, blocked if urge.away[2] > -0.3 else -blocked))
+        bend += 0.5 * urge.strength * max(0.0, ELBOW_FOLD - bend)
     goal = turned(planned, arc(given.elbow, along(given.elbow, way, travel)))
-    bend, pronation, flexion, deviation = goal.hinges
-    bend += 0.5 * urge.strength * urge.folding * max(0.0, ELBOW_FOLD - bend)
     return with_hinges(goal, (bend, pronation, flexion, deviation))
 
 
 @helper
-def _flick(goal: Posture, given: Chain, urge: Urge) -> Posture:
+def _flick(goal: Posture, given: Chain, urge: Urge, folded: bool) -> Posture:
     """Bend the wrist away, which is all that a weak stimulus takes."""
     bend, pronation, flexion, deviation = goal.hinges
     angle = WRIST_BEND * (1.0 - math.exp(-urge.strength / 0.25))
     flexion += angle * dot(urge.away, rotate(given.hand, PALM))
     deviation += 0.4 * angle * dot(urge.away, rotate(given.hand, Z))
-    pronation -= SUPINATION * urge.strength * urge.folding
+    if folded:
+        pronation -= SUPINATION * urge.strength
     # Settling, the hand hangs loosely in line with the forearm and turns its palm inward.
     loose = 1.0 - urge.settled
     hinges = (bend, pronation * (1.0 - 0.7 * urge.settled), flexion * loose, deviation * loose)

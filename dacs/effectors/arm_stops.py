@@ -41,7 +41,7 @@ def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> tuple[
         if contact.depth < _DEPTH:
             break
         in_scene |= contact.in_scene
-        write_way_out(chain, contact, motion["way_out"])
+        write_way_out(chain, contact, motion["scratch"])
         _push(arm, motion, around.planned, contact.depth)
     return chain, in_scene
 
@@ -88,7 +88,7 @@ def _stop_shoulder(arm: Record, motion: Record, planned: Posture, red: bool) -> 
 @helper
 def _push(arm: Record, motion: Record, planned: Posture, depth: float) -> None:
     """Move out of a contact by the least turn of the joints, and lose the speed into it."""
-    offset, velocity, way = motion["offset"], motion["velocity"], motion["way_out"]
+    offset, velocity, way = motion["offset"], motion["velocity"], motion["scratch"]
     mobility, speed = 1e-4, 0.0
     for k in range(FREEDOMS):
         if k >= ELBOW:

@@ -89,7 +89,7 @@ def _embedded() -> Iterator[None]:
 def _private_settings() -> Iterator[None]:
     """Keep Ray on loopback with a token of its own. It caches both settings in this process."""
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False

@@ -106,13 +106,17 @@ class _Builder:
             else:
                 character = self.character(entry.body)
                 character = character.scaled(stature) if stature else character
-        senses = list(dict.fromkeys(entry.senses))
+        senses, model = list(dict.fromkeys(entry.senses)), entry.withdrawal.model_dump()
+        with self.document.blame(*place, "senses"):
+            standard_body(entry.limbs, senses)
+        with self.document.blame(*place, "withdrawal"):
+            nerves = standard_body(entry.limbs, senses, **model)
         return Avatar(
             character,
             at=self.frame.point(entry.at),
             facing=entry.facing,
             count=entry.count,
-            nerves=standard_body(entry.limbs, senses, **entry.withdrawal.model_dump()),
+            nerves=nerves,
             reflexes=tuple(dict.fromkeys(entry.reflexes)) if entry.limbs else (),
         )
 

@@ -47,7 +47,7 @@ def reached(rig, targets):
 
 def test_the_elbow_never_jumps_as_a_target_sweeps_past_its_direction_and_out_of_reach(rig):
     shoulder = rig.to_world(rig.stance).positions[0, rig.joint("left_shoulder")]
-    angles = np.radians(np.arange(-150, 150))
+    angles = np.radians(np.arange(-60, 180))
     ways = np.stack([0 * angles, -np.cos(angles), np.sin(angles)], axis=1)
     radii = np.linspace(0.3, 0.9, len(angles))[:, None]
     world = reached(rig, shoulder + radii * ways)

@@ -1,4 +1,4 @@
-"""Bad input ends with status 2 and a message that names file, line and cause. Nothing is written."""
+"""Bad input gets status 2 and a message with file, line and cause. Nothing is written."""
 
 import re
 from pathlib import Path

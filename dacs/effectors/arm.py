@@ -201,7 +201,9 @@ def _move(
 ) -> Chain:
     chain, red = around.given, motor["intensity"] >= RED
     offset, velocity = motion["offset"], motion["velocity"]
-    goals = math.ceil((end - start) / _GOAL_STEP * (1.0 - 1e-9))
+    # The goal moves fastest while the arm begins to fold.
+    goal_step = _MUSCLE_STEP if start < motion["began"] + FOLD_AFTER + FOLD else _GOAL_STEP
+    goals = math.ceil((end - start) / goal_step * (1.0 - 1e-9))
     steps = math.ceil((end - start) / goals / _MUSCLE_STEP * (1.0 - 1e-9))
     dt, strength = (end - start) / (goals * steps), 0.0
     for step in range(goals * steps):
@@ -209,6 +211,7 @@ def _move(
         if step % steps == 0:
             urge = _urge(motion, around, proportional, time, steps * dt, motor["time"])
             strength = _aim(arm, motion, around, urge, time + 0.5 * steps * dt)
+        bounces = motion["bounces"]
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
         closing = time - motion["released"] - FADE
         if closing + dt > 0.0:
@@ -217,6 +220,9 @@ def _move(
                 offset[k] *= kept
                 velocity[k] *= kept
         chain, in_scene = stop(arm, motion, around, red and motion["episode"] != 0)
+        if motion["bounces"] > bounces:
+            # The goal leaves the limit at once, wherever in a frame the rebound came.
+            _aim(arm, motion, around, urge, time + dt)
         if in_scene and closing > 0.0 and max(norm(vec(offset)), abs(offset[ELBOW])) > 0.05:
             # Caught behind an object, the arm waits and does not pass through it.
             motion["released"] = time - FADE

@@ -90,8 +90,14 @@ def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urg
     pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
     pull = not_against(pull, scale(free, min(1.0, 1.5 * urge.wary)))
     way = along(free, pull, 1.0 / urge.wary)
-    way = unit(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
-    return unit(_beside(way, wrist, body, margin, urge.travel))
+    way = _heading(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
+    return _heading(_beside(way, wrist, body, margin, urge.travel))
+
+
+@helper
+def _heading(way: Vec) -> Vec:
+    """Return a direction, shortened where its parts nearly cancel so that it cannot flip."""
+    return scale(way, 1.0 / max(norm(way), 0.6))
 
 
 @helper

@@ -50,6 +50,8 @@ def long_run(folder, *more):
     """Yield a run that is making frames, and every process that it has started."""
     arguments = ["run", "stove", "--placement", "limb", "--set", "duration=3000", "--out", folder]
     command = sealed([*DACS, *map(str, arguments), *more])
+    # A shell's background jobs ignore Ctrl-C, and pass that on to their children.
+    command = ["env", "--default-signal=INT", *command]
     driver = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     try:
         deadline = time.monotonic() + 180

@@ -2,27 +2,44 @@
 
 from cosim.body.clip import Clip
 from cosim.body.hanim import hanim
+from cosim.body.masks import mask
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import Rig
-from cosim.core.constraints import Constraint
+from cosim.body.rig import SEGMENTS, Rig
+from cosim.core.constraints import Constraint, posture
+from cosim.core.context import Context
 from cosim.core.cosimulator import CoSimulator
 from cosim.core.events import Event
+from cosim.core.manipulations import Attach, Change, Detach, Move
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.per_avatar import PerAvatar
-from cosim.core.state import Context, Result, State
+from cosim.core.result import Result
+from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, Solver, solve_ik
+from cosim.core.state import State
 from cosim.errors import CosimError, InputError, InputWarning, RunError
 from cosim.formats.character import Character
+from cosim.ik.fabrik import Ball, Chain, Hinge
+from cosim.ik.join import apply_join, begin_join, join_state
+from cosim.ik.prior import Prior
+from cosim.ik.retarget import retarget
 from cosim.mmus.clip import PlayClip
 from cosim.mmus.hold import Hold
 from cosim.mmus.idle import Idle
+from cosim.scene.collision import clearances, self_clearances
+from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene, SceneObject
 from cosim.scene.shapes import Box, Capsule, Cylinder, Sphere
 from cosim.scene.track import Track
 
 __all__ = [
     "MMU",
+    "SEGMENTS",
+    "SOLVERS",
+    "Attach",
+    "Ball",
     "Box",
     "Capsule",
+    "Chain",
+    "Change",
     "Character",
     "Clip",
     "CoSimulator",
@@ -30,23 +47,41 @@ __all__ = [
     "Context",
     "CosimError",
     "Cylinder",
+    "Detach",
     "Event",
+    "FootGrounding",
+    "Hinge",
     "Hold",
     "Idle",
     "InputError",
     "InputWarning",
     "Instruction",
+    "InverseKinematics",
+    "KeepOut",
+    "Move",
     "PerAvatar",
     "PlayClip",
     "Pose",
+    "Prior",
     "Result",
     "Rig",
     "RunError",
     "Scene",
     "SceneObject",
+    "Solver",
     "Sphere",
     "State",
     "Track",
     "WorldPose",
+    "apply_join",
+    "begin_join",
+    "clearances",
     "hanim",
+    "join_state",
+    "mask",
+    "plan_path",
+    "posture",
+    "retarget",
+    "self_clearances",
+    "solve_ik",
 ]

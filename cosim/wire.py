@@ -6,6 +6,8 @@ Nothing is pickled.
 """
 
 import json
+import re
+import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +17,7 @@ import numpy as np
 from cosim.errors import InputError
 
 _ARRAY = 1
+_NUMBER = re.compile(r"<[iuf][248]|<c(8|16)|\|[biu]1|<U[0-9]{1,4}")
 _TUPLE = msgpack.ExtType(2, b"")
 
 
@@ -29,8 +32,26 @@ def unpack(data: bytes) -> Any:
         return msgpack.unpackb(
             data, ext_hook=_unpack_array, list_hook=_unpack_list, strict_map_key=False
         )
-    except (ValueError, TypeError, RecursionError, msgpack.UnpackException) as error:
+    except (ValueError, TypeError, RecursionError, OverflowError, msgpack.UnpackException) as error:
         raise InputError(f"not a valid message: {error}") from error
+
+
+def seal(format: int, value: Any) -> bytes:
+    """Encode a value to be stored, with the version of its format and a checksum."""
+    body = pack(value)
+    return pack({"format": format, "crc32": zlib.crc32(body), "body": body})
+
+
+def unseal(format: int, data: bytes, what: str) -> Any:
+    """Decode what `seal` wrote, or say that it is not `what`."""
+    outer = unpack(data)
+    if not isinstance(outer, dict) or not isinstance(body := outer.get("body"), bytes):
+        raise InputError(f"not {what}")
+    if type(outer.get("format")) is not int or outer["format"] != format:
+        raise InputError(f"not {what} of format {format}")
+    if type(outer.get("crc32")) is not int or outer["crc32"] != zlib.crc32(body):
+        raise InputError(f"{what} is damaged")
+    return unpack(body)
 
 
 def _pack_other(value: Any) -> Any:
@@ -38,7 +59,11 @@ def _pack_other(value: Any) -> Any:
         return [_TUPLE, *value]
     if isinstance(value, np.number | np.bool_):
         return value.item()
-    if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+    if (
+        not isinstance(value, np.ndarray)
+        or value.dtype.kind not in "biufcUV"
+        or value.dtype.hasobject
+    ):
         raise TypeError(f"cannot store a value of type {type(value).__name__}")
     body = [_describe(value.dtype), value.shape, value.tobytes()]
     return msgpack.ExtType(_ARRAY, msgpack.packb(body))
@@ -64,4 +89,13 @@ def _describe(dtype: np.dtype[Any]) -> str:
 
 @lru_cache(maxsize=256)
 def _dtype(description: str) -> np.dtype[Any]:
-    return np.lib.format.descr_to_dtype(json.loads(description))
+    return _plain(json.loads(description))
+
+
+def _plain(description: Any) -> np.dtype[Any]:
+    """Build a dtype of plain numbers, or of named fields of such."""
+    if isinstance(description, str):
+        if not _NUMBER.fullmatch(description):
+            raise ValueError(f"no array may have the type {description[:20]!r}")
+        return np.dtype(description)
+    return np.dtype([(name, _plain(own), *map(tuple, shape)) for name, own, *shape in description])

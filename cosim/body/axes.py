@@ -113,12 +113,19 @@ def arm_axes(
     return arm
 
 
+def knee_axis(roles: Roles, side: str, stance: WorldPose, motion: WorldPose) -> Floats:
+    """Return the way that a knee's hinge points in the stance, which is to the left or nearly."""
+    joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
+    seen = -_seen_by(motion, joints[0], _bend_axes(motion, joints)).mean(axis=0)
+    return rot.rotate(stance.rotations[0, joints[0]], seen) + 1e-3 * rot.LEFT
+
+
 def _seen_by(world: WorldPose, joint: int, vectors: Floats) -> Floats:
     return rot.rotate(rot.inverse(world.rotations[:, joint]), vectors)
 
 
 def _bend_axes(world: WorldPose, joints: list[int]) -> Floats:
-    """Return (F, 3) elbow axes, weighted so that a nearly straight arm counts for nothing."""
+    """Return (F, 3) hinge axes, weighted so that a nearly straight limb counts for nothing."""
     bones = rot.unit(np.diff(world.positions[:, joints], axis=1))
     axes = np.cross(bones[:, 1], bones[:, 0])
     weights = np.maximum(np.linalg.norm(axes, axis=1, keepdims=True) - 0.2, 0.0)

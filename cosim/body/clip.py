@@ -33,6 +33,13 @@ class Clip:
         """The time of the last frame [s]."""
         return (len(self.frames) - 1) / self.fps
 
+    def fits(self, rig: Rig) -> bool:
+        """Say whether a rig's first body is the clip's own, at whatever size."""
+        if not rig.skeleton.matches(self.rig.skeleton):
+            return False
+        own, other = (body.stance.translations[0, 1:] / body.stature[0] for body in (self.rig, rig))
+        return bool(np.abs(own - other).max() < 2e-3)
+
     def sample(self, times: Floats) -> Pose:
         """Return the poses at (A,) times [s], held beyond both ends and exact on frames."""
         place = np.minimum(np.maximum(times * self.fps, 0.0), len(self.frames) - 1)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations
 from cosim.body.scalar import along, mul, origin, place, quat, slerp, store, sub
-from cosim.jit import kernel
+from cosim.jit import helper, kernel
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -96,21 +96,27 @@ class Pose(Transforms):
 
     def broken_rows(self) -> Mask | None:
         """Return an (A,) mask of the rows that hold NaN or infinity, or None if none does."""
-        if _all_finite(self.data.reshape(-1)):
+        if _all_finite(np.ascontiguousarray(self.data, dtype=float).reshape(-1)):
             return None
         return np.asarray(~np.isfinite(self.data).all(axis=(1, 2)))
+
+
+@helper
+def hang(local: Floats, parent: int, joint: int, world: Floats) -> None:
+    """Place one joint of one avatar's (J, 7) pose below its parent, which is in place."""
+    own = local[joint]
+    if parent < 0:
+        store(world[joint], quat(own) + origin(own))
+    else:
+        above = world[parent]
+        store(world[joint], mul(quat(above), quat(own)) + place(above, origin(own)))
 
 
 @kernel
 def _forward(local: Floats, parents: Ints, world: Floats) -> None:
     for row in range(len(local)):
         for joint in range(len(parents)):
-            own, out = local[row, joint], world[row, joint]
-            if parents[joint] < 0:
-                store(out, own)
-            else:
-                parent = world[row, parents[joint]]
-                store(out, mul(quat(parent), quat(own)) + place(parent, origin(own)))
+            hang(local[row], parents[joint], joint, world[row])
 
 
 @kernel

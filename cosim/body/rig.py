@@ -97,10 +97,12 @@ class Rig:
         return rig
 
     def joint(self, role: str) -> int:
-        """Return the index of the joint that has a role."""
-        if role not in self.roles:
-            raise InputError(unknown("role", role, self.roles))
-        return self.roles[role]
+        """Return the index of the joint that has a role, or else that name in the skeleton."""
+        if role in self.roles:
+            return self.roles[role]
+        if role not in self.skeleton.names:
+            raise InputError(unknown("role", role, [*self.roles, *self.skeleton.names]))
+        return self.skeleton.names.index(role)
 
     def arm(self, side: str) -> Records:
         """Return the (A,) ARM records of "left" or "right"."""
@@ -111,6 +113,21 @@ class Rig:
     def site(self, name: str) -> Records:
         """Return the (A,) SITE records of a place on the skin, such as "left_hand"."""
         return np.ascontiguousarray(self.sites[:, site_index(name)])
+
+    def frame(self, role: str) -> tuple[int, Floats]:
+        """Return the joint that turns a role's segment, and (A, 4) anatomical axes in its space.
+
+        A wrist turns the hand, and an ankle or a toe the foot. A skeleton's own name for a joint
+        without a role gives that joint's own axes.
+        """
+        side, _, part = role.rpartition("_")
+        if role in self.roles and part in _CARRIES:
+            name = f"{side}_{_CARRIES[part]}" if side else _CARRIES[part]
+            segment = self.segments[:, SEGMENTS.index(name)]
+            return int(segment["joint"][0]), segment["frame"]
+        if role == "chest":
+            return self.joint(role), self.arms["chest_frame"][:, 0]
+        return self.joint(role), np.tile(rotations.IDENTITY, (len(self), 1))
 
     def to_world(self, pose: Pose) -> WorldPose:
         """Run forward kinematics."""
@@ -132,6 +149,11 @@ class Rig:
         return self.stance.moved(rotations.about(rotations.UP, facing), at)
 
 
+_CARRIES = {
+    **{"pelvis": "pelvis", "neck": "neck", "head": "head"},
+    **{"shoulder": "upper_arm", "elbow": "forearm", "wrist": "hand"},
+    **{"hip": "thigh", "knee": "shin", "ankle": "foot", "toe": "foot"},
+}
 _PER_ROW = ("stature", "tips", "arms", "segments", "sites")
 
 

@@ -47,7 +47,7 @@ def build_rig(skeleton: Skeleton, motion: Pose | None = None, stature: float | N
     arms["radii"] = np.multiply(_ARM_RADII, stature)
     stance = _stance(skeleton, roles, arms, reference, stature)
     world = stance.to_world(skeleton.parents)
-    found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, stature)
+    found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, moving, stature)
     found |= _arms(arms, world)
     segments = np.stack([found[name] for name in SEGMENTS])
     sites = np.stack([_site(name, found[name]) for name in SITES])
@@ -73,7 +73,10 @@ def _stance(skeleton: Skeleton, roles: Roles, arms: Records, pose: Pose, stature
 
     for side, arm in zip(SIDES, arms, strict=True):
         hip, knee, ankle = (roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle"))
-        foot = world().rotations[0, ankle]
+        # A foot rolls with a leg that is spread, as in CMU's zero pose.
+        spread = world().positions[0, ankle] - world().positions[0, hip]
+        roll = rot.arc(spread * (abs(spread[0]) > -0.2 * spread[1], 1.0, 0.0), -rot.UP)
+        foot = rot.multiply(roll, world().rotations[0, ankle])
         aim(hip, knee, np.array([0.02 * arm["side"], -1.0, 0.02]))
         aim(knee, ankle, np.array([0.0, -1.0, -0.08]))
         orient(ankle, foot)
@@ -125,13 +128,13 @@ def _trunk(skeleton: Skeleton, roles: Roles, world: WorldPose, size: float) -> d
     return found
 
 
-def _legs(roles: Roles, world: WorldPose, size: float) -> dict[str, Records]:
+def _legs(roles: Roles, world: WorldPose, moving: WorldPose, size: float) -> dict[str, Records]:
     found = {}
     for side in SIDES:
         joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
-        points = world.positions[0, joints]
+        points, hinge = world.positions[0, joints], axes.knee_axis(roles, side, world, moving)
         for k, (part, radius) in enumerate((("thigh", 0.043), ("shin", 0.03))):
-            frame, ends = rot.frame(points[k] - points[k + 1], rot.LEFT), (points[k], points[k + 1])
+            frame, ends = rot.frame(points[k] - points[k + 1], hinge), (points[k], points[k + 1])
             found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends, radius * size)
         sole = points[2] - 0.019 * size * rot.UP
         ends = (sole - 0.015 * size * rot.FORWARD, sole + 0.097 * size * rot.FORWARD)

@@ -187,6 +187,30 @@ def arc(a: Vec, b: Vec) -> Quat:
 
 
 @helper
+def normalised(q: Quat) -> Quat:
+    """Return a quaternion at length 1, or no rotation if it has no length."""
+    size = math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
+    if size < 1e-12:
+        return IDENTITY
+    factor = 1.0 / size
+    return q[0] * factor, q[1] * factor, q[2] * factor, q[3] * factor
+
+
+@helper
+def unit_arc(a: Vec, b: Vec) -> Quat:
+    """Return `arc` without trigonometry, for unit vectors that are not opposed."""
+    x, y, z = cross(a, b)
+    return normalised((1.0 + dot(a, b), x, y, z))
+
+
+@helper
+def twist_about(q: Quat, axis: Vec) -> Quat:
+    """Return the part of a rotation that is about a unit axis."""
+    x, y, z = scale(axis, dot(axis, (q[1], q[2], q[3])))
+    return normalised((q[0], x, y, z))
+
+
+@helper
 def twist(q: Quat) -> float:
     """Return the part of a rotation that is about +Y [rad], within half a turn."""
     return 2.0 * math.atan2(q[2] if q[0] >= 0.0 else -q[2], abs(q[0]))

@@ -1,6 +1,7 @@
 """What an MMU asks the optimiser to keep."""
 
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,27 +10,31 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
-from cosim.errors import InputError, unknown
+from cosim.errors import InputError
+from cosim.ik.layout import PARTS
 
-END_EFFECTORS = ("left_wrist", "right_wrist")
+FARTHEST = 1e9
+"""A number beyond this is as broken as infinity: its square would overflow somewhere."""
 
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """A goal for one joint. It stays until it is replaced, or its instruction ends.
+    """A goal for one joint. It stays until it is replaced or released.
 
     Arrays have one row for each of the MMU's rows, or one value for all.
 
     Attributes:
-        role: The joint, such as "left_wrist".
+        role: The joint, by a role such as "left_wrist" or by the skeleton's name for it.
         position: (R, 3) where it should be in the world [m].
         rotation: (R, 4) its segment's anatomical frame in the world; with `local`, the joint's
             own rotation in its parent's space.
         weight: (R,) from 0 to 1. At 0 the constraint is gone.
-        local: Whether it sets any joint's rotation, and not an end effector's place.
-        lasting: Whether it outlives its instruction, until another overwrites or releases it.
-            Otherwise it fades out then.
+        local: Whether it sets the joint's own rotation, with no IK.
+        lasting: Whether it outlives an instruction that ends in order. Otherwise, and after an
+            abort or an error, it fades out.
+        where: (R,) the rows that it is for. The others keep what they have.
         name: Tells apart several constraints of one MMU on one joint.
+        source: The id of the instruction that set it, which the co-simulator fills in.
     """
 
     role: str
@@ -38,37 +43,27 @@ class Constraint:
     _: KW_ONLY
     weight: Floats | float = 1.0
     local: bool = False
-    lasting: bool = False
+    lasting: bool = True
+    where: Mask | bool = True
     name: str = ""
+    source: str = ""
 
     def __post_init__(self) -> None:
         if self.local and (self.rotation is None or self.position is not None):
             raise InputError("a local constraint takes a rotation and no position")
-        if not self.local and self.role not in END_EFFECTORS:
-            raise InputError(unknown("end effector", self.role, END_EFFECTORS))
         if self.position is None and self.rotation is None:
             raise InputError("a constraint needs a position or a rotation")
 
     def joints(self, rig: Rig) -> list[int]:
-        """Return the joints that a solver moves for it."""
-        if self.local:
-            return [self.joint(rig)]
-        side = self.role.partition("_")[0]
-        return [rig.joint(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist")]
-
-    def joint(self, rig: Rig) -> int:
-        """Return the joint itself. A local constraint may also use the skeleton's name for it."""
-        if self.role in rig.skeleton.names and self.role not in rig.roles:
-            return rig.skeleton.index(self.role)
-        return rig.joint(self.role)
+        """Return the joints that a solver turns for it."""
+        return [rig.joint(self.role)] if self.local else _turned_for(rig, self.role)
 
     def measure(self, rig: Rig, pose: Pose, world: WorldPose) -> Floats:
         """Return the (A, 7) rotation and position that it is about, as they are in a pose."""
         if self.local:
-            return pose.data[:, self.joint(rig)].copy()
-        arm = rig.arm(self.role.partition("_")[0])
-        now = world.data[:, self.joint(rig)].copy()
-        now[:, :4] = rot.multiply(world.rotations[:, arm["hand"][0]], arm["hand_frame"])
+            return pose.data[:, rig.joint(self.role)].copy()
+        now, (joint, frame) = world.data[:, rig.joint(self.role)].copy(), rig.frame(self.role)
+        now[:, :4] = rot.multiply(world.rotations[:, joint], frame)
         return now
 
     def weighted(self, weight: Floats | float) -> "Constraint":
@@ -76,22 +71,76 @@ class Constraint:
         return replace(self, weight=weight)
 
     def broken_rows(self, count: int) -> Mask:
-        """Return (R,) where it holds NaN or infinity."""
-        broken = ~np.isfinite(np.broadcast_to(self.weight, count))
-        for values, width in ((self.position, 3), (self.rotation, 4)):
-            if values is not None:
-                broken |= ~np.isfinite(np.broadcast_to(values, (count, width))).all(axis=1)
-        return np.asarray(broken)
+        """Return (R,) where it holds NaN, infinity or a rotation of no length."""
+        broken = ~np.isfinite(rows_of(self.weight, count, 0, "a constraint's weight"))
+        broken |= broken_places(self.position, self.rotation, count, "a constraint")
+        return np.asarray(broken & rows_of(self.where, count, 0, "a constraint's rows"))
 
     def select(self, rows: Ints) -> "Constraint":
         """Return some of its rows."""
+        places = {
+            "position": some(self.position, 1, rows),
+            "rotation": some(self.rotation, 1, rows),
+        }
+        weight, where = some(self.weight, 0, rows), some(self.where, 0, rows)
+        return replace(self, **places, weight=weight, where=where)
 
-        def some(values: Any, batched: int) -> Any:
-            return (
-                np.asarray(values)[rows]
-                if np.ndim(values) == batched and len(values) > 1
-                else values
-            )
 
-        position, rotation = some(self.position, 2), some(self.rotation, 2)
-        return replace(self, position=position, rotation=rotation, weight=some(self.weight, 1))
+def posture(rig: Rig, pose: Pose, *, placed: bool = True) -> list[Constraint]:
+    """Return the constraints that make a whole pose: every joint's rotation, and the pelvis.
+
+    Args:
+        rig: The bodies.
+        pose: Their poses.
+        placed: Whether the body must also be where the pose is, and turned as it is.
+    """
+    own = zip(rig.skeleton.names[1:], pose.rotations.swapaxes(0, 1)[1:], strict=True)
+    constraints = [Constraint(name, rotation=turns, local=True) for name, turns in own]
+    if placed:
+        pelvis = Constraint("pelvis", np.zeros(3)).measure(rig, pose, rig.to_world(pose))
+        constraints.append(Constraint("pelvis", pelvis[:, 4:], pelvis[:, :4]))
+    return constraints
+
+
+def some(values: Any, axes: int, rows: Ints) -> Any:
+    """Select rows of values that have `axes` axes in each row, unless one value stands for all."""
+    return np.asarray(values)[rows] if np.ndim(values) > axes and len(values) > 1 else values
+
+
+def rows_of(values: Any, count: int, width: int, what: str) -> Any:
+    """Return values with one row each, of a width or of single numbers, or raise."""
+    shape, given = (count, width) if width else (count,), np.shape(values)
+    if given not in (shape, shape[1:], (1, *shape[1:])):
+        raise InputError(f"{what} has the shape {given}, not {shape}")
+    return values if given == shape and type(values) is np.ndarray else np.full(shape, values)
+
+
+def broken_places(position: Floats | None, rotation: Floats | None, count: int, of: str) -> Mask:
+    """Return (R,) where an optional position or rotation cannot be used."""
+    broken = np.zeros(count, dtype=bool)
+    if position is not None:
+        broken |= ~(np.abs(rows_of(position, count, 3, f"{of}'s position")).max(axis=1) < FARTHEST)
+    if rotation is not None:
+        size = np.abs(rows_of(rotation, count, 4, f"{of}'s rotation")).max(axis=1)
+        broken |= ~((size > 1e-6) & (size < FARTHEST))
+    return broken
+
+
+@lru_cache(maxsize=1024)
+def _turned_for(rig: Rig, role: str) -> list[int]:
+    skeleton, (side, _, part) = rig.skeleton, role.partition("_")
+    line = skeleton.lineage(rig.joint(role))
+    if role in rig.roles:
+        for parts in PARTS.values():
+            if part in parts[1:] or (part == "toe" and "ankle" in parts):
+                return [rig.joint(f"{side}_{own}") for own in parts]
+        if role == "pelvis":
+            return line
+        if role in ("chest", "head"):
+            above = skeleton.lineage(rig.joint("pelvis" if role == "chest" else "chest"))
+            return [joint for joint in line if joint not in above] or line[-1:]
+    # Any other joint is placed by those above it, up to where the skeleton branches.
+    first = max(len(line) - 2, min(len(line) - 1, 1))
+    while first > 1 and np.count_nonzero(skeleton.parents == line[first - 1]) == 1:
+        first -= 1
+    return line[first:]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,13 +11,19 @@ from cosim import wire
 from cosim.arrays import Ints
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
+from cosim.core.conditions import Condition
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.manipulations import Manipulation, carry
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.plan import Plan
-from cosim.core.schedule import ENDED, WAITING
-from cosim.core.solvers import Solver, solve_constraints
-from cosim.core.state import Context, Moment, Result, State
-from cosim.errors import InputError
+from cosim.core.result import Result
+from cosim.core.solvers import SOLVERS, Solver
+from cosim.core.state import Moment, State
+from cosim.core.stuck import find_waiting
+from cosim.core.task import ABSENT, RUNNING, WAITING
+from cosim.errors import InputError, RunError
 from cosim.scene.scene import Scene
 
 CHECKPOINT_FORMAT = 1
@@ -37,6 +44,7 @@ class CoSimulator(MMU):
     pose: Pose
     world: WorldPose
     planned: Pose
+    _earlier: Pose
 
     def __init__(
         self,
@@ -48,7 +56,8 @@ class CoSimulator(MMU):
         pose: Pose | None = None,
         names: Sequence[str] | None = None,
         worlds: Sequence[int] | None = None,
-        solvers: Sequence[Solver] = (solve_constraints,),
+        solvers: Sequence[Solver] = SOLVERS,
+        elsewhere: Sequence[str] = (),
     ) -> None:
         """Set up a batch.
 
@@ -60,11 +69,12 @@ class CoSimulator(MMU):
             pose: The pose to start from; by default the stance.
             names: The avatars' names in events; by default their row numbers.
             worlds: The world of each avatar; by default the first.
-            solvers: The optimiser's steps.
+            solvers: The optimiser's steps. A nested co-simulator uses the outer one's.
+            elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
         """
         self.frame = -1
         self._plan: Plan | None = None
-        self._queued = list(instructions)
+        self._queued, self._elsewhere = list(instructions), tuple(elsewhere)
         if rig is None:
             return
         scene, size = scene or Scene(), len(rig)
@@ -78,8 +88,13 @@ class CoSimulator(MMU):
             raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
         self.initialize(Context(rig, scene, float(rate), labels, places, tuple(solvers)))
         if pose is not None:
-            self._show(self._checked(pose))
-            self.planned = self.pose
+            self._begin(self._checked(pose))
+
+    @property
+    def priority(self) -> int:  # type: ignore[override]
+        """As an MMU, it has the highest priority among its first instructions."""
+        own = (i.mmu.priority if i.priority is None else i.priority for i in self._queued)
+        return max(own, default=0)
 
     @property
     def time(self) -> float:
@@ -103,7 +118,20 @@ class CoSimulator(MMU):
     def cancel(self, id: str, rows: Sequence[int] | None = None) -> None:
         """Abort an instruction, for all avatars or some. The next frame reports it."""
         chosen = np.arange(len(self.context.rig)) if rows is None else np.array(rows, dtype=int)
-        self.plan.abort(self.plan.schedule[id], chosen)
+        if not np.all((chosen >= 0) & (chosen < len(self.context.rig))):
+            raise InputError(f"the rows must be from 0 to {len(self.context.rig) - 1}")
+        self.plan.abort(self.plan.schedule[id], np.unique(chosen))
+
+    def waiting(self) -> list[Event]:
+        """Return an event for each row of each instruction that has not started, saying why."""
+        plan = self.plan
+        plan.schedule.refresh()
+        found = [plan.stamp(task, event) for task, event in find_waiting(plan.schedule, self.time)]
+        for task in plan.schedule.tasks:
+            if isinstance(task.mmu, CoSimulator) and task.running.size:
+                inner = (event for event in task.mmu.waiting() if task.phase[event.row] == RUNNING)
+                found += [plan.stamp(task, event) for event in inner]
+        return found
 
     def hear(self, event: Event, world: int = 0) -> None:
         """Let conditions wait for an event of another co-simulator's avatar in a world."""
@@ -120,20 +148,30 @@ class CoSimulator(MMU):
         plan, context = self.plan, self.context
         base = self.planned if pose is None else self._checked(pose)
         if self.frame < 0:
-            self._show(base)
+            self._begin(base)
         self.frame += 1
         context.scene.advance(self.time)
-        merged = plan.run(Moment(context, self.frame, self.pose, self.world, base, list))
-        self.planned = merged.planned
-        self._show(context.solve(merged.pose, plan.register.constraints(self.time, merged.claims)))
+        past = (self.pose, self.world, (self._earlier, self.planned))
+        posed = np.full(len(base), pose is not None)
+        merged = plan.run(Moment(context, self.frame, *past, base, posed, list))
+        # Frame 0 has no past, so it gives no speed.
+        self._earlier, self.planned = self.planned if self.frame else merged.planned, merged.planned
+        final = context.solve(merged.pose, plan.register.constraints(self.time, merged.claims))
+        if final.broken_rows() is not None:
+            raise RunError("a solver made NaN or infinity")
+        self._show(final)
+        for owner, event in plan.register.conflicts(self.time, self.pose, self.world):
+            plan.notify(plan.schedule[owner], event)
+        carry(context.scene.solids, context.worlds, context.holders, self.world.data)
+        for manipulation in merged.manipulations:
+            self._manipulate(manipulation)
         return plan.take_events()
 
     def initialize(self, context: Context) -> None:
         """Take the bodies and the scene, and initialise the plan's MMUs."""
         super().initialize(context)
-        self._plan = Plan(context)
-        self._show(context.rig.stance)
-        self.planned = self.pose
+        self._plan = Plan(context, self._elsewhere)
+        self._begin(context.rig.stance)
         try:
             for instruction in self._queued:
                 self._plan.add(instruction)
@@ -146,47 +184,61 @@ class CoSimulator(MMU):
         schedule = self.plan.schedule
         if self.frame < 0:
             self.frame, schedule.began[:] = state.frame, math.inf
-        schedule.began[state.rows] = state.started
-        schedule.touch()
+        schedule.restart(state.rows, state.started)
+
+    def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
+        """Return those of the instructions that start with the inner plan."""
+        tasks = [task for task in self.plan.schedule.tasks if task.start == Condition()]
+        return [own for task in tasks for own in self.plan.boundary(task, task.phase != ABSENT)]
+
+    def inner_ids(self) -> list[str]:
+        """Return the ids of its instructions."""
+        return [own.id for own in (self._plan.schedule.tasks if self._plan else self._queued)]
 
     def do_step(self, state: State) -> Result:
         """Run the inner plan, and hand its constraints and claims to the outer optimiser."""
         plan, rows = self.plan, state.rows
         self.frame = state.frame
-        merged = plan.run(state.moment)
+        merged = plan.run(state.moment, state.cue)
+        constraints = plan.register.constraints(self.time, merged.claims)
+        posed = merged.posed is not state.moment.posed
         phases = np.array([task.phase[rows] for task in plan.schedule.tasks]).reshape(-1, len(rows))
         return Result(
-            merged.pose[rows],
-            constraints=[
-                c.select(rows) for c in plan.register.constraints(self.time, merged.claims)
-            ],
+            None if merged.pose is state.moment.current else merged.pose[rows],
+            constraints=[constraint.select(rows) for constraint in constraints],
+            complete=True,
+            release={role: where[rows] for role, where in merged.released.items()},
             claims=merged.claimed()[rows] if merged.claims else None,
+            planned=merged.planned[rows] if merged.claims and posed else None,
+            manipulations=[manipulation.select(rows) for manipulation in merged.manipulations],
             events=plan.take_events(),
-            done=np.asarray(~((phases >= WAITING) & (phases < ENDED)).any(axis=0)),
+            done=np.asarray(~((phases == WAITING) | (phases == RUNNING)).any(axis=0)),
         )
 
-    def abort(self, instruction: Instruction, rows: Ints) -> None:
+    def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
         """Abort the inner plan for some rows."""
         for task in self.plan.schedule.tasks:
             self.plan.abort(task, rows)
+        return self.plan.take_events()
 
     def create_checkpoint(self) -> bytes:
         """Save the run between two frames: poses, scene, plan and every MMU."""
-        poses = [self.pose.data, self.planned.data]
+        poses = [self.pose.data, self.planned.data, self._earlier.data]
         saved = {"frame": self.frame, "poses": poses, "scene": self.context.scene.solids}
-        return wire.pack({"format": CHECKPOINT_FORMAT, **saved, "plan": self.plan.save()})
+        return wire.seal(CHECKPOINT_FORMAT, saved | {"plan": self.plan.save()})
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Go back to a checkpoint of this run, or of one that was set up in the same way."""
-        saved = wire.unpack(checkpoint)
-        if not isinstance(saved, dict) or saved.get("format") != CHECKPOINT_FORMAT:
-            raise InputError(f"not a co-simulator's checkpoint of format {CHECKPOINT_FORMAT}")
-        pose, planned = (self._checked(Pose(data)) for data in saved["poses"])
+        saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a co-simulator's checkpoint")
+        if not isinstance(saved, dict) or saved.keys() != {"frame", "poses", "scene", "plan"}:
+            raise InputError("not a co-simulator's checkpoint")
+        pose, planned, earlier = (self._checked(Pose(data)) for data in saved["poses"])
         solids = self.context.scene.solids
         if saved["scene"].shape != solids.shape:
             raise InputError("the checkpoint is of another scene")
         self.plan.load(saved["plan"])
         self.frame, self.planned, solids[:] = saved["frame"], planned, saved["scene"]
+        self._earlier = earlier
         self._show(pose)
 
     def dispose(self) -> None:
@@ -199,6 +251,16 @@ class CoSimulator(MMU):
 
     def __exit__(self, *_: object) -> None:
         self.dispose()
+
+    def _manipulate(self, manipulation: Manipulation) -> None:
+        if (rows := np.flatnonzero(manipulation.where)).size:
+            id, _, inner = manipulation.source.partition(".")
+            for event in manipulation.select(rows).apply(self.context, rows, self.world):
+                self.plan.notify(self.plan.schedule[id], replace(event, source=inner))
+
+    def _begin(self, pose: Pose) -> None:
+        self._earlier = self.planned = pose
+        self._show(pose)
 
     def _show(self, pose: Pose) -> None:
         self.pose, self.world = pose, self.context.rig.to_world(pose)

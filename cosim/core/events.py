@@ -1,8 +1,12 @@
 """Things that happened."""
 
+import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+
+from cosim.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,17 @@ class Event:
     time: float | None = None
     source: str = ""
     avatar: str = ""
+
+    def check(self, size: int) -> Self:
+        """Return an MMU's event for a batch of this size, or raise if it cannot be one."""
+        if not (isinstance(self.type, str) and isinstance(self.source, str) and self.type):
+            raise InputError("an event's type and source must be text")
+        if not 0 <= operator.index(self.row) < size:
+            raise InputError(f"the row of an event must be from 0 to {size - 1}")
+        if not isinstance(self.details, Mapping) or not math.isfinite(self.time or 0.0):
+            raise InputError("an event needs a map of details and a finite time")
+        return self
+
+    def plain(self) -> dict[str, Any]:
+        """Return its fields as plain data."""
+        return {**vars(self), "details": dict(self.details)}

@@ -12,7 +12,10 @@ from cosim.body.clip import Clip
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
-from cosim.core.state import Context, Result, State
+from cosim.core.context import Context
+from cosim.core.events import Event
+from cosim.core.result import Result
+from cosim.core.state import State
 from cosim.errors import CosimError, InputError
 
 ID = re.compile(r"[^\W\d][\w-]{0,63}")
@@ -49,8 +52,13 @@ class MMU(ABC):
     def do_step(self, state: State) -> Result:
         """Make one frame."""
 
-    def abort(self, instruction: "Instruction", rows: Ints) -> None:  # noqa: B027
-        """Stop an instruction for some rows before it has finished by itself."""
+    def abort(self, instruction: "Instruction", rows: Ints) -> Sequence[Event] | None:
+        """Stop an instruction for some rows before it has finished. It may return last events."""
+        return None
+
+    def inner_ids(self) -> Sequence[str] | None:
+        """Return the ids of the instructions inside it, or None if it cannot tell."""
+        return ()
 
     def create_checkpoint(self) -> bytes:
         """Save every attribute but the unchanging context, rigs and clips, or raise."""
@@ -93,6 +101,7 @@ class Instruction:
         start: A time [s], or a condition such as "walk:end + 0.5".
         end: The same, or None to run until the MMU is done.
         rows: The avatars that it is for; by default all.
+        patience: How long its prerequisites may stay unmet before it is reported as stuck [s].
     """
 
     id: str
@@ -102,8 +111,11 @@ class Instruction:
     start: float | str = 0.0
     end: float | str | None = None
     rows: Sequence[int] | None = None
+    patience: float = 5.0
 
     def __post_init__(self) -> None:
+        if not isinstance(self.mmu, MMU):
+            raise InputError(f"{self.id[:80]!r} needs an instance of an MMU, not {self.mmu!r:.80}")
         if not ID.fullmatch(self.id):
             raise InputError(
                 f"{self.id[:80]!r} is no valid id: use up to 64 letters, digits, _ and -, "

@@ -8,8 +8,11 @@ import numpy as np
 from cosim import wire
 from cosim.arrays import Ints, Mask
 from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.events import Event
 from cosim.core.mmu import MMU, Instruction
-from cosim.core.state import Context, Result, State
+from cosim.core.result import Result
+from cosim.core.state import State
 
 
 class PerAvatar(MMU):
@@ -34,6 +37,14 @@ class PerAvatar(MMU):
         """Ask each instance."""
         return np.array([np.all(unit.check_prerequisites(one)) for unit, one in self._each(state)])
 
+    def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
+        """Ask each instance."""
+        return [
+            replace(own, where=np.arange(len(self._units)) == row)
+            for row, unit in enumerate(self._units)
+            for own in unit.get_boundary_constraints(instruction)
+        ]
+
     def assign_instruction(self, state: State) -> None:
         """Start each instance."""
         for unit, one in self._each(state):
@@ -43,25 +54,31 @@ class PerAvatar(MMU):
         """Step each instance and join the results."""
         results = [unit.do_step(one) for unit, one in self._each(state)]
         pose, claims = state.current, np.zeros(state.current.data.shape[:2])
+        constraints, manipulations, release = [], [], dict[str, Mask]()
         for index, result in enumerate(results):
+            where = np.arange(len(results)) == index
             if result.pose is not None:
                 pose.data[[index]] = result.pose.data
             if result.claims is not None:
                 claims[[index]] = result.claims
-        own = zip(state.rows.tolist(), results, strict=True)
+            constraints += [replace(own, where=where & own.where) for own in result.constraints]
+            manipulations += [replace(own, where=where & own.where) for own in result.manipulations]
+            for role, chosen in result.releases(1).items():
+                release[role] = release.get(role, False) | (where & chosen)
         return Result(
-            pose,
-            constraints=[_for_row(c, row, state.rows) for row, r in own for c in r.constraints],
-            release=sorted({role for result in results for role in result.release}),
+            pose if any(result.pose is not None for result in results) else None,
+            constraints=constraints,
+            release=release,
             claims=claims if claims.any() else None,
+            manipulations=manipulations,
             events=[event for result in results for event in result.events],
             done=np.array([np.all(result.done) for result in results]),
         )
 
-    def abort(self, instruction: Instruction, rows: Ints) -> None:
+    def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
         """Stop the instances of some rows."""
-        for row in rows:
-            self._units[row].abort(instruction, np.array([row]))
+        last = (self._units[row].abort(instruction, np.array([row])) for row in rows)
+        return [event for events in last for event in events or ()]
 
     def create_checkpoint(self) -> bytes:
         """Save every instance."""
@@ -79,8 +96,3 @@ class PerAvatar(MMU):
 
     def _each(self, state: State) -> list[tuple[MMU, State]]:
         return [(self._units[row], state.only(np.array([row]))) for row in state.rows]
-
-
-def _for_row(constraint: Constraint, row: int, rows: Ints) -> Constraint:
-    weight = np.where(rows == row, constraint.weight, 0.0)
-    return replace(constraint, weight=weight, name=f"{constraint.name}#{row}")

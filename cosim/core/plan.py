@@ -1,107 +1,123 @@
 """Runs a plan's instructions through one frame, lowest priority first."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints
-from cosim.body.pose import Pose
+from cosim.arrays import Ints, Mask
 from cosim.core.constraints import Constraint
+from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.merged import Merged
 from cosim.core.mmu import MMU, Instruction
-from cosim.core.register import Claim, Register, weakened
-from cosim.core.schedule import ENDED, RUNNING, WAITING, Schedule, Task
-from cosim.core.state import Context, Moment, Result, State
+from cosim.core.register import Register, weakened
+from cosim.core.result import Result
+from cosim.core.schedule import SLACK, Schedule
+from cosim.core.state import Cue, Moment, State
+from cosim.core.stuck import find_stuck, unmet
+from cosim.core.task import ENDED, RUNNING, Task
 from cosim.errors import InputError, RunError
 
 _log = logging.getLogger("cosim")
 
 
-@dataclass(eq=False)
-class Merged:
-    """What the instructions of a frame have made so far, for all rows.
-
-    Attributes:
-        pose: The merged pose, before the optimiser.
-        planned: The same without what was done to claimed joints.
-        claims: The claims, lowest first.
-    """
-
-    pose: Pose
-    planned: Pose
-    claims: list[Claim] = field(default_factory=list)
-
-    def claimed(self) -> Floats:
-        """Return the (A, J) strongest claim on each joint."""
-        weights = self.claims[0].weights
-        for claim in self.claims[1:]:
-            weights = np.maximum(weights, claim.weights)
-        return weights
-
-
 class Plan:
     """Instructions, their constraints and their events."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, elsewhere: Sequence[str] = ()) -> None:
         self.context = context
-        self.schedule = Schedule(context.worlds, len(context.scene.solids))
+        self.schedule = Schedule(context.worlds, len(context.scene.solids), elsewhere)
         self.register = Register(context.rig)
         self.events: list[Event] = []
         self.time = 0.0
         self._mmus: list[MMU] = []
+        self._outer: Cue | None = None
 
     def add(self, instruction: Instruction) -> None:
         """Add an instruction, and initialise its MMU if it is new to the plan."""
-        task = self.schedule.add(instruction, self.time)
+        task = self.schedule.prepare(instruction, self.time)
         if not any(mmu is task.mmu for mmu in self._mmus):
-            self._mmus.append(task.mmu)
-            try:
+            with self._guard(task, np.flatnonzero(task.phase), InputError):
                 task.mmu.initialize(self.context)
-            except Exception:
-                self._mmus.pop()
-                self.schedule.drop(task)
-                raise
+                self._mmus.append(task.mmu)
+        self.schedule.add(task)
 
-    def abort(self, task: Task, rows: Ints) -> None:
+    def abort(self, task: Task, rows: Ints, type: str = "abort") -> None:
         """End an instruction early for those of the rows that still have it."""
         if (running := rows[task.phase[rows] == RUNNING]).size:
             with self._guard(task, running):
-                task.mmu.abort(task.instruction, running)
+                for event in task.mmu.abort(task.instruction, running) or ():
+                    self.emit(task, event.check(len(task.phase)))
+        self._end(task, running, type)
         self._end(task, rows, "abort")
 
-    def run(self, moment: Moment) -> Merged:
-        """Make one frame on top of `moment.current`."""
-        self.time = moment.frame / self.context.rate
-        merged = Merged(moment.current, moment.current)
+    def run(self, moment: Moment, outer: Cue | None = None) -> Merged:
+        """Make one frame on top of `moment.current`. `outer` is the cue of a nested plan."""
+        self.time, self._outer = moment.frame / self.context.rate, outer
+        merged, tasks = Merged(moment.current, moment.current, moment.posed), self.schedule.tasks
+        for notice in outer.notices if outer else ():
+            self._overhear(notice)
         # A start can be what another instruction waits for, whatever their order.
-        while sum(self._start(task, moment, merged) for task in self.schedule.tasks):
+        while sum(self._start(task, moment, merged) for task in tasks):
             pass
         ended = []
-        for task in self.schedule.tasks:
+        for task in tasks:
             if task.running.size:
                 with self._guard(task, task.running):
                     state = self._state(task, task.running, moment, merged)
                     result = task.mmu.do_step(state)
-                    self._merge(task, state.rows, result, merged)
-                    if result.done is not False:
-                        ended.append(
-                            (task, state.rows[np.broadcast_to(result.done, state.rows.shape)])
-                        )
+                    task.notices, task.uncovered[:] = [], False
+                    ended.append((task, self._merge(task, state.rows, result, merged)))
         self._review(moment, merged)
         for task, rows in ended:
-            self._end(task, rows, "end")
-        while sum(self._stop(task) for task in self.schedule.tasks):
+            if rows.size:
+                self._end(task, rows, "end")
+        while sum(self._stop(task) for task in tasks):
             pass
+        if self.schedule.in_doubt:
+            self.schedule.in_doubt = False
+            for task, event in list(find_stuck(self.schedule)):
+                self.emit(task, event)
         return merged
+
+    def emit(self, task: Task, event: Event) -> None:
+        """Record an event of a task."""
+        self.events.append(event := self.stamp(task, event))
+        world = int(self.context.worlds[event.row])
+        self.schedule.note(event.source, event.type, event.time or 0.0, event.row, world)
+
+    def notify(self, task: Task, event: Event) -> None:
+        """Record an event about a task, and tell its MMU in the next frame."""
+        self.emit(task, event)
+        if task.phase[event.row] == RUNNING:
+            task.notices.append(replace(event, time=self.time))
+
+    def stamp(self, task: Task, event: Event) -> Event:
+        """Fill in an event's time, source and avatar."""
+        time, row = self.time if event.time is None else float(event.time), int(event.row)
+        source = f"{task.id}.{event.source}" if event.source else task.id
+        return replace(event, row=row, time=time, source=source, avatar=self.context.names[row])
 
     def take_events(self) -> list[Event]:
         """Return the events since the last call."""
         events, self.events = self.events, []
         return events
+
+    def boundary(self, task: Task, rows: Mask) -> list[Constraint]:
+        """Return what a waiting task wants to start from, weighted to some rows."""
+        with self._guard(task, np.flatnonzero(rows)):
+            found = list(task.mmu.get_boundary_constraints(task.instruction))
+            if Result(constraints=found).broken_rows(self.context, len(rows)) is not None:
+                raise InputError("a boundary constraint holds NaN or infinity")
+            return [
+                replace(own, weight=own.weight * rows * own.where, where=True, source=task.id)
+                for own in found
+            ]
+        return []
 
     def save(self) -> dict[str, Any]:
         """Return the state of the plan and its MMUs as plain data."""
@@ -109,12 +125,14 @@ class Plan:
             "time": self.time,
             "schedule": self.schedule.save(),
             "register": self.register.save(),
-            "events": [{**vars(event), "details": dict(event.details)} for event in self.events],
+            "events": [event.plain() for event in self.events],
             "mmus": [mmu.create_checkpoint() for mmu in self._mmus],
         }
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state. Instructions added since then are dropped."""
+        if len(saved["mmus"]) > len(self._mmus):
+            raise InputError("the checkpoint has an MMU that the plan lacks")
         self.schedule.load(saved["schedule"])
         self.register.load(saved["register"])
         self.time, self.events = saved["time"], [Event(**fields) for fields in saved["events"]]
@@ -125,11 +143,14 @@ class Plan:
 
     def dispose(self) -> None:
         """Dispose of every MMU, even if one of them raises."""
-        if self._mmus:
+        failures = []
+        while self._mmus:
             try:
                 self._mmus.pop().dispose()
-            finally:
-                self.dispose()
+            except BaseException as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
 
     def _state(self, task: Task, rows: Ints, outer: Moment, merged: Merged) -> State:
         claims = list(merged.claims)
@@ -138,10 +159,47 @@ class Plan:
             below = [weakened(found, claims, self.context.rig) for found in outer.constraints]
             return below + self.register.constraints(self.time, claims, task.rank)
 
-        moment = Moment(
-            self.context, outer.frame, outer.initial, outer.initial_world, merged.pose, constraints
+        past = (outer.initial, outer.initial_world, outer.recent)
+        so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
+        now = (merged.pose, merged.posed, constraints)
+        moment = Moment(self.context, outer.frame, *past, *now, *so_far)
+        return State(moment, task.instruction, rows, self._cue(task))
+
+    def _cue(self, task: Task) -> Cue:
+        outer = self._outer
+
+        def boundary() -> list[Constraint]:
+            found, last = [], np.ones(len(task.phase), dtype=bool)
+            for successor, rows in list(self.schedule.successors(task)):
+                found += self.boundary(successor, rows)
+                last &= ~rows
+            beyond = outer.find_boundary() if outer and last.any() else []
+            return found + [own.weighted(own.weight * last) for own in beyond]
+
+        self.schedule.refresh()
+        cue = Cue(
+            task.started, task.end_due, task.uncovered, task.suspended, task.notices, boundary
         )
-        return State(moment, task.instruction, rows, task.started, task.interrupted)
+        if outer:
+            cue.ends, cue.uncovered = (
+                np.minimum(cue.ends, outer.ends),
+                cue.uncovered | outer.uncovered,
+            )
+            cue.suspended = own = dict(cue.suspended)
+            for source, rows in outer.suspended.items():
+                id, _, inner = source.partition(".")
+                if id == task.id:
+                    own[inner] = own.get(inner, False) | rows
+        return cue
+
+    def _overhear(self, notice: Event) -> None:
+        """Take in what an outer co-simulator has reported about one of these instructions."""
+        id, _, inner = notice.source.partition(".")
+        if id in self.schedule:
+            world = int(self.context.worlds[notice.row])
+            self.schedule.note(notice.source, notice.type, notice.time or 0.0, notice.row, world)
+            if (task := self.schedule[id]).phase[notice.row] == RUNNING:
+                task.notices.append(replace(notice, source=inner))
 
     def _start(self, task: Task, moment: Moment, merged: Merged) -> bool:
         if (rows := self.schedule.starting(task, self.time)) is None:
@@ -150,87 +208,84 @@ class Plan:
             task.started[rows] = np.minimum(task.start_due[rows], self.time)
             answer = task.mmu.check_prerequisites(self._state(task, rows, moment, merged))
             ready = np.broadcast_to(np.asarray(answer, dtype=bool), rows.shape)
-            # Rows that are not ready are asked again in the next frame.
-            task.started[rows[~ready]] = (moment.frame + 1) / self.context.rate
-            self.schedule.touch()
+            self._refuse(task, rows[~ready], moment.frame)
             if (rows := rows[ready]).size:
-                task.mmu.assign_instruction(self._state(task, rows, moment, merged))
-                task.move(rows, RUNNING)
-                for row in rows.tolist():
-                    self._emit(task, Event("start", row, time=float(task.started[row])))
+                with self._guard(task, rows):
+                    task.mmu.assign_instruction(self._state(task, rows, moment, merged))
+                    task.move(rows, RUNNING)
+                    for row in rows.tolist():
+                        self.emit(task, Event("start", row, time=float(task.started[row])))
         return True
+
+    def _refuse(self, task: Task, rows: Ints, frame: int) -> None:
+        """Ask rows that are not ready again in the next frame."""
+        task.started[rows] = (frame + 1) / self.context.rate
+        task.refused[rows] = since = np.minimum(task.refused[rows], self.time)
+        self.schedule.touch()
+        patience = task.instruction.patience
+        for row in rows[(self.time - since >= patience - SLACK) & ~task.tired[rows]].tolist():
+            task.tired[row] = True
+            self.emit(task, Event("stuck", row, unmet(patience)))
 
     def _stop(self, task: Task) -> bool:
-        if (rows := self.schedule.ending(task, self.time)) is None:
-            return False
-        with self._guard(task, rows):
-            task.mmu.abort(task.instruction, rows)
-        self._end(task, rows, "end")
-        return True
+        if (rows := self.schedule.ending(task, self.time)) is not None:
+            self.abort(task, rows, "end")
+        return rows is not None
 
-    def _merge(self, task: Task, rows: Ints, result: Result, merged: Merged) -> None:
-        size, joints, _ = merged.pose.data.shape
+    def _merge(self, task: Task, rows: Ints, result: Result, merged: Merged) -> Ints:
+        """Take in a result, and return the rows that are done."""
         if not isinstance(result, Result):
             raise InputError(f"do_step must return a Result, not {type(result).__name__}")
-        if result.pose is not None and result.pose.data.shape != (len(rows), joints, 7):
-            expected = (len(rows), joints, 7)
-            raise InputError(f"the pose has the shape {result.pose.data.shape}, not {expected}")
-        if (broken := result.broken_rows(len(rows))) is not None:
+        if (broken := result.broken_rows(self.context, len(rows))) is not None:
             self._end(task, rows[broken], "error", message="the MMU returned NaN or infinity")
-            result, rows = result.select(np.flatnonzero(~broken)), rows[~broken]
-        for constraint in result.constraints:
-            self.register.set(task.id, task.rank, rows, constraint)
-        for role in result.release:
-            self.register.release(role, rows, self.time)
+            result = result.select(np.flatnonzero(~broken), len(rows))
+            result.events = [event for event in result.events if event.row not in rows[broken]]
+            rows = rows[~broken]
+        if result.complete:
+            self.register.set_all(task.id, task.rank, rows, result.constraints, self.time)
+        for constraint in () if result.complete else result.constraints:
+            self.register.set(task.id, task.rank, rows, constraint, self.time)
+        for role, chosen in result.releases(len(rows)).items() if result.release else ():
+            self.register.release(role, rows[chosen], self.time)
         for event in result.events:
-            self._emit(task, event)
-        if result.claims is not None:
-            weights = np.zeros((size, joints))
-            weights[rows] = result.claims
-            merged.claims.append(Claim(task.id, task.rank, weights))
-        if result.pose is not None:
-            pose = merged.pose.copy() if len(rows) < size else Pose(np.empty((size, joints, 7)))
-            pose.data[rows if len(rows) < size else slice(None)] = result.pose.data
-            merged.pose = pose
-            merged.planned = (
-                pose.blend(merged.planned, merged.claimed() > 0) if merged.claims else pose
-            )
+            self.emit(task, event)
+        merged.add(task, rows, result)
+        if result.done is False:
+            return rows[:0]
+        return np.extract(np.broadcast_to(result.done, rows.shape), rows)
 
     def _review(self, moment: Moment, merged: Merged) -> None:
         """Tell the owners of newly suspended constraints."""
-        hit = self.register.review(self.time, merged.claims, moment.initial, moment.initial_world)
+        now: dict[str, dict[str, Mask]] = {}
+        last = (moment.initial, moment.initial_world)
+        for key, rows, claimant in self.register.review(self.time, merged.claims, *last):
+            if not key.ended:
+                task, own = self.schedule[key.owner], now.setdefault(key.owner, {})
+                known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
+                for row in np.flatnonzero(rows > known).tolist():
+                    self.notify(task, Event("interrupted", row, {"by": claimant}, source=key.inner))
+                own[key.inner] = rows | own.get(key.inner, False)
         for task in self.schedule.tasks:
-            if task.id in hit:
-                now, claimant = hit[task.id]
-                for row in np.flatnonzero(now > task.interrupted).tolist():
-                    self._emit(task, Event("interrupted", row, {"by": claimant}))
-                task.interrupted = now
-            elif task.running.size:
-                task.interrupted.fill(False)
+            task.suspended = now.get(task.id, {})
 
     def _end(self, task: Task, rows: Ints, type: str, **details: str) -> None:
-        rows = rows[(task.phase[rows] == WAITING) | (task.phase[rows] == RUNNING)]
-        if rows.size:
+        if (rows := task.active(rows)).size:
+            if (posed := rows[task.posed[rows]]).size:
+                for lower in self.schedule.tasks:
+                    if lower.rank < task.rank:
+                        lower.uncovered[posed] |= lower.phase[posed] == RUNNING
             task.move(rows, ENDED)
-            self.register.orphan(task.id, rows, self.time)
+            self.register.orphan(task.id, rows, self.time, in_order=type == "end")
             for row in rows.tolist():
-                self._emit(task, Event(type, row, details))
-
-    def _emit(self, task: Task, event: Event) -> None:
-        time = self.time if event.time is None else event.time
-        source = f"{task.id}.{event.source}" if event.source else task.id
-        row = int(event.row)
-        name = self.context.names[row]
-        self.events.append(replace(event, row=row, time=time, source=source, avatar=name))
-        self.schedule.note(source, event.type, time, row, int(self.context.worlds[row]))
+                self.emit(task, Event(type, row, details))
 
     @contextmanager
-    def _guard(self, task: Task, rows: Ints) -> Iterator[None]:
+    def _guard(self, task: Task, rows: Ints, *fatal: type[Exception]) -> Iterator[None]:
         """Let an MMU's exception end its own instruction and nothing else."""
         try:
             yield
-        except RunError:
-            raise
         except Exception as error:
+            if isinstance(error, (RunError, *fatal)):
+                raise
             _log.debug("instruction %s failed", task.id, exc_info=True)
             self._end(task, rows, "error", message=f"{type(error).__name__}: {error}")

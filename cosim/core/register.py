@@ -1,33 +1,20 @@
 """Keeps constraints from frame to frame, suspends them under claims and fades them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask, Records, record
+from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
-from cosim.core.constraints import Constraint
-
-FADE = 0.5
-"""The time [s] in which a constraint fades out, or draws its joint back after a claim."""
-
-Rank = tuple[float, int]
-_ORPHAN: Rank = (-math.inf, 0)
-_GOAL = record(
-    weight=float,
-    position=3,
-    rotation=4,
-    lasting=int,
-    suspended=int,
-    fading_from=float,  # [s]
-    resumed=float,  # when the last claim on it ended [s]
-    left_at=7,  # where that claim left the joint, relative to the goal
-)
+from cosim.core.constraints import Constraint, rows_of
+from cosim.core.entry import Entry, Key, Rank
+from cosim.core.events import Event
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,172 +26,144 @@ class Claim:
     weights: Floats
 
 
-@dataclass(eq=False)
-class _Entry:
-    """One constraint for all rows. Those of ended instructions have no owner and rank lowest."""
-
-    owner: str
-    rank: Rank
-    role: str
-    name: str
-    parts: tuple[bool, bool, bool]  # has a position, has a rotation, is local
-    goals: Records
-    steady_from: float = 0.0
-    steady: Constraint | None = field(default=None, repr=False)
-
-    def changed(self, until: float = 0.0) -> None:
-        self.steady, self.steady_from = None, max(self.steady_from, until)
-
-    def at(self, time: float) -> Constraint:
-        """Return the constraint as solvers should see it, with its fades applied."""
-        if self.steady:
-            return self.steady
-        goals, (has_position, has_rotation, local) = self.goals, self.parts
-        target = Pose.of(goals["rotation"][:, None], goals["position"][:, None])
-        weight = goals["weight"].copy()
-        if time < self.steady_from:
-            weight *= 1 - rot.ease((time - goals["fading_from"]) / FADE)
-            gap = goals["left_at"][:, None]
-            left = Pose.of(
-                rot.multiply(target.rotations, gap[..., :4]), target.translations + gap[..., 4:]
-            )
-            target = left.blend(target, rot.ease((time - goals["resumed"]) / FADE)[:, None])
-        else:
-            weight[goals["fading_from"] < time] = 0.0
-        constraint = Constraint(
-            self.role,
-            target.translations[:, 0].copy() if has_position else None,
-            target.rotations[:, 0].copy() if has_rotation else None,
-            weight=weight,
-            local=local,
-            lasting=bool(goals["lasting"].any()),
-            name=f"{self.owner}/{self.name}/{self.parts}",
-        )
-        if time >= self.steady_from:
-            self.steady = constraint
-        return constraint
-
-
 class Register:
     """The constraints of one co-simulator."""
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
-        self._entries: list[_Entry] = []
+        self._entries: list[Entry] = []
 
-    def set(self, owner: str, rank: Rank, rows: Ints, constraint: Constraint) -> None:
+    def set(self, owner: str, rank: Rank, rows: Ints, constraint: Constraint, time: float) -> None:
         """Set or replace an instruction's constraint for some rows."""
-        constraint.joint(self._rig)
-        role, position, rotation = constraint.role, constraint.position, constraint.rotation
-        parts = (position is not None, rotation is not None, constraint.local)
-        entry = self._entry(owner, rank, role, constraint.name, parts)
-        entry.goals["weight"][rows] = np.clip(constraint.weight, 0.0, 1.0)
-        entry.goals["lasting"][rows] = constraint.lasting
-        if position is not None:
-            entry.goals["position"][rows] = position
-        if rotation is not None:
-            entry.goals["rotation"][rows] = rot.unit(rotation)
-        entry.changed()
+        entry, rows = self._write(owner, rank, rows, constraint, time)
         for other in self._entries:
-            if other is entry or other.role != role:
-                continue
-            if (other.owner, other.name) == (owner, constraint.name):
-                other.goals["weight"][rows] = 0.0
-                other.changed()
-            elif not other.owner and other.parts[2] == constraint.local:
-                other.goals["weight"][rows[entry.goals["weight"][rows] == 1]] = 0.0
-                other.changed()
+            if other is not entry and other.key.same_name(entry.key):
+                other.remove(rows)
 
-    def orphan(self, owner: str, rows: Ints, time: float) -> None:
+    def set_all(
+        self, owner: str, rank: Rank, rows: Ints, constraints: Sequence[Constraint], time: float
+    ) -> None:
+        """Replace all of an instruction's constraints for some rows, keeping their order."""
+        kept = [self._write(owner, rank, rows, own, time)[0] for own in constraints]
+        for entry in self._entries:
+            if entry.key.owner == owner and not entry.key.ended and entry not in kept:
+                entry.remove(rows)
+        rest = [entry for entry in self._entries if entry not in kept and entry.is_used()]
+        self._entries = sorted([*rest, *dict.fromkeys(kept)], key=lambda entry: entry.rank)
+
+    def orphan(self, owner: str, rows: Ints, time: float, in_order: bool) -> None:
         """An instruction has ended for some rows: its constraints last on, or fade out."""
-        for entry in [entry for entry in self._entries if entry.owner == owner]:
-            held = rows[entry.goals["weight"][rows] > 0]
-            if held.size:
-                heir = self._entry("", _ORPHAN, entry.role, "", entry.parts)
-                heir.goals[held] = entry.goals[held]
-                heir.goals["fading_from"][held[heir.goals["lasting"][held] == 0]] = time
-                heir.changed(time + FADE)
-            entry.goals["weight"][rows] = 0.0
-            entry.changed()
-        self._entries = [entry for entry in self._entries if entry.goals["weight"].any()]
+        heirs = []
+        for entry in [e for e in self._entries if e.key.owner == owner and not e.key.ended]:
+            if (held := rows[entry.goals["weight"][rows] > 0]).size:
+                heir = self._entry(entry.key.orphaned(in_order), entry.rank)
+                heir.inherit(entry, held)
+                if not heir.key.lasting:
+                    heir.fade(held, time)
+                heirs.append((heir, held))
+            entry.remove(rows)
+        for (heir, held), other in product(heirs, self._entries):
+            self._overwrite(heir, other, held, time)
+        self._entries = [entry for entry in self._entries if entry.is_used()]
 
     def release(self, role: str, rows: Ints, time: float) -> None:
         """Fade out what ended instructions left on a joint."""
         for entry in self._entries:
-            if not entry.owner and entry.role == role:
-                since = entry.goals["fading_from"]
-                since[rows] = np.minimum(since[rows], time)
-                entry.changed(time + FADE)
+            if entry.key.ended and entry.joint == self._rig.joint(role):
+                entry.fade(rows, time)
 
     def constraints(
         self, time: float, claims: Sequence[Claim], up_to: Rank = (math.inf, 0)
     ) -> list[Constraint]:
         """Return the constraints up to a rank, weakest first, weakened by the claims above each."""
-        found = []
-        for entry in self._entries:
-            if entry.rank <= up_to:
-                above = [claim for claim in claims if claim.rank > entry.rank]
-                found.append(weakened(entry.at(time), above, self._rig))
-        return found
+        return [
+            weakened(entry.at(time), [c for c in claims if c.rank > entry.standing], self._rig)
+            for entry in self._entries
+            if entry.standing <= up_to
+        ]
 
     def review(
         self, time: float, claims: Sequence[Claim], last: Pose, last_world: WorldPose
-    ) -> dict[str, tuple[Mask, str]]:
+    ) -> Iterator[tuple[Key, Mask, str]]:
         """Note which constraints this frame's claims suspend, and which they have let go of.
 
-        Returns:
-            For each owner with a suspended constraint, the (A,) rows and who claims them.
+        Yields:
+            For each suspended constraint, the (A,) rows and who claims them.
         """
-        hit: dict[str, tuple[Mask, str]] = {}
+        self._entries = [entry for entry in self._entries if not entry.has_faded(time)]
         for entry in self._entries:
+            if not (claims or entry.suspended):
+                continue
             goals, now = entry.goals, np.zeros(len(entry.goals), dtype=bool)
             for claim in claims:
-                if claim.rank > entry.rank:
+                if claim.rank > entry.standing:
                     joints = entry.at(time).joints(self._rig)
                     taken = claim.weights[:, joints].any(axis=1) & (goals["weight"] > 0)
                     if taken.any():
                         now |= taken
-                        hit[entry.owner] = (now | hit.get(entry.owner, (now,))[0], claim.owner)
+                        yield entry.key, taken, claim.owner
             if (freed := goals["suspended"] > now).any():
-                self._resume(entry, freed, time, last, last_world)
-            goals["suspended"] = now
-        return hit
+                entry.resume(freed, time, entry.at(time).measure(self._rig, last, last_world))
+            goals["suspended"], entry.suspended = now, bool(now.any())
+
+    def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:
+        """Yield an owner and an event for each constraint that the final pose has begun to miss."""
+        for index, entry in enumerate(self._entries):
+            for row, distance, angle in entry.new_misses(time, pose, world):
+                joints = set(entry.at(time).joints(self._rig))
+                details: dict[str, Any] = {"role": entry.key.role}
+                details |= {"distance": round(distance, 4), "angle": round(angle, 4)}
+                for other in self._entries[index + 1 :]:
+                    stronger = other.at(time)
+                    if np.asarray(stronger.weight)[row] and joints & {*stronger.joints(self._rig)}:
+                        details["by"] = stronger.source
+                type = "overridden" if "by" in details else "unreachable"
+                yield entry.key.owner, Event(type, row, details, source=entry.key.inner)
 
     def save(self) -> list[Any]:
         """Return the state as plain data."""
-        return [
-            [e.owner, e.rank, e.role, e.name, e.parts, e.goals, e.steady_from]
-            for e in self._entries
-        ]
+        return [[astuple(e.key), e.rank, e.goals, e.steady_from] for e in self._entries]
 
     def load(self, saved: list[Any]) -> None:
         """Go back to a saved state."""
-        self._entries = [_Entry(*fields) for fields in saved]
+        self._entries = [Entry(self._rig, Key(*key), *fields) for key, *fields in saved]
 
-    def _resume(self, entry: _Entry, rows: Mask, time: float, last: Pose, world: WorldPose) -> None:
-        """Start the goal from where the claim left the joint, so that nothing jumps."""
-        constraint, goals = entry.at(time), entry.goals
-        now = constraint.measure(self._rig, last, world)
-        gap = np.concatenate(
-            [
-                rot.multiply(rot.inverse(goals["rotation"]), now[:, :4]),
-                now[:, 4:] - goals["position"],
-            ],
-            axis=1,
-        )
-        goals["left_at"][rows], goals["resumed"][rows] = gap[rows], time
-        entry.changed(time + FADE)
+    def _write(
+        self, owner: str, rank: Rank, rows: Ints, constraint: Constraint, time: float
+    ) -> tuple[Entry, Ints]:
+        if constraint.where is not True:
+            chosen = np.flatnonzero(rows_of(constraint.where, len(rows), 0, "where"))
+            rows, constraint = rows[chosen], constraint.select(chosen)
+        entry = self._entry(Key.of(owner, constraint), rank)
+        entry.goals["weight"][rows] = np.minimum(np.maximum(constraint.weight, 0.0), 1.0)
+        if constraint.position is not None:
+            entry.goals["position"][rows] = constraint.position
+        if constraint.rotation is not None:
+            entry.goals["rotation"][rows] = rot.unit(constraint.rotation)
+        entry.changed()
+        for other in self._entries:
+            self._overwrite(other, entry, rows, time)
+        return entry, rows
 
-    def _entry(
-        self, owner: str, rank: Rank, role: str, name: str, parts: tuple[bool, bool, bool]
-    ) -> _Entry:
+    def _overwrite(self, old: Entry, new: Entry, rows: Ints, time: float) -> None:
+        """Let a running instruction's constraint take the place of an ended one's, smoothly."""
+        if not old.key.ended or new.key.ended:
+            return
+        if (old.joint, old.key.local) != (new.joint, new.key.local):
+            return
+        above = self._entries.index(new) > self._entries.index(old)
+        weights = new.goals["weight"][rows]
+        if (rows := rows[weights == 1 if above else weights > 0]).size:
+            if above and new.key.covers(old.key):
+                old.remove(rows)
+            else:
+                old.fade(rows, time)
+
+    def _entry(self, key: Key, rank: Rank) -> Entry:
         for entry in self._entries:
-            if (entry.owner, entry.role, entry.name, entry.parts) == (owner, role, name, parts):
+            if entry.key == key:
                 return entry
-        goals = np.zeros(len(self._rig), _GOAL)
-        goals["rotation"] = goals["left_at"][:, :4] = rot.IDENTITY
-        goals["fading_from"], goals["resumed"] = math.inf, -math.inf
-        entry = _Entry(owner, rank, role, name, parts, goals)
+        entry = Entry(self._rig, key, rank)
         self._entries = sorted([*self._entries, entry], key=lambda entry: entry.rank)
         return entry
 

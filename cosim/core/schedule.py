@@ -1,106 +1,101 @@
 """Which instructions wait, run or have ended, row by row."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints
-from cosim.core.conditions import Condition
+from cosim.arrays import Floats, Ints, Mask
 from cosim.core.mmu import Instruction
+from cosim.core.task import ABSENT, RUNNING, WAITING, Task
 from cosim.errors import InputError, unknown
 
-ABSENT, WAITING, RUNNING, ENDED = range(4)
 ENDINGS = ("end", "abort", "error")
-_SLACK = 1e-9  # [s], so that rounding never costs a frame
-
-
-class Task:
-    """An instruction and how far each row has got with it.
-
-    Attributes:
-        rank: Its place in the order of a frame.
-        phase: (A,) ABSENT, WAITING, RUNNING or ENDED.
-        started: (A,) when it started [s].
-        interrupted: (A,) where a claim suspends one of its constraints.
-        running: The rows that are RUNNING.
-    """
-
-    def __init__(self, instruction: Instruction, order: int, size: int, added: float) -> None:
-        self.instruction, self.id, self.mmu = instruction, instruction.id, instruction.mmu
-        priority = instruction.priority
-        self.rank = (self.mmu.priority if priority is None else priority, order)
-        self.start = Condition.parse(instruction.start)
-        self.end = None if instruction.end is None else Condition.parse(instruction.end)
-        rows = np.arange(size) if instruction.rows is None else np.asarray(instruction.rows, int)
-        if not rows.size or rows.min() < 0 or rows.max() >= size:
-            raise InputError(f"the rows of {self.id!r} must be from 0 to {size - 1}")
-        self.phase = np.full(size, ABSENT)
-        self.phase[rows] = WAITING
-        # Until it starts, this is the earliest time at which it may.
-        self.started = np.full(size, added)
-        self.interrupted = np.zeros(size, dtype=bool)
-        self.running: Ints = rows[:0]
-        self.start_due = self.end_due = np.full(size, math.inf)
-        self.next_start = self.next_end = math.inf
-
-    def move(self, rows: Ints, phase: int) -> None:
-        """Put rows into another phase."""
-        self.phase[rows] = phase
-        self.running = np.flatnonzero(self.phase == RUNNING)
+SLACK = 1e-9  # [s], so that rounding never costs a frame
 
 
 class Schedule:
-    """The tasks of a plan in the order of a frame, and the events that they wait for."""
+    """The tasks of a plan in the order of a frame, and the events that they wait for.
 
-    def __init__(self, worlds: Ints, world_count: int) -> None:
+    Attributes:
+        began: (A,) the time from which each row's plan counts [s].
+        elsewhere: The ids of other co-simulators' instructions, whose events it may hear.
+        in_doubt: Whether something has been added or has ended since it was last checked.
+    """
+
+    def __init__(self, worlds: Ints, world_count: int, elsewhere: Sequence[str] = ()) -> None:
         self.tasks: list[Task] = []
-        self.began = np.zeros(len(worlds))
-        self._worlds, self._world_count = worlds, world_count
+        self.worlds, self.began, self.elsewhere = worlds, np.zeros(len(worlds)), set(elsewhere)
+        self.in_doubt = False
+        self._world_count = world_count
         self._by_id: dict[str, Task] = {}
         # The first time of each event: a value for every row, then one for every world.
         self._first: dict[str, Floats] = {}
         self._stale = True
 
-    def add(self, instruction: Instruction, time: float) -> Task:
-        """Add an instruction that may start from `time` on."""
+    def prepare(self, instruction: Instruction, time: float) -> Task:
+        """Check an instruction that may start from `time` on, and return a task to `add`."""
         if instruction.id in self._by_id:
             raise InputError(f"the plan already has an instruction {instruction.id!r}")
-        task = Task(instruction, len(self.tasks), len(self._worlds), time)
+        return Task(instruction, len(self.tasks), len(self.worlds), time)
+
+    def add(self, task: Task) -> None:
+        """Put a task into the plan."""
         self._by_id[task.id] = task
         self.tasks = sorted([*self.tasks, task], key=lambda task: task.rank)
-        self._stale = True
-        return task
+        self._stale = self.in_doubt = True
 
-    def drop(self, task: Task) -> None:
-        """Take a task out of the plan."""
-        self.tasks = [other for other in self.tasks if other is not task]
-        del self._by_id[task.id]
+    def restart(self, rows: Ints, times: Floats) -> None:
+        """Let some rows go through the whole plan, counted from (R,) times [s]."""
+        for task in self.tasks:
+            again = rows[(task.phase[rows] != ABSENT) & (self.began[rows] < math.inf)]
+            task.move(again, WAITING)
+        for first in self._first.values():
+            first[rows[self.began[rows] < math.inf]] = math.inf
+        self.began[rows] = times
+        self._stale = self.in_doubt = True
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._by_id
 
     def __getitem__(self, id: str) -> Task:
         if id not in self._by_id:
             raise InputError(unknown("instruction", id, self._by_id))
         return self._by_id[id]
 
+    def unknown(self, source: str) -> str:
+        """Say that no instruction has a source's name, or return "" if one has."""
+        id, _, inner = source.partition(".")
+        if id in self.elsewhere:
+            return ""
+        if id not in self._by_id:
+            return unknown("instruction", id, [*self._by_id, *sorted(self.elsewhere)])
+        known = self._by_id[id].mmu.inner_ids() if inner else None
+        if known is None or inner.partition(".")[0] in known:
+            return ""
+        return unknown("instruction", source, [f"{id}.{own}" for own in known])
+
     def note(self, source: str, type: str, time: float, row: int | None, world: int) -> None:
         """Record an event of a row, or of an avatar elsewhere in a world."""
-        size = len(self._worlds)
+        size = len(self.worlds)
         # However an instruction ends, whatever waits for its end goes on.
-        for name in {type, "end" if type in ENDINGS else type}:
+        for name in (type, "end") if type in ENDINGS else (type,):
             if (first := self._first.get(key := f"{source}:{name}")) is None:
                 first = self._first[key] = np.full(size + self._world_count, math.inf)
             for place in (size + world,) if row is None else (size + world, row):
                 first[place] = min(first[place], time)
         self._stale = True
+        self.in_doubt |= type in ENDINGS
 
     def times(self, source: str, type: str) -> Floats:
         """Return (A,) when each row's event came; without that instruction, its world's."""
-        size = len(self._worlds)
+        size = len(self.worlds)
         if (first := self._first.get(f"{source}:{type}")) is None:
             return np.full(size, math.inf)
         owner = self._by_id.get(source.partition(".")[0])
         own = owner.phase != ABSENT if owner else False
-        return np.where(own, first[:size], first[size + self._worlds])
+        return np.where(own, first[:size], first[size + self.worlds])
 
     def touch(self) -> None:
         """Say that phases or times have changed."""
@@ -108,22 +103,32 @@ class Schedule:
 
     def starting(self, task: Task, time: float) -> Ints | None:
         """Return the waiting rows whose start condition holds, if there are any."""
-        self._refresh()
-        if task.next_start > time + _SLACK:
+        self.refresh()
+        if task.next_start > time + SLACK:
             return None
-        return np.flatnonzero(task.start_due <= time + _SLACK)
+        return np.flatnonzero(task.start_due <= time + SLACK)
 
     def ending(self, task: Task, time: float) -> Ints | None:
-        """Return the running rows whose end condition holds, if there are any."""
-        self._refresh()
-        if task.next_end > time + _SLACK:
+        """Return the running or refused rows whose end condition holds, if there are any."""
+        self.refresh()
+        if task.next_end > time + SLACK:
             return None
-        return np.flatnonzero(task.end_due <= time + _SLACK)
+        return np.flatnonzero(task.end_due <= time + SLACK)
+
+    def successors(self, task: Task) -> Iterator[tuple[Task, Mask]]:
+        """Yield the tasks that wait for one's end, or for the time of it, with (A,) where."""
+        self.refresh()
+        for other in self.tasks:
+            rows = (other.phase == WAITING) & (other is not task)
+            if (task.id, "end") not in other.start.events():
+                rows &= np.isclose(other.start_due, task.end_due) & (task.end_due < math.inf)
+            if rows.any():
+                yield other, rows
 
     def save(self) -> dict[str, Any]:
         """Return the state as plain data."""
-        tasks = {task.id: [task.phase, task.started, task.interrupted] for task in self.tasks}
-        return {"tasks": tasks, "first": self._first, "began": self.began}
+        tasks = {task.id: task.save() for task in self.tasks}
+        return {"tasks": tasks, "first": self._first, "began": self.began, "doubt": self.in_doubt}
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state. Tasks added since then are dropped."""
@@ -131,25 +136,26 @@ class Schedule:
             raise InputError(
                 f"the checkpoint has an instruction {missing[0]!r} that the plan lacks"
             )
+        self.tasks = [task for task in self.tasks if task.id in saved["tasks"]]
+        self._by_id = {id: task for id, task in self._by_id.items() if id in saved["tasks"]}
         for task in self.tasks:
-            if task.id not in saved["tasks"]:
-                self.drop(task)
-        for task in self.tasks:
-            task.phase, task.started, task.interrupted = saved["tasks"][task.id]
-            task.running = np.flatnonzero(task.phase == RUNNING)
-        self._first, self.began, self._stale = saved["first"], saved["began"], True
+            task.load(saved["tasks"][task.id])
+        self._first, self.began, self.in_doubt = saved["first"], saved["began"], saved["doubt"]
+        self._stale = True
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Bring the tasks' due times up to date."""
         if not self._stale:
             return
-        self._stale = False
+        self._stale, never = False, np.full(len(self.worlds), math.inf)
         for task in self.tasks:
             task.next_start = task.next_end = math.inf
+            task.start_due = task.end_due = never
             if (waiting := task.phase == WAITING).any():
-                due = np.maximum(task.start.due(self.times, self.began), task.started)
+                earliest = np.maximum(task.started, self.began)
+                due = np.maximum(task.start.due(self.times, self.began), earliest)
                 task.start_due = np.where(waiting, due, math.inf)
                 task.next_start = float(task.start_due.min())
-            if task.end and task.running.size:
-                due = task.end.due(self.times, self.began)
-                task.end_due = np.where(task.phase == RUNNING, due, math.inf)
+            if task.end and (rows := (task.phase == RUNNING) | (task.refused < math.inf)).any():
+                task.end_due = np.where(rows, task.end.due(self.times, self.began), math.inf)
                 task.next_end = float(task.end_due.min())

@@ -1,7 +1,7 @@
-"""What an MMU is given, and what it gives back."""
+"""What an MMU is given."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,54 +11,31 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
+from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.solvers import Solver
-from cosim.scene.scene import Scene
+from cosim.core.manipulations import Manipulation
 
 if TYPE_CHECKING:
     from cosim.core.mmu import Instruction
 
 
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What stays the same through a run.
-
-    Attributes:
-        rig: All bodies of the batch.
-        scene: The objects around them.
-        rate: Frames a second.
-        names: Each row's name.
-        worlds: (A,) the world that each row lives in.
-        solvers: The optimiser's steps.
-    """
-
-    rig: Rig
-    scene: Scene
-    rate: float
-    names: tuple[str, ...]
-    worlds: Ints
-    solvers: tuple[Solver, ...]
-
-    def solve(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
-        """Return a pose of all rows after the optimiser. With nothing to solve, it is the same."""
-        if not constraints:
-            return pose
-        solved = pose.copy()
-        for solver in self.solvers:
-            solver(self, solved, constraints)
-        return solved
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Moment:
-    """A frame as one MMU finds it, for all rows of the batch. Nothing in it may be changed."""
+    """A frame as one MMU finds it, for all rows of the batch. Nothing in it may be changed.
+
+    `State` says what its parts are.
+    """
 
     context: Context
     frame: int
     initial: Pose
     initial_world: WorldPose
+    recent: tuple[Pose, Pose]
     current: Pose
+    posed: Mask
     find_constraints: Callable[[], list[Constraint]]
+    events: Sequence[Event] = ()
+    manipulations: Sequence[Manipulation] = ()
 
     @cached_property
     def constraints(self) -> list[Constraint]:
@@ -69,6 +46,27 @@ class Moment:
     def constrained(self) -> Pose:
         """The current pose after the optimiser."""
         return self.context.solve(self.current, self.constraints)
+
+
+@dataclass(eq=False)
+class Cue:
+    """How things stand for one instruction, for all rows of the batch.
+
+    Attributes:
+        started: (A,) when it started [s].
+        ends: (A,) when its end condition will hold [s]; infinite until that is known.
+        uncovered: (A,) where a higher priority posed the body until the last frame.
+        suspended: (A,) where a claim suspends a constraint, by the inner instruction that set it.
+        notices: What the co-simulator has reported about it since its last step.
+        find_boundary: Gives the next instructions' boundary constraints.
+    """
+
+    started: Floats
+    ends: Floats
+    uncovered: Mask
+    suspended: Mapping[str, Mask]
+    notices: Sequence[Event]
+    find_boundary: Callable[[], list[Constraint]]
 
 
 class State:
@@ -83,29 +81,22 @@ class State:
         time: Its time [s].
         dt: The time between frames [s].
         moment: The same frame for all rows, for MMUs that pass it on.
+        cue: The same instruction for all rows, likewise.
     """
 
-    def __init__(
-        self,
-        moment: Moment,
-        instruction: "Instruction",
-        rows: Ints,
-        started: Floats,
-        interrupted: Mask,
-    ) -> None:
-        self.moment, self.instruction, self.rows = moment, instruction, rows
+    def __init__(self, moment: Moment, instruction: "Instruction", rows: Ints, cue: Cue) -> None:
+        self.moment, self.instruction, self.rows, self.cue = moment, instruction, rows, cue
         self.frame, self.dt = moment.frame, 1 / moment.context.rate
         self.time = moment.frame / moment.context.rate
-        self._started, self._interrupted = started, interrupted
 
     def only(self, rows: Ints) -> "State":
         """Return the same frame for fewer rows of the batch."""
-        return State(self.moment, self.instruction, rows, self._started, self._interrupted)
+        return State(self.moment, self.instruction, rows, self.cue)
 
     @property
     def started(self) -> Floats:
         """(R,) when the instruction started [s]."""
-        return self._started[self.rows]
+        return self.cue.started[self.rows]
 
     @property
     def elapsed(self) -> Floats:
@@ -113,9 +104,27 @@ class State:
         return np.maximum(self.time - self.started, 0.0)
 
     @property
+    def remaining(self) -> Floats:
+        """(R,) the time until its end condition holds [s]; infinite until that is known."""
+        return np.maximum(self.cue.ends[self.rows] - self.time, 0.0)
+
+    @property
     def interrupted(self) -> Mask:
         """(R,) where a higher priority's claim suspended one of its constraints last frame."""
-        return self._interrupted[self.rows]
+        interrupted = np.zeros(len(self.rows), dtype=bool)
+        for suspended in self.cue.suspended.values():
+            interrupted |= suspended[self.rows]
+        return interrupted
+
+    @property
+    def posed(self) -> Mask:
+        """(R,) where the host or a lower priority has made `current` in this frame."""
+        return self.moment.posed[self.rows]
+
+    @property
+    def uncovered(self) -> Mask:
+        """(R,) where a higher priority that posed the body has just ended."""
+        return self.cue.uncovered[self.rows]
 
     @cached_property
     def rig(self) -> Rig:
@@ -138,53 +147,32 @@ class State:
         """The current pose with the constraints so far solved."""
         return self.moment.constrained[self.rows]
 
+    @cached_property
+    def recent(self) -> tuple[Pose, Pose]:
+        """The last two frames without constraints and reflexes, the older first."""
+        return self.moment.recent[0][self.rows], self.moment.recent[1][self.rows]
+
     @property
     def constraints(self) -> list[Constraint]:
         """The constraints so far, weakest first."""
         return [constraint.select(self.rows) for constraint in self.moment.constraints]
 
+    @cached_property
+    def boundary(self) -> list[Constraint]:
+        """What the instructions that wait for this one's end want to start from."""
+        return [constraint.select(self.rows) for constraint in self.cue.find_boundary()]
 
-@dataclass(eq=False)
-class Result:
-    """What an MMU made of one frame. Arrays have one row for each of the state's rows.
+    @property
+    def manipulations(self) -> list[Manipulation]:
+        """What lower priorities do to the scene in this frame."""
+        return [manipulation.select(self.rows) for manipulation in self.moment.manipulations]
 
-    Attributes:
-        pose: The new pose, or None to leave `current` as it is.
-        constraints: Constraints to set or replace.
-        release: Roles whose constraints from ended instructions should fade out.
-        claims: (R, J) from 0 to 1: how far to suspend lower priorities' constraints on each
-            joint in this frame. What an MMU does to claimed joints is not carried over to the
-            next frame's `current`.
-        events: What happened.
-        done: (R,) or one value: whether the instruction has finished.
-    """
+    @property
+    def events(self) -> list[Event]:
+        """This frame's events so far."""
+        return [event for event in self.moment.events if event.row in self.rows]
 
-    pose: Pose | None = None
-    _: KW_ONLY
-    constraints: Sequence[Constraint] = ()
-    release: Sequence[str] = ()
-    claims: Floats | None = None
-    events: Sequence[Event] = ()
-    done: Mask | bool = False
-
-    def broken_rows(self, count: int) -> Mask | None:
-        """Return (R,) where it holds NaN or infinity, or None if it does nowhere."""
-        broken = None if self.pose is None else self.pose.broken_rows()
-        masks = [constraint.broken_rows(count) for constraint in self.constraints]
-        if self.claims is not None and not np.isfinite(self.claims.sum()):
-            masks.append(np.asarray(~np.isfinite(self.claims).all(axis=-1)))
-        for mask in masks:
-            if mask.any():
-                broken = np.broadcast_to(mask if broken is None else broken | mask, count)
-        return broken
-
-    def select(self, rows: Ints) -> "Result":
-        """Return it with the pose, constraints and claims of some rows only."""
-        return replace(
-            self,
-            pose=None if self.pose is None else self.pose[rows],
-            constraints=[constraint.select(rows) for constraint in self.constraints if rows.size],
-            claims=self.claims[rows]
-            if self.claims is not None and self.claims.ndim == 2
-            else self.claims,
-        )
+    @property
+    def notices(self) -> list[Event]:
+        """What was reported about the instruction since its last step, such as "unreachable"."""
+        return [event for event in self.cue.notices if event.row in self.rows]

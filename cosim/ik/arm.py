@@ -8,7 +8,7 @@ and Badler, 2000). All positions are in arm space.
 import math
 
 from cosim.arrays import Record
-from cosim.body.arm import Posture, chain_of, forearm_frame, wrist_angles
+from cosim.body.arm import Posture, chain_of
 from cosim.body.scalar import Quat, Vec, about, arc, clamp, cross, dot, mul, norm, sub, unit
 from cosim.jit import helper
 
@@ -39,21 +39,6 @@ def swivel_toward(posture: Posture, elbow: Vec, damping: float) -> Posture:
     tangent = cross(axis, chain.elbow)
     angle = math.atan(dot(sub(elbow, chain.elbow), tangent) / (dot(tangent, tangent) + damping**2))
     return turned(posture, about(axis, angle))
-
-
-@helper
-def orient_hand(arm: Record, posture: Posture, hand: Quat) -> Posture:
-    """Turn forearm and wrist toward a hand frame, within their ranges."""
-    bend = posture.hinges[0]
-    wanted = wrist_angles(forearm_frame(posture.shoulder, bend, posture.carry), hand)
-    low, high = arm["low"], arm["high"]
-    hinges = (
-        bend,
-        clamp(wanted[0], low[1], high[1]),
-        clamp(wanted[1], low[2], high[2]),
-        clamp(wanted[2], low[3], high[3]),
-    )
-    return with_hinges(posture, hinges)
 
 
 @helper

@@ -1,89 +1,184 @@
 """Playing recorded motion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.clip import Clip, footing
+from cosim.body.masks import mask
 from cosim.body.pose import Pose
-from cosim.core.mmu import MMU
-from cosim.core.state import Context, Result, State
+from cosim.body.rig import SIDES
+from cosim.core.constraints import Constraint, posture
+from cosim.core.context import Context
+from cosim.core.mmu import MMU, Instruction
+from cosim.core.result import Result
+from cosim.core.solvers import InverseKinematics
+from cosim.core.state import State
 from cosim.errors import InputError, unknown
+from cosim.ik.join import apply_join, begin_join, foothold, join_state
+from cosim.ik.retarget import retarget_clip
 
 ENDINGS = ("end", "hold", "loop")
+BLENDS = ("inertial", "linear")
+_LOOKS = 12  # how many times it looks ahead, for the foot that stands longest
 
 
 class PlayClip(MMU):
-    """Plays a clip that was made for the avatars' joints.
+    """Plays a clip. One that was made for another skeleton is retargeted.
 
     Args:
         clip: The motion.
         at_end: "end" the instruction, "hold" the last frame, or "loop".
         from_here: Start from where the avatar stands and faces, at its size. Otherwise the clip
             plays exactly as recorded.
-        ease: The time [s] to blend in from the pose before. At time 0 there is no blend.
+        ease: The time [s] to blend in from the motion before. At time 0 there is no blend.
+        ease_out: The time [s] before its end in which it blends to the posture that the next
+            instruction asks for, or else to the motion beneath. By default a clip for some parts
+            takes `ease`, and one for the whole body leaves the join to what follows.
+        parts: The parts of the body to play, as `cosim.mask` names them.
+        blend: "inertial" keeps speed continuous and feet from sliding; "linear" is a crossfade.
     """
 
     priority = 10
 
     def __init__(
-        self, clip: Clip, at_end: str = "end", from_here: bool = True, ease: float = 0.3
+        self,
+        clip: Clip,
+        at_end: str = "end",
+        from_here: bool = True,
+        ease: float = 0.5,
+        *,
+        ease_out: float | None = None,
+        parts: Sequence[str] = ("body",),
+        blend: str = "inertial",
     ) -> None:
         if at_end not in ENDINGS:
             raise InputError(unknown("ending", at_end, ENDINGS))
-        self.clip, self.at_end, self.from_here, self.ease = clip, at_end, from_here, ease
+        if blend not in BLENDS:
+            raise InputError(unknown("blend", blend, BLENDS))
+        self.clip, self.at_end, self.from_here, self.blend = clip, at_end, from_here, blend
+        self.parts = [parts] if isinstance(parts, str) else list(parts)
+        self.ease = ease
+        self.ease_out = ease * ("body" not in self.parts) if ease_out is None else ease_out
 
     def initialize(self, context: Context) -> None:
-        """Check the joints, and make room for each avatar's placement."""
+        """Fit the clip to the bodies, and make room for each avatar's placement."""
         super().initialize(context)
         rig = context.rig
-        if not rig.skeleton.matches(self.clip.rig.skeleton):
-            raise InputError("the clip has other joints than the avatar; use its file as the body")
+        self._mask = mask(rig, *self.parts)
+        self._clip = self.clip if self.clip.fits(rig) else retarget_clip(self.clip, rig)
         if self.at_end == "loop":
-            self._lap, self._lap_turn, self._lap_shift = self.clip.lap()
-        self._size = (rig.stature / self.clip.rig.stature)[:, None]
+            self._lap, self._lap_turn, self._lap_shift = self._clip.lap()
+        self._size = (rig.stature / self._clip.rig.stature)[:, None]
         # The user's own bones, with whatever the clip does to their lengths.
-        self._bones = (
-            rig.stance.translations - self._size[..., None] * self.clip.rig.stance.translations
-        )
+        stance = self._clip.rig.stance.translations
+        self._bones = rig.stance.translations - self._size[..., None] * stance
         self._bones[:, 0] = 0.0
-        self._first = rig.stance.copy()
+        self._first, self._joins = rig.stance.copy(), join_state(rig)
         self._turn, self._shift = np.tile(rot.IDENTITY, (len(rig), 1)), np.zeros((len(rig), 3))
-        self._laps = np.zeros(len(rig), dtype=int)
+        self._joined = 0.0
+
+    def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
+        """Ask for the clip's first posture, in the parts that it plays."""
+        rig, rows = self.context.rig, np.arange(len(self.context.rig))
+        wanted = posture(rig, self._sample(rows, np.zeros(len(rig))), placed=not self.from_here)
+        return [own for own in wanted if self._mask[rig.joint(own.role)]]
 
     def assign_instruction(self, state: State) -> None:
         """Lay the clip's first frame over the avatar."""
-        rows = state.rows
-        self._first.data[rows], self._laps[rows] = state.current.data, 0
+        self._first.data[state.rows] = state.current.data
+        self._joins["window"][state.rows] = 0.0
         if self.from_here:
-            heading, place = footing(state.rig, state.current)
-            own_heading, own_place = self.clip.placement(0)
-            self._turn[rows] = rot.about(rot.UP, heading - own_heading)
-            self._shift[rows] = place - rot.rotate(self._turn[rows], own_place * self._size[rows])
+            self._place(state, state.current, 0.0 * state.elapsed)
+        if (later := state.started > 0).any():
+            self._join(state.only(state.rows[later]))
 
     def do_step(self, state: State) -> Result:
         """Sample the clip at each avatar's own time."""
-        rows, elapsed = state.rows, state.elapsed
-        pose = self._looping(state) if self.at_end == "loop" else self.clip.sample(elapsed)
-        if self.from_here:
-            pose.translations[:] = pose.translations * self._size[rows, None] + self._bones[rows]
-        if self.from_here or self.at_end == "loop":
-            pose = pose.moved(self._turn[rows], self._shift[rows])
-        if (blending := (elapsed < self.ease) & (state.started > 0)).any():
-            weight = np.where(blending, rot.ease(elapsed / self.ease), 1.0)
-            pose = self._first[rows].blend(pose, weight[:, None])
-        return Result(pose, done=self.at_end == "end" and elapsed >= self.clip.duration - 1e-9)
+        rows, elapsed, whole = state.rows, state.elapsed, self._mask.all()
+        if self.ease > 0 and (uncovered := state.uncovered).any():
+            self._go_on(state.only(rows[uncovered]))
+        pose = self._sample(rows, elapsed)
+        if state.time < self._joined:
+            on_feet = bool(self._mask[0])
+            apply_join(state.rig, self._joins, rows, pose, state.time, state.dt, on_feet)
+        if self.blend == "linear" and (early := (elapsed < self.ease) & (state.started > 0)).any():
+            before = self._first[rows].blend(state.current, state.posed[:, None])
+            pose = before.blend(pose, np.where(early, elapsed / self.ease, 1.0)[:, None])
+        if self.ease_out > 0:
+            pose = self._leave(state, pose)
+        done = self.at_end == "end" and elapsed >= self._clip.duration - 1e-9
+        return Result(pose if whole else state.current.blend(pose, self._mask), done=done)
 
-    def _looping(self, state: State) -> Pose:
-        rows, period = state.rows, self._lap.duration
-        times = state.elapsed - self._laps[rows] * period
-        while (over := times >= period).any():
-            lapped = rows[over]
-            shift = self._lap_shift * self._size[lapped]
-            self._shift[lapped] += rot.rotate(self._turn[lapped], shift)
-            self._turn[lapped] = rot.multiply(self._turn[lapped], rot.about(rot.UP, self._lap_turn))
-            self._laps[lapped] += 1
-            times[over] -= period
-        pose = self._lap.sample(times)
-        if (first := (self._laps[rows] == 0) & (times < self.clip.duration)).any():
-            pose.data[first] = self.clip.sample(times[first]).data
-        return pose
+    def _sample(self, rows: Ints, times: Floats) -> Pose:
+        if self.at_end == "loop":
+            laps, times = np.divmod(times, self._lap.duration)
+            pose = self._lap.sample(times)
+            if (first := (laps == 0) & (times < self._clip.duration)).any():
+                pose.data[first] = self._clip.sample(times[first]).data
+            pose = pose.moved(*_repeated(self._lap_turn, self._lap_shift, laps))
+        else:
+            pose = self._clip.sample(times)
+        if not self.from_here:
+            return pose
+        pose.translations[:] = pose.translations * self._size[rows, None] + self._bones[rows]
+        return pose.moved(self._turn[rows], self._shift[rows])
+
+    def _place(self, state: State, here: Pose, times: Floats) -> None:
+        """Turn and shift the clip so that at some times it stands and faces as a pose does."""
+        rig, rows = state.rig, state.rows
+        heading, place = footing(rig, here)
+        own_heading, own_place = footing(rig, self._sample(rows, times))
+        turn = rot.about(rot.UP, heading - own_heading)
+        self._turn[rows] = rot.multiply(turn, self._turn[rows])
+        self._shift[rows] = place + rot.rotate(turn, self._shift[rows] - own_place)
+
+    def _join(self, state: State) -> None:
+        if self.blend != "inertial" or self.ease <= 0:
+            return
+        rig, rows, elapsed, dt = state.rig, state.rows, state.elapsed, state.dt
+        if self.from_here and self._mask[0]:
+            # Sliding the clip onto a foot that stands saves that foot a step.
+            ankles, step = [rig.joint(f"{side}_ankle") for side in SIDES], self.ease / _LOOKS
+            ahead = (self._sample(rows, elapsed + k * step) for k in range(_LOOKS + 1))
+            places = np.stack([rig.to_world(pose).positions[:, ankles] for pose in ahead], axis=1)
+            self._shift[rows] += foothold(rig, state.recent, places, dt, step)
+        new = (self._sample(rows, elapsed), self._sample(rows, elapsed + dt))
+        self._joins[rows] = begin_join(rig, state.recent, new, state.time, dt, self.ease)
+        self._joined = state.time + self.ease
+
+    def _go_on(self, state: State) -> None:
+        """Take over again from a motion that lay above, unless that left everything as it was."""
+        last, before = state.recent[1], np.maximum(state.elapsed - state.dt, 0.0)
+        gaps = np.abs(last.data - self._sample(state.rows, before).data).max(axis=2) * self._mask
+        if not (apart := gaps.max(axis=1) > 1e-6).any():
+            return
+        if self.from_here and (away := gaps[:, 0] > 1e-6).any():
+            self._place(state.only(state.rows[away]), last[away], before[away])
+        self._join(state.only(state.rows[apart]))
+
+    def _leave(self, state: State, pose: Pose) -> Pose:
+        """Blend to the posture that comes next, or to the motion beneath."""
+        left = state.remaining
+        if self.at_end == "end":
+            left = np.minimum(left, np.maximum(self._clip.duration - state.elapsed, 0.0))
+        window = np.minimum(self.ease_out, np.maximum(left + state.elapsed, 1e-9))
+        share = np.maximum(1 - left / window, 0.0)
+        if not share.any():
+            return pose
+        asked = np.zeros(len(pose), dtype=bool)
+        for own in state.boundary:
+            asked |= np.asarray(own.weight) > 0
+        end = pose.blend(state.current, (state.posed & ~asked)[:, None])
+        InverseKinematics().solve(state.rig, end, state.boundary)
+        return pose.blend(end, (share if self.blend == "linear" else rot.ease(share))[:, None])
+
+
+def _repeated(turn: Floats, shift: Floats, times: Floats) -> tuple[Floats, Floats]:
+    """Return the (A, 4) turns and (A, 3) shifts of one turn about +Y and shift, made many times."""
+    half = 0.5 * np.angle(np.exp(1j * turn))
+    length = times * np.sinc(times * half / np.pi) / np.sinc(half / np.pi)
+    shifts = length[:, None] * rot.rotate(rot.about(rot.UP, (times - 1) * half), shift)
+    return rot.about(rot.UP, 2 * times * half), shifts

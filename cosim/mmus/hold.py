@@ -7,8 +7,10 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint
+from cosim.core.context import Context
 from cosim.core.mmu import MMU
-from cosim.core.state import Context, Result, State
+from cosim.core.result import Result
+from cosim.core.state import State
 from cosim.errors import InputError, unknown
 
 PALMS = ("down", "up", "in", "forward")
@@ -55,8 +57,8 @@ class Hold(MMU):
         weight = np.where(state.started > 0, rot.ease(state.elapsed / max(self.ease, 1e-9)), 1.0)
         self._sent = bool(weight.min() == 1)
         goals = self._goals[state.rows]
-        constraint = Constraint(f"{self.hand}_wrist", goals[:, 4:], goals[:, :4], weight=weight)
-        return Result(constraints=[constraint])
+        role, place, turn = f"{self.hand}_wrist", goals[:, 4:], goals[:, :4]
+        return Result(constraints=[Constraint(role, place, turn, weight=weight, lasting=False)])
 
     def _goal(self, state: State) -> Floats:
         rig, pose = state.rig, state.constrained

@@ -1,13 +1,23 @@
 """Standing still."""
 
-from cosim.body import rotations as rot
+import numpy as np
+
+from cosim.arrays import Floats
 from cosim.body.clip import footing
+from cosim.body.rig import SIDES
+from cosim.core.context import Context
 from cosim.core.mmu import MMU
-from cosim.core.state import Context, Result, State
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.ik.grounding import soles
+from cosim.ik.join import STANDING, apply_join, begin_join, foothold, join_state
+from cosim.scene.paths import STEP
 
 
 class Idle(MMU):
-    """Eases into a relaxed stance where the avatar is, and stays so.
+    """Steps into a relaxed stance where the avatar is, and stays so.
+
+    When a motion above it ends, it does the same again from where that left the avatar.
 
     Args:
         ease: The time to get there [s].
@@ -17,27 +27,41 @@ class Idle(MMU):
         self.ease = ease
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's first and last pose."""
+        """Make room for each avatar's stance and the way to it."""
         super().initialize(context)
-        self._first, self._stance = context.rig.stance.copy(), context.rig.stance.copy()
-        self._settled = 0.0
+        self._stance, self._joins = context.rig.stance.copy(), join_state(context.rig)
+        self._floors, self._settled = np.zeros(len(context.rig)), 0.0
 
     def assign_instruction(self, state: State) -> None:
         """Stand where the avatar is and as it faces."""
-        rig, current = state.rig, state.current
-        heading, place = footing(rig, current)
-        # The floor is as far below the lower ankle as it is in the stance.
-        ankles = [rig.joint("left_ankle"), rig.joint("right_ankle")]
-        now, flat = (rig.to_world(pose).positions[:, ankles, 1] for pose in (current, rig.stance))
-        place[:, 1] = now.min(axis=1) - flat.min(axis=1)
-        self._first.data[state.rows] = current.data
-        self._stance.data[state.rows] = rig.standing(place, heading).data
-        self._settled = state.time + self.ease
+        rig = state.rig
+        heading, place = footing(rig, state.recent[1])
+        place[:, 1] = self._floors[state.rows] = self._floor(state)
+        stance, ankles = rig.standing(place, heading), [rig.joint(f"{s}_ankle") for s in SIDES]
+        feet = np.repeat(rig.to_world(stance).positions[:, None, ankles], 2, axis=1)
+        stance.translations[:, 0] += foothold(rig, state.recent, feet, state.dt, state.dt)
+        self._stance.data[state.rows] = stance.data
+        if self.ease > 0:
+            join = begin_join(rig, state.recent, (stance, stance), state.time, state.dt, self.ease)
+            self._joins[state.rows], self._settled = join, state.time + self.ease
 
     def do_step(self, state: State) -> Result:
         """Return the stance, or the way to it."""
+        if (uncovered := state.uncovered).any():
+            self.assign_instruction(state.only(state.rows[uncovered]))
         stance = self._stance[state.rows]
-        if state.time >= self._settled:
-            return Result(stance)
-        weight = rot.ease(state.elapsed / self.ease)
-        return Result(self._first[state.rows].blend(stance, weight[:, None]))
+        if state.time < self._settled:
+            apply_join(state.rig, self._joins, state.rows, stance, state.time, state.dt)
+        return Result(stance)
+
+    def _floor(self, state: State) -> Floats:
+        """Return (R,) the height of the lowest sole if that stands on a new level, or the old."""
+        rig, known = state.rig, self._floors[state.rows]
+        before, now = (soles(rig, rig.to_world(pose)).reshape(-1, 4, 3) for pose in state.recent)
+        speed = np.linalg.norm(now - before, axis=2).min(axis=1) / state.dt
+        level = now[..., 1].min(axis=1) - soles(rig, rig.to_world(rig.stance))[..., 1].min(
+            axis=(1, 2)
+        )
+        # Captured feet hover and sink a little, so a body in motion must be a step above or below.
+        stands = (speed == 0) | ((speed < STANDING) & (np.abs(level - known) > STEP))
+        return np.where(stands, level, known)

@@ -63,13 +63,8 @@ class Scene:
             half = item.shape.half
             heat = (item.temperature, item.heat_from, item.heat_radius, item.heat_falloff)
             bound = max(math.hypot(*half), half[0] + half[1])
-            self.solids[:, index] = (
-                item.shape.kind,
-                (*item.rotation, *item.at),
-                half,
-                bound,
-                *heat,
-            )
+            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0)
+            self.solids[:, index] = (item.shape.kind, place, half, bound, *heat, *loose)
         tracks = (item.track for item in self.objects.values())
         self._tracks = [(index, track) for index, track in enumerate(tracks) if track]
         self.advance(0.0)
@@ -83,7 +78,10 @@ class Scene:
     def advance(self, time: float) -> None:
         """Move the objects that have tracks to where they are at a time [s]."""
         for index, track in self._tracks:
-            track.apply(time, self.solids["transform"][:, index])
+            solids = self.solids[:, index]
+            moved = solids["transform"].copy()
+            track.apply(time, moved)
+            np.copyto(solids["transform"], moved, where=solids["off_track"][:, None] == 0)
 
     def distance(
         self, name: str, start: ArrayLike, end: ArrayLike | None = None, world: int = 0

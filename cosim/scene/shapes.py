@@ -33,6 +33,11 @@ SOLID = record(
     heat_from=float,  # [s]
     heat_radius=float,  # [m]
     heat_falloff=float,  # [m]
+    off_track=int,  # 1 once an MMU has moved it or picked it up
+    holder=int,  # the mark of the avatar that holds it, or 0
+    row=int,  # that avatar's row, the joint that holds it, and its transform in that joint's space
+    joint=int,
+    grip=7,
 )
 
 

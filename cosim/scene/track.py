@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body.scalar import quat, slerp
-from cosim.errors import InputError, unknown
+from cosim.errors import InputError, InputWarning
 from cosim.files import read_text
 
 MAX_BYTES = 64 * 2**20
@@ -46,18 +47,18 @@ class Track:
 def read_track(path: Path) -> Track:
     """Read a CSV file with the columns time,x,y,z and optionally qw,qx,qy,qz."""
     (start, header), *rows = _table(path)
-    for name in header:
-        if name not in _PLACE + _TURN or header.count(name) > 1:
-            twice = f"the column {name!r} appears twice"
-            cause = twice if name in _PLACE + _TURN else unknown("column", name, _PLACE + _TURN)
-            raise InputError(cause, path, start)
+    for name in _PLACE + _TURN:
+        if header.count(name) > 1:
+            raise InputError(f"the column {name!r} appears twice", path, start)
     columns = _PLACE + _TURN if set(header) & set(_TURN) else _PLACE
     if missing := [name for name in columns if name not in header]:
         raise InputError(f"the column {missing[0]!r} is missing", path, start)
+    if unused := [name for name in header if name and name not in columns]:
+        note = InputError(f"the column {unused[0][:40]!r} is not used", path, start)
+        warnings.warn(str(note), InputWarning, stacklevel=2)
     if not rows:
         raise InputError("the track has no rows", path, start)
-    values = np.array([_numbers(cells, header, path, line) for line, cells in rows])
-    values = values[:, [header.index(name) for name in columns]]
+    values = np.array([_numbers(cells, header, columns, path, line) for line, cells in rows])
     if (late := np.flatnonzero(np.diff(values[:, 0]) <= 0)).size:
         raise InputError("time must rise from row to row", path, rows[late[0] + 1][0])
     if columns == _PLACE:
@@ -88,11 +89,14 @@ def _table(path: Path) -> list[tuple[int, list[str]]]:
     raise InputError("no header row; a track starts with time,x,y,z", path, 1)
 
 
-def _numbers(cells: list[str], header: list[str], path: Path, line: int) -> list[float]:
-    if len(cells) != len(header):
+def _numbers(
+    cells: list[str], header: list[str], columns: tuple[str, ...], path: Path, line: int
+) -> list[float]:
+    if not max(map(header.index, columns)) < len(cells) <= len(header):
         raise InputError(f"{len(cells)} values for {len(header)} columns", path, line)
     values = []
-    for name, cell in zip(header, cells, strict=True):
+    for name in columns:
+        cell = cells[header.index(name)]
         try:
             values.append(float(cell))
         except ValueError:

@@ -5,8 +5,10 @@ import numpy as np
 from cosim import wire
 from cosim.arrays import Floats, Ints, Records
 from cosim.body.scalar import mul, quat, store
+from cosim.core.context import Context
 from cosim.core.mmu import MMU
-from cosim.core.state import Context, Result, State
+from cosim.core.result import Result
+from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from dacs.mmus.witness import Witness

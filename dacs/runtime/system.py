@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from cosim import wire
 from cosim.body.pose import WorldPose
-from cosim.core.state import Context, Moment
+from cosim.core.context import Context
+from cosim.core.state import Moment
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body

@@ -61,8 +61,17 @@ class Batch:
             self.system = NervousSystem(each[0].nerves, *where)
             plan += [Instruction(family, Reflex(self.system, family)) for family in families]
         pose = rig.standing([a.at for a in each], [a.facing for a in each])
+        others = [own for id, own in scenario.avatars.items() if id not in avatars]
+        elsewhere = [family for own in others for family in own.reflexes]
+        elsewhere += [id for id, s in scenario.plan.items() if self.rows_of(s.avatar) == []]
         self.cosim = CoSimulator(
-            rig, scene, rate=scenario.rate, instructions=plan, pose=pose, names=names
+            rig,
+            scene,
+            rate=scenario.rate,
+            instructions=plan,
+            pose=pose,
+            names=names,
+            elsewhere=elsewhere,
         )
 
     def rows_of(self, name: str | None) -> list[int] | None:
@@ -134,6 +143,10 @@ class Simulation:
                     batch.cosim.hear(event)
         return [event for events in found for event in events]
 
+    def waiting(self) -> list[Event]:
+        """Return an event for each instruction of each avatar that has not started, saying why."""
+        return [event for batch in self.batches for event in batch.cosim.waiting()]
+
     def pose(self, avatar: str | None = None) -> Pose:
         """Return a copy of the last frame's pose, of the one avatar entry or of the one named."""
         name = avatar or self._only()
@@ -144,16 +157,14 @@ class Simulation:
     def create_checkpoint(self) -> bytes:
         """Save everything between two frames. Any placement can restore it."""
         saved = [batch.cosim.create_checkpoint() for batch in self.batches]
-        return wire.pack({"format": CHECKPOINT_FORMAT, "batches": saved})
+        return wire.seal(CHECKPOINT_FORMAT, saved)
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Go back to a checkpoint of the same scenario."""
-        saved = wire.unpack(checkpoint)
-        if not isinstance(saved, dict) or saved.get("format") != CHECKPOINT_FORMAT:
-            raise InputError(f"not a simulation's checkpoint of format {CHECKPOINT_FORMAT}")
-        if len(saved.get("batches", ())) != len(self.batches):
+        saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a simulation's checkpoint")
+        if not isinstance(saved, list) or len(saved) != len(self.batches):
             raise InputError("the checkpoint is of another scenario")
-        for batch, own in zip(self.batches, saved["batches"], strict=True):
+        for batch, own in zip(self.batches, saved, strict=True):
             batch.cosim.restore_checkpoint(own)
 
     def close(self) -> None:

@@ -11,8 +11,6 @@ from scipy.spatial.transform import Rotation
 import cosim
 from cosim import wire
 from cosim.body import rotations as rot
-from cosim.body.arm_limits import measure
-from cosim.ik.hands import place_hand
 
 
 def test_forward_kinematics_agrees_with_matrices(rig):
@@ -36,26 +34,6 @@ def test_the_built_in_body_is_symmetric_and_as_tall_as_asked():
         assert left[0] > 0
     head = rig.joint("head")
     assert world.locate(head, rig.tips[0, head])[0, 1] == pytest.approx(1.6, abs=0.01)
-
-
-def reached(rig, targets):
-    rigs = rig[np.zeros(len(targets), dtype=int)]
-    pose = rigs.stance.copy()
-    place_hand(rigs, pose, "left", targets, None, np.ones(len(targets)))
-    return rigs.to_world(pose)
-
-
-def test_the_elbow_never_jumps_as_a_target_sweeps_past_its_direction_and_out_of_reach(rig):
-    shoulder = rig.to_world(rig.stance).positions[0, rig.joint("left_shoulder")]
-    angles = np.radians(np.arange(-60, 180))
-    ways = np.stack([0 * angles, -np.cos(angles), np.sin(angles)], axis=1)
-    radii = np.linspace(0.3, 0.9, len(angles))[:, None]
-    world = reached(rig, shoulder + radii * ways)
-    elbow, wrist = (world.positions[:, rig.joint(f"left_{j}")] for j in ("elbow", "wrist"))
-    assert np.linalg.norm(np.diff(elbow, axis=0), axis=1).max() < 0.03
-    length = 0.3019 + 0.2694
-    np.testing.assert_allclose(wrist, shoulder + np.minimum(radii, length) * ways, atol=1e-6)
-    assert measure(rig.arm("left"), world)[1][:, 3].max() < 1e-6
 
 
 @pytest.mark.parametrize(

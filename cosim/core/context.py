@@ -1,0 +1,57 @@
+"""What stays the same through a run."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cosim.arrays import Ints
+from cosim.body.pose import Pose
+from cosim.body.rig import Rig
+from cosim.core.constraints import Constraint
+from cosim.errors import RunError
+from cosim.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from cosim.core.solvers import Solver
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A batch of avatars in its scene.
+
+    Attributes:
+        rig: All bodies of the batch.
+        scene: The objects around them.
+        rate: Frames a second.
+        names: Each row's name.
+        worlds: (A,) the world that each row lives in.
+        solvers: The optimiser's steps.
+    """
+
+    rig: Rig
+    scene: Scene
+    rate: float
+    names: tuple[str, ...]
+    worlds: Ints
+    solvers: tuple["Solver", ...]
+
+    @cached_property
+    def holders(self) -> Ints:
+        """(A,) the mark, made from its name, that each avatar leaves on an object that it holds."""
+        digests = (hashlib.sha256(name.encode()).digest() for name in self.names)
+        return np.array([int.from_bytes(digest[:6]) + 1 for digest in digests], dtype=np.int64)
+
+    def solve(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
+        """Return a pose of all rows after the optimiser."""
+        solved = pose.copy()
+        for solver in self.solvers:
+            try:
+                solver(self, solved, constraints)
+            except Exception as error:
+                name = getattr(solver, "__name__", type(solver).__name__)
+                raise RunError(f"the solver {name} raised {error!r}") from error
+        return solved

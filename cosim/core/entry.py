@@ -1,0 +1,213 @@
+"""One constraint in a co-simulator's register, for all rows."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records, record
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import Rig
+from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
+from cosim.core.constraints import Constraint
+from cosim.jit import kernel
+
+FADE = 0.5
+"""The time [s] in which a constraint fades out, or draws its joint back after a claim."""
+MISS, MISS_ANGLE = 0.01, math.radians(10)
+"""A constraint at full weight is reported when the final pose is further from it [m, rad]."""
+
+Rank = tuple[float, int]
+_GOAL = record(
+    weight=float,
+    position=3,
+    rotation=4,
+    suspended=int,
+    missed=int,
+    fading_from=float,  # [s]
+    resumed=float,  # when the last claim on it ended [s]
+    left_at=7,  # where that claim left the joint, relative to the goal
+)
+
+
+@dataclass(frozen=True)
+class Key:
+    """All about a constraint that is the same for every row.
+
+    Attributes:
+        owner: The instruction that set it.
+        inner: If that is a co-simulator, the instruction inside it.
+        ended: Whether the owner has ended.
+    """
+
+    owner: str
+    inner: str
+    role: str
+    name: str
+    placed: bool
+    turned: bool
+    local: bool
+    lasting: bool
+    ended: bool = False
+
+    @staticmethod
+    def of(owner: str, own: Constraint) -> "Key":
+        """Describe a running instruction's constraint."""
+        parts = (own.position is not None, own.rotation is not None, bool(own.local))
+        return Key(owner, str(own.source), own.role, str(own.name), *parts, bool(own.lasting))
+
+    def orphaned(self, in_order: bool) -> "Key":
+        """Return the key that it has after its instruction."""
+        return replace(self, lasting=self.lasting and in_order, ended=True)
+
+    def same_name(self, other: "Key") -> bool:
+        """Say whether one replaces the other, whatever their parts."""
+        names = [(key.owner, key.inner, key.role, key.name, key.ended) for key in (self, other)]
+        return names[0] == names[1]
+
+    def covers(self, other: "Key") -> bool:
+        """Say whether it has every part that the other has."""
+        return self.placed >= other.placed and self.turned >= other.turned
+
+
+class Entry:
+    """A constraint with its fades.
+
+    Attributes:
+        rank: Its place among constraints.
+        standing: Its place among claims and MMUs: lowest, once its instruction has ended.
+        goals: (A,) its values.
+        steady_from: When its last fade ends [s].
+        suspended: Whether a claim suspends it for any row.
+    """
+
+    def __init__(
+        self, rig: Rig, key: Key, rank: Rank, goals: Records | None = None, steady_from: float = 0.0
+    ) -> None:
+        if goals is None:
+            goals = np.zeros(len(rig), _GOAL)
+            goals["rotation"] = goals["left_at"][:, :4] = rot.IDENTITY
+            goals["fading_from"], goals["resumed"] = math.inf, -math.inf
+        self.key, self.rank, self.goals, self.steady_from = key, rank, goals, steady_from
+        self.standing: Rank = (-math.inf, 0) if key.ended else rank
+        self.joint, self.suspended = rig.joint(key.role), bool(goals["suspended"].any())
+        turned, frames = rig.frame(key.role)
+        self._turned = self.joint if key.local else turned
+        self._frames = np.where(key.local, rot.IDENTITY, frames)
+        self._misses = np.zeros((len(rig), 2))
+        self._steady: Constraint | None = None
+
+    def changed(self, until: float = 0.0) -> None:
+        """Say that the goals have changed, and go on changing until a time [s]."""
+        self._steady, self.steady_from = None, max(self.steady_from, until)
+
+    def is_used(self) -> bool:
+        """Say whether any row has it."""
+        return bool(self.goals["weight"].any())
+
+    def has_faded(self, time: float) -> bool:
+        """Say whether an ended instruction's constraint is gone for all rows."""
+        return self.key.ended and not np.any(self.at(time).weight)
+
+    def remove(self, rows: Ints) -> None:
+        """Take it from some rows at once."""
+        self.goals["weight"][rows] = 0.0
+        self.changed()
+
+    def inherit(self, other: "Entry", rows: Ints) -> None:
+        """Take over some rows of another."""
+        self.goals[rows], self.suspended = other.goals[rows], self.suspended or other.suspended
+        self.changed(other.steady_from)
+
+    def fade(self, rows: Ints, time: float) -> None:
+        """Begin to fade out for those of the rows that do not yet."""
+        if (rows := rows[self.goals["fading_from"][rows] > time]).size:
+            self.goals["fading_from"][rows] = time
+            self.changed(time + FADE)
+
+    def resume(self, rows: Mask, time: float, now: Floats) -> None:
+        """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps."""
+        goals = self.goals
+        turn = rot.multiply(rot.inverse(goals["rotation"]), now[:, :4])
+        gap = np.concatenate([turn, now[:, 4:] - goals["position"]], axis=1)
+        goals["left_at"][rows], goals["resumed"][rows] = gap[rows], time
+        self.changed(time + FADE)
+
+    def at(self, time: float) -> Constraint:
+        """Return the constraint as solvers should see it, with its fades applied."""
+        if self._steady:
+            return self._steady
+        goals, key = self.goals, self.key
+        weight, position, rotation = (goals[n].copy() for n in ("weight", "position", "rotation"))
+        if time < self.steady_from:
+            weight *= 1 - rot.ease((time - goals["fading_from"]) / FADE)
+            gap = goals["left_at"]
+            left = Pose.of(
+                rot.multiply(rotation, gap[:, :4])[:, None], (position + gap[:, 4:])[:, None]
+            )
+            share = rot.ease((time - goals["resumed"]) / FADE)[:, None]
+            target = left.blend(Pose.of(rotation[:, None], position[:, None]), share)
+            position, rotation = target.translations[:, 0], target.rotations[:, 0]
+        elif key.ended:
+            weight[goals["fading_from"] < time] = 0.0
+        # What is fading must go on fading if the plan that it is part of ends.
+        fading = key.ended and not np.any(weight[goals["fading_from"] == math.inf])
+        constraint = Constraint(
+            key.role,
+            position if key.placed else None,
+            rotation if key.turned else None,
+            weight=weight,
+            local=key.local,
+            lasting=key.lasting and not fading,
+            name=f"{key.name}~" if key.ended else key.name,
+            source=f"{key.owner}.{key.inner}" if key.inner else key.owner,
+        )
+        if time >= self.steady_from:
+            self._steady = constraint
+        return constraint
+
+    def new_misses(
+        self, time: float, pose: Pose, world: WorldPose
+    ) -> list[tuple[int, float, float]]:
+        """Return the rows that have begun to miss it, with the distance [m] and angle [rad]."""
+        key, joints = self.key, (self.joint, self._turned)
+        data, parts = pose.data if key.local else world.data, (key.placed, key.turned)
+        if not _miss(self.goals, time, data, *joints, self._frames, *parts, self._misses):
+            return []
+        rows = np.flatnonzero(self._misses.any(axis=1))
+        return list(zip(rows.tolist(), *self._misses[rows].T.tolist(), strict=True))
+
+
+@kernel
+def _miss(
+    goals: Records,
+    time: float,
+    data: Floats,
+    joint: int,
+    turned_joint: int,
+    frames: Floats,
+    placed: bool,
+    turned: bool,
+    misses: Floats,
+) -> bool:
+    found = False
+    for row in range(len(goals)):
+        goal, distance, sine = goals[row], 0.0, 0.0
+        misses[row] = 0.0
+        if goal["weight"] == 0.0:
+            goal["missed"] = 0
+        settled = time >= goal["resumed"] + FADE and goal["fading_from"] > time
+        if goal["weight"] < 1.0 or goal["suspended"] or not settled:
+            continue
+        if placed:
+            distance = norm(sub(origin(data[row, joint]), vec(goal["position"])))
+        if turned:
+            now = mul(quat(data[row, turned_joint]), quat(frames[row]))
+            sine = norm(mul(inverse(now), quat(goal["rotation"]))[1:])
+        excess = max(distance / MISS, sine / math.sin(0.5 * MISS_ANGLE))
+        if excess > 1.0 and not goal["missed"]:
+            misses[row, 0], misses[row, 1], found = distance, 2.0 * math.asin(min(sine, 1.0)), True
+        # Half the margin must be won back, so that a goal at the edge is reported only once.
+        goal["missed"] = excess > (0.5 if goal["missed"] else 1.0)
+    return found

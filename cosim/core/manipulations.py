@@ -1,0 +1,161 @@
+"""What MMUs do to the scene. It happens after the optimiser, lowest priority first."""
+
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body.pose import WorldPose
+from cosim.body.scalar import mul, origin, place, quat, store
+from cosim.core.constraints import FARTHEST, broken_places, rows_of, some
+from cosim.core.events import Event
+from cosim.errors import InputError, unknown
+from cosim.jit import kernel
+
+if TYPE_CHECKING:
+    from cosim.core.context import Context
+
+PROPERTIES = ("temperature", "heat_from", "heat_radius", "heat_falloff")
+
+
+@dataclass(frozen=True, eq=False)
+class Manipulation:
+    """A change to one object, in the world of each of the MMU's rows.
+
+    Attributes:
+        object: The object's name.
+        where: (R,) the rows that make it.
+        source: The id of the instruction that made it, which the co-simulator fills in.
+    """
+
+    object: str
+    _: KW_ONLY
+    where: Mask | bool = True
+    source: str = ""
+    axes: ClassVar[dict[str, int]] = {"where": 0, "value": 0, "position": 1, "rotation": 1}
+
+    def broken_rows(self, context: "Context", count: int) -> Mask:
+        """Return (R,) where its numbers cannot be used, or raise if it names nothing."""
+        context.scene[self.object]
+        where = rows_of(self.where, count, 0, "a manipulation's rows")
+        return np.asarray(self._broken(context, count) & where, dtype=bool)
+
+    def select(self, rows: Ints) -> Self:
+        """Return some of its rows."""
+        names = [field.name for field in fields(self) if field.name in self.axes]
+        return replace(self, **{n: some(getattr(self, n), self.axes[n], rows) for n in names})
+
+    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+        """Carry it out for these rows of the batch, whose final pose is `world`."""
+        raise NotImplementedError
+
+    def _broken(self, context: "Context", count: int) -> Mask:
+        return np.zeros(count, dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Move(Manipulation):
+    """Puts an object at (R, 3) positions [m] and (R, 4) rotations. It leaves its track or hand."""
+
+    position: Floats | None = None
+    rotation: Floats | None = None
+
+    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+        """Move it."""
+        solids, worlds = context.scene[self.object], context.worlds[rows]
+        events = _let_go(context, self.object, worlds)
+        if self.position is not None:
+            solids["transform"][worlds, 4:] = self.position
+        if self.rotation is not None:
+            solids["transform"][worlds, :4] = rot.unit(self.rotation)
+        solids["off_track"][worlds] = 1
+        return events
+
+    def _broken(self, context: "Context", count: int) -> Mask:
+        return broken_places(self.position, self.rotation, count, "a move")
+
+
+@dataclass(frozen=True, eq=False)
+class Attach(Manipulation):
+    """Fixes an object, as it lies, to a role's segment, such as a hand by "left_wrist"."""
+
+    role: str
+
+    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+        """Take it, from whoever holds it. Of several in one world, the last row gets it."""
+        solids, joint = context.scene[self.object], context.rig.frame(self.role)[0]
+        worlds, last = np.unique(context.worlds[rows][::-1], return_index=True)
+        rows = rows[::-1][last]
+        new = (solids["holder"][worlds] != context.holders[rows]) | (
+            solids["joint"][worlds] != joint
+        )
+        if not new.any():
+            return []
+        rows, worlds = rows[new], worlds[new]
+        events, back = (
+            _let_go(context, self.object, worlds),
+            rot.inverse(world.rotations[rows, joint]),
+        )
+        now = solids["transform"][worlds]
+        solids["grip"][worlds, :4] = rot.multiply(back, now[:, :4])
+        solids["grip"][worlds, 4:] = rot.rotate(back, now[:, 4:] - world.positions[rows, joint])
+        solids["holder"][worlds], solids["row"][worlds] = context.holders[rows], rows
+        solids["joint"][worlds], solids["off_track"][worlds] = joint, 1
+        details = {"object": self.object, "role": self.role}
+        return events + [Event("attached", row, details) for row in rows.tolist()]
+
+    def _broken(self, context: "Context", count: int) -> Mask:
+        context.rig.joint(self.role)
+        return np.zeros(count, dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Detach(Manipulation):
+    """Lets go of an object that the avatar holds. It stays where it is."""
+
+    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+        """Let go."""
+        worlds = context.worlds[rows]
+        held = context.scene[self.object]["holder"][worlds] == context.holders[rows]
+        return _let_go(context, self.object, worlds[held])
+
+
+@dataclass(frozen=True, eq=False)
+class Change(Manipulation):
+    """Sets one of an object's PROPERTIES to (R,) values."""
+
+    property: str
+    value: Floats | float
+
+    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+        """Set it."""
+        context.scene[self.object][self.property][context.worlds[rows]] = self.value
+        return []
+
+    def _broken(self, context: "Context", count: int) -> Mask:
+        if self.property not in PROPERTIES:
+            raise InputError(unknown("property", self.property, PROPERTIES))
+        values = rows_of(self.value, count, 0, "a change's value")
+        least = -273.15 if self.property == "temperature" else 0.0
+        return np.asarray(~((least <= values) & (values < FARTHEST)))
+
+
+@kernel
+def carry(solids: Records, worlds: Ints, holders: Ints, world: Floats) -> None:
+    """Move the (W, O) objects that a batch holds to where its final pose has them."""
+    for index in range(solids.shape[0]):
+        for k in range(solids.shape[1]):
+            solid = solids[index, k]
+            row, grip = solid["row"], solid["grip"]
+            if 0 <= row < len(holders) and solid["holder"] == holders[row] and worlds[row] == index:
+                joint = world[row, solid["joint"] % world.shape[1]]
+                store(solid["transform"], mul(quat(joint), quat(grip)) + place(joint, origin(grip)))
+
+
+def _let_go(context: "Context", name: str, worlds: Ints) -> list[Event]:
+    solids = context.scene[name]
+    losers = np.isin(context.worlds, worlds) & (solids["holder"][context.worlds] == context.holders)
+    solids["holder"][worlds] = 0
+    return [Event("detached", row, {"object": name}) for row in np.flatnonzero(losers).tolist()]

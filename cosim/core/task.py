@@ -1,0 +1,84 @@
+"""An instruction under way."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cosim.arrays import Ints, Mask
+from cosim.core.conditions import Condition
+from cosim.core.events import Event
+from cosim.core.mmu import Instruction
+from cosim.errors import InputError
+
+ABSENT, WAITING, RUNNING, ENDED = range(4)
+_SAVED = (
+    "phase",
+    "started",
+    "refused",
+    "stuck",
+    "tired",
+    "posed",
+    "uncovered",
+    "suspended",
+    "is_new",
+)
+
+
+class Task:
+    """An instruction and how far each row has got with it.
+
+    Attributes:
+        rank: Its place in the order of a frame.
+        phase: (A,) ABSENT, WAITING, RUNNING or ENDED.
+        running: The rows that are RUNNING.
+        started: (A,) when it started [s]; until then, the earliest that it may.
+        refused: (A,) since when its prerequisites have not been met [s].
+        stuck: (A,) where it has been reported as unable to start.
+        tired: (A,) where it has been reported as out of patience.
+        posed: (A,) where it has posed the body.
+        is_new: Whether the names in its conditions are yet to be checked.
+
+    `uncovered`, `suspended` and `notices` are as in `Cue`.
+    """
+
+    def __init__(self, instruction: Instruction, order: int, size: int, added: float) -> None:
+        self.instruction, self.id, self.mmu = instruction, instruction.id, instruction.mmu
+        priority = instruction.priority
+        self.rank = (self.mmu.priority if priority is None else priority, order)
+        self.start = Condition.parse(instruction.start)
+        self.end = None if instruction.end is None else Condition.parse(instruction.end)
+        rows = np.arange(size) if instruction.rows is None else np.asarray(instruction.rows, int)
+        if not rows.size or rows.min() < 0 or rows.max() >= size:
+            raise InputError(f"the rows of {self.id!r} must be from 0 to {size - 1}")
+        self.phase = np.full(size, ABSENT)
+        self.phase[rows] = WAITING
+        self.running: Ints = rows[:0]
+        self.started, self.refused = np.full(size, added), np.full(size, math.inf)
+        self.stuck, self.tired, self.posed, self.uncovered = np.zeros((4, size), dtype=bool)
+        self.suspended: dict[str, Mask] = {}
+        self.notices: list[Event] = []
+        self.is_new = True
+        self.start_due = self.end_due = np.full(size, math.inf)
+        self.next_start = self.next_end = math.inf
+
+    def move(self, rows: Ints, phase: int) -> None:
+        """Put rows into another phase."""
+        self.phase[rows], self.refused[rows] = phase, math.inf
+        self.posed[rows] = self.tired[rows] = self.uncovered[rows] = False
+        self.running = np.flatnonzero(self.phase == RUNNING)
+
+    def active(self, rows: Ints) -> Ints:
+        """Return those of the rows that wait or run."""
+        return np.extract((self.phase[rows] == WAITING) | (self.phase[rows] == RUNNING), rows)
+
+    def save(self) -> dict[str, Any]:
+        """Return the state as plain data."""
+        notices = [event.plain() for event in self.notices]
+        return {name: getattr(self, name) for name in _SAVED} | {"notices": notices}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        """Go back to a saved state."""
+        vars(self).update({name: saved[name] for name in _SAVED})
+        self.notices = [Event(**fields) for fields in saved["notices"]]
+        self.running = np.flatnonzero(self.phase == RUNNING)

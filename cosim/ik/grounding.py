@@ -1,0 +1,57 @@
+"""Keeps feet out of a level floor."""
+
+import numpy as np
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import SEGMENTS, SIDES, Rig
+from cosim.ik.goals import Goals
+from cosim.ik.whole_body import solve_body
+
+_MOST_PITCH = 0.5  # the sine of the most that a foot is levelled
+
+
+def soles(rig: Rig, world: WorldPose) -> Floats:
+    """Return (A, 2, 2, 3) the points under heel and toes, of the left foot and the right."""
+    feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]
+    joints = world.data[:, feet["joint"][0], None]
+    ends = np.stack([feet["start"], feet["end"]], axis=2)
+    centres = joints[..., 4:] + rot.rotate(joints[..., :4], ends)
+    return np.asarray(centres - feet["radius"][..., None, None] * rot.UP)
+
+
+def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> None:
+    """Level and lift feet that are in the floor, in place.
+
+    Args:
+        rig: The bodies.
+        pose: Their poses.
+        weights: (A, 2) how far each leg may be moved.
+        floor: The floor's height [m].
+        snap: A foot that hovers less than this is drawn down [m].
+    """
+    world = rig.to_world(pose)
+    points = soles(rig, world)
+    heights = points[..., 1] - floor
+    if not (weights * (heights.min(axis=2) < snap - 1e-9)).any():
+        return
+    goals = Goals(len(rig))
+    for k, side in enumerate(SIDES):
+        joint, frame = rig.frame(f"{side}_ankle")
+        ankle, sole = world.positions[:, joint], points[:, k, 1] - points[:, k, 0]
+        # The end that is in the floor comes up first, until the foot lies flat.
+        depth = np.maximum(-heights[:, k].min(axis=1), 0.0)
+        sine = np.clip(sole[:, 1], -depth, depth) / np.linalg.norm(sole, axis=1)
+        angle = np.arcsin(np.clip(sine, -_MOST_PITCH, _MOST_PITCH))
+        across = rot.rotate(rot.multiply(world.rotations[:, joint], frame), rot.LEFT)
+        upright = np.vecdot(across, np.cross(rot.UP, rot.unit(sole)))
+        pitch = rot.about(across, angle * upright)
+        radius = rig.segments["radius"][:, SEGMENTS.index(f"{side}_foot")]
+        levers = points[:, k] + radius[:, None, None] * rot.UP - ankle[:, None]
+        low = rot.rotate(pitch[:, None], levers)[..., 1].min(axis=1) + ankle[:, 1] - radius - floor
+        lift = low * (rot.ease(low / max(snap, 1e-12)) - 1)
+        turned = rot.multiply(pitch, rot.multiply(world.rotations[:, joint], frame))
+        touched = weights[:, k] * ((lift != 0) | (angle != 0))
+        goals.add(f"{side}_ankle", ankle + lift[:, None] * rot.UP, turned, touched)
+    solve_body(rig, pose, goals)

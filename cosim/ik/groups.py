@@ -1,0 +1,193 @@
+"""A limb's group: an arm from the clavicle, or a leg to the toe. Sizes are estimates."""
+
+import math
+
+from cosim.arrays import Floats, Ints, Record
+from cosim.body.scalar import (
+    Quat,
+    Vec,
+    X,
+    about,
+    add,
+    along,
+    clamp,
+    cross,
+    dot,
+    ease,
+    inverse,
+    mul,
+    norm,
+    origin,
+    quat,
+    rotate,
+    scale,
+    slerp,
+    store,
+    sub,
+    unit,
+    unit_arc,
+)
+from cosim.ik.goals import PLACED, TURNED, weight_of
+from cosim.ik.layout import hang_span
+from cosim.ik.limb import Aim, Shape, aim_along, bend_limb, read_shape, swivel_of
+from cosim.ik.prior import ARM, ARM_POSITION, LEG, features, predict
+from cosim.jit import helper
+
+STYLE_REACH = 0.5
+"""A limb keeps some of its own swivel for goals within this many of its lengths."""
+_RISE, _FORWARD = 0.5, 0.35  # how far a shoulder goes, in clavicle lengths
+_MOST_HEEL = math.radians(55)
+_BLIND = math.cos(math.radians(20))  # a limb lets go of goals this near to its singular direction
+
+
+@helper
+def solve_limb(
+    limb: Record,
+    parents: Ints,
+    order: Ints,
+    prior: Floats,
+    clavicles: bool,
+    local: Floats,
+    world: Floats,
+    goal: Floats,
+    hint: Floats,
+    toe: Floats,
+) -> None:
+    """Meet the goals of one avatar's limb: for its end, its middle joint and its toe."""
+    on_toe = limb["toe"] >= 0 and weight_of(toe) > 0.0
+    weight = max(weight_of(goal), weight_of(toe) if on_toe else 0.0)
+    if weight == 0.0:
+        return
+    hang_span(local, parents, order, limb["first"], limb["last"], world)
+    given = read_shape(limb, world)
+    point = add(given.start, given.reach)
+    # A foot that is only placed keeps its bearing, while such a hand follows its forearm.
+    turning = 1.0 if limb["bend"] > 0.0 else goal[TURNED] / weight
+    target, end = _asked(limb, local, world, given, goal, toe, on_toe, weight)
+    if clavicles and limb["clavicle"] >= 0 and _shrug(limb, local, world, given, target, weight):
+        hang_span(local, parents, order, limb["first"], limb["last"], world)
+        shape = read_shape(limb, world)
+    else:
+        shape = given
+    aim = aim_along(shape, sub(target, shape.start))
+    swivel = _usual(limb, prior, shape.length, aim, end, turning)
+    kept = 1.0 - norm(sub(target, point)) / (STYLE_REACH * shape.length)
+    if kept > 0.0:
+        own = aim_along(given, given.reach)
+        style = swivel_of(given, own) - _usual(limb, prior, shape.length, own, given.end, turning)
+        swivel += kept * kept * _wrapped(style)
+    if hint[PLACED] > 0.0:
+        swivel += hint[PLACED] * _toward(limb, shape, aim, swivel, origin(hint))
+    # Letting go gradually is the one way across the two singular places without a jump.
+    weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
+    bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, weight)
+
+
+@helper
+def _asked(
+    limb: Record,
+    local: Floats,
+    world: Floats,
+    shape: Shape,
+    goal: Floats,
+    toe: Floats,
+    on_toe: bool,
+    weight: float,
+) -> tuple[Vec, Quat]:
+    """Return where the wrist or ankle should be, and how the hand or foot should be turned."""
+    point, share = add(shape.start, shape.reach), goal[TURNED] / weight
+    target = along(point, sub(origin(goal), point), goal[PLACED] / weight)
+    end = _partly(shape.end, quat(goal), 1.0 if limb["bend"] < 0.0 < share else share)
+    if on_toe:
+        return _on_toe(limb, local, world, shape, toe, target, end, weight)
+    return target, end
+
+
+@helper
+def _partly(start: Quat, end: Quat, share: float) -> Quat:
+    return end if share >= 1.0 else start if share <= 0.0 else slerp(start, end, share)
+
+
+@helper
+def _wrapped(angle: float) -> float:
+    return angle - 2.0 * math.pi * math.floor(angle / (2.0 * math.pi) + 0.5)
+
+
+@helper
+def _usual(
+    limb: Record, prior: Floats, length: float, aim: Aim, end: Quat, turning: float
+) -> float:
+    """Return the swivel that people have for a goal."""
+    values, swivel = features(limb, length, aim, end), 0.0
+    if turning > 0.0:
+        swivel += turning * predict(prior[LEG if limb["bend"] > 0.0 else ARM], values)
+    if turning < 1.0:
+        swivel += (1.0 - turning) * predict(prior[ARM_POSITION], values)
+    return float(limb["side"] * swivel)
+
+
+@helper
+def _toward(limb: Record, shape: Shape, aim: Aim, swivel: float, point: Vec) -> float:
+    """Return the further swivel that points the middle joint at a place; less near the line."""
+    x, _, z = rotate(inverse(aim.frame), sub(point, shape.start))
+    turn = _wrapped(math.atan2(-limb["bend"] * x, limb["bend"] * z) - swivel)
+    return turn * ease(math.hypot(x, z) / (0.05 * shape.length))
+
+
+@helper
+def _shrug(
+    limb: Record, local: Floats, world: Floats, shape: Shape, target: Vec, weight: float
+) -> bool:
+    """Turn the clavicle by what the target asks of it more than the hand's own place does."""
+    chest = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
+    back, factor = inverse(chest), 1.0 / shape.length
+    wanted = _rhythm(rotate(back, scale(sub(target, shape.start), factor)))
+    shift = sub(wanted, _rhythm(rotate(back, scale(shape.reach, factor))))
+    if dot(shift, shift) == 0.0:
+        return False
+    joint = world[limb["clavicle"]]
+    own = inverse(quat(joint))
+    bone = unit(rotate(own, sub(shape.start, origin(joint))))
+    turn = unit_arc(bone, unit(along(bone, rotate(mul(own, chest), shift), weight)))
+    store(local[limb["clavicle"]], mul(quat(local[limb["clavicle"]]), turn))
+    return True
+
+
+@helper
+def _rhythm(reach: Vec) -> Vec:
+    """Return where a shoulder goes for a wrist's place, in the chest's frame and arm lengths."""
+    far = ease((norm(reach) - 0.85) / 0.3) * ease(reach[2] / 0.6)
+    return 0.0, _RISE * ease(reach[1] / 0.95), _FORWARD * far
+
+
+@helper
+def _on_toe(
+    limb: Record,
+    local: Floats,
+    world: Floats,
+    shape: Shape,
+    toe: Floats,
+    target: Vec,
+    end: Quat,
+    weight: float,
+) -> tuple[Vec, Quat]:
+    """Return the ankle's goal for a toe's. If the leg is too short, the heel rises."""
+    end, share = _partly(end, quat(toe), toe[TURNED] / weight), toe[PLACED] / weight
+    joint = world[limb["toe"]]
+    heel = sub(add(shape.start, shape.reach), origin(joint))
+    heel, axis = rotate(mul(end, inverse(shape.end)), heel), rotate(end, X)
+    gap, longest = sub(origin(toe), shape.start), shape.length - 1e-4
+    rise = 0.0
+    if norm(add(gap, heel)) > max(longest, norm(shape.reach)):
+        # The ankle's distance is a cosine of the foot's pitch about the toe.
+        beside = dot(gap, axis) * dot(heel, axis)
+        a, b = dot(gap, heel) - beside, dot(gap, cross(axis, heel))
+        c = 0.5 * (longest**2 - dot(gap, gap) - dot(heel, heel)) - beside
+        nearest = math.atan2(-b, -a)
+        off = math.acos(clamp(-c / (math.hypot(a, b) + 1e-12), -1.0, 1.0))
+        rise = share * clamp(nearest - off, 0.0, _MOST_HEEL)
+        # The toes stay as they lay.
+        own = rotate(mul(inverse(quat(joint)), shape.end), X)
+        store(local[limb["toe"]], mul(quat(local[limb["toe"]]), about(own, -rise * weight)))
+    pitch = about(axis, rise)
+    return along(target, sub(add(origin(toe), rotate(pitch, heel)), target), share), mul(pitch, end)

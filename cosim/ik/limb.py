@@ -1,0 +1,191 @@
+"""Analytic IK for an arm or a leg, in the world.
+
+The distance to the target fixes the bend, and its direction all but one freedom of the upper
+bone: the *swivel* about the line to the target (Tolani, Goswami and Badler, 2000). The swivel is
+measured from the limb's home direction, carried to the target by the least turn. That is
+continuous everywhere except straight away from home, where no limb can point.
+"""
+
+import math
+from typing import NamedTuple
+
+from cosim.arrays import Floats, Ints, Record
+from cosim.body.arm import DOWN
+from cosim.body.scalar import (
+    Quat,
+    Vec,
+    X,
+    about,
+    add,
+    clamp,
+    inverse,
+    mul,
+    norm,
+    normalised,
+    origin,
+    quat,
+    rotate,
+    scale,
+    slerp,
+    store,
+    sub,
+    twist,
+    twist_about,
+    unit,
+    unit_arc,
+)
+from cosim.jit import helper
+
+
+class Shape(NamedTuple):
+    """A limb as it is."""
+
+    start: Vec  # of the upper bone, in the world
+    space: Quat  # limb space, in the world
+    upper: Quat  # the anatomical frames of the upper bone and of the hand or foot, in the world
+    end: Quat
+    first: Vec  # the two bones, in the upper one's frame [m]
+    second: Vec
+    reach: Vec  # from `start` to wrist or ankle, in the world [m]
+    length: float  # of both bones [m]
+
+
+class Aim(NamedTuple):
+    """A line from the start of a limb."""
+
+    axis: Vec  # its direction in limb space
+    distance: float  # [m]
+    frame: Quat  # with -Y along it and no swivel, in the world
+
+
+@helper
+def read_shape(limb: Record, world: Floats) -> Shape:
+    """Measure a limb in one avatar's (J, 7) world pose."""
+    start, middle = origin(world[limb["root"]]), origin(world[limb["middle"]])
+    end = origin(world[limb["end"]])
+    upper = mul(quat(world[limb["root"]]), quat(limb["upper_frame"]))
+    back = inverse(upper)
+    first, second = rotate(back, sub(middle, start)), rotate(back, sub(end, middle))
+    space = mul(quat(world[limb["base"]]), quat(limb["home"]))
+    turned = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
+    length = norm(first) + norm(second)
+    return Shape(start, space, upper, turned, first, second, sub(end, start), length)
+
+
+@helper
+def aim_along(shape: Shape, reach: Vec) -> Aim:
+    """Describe the line along a world vector."""
+    distance = norm(reach)
+    axis = rotate(inverse(shape.space), scale(reach, 1.0 / distance)) if distance > 1e-12 else DOWN
+    return Aim(axis, distance, mul(shape.space, unit_arc(DOWN, axis)))
+
+
+@helper
+def swivel_of(shape: Shape, aim: Aim) -> float:
+    """Return the limb's swivel [rad] about its own line."""
+    line = mul(shape.upper, unit_arc(DOWN, unit(add(shape.first, shape.second))))
+    return -twist(mul(inverse(aim.frame), line))
+
+
+@helper
+def bend_limb(
+    limb: Record,
+    parents: Ints,
+    local: Floats,
+    world: Floats,
+    shape: Shape,
+    aim: Aim,
+    swivel: float,
+    end: Quat,
+    turning: float,
+    weight: float,
+) -> None:
+    """Write a limb's local rotations. `world` is only read, and is out of date afterwards.
+
+    Args:
+        limb: The limb.
+        parents: (J,) each joint's parent.
+        local: (J, 7) one avatar's pose.
+        world: The same in the world.
+        shape: The limb as it is there.
+        aim: Where its end should be. A distance out of range is approached.
+        swivel: Its turn about that line [rad].
+        end: The frame that the hand or foot should have.
+        turning: How far to turn it there; at 0 the wrist or ankle stays as it is.
+        weight: How much of the whole change to make.
+    """
+    (ax, ay, az), (bx, by, bz) = shape.first, shape.second
+    a2, b2 = ay * ay + az * az, by * by + bz * bz
+    inverse_product = 1.0 / max(math.sqrt(a2 * b2), 1e-18)
+    old_cosine = (ay * by + az * bz) * inverse_product
+    old_sine = (ay * bz - az * by) * inverse_product
+    cosine = 0.5 * (aim.distance**2 - (ax + bx) ** 2 - a2 - b2) * inverse_product
+    cosine = clamp(cosine, min(limb["fold"], old_cosine), 1.0)
+    sine = limb["bend"] * math.sqrt(max(1.0 - cosine * cosine, 0.0))
+    hinge = _about_x(cosine * old_cosine + sine * old_sine, sine * old_cosine - cosine * old_sine)
+    line = unit_arc(unit(add(shape.first, rotate(hinge, shape.second))), DOWN)
+    upper = mul(mul(aim.frame, about(DOWN, swivel)), line)
+
+    root, middle = limb["root"], limb["middle"]
+    above = inverse(quat(world[parents[root]]))
+    _set(local[root], mul(above, mul(upper, inverse(quat(limb["upper_frame"])))), weight)
+    axis = rotate(mul(inverse(quat(world[middle])), shape.upper), X)
+    _set(local[middle], mul(quat(local[middle]), (hinge[0], *scale(axis, hinge[1]))), weight)
+    if turning > 0.0:
+        lower = mul(upper, _about_x(cosine, sine))
+        given = mul(inverse(mul(shape.upper, _about_x(old_cosine, old_sine))), shape.end)
+        wanted = _within_range(limb, mul(inverse(lower), end), given)
+        carried = mul(mul(upper, hinge), inverse(shape.upper))
+        forearm = mul(carried, quat(world[parents[limb["end"]]]))
+        tip = mul(mul(lower, wanted), inverse(quat(limb["end_frame"])))
+        _turn_end(limb, local, mul(inverse(forearm), tip), turning * weight)
+
+
+@helper
+def _about_x(cosine: float, sine: float) -> Quat:
+    return normalised((1.0 + cosine, sine, 0.0, 0.0))
+
+
+@helper
+def _set(transform: Floats, rotation: Quat, weight: float) -> None:
+    blended = rotation if weight >= 1.0 else slerp(quat(transform), rotation, weight)
+    store(transform, normalised(blended))
+
+
+@helper
+def _turn_end(limb: Record, local: Floats, rotation: Quat, weight: float) -> None:
+    end, tip = local[limb["end"]], local[limb["tip"]]
+    if limb["end"] == limb["tip"]:
+        _set(end, rotation, weight)
+        return
+    # Of two wrist joints, the first twists and the second bends.
+    change = mul(rotation, inverse(mul(quat(end), quat(tip))))
+    twisted = mul(twist_about(change, unit(origin(end))), quat(end))
+    _set(end, twisted, weight)
+    _set(tip, mul(inverse(twisted), rotation), weight)
+
+
+@helper
+def _within_range(limb: Record, turn: Quat, given: Quat) -> Quat:
+    """Limit the turn from the lower bone to the hand or foot. What is given is always in range."""
+    side, low, high = limb["side"], limb["low"], limb["high"]
+    x, y, z = _sines(turn, side)
+    if low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] <= z <= high[2]:
+        return turn
+    gx, gy, gz = _sines(given, side)
+    x = clamp(x, min(low[0], gx), max(high[0], gx))
+    z = clamp(z, min(low[2], gz), max(high[2], gz)) * side
+    # Toward half a turn either way would do, so the twist lets go and does not flip over.
+    letting_go = min(1.0, math.sqrt(max(1.0 - y * y, 0.0)) / 0.3)
+    y = clamp(y, min(low[1] * letting_go, gy), max(high[1] * letting_go, gy)) * side
+    swing = normalised((math.sqrt(max(1.0 - x * x - z * z, 0.0)), x, 0.0, z))
+    return mul((math.sqrt(max(1.0 - y * y, 0.0)), 0.0, y, 0.0), swing)
+
+
+@helper
+def _sines(turn: Quat, side: float) -> Vec:
+    """Return the half-angle sines of a twist about Y and then a swing, as on the left side."""
+    w, x, y, z = turn
+    factor = 1.0 / max(math.sqrt(w * w + y * y), 1e-12)
+    roll = (y if w >= 0.0 else -y) * factor
+    return (w * x - y * z) * factor, roll * side, (w * z + y * x) * factor * side

@@ -1,0 +1,110 @@
+"""Carries motion from one skeleton to another.
+
+Every rig's stance is the same body shape, whatever its zero pose. So each joint is turned away
+from its stance, in the world, as its counterpart is. The way is scaled to the legs' length, and IK
+keeps the feet on the scaled footprints.
+"""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints
+from cosim.body import rotations as rot
+from cosim.body.axes import middle
+from cosim.body.clip import Clip
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES, Rig
+from cosim.body.scalar import IDENTITY, inverse, mul, normalised, quat, slerp, store
+from cosim.errors import InputError
+from cosim.ik.goals import Goals
+from cosim.ik.whole_body import solve_body
+from cosim.jit import kernel
+
+
+def retarget(source: Rig, pose: Pose, target: Rig) -> Pose:
+    """Return poses of one body as poses of another. A rig of one serves any number of rows."""
+    count = len(pose)
+    if pose.data.shape[1:] != source.stance.data.shape[1:]:
+        raise InputError("the pose is not of the source's body")
+    if {len(source), len(target)} - {1, count}:
+        raise InputError(f"{count} poses need rigs of 1 or {count} bodies")
+    world, rest, stance = (
+        source.to_world(pose),
+        source.to_world(source.stance),
+        target.to_world(target.stance),
+    )
+    turns = rot.multiply(world.rotations, rot.inverse(rest.rotations))
+    bodies = target if len(target) == count else target[np.zeros(count, dtype=int)]
+    result, buffer = bodies.stance.copy(), np.empty((stance.data.shape[1], 4))
+    pairs, shares = _counterparts(source, target)
+    _turn(pairs, shares, target.skeleton.parents, turns, stance.data, result.data, buffer)
+
+    theirs, ours = dict(source.roles), dict(target.roles)
+    floors = [middle(rest, theirs, "ankle") * rot.UP, middle(stance, ours, "ankle") * rot.UP]
+    legs = [middle(rest, theirs, "hip") - floors[0], middle(stance, ours, "hip") - floors[1]]
+    ratio = legs[1][:, 1:2] / legs[0][:, 1:2]
+
+    def scaled(points: Floats) -> Floats:
+        return np.asarray(ratio * (points - floors[0]) + floors[1])
+
+    moved = bodies.to_world(result)
+    result.translations[:, 0] += scaled(middle(world, theirs, "hip")) - middle(moved, ours, "hip")
+    goals = Goals(count)
+    for role in (f"{side}_ankle" for side in SIDES):
+        # Fixed to the foot, the difference in stance does not move a foot that stands.
+        apart = stance.positions[:, ours[role]] - scaled(rest.positions[:, theirs[role]])
+        place = scaled(world.positions[:, theirs[role]])
+        goals.add(role, place + rot.rotate(turns[:, theirs[role]], apart))
+    solve_body(bodies, result, goals)
+    return result
+
+
+def retarget_clip(clip: Clip, target: Rig) -> Clip:
+    """Return a clip for the first body of another rig."""
+    body = target[0]
+    return Clip(body, retarget(clip.rig, clip.frames, body), clip.fps)
+
+
+def _counterparts(source: Rig, target: Rig) -> tuple[Ints, Floats]:
+    """Return (J, 2) the source joints that each joint lies between, or -1, and (J,) how far."""
+    count = len(target.skeleton.names)
+    pairs, shares = np.full((count, 2), -1), np.zeros(count)
+    pairs[target.skeleton.lineage(target.joint("pelvis"))] = source.joint("pelvis")
+    for lower, upper in (("pelvis", "chest"), ("chest", "head")):
+        theirs, ours = (_stretch(rig, lower, upper) for rig in (source, target))
+        places = np.linspace(0, len(theirs) - 1, len(ours))
+        for joint, place in zip(ours[1:], places[1:], strict=True):
+            pairs[joint], shares[joint] = (
+                (theirs[int(place)], theirs[int(np.ceil(place))]),
+                place % 1,
+            )
+    for role in target.roles.keys() & source.roles.keys() - {"neck"}:
+        joint = source.frame(role)[0] if role.endswith("wrist") else source.joint(role)
+        pairs[target.joint(role)], shares[target.joint(role)] = joint, 0.0
+    return pairs, shares
+
+
+def _stretch(rig: Rig, lower: str, upper: str) -> list[int]:
+    """Return a role's joint, and those that lead from it to another."""
+    known = rig.skeleton.lineage(rig.joint(lower))
+    return known[-1:] + [j for j in rig.skeleton.lineage(rig.joint(upper)) if j not in known]
+
+
+@kernel
+def _turn(
+    pairs: Ints,
+    shares: Floats,
+    parents: Ints,
+    turns: Floats,
+    stance: Floats,
+    poses: Floats,
+    world: Floats,
+) -> None:
+    for row in range(len(poses)):
+        for joint in range(len(parents)):
+            above = quat(world[parents[joint]]) if joint else IDENTITY
+            if pairs[joint, 0] >= 0:
+                first, second = quat(turns[row, pairs[joint, 0]]), quat(turns[row, pairs[joint, 1]])
+                rest = quat(stance[row % len(stance), joint])
+                turned = mul(slerp(first, second, shares[joint]), rest)
+                store(poses[row, joint], normalised(mul(inverse(above), turned)))
+            store(world[joint], mul(above, quat(poses[row, joint])))

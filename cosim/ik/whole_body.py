@@ -1,0 +1,64 @@
+"""Whole-body IK: the trunk first, then each limb by itself.
+
+Separate groups keep one goal from disturbing the rest of the body. The result depends only on the
+pose and the goals, continuously, and a goal that is met already changes nothing.
+"""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Records
+from cosim.body.pose import Pose
+from cosim.body.rig import Rig
+from cosim.errors import InputError
+from cosim.ik.goals import ENDS, MIDDLES, TOES, Goals, weight_of
+from cosim.ik.groups import solve_limb
+from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.prior import Prior, shipped_prior
+from cosim.ik.spine import solve_trunk
+from cosim.jit import kernel
+
+
+def solve_body(
+    rig: Rig, pose: Pose, goals: Goals, *, prior: Prior | None = None, clavicles: bool = True
+) -> None:
+    """Move every row of a pose toward its goals, in place. What is out of reach is approached.
+
+    Args:
+        rig: The bodies.
+        pose: Their poses.
+        goals: Their goals.
+        prior: Which way elbows and knees point; by default the shipped one.
+        clavicles: Whether shoulders may rise and go forward.
+    """
+    if pose.data.shape != rig.stance.data.shape or len(goals.data) != len(rig):
+        raise InputError(f"{len(rig)} bodies need a pose and goals for {len(rig)} such bodies")
+    layout, weights = layout_of(rig), (prior or shipped_prior()).weights
+    groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
+    _solve(*groups, weights, clavicles, pose.data, goals.data, np.empty(pose.data.shape[1:]))
+
+
+@kernel
+def _solve(
+    bodies: Records,
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    prior: Floats,
+    clavicles: bool,
+    poses: Floats,
+    all_goals: Floats,
+    world: Floats,
+) -> None:
+    for row in range(len(poses)):
+        body, local, goals, most = bodies[row], poses[row], all_goals[row], 0.0
+        for slot in range(len(goals)):
+            most = max(most, weight_of(goals[slot]))
+        if most == 0.0:
+            continue
+        hang_span(local, parents, order, 0, body["trunk"], world)
+        solve_trunk(body, parents, order, local, world, goals)
+        for k in range(limbs.shape[1]):
+            end, hint, toe = goals[ENDS + k], goals[MIDDLES + k], goals[TOES + k]
+            solve_limb(
+                limbs[row, k], parents, order, prior, clavicles, local, world, end, hint, toe
+            )

@@ -1,0 +1,1 @@
+"""MMUs in other processes, over ZeroMQ and msgpack."""

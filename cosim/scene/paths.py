@@ -1,0 +1,104 @@
+"""Shortest ways across the floor, around the scene's objects."""
+
+import heapq
+import itertools
+import math
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Record
+from cosim.body import rotations as rot
+from cosim.errors import InputError
+from cosim.scene.scene import Scene
+from cosim.scene.shapes import BOX, CAPSULE
+
+STEP = 0.08
+"""What is lower than this is walked over [m]."""
+_SIDES = 16  # of the polygon around a circle
+_AROUND = 1 / math.cos(math.pi / _SIDES)
+
+
+def plan_path(
+    scene: Scene,
+    start: ArrayLike,
+    goal: ArrayLike,
+    *,
+    radius: float = 0.3,
+    height: float = 1.9,
+    world: int = 0,
+) -> Floats | None:
+    """Return the (N, 3) corners of the shortest way from one point to another, at `start`'s height.
+
+    A goal in or near an object is approached as closely as the radius allows. For a free goal that
+    is walled off, the result is None. Objects that someone holds are no obstacles.
+
+    Args:
+        scene: The objects, as they are now.
+        start: Where the way begins, on the floor [m].
+        goal: Where it should end [m].
+        radius: The distance to keep from objects [m].
+        height: What is further above the floor than this is walked under [m].
+        world: Which of the scene's worlds.
+    """
+    first, last = np.asarray(start, dtype=float), np.asarray(goal, dtype=float)
+    if first.shape != (3,) or last.shape != (3,) or not np.abs([first, last]).max() < 1e6:
+        raise InputError("a path needs a start and a goal of three numbers each, within 1,000 km")
+    if not (0 < radius < 1e3 and height > STEP and 0 <= world < len(scene.solids)):
+        raise InputError("a path needs a radius and a height above 0 m, and a world of the scene")
+    band = (first[1] + STEP, first[1] + height)
+    outlines = [_outline(solid, *band) for solid in scene.solids[world] if not solid["holder"]]
+    grown = shapely.buffer(shapely.union_all(outlines), radius * _AROUND, quad_segs=_SIDES // 4)
+    here, there = shapely.Point(first[::2]), shapely.Point(last[::2])
+    bounds = shapely.union_all([grown, here, there]).buffer(1.0).envelope
+    rooms = shapely.get_parts(shapely.difference(bounds, grown))
+    room = rooms[np.argmin(shapely.distance(rooms, here))]
+    if not room.intersects(there) and not grown.intersects(there):
+        return None
+    ends = np.array([shapely.shortest_line(room, point).coords[0] for point in (here, there)])
+    corners = np.vstack([first[::2], _search(room, ends)])
+    corners = corners[np.append(True, np.linalg.norm(np.diff(corners, axis=0), axis=1) > 1e-9)]
+    return np.asarray(np.insert(corners, 1, first[1], axis=1))
+
+
+def _outline(solid: Record, low: float, high: float) -> shapely.Geometry:
+    """Return the shadow of the part of a solid that lies between two heights."""
+    half, (turn, centre) = solid["half"], np.split(solid["transform"], [4])
+    margin = half[0] if solid["kind"] == CAPSULE else 0.0
+    if solid["kind"] == BOX:
+        points = half * np.array(list(itertools.product((-1, 1), repeat=3)))
+    else:
+        angles = np.linspace(0, 2 * math.pi, _SIDES, endpoint=False)
+        ring = (half[0] - margin) * _AROUND * np.column_stack([np.cos(angles), np.sin(angles)])
+        points = np.vstack([np.insert(ring, 1, y, axis=1) for y in (-half[1], half[1])])
+    points, low, high = centre + rot.rotate(turn, points), low - margin, high + margin
+    kept = [points[(low <= points[:, 1]) & (points[:, 1] <= high)]]
+    for level in (low, high):
+        below, above = points[points[:, 1] < level][:, None], points[points[:, 1] > level]
+        share = (level - below[..., 1]) / (above[:, 1] - below[..., 1])
+        kept.append((below + share[..., None] * (above - below)).reshape(-1, 3))
+    shadow = shapely.MultiPoint(np.vstack(kept)[:, ::2]).convex_hull
+    return shadow.buffer(margin * _AROUND, quad_segs=_SIDES // 4) if margin else shadow
+
+
+def _search(room: shapely.Polygon, ends: Floats) -> Floats:
+    """Run A* from the first of two points to the second, over the corners that each can see."""
+    points = np.vstack([ends, *(shapely.get_coordinates(ring)[1:] for ring in room.interiors)])
+    points = np.vstack([points, shapely.get_coordinates(room.exterior)[1:]])
+    seen = room.buffer(1e-7, join_style="mitre")
+    shapely.prepare(seen)
+    ahead = np.linalg.norm(points - ends[1], axis=1)
+    costs, before = np.full(len(points), math.inf), np.zeros(len(points), dtype=int)
+    costs[0], queue = 0.0, [(ahead[0], 0)]
+    while (node := heapq.heappop(queue)[1]) != 1:
+        through = costs[node] + np.linalg.norm(points - points[node], axis=1)
+        better = np.flatnonzero(through < costs - 1e-12)
+        lines = shapely.linestrings(np.stack(np.broadcast_arrays(points[node], points[better]), 1))
+        for other in better[shapely.covers(seen, lines) | (through[better] == costs[node])]:
+            costs[other], before[other] = through[other], node
+            heapq.heappush(queue, (through[other] + ahead[other], other))
+    way = [1]
+    while way[-1]:
+        way.append(before[way[-1]])
+    return np.asarray(points[way[::-1]])

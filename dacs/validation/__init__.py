@@ -1,0 +1,1 @@
+"""Measuring dacs against motion capture."""

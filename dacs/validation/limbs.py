@@ -1,0 +1,106 @@
+"""Has IK find a clip's limbs from its hands and feet: section 5.1.4 of Gaisbauer et al."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+import cosim
+from cosim import MMU, Constraint, Context, Instruction, Pose, Result, Rig, State
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.rig import SIDES
+from cosim.ik.layout import PARTS
+from cosim.scene.keep_out import FLESH
+from dacs.validation.reel import Reel
+
+COLLISION = FLESH + 0.005
+"""A limb collides when it is deeper than this in the trunk's capsules [m]."""
+_ENDS = [f"{side}_{parts[2]}" for parts in PARTS.values() for side in SIDES]
+
+
+def reach(reel: Reel, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
+    """Return, by key, each clip's figures for every frame, for our IK and for plain FABRIK."""
+    ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.KeepOut(ends=False))
+    found = defaultdict(list)
+    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(reel.rig),))):
+        plan = [Instruction("ends", _Ends(reel))]
+        for row, made in enumerate(reel.play(plan, solvers)):
+            for key, values in _compare(reel.rig[row], made, reel.frames(row)).items():
+                found[f"{name}_{key}"].append(values)
+    rows = range(len(reel.rig))
+    found["clip_collisions_percent"] = [_collisions(reel.rig[k], reel.frames(k)) for k in rows]
+    return found
+
+
+class _Ends(MMU):
+    """Plays all but the limbs, which stay as the last frame left them, and constrains their ends."""
+
+    def __init__(self, reel: Reel) -> None:
+        self._reel, self._limbs = reel, sorted({j for js in _groups(reel.rig).values() for j in js})
+
+    def do_step(self, state: State) -> Result:
+        rig, pose = state.rig, self._reel.at(state.rows, state.frame)
+        world, constraints = rig.to_world(pose), []
+        for role in _ENDS:
+            place = Constraint(role, np.zeros(3)).measure(rig, pose, world)
+            constraints.append(Constraint(role, place[:, 4:], place[:, :4]))
+        pose.rotations[:, self._limbs] = state.initial.rotations[:, self._limbs]
+        return Result(pose, constraints=constraints)
+
+
+class _Fabrik:
+    """Places each limb by FABRIK without limits, and then turns its end as asked."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._chains = {
+            f"{side}_{end}": cosim.Chain(rig, f"{side}_{base}", f"{side}_{end}", limits=False)
+            for base, _, end in PARTS.values()
+            for side in SIDES
+        }
+
+    def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
+        for own in constraints:
+            self._chains[own.role].solve(pose, np.asarray(own.position))
+        world = context.rig.to_world(pose)
+        for own in constraints:
+            joint, frame = context.rig.frame(own.role)
+            above = rot.inverse(world.rotations[:, context.rig.skeleton.parents[joint]])
+            wanted = rot.multiply(np.asarray(own.rotation), rot.inverse(frame))
+            pose.rotations[:, joint] = rot.unit(rot.multiply(above, wanted))
+
+
+def _groups(rig: Rig) -> dict[str, list[int]]:
+    """Return the joints of arms and of legs, and the joints that carry the hands."""
+    limbs = {f"{k}s": [rig.joint(f"{s}_{p}") for s in SIDES for p in PARTS[k]] for k in PARTS}
+    return limbs | {"palms": [rig.frame(f"{side}_wrist")[0] for side in SIDES]}
+
+
+def _compare(rig: Rig, made: Pose, clip: Pose) -> dict[str, Floats]:
+    groups, turns = _groups(rig), np.stack([made.rotations, clip.rotations])
+    counted = np.ones(turns.shape[2], dtype=bool)
+    for side, palm in zip(SIDES, groups["palms"], strict=True):
+        if (wrist := rig.joint(f"{side}_wrist")) != palm:
+            turns[:, :, wrist], counted[palm] = (
+                rot.multiply(turns[:, :, wrist], turns[:, :, palm]),
+                False,
+            )
+    angles = np.degrees(rot.angle_between(turns[0], turns[1]))
+    worlds = rig.to_world(made), rig.to_world(clip)
+    places, tips = [rig.joint(role) for role in _ENDS], [rig.frame(role)[0] for role in _ENDS]
+    gaps = np.linalg.norm(np.subtract(*(own.positions[:, places] for own in worlds)), axis=2)
+    turned = rot.angle_between(*(own.rotations[:, tips] for own in worlds))
+    return {
+        "arms": angles[:, groups["arms"]].mean(axis=1),
+        "legs": angles[:, groups["legs"]].mean(axis=1),
+        "all": angles[:, counted].mean(axis=1),
+        "end_cm": 100 * gaps.max(axis=1),
+        "end_turn": np.degrees(turned.max(axis=1)),
+        "collisions_percent": _collisions(rig, made),
+    }
+
+
+def _collisions(rig: Rig, pose: Pose) -> Floats:
+    return np.asarray(
+        100.0 * (cosim.self_clearances(rig, rig.to_world(pose)).min(axis=1) < -COLLISION)
+    )

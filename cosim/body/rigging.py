@@ -124,7 +124,10 @@ def _trunk(skeleton: Skeleton, roles: Roles, world: WorldPose, size: float) -> d
     found["head"] = _capsule(world, roles["head"], rot.IDENTITY, ends, 0.05 * size)
     ends = (skull - np.array([0.0, 0.03, 0.012]) * size, shoulders)
     frame = rot.frame(ends[0] - ends[1], rot.LEFT)
-    found["neck"] = _capsule(world, roles["neck"], frame, ends, 0.029 * size)
+    # On the middle one of its joints, it stays closest to both the chest and the head.
+    neck = [joint for joint in skeleton.lineage(roles["head"])[:-1] if joint >= roles["neck"]]
+    carrier = neck[len(neck) // 2] if neck else roles["neck"]
+    found["neck"] = _capsule(world, carrier, frame, ends, 0.029 * size)
     return found
 
 

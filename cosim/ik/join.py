@@ -1,59 +1,30 @@
 """Joins a new motion to the last without a jump in place or speed, and without sliding feet.
 
 The new motion plays at once, and its difference from the old one dies away (inertialisation;
-Bollo, 2018). A foot's difference is held while it stands, and goes in its next swing. If none
-comes in time, it takes a step.
+Bollo, 2018). IK keeps the feet on their own ways.
 """
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.arrays import Floats, Ints, Records, record
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
-from cosim.body.scalar import (
-    Quat,
-    Vec,
-    add,
-    along,
-    clamp,
-    ease,
-    from_rotvec,
-    inverse,
-    mul,
-    norm,
-    origin,
-    quat,
-    scale,
-    store,
-    sub,
-    to_rotvec,
-    vec,
-)
+from cosim.body.scalar import add, along, ease, mul, origin, quat, store, vec
+from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, turn_left
 from cosim.ik.goals import Goals
+from cosim.ik.steps import FOOT, STANDING, move_foot, plan_steps
 from cosim.ik.whole_body import solve_body
-from cosim.jit import helper, kernel
-
-MOMENTUM = 0.3
-"""The longest time [s] in which the old motion's speed dies away."""
-STANDING = 0.45
-"""An ankle that is slower than this stands [m/s]."""
-_STEP, _LIFT = 0.4, 0.06  # the longest time of a step [s], and its height [m]
-_FOOT = record(
-    gap=(2, 6),  # its turn and shift from the new motion, and their speeds
-    steps_at=float,  # [s]
-    last=3,  # where the new motion had it a frame ago
-    ground=float,  # the height of the lowest ankle at the start
-)
+from cosim.jit import kernel
 
 
 def join_state(rig: Rig) -> Records:
     """Return (A,) records for joins that have not begun. An MMU keeps them as its own state."""
-    gaps = (len(rig.skeleton.names), 2, 6)
+    gaps = (len(rig.skeleton.names), *GAP)
     return np.zeros(
-        len(rig), record(began=float, window=float, gaps=gaps, feet=np.dtype((_FOOT, 2)))
+        len(rig), record(began=float, window=float, gaps=gaps, feet=np.dtype((FOOT, 2)))
     )
 
 
@@ -78,18 +49,31 @@ def begin_join(
     return joins
 
 
-def foothold(rig: Rig, old: tuple[Pose, Pose], new: Floats, dt: float, step: float) -> Floats:
-    """Return (A, 3) the shift that puts a new motion onto the foot that it can best go on from.
+def foothold(
+    rig: Rig, old: tuple[Pose, Pose], new: Sequence[Pose], dt: float, window: float
+) -> Floats:
+    """Return (A, 3) the shift over the floor from which a new motion can best go on.
 
-    That is one which stands now, and stays longest in `new`: (A, K, 2, 3) the places of its ankles
-    from now on, every `step` seconds. If no foot stands in both, the shift is zero.
+    It puts the motion onto a foot that stands now and for most of the window. Without such a foot,
+    it leaves the body the room to speed up or slow down evenly.
+
+    Args:
+        rig: The bodies.
+        old: The two frames before this one.
+        new: The new motion at even times from now to the end of the window.
+        dt: The time between frames [s].
+        window: How long the join takes [s].
     """
     before, last = (_ankles(rig, rig.to_world(pose))[..., 4:] for pose in old)
-    stands = np.linalg.norm(np.diff(new, axis=1), axis=-1) < STANDING * step
-    stays = np.cumprod(stands, axis=1).sum(axis=1)
+    ahead = np.stack([_ankles(rig, rig.to_world(pose))[..., 4:] for pose in new], axis=1)
+    stands = np.linalg.norm(np.diff(ahead, axis=1), axis=-1) < STANDING * window / (len(new) - 1)
+    stays = np.cumprod(stands, axis=1).mean(axis=1)
     stays *= np.linalg.norm(last - before, axis=-1) < STANDING * dt
-    rows, foot = np.arange(len(rig)), np.argmax(stays - last[..., 1], axis=1)
-    return np.asarray((last - new[:, 0])[rows, foot] * (1, 0, 1) * (stays[rows, foot, None] > 0))
+    rows, foot = np.arange(len(rig)), np.argmax(stays - 0.1 * last[..., 1], axis=1)
+    roots = [pose.translations[:, 0] for pose in (*old, new[0], new[-1])]
+    evenly = ((roots[1] - roots[0]) * window / dt - (roots[3] - roots[2])) / 3
+    shift = np.where(stays[rows, foot, None] > 0.5, (last - ahead[:, 0])[rows, foot], evenly)
+    return np.asarray(shift * (1, 0, 1))
 
 
 def apply_join(
@@ -144,57 +128,9 @@ def _within_reach(rig: Rig, pose: Pose, places: Floats, weights: Floats) -> None
 @kernel
 def _begin(poses: Floats, ankles: Floats, dt: float, joins: Records) -> None:
     for row in range(len(joins)):
-        join = joins[row]
         for joint in range(poses.shape[1]):
-            _measure(poses[row, joint], dt, join["gaps"][joint])
-        feet, step = join["feet"], min(_STEP, 0.5 * join["window"])
-        for k in range(2):
-            own, other = ankles[row, k], ankles[row, 1 - k]
-            _measure(own, dt, feet[k]["gap"])
-            store(feet[k]["last"], sub(origin(own[2]), sub(origin(own[3]), origin(own[2]))))
-            feet[k]["ground"] = min(own[1, 5], own[2, 5], other[1, 5], other[2, 5])
-        # The foot with the longer way goes first, unless the other has none.
-        ways = _way(feet[0]), _way(feet[1])
-        for k in range(2):
-            late = ways[k] <= ways[1 - k] or ways[1 - k] < 0.01
-            moving = norm(sub(origin(ankles[row, k, 1]), origin(ankles[row, k, 0]))) > STANDING * dt
-            late = late and not (k == 0 and ways[0] == ways[1])
-            feet[k]["steps_at"] = 0.0 if moving else join["window"] - step * (1.0 if late else 2.0)
-
-
-@helper
-def _way(foot: Record) -> float:
-    return math.hypot(foot["gap"][0, 3], foot["gap"][0, 5])
-
-
-@helper
-def _measure(frames: Floats, dt: float, gap: Floats) -> None:
-    """Compare where two old (7,) transforms lead with two new ones."""
-    spin = mul(quat(frames[1]), inverse(quat(frames[0])))
-    speed = sub(origin(frames[1]), origin(frames[0]))
-    turned, place = mul(spin, quat(frames[1])), add(origin(frames[1]), speed)
-    turn, shift = mul(turned, inverse(quat(frames[2]))), sub(place, origin(frames[2]))
-    next_turn = mul(mul(spin, turned), inverse(quat(frames[3])))
-    next_shift = sub(add(place, speed), origin(frames[3]))
-    store(gap[0], to_rotvec(turn) + shift)
-    spins = scale(to_rotvec(mul(next_turn, inverse(turn))), 1.0 / dt)
-    store(gap[1], spins + scale(sub(next_shift, shift), 1.0 / dt))
-
-
-@helper
-def _turn_left(gap: Floats, share: float, drift: float) -> Quat:
-    return mul(from_rotvec(scale(vec(gap[1]), drift)), from_rotvec(scale(vec(gap[0]), share)))
-
-
-@helper
-def _shift_left(gap: Floats, share: float, drift: float) -> Vec:
-    return along(scale(vec(gap[0, 3:]), share), vec(gap[1, 3:]), drift)
-
-
-@helper
-def _drift(elapsed: float, span: float) -> float:
-    """Start at 0 with a slope of 1, and be back at rest at 0 after `span`."""
-    return elapsed * max(1.0 - elapsed / span, 0.0) ** 3
+            measure_gap(poses[row, joint], dt, joins[row]["gaps"][joint])
+        plan_steps(joins[row]["feet"], ankles[row], dt, joins[row]["window"])
 
 
 @kernel
@@ -212,32 +148,14 @@ def _apply(
         elapsed, window = time - join["began"], join["window"]
         if elapsed >= window - 1e-9:
             continue
-        share, drift = 1.0 - ease(elapsed / window), _drift(elapsed, min(window, MOMENTUM))
-        # A body takes longer to change its course than a limb does.
-        course = _drift(elapsed, min(window, 2.0 * MOMENTUM))
+        share, carried = 1.0 - ease(elapsed / window), drift(elapsed, min(window, MOMENTUM))
+        # A body takes the whole window to change its course.
+        course = drift(elapsed, window)
         for joint in range(poses.shape[1]):
             own, gap = poses[index, joint], join["gaps"][joint]
-            turned = mul(_turn_left(gap, share, drift), quat(own))
-            store(own, turned + add(origin(own), _shift_left(gap, share, course)))
+            shift = (gap[1, 3] * course, gap[1, 4] * carried, gap[1, 5] * course)
+            place = along(add(origin(own), shift), vec(gap[0, 3:]), share)
+            store(own, mul(turn_left(gap, share, carried), quat(own)) + place)
         for k in range(2):
-            _move_foot(join["feet"][k], ankles[index, k], elapsed, window, dt)
-            weights[index, k] = 1.0
-
-
-@helper
-def _move_foot(foot: Record, ankle: Floats, elapsed: float, window: float, dt: float) -> None:
-    """Turn the new motion's (7,) ankle into the goal for it."""
-    place, gap, step = origin(ankle), foot["gap"], min(_STEP, 0.5 * window)
-    if norm(sub(place, vec(foot["last"]))) > STANDING * dt:
-        foot["steps_at"] = min(foot["steps_at"], elapsed)
-    store(foot["last"], place)
-    progress = clamp((elapsed - foot["steps_at"]) / step, 0.0, 1.0)
-    share = 1.0 - ease(progress)
-    drift = _drift(elapsed, min(step, MOMENTUM) if foot["steps_at"] == 0.0 else min(step, 0.1))
-    x, y, z = _shift_left(gap, 1.0 - ease(1.25 * progress - 0.1), drift)
-    y += gap[0, 4] * (share - (1.0 - ease(1.25 * progress - 0.1)))
-    # It is lifted only as far as it is not in the air anyway.
-    lift = _LIFT * ease(_way(foot) / 0.08) * math.sin(math.pi * ease(progress))
-    air = max(place[1] + y - foot["ground"], 0.0)
-    y += lift / (1.0 + (air / _LIFT) ** 2)
-    store(ankle, mul(_turn_left(gap, share, drift), quat(ankle)) + add(place, (x, y, z)))
+            move_foot(join["feet"][k], ankles[index, k], elapsed, dt)
+        weights[index] = 1.0

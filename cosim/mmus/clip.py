@@ -9,7 +9,6 @@ from cosim.body import rotations as rot
 from cosim.body.clip import Clip, footing
 from cosim.body.masks import mask
 from cosim.body.pose import Pose
-from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint, posture
 from cosim.core.context import Context
 from cosim.core.mmu import MMU, Instruction
@@ -140,11 +139,8 @@ class PlayClip(MMU):
             return
         rig, rows, elapsed, dt = state.rig, state.rows, state.elapsed, state.dt
         if self.from_here and self._mask[0]:
-            # Sliding the clip onto a foot that stands saves that foot a step.
-            ankles, step = [rig.joint(f"{side}_ankle") for side in SIDES], self.ease / _LOOKS
-            ahead = (self._sample(rows, elapsed + k * step) for k in range(_LOOKS + 1))
-            places = np.stack([rig.to_world(pose).positions[:, ankles] for pose in ahead], axis=1)
-            self._shift[rows] += foothold(rig, state.recent, places, dt, step)
+            ahead = [self._sample(rows, elapsed + t) for t in np.linspace(0, self.ease, _LOOKS + 1)]
+            self._shift[rows] += foothold(rig, state.recent, ahead, dt, self.ease)
         new = (self._sample(rows, elapsed), self._sample(rows, elapsed + dt))
         self._joins[rows] = begin_join(rig, state.recent, new, state.time, dt, self.ease)
         self._joined = state.time + self.ease

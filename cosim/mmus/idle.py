@@ -4,13 +4,13 @@ import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body.clip import footing
-from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.ik.grounding import soles
-from cosim.ik.join import STANDING, apply_join, begin_join, foothold, join_state
+from cosim.ik.join import apply_join, begin_join, foothold, join_state
+from cosim.ik.steps import STANDING
 from cosim.scene.paths import STEP
 
 
@@ -37,13 +37,13 @@ class Idle(MMU):
         rig = state.rig
         heading, place = footing(rig, state.recent[1])
         place[:, 1] = self._floors[state.rows] = self._floor(state)
-        stance, ankles = rig.standing(place, heading), [rig.joint(f"{s}_ankle") for s in SIDES]
-        feet = np.repeat(rig.to_world(stance).positions[:, None, ankles], 2, axis=1)
-        stance.translations[:, 0] += foothold(rig, state.recent, feet, state.dt, state.dt)
-        self._stance.data[state.rows] = stance.data
+        stance = rig.standing(place, heading)
         if self.ease > 0:
-            join = begin_join(rig, state.recent, (stance, stance), state.time, state.dt, self.ease)
+            still = (stance, stance)
+            stance.translations[:, 0] += foothold(rig, state.recent, still, state.dt, self.ease)
+            join = begin_join(rig, state.recent, still, state.time, state.dt, self.ease)
             self._joins[state.rows], self._settled = join, state.time + self.ease
+        self._stance.data[state.rows] = stance.data
 
     def do_step(self, state: State) -> Result:
         """Return the stance, or the way to it."""

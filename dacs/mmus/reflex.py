@@ -1,10 +1,13 @@
 """The MMU that lays a nervous system's offsets over the planned motion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cosim import wire
 from cosim.arrays import Floats, Ints, Records
-from cosim.body.scalar import mul, quat, store
+from cosim.body.rig import Rig
+from cosim.body.scalar import IDENTITY, mul, quat, store
 from cosim.core.context import Context
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
@@ -41,12 +44,11 @@ class Reflex(MMU):
     def initialize(self, context: Context) -> None:
         """Start the nervous system."""
         super().initialize(context)
-        joints = [[*map(context.rig.joint, node.roles)] for node in self._effectors.values()]
+        joints = [_moved(context.rig, node.roles) for node in self._effectors.values()]
         self.system.start(context)
         outputs = self.system.board.outputs
         self._motors = [
-            (np.array(own), outputs[name])
-            for name, own in zip(self._effectors, joints, strict=True)
+            (own, outputs[name]) for name, own in zip(self._effectors, joints, strict=True)
         ]
         self._witness = Witness(self.system, list(self._effectors))
         rows, pose = np.arange(0), context.rig.stance.data
@@ -80,6 +82,13 @@ class Reflex(MMU):
         self.system.close()
 
 
+def _moved(rig: Rig, roles: Sequence[str]) -> Ints:
+    """Return an effector's joints, and then the clavicles that IK may have turned above them."""
+    joints = [rig.joint(role) for role in roles]
+    clavicles = [rig.roles.get(role.replace("_shoulder", "_clavicle"), -1) for role in roles]
+    return np.array(joints + [joint for joint in clavicles if joint not in (*joints, -1)])
+
+
 @kernel
 def _turn(
     rows: Ints, joints: Ints, motors: Records, planned: Floats, pose: Floats, claims: Floats
@@ -91,5 +100,6 @@ def _turn(
                 joint = joints[k]
                 # Effectors that share a joint add their turns.
                 base = pose[index, joint] if claims[index, joint] else planned[rows[index], joint]
-                store(pose[index, joint], mul(quat(base), quat(motor["turns"][k])))
+                turn = quat(motor["turns"][k]) if k < len(motor["turns"]) else IDENTITY
+                store(pose[index, joint], mul(quat(base), turn))
                 claims[index, joint] = max(claims[index, joint], motor["claim"])

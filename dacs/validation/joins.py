@@ -11,8 +11,8 @@ from dacs.validation.reel import step
 
 WINDOW, LEAD = 0.5, 0.2
 """The time of a join, and how long each clip plays alone before and after it [s]."""
-PLANTED = 0.025
-"""A heel or toe that is nearer than this to the floor is planted [m]."""
+LOW, STILL = 0.025, 0.3
+"""A foot is planted while it is this near the floor [m], and this slow in either clip [m/s]."""
 
 
 def excerpt(clip: Clip, random: np.random.Generator) -> Clip:
@@ -21,8 +21,9 @@ def excerpt(clip: Clip, random: np.random.Generator) -> Clip:
     first = int(random.integers(len(clip.frames) - count + 1))
     frames = clip.frames[first : first + count].copy()
     # Captured floors are off by centimetres, and differently from place to place.
-    lowest = soles(clip.rig, clip.rig.to_world(frames))[..., 1].min(axis=(1, 2))
-    frames.translations[:, 0, 1] -= np.percentile(lowest, 20)
+    heights, steps = _feet(clip.rig, frames)
+    standing = heights[steps < STILL / clip.fps]
+    frames.translations[:, 0, 1] -= np.median(standing) if standing.size else heights.min()
     return replace(clip, frames=frames)
 
 
@@ -42,29 +43,39 @@ def join(first: Clip, second: Clip, blend: str) -> Pose:
 
 def compare(first: Clip, second: Clip) -> dict[str, float]:
     """Return the figures of one pair: for our join, for the linear one, and for `first` alone."""
-    start, end = round(LEAD * first.fps), round((LEAD + WINDOW) * first.fps)
+    rig, fps = first.rig, first.fps
+    start, end = round(LEAD * fps), round((LEAD + WINDOW) * fps)
+    times = np.arange(start, end + 1) / fps
+    old, new = (
+        _feet(clip.rig, clip.sample(own))[1] < STILL / fps
+        for clip, own in ((first, times), (second, times - LEAD))
+    )
     motions = {
-        "join": join(first, second, "inertial"),
-        "linear_join": join(first, second, "linear"),
+        "join": (join(first, second, "inertial"), old | new),
+        "linear_join": (join(first, second, "linear"), old | new),
+        "clip": (first.frames, old),
     }
     found = {}
-    for name, motion in (motions | {"clip": first.frames}).items():
-        found[f"{name}_slide_cm"] = 100 * slide(first.rig, motion[start : end + 1])
-        kinks = kink(first.rig, motion, first.fps)
-        found[f"{name}_start_kink_cm_s"] = 100 * float(kinks[start - 2 : start + 1].max())
-        found[f"{name}_end_kink_cm_s"] = 100 * float(kinks[end - 2 : end + 1].max())
+    for name, (motion, standing) in motions.items():
+        heights, steps = _feet(rig, motion[start : end + 1])
+        found[f"{name}_slide_cm"] = 100 * float(steps[standing & (heights < LOW)].sum())
+        kinks = kink(rig, motion, fps)
+        found[f"{name}_start_kink_cm_s"] = 100 * float(kinks[max(start - 2, 0) : start + 1].max())
+        found[f"{name}_end_kink_cm_s"] = 100 * float(kinks[max(end - 2, 0) : end + 1].max())
     return found
-
-
-def slide(rig: Rig, motion: Pose) -> float:
-    """Return how far both feet move over the floor while planted [m]. Rolling is no sliding."""
-    points = soles(rig, rig.to_world(motion))
-    low = np.maximum(points[1:, ..., 1], points[:-1, ..., 1]).min(axis=2) < PLANTED
-    steps = np.linalg.norm(np.diff(points[..., ::2], axis=0), axis=-1).min(axis=2)
-    return float(steps[low].sum())
 
 
 def kink(rig: Rig, motion: Pose, fps: float) -> Floats:
     """Return (F - 2,) how much the joints' velocities change in each frame, on average [m/s]."""
     changes = np.diff(rig.to_world(motion).positions, n=2, axis=0) * fps
     return np.asarray(np.linalg.norm(changes, axis=2).mean(axis=1))
+
+
+def _feet(rig: Rig, motion: Pose) -> tuple[Floats, Floats]:
+    """Return (F - 1, 2) each foot's height, and its way over the floor to the next frame [m].
+
+    That is the way of heel or toe, whichever moves less, so rolling is no sliding.
+    """
+    points = soles(rig, rig.to_world(motion))
+    steps = np.linalg.norm(np.diff(points[..., ::2], axis=0), axis=-1)
+    return points[1:, ..., 1].min(axis=2), steps.min(axis=2)

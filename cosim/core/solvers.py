@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from cosim.arrays import Floats, Mask
+from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import FARTHEST, Constraint, rows_of
 from cosim.core.context import Context
 from cosim.errors import InputError
-from cosim.ik.fabrik import REACHED, Chain
-from cosim.ik.goals import ENDS, MIDDLES, PLACED, SLOTS, TOES, Goals
+from cosim.ik.checks import first_broken, reached
+from cosim.ik.fabrik import Chain
+from cosim.ik.goals import ENDS, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
 from cosim.ik.grounding import ground
 from cosim.ik.prior import Prior
 from cosim.ik.whole_body import solve_body
 from cosim.scene.keep_out import keep_out
 
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
-_TURNED = np.radians(1.0)
+_WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[TOES:]
 
 
 class Solver(Protocol):
@@ -49,36 +50,9 @@ class InverseKinematics:
         self.solve(context.rig, pose, constraints)
 
     def solve(self, rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> None:
-        """Do the same for any bodies."""
-        waiting: list[Constraint] = []
-        for constraint in constraints:
-            if not constraint.local:
-                waiting.append(constraint)
-                continue
-            joint = rig.joint(constraint.role)
-            # A joint that is set must not be turned again for a weaker goal.
-            if any(joint in weaker.joints(rig) for weaker in waiting):
-                self._reach(rig, pose, waiting)
-                waiting = []
-            _set(pose, joint, constraint.rotation, constraint.weight)
-        if waiting:
-            self._reach(rig, pose, waiting)
-
-    def _reach(self, rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> None:
-        goals, others = Goals(len(rig)), []
-        for own in constraints:
-            if own.role in SLOTS:
-                goals.add(own.role, own.position, own.rotation, own.weight)
-            if own.role not in SLOTS or MIDDLES <= SLOTS.index(own.role) < TOES:
-                others.append(own)
-        solve_body(rig, pose, goals, prior=self.prior, clavicles=self.clavicles)
-        for own in others:
-            # While a limb's end has a goal, its elbow or knee only says which way to point.
-            taken = goals.data[:, ENDS + _LIMB_OF[own.role], PLACED] if own.role in SLOTS else 0.0
-            _by_chain(rig, pose, own, own.weight * (1.0 - taken))
-        if others:
-            goals.data[:, :ENDS] = 0.0
-            solve_body(rig, pose, goals, prior=self.prior, clavicles=False)
+        """Do the same for any bodies. Unlike `solve_ik`, it does not look for NaN."""
+        if constraints:
+            _meet(self, rig, pose, constraints, _tabulate(constraints, len(rig)))
 
 
 @dataclass(frozen=True)
@@ -97,13 +71,12 @@ class FootGrounding:
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
-        moving = [c for c in constraints if c.role == "pelvis" or _LIMB_OF.get(c.role, 0) >= 2]
+        moving = [(leg, own.weight) for own in constraints for leg in _legs_moved(own)]
         if not (moving or self.everywhere):
             return
         weights = np.full((len(pose), 2), float(self.everywhere))
-        for own in (own for own in moving if not own.local):
-            for leg in range(2) if own.role == "pelvis" else [_LIMB_OF[own.role] - 2]:
-                weights[:, leg] = np.maximum(weights[:, leg], rot.ease(4 * np.asarray(own.weight)))
+        for leg, weight in moving:
+            weights[:, leg] = np.maximum(weights[:, leg], rot.ease(4 * np.asarray(weight)))
         ground(context.rig, pose, weights, self.floor, self.snap)
 
 
@@ -130,7 +103,8 @@ class KeepOut:
         keep_out(context.rig, pose, limbs, *around, self.ends)
 
 
-SOLVERS: tuple[Solver, ...] = (InverseKinematics(), FootGrounding(), KeepOut())
+_DEFAULT = InverseKinematics()
+SOLVERS: tuple[Solver, ...] = (_DEFAULT, FootGrounding(), KeepOut())
 """The optimiser that a co-simulator has unless it is given another."""
 
 
@@ -138,42 +112,117 @@ def solve_ik(rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> tuple[P
     """Return a pose after whole-body IK, and (A,) where it is within 1 mm and 1° of every goal."""
     if pose.data.shape != rig.stance.data.shape:
         raise InputError("the pose is not of these bodies")
-    constraints = [own.weighted(np.clip(own.weight, 0, 1) * own.where) for own in constraints]
-    for own in constraints:
-        rig.joint(own.role)
-        if own.broken_rows(len(rig)).any():
-            raise InputError(f"the goal for {own.role} holds NaN or infinity")
-    solved, reached = pose.copy(), np.ones(len(rig), dtype=bool)
-    InverseKinematics().solve(rig, solved, constraints)
-    world = rig.to_world(solved)
-    for own in constraints:
-        now, unasked = own.measure(rig, solved, world), np.asarray(own.weight) < 1
+    table = _tabulate(constraints, len(rig))
+    if (broken := first_broken(table, FARTHEST)) >= 0:
+        role = constraints[broken].role
+        raise InputError(f"the goal for {role} holds NaN, infinity or a rotation of no length")
+    solved = Pose(np.array(pose.data, dtype=float, order="C"))
+    _meet(_DEFAULT, rig, solved, constraints, table)
+    return solved, reached(rig, solved, tuple([(c.role, c.local) for c in constraints]), table)
+
+
+def _tabulate(constraints: Sequence[Constraint], count: int) -> Floats:
+    """Return (C, A, 9) the constraints laid out as in `Goals`, with weights from 0 to 1."""
+    table = np.zeros((len(constraints), count, 9))
+    for index, own in enumerate(constraints):
+        weight = own.weight
+        if not (own.where is True and type(weight) is float and 0.0 <= weight <= 1.0):
+            weight = np.minimum(np.maximum(_fitted(weight, count, 0, "weight"), 0.0), 1.0)
+            if own.where is not True:
+                weight = np.where(_fitted(own.where, count, 0, "rows"), weight, 0.0)
         if own.position is not None:
-            reached &= unasked | (np.linalg.norm(now[:, 4:] - own.position, axis=1) < REACHED)
+            table[index, :, 4:7] = _fitted(own.position, count, 3, "position")
+            table[index, :, PLACED] = weight
         if own.rotation is not None:
-            reached &= unasked | (rot.angle_between(now[:, :4], rot.unit(own.rotation)) < _TURNED)
-    return solved, reached
+            table[index, :, :4] = _fitted(own.rotation, count, 4, "rotation")
+            table[index, :, TURNED] = weight
+    return table
 
 
-def _set(pose: Pose, joint: int, rotation: Floats | None, weight: Floats | float) -> None:
+def _fitted(values: Any, count: int, width: int, what: str) -> Any:
+    """Return values that broadcast to a row each, or raise. The usual shapes are quick."""
+    if type(values) is np.ndarray and values.shape in ((count, width), (width or count,)):
+        return values
+    return rows_of(values, count, width, f"a constraint's {what}")
+
+
+def _meet(
+    ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
+) -> None:
+    waiting: list[Constraint] = []
+    first = 0
+    for index, own in enumerate(constraints):
+        if not own.local:
+            waiting.append(own)
+            continue
+        joint = rig.joint(own.role)
+        # A joint that is set must not be turned again for a weaker goal.
+        if any(joint in weaker.joints(rig) for weaker in waiting):
+            _reach(ik, rig, pose, constraints[first:index], table[first:index])
+            waiting, first = [], index
+        _set(pose, joint, table[index])
+    if waiting:
+        _reach(ik, rig, pose, constraints[first:], table[first:])
+
+
+def _reach(
+    ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
+) -> None:
+    slots, chained = _routes(tuple([None if own.local else own.role for own in constraints]))
+    goals = Goals(len(rig))
+    goals.add_all(slots, table)
+    solve_body(rig, pose, goals, prior=ik.prior, clavicles=ik.clavicles)
+    for index in chained:
+        own, weight = constraints[index], table[index, :, PLACED:].max(axis=1)
+        if own.role in SLOTS:
+            # While a limb's end has a goal, its elbow or knee only says which way to point.
+            ends = [
+                first + _LIMB_OF[own.role] for first in (ENDS, TOES)[: 1 + ("knee" in own.role)]
+            ]
+            weight *= 1.0 - goals.data[:, ends, PLACED].max(axis=1)
+        _by_chain(rig, pose, own, table[index], weight)
+    if chained:
+        goals.data[:, :ENDS] = 0.0
+        solve_body(rig, pose, goals, prior=ik.prior, clavicles=False)
+
+
+@lru_cache(maxsize=256)
+def _routes(roles: tuple[str | None, ...]) -> tuple[Ints, list[int]]:
+    """Return each role's place in SLOTS or -1, and the indices of those that need a chain."""
+    slots = [SLOTS.index(role) if role in SLOTS else -1 for role in roles]
+    chained = [k for k, role in enumerate(roles) if role is not None and role not in _WITHOUT_CHAIN]
+    return np.array(slots), chained
+
+
+def _legs_moved(constraint: Constraint) -> tuple[int, ...]:
+    role = constraint.role
+    if constraint.local:
+        return ()
+    if role == "pelvis" or (role in ("chest", "head") and constraint.position is not None):
+        return 0, 1
+    return (_LIMB_OF[role] - 2,) if _LIMB_OF.get(role, 0) >= 2 else ()
+
+
+def _set(pose: Pose, joint: int, goal: Floats) -> None:
     own = Pose(pose.data[:, joint : joint + 1].copy())
-    wanted = Pose.of(rot.unit(np.reshape(np.asarray(rotation), (-1, 1, 4))), own.translations)
-    pose.data[:, joint] = own.blend(wanted, np.reshape(weight, (-1, 1))).data[:, 0]
+    wanted = Pose.of(rot.unit(goal[:, None, :4]), own.translations)
+    pose.data[:, joint] = own.blend(wanted, goal[:, TURNED, None]).data[:, 0]
 
 
-def _by_chain(rig: Rig, pose: Pose, constraint: Constraint, weight: Floats | float) -> None:
-    if not np.any(weight):
+def _by_chain(rig: Rig, pose: Pose, constraint: Constraint, goal: Floats, weight: Floats) -> None:
+    if not weight.any():
         return
     solved, joint = pose.copy(), rig.joint(constraint.role)
+    goal = np.where(weight[:, None] > 0, goal, 0.0)  # a row that it is not for may hold anything
     if constraint.position is not None and (base := constraint.joints(rig)[0]) != joint:
-        _chain(rig, rig.skeleton.names[base], constraint.role).solve(solved, constraint.position)
+        _chain(rig, rig.skeleton.names[base], constraint.role).solve(solved, goal[:, 4:7])
     if constraint.rotation is not None:
         turned, frame = rig.frame(constraint.role)
         now = rig.to_world(solved).rotations[:, turned]
-        wanted = rot.multiply(rot.unit(constraint.rotation), rot.inverse(frame))
+        wanted = rot.multiply(rot.unit(goal[:, :4]), rot.inverse(frame))
         change = rot.multiply(rot.inverse(now), wanted)
         solved.rotations[:, turned] = rot.multiply(solved.rotations[:, turned], change)
-    pose.data[:] = pose.blend(solved, np.reshape(weight, (-1, 1))).data
+    pose.data[:] = pose.blend(solved, weight[:, None]).data
 
 
 @lru_cache(maxsize=256)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Floats
+from cosim.arrays import Floats, Ints
 from cosim.body.rig import SIDES
-from cosim.body.scalar import along, normalised, origin, quat, slerp, store, sub, vec
+from cosim.body.scalar import Quat, Vec, along, normalised, origin, quat, slerp, store, sub, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 
@@ -54,6 +54,10 @@ class Goals:
         values = (self._rows(position, 3), self._rows(rotation, 4), self._rows(weight, 1))
         _add(self.data, SLOTS.index(role), *values)
 
+    def add_all(self, slots: Ints, goals: Floats) -> None:
+        """Lay (G, A, 9) goals over those so far, in order, at (G,) places in SLOTS; -1 skips one."""
+        _add_all(self.data, slots, goals)
+
     def _rows(self, values: ArrayLike | None, width: int) -> Floats:
         if values is None:
             return _NO_ROWS
@@ -76,14 +80,31 @@ def _add(goals: Floats, slot: int, positions: Floats, rotations: Floats, weights
         if weight <= 0.0:
             continue
         if len(positions):
-            total, point = (
-                weight + goal[PLACED] * (1 - weight),
-                vec(positions[row % len(positions)]),
-            )
-            store(goal[4:], along(point, sub(origin(goal), point), 1.0 - weight / total))
-            goal[PLACED] = total
+            _place(goal, vec(positions[row % len(positions)]), weight)
         if len(rotations):
-            total = weight + goal[TURNED] * (1 - weight)
-            turn = normalised(quat(rotations[row % len(rotations)]))
-            store(goal, turn if total == weight else slerp(quat(goal), turn, weight / total))
-            goal[TURNED] = total
+            _turn(goal, quat(rotations[row % len(rotations)]), weight)
+
+
+@kernel
+def _add_all(goals: Floats, slots: Ints, added: Floats) -> None:
+    for index in range(len(slots)):
+        for row in range(len(goals) if slots[index] >= 0 else 0):
+            goal, own = goals[row, slots[index]], added[index, row]
+            if own[PLACED] > 0.0:
+                _place(goal, origin(own), own[PLACED])
+            if own[TURNED] > 0.0:
+                _turn(goal, quat(own), own[TURNED])
+
+
+@helper
+def _place(goal: Floats, point: Vec, weight: float) -> None:
+    total = weight + goal[PLACED] * (1 - weight)
+    store(goal[4:], along(point, sub(origin(goal), point), 1.0 - weight / total))
+    goal[PLACED] = total
+
+
+@helper
+def _turn(goal: Floats, rotation: Quat, weight: float) -> None:
+    total, turn = weight + goal[TURNED] * (1 - weight), normalised(rotation)
+    store(goal, turn if total == weight else slerp(quat(goal), turn, weight / total))
+    goal[TURNED] = total

@@ -3,6 +3,7 @@
 import math
 
 from cosim.arrays import Floats, Ints, Record
+from cosim.body.arm import DOWN
 from cosim.body.scalar import (
     Quat,
     Vec,
@@ -36,6 +37,7 @@ from cosim.jit import helper
 STYLE_REACH = 0.5
 """A limb keeps some of its own swivel for goals within this many of its lengths."""
 _RISE, _FORWARD = 0.5, 0.35  # how far a shoulder goes, in clavicle lengths
+_HANGING = (0.7, -0.7, -0.1)  # the upper arm of a left hand behind the back, in the chest's frame
 _MOST_HEEL = math.radians(55)
 _BLIND = math.cos(math.radians(20))  # a limb lets go of goals this near to its singular direction
 
@@ -122,8 +124,22 @@ def _usual(
     if turning > 0.0:
         swivel += turning * predict(prior[LEG if limb["bend"] > 0.0 else ARM], values)
     if turning < 1.0:
-        swivel += (1.0 - turning) * predict(prior[ARM_POSITION], values)
+        free = predict(prior[ARM_POSITION], values)
+        swivel += (1.0 - turning) * _behind_back(limb, length, aim, free)
     return float(limb["side"] * swivel)
+
+
+@helper
+def _behind_back(limb: Record, length: float, aim: Aim, swivel: float) -> float:
+    """Let the elbow hang while the hand is behind the back, where the captures have few hands."""
+    home, side = mul(inverse(quat(limb["base_frame"])), quat(limb["home"])), limb["side"]
+    x, y, z = rotate(home, scale(aim.axis, aim.distance / length))
+    share = ease(-side * x / 0.3) * ease(-y / 0.25) * ease(-z / 0.25)
+    if share == 0.0:
+        return swivel
+    line = mul(home, unit_arc(DOWN, aim.axis))
+    x, _, z = rotate(inverse(line), (side * _HANGING[0], _HANGING[1], _HANGING[2]))
+    return swivel + share * _wrapped(math.atan2(side * x, -z) - swivel)
 
 
 @helper

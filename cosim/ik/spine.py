@@ -5,11 +5,13 @@ Shares and ranges are estimates, within the trunk's and the neck's medical range
 
 import math
 
-from cosim.arrays import Floats, Ints, Record
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
     ZERO,
     Quat,
     Vec,
+    X,
+    Y,
     add,
     along,
     cross,
@@ -28,19 +30,27 @@ from cosim.body.scalar import (
     to_rotvec,
     unit,
 )
-from cosim.ik.goals import CHEST, HEAD, PELVIS, PLACED, TURNED, weight_of
+from cosim.ik.goals import CHEST, ENDS, HEAD, PELVIS, PLACED, TURNED, weight_of
 from cosim.ik.layout import hang_span
 from cosim.jit import helper
 
 SPINE_SHARE = 0.3
 """Of a turn of the head, how much the spine makes. The neck and the head make the rest."""
+_HIP_SHARE = 0.6  # of a lean over feet that are held
+_SIT_BACK = 0.35  # how far the pelvis then goes back, for each metre that the trunk sinks
 _MOST_SPINE, _MOST_HEAD = math.radians(75), math.radians(115)
 _CLOSE, _PASSES = 1e-4, 8  # [m]
 
 
 @helper
 def solve_trunk(
-    body: Record, parents: Ints, order: Ints, local: Floats, world: Floats, goals: Floats
+    body: Record,
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    local: Floats,
+    world: Floats,
+    goals: Floats,
 ) -> None:
     """Meet one avatar's goals for pelvis, chest and head, and keep the trunk's `world` current."""
     pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
@@ -50,6 +60,8 @@ def solve_trunk(
         turn = _turn_to(quat(now), body["pelvis_frame"], pelvis, math.pi)
         _move_body(local[0], origin(now), turn, _toward(origin(now), pelvis))
         hang_span(local, parents, order, 0, body["trunk"], world)
+    if max(chest[PLACED], head[PLACED]) > 0.0 and pelvis[PLACED] < 1.0:
+        _lean(body, limbs, parents, order, local, world, goals)
     if chest[TURNED] > 0.0:
         turn = _turn_to(quat(world[body["chest"]]), body["chest_frame"], chest, _MOST_SPINE)
         _spread(order, local, world, spine, neck, turn)
@@ -74,8 +86,45 @@ def solve_trunk(
 
 
 @helper
+def _lean(
+    body: Record,
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    local: Floats,
+    world: Floats,
+    goals: Floats,
+) -> None:
+    """Carry a free pelvis along with the feet's goals, and tip it toward the chest's or head's."""
+    pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
+    free, carried = 1.0 - pelvis[PLACED], ZERO
+    for k in range(2, 4):
+        hang_span(local, parents, order, limbs[k]["first"], limbs[k]["last"], world)
+        x, _, z = _way(origin(world[limbs[k]["end"]]), goals[ENDS + k])
+        carried = along(carried, (x, 0.0, z), 0.5 * free * max(chest[PLACED], head[PLACED]))
+    # Without held feet, the legs would swing back with the pelvis.
+    held, now = goals[ENDS + 2, PLACED] * goals[ENDS + 3, PLACED] * free, world[body["pelvis"]]
+    pivot, (x, _, z) = origin(now), rotate(mul(quat(now), quat(body["pelvis_frame"])), X)
+    tip, back = ZERO, ZERO
+    for joint, goal in ((body["head"], head), (body["chest"], chest)):
+        point, rest = origin(world[joint]), 1.0 - goal[PLACED]
+        way = along(_way(point, goal), carried, -goal[PLACED])
+        own = scale((z, 0.0, -x), _SIT_BACK * max(-way[1], 0.0))
+        turn = scale(cross(Y, sub(way, own)), 1.0 / max(norm(sub(point, pivot)), 0.1))
+        tip, back = along(turn, tip, rest), along(own, back, rest)
+    tip = scale(_at_most(tip, 1.5), _HIP_SHARE * held * (1.0 - pelvis[TURNED]))
+    _move_body(local[0], pivot, tip, along(add(pivot, carried), back, held))
+    hang_span(local, parents, order, 0, body["trunk"], world)
+
+
+@helper
+def _way(point: Vec, goal: Floats) -> Vec:
+    return scale(sub(origin(goal), point), goal[PLACED])
+
+
+@helper
 def _toward(point: Vec, goal: Floats) -> Vec:
-    return along(point, sub(origin(goal), point), goal[PLACED])
+    return add(point, _way(point, goal))
 
 
 @helper
@@ -129,7 +178,8 @@ def _place(
         point, lever = origin(world[joint]), ZERO
         for k in range(first, last):
             lever = along(lever, sub(point, origin(world[order[k]])), 1.0 / (last - first))
-        turn = scale(cross(lever, sub(target, point)), 1.0 / (dot(lever, lever) + 1e-9))
+        x, y, z = sub(target, point)
+        turn = scale(cross(lever, (x, y * fixed, z)), 1.0 / (dot(lever, lever) + 1e-9))
         turn = sub(_at_most(add(bent, _at_most(turn, 0.8)), _MOST_SPINE), bent)
         if norm(turn) * norm(lever) < _CLOSE * goal[PLACED]:
             break

@@ -56,7 +56,7 @@ def _solve(
         if most == 0.0:
             continue
         hang_span(local, parents, order, 0, body["trunk"], world)
-        solve_trunk(body, parents, order, local, world, goals)
+        solve_trunk(body, limbs[row], parents, order, local, world, goals)
         for k in range(limbs.shape[1]):
             end, hint, toe = goals[ENDS + k], goals[MIDDLES + k], goals[TOES + k]
             solve_limb(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import mink
 import mujoco
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 _CHAINS = {
     "spine": ("root", [(0, 0, 0.1)] * 3),
@@ -19,6 +20,8 @@ _TARGETS = ("neck2", "l_leg3", "r_leg3", "l_arm3", "r_arm3")
 
 def mink_step() -> Callable[[], object]:
     """Return one `mink.solve_ik` call with five frame tasks and a posture task."""
+    # On a busy machine, BLAS threads make the step ten times slower, which would flatter dacs.
+    threadpool_limits(1)
     spec = mujoco.MjSpec()
 
     def add(parent: mujoco.MjsBody, name: str, place: tuple[float, ...]) -> mujoco.MjsBody:

@@ -6,6 +6,7 @@ Nothing is pickled.
 """
 
 import json
+import math
 import re
 import zlib
 from functools import lru_cache
@@ -55,18 +56,13 @@ def unseal(format: int, data: bytes, what: str) -> Any:
 
 
 def _pack_other(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return msgpack.ExtType._make((_ARRAY, _header(value.dtype, value.shape) + value.tobytes()))
     if type(value) is tuple:
         return [_TUPLE, *value]
     if isinstance(value, np.number | np.bool_):
         return value.item()
-    if (
-        not isinstance(value, np.ndarray)
-        or value.dtype.kind not in "biufcUV"
-        or value.dtype.hasobject
-    ):
-        raise TypeError(f"cannot store a value of type {type(value).__name__}")
-    body = [_describe(value.dtype), value.shape, value.tobytes()]
-    return msgpack.ExtType(_ARRAY, msgpack.packb(body))
+    raise TypeError(f"cannot store a value of type {type(value).__name__}")
 
 
 def _unpack_list(items: list[Any]) -> Any:
@@ -82,9 +78,14 @@ def _unpack_array(code: int, data: bytes) -> Any:
     return np.frombuffer(bytearray(content), _dtype(description)).reshape(shape)
 
 
-@lru_cache(maxsize=256)
-def _describe(dtype: np.dtype[Any]) -> str:
-    return json.dumps(np.lib.format.dtype_to_descr(dtype))
+@lru_cache(maxsize=1024)
+def _header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    """Return an array's body up to its bytes."""
+    if dtype.kind not in "biufcUV" or dtype.hasobject:
+        raise TypeError(f"cannot store an array of {dtype}")
+    size, description = dtype.itemsize * math.prod(shape), np.lib.format.dtype_to_descr(dtype)
+    body: bytes = msgpack.packb([json.dumps(description), shape, bytes(size)])
+    return body[: len(body) - size]
 
 
 @lru_cache(maxsize=256)

@@ -109,3 +109,12 @@ def swinging_clip(path, seconds=4.0, fps=30):
     character = cosim.Character.of(rig).scaled(175.0)
     frames.translations[:] *= 100
     character.animated(frames, fps).write(path)
+
+
+def play(simulator, frames):
+    """Step a co-simulator, and return its (F, A, J, 7) motion and its events."""
+    motion, events = [], []
+    for _ in range(frames):
+        events += simulator.step()
+        motion.append(simulator.pose.data)
+    return np.array(motion), events

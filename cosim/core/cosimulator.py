@@ -128,9 +128,8 @@ class CoSimulator(MMU):
         plan.schedule.refresh()
         found = [plan.stamp(task, event) for task, event in find_waiting(plan.schedule, self.time)]
         for task in plan.schedule.tasks:
-            if isinstance(task.mmu, CoSimulator) and task.running.size:
-                inner = (event for event in task.mmu.waiting() if task.phase[event.row] == RUNNING)
-                found += [plan.stamp(task, event) for event in inner]
+            inner = task.mmu.inner_waiting() if task.running.size else ()
+            found += [plan.stamp(task, own) for own in inner if task.phase[own.row] == RUNNING]
         return found
 
     def hear(self, event: Event, world: int = 0) -> None:
@@ -194,6 +193,10 @@ class CoSimulator(MMU):
     def inner_ids(self) -> list[str]:
         """Return the ids of its instructions."""
         return [own.id for own in (self._plan.schedule.tasks if self._plan else self._queued)]
+
+    def inner_waiting(self) -> list[Event]:
+        """Return what `waiting` does."""
+        return self.waiting()
 
     def do_step(self, state: State) -> Result:
         """Run the inner plan, and hand its constraints and claims to the outer optimiser."""

@@ -60,6 +60,10 @@ class MMU(ABC):
         """Return the ids of the instructions inside it, or None if it cannot tell."""
         return ()
 
+    def inner_waiting(self) -> Sequence[Event]:
+        """Return an event for each of those that has not started, saying why."""
+        return ()
+
     def create_checkpoint(self) -> bytes:
         """Save every attribute but the unchanging context, rigs and clips, or raise."""
         saved = {}

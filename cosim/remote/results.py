@@ -1,0 +1,125 @@
+"""What an MMU gives back, in messages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from cosim.body.pose import Pose
+from cosim.core.constraints import Constraint
+from cosim.core.events import Event
+from cosim.core.manipulations import Attach, Change, Detach, Manipulation, Move
+from cosim.core.result import Result
+from cosim.errors import unknown
+from cosim.remote.messages import Fields, MessageError
+
+_MANIPULATIONS = {Move: "move", Attach: "attach", Detach: "detach", Change: "change"}
+
+
+def write_result(result: Result, count: int) -> dict[str, Any]:
+    """Describe a result of `count` rows, leaving out what it does not have."""
+    parts = {
+        "pose": None if result.pose is None else result.pose.data,
+        "constraints": write_constraints(result.constraints) or None,
+        "complete": result.complete or None,
+        "release": result.releases(count) if result.release else None,
+        "claims": result.claims,
+        "planned": None if result.planned is None else result.planned.data,
+        "manipulations": write_manipulations(result.manipulations) or None,
+        "events": write_events(result.events) or None,
+        "done": None if result.done is False else result.done,
+    }
+    return {key: value for key, value in parts.items() if value is not None}
+
+
+def read_result(fields: Fields) -> Result:
+    """Rebuild a result. The co-simulator checks its shapes and numbers, as for any MMU."""
+    pose, planned = (
+        Pose(fields.array(key, float, None, None, 7)) if key in fields else None
+        for key in ("pose", "planned")
+    )
+    release = fields.map("release", {})
+    return Result(
+        pose,
+        constraints=read_constraints(fields),
+        complete=fields.get("complete", bool, False),
+        release={role: release.rows(role, bool) for role in release.names()},
+        claims=fields.rows("claims", float, None),
+        planned=planned,
+        manipulations=read_manipulations(fields),
+        events=read_events(fields),
+        done=fields.rows("done", bool, False),
+    )
+
+
+def write_constraints(constraints: Iterable[Constraint]) -> list[dict[str, Any]]:
+    """Describe constraints."""
+    return [_plain(own) for own in constraints]
+
+
+def read_constraints(fields: Fields, key: str = "constraints") -> list[Constraint]:
+    """Rebuild constraints."""
+    return [
+        Constraint(
+            own.get("role", str),
+            own.rows("position", float, None),
+            own.rows("rotation", float, None),
+            weight=own.rows("weight", float, 1.0),
+            local=own.get("local", bool, False),
+            lasting=own.get("lasting", bool, True),
+            where=own.rows("where", bool, True),
+            name=own.get("name", str, ""),
+            source=own.get("source", str, ""),
+        )
+        for own in fields.maps(key)
+    ]
+
+
+def write_events(events: Iterable[Event]) -> list[dict[str, Any]]:
+    """Describe events."""
+    return [event.plain() for event in events]
+
+
+def read_events(fields: Fields, key: str = "events") -> list[Event]:
+    """Rebuild events."""
+    return [
+        Event(
+            own.get("type", str),
+            own.get("row", int),
+            {name: details.data[name] for name in details.names()},
+            own.get("time", float, None),
+            own.get("source", str, ""),
+            own.get("avatar", str, ""),
+        )
+        for own in fields.maps(key)
+        for details in [own.map("details", {})]
+    ]
+
+
+def write_manipulations(manipulations: Iterable[Manipulation]) -> list[dict[str, Any]]:
+    """Describe changes to the scene."""
+    return [{"type": _MANIPULATIONS[type(own)], **_plain(own)} for own in manipulations]
+
+
+def read_manipulations(fields: Fields) -> list[Manipulation]:
+    """Rebuild changes to the scene."""
+    return [_read_manipulation(own) for own in fields.maps("manipulations")]
+
+
+def _read_manipulation(fields: Fields) -> Manipulation:
+    name, kind = fields.get("object", str), fields.get("type", str)
+    shared = {"where": fields.rows("where", bool, True), "source": fields.get("source", str, "")}
+    match kind:
+        case "move":
+            position, rotation = (fields.rows(key, float, None) for key in ("position", "rotation"))
+            return Move(name, position, rotation, **shared)
+        case "attach":
+            return Attach(name, fields.get("role", str), **shared)
+        case "detach":
+            return Detach(name, **shared)
+        case "change":
+            return Change(name, fields.get("property", str), fields.rows("value", float), **shared)
+    raise MessageError(unknown("manipulation", kind, _MANIPULATIONS.values()))
+
+
+def _plain(described: object) -> dict[str, Any]:
+    """People write points as tuples, which would travel with a mark that only Python needs."""
+    return {k: list(v) if type(v) is tuple else v for k, v in vars(described).items()}

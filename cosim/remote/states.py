@@ -1,0 +1,137 @@
+"""What an MMU is given, in messages. Arrays have a row for every avatar of the batch."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from cosim.arrays import Ints
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.mmu import MMU, Instruction
+from cosim.core.result import Result
+from cosim.core.state import Cue, Moment, State
+from cosim.errors import InputError
+from cosim.remote import results
+from cosim.remote.bodies import read_pose
+from cosim.remote.messages import Fields
+
+READS = ("initial", "recent", "constrained", "constraints", "boundary")
+"""The parts of a state that are costly to make or to send, so that an MMU may do without them."""
+
+
+def write_instruction(instruction: Instruction) -> dict[str, Any]:
+    """Describe an instruction, without its MMU."""
+    rows = None if instruction.rows is None else [int(row) for row in instruction.rows]
+    keys = ("id", "priority", "start", "end", "patience")
+    return {key: getattr(instruction, key) for key in keys} | {"rows": rows}
+
+
+def read_instruction(fields: Fields, mmu: MMU) -> Instruction:
+    """Rebuild an instruction for an MMU."""
+    start, end = (
+        fields.get(key, str if type(fields.data.get(key)) is str else float, default)
+        for key, default in (("start", 0.0), ("end", None))
+    )
+    return Instruction(
+        fields.get("id", str),
+        mmu,
+        priority=fields.get("priority", int, None),
+        start=start,
+        end=end,
+        rows=fields.array("rows", int, None).tolist() if "rows" in fields else None,
+        patience=fields.array("patience", float).item() if "patience" in fields else 5.0,
+    )
+
+
+def read_rows(fields: Fields, size: int) -> Ints:
+    """Return rising rows of a batch, at least one."""
+    rows: Ints = fields.indices("rows", size, None)
+    if not len(rows) or (len(rows) > 1 and np.diff(rows).min() <= 0):
+        raise fields.fault("rows", "must be one row or more, rising")
+    return rows
+
+
+def write_state(state: State, reads: Collection[str]) -> dict[str, Any]:
+    """Describe a frame, with those of READS that are asked for."""
+    moment, cue = state.moment, state.cue
+    data = {
+        "frame": state.frame,
+        "rows": state.rows,
+        "current": moment.current.data,
+        "posed": moment.posed,
+        "started": cue.started,
+        "ends": cue.ends,
+        "uncovered": cue.uncovered,
+        "suspended": dict(cue.suspended),
+        "events": results.write_events(moment.events),
+        "notices": results.write_events(cue.notices),
+        "manipulations": results.write_manipulations(moment.manipulations),
+    }
+    if "initial" in reads:
+        data["initial"] = moment.initial.data
+    if "recent" in reads:
+        data["recent"] = {"older": moment.recent[0].data, "newer": moment.recent[1].data}
+    if "constrained" in reads:
+        data["constrained"] = moment.constrained.data
+    if "constraints" in reads:
+        data["constraints"] = results.write_constraints(moment.constraints)
+    if "boundary" in reads:
+        data["boundary"] = results.write_constraints(cue.find_boundary())
+    return data
+
+
+def read_state(fields: Fields, context: Context, instruction: Instruction) -> State:
+    """Rebuild a frame."""
+    size, suspended = len(context.rig), fields.map("suspended", {})
+    boundary = read_goals(fields, context, "boundary") if "boundary" in fields else None
+    cue = Cue(
+        fields.array("started", float, size),
+        fields.array("ends", float, size),
+        fields.array("uncovered", bool, size),
+        {source: suspended.array(source, bool, size) for source in suspended.names()},
+        [event.check(size) for event in results.read_events(fields, "notices")],
+        lambda: _undeclared("boundary") if boundary is None else boundary,
+    )
+    return State(_Sent(fields, context), instruction, read_rows(fields, size), cue)
+
+
+def read_goals(fields: Fields, context: Context, key: str = "constraints") -> list[Constraint]:
+    """Return constraints for all rows that a solver may be given."""
+    found = results.read_constraints(fields, key)
+    if found and Result(constraints=found).broken_rows(context, len(context.rig)) is not None:
+        raise fields.fault(key, "holds NaN or infinity")
+    return found
+
+
+class _Sent(Moment):
+    """A moment that has only the parts that were sent."""
+
+    def __init__(self, fields: Fields, context: Context) -> None:
+        rig = context.rig
+        self.context, self.frame = context, fields.within("frame", int, 0, 2**53)
+        self.current = read_pose(fields, "current", rig)
+        self.posed = fields.array("posed", bool, len(rig))
+        self.events = [event.check(len(rig)) for event in results.read_events(fields)]
+        self.manipulations = results.read_manipulations(fields)
+        if "initial" in fields:
+            self.initial = read_pose(fields, "initial", rig)
+            self.initial_world = rig.to_world(self.initial)
+        if "recent" in fields:
+            recent = fields.map("recent")
+            self.recent = read_pose(recent, "older", rig), read_pose(recent, "newer", rig)
+        if "constrained" in fields:
+            self.constrained = read_pose(fields, "constrained", rig)
+        if "constraints" in fields:
+            self.constraints = read_goals(fields, context)
+        missing = "constraints" if "constrained" in fields else "constrained' or 'constraints"
+        self.find_constraints = lambda: _undeclared(missing)
+
+    def __getattr__(self, name: str) -> Any:
+        if (part := name.removesuffix("_world")) in READS:
+            _undeclared(part)
+        raise AttributeError(name)
+
+
+def _undeclared(part: str) -> Any:
+    raise InputError(f"the MMU needs '{part}' among the 'reads' of its description")

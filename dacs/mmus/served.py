@@ -1,0 +1,65 @@
+"""Serving the reflex, beside the stock MMUs and users' own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cosim
+from cosim.errors import InputError
+from cosim.remote import Server, read_descriptions
+from cosim.remote.messages import Fields
+from cosim.remote.security import endpoint
+from dacs.anatomy.standard import standard_body
+from dacs.mmus.reflex import Reflex
+from dacs.runtime.stimuli import BRIEF, Heat, Hit, Touch
+from dacs.runtime.system import NervousSystem
+
+
+def serve(
+    *places: str | Path, address: str = "127.0.0.1:0", keys: str | Path | None = None
+) -> Server:
+    """Start a server in the background. Close it, or use it in a `with` block.
+
+    Args:
+        *places: Description files of more MMUs to offer, or folders with such.
+        address: "HOST:PORT" to listen on; by default a free port on loopback.
+        keys: The folder of its CURVE keys, which any other host needs.
+    """
+    endpoint(address, keys)
+    offered = read_descriptions(Path(__file__).with_name("reflex.mmu.json"), *places)
+    _rehearse()
+    return Server(address, offered, keys=keys)
+
+
+def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any) -> Reflex:
+    """Make a reflex from the plain parameters that its description lists."""
+    system = NervousSystem(standard_body(**body))
+    for index, given in enumerate(stimuli):
+        system.stimulate(_touch(Fields(given, f"stimuli[{index}]")))
+    return Reflex(system, family)
+
+
+def _touch(given: Fields) -> Touch:
+    if ("heat" in given) == ("hit" in given):
+        raise InputError(f"{given.place} needs exactly one of: heat, hit")
+    kind, key = (Heat, "heat") if "heat" in given else (Hit, "hit")
+    options = {
+        "start": given.get("start", float, None),
+        "duration": given.get("duration", float, BRIEF),
+        "avatar": given.get("avatar", str, None),
+    }
+    if "origin" in given:
+        origin = given.data["origin"]
+        options["origin"] = origin if type(origin) is str else (*given.finite("origin", 3),)
+    return kind(given.get("site", str), given.get(key, float), **options)
+
+
+def _rehearse() -> None:
+    """Compile the stock MMUs' kernels now, so that no client's timeout has to cover that."""
+    rig = cosim.hanim()
+    clip = cosim.Clip(rig, rig.stance[[0, 0]], 1.0)
+    mmus = (cosim.Idle(), cosim.PlayClip(clip), cosim.Hold("left", (0.2, 1.0, 0.3)), Reflex())
+    plan = [cosim.Instruction(f"mmu{k}", mmu, start=0.01 * k) for k, mmu in enumerate(mmus)]
+    with cosim.CoSimulator(rig, instructions=plan) as simulator:
+        for _ in range(len(plan) + 1):
+            simulator.step()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dacs.anatomy.standard import standard_body as standard_body
     from dacs.effectors.arm import ArmEffector as ArmEffector
     from dacs.mmus.reflex import Reflex as Reflex
+    from dacs.mmus.served import serve as serve
     from dacs.nodes.nerve import Gate as Gate
     from dacs.nodes.nerve import Nerve as Nerve
     from dacs.nodes.node import Analyzer as Analyzer
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from dacs.scenario.simulation import Simulation as Simulation
     from dacs.sensors.force import ForceSensor as ForceSensor
     from dacs.sensors.heat import HeatSensor as HeatSensor
+    from dacs.training.swivel import train_swivel as train_swivel
+    from dacs.validation.cosimulation import validate_cosim as validate_cosim
     from dacs.viewer.film import write_film as write_film
 
 _EXPORTS = {
@@ -53,6 +56,7 @@ _EXPORTS = {
     "dacs.anatomy.standard": ("standard_body",),
     "dacs.effectors.arm": ("ArmEffector",),
     "dacs.mmus.reflex": ("Reflex",),
+    "dacs.mmus.served": ("serve",),
     "dacs.nodes.nerve": ("Gate", "Nerve"),
     "dacs.nodes.node": ("Analyzer", "Effector", "Inputs", "Sensor"),
     "dacs.nodes.view": ("View",),
@@ -69,6 +73,8 @@ _EXPORTS = {
     "dacs.scenario.simulation": ("Contact", "Simulation"),
     "dacs.sensors.force": ("ForceSensor",),
     "dacs.sensors.heat": ("HeatSensor",),
+    "dacs.training.swivel": ("train_swivel",),
+    "dacs.validation.cosimulation": ("validate_cosim",),
     "dacs.viewer.film": ("write_film",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

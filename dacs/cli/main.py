@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from dacs.cli import tools
+
 app = typer.Typer(
     help="Reflexes for virtual humans.",
     add_completion=False,
@@ -52,7 +54,7 @@ def run(
     from dacs.scenario.document import parse_overrides
     from dacs.scenario.load import load_scenario
     from dacs.viewer.film import check_film, write_film
-    from dacs.viewer.words import tell
+    from dacs.viewer.words import tell, tell_troubles
 
     report.announce_compilation()
     flags = {"seed": seed, "placement": placement}
@@ -70,9 +72,8 @@ def run(
     print(f"{frames} frames, {median:.2f} ms each (median). Open {result.folder}/index.html")
     if film:
         write_film(result, film)
-    for event in result.errors[:5]:
-        where = f"{event.source} of {event.avatar} at {event.time:g} s"
-        print(f"error: {where}: {event.details['message']}", file=sys.stderr)
+    for line in tell_troubles(result):
+        print(line, file=sys.stderr)
     if result.errors:
         raise typer.Exit(1)
 
@@ -141,6 +142,12 @@ def inspect(
         print(json.dumps(found, indent=2))
     else:
         report.print_inspection(found)
+
+
+app.command()(tools.serve)
+app.command()(tools.keys)
+app.add_typer(tools.validate, name="validate")
+app.add_typer(tools.train, name="train")
 
 
 def main() -> None:

@@ -1,16 +1,20 @@
 """What the commands print. Users' text is never read as markup."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numba.core.event
 from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
 from dacs.anatomy.entity import ControlEntity
 from dacs.scenario.result import Result
+from dacs.validation.cosimulation import PAPER, Validation
 
 
 def announce_compilation() -> None:
@@ -28,6 +32,15 @@ def announce_compilation() -> None:
             pass
 
     numba.core.event.register("numba:compile", Listener())
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar on standard error, and yield what tells it how many are done, and of how many."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def print_actors(result: Result) -> None:
@@ -63,3 +76,25 @@ def print_inspection(found: Mapping[str, Any]) -> None:
     for role, joint in found["roles"].items():
         print(f"  {role:<15} {joint}")
     print(f"Sites: {', '.join(found['sites'])}")
+
+
+def print_validation(found: Validation) -> None:
+    """Show the figures beside the paper's."""
+    table = Table("Key", box=None, pad_edge=False)
+    for heading in ("Mean", "Median", "SD", "Paper: mean", "median", "SD"):
+        table.add_column(heading, justify="right")
+    for key, figure in found.figures.items():
+        table.add_row(key, *(f"{value:.2f}" for value in (*figure, *PAPER.get(key, ()))))
+    Console(highlight=False, width=100).print(table)
+    counts = found.counts
+    whose = f"the {counts['unseen_subjects']} subjects who were left out of the prior's fit"
+    if not counts["unseen_subjects"]:
+        whose = "subjects that the prior was fitted to, so they flatter it"
+    print(
+        f"\nDegrees, unless the key names another unit. {counts['clips']} clips of "
+        f"{counts['subjects']} subjects, {counts['frames']:,} frames, {counts['joins']} joins.",
+        f"The IK figures are of {whose}.",
+        "The paper (Gaisbauer et al.) used 2,534 clips and leaves its protocol partly open,",
+        "so its figures are context, not a like-for-like score.",
+        sep="\n",
+    )

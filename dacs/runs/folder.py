@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cosim import Event
 from dacs.scenario.recording import Take
-from dacs.scenario.result import Result
+from dacs.scenario.result import Result, event_fields
 from dacs.scenario.scenario import Scenario
 from dacs.signals import grade
 
@@ -33,7 +32,7 @@ def write_folder(result: Result, folder: Path, failure: str | None = None) -> No
             avatar.character.animated(takes[0].motion, takes[0].rate).write(path)
         else:
             np.savez_compressed(path, **_crowd(takes))
-    events = "".join(f"{_json(_fields(event))}\n" for event in result.events)
+    events = "".join(f"{_json(event_fields(event))}\n" for event in result.events)
     (folder / "events.jsonl").write_text(events, encoding="utf-8")
     np.savez_compressed(folder / "trace.npz", **_trace(list(result.takes.values())))
     summary = result.summary() | {"files": file_names(result.scenario), "failure": failure}
@@ -44,12 +43,6 @@ def write_folder(result: Result, folder: Path, failure: str | None = None) -> No
 def _motion_file(id: str, count: int) -> str:
     # An id holds no dot, so a crowd's file is never the trace.
     return f"{id}.bvh" if count == 1 else f"{id}.motion.npz"
-
-
-def _fields(event: Event) -> dict[str, Any]:
-    time = round(event.time or 0.0, 9)
-    own = {"time": time, "avatar": event.avatar, "type": event.type, "source": event.source}
-    return own | {key: value for key, value in event.details.items() if key not in own}
 
 
 def _json(value: Any, indent: int | None = None) -> str:

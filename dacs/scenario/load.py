@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from functools import cache, partial
-from importlib.metadata import entry_points
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 
 import cosim
 from cosim.body.scalar import quat, vec
-from cosim.core.conditions import Condition
 from cosim.errors import InputError, InputWarning, unknown
 from cosim.scene.shapes import Shape
 from cosim.scene.track import read_track
@@ -20,14 +18,10 @@ from dacs.runtime.stimuli import Heat, Hit, Touch
 from dacs.scenario import schema
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
+from dacs.scenario.plan import KINDS, Motions, check_conditions
 from dacs.scenario.scenario import Avatar, Scenario, Step
 from dacs.scenario.units import LENGTH
 
-_STEPS: dict[str, type[schema.StepEntry]] = {
-    "idle": schema.IdleEntry,
-    "hold": schema.HoldEntry,
-    "clip": schema.ClipEntry,
-}
 _STATURES, _USUAL_STATURES, _USUAL_SIZES = (0.1, 10.0), (0.9, 2.3), (0.001, 50.0)  # [m]
 
 
@@ -61,12 +55,14 @@ class _Builder:
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
         self.character = cache(lambda name: cosim.Character.read(document.path.parent / name))
+        self.motions = Motions(document, self.frame, self.character)
         self.avatars = self.each("avatars", self.avatar)
         self.members = {name: a for id, a in self.avatars.items() for name in (id, *a.names(id))}
 
     def scenario(self) -> Scenario:
         file = self.file
         scene, plan = self.each("scene", self.solid), self.each("plan", self.step)
+        check_conditions(file.plan, self.document)
         stimuli = self.each("stimuli", self.stimulus)
         with self.document.blame("duration"):
             return Scenario(
@@ -169,44 +165,12 @@ class _Builder:
         id = str(place[-1])
         if id in FAMILIES:
             raise InputError(f"the id {id!r} belongs to that family of reflexes")
-        if entry.do in _STEPS:
+        if entry.do in KINDS:
             data = self.document.data["plan"][id]
-            entry = _STEPS[entry.do].read(data, self.document, place, self.frame.unit)
+            entry = KINDS[entry.do].read(data, self.document, place, self.frame.unit)
             self.resolved["plan"][id] = entry.model_dump(mode="json", exclude_none=True)
-        for key, when in (("start", entry.start), ("end", entry.end)):
-            for source, _ in Condition.parse(when or 0.0).events():
-                if source.partition(".")[0] not in (known := [*self.file.plan, *FAMILIES]):
-                    raise self.document.error((*place, key), unknown("instruction", source, known))
-        make = self.mmu(entry, place, self.chosen(entry.avatar, place))
-        return Step(
-            make, avatar=entry.avatar, priority=entry.priority, start=entry.start, end=entry.end
-        )
-
-    def mmu(
-        self, entry: schema.StepEntry, place: Place, avatars: list[Avatar]
-    ) -> Callable[[], cosim.MMU]:
-        if isinstance(entry, schema.IdleEntry):
-            return partial(cosim.Idle, entry.ease)
-        if isinstance(entry, schema.HoldEntry):
-            at = None if entry.at is None else self.frame.point(entry.at)
-            return partial(cosim.Hold, entry.hand, at, entry.palm, entry.ease)
-        if isinstance(entry, schema.ClipEntry):
-            with self.document.blame(*place, "file"):
-                clip = self.character(entry.file).clip()
-                if not all(a.character.rig.skeleton.matches(clip.rig.skeleton) for a in avatars):
-                    raise InputError("it has other joints than the avatar; use it as the body too")
-            at_end = "hold" if len(clip.frames) == 1 else entry.at_end
-            return partial(cosim.PlayClip, clip, at_end, ease=entry.ease)
-        plugged = entry_points(group="dacs.mmus")
-        if entry.do not in plugged.names:
-            cause = unknown("motion", entry.do, [*_STEPS, *sorted(plugged.names)])
-            raise self.document.error((*place, "do"), cause)
-        make = partial(plugged[entry.do].load(), **(entry.model_extra or {}))
-        try:
-            make()
-        except (TypeError, ValueError) as error:
-            raise InputError(str(error)) from error
-        return make
+        make = self.motions.maker(entry, place, self.chosen(entry.avatar, place))
+        return Step(make, **entry.model_dump(include=set(schema.StepEntry.model_fields) - {"do"}))
 
     def chosen(self, name: str | None, place: Place) -> list[Avatar]:
         if name is not None and name not in self.members:

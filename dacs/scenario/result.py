@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from dacs.runtime.actors import Actor
 
 SUMMARY_FORMAT = 1
+_CONFLICTS = ("stuck", "unreachable", "overridden", "warning")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Result:
         solids: (F, O) the scene's SOLID records in each frame.
         frame_times: (F,) the wall time that each frame took [s].
         actors: The Ray actors that ran it.
+        waiting: For each instruction that had not started by the end, an event that says why.
         folder: Where its files are, if any were written.
     """
 
@@ -44,6 +46,7 @@ class Result:
     solids: Records
     frame_times: Floats
     actors: list["Actor"]
+    waiting: list[Event]
     folder: Path | None = None
 
     @cached_property
@@ -61,6 +64,13 @@ class Result:
         return [event for event in self.events if event.type == "error"]
 
     @property
+    def conflicts(self) -> list[Event]:
+        """The events that say where the plan could not be followed, and what never started."""
+        found = [event for event in self.events if event.type in _CONFLICTS]
+        told = {(event.source, event.avatar) for event in found if event.type == "stuck"}
+        return found + [own for own in self.waiting if (own.source, own.avatar) not in told]
+
+    @property
     def frame_ms(self) -> dict[str, float]:
         """The median, the 99th percentile and the mean of a frame's wall time [ms]."""
         times = self.frame_times * 1000
@@ -76,7 +86,16 @@ class Result:
             "frame_ms": self.frame_ms,
             "actors": [asdict(actor) for actor in self.actors],
             "reactions": [asdict(reaction) for reaction in self.reactions],
+            "conflicts": [event_fields(event) for event in self.conflicts],
+            "errors": [event_fields(event) for event in self.errors],
         }
+
+
+def event_fields(event: Event) -> dict[str, Any]:
+    """Return an event as files have it."""
+    time = round(event.time or 0.0, 9)
+    own = {"time": time, "avatar": event.avatar, "type": event.type, "source": event.source}
+    return own | {key: value for key, value in event.details.items() if key not in own}
 
 
 class RunFailed(RunError):  # noqa: N818
@@ -108,11 +127,12 @@ def play(scenario: Scenario, host: Callable[[int], Pose] | None = None) -> Resul
             solids[frame] = now
             for recorder in recorders:
                 recorder.record()
+        waiting = [] if failure else simulation.waiting()
     takes = {take.name: take for recorder in recorders for take in recorder.takes(scenario)}
     ordered = {n: takes[n] for id, avatar in scenario.avatars.items() for n in avatar.names(id)}
     events.sort(key=lambda event: event.time or 0.0)
-    made = len(frame_times)
-    result = Result(scenario, ordered, events, solids[:made], np.array(frame_times), actors)
+    made, times = len(frame_times), np.array(frame_times)
+    result = Result(scenario, ordered, events, solids[:made], times, actors, waiting)
     if failure:
         cause = f"{failure} at {made / scenario.rate:g} s"
         raise RunFailed(cause, result if made else None) from failure

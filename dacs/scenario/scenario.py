@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from cosim.body.scalar import ZERO, Vec
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, Instruction
 from cosim.errors import InputError
 from cosim.formats.character import Character
 from cosim.scene.scene import SceneObject
@@ -65,6 +65,12 @@ class Step:
     priority: int | None = None
     start: float | str = 0.0
     end: float | str | None = None
+    patience: float = 5.0
+
+    def instruction(self, id: str, rows: Sequence[int] | None) -> Instruction:
+        """Return it with a new MMU, for some rows of a batch."""
+        shared = {key: getattr(self, key) for key in ("priority", "start", "end", "patience")}
+        return Instruction(id, self.make(), rows=rows, **shared)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from cosim.body.rig import SIDES
 from cosim.errors import InputError, unknown
-from cosim.mmus.clip import ENDINGS
+from cosim.mmus.clip import BLENDS, ENDINGS
 from cosim.mmus.hold import PALMS
 from cosim.scene.scene import AMBIENT
 from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES, SPEEDS
@@ -112,6 +112,7 @@ class StepEntry(Entry):
     priority: int | None = None
     start: f.When = 0.0
     end: f.When | None = None
+    patience: f.Time = 5.0
 
 
 class IdleEntry(StepEntry):
@@ -140,7 +141,22 @@ class ClipEntry(StepEntry):
 
     file: str
     at_end: Annotated[str, one_of("ending", ENDINGS)] = "end"
-    ease: f.Duration = 0.3
+    ease: f.Time = 0.5
+    ease_out: f.Time | None = None
+    parts: Annotated[list[str], Field(min_length=1)] = ["body"]
+    blend: Annotated[str, one_of("blend", BLENDS)] = "inertial"
+
+
+class RemoteEntry(StepEntry):
+    """An MMU that a server runs."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    address: str
+    mmu: str
+    parameters: dict[str, Any] = {}
+    timeout: f.Duration = 10.0
+    keys: str | None = None
 
 
 class ScenarioFile(Entry):

@@ -51,9 +51,9 @@ class Batch:
         each = [avatar for avatar in avatars.values() for _ in range(avatar.count)]
         rig = Rig.stack([avatar.character.rig for avatar in each])
         plan = [
-            Instruction(id, s.make(), priority=s.priority, start=s.start, end=s.end, rows=rows)
-            for id, s in scenario.plan.items()
-            if (rows := self.rows_of(s.avatar)) != []
+            step.instruction(id, rows)
+            for id, step in scenario.plan.items()
+            if (rows := self.rows_of(step.avatar)) != []
         ]
         self.system: NervousSystem | None = None
         if families := each[0].reflexes:

@@ -34,7 +34,7 @@ def reach(reel: Reel, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
 
 
 class _Ends(MMU):
-    """Plays all but the limbs, which stay as the last frame left them, and constrains their ends."""
+    """Plays all but the limbs, which stay as in the last frame, and constrains their ends."""
 
     def __init__(self, reel: Reel) -> None:
         self._reel, self._limbs = reel, sorted({j for js in _groups(reel.rig).values() for j in js})

@@ -62,10 +62,9 @@ class _Piece(MMU):
 
     def assign_instruction(self, state: State) -> None:
         if self._window and state.boundary:
-            self._end.data[state.rows] = cosim.solve_ik(state.rig, state.current, state.boundary)[
-                0
-            ].data
-            self._blends[state.rows] = np.max([own.weight for own in state.boundary], axis=0)
+            end, _ = cosim.solve_ik(state.rig, state.current, state.boundary)
+            weights = np.array([own.weight for own in state.boundary])
+            self._end.data[state.rows], self._blends[state.rows] = end.data, weights.max(axis=0)
 
     def do_step(self, state: State) -> Result:
         rows, (first, last) = state.rows, self._spans[state.rows].T

@@ -13,7 +13,7 @@ from dacs.signals import ZONES
 from dacs.viewer.playback import playback_html
 from dacs.viewer.plots import plots_svg
 from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage
-from dacs.viewer.words import tell
+from dacs.viewer.words import tell, tell_troubles
 
 PLAYBACK_RATE = 50
 MOST_POSES = 3000
@@ -37,7 +37,7 @@ def page(result: Result) -> str:
         shown=len(stage.figures),
         avatars=len(result.takes),
         zones=zip(ZONES, ZONE_COLOURS, strict=True),
-        story=tell(result),
+        story=[*tell(result), *tell_troubles(result)],
         plotted=take.name,
         plots=plots_svg(take, site),
         events=result.events,

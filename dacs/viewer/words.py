@@ -1,11 +1,14 @@
 """A run in a few sentences, for the terminal and the page."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
+from cosim import Event
 from dacs.scenario.reactions import Reaction
 from dacs.scenario.result import Result
 
-MOST_REACTIONS = 5
+MOST_REACTIONS, MOST_TROUBLES = 5, 10
 
 
 def tell(result: Result) -> list[str]:
@@ -25,6 +28,38 @@ def tell(result: Result) -> list[str]:
         zones = Counter(reaction.zone for reaction in rest)
         lines.append(f"More reactions: {', '.join(f'{n} {zone}' for zone, n in zones.items())}.")
     return lines
+
+
+def tell_troubles(result: Result) -> list[str]:
+    """Say which instructions failed, and where the plan could not be followed."""
+    lines = [f"error: {line}" for line in _grouped(result.errors)]
+    lines += [f"warning: {line}" for line in _grouped(result.conflicts)]
+    if (more := len(lines) - MOST_TROUBLES) > 0:
+        lines[MOST_TROUBLES:] = [f"warning: summary.json lists {more} more"]
+    return lines
+
+
+def _grouped(events: Sequence[Event]) -> list[str]:
+    """Return a line for the first of each kind of event, however many avatars share it."""
+    groups = defaultdict(list)
+    for event in events:
+        groups[event.source, event.type, str(event.details.get("role"))].append(event)
+    lines = []
+    for first, *rest in groups.values():
+        others = len({event.avatar for event in rest} - {first.avatar})
+        who = f"{first.avatar} and {others} more" if others else first.avatar
+        lines.append(f"{first.source} of {who} at {first.time:g} s: {_trouble(first)}")
+    return lines
+
+
+def _trouble(event: Event) -> str:
+    details = event.details
+    if "role" in details and all(type(details.get(key)) is float for key in ("distance", "angle")):
+        why = f"overridden by {details['by']}" if "by" in details else "out of reach"
+        gaps = f"{100 * details['distance']:.1f} cm and {math.degrees(details['angle']):.0f}°"
+        return f"its goal for {details['role']} is {why}, and missed by {gaps}"
+    lead = {"stuck": "stuck; ", "waiting": "not started; "}.get(event.type, "")
+    return f"{lead}{details.get('message', event.type)}"
 
 
 def _tell_one(reaction: Reaction) -> list[str]:

@@ -1,0 +1,99 @@
+"""The commands that serve MMUs, measure the product and fit its models."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+validate = typer.Typer(help="Measure dacs against motion capture.", no_args_is_help=True)
+train = typer.Typer(help="Fit a model to motion capture.", no_args_is_help=True)
+
+
+def serve(
+    places: Annotated[
+        list[Path] | None,
+        Argument(metavar="[PATH]...", help="More MMUs: *.mmu.json files, or folders with such."),
+    ] = None,
+    host: Annotated[str, Option(help="Any but loopback needs --keys.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 5570,
+    keys: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder that 'dacs keys' made.")
+    ] = None,
+) -> None:
+    """Offer MMUs and services to other processes, until it is interrupted."""
+    from dacs.cli import report
+    from dacs.mmus.served import serve as start
+
+    report.announce_compilation()
+    address = f"[{host}]:{port}" if ":" in host and "[" not in host else f"{host}:{port}"
+    with start(*places or (), address=address, keys=keys) as server:
+        for name, own in server.descriptions.items():
+            print(f"{name:<12} {own.description}")
+        print(f"Serving on tcp://{server.address}{' with CURVE keys' * bool(keys)}", flush=True)
+        server.wait()
+
+
+def keys(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them.")]) -> None:
+    """Make the CURVE keys for 'dacs serve' and its clients."""
+    from cosim.remote import make_keys
+
+    make_keys(folder)
+    print(f"Wrote {folder}. The server needs server.key_secret and client.key;")
+    print("a client needs client.key_secret and server.key.")
+
+
+@validate.command("cosim")
+def validate_cosim(
+    folder: Annotated[Path, Argument(metavar="DIR", help="BVH files, here and below.")],
+    as_json: Annotated[bool, Option("--json", help="Print the means as JSON.")] = False,
+    prior: Annotated[
+        Path | None, Option(metavar="FILE", help="A swivel prior in place of the shipped one.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="For the cuts and the joins.")] = 0,
+) -> None:
+    """Measure merging, blending and IK, after section 5.1 of Gaisbauer et al."""
+    from cosim import Prior
+    from dacs.cli import report
+    from dacs.validation.cosimulation import validate_cosim as measure
+
+    report.announce_compilation()
+    chosen = None if prior is None else Prior.read(prior)
+    with report.progress("Clips") as show:
+        found = measure(folder, seed=seed, prior=chosen, progress=show)
+    if as_json:
+        print(json.dumps(found.summary(), indent=2))
+    else:
+        report.print_validation(found)
+
+
+@train.command("swivel")
+def train_swivel(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="BVH files, here and below.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The JSON file to write.")],
+    hold_out: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Leave out everyone with a file such as '07_*'."),
+    ] = None,
+    credit: Annotated[str, Option(metavar="TEXT", help="Where the motion came from.")] = "",
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE.")] = False,
+) -> None:
+    """Fit the prior that says which way elbows and knees point."""
+    from cosim.errors import InputError
+    from cosim.files import replacing
+    from dacs.cli import report
+    from dacs.training.swivel import train_swivel as fit_to
+
+    report.announce_compilation()
+    if out.is_file() and not overwrite:
+        raise InputError("this file exists; --overwrite replaces it", out)
+    with replacing(out) as draft:
+        print("Reading the clips and fitting.", file=sys.stderr)
+        fit = fit_to(*folders, hold_out=hold_out or (), credit=credit)
+        fit.prior.write(draft)
+    for model, error in fit.errors.items():
+        unseen = f", {fit.held_out_errors[model]:.1f}° held out" if fit.held_out_errors else ""
+        print(f"{model:<13} swivel error {error:.1f}° as fitted{unseen}")
+    print(f"Wrote {out}, fitted to {len(fit.prior.subjects)} subjects")

@@ -18,12 +18,13 @@ from cosim.ik.checks import first_broken, reached
 from cosim.ik.fabrik import Chain
 from cosim.ik.goals import ENDS, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
 from cosim.ik.grounding import ground
+from cosim.ik.layout import LIMBS
 from cosim.ik.prior import Prior
 from cosim.ik.whole_body import solve_body
 from cosim.scene.keep_out import keep_out
 
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
-_WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[TOES:]
+_WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
 
 
 class Solver(Protocol):

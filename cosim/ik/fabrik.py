@@ -20,6 +20,8 @@ from cosim.body.scalar import (
     ZERO,
     Quat,
     Vec,
+    X,
+    Y,
     about,
     along,
     arc,
@@ -60,6 +62,10 @@ class Ball:
 
     angle: float
 
+    def __post_init__(self) -> None:
+        if not self.angle >= 0:
+            raise InputError(f"Ball.angle must be 0 or more, got {self.angle}")
+
 
 @dataclass(frozen=True)
 class Hinge:
@@ -71,6 +77,12 @@ class Hinge:
     axis: Vec
     low: float
     high: float
+
+    def __post_init__(self) -> None:
+        if np.shape(self.axis) != (3,) or not 1e-9 < math.hypot(*self.axis) < math.inf:
+            raise InputError(f"Hinge.axis must be a direction of three numbers, got {self.axis}")
+        if not self.low <= self.high:
+            raise InputError(f"Hinge.low must not be above high, got {self.low} and {self.high}")
 
 
 class Chain:
@@ -93,6 +105,8 @@ class Chain:
         self.joints = line[line.index(rig.joint(base)) : -1]
         self._limits = np.zeros((len(rig), len(self.joints)), _LIMIT)
         own = {} if isinstance(limits, bool) else {rig.joint(k): v for k, v in limits.items()}
+        if strays := own.keys() - self.joints:
+            raise InputError(f"{rig.skeleton.names[min(strays)]!r} is not turned by this chain")
         for joint, limit in zip(self.joints, self._limits.T, strict=True):
             limit["joint"], limit["rest"] = joint, rig.stance.rotations[:, joint]
             match own.get(joint):
@@ -110,6 +124,8 @@ class Chain:
         """
         if pose.data.shape != self._rig.stance.data.shape:
             raise InputError("the pose is not of the chain's bodies")
+        if np.shape(target) not in ((3,), (1, 3), (len(pose), 3)):
+            raise InputError(f"the target has the shape {np.shape(target)}, not {(len(pose), 3)}")
         targets, misses = np.empty((len(pose), 3)), np.empty(len(pose))
         targets[:] = target
         if not np.isfinite(targets).all():
@@ -162,6 +178,7 @@ def _solve(
             for k in range(count + 1):
                 store(points[k], origin(world[chain[k]]))
                 points[k, 3] = norm(origin(local[chain[min(k + 1, count)]]))
+            _buckle(points, target)
             _draw(points, target, count, -1)
             for _ in range(0 if limited else _PASSES):
                 _draw(points, base, 0, 1)
@@ -176,6 +193,21 @@ def _solve(
 def _hang(local: Floats, parents: Ints, joints: Ints, world: Floats) -> None:
     for joint in joints:
         hang(local, parents[joint], joint, world)
+
+
+@helper
+def _buckle(points: Floats, target: Vec) -> None:
+    """Bow a chain that is straight and in line with a nearer target: no pass would bend it."""
+    base, last = vec(points[0]), len(points) - 1
+    span, way = sub(vec(points[last]), base), sub(target, base)
+    if norm(cross(span, way)) > 1e-12 or norm(way) >= norm(span):
+        return
+    for k in range(1, last):
+        if norm(cross(span, sub(vec(points[k]), base))) > 1e-12:
+            return
+    aside = unit(cross(span, X if abs(span[0]) < abs(span[1]) else Y))
+    for k in range(1, last):
+        store(points[k], along(vec(points[k]), aside, 0.1 * (norm(span) - norm(way))))
 
 
 @helper

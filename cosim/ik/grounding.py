@@ -10,6 +10,7 @@ from cosim.ik.goals import Goals
 from cosim.ik.whole_body import solve_body
 
 _MOST_PITCH = 0.5  # the sine of the most that a foot is levelled
+_CLOSE, _PASSES = 1e-9, 3  # [m]
 
 
 def soles(rig: Rig, world: WorldPose) -> Floats:
@@ -31,17 +32,34 @@ def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> 
         floor: The floor's height [m].
         snap: A foot that hovers less than this is drawn down [m].
     """
-    world = rig.to_world(pose)
-    points = soles(rig, world)
+    for count in range(_PASSES):
+        world = rig.to_world(pose)
+        points = soles(rig, world)
+        weights = weights * (points[..., 1].min(axis=2) - floor < snap - _CLOSE)
+        if not weights.any():
+            return
+        solve_body(rig, pose, _lifted(rig, world, points, weights, floor, snap, not count))
+        # An ankle at the end of its range has tipped the foot in again, so now the heel rises.
+        weights, snap = rot.ease(2.0 * weights - 1.0), 0.0
+
+
+def _lifted(
+    rig: Rig,
+    world: WorldPose,
+    points: Floats,
+    weights: Floats,
+    floor: float,
+    snap: float,
+    level: bool,
+) -> Goals:
+    """Return the goals that set feet with these soles on the floor."""
     heights = points[..., 1] - floor
-    if not (weights * (heights.min(axis=2) < snap - 1e-9)).any():
-        return
     goals = Goals(len(rig))
     for k, side in enumerate(SIDES):
         joint, frame = rig.frame(f"{side}_ankle")
         ankle, sole = world.positions[:, joint], points[:, k, 1] - points[:, k, 0]
         # The end that is in the floor comes up first, until the foot lies flat.
-        depth = np.maximum(-heights[:, k].min(axis=1), 0.0)
+        depth = level * np.maximum(-heights[:, k].min(axis=1), 0.0)
         sine = np.clip(sole[:, 1], -depth, depth) / np.linalg.norm(sole, axis=1)
         angle = np.arcsin(np.clip(sine, -_MOST_PITCH, _MOST_PITCH))
         across = rot.rotate(rot.multiply(world.rotations[:, joint], frame), rot.LEFT)
@@ -54,4 +72,4 @@ def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> 
         turned = rot.multiply(pitch, rot.multiply(world.rotations[:, joint], frame))
         touched = weights[:, k] * ((lift != 0) | (angle != 0))
         goals.add(f"{side}_ankle", ankle + lift[:, None] * rot.UP, turned, touched)
-    solve_body(rig, pose, goals)
+    return goals

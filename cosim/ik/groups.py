@@ -66,11 +66,9 @@ def solve_limb(
     # A foot that is only placed keeps its bearing, while such a hand follows its forearm.
     turning = 1.0 if limb["bend"] > 0.0 else goal[TURNED] / weight
     target, end = _asked(limb, local, world, given, goal, toe, on_toe, weight)
-    if clavicles and limb["clavicle"] >= 0 and _shrug(limb, local, world, given, target, weight):
-        hang_span(local, parents, order, limb["first"], limb["last"], world)
-        shape = read_shape(limb, world)
-    else:
-        shape = given
+    shape = given
+    if clavicles and limb["clavicle"] >= 0:
+        shape = _shrug(limb, parents, local, world, given, target, weight)
     aim = aim_along(shape, sub(target, shape.start))
     swivel = _usual(limb, prior, shape.length, aim, end, turning)
     kept = 1.0 - norm(sub(target, point)) / (STYLE_REACH * shape.length)
@@ -82,7 +80,8 @@ def solve_limb(
         swivel += hint[PLACED] * _toward(limb, shape, aim, swivel, origin(hint))
     # Letting go gradually is the one way across the two singular places without a jump.
     weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
-    bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, weight)
+    yielding = goal[TURNED] * (1.0 - hint[PLACED])
+    bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, yielding, weight)
 
 
 @helper
@@ -152,21 +151,33 @@ def _toward(limb: Record, shape: Shape, aim: Aim, swivel: float, point: Vec) -> 
 
 @helper
 def _shrug(
-    limb: Record, local: Floats, world: Floats, shape: Shape, target: Vec, weight: float
-) -> bool:
-    """Turn the clavicle by what the target asks of it more than the hand's own place does."""
+    limb: Record,
+    parents: Ints,
+    local: Floats,
+    world: Floats,
+    shape: Shape,
+    target: Vec,
+    weight: float,
+) -> Shape:
+    """Turn the clavicle by what the target asks of it more than the hand's own place does.
+
+    Only the shape's start and the shoulder's parent in `world` are brought up to date. The rest of
+    the arm turns as one, and `bend_limb` reads no more of it than how its parts lie to each other.
+    """
     chest = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
     back, factor = inverse(chest), 1.0 / shape.length
     wanted = _rhythm(rotate(back, scale(sub(target, shape.start), factor)))
     shift = sub(wanted, _rhythm(rotate(back, scale(shape.reach, factor))))
     if dot(shift, shift) == 0.0:
-        return False
-    joint = world[limb["clavicle"]]
-    own = inverse(quat(joint))
-    bone = unit(rotate(own, sub(shape.start, origin(joint))))
-    turn = unit_arc(bone, unit(along(bone, rotate(mul(own, chest), shift), weight)))
-    store(local[limb["clavicle"]], mul(quat(local[limb["clavicle"]]), turn))
-    return True
+        return shape
+    joint, above = world[limb["clavicle"]], world[parents[limb["root"]]]
+    bone = sub(shape.start, origin(joint))
+    direction = unit(bone)
+    turn = unit_arc(direction, unit(along(direction, rotate(chest, shift), weight)))
+    own = (turn[0], *rotate(inverse(quat(joint)), (turn[1], turn[2], turn[3])))
+    store(local[limb["clavicle"]], mul(quat(local[limb["clavicle"]]), own))
+    store(above, mul(turn, quat(above)))
+    return Shape(add(origin(joint), rotate(turn, bone)), *shape[1:])
 
 
 @helper

@@ -13,11 +13,19 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import add, along, ease, mul, origin, quat, store, vec
+from cosim.errors import InputError
 from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, turn_left
 from cosim.ik.goals import Goals
 from cosim.ik.steps import FOOT, STANDING, move_foot, plan_steps
 from cosim.ik.whole_body import solve_body
 from cosim.jit import kernel
+
+
+def check_window(name: str, window: float) -> float:
+    """Return the time of a join [s], or raise if it is no such time."""
+    if not 0 <= window < np.inf:
+        raise InputError(f"{name} must be 0 s or more, and finite, got {window}")
+    return window
 
 
 def join_state(rig: Rig) -> Records:
@@ -42,7 +50,7 @@ def begin_join(
         window: How long the join takes [s].
     """
     joins = join_state(rig)
-    joins["began"], joins["window"] = time, window
+    joins["began"], joins["window"] = time, check_window("a join's window", window)
     poses = (*old, *new)
     ankles = np.stack([_ankles(rig, rig.to_world(pose)) for pose in poses], axis=2)
     _begin(np.stack([pose.data for pose in poses], axis=2), ankles, dt, joins)

@@ -12,12 +12,15 @@ from typing import NamedTuple
 from cosim.arrays import Floats, Ints, Record
 from cosim.body.arm import DOWN
 from cosim.body.scalar import (
+    IDENTITY,
     Quat,
     Vec,
     X,
     about,
     add,
+    along,
     clamp,
+    dot,
     inverse,
     mul,
     norm,
@@ -35,6 +38,8 @@ from cosim.body.scalar import (
     unit_arc,
 )
 from cosim.jit import helper
+
+_MOST_YIELD = 0.4  # the most that a swivel gives way [rad]
 
 
 class Shape(NamedTuple):
@@ -98,6 +103,7 @@ def bend_limb(
     swivel: float,
     end: Quat,
     turning: float,
+    yielding: float,
     weight: float,
 ) -> None:
     """Write a limb's local rotations. `world` is only read, and is out of date afterwards.
@@ -112,6 +118,7 @@ def bend_limb(
         swivel: Its turn about that line [rad].
         end: The frame that the hand or foot should have.
         turning: How far to turn it there; at 0 the wrist or ankle stays as it is.
+        yielding: How far the swivel gives way to a turn that is past the wrist's or ankle's range.
         weight: How much of the whole change to make.
     """
     (ax, ay, az), (bx, by, bz) = shape.first, shape.second
@@ -125,6 +132,10 @@ def bend_limb(
     hinge = _about_x(cosine * old_cosine + sine * old_sine, sine * old_cosine - cosine * old_sine)
     line = unit_arc(unit(add(shape.first, rotate(hinge, shape.second))), DOWN)
     upper = mul(mul(aim.frame, about(DOWN, swivel)), line)
+    fold, wanted = _about_x(cosine, sine), IDENTITY
+    if turning > 0.0:
+        given = mul(inverse(mul(shape.upper, _about_x(old_cosine, old_sine))), shape.end)
+        upper, wanted = _fit_end(limb, aim, upper, fold, end, given, yielding)
 
     root, middle = limb["root"], limb["middle"]
     above = inverse(quat(world[parents[root]]))
@@ -132,12 +143,9 @@ def bend_limb(
     axis = rotate(mul(inverse(quat(world[middle])), shape.upper), X)
     _set(local[middle], mul(quat(local[middle]), (hinge[0], *scale(axis, hinge[1]))), weight)
     if turning > 0.0:
-        lower = mul(upper, _about_x(cosine, sine))
-        given = mul(inverse(mul(shape.upper, _about_x(old_cosine, old_sine))), shape.end)
-        wanted = _within_range(limb, mul(inverse(lower), end), given)
         carried = mul(mul(upper, hinge), inverse(shape.upper))
         forearm = mul(carried, quat(world[parents[limb["end"]]]))
-        tip = mul(mul(lower, wanted), inverse(quat(limb["end_frame"])))
+        tip = mul(mul(mul(upper, fold), wanted), inverse(quat(limb["end_frame"])))
         _turn_end(limb, local, mul(inverse(forearm), tip), turning * weight)
 
 
@@ -166,20 +174,40 @@ def _turn_end(limb: Record, local: Floats, rotation: Quat, weight: float) -> Non
 
 
 @helper
+def _fit_end(
+    limb: Record, aim: Aim, upper: Quat, fold: Quat, end: Quat, given: Quat, yielding: float
+) -> tuple[Quat, Quat]:
+    """Return the upper bone's frame, and the turn from the lower bone to the hand or foot."""
+    turn = mul(inverse(mul(upper, fold)), end)
+    allowed = _within_range(limb, turn, given)
+    if yielding == 0.0 or allowed == turn:
+        return upper, allowed
+    w, x, y, z = mul(end, inverse(mul(mul(upper, fold), allowed)))
+    missed, axis = scale((x, y, z), 2.0 * w), rotate(aim.frame, DOWN)
+    # One damped Newton step, a little too long, since anywhere within the range will do.
+    share = dot(unit(missed), axis)
+    angle = 1.5 * norm(missed) * share / (share * share + 0.1)
+    upper = mul(about(axis, yielding * _MOST_YIELD * math.tanh(angle / _MOST_YIELD)), upper)
+    return upper, _within_range(limb, mul(inverse(mul(upper, fold)), end), given)
+
+
+@helper
 def _within_range(limb: Record, turn: Quat, given: Quat) -> Quat:
     """Limit the turn from the lower bone to the hand or foot. What is given is always in range."""
     side, low, high = limb["side"], limb["low"], limb["high"]
     x, y, z = _sines(turn, side)
     if low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] <= z <= high[2]:
         return turn
+    # Toward half a turn either way would do, so it lets go and does not flip over.
+    twisted, swung = math.sqrt(max(1.0 - y * y, 0.0)), math.hypot(turn[0], turn[2])
+    holding = min(1.0, twisted / 0.3) * min(1.0, swung / 0.4)
     gx, gy, gz = _sines(given, side)
     x = clamp(x, min(low[0], gx), max(high[0], gx))
-    z = clamp(z, min(low[2], gz), max(high[2], gz)) * side
-    # Toward half a turn either way would do, so the twist lets go and does not flip over.
-    letting_go = min(1.0, math.sqrt(max(1.0 - y * y, 0.0)) / 0.3)
-    y = clamp(y, min(low[1] * letting_go, gy), max(high[1] * letting_go, gy)) * side
-    swing = normalised((math.sqrt(max(1.0 - x * x - z * z, 0.0)), x, 0.0, z))
-    return mul((math.sqrt(max(1.0 - y * y, 0.0)), 0.0, y, 0.0), swing)
+    y = clamp(y, min(low[1], gy), max(high[1], gy))
+    z = clamp(z, min(low[2], gz), max(high[2], gz))
+    x, y, z = along((gx, gy, gz), (x - gx, y - gy, z - gz), holding)
+    swing = normalised((math.sqrt(max(1.0 - x * x - z * z, 0.0)), x, 0.0, z * side))
+    return mul((math.sqrt(max(1.0 - y * y, 0.0)), 0.0, y * side, 0.0), swing)
 
 
 @helper

@@ -7,6 +7,7 @@ import math
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
+    IDENTITY,
     ZERO,
     Quat,
     Vec,
@@ -14,6 +15,7 @@ from cosim.body.scalar import (
     Y,
     add,
     along,
+    clamp,
     cross,
     dot,
     from_rotvec,
@@ -25,6 +27,7 @@ from cosim.body.scalar import (
     quat,
     rotate,
     scale,
+    slerp,
     store,
     sub,
     to_rotvec,
@@ -39,7 +42,9 @@ SPINE_SHARE = 0.3
 _HIP_SHARE = 0.6  # of a lean over feet that are held
 _SIT_BACK = 0.35  # how far the pelvis then goes back, for each metre that the trunk sinks
 _MOST_SPINE, _MOST_HEAD = math.radians(75), math.radians(115)
-_CLOSE, _PASSES = 1e-4, 8  # [m]
+_MOST_CURVE = 0.5  # the root of the summed squares of the joints' turns [rad]
+_CLOSE = 1e-4  # [m]
+_BENDS, _CURVES = 5, 16  # passes that only bend, and that then also curve
 
 
 @helper
@@ -52,14 +57,18 @@ def solve_trunk(
     world: Floats,
     goals: Floats,
 ) -> None:
-    """Meet one avatar's goals for pelvis, chest and head, and keep the trunk's `world` current."""
+    """Meet one avatar's goals for pelvis, chest and head, and fill the trunk's `world`."""
     pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
     spine, neck, crown = body["spine"], body["neck"], body["crown"]
     if weight_of(pelvis) > 0.0:
-        now = world[body["pelvis"]]
-        turn = _turn_to(quat(now), body["pelvis_frame"], pelvis, math.pi)
+        hang_span(local, parents, order, 0, spine, world)
+        hang_span(local, parents, order, crown, body["trunk"], world)
+        now, turn = world[body["pelvis"]], IDENTITY
+        if pelvis[TURNED] > 0.0:
+            turn = mul(quat(pelvis), inverse(mul(quat(now), quat(body["pelvis_frame"]))))
+            turn = turn if pelvis[TURNED] >= 1.0 else slerp(IDENTITY, turn, pelvis[TURNED])
         _move_body(local[0], origin(now), turn, _toward(origin(now), pelvis))
-        hang_span(local, parents, order, 0, body["trunk"], world)
+    hang_span(local, parents, order, 0, body["trunk"], world)
     if max(chest[PLACED], head[PLACED]) > 0.0 and pelvis[PLACED] < 1.0:
         _lean(body, limbs, parents, order, local, world, goals)
     if chest[TURNED] > 0.0:
@@ -113,7 +122,7 @@ def _lean(
         turn = scale(cross(Y, sub(way, own)), 1.0 / max(norm(sub(point, pivot)), 0.1))
         tip, back = along(turn, tip, rest), along(own, back, rest)
     tip = scale(_at_most(tip, 1.5), _HIP_SHARE * held * (1.0 - pelvis[TURNED]))
-    _move_body(local[0], pivot, tip, along(add(pivot, carried), back, held))
+    _move_body(local[0], pivot, from_rotvec(tip), along(add(pivot, carried), back, held))
     hang_span(local, parents, order, 0, body["trunk"], world)
 
 
@@ -130,8 +139,6 @@ def _toward(point: Vec, goal: Floats) -> Vec:
 @helper
 def _turn_to(joint: Quat, frame: Floats, goal: Floats, most: float) -> Vec:
     """Return the world rotation vector toward a goal, no longer than `most`."""
-    if goal[TURNED] == 0.0:
-        return ZERO
     turn = to_rotvec(mul(quat(goal), inverse(mul(joint, quat(frame)))))
     angle = norm(turn)
     if angle > most:
@@ -141,8 +148,7 @@ def _turn_to(joint: Quat, frame: Floats, goal: Floats, most: float) -> Vec:
 
 
 @helper
-def _move_body(root: Floats, pivot: Vec, turn: Vec, to: Vec) -> None:
-    rotation = from_rotvec(turn)
+def _move_body(root: Floats, pivot: Vec, rotation: Quat, to: Vec) -> None:
     point = add(to, rotate(rotation, sub(origin(root), pivot)))
     store(root, normalised(mul(rotation, quat(root))) + point)
 
@@ -172,17 +178,24 @@ def _place(
     fixed: float,
 ) -> None:
     """Bend toward a position. As far as nothing has `fixed` it, the pelvis makes up the rest."""
-    target, bent = _toward(origin(world[joint]), goal), ZERO
+    target, bent, curved = _toward(origin(world[joint]), goal), ZERO, 0.0
     last = max(first, body["crown"] - 1 if joint == body["head"] else body["neck"])
-    for _ in range(_PASSES if fixed > 0.0 else 1):
+    for count in range(_BENDS + _CURVES if fixed > 0.0 else 1):
         point, lever = origin(world[joint]), ZERO
+        if norm(sub(target, point)) < _CLOSE * goal[PLACED]:
+            break
+        if count >= _BENDS:
+            room = fixed * _MOST_CURVE - curved
+            curved += _curve(order, local, world, first, last, point, target, room)
+            hang_span(local, parents, order, first, body["crown"], world)
+            point = origin(world[joint])
         for k in range(first, last):
             lever = along(lever, sub(point, origin(world[order[k]])), 1.0 / (last - first))
         x, y, z = sub(target, point)
         turn = scale(cross(lever, (x, y * fixed, z)), 1.0 / (dot(lever, lever) + 1e-9))
-        turn = sub(_at_most(add(bent, _at_most(turn, 0.8)), _MOST_SPINE), bent)
-        if norm(turn) * norm(lever) < _CLOSE * goal[PLACED]:
-            break
+        # Over a free pelvis, one step is enough.
+        turn = scale(_at_most(turn, 0.8), fixed if count else 1.0)
+        turn = sub(_at_most(add(bent, turn), _MOST_SPINE), bent)
         bent = add(bent, turn)
         _spread(order, local, world, first, last, turn)
         hang_span(local, parents, order, first, body["crown"], world)
@@ -190,6 +203,36 @@ def _place(
     store(local[0, 4:], add(origin(local[0]), shift))
     for k in range(body["trunk"]):
         store(world[order[k], 4:], add(origin(world[order[k]]), shift))
+
+
+@helper
+def _curve(
+    order: Ints,
+    local: Floats,
+    world: Floats,
+    first: int,
+    last: int,
+    point: Vec,
+    target: Vec,
+    room: float,
+) -> float:
+    """Deepen or flatten the spine's curves until it is as long as a target needs.
+
+    An even bend only aims it. Return the size of the step [rad], which is at most `room`.
+    """
+    if last - first < 2:
+        return 0.0
+    start = origin(world[order[first]])
+    length, line, slope = norm(sub(point, start)), unit(sub(point, start)), 1e-12
+    for k in range(first, last):
+        slope += norm(cross(sub(point, origin(world[order[k]])), line)) ** 2
+    # A longer step would go past the straight spine, and to and fro about it.
+    most = min(8.0 / ((last - first) * length + 1e-9), max(room, 0.0) / math.sqrt(slope))
+    step = clamp((norm(sub(target, start)) - length) / slope, -most, most)
+    for k in range(first, last):
+        turn = scale(cross(sub(point, origin(world[order[k]])), line), step)
+        _spread(order, local, world, k, k + 1, turn)
+    return abs(step) * math.sqrt(slope)
 
 
 @helper

@@ -12,7 +12,7 @@ from cosim.body.rig import Rig
 from cosim.errors import InputError
 from cosim.ik.goals import ENDS, MIDDLES, TOES, Goals, weight_of
 from cosim.ik.groups import solve_limb
-from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.layout import layout_of
 from cosim.ik.prior import Prior, shipped_prior
 from cosim.ik.spine import solve_trunk
 from cosim.jit import kernel
@@ -55,7 +55,6 @@ def _solve(
             most = max(most, weight_of(goals[slot]))
         if most == 0.0:
             continue
-        hang_span(local, parents, order, 0, body["trunk"], world)
         solve_trunk(body, limbs[row], parents, order, local, world, goals)
         for k in range(limbs.shape[1]):
             end, hint, toe = goals[ENDS + k], goals[MIDDLES + k], goals[TOES + k]

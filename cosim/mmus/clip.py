@@ -16,7 +16,7 @@ from cosim.core.result import Result
 from cosim.core.solvers import InverseKinematics
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
-from cosim.ik.join import apply_join, begin_join, foothold, join_state
+from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
 from cosim.ik.retarget import retarget_clip
 
 ENDINGS = ("end", "hold", "loop")
@@ -59,8 +59,11 @@ class PlayClip(MMU):
             raise InputError(unknown("blend", blend, BLENDS))
         self.clip, self.at_end, self.from_here, self.blend = clip, at_end, from_here, blend
         self.parts = [parts] if isinstance(parts, str) else list(parts)
-        self.ease = ease
-        self.ease_out = ease * ("body" not in self.parts) if ease_out is None else ease_out
+        if not self.parts:
+            raise InputError("a clip needs at least one part of the body to play")
+        self.ease = check_window("ease", ease)
+        ease_out = ease * ("body" not in self.parts) if ease_out is None else ease_out
+        self.ease_out = check_window("ease_out", ease_out)
 
     def initialize(self, context: Context) -> None:
         """Fit the clip to the bodies, and make room for each avatar's placement."""

@@ -9,7 +9,7 @@ from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.ik.grounding import soles
-from cosim.ik.join import apply_join, begin_join, foothold, join_state
+from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
 from cosim.ik.steps import STANDING
 from cosim.scene.paths import STEP
 
@@ -24,7 +24,7 @@ class Idle(MMU):
     """
 
     def __init__(self, ease: float = 0.5) -> None:
-        self.ease = ease
+        self.ease = check_window("ease", ease)
 
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's stance and the way to it."""

@@ -30,8 +30,10 @@ def clearances(rig: Rig, world: WorldPose, scene: Scene, worlds: ArrayLike = 0) 
 
     It is negative inside. `worlds` gives each row's world, and a rig of one serves any rows.
     """
+    if np.shape(worlds) not in ((), (1,), (len(world),)):
+        raise InputError(f"{len(world)} poses need one world, or one each")
     places = np.broadcast_to(worlds, len(world)).astype(np.int64)
-    if places.min() < 0 or places.max() >= len(scene.solids):
+    if ((places < 0) | (places >= len(scene.solids))).any():
         raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
     out = np.empty((len(world), len(SEGMENTS), len(scene.objects)))
     _to_scene(_segments(rig, world), world.data, scene.solids, places, out)

@@ -11,10 +11,11 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.pose import Pose, hang
-from cosim.body.rig import Rig
+from cosim.body.rig import SEGMENTS, Rig
 from cosim.body.scalar import (
     ZERO,
     Vec,
+    Z,
     add,
     along,
     clamp,
@@ -25,6 +26,8 @@ from cosim.body.scalar import (
     mul,
     norm,
     origin,
+    quat,
+    rotate,
     scale,
     sub,
     unit,
@@ -38,8 +41,13 @@ from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 FLESH, SKIN = 0.015, 0.003
 """How far a limb may press into the body's own rough capsules, and into an object [m]."""
 _PASSES = 12
+_DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
+_RIBS, _CHEST = SEGMENTS.index("ribs"), SEGMENTS.index("chest")
 _SHIFT, _TURN = 0.002, 1.0  # how readily a hand leaves its place [m²] and turns, beside the swivel
+_STRAIGHT = 0.02  # an elbow or knee this near to the limb's line [m]
 _MOST_TURN, _MOST_SHIFT = 0.25, 0.04  # in one pass [rad, m]
+
+_Contact = tuple[float, Vec, Vec]  # how deep [m], where, and the way out
 
 
 class _Push(NamedTuple):
@@ -100,19 +108,59 @@ def _keep_out(
             for joint in trunk[: 0 if hung else len(trunk)]:
                 hang(local, parents[joint], joint, world)
             hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * (limb["bend"] < 0.0)
-            for _ in range(_PASSES):
-                hang_span(local, parents, order, limb["first"], limb["last"], world)
-                shape = read_shape(limb, world)
-                around = (segments[row], bones[k], meets[k], solids[worlds[row]], holders[row])
-                push = _pushes(limb, shape, world, *around, shifts, free, weight)
-                if push.swivel == 0.0 and push.shift == ZERO and push.turn == ZERO:
-                    break
-                swivel = swivel_of(shape, aim_along(shape, shape.reach))
-                swivel += weight * clamp(push.swivel, -_MOST_TURN, _MOST_TURN)
-                shift = _at_most(push.shift, _MOST_SHIFT, weight)
-                aim = aim_along(shape, add(shape.reach, shift))
-                end = mul(from_rotvec(_at_most(push.turn, _MOST_TURN, weight)), shape.end)
-                bend_limb(limb, parents, local, world, shape, aim, swivel, end, 1.0, 1.0)
+            around = (segments[row], bones[k], meets[k], solids[worlds[row]], holders[row])
+            _clear(limb, parents, order, local, world, around, shifts, free, weight)
+
+
+@helper
+def _clear(
+    limb: Record,
+    parents: Ints,
+    order: Ints,
+    local: Floats,
+    world: Floats,
+    around: tuple[Records, Ints, Ints, Records, int],
+    shifts: float,
+    free: float,
+    weight: float,
+) -> None:
+    """Push one limb until it is clear. An arm deep in the trunk comes in again from outside."""
+    detour, reach = ZERO, ZERO
+    for count in range(_RETURNS + _PASSES):
+        hang_span(local, parents, order, limb["first"], limb["last"], world)
+        shape = read_shape(limb, world)
+        push, depth = _pushes(limb, shape, world, *around, shifts, free, weight)
+        if count == 0:
+            reach = shape.reach
+            if limb["bend"] < 0.0:
+                detour = scale(_detour(around[0][_RIBS], world, shape, depth), weight)
+        if (
+            push.swivel == 0.0
+            and push.shift == push.turn == ZERO
+            and (detour == ZERO or count > _RETURNS)
+        ):
+            break
+        # The first contacts of a deep arm may point to the wrong side of the trunk.
+        share = weight * (1.0 - min(norm(detour) / 0.05, 1.0) if count == 0 else 1.0)
+        swivel = swivel_of(shape, aim_along(shape, shape.reach))
+        swivel += share * clamp(push.swivel, -_MOST_TURN, _MOST_TURN)
+        reach = _at_most(add(reach, _at_most(push.shift, _MOST_SHIFT, share)), shape.length, 1.0)
+        # The detour only turns the arm, since a straight one has no swivel to help itself with.
+        way = unit(along(reach, detour, max(1.0 - count / _RETURNS, 0.0)))
+        aim = aim_along(shape, scale(way, norm(reach)))
+        end = mul(from_rotvec(_at_most(push.turn, _MOST_TURN, share)), shape.end)
+        bend_limb(limb, parents, local, world, shape, aim, swivel, end, 1.0, 0.0, 1.0)
+
+
+@helper
+def _detour(ribs: Record, world: Floats, shape: Shape, depth: float) -> Vec:
+    """Return a shift of the hand, away from the trunk on its own side, for an arm this deep."""
+    share = ease((depth - 0.03) / 0.06)
+    if share == 0.0:
+        return ZERO
+    front = rotate(mul(quat(world[ribs["joint"]]), quat(ribs["frame"])), Z)
+    ahead = dot(sub(add(shape.start, shape.reach), axis_of(ribs, world, 0.0)[0]), front)
+    return scale(front, _DETOUR * share * clamp(ahead / 0.02, -1.0, 1.0))
 
 
 @helper
@@ -128,33 +176,58 @@ def _pushes(
     shifts: float,
     free: float,
     weight: float,
-) -> _Push:
-    push, middle = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]])
+) -> tuple[_Push, float]:
+    """Return what all contacts ask for, and how deep the limb is in the trunk [m]."""
+    push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
     # A limb that IK has hardly moved may stay as deep as it was given.
     slack = 0.2 * (1.0 - weight)
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        radius, axis = segments[bones[k]]["radius"] - slack, sub(end, start)
-        centre, bound = along(start, axis, 0.5), 0.5 * norm(axis)
+        radius = segments[bones[k]]["radius"] - slack
         for index in range(len(segments) + len(solids)):
             if index < len(segments):
                 if not meets[index]:
                     continue
-                first, last = axis_of(segments[index], world, 0.0)
-                least = radius + segments[index]["radius"] - FLESH
-                half = scale(sub(last, first), 0.5)
-                if norm(sub(centre, add(first, half))) > least + bound + norm(half):
-                    continue
-                distance, normal, share = segments_distance(start, end, first, last)
-            else:
-                solid, least = solids[index - len(segments)], radius - SKIN
-                if solid["holder"] == holder or not may_reach(solid, start, end, least):
-                    continue
-                distance, normal, share = segment_distance(solid, start, end)
-            if distance < least:
-                point, depth = along(start, axis, share), least - distance
-                push = _pushed(push, shape, middle, k, point, normal, depth, shifts, free)
-    return push
+            elif solids[index - len(segments)]["holder"] == holder:
+                continue
+            contact = _contact(segments, solids, index, world, start, end, radius)
+            if contact[0] <= 0.0:
+                continue
+            deepest = max(deepest, contact[0] if index <= _CHEST else 0.0)
+            # Along a surface the deepest point leaps from end to end, so the ends push first.
+            for point in (start, end):
+                own = _contact(segments, solids, index, world, point, point, radius)
+                push = _pushed(push, shape, middle, k, own, shifts, free)
+            push = _pushed(push, shape, middle, k, contact, shifts, free)
+    return push, deepest
+
+
+@helper
+def _contact(
+    segments: Records,
+    solids: Records,
+    index: int,
+    world: Floats,
+    start: Vec,
+    end: Vec,
+    radius: float,
+) -> _Contact:
+    """Measure a capsule against one of the body's segments, or of the solids that follow them."""
+    axis = sub(end, start)
+    if index < len(segments):
+        first, last = axis_of(segments[index], world, 0.0)
+        least, half = radius + segments[index]["radius"] - FLESH, scale(sub(last, first), 0.5)
+        if norm(sub(along(start, axis, 0.5), add(first, half))) > least + 0.5 * norm(axis) + norm(
+            half
+        ):
+            return 0.0, ZERO, ZERO
+        distance, normal, share = segments_distance(start, end, first, last)
+    else:
+        solid, least = solids[index - len(segments)], radius - SKIN
+        if not may_reach(solid, start, end, least):
+            return 0.0, ZERO, ZERO
+        distance, normal, share = segment_distance(solid, start, end)
+    return least - distance, along(start, axis, share), normal
 
 
 @helper
@@ -163,24 +236,27 @@ def _pushed(
     shape: Shape,
     middle: Vec,
     bone: int,
-    point: Vec,
-    normal: Vec,
-    depth: float,
+    contact: _Contact,
     shifts: float,
     free: float,
 ) -> _Push:
-    """Add the cheapest change that takes a point of a bone out by `depth`, to first order."""
+    """Add the cheapest change that takes a point of a bone out by its depth, to first order."""
+    depth, point, normal = contact
     lever, swivel, shift, turn = sub(point, shape.start), 0.0, normal, ZERO
     if bone == 2:
         turn = cross(sub(lever, shape.reach), normal)
     else:
-        swivel = dot(cross(unit(shape.reach), lever), normal)
-        upper = norm(shape.first)
+        line, upper = unit(shape.reach), norm(shape.first)
+        swivel = dot(cross(line, lever), normal)
         travelled = norm(lever) if bone == 0 else upper + norm(sub(point, middle))
-        shift = scale(normal, travelled / shape.length)
+        # A longer reach straightens the limb, which draws the bone toward the line.
+        bow = norm(cross(line, sub(middle, shape.start)))
+        aside = dot(normal, along(lever, line, -dot(lever, line)))
+        inward = 0.25 * norm(shape.reach) * aside / (bow * bow + _STRAIGHT**2)
+        shift = along(scale(normal, travelled / shape.length), line, -inward)
     left = depth - swivel * push.swivel - dot(shift, push.shift) - dot(turn, push.turn)
     cost = swivel * swivel + shifts * dot(shift, shift) + free * dot(turn, turn) + 2e-4
-    amount = max(left, 0.0) / cost
+    amount = clamp(left, 0.0, max(depth, 0.0)) / cost
     return _Push(
         push.swivel + amount * swivel,
         along(push.shift, shift, amount * shifts),

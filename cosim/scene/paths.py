@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,6 +17,7 @@ from cosim.scene.shapes import BOX, CAPSULE
 
 STEP = 0.08
 """What is lower than this is walked over [m]."""
+_FARTHEST_EXIT = 10.0  # from a start in a gap that is too narrow [m]
 _SIDES = 16  # of the polygon around a circle
 _AROUND = 1 / math.cos(math.pi / _SIDES)
 
@@ -31,8 +33,8 @@ def plan_path(
 ) -> Floats | None:
     """Return the (N, 3) corners of the shortest way from one point to another, at `start`'s height.
 
-    A goal in or near an object is approached as closely as the radius allows. For a free goal that
-    is walled off, the result is None. Objects that someone holds are no obstacles.
+    A goal in or near an object is approached as closely as the radius allows. For a goal or a start
+    that is walled off, the result is None. Objects that someone holds are no obstacles.
 
     Args:
         scene: The objects, as they are now.
@@ -53,13 +55,39 @@ def plan_path(
     here, there = shapely.Point(first[::2]), shapely.Point(last[::2])
     bounds = shapely.union_all([grown, here, there]).buffer(1.0).envelope
     rooms = shapely.get_parts(shapely.difference(bounds, grown))
-    room = rooms[np.argmin(shapely.distance(rooms, here))]
-    if not room.intersects(there) and not grown.intersects(there):
+    if (door := _way_out(here, rooms, outlines)) is None:
         return None
-    ends = np.array([shapely.shortest_line(room, point).coords[0] for point in (here, there)])
+    room = rooms[np.argmin(shapely.distance(rooms, door))]
+    approach = shapely.shortest_line(room, there)
+    if approach.length > shapely.distance(rooms, there).min():
+        between = [_others(outlines, there), *(other for other in rooms if other is not room)]
+        if shapely.intersects(between, approach).any():
+            return None
+    ends = np.array([door.coords[0], approach.coords[0]])
     corners = np.vstack([first[::2], _search(room, ends)])
     corners = corners[np.append(True, np.linalg.norm(np.diff(corners, axis=0), axis=1) > 1e-9)]
     return np.asarray(np.insert(corners, 1, first[1], axis=1))
+
+
+def _way_out(
+    point: shapely.Point, rooms: Any, outlines: list[shapely.Geometry]
+) -> shapely.Point | None:
+    """Return the nearest free point that is not behind another object."""
+    lines = shapely.shortest_line(rooms, point)
+    line, others = lines[np.argmin(shapely.length(lines))], _others(outlines, point)
+    if line.length > 0 and others.intersects(line):
+        near = shapely.intersection(shapely.boundary(rooms), point.buffer(_FARTHEST_EXIT))
+        exits = shapely.points(shapely.get_coordinates(shapely.segmentize(near, 0.05)))
+        lines = shapely.shortest_line(exits, point)
+        if not (lines := lines[~shapely.intersects(others, lines)]).size:
+            return None
+        line = lines[np.argmin(shapely.length(lines))]
+    return shapely.Point(line.coords[0])
+
+
+def _others(outlines: list[shapely.Geometry], point: shapely.Point) -> shapely.Geometry:
+    """Return the outlines of the objects that a point is not in."""
+    return shapely.union_all([outline for outline in outlines if not outline.intersects(point)])
 
 
 def _outline(solid: Record, low: float, high: float) -> shapely.Geometry:

@@ -118,3 +118,17 @@ def play(simulator, frames):
         events += simulator.step()
         motion.append(simulator.pose.data)
     return np.array(motion), events
+
+
+def story(events):
+    return [(event.source, event.type, round(event.time, 6)) for event in events]
+
+
+class Scripted(cosim.MMU):
+    """An MMU whose step is a function."""
+
+    def __init__(self, step=lambda state: cosim.Result()):
+        self._step = step
+
+    def do_step(self, state):
+        return self._step(state)

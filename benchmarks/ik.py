@@ -74,9 +74,8 @@ def main() -> int:
         rounds = [(median_time(solve), median_time(peer)) for _ in range(ROUNDS)]
         own, step = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
         ratio = count * statistics.median(theirs / ours for ours, theirs in rounds)
-        print(
-            f"{count:7}  {own:9.3f}  {step:13.3f}  {1000 * miss:14.1e}  {ratio:13.1f}  {target:6.0f}"
-        )
+        times = f"{count:7}  {own:9.3f}  {step:13.3f}"
+        print(f"{times}  {1000 * miss:14.1e}  {ratio:13.1f}  {target:6.0f}")
         missed |= ratio < target or not miss < 1e-3
     return int(missed)
 

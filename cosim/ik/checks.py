@@ -57,7 +57,9 @@ def _joints(rig: Rig, roles: tuple[tuple[str, bool], ...]) -> tuple[Ints, Floats
     for index, (role, local) in enumerate(roles):
         turned, frames[index] = rig.frame(role)
         joints[index] = rig.joint(role), -1 if local else turned
-    order = sorted({above for joint in joints.flat for above in rig.skeleton.lineage(joint)})
+    order = sorted(
+        {above for joint in joints.ravel().tolist() for above in rig.skeleton.lineage(joint)}
+    )
     return joints, frames, rig.skeleton.parents, np.array(order, dtype=np.int64)
 
 

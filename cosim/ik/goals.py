@@ -55,7 +55,7 @@ class Goals:
         _add(self.data, SLOTS.index(role), *values)
 
     def add_all(self, slots: Ints, goals: Floats) -> None:
-        """Lay (G, A, 9) goals over those so far, in order, at (G,) places in SLOTS; -1 skips one."""
+        """Lay (G, A, 9) goals over those so far, at (G,) places in SLOTS; -1 skips one."""
         _add_all(self.data, slots, goals)
 
     def _rows(self, values: ArrayLike | None, width: int) -> Floats:

@@ -80,7 +80,7 @@ def solve_limb(
         swivel += hint[PLACED] * _toward(limb, shape, aim, swivel, origin(hint))
     # Letting go gradually is the one way across the two singular places without a jump.
     weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
-    yielding = goal[TURNED] * (1.0 - hint[PLACED])
+    yielding = goal[TURNED] * (1.0 - hint[PLACED]) * (limb["bend"] < 0.0)
     bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, yielding, weight)
 
 

@@ -118,7 +118,7 @@ def bend_limb(
         swivel: Its turn about that line [rad].
         end: The frame that the hand or foot should have.
         turning: How far to turn it there; at 0 the wrist or ankle stays as it is.
-        yielding: How far the swivel gives way to a turn that is past the wrist's or ankle's range.
+        yielding: How far the swivel gives way to a turn that is past the end's range.
         weight: How much of the whole change to make.
     """
     (ax, ay, az), (bx, by, bz) = shape.first, shape.second

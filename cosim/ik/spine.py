@@ -18,6 +18,7 @@ from cosim.body.scalar import (
     clamp,
     cross,
     dot,
+    ease,
     from_rotvec,
     inverse,
     mul,
@@ -42,7 +43,8 @@ SPINE_SHARE = 0.3
 _HIP_SHARE = 0.6  # of a lean over feet that are held
 _SIT_BACK = 0.35  # how far the pelvis then goes back, for each metre that the trunk sinks
 _MOST_SPINE, _MOST_HEAD = math.radians(75), math.radians(115)
-_MOST_CURVE = 0.5  # the root of the summed squares of the joints' turns [rad]
+_MOST_CURVE = 1.5  # with more, a straight spine would buckle to one side or the other
+_DAMPING = 0.24  # a spine whose joints are nearer its line than this, in lengths, curves slowly
 _CLOSE = 1e-4  # [m]
 _BENDS, _CURVES = 5, 16  # passes that only bend, and that then also curve
 
@@ -63,11 +65,11 @@ def solve_trunk(
     if weight_of(pelvis) > 0.0:
         hang_span(local, parents, order, 0, spine, world)
         hang_span(local, parents, order, crown, body["trunk"], world)
-        now, turn = world[body["pelvis"]], IDENTITY
+        now, whole = world[body["pelvis"]], IDENTITY
         if pelvis[TURNED] > 0.0:
-            turn = mul(quat(pelvis), inverse(mul(quat(now), quat(body["pelvis_frame"]))))
-            turn = turn if pelvis[TURNED] >= 1.0 else slerp(IDENTITY, turn, pelvis[TURNED])
-        _move_body(local[0], origin(now), turn, _toward(origin(now), pelvis))
+            whole = mul(quat(pelvis), inverse(mul(quat(now), quat(body["pelvis_frame"]))))
+            whole = whole if pelvis[TURNED] >= 1.0 else slerp(IDENTITY, whole, pelvis[TURNED])
+        _move_body(local[0], origin(now), whole, _toward(origin(now), pelvis))
     hang_span(local, parents, order, 0, body["trunk"], world)
     if max(chest[PLACED], head[PLACED]) > 0.0 and pelvis[PLACED] < 1.0:
         _lean(body, limbs, parents, order, local, world, goals)
@@ -178,15 +180,18 @@ def _place(
     fixed: float,
 ) -> None:
     """Bend toward a position. As far as nothing has `fixed` it, the pelvis makes up the rest."""
-    target, bent, curved = _toward(origin(world[joint]), goal), ZERO, 0.0
+    target, bent, room = _toward(origin(world[joint]), goal), ZERO, 0.0
     last = max(first, body["crown"] - 1 if joint == body["head"] else body["neck"])
     for count in range(_BENDS + _CURVES if fixed > 0.0 else 1):
         point, lever = origin(world[joint]), ZERO
         if norm(sub(target, point)) < _CLOSE * goal[PLACED]:
             break
+        if count == _BENDS:
+            # Curving makes up only a little, so it is spared for a goal that is far out of reach.
+            miss = norm(sub(target, point)) / (norm(sub(point, origin(world[order[first]]))) + 1e-9)
+            room = fixed * _MOST_CURVE * ease(1.0 - miss / 0.2)
         if count >= _BENDS:
-            room = fixed * _MOST_CURVE - curved
-            curved += _curve(order, local, world, first, last, point, target, room)
+            room -= _curve(order, local, world, first, last, point, target, room)
             hang_span(local, parents, order, first, body["crown"], world)
             point = origin(world[joint])
         for k in range(first, last):
@@ -218,21 +223,23 @@ def _curve(
 ) -> float:
     """Deepen or flatten the spine's curves until it is as long as a target needs.
 
-    An even bend only aims it. Return the size of the step [rad], which is at most `room`.
+    An even bend only aims it. Return the size of the step, which is at most `room`.
     """
     if last - first < 2:
         return 0.0
     start = origin(world[order[first]])
-    length, line, slope = norm(sub(point, start)), unit(sub(point, start)), 1e-12
+    length, line = norm(sub(point, start)), unit(sub(point, start))
+    slope = (_DAMPING * length) ** 2 + 1e-12
     for k in range(first, last):
         slope += norm(cross(sub(point, origin(world[order[k]])), line)) ** 2
-    # A longer step would go past the straight spine, and to and fro about it.
-    most = min(8.0 / ((last - first) * length + 1e-9), max(room, 0.0) / math.sqrt(slope))
+    # A step of 1 about doubles a curve or takes it away. A longer one would go to and fro.
+    full = 8.0 / ((last - first) * length + 1e-9)
+    most = clamp(room, 0.0, 0.5) * full
     step = clamp((norm(sub(target, start)) - length) / slope, -most, most)
     for k in range(first, last):
         turn = scale(cross(sub(point, origin(world[order[k]])), line), step)
         _spread(order, local, world, k, k + 1, turn)
-    return abs(step) * math.sqrt(slope)
+    return abs(step) / full
 
 
 @helper

@@ -44,6 +44,7 @@ _PASSES = 12
 _DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
 _RIBS, _CHEST = SEGMENTS.index("ribs"), SEGMENTS.index("chest")
 _SHIFT, _TURN = 0.002, 1.0  # how readily a hand leaves its place [m²] and turns, beside the swivel
+_BENT = 0.03  # of a limb's length
 _STRAIGHT = 0.02  # an elbow or knee this near to the limb's line [m]
 _MOST_TURN, _MOST_SHIFT = 0.25, 0.04  # in one pass [rad, m]
 
@@ -125,13 +126,15 @@ def _clear(
     weight: float,
 ) -> None:
     """Push one limb until it is clear. An arm deep in the trunk comes in again from outside."""
-    detour, reach = ZERO, ZERO
+    detour, reach, longest = ZERO, ZERO, 0.0
     for count in range(_RETURNS + _PASSES):
         hang_span(local, parents, order, limb["first"], limb["last"], world)
         shape = read_shape(limb, world)
         push, depth = _pushes(limb, shape, world, *around, shifts, free, weight)
         if count == 0:
-            reach = shape.reach
+            # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
+            bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
+            reach, longest = shape.reach, (1.0 - bent) * shape.length
             if limb["bend"] < 0.0:
                 detour = scale(_detour(around[0][_RIBS], world, shape, depth), weight)
         if (
@@ -140,12 +143,11 @@ def _clear(
             and (detour == ZERO or count > _RETURNS)
         ):
             break
-        # The first contacts of a deep arm may point to the wrong side of the trunk.
-        share = weight * (1.0 - min(norm(detour) / 0.05, 1.0) if count == 0 else 1.0)
+        # The first pass only takes up the start: its contacts may point to the wrong side.
+        share = weight * (count > 0)
         swivel = swivel_of(shape, aim_along(shape, shape.reach))
         swivel += share * clamp(push.swivel, -_MOST_TURN, _MOST_TURN)
-        reach = _at_most(add(reach, _at_most(push.shift, _MOST_SHIFT, share)), shape.length, 1.0)
-        # The detour only turns the arm, since a straight one has no swivel to help itself with.
+        reach = _at_most(add(reach, _at_most(push.shift, _MOST_SHIFT, share)), longest, 1.0)
         way = unit(along(reach, detour, max(1.0 - count / _RETURNS, 0.0)))
         aim = aim_along(shape, scale(way, norm(reach)))
         end = mul(from_rotvec(_at_most(push.turn, _MOST_TURN, share)), shape.end)

@@ -73,12 +73,12 @@ def _way_out(
     point: shapely.Point, rooms: Any, outlines: list[shapely.Geometry]
 ) -> shapely.Point | None:
     """Return the nearest free point that is not behind another object."""
-    lines = shapely.shortest_line(rooms, point)
+    lines = np.asarray(shapely.shortest_line(rooms, point))
     line, others = lines[np.argmin(shapely.length(lines))], _others(outlines, point)
-    if line.length > 0 and others.intersects(line):
+    if line.length > 0 and shapely.intersects(others, line):
         near = shapely.intersection(shapely.boundary(rooms), point.buffer(_FARTHEST_EXIT))
         exits = shapely.points(shapely.get_coordinates(shapely.segmentize(near, 0.05)))
-        lines = shapely.shortest_line(exits, point)
+        lines = np.asarray(shapely.shortest_line(exits, point))
         if not (lines := lines[~shapely.intersects(others, lines)]).size:
             return None
         line = lines[np.argmin(shapely.length(lines))]
@@ -87,7 +87,7 @@ def _way_out(
 
 def _others(outlines: list[shapely.Geometry], point: shapely.Point) -> shapely.Geometry:
     """Return the outlines of the objects that a point is not in."""
-    return shapely.union_all([outline for outline in outlines if not outline.intersects(point)])
+    return shapely.union_all([outline for outline in outlines if shapely.disjoint(outline, point)])
 
 
 def _outline(solid: Record, low: float, high: float) -> shapely.Geometry:

@@ -13,7 +13,7 @@ START, EASE = 0.6, 0.5
 
 
 def swaying(rig, pace, width, raised):
-    """Return three seconds of swinging arms and knee bends, on feet that stand `width` [m] wider."""
+    """Return 3 s of swinging arms and knee bends, on feet that stand `width` [m] wider."""
     rig, wave = many(rig, 601), np.sin(2 * np.pi * pace * np.arange(601) / 200)[:, None]
     pose = rig.stance.copy()
     pose.translations[:, 0] += wave * (0.04, 0.03, 0) - (0, 0.1, 0)

@@ -6,6 +6,7 @@ from ik.posing import apart, at, bent, goals_of, largest_turn, many, optimised, 
 
 import cosim
 from cosim import Constraint, Instruction
+from cosim.body import rotations as rot
 from cosim.ik.grounding import soles
 from cosim.scene.keep_out import FLESH, SKIN
 
@@ -82,6 +83,15 @@ def test_an_arm_goes_around_the_trunk_on_the_side_where_its_hand_is(body, side):
     assert largest_turn(solved) < 5
 
 
+@pytest.mark.parametrize("side", [1, -1], ids=["front", "back"])
+def test_an_arm_across_the_trunk_leaves_its_reach_without_a_jump(body, side):
+    rig, shoulder = many(body, 300), at(body, body.stance, "left_shoulder")
+    path = shoulder + np.outer(np.linspace(0.4, 0.7, 300), rot.unit([-0.28, -0.38, 0.22 * side]))
+    solved = optimised(rig, rig.stance, [Constraint("left_wrist", path)])
+    assert in_trunk(rig, solved).max() == pytest.approx(FLESH, abs=0.005)
+    assert largest_turn(solved) < 5
+
+
 def test_an_elbow_swings_clear_of_a_box_and_the_hand_keeps_its_goal(body):
     shoulder = at(body, body.stance, "left_shoulder")[0]
     goals = [Constraint("left_wrist", shoulder + np.array([0.05, -0.1, 0.35]))]
@@ -100,7 +110,7 @@ def test_a_hand_stops_on_a_table_that_its_goal_is_in(body):
     scene = cosim.Scene({"table": table})
     goals = [Constraint("left_wrist", shoulder + through(200, (0, -0.15, 0.3), (0, -0.38, 0.3)))]
     solved = optimised(rig, rig.stance, goals, scene)
-    assert -0.005 < in_scene(rig, solved, scene)[-1]
+    assert in_scene(rig, solved, scene)[-1] > -0.005
     assert in_scene(rig, solved, scene).max() < SKIN + 0.002
     assert largest_turn(solved) < 5
     np.testing.assert_array_equal(solved.data[0], optimised(rig, rig.stance, goals).data[0])

@@ -144,6 +144,33 @@ def test_the_spine_bends_to_a_place_over_a_held_pelvis(body, role):
     assert reached.all()
 
 
+@pytest.mark.parametrize("role", ["chest", "head"])
+@pytest.mark.parametrize("held", [["pelvis"], ENDS[2:]], ids=["pelvis", "feet"])
+def test_the_spine_never_jumps_as_its_goal_leaves_its_reach(body, held, role):
+    rig = many(body, 2000)
+    way = through(2000, (0, 0, 0), (0, 0.2, 0), (0.2, -0.1, 0.3), (0, -0.2, 0.1), (0, 0, -0.3))
+    goal = Constraint(role, at(rig, rig.stance, role) + way)
+    solved, reached = solve_ik(rig, rig.stance, [goal, *goals_of(rig, rig.stance, held)])
+    assert 0 < reached.mean() < 1
+    assert largest_turn(cosim.Pose(solved.data[:, rig.skeleton.lineage(rig.joint("head"))])) < 2
+
+
+def test_the_elbow_swings_to_let_a_hand_turn_past_the_wrists_range(rig):
+    rig = many(rig, 161)
+    wanted = rig.stance.copy()
+    bent(rig, wanted, "left_shoulder", (-70, 0, 0))
+    bent(rig, wanted, "left_elbow", (-40, 0, 0))
+    bent(rig, wanted, "left_wrist", np.outer(np.arange(161), (0, -1, 0)))
+    solved, _ = solve_ik(rig, rig.stance, goals_of(rig, wanted, ["left_wrist"]))
+    elbow = Constraint("left_elbow", at(rig, solved, "left_elbow")[0])
+    pinned, _ = solve_ik(rig, rig.stance, [*goals_of(rig, wanted, ["left_wrist"]), elbow])
+    free, held = (
+        degrees(*(facing(rig, p, "left_wrist") for p in (own, wanted))) for own in (solved, pinned)
+    )
+    assert (free < 1).sum() > (held < 1).sum() + 10
+    assert largest_turn(solved) < 5
+
+
 def test_a_crouch_keeps_the_feet_and_bends_the_knees_forward(body):
     rig = many(body, 40)
     pelvis = Constraint(

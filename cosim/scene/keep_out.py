@@ -29,14 +29,16 @@ from cosim.body.scalar import (
     quat,
     rotate,
     scale,
+    store,
     sub,
     unit,
+    vec,
 )
 from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
-from cosim.scene.shapes import may_reach, segment_distance, segments_distance
+from cosim.scene.shapes import point_distance, segment_distance, segments_distance
 
 FLESH, SKIN = 0.015, 0.003
 """How far a limb may press into the body's own rough capsules, and into an object [m]."""
@@ -80,7 +82,8 @@ def keep_out(
     """
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
-    _keep_out(*body, pose.data, limbs, solids, worlds, holders, _SHIFT * ends, world)
+    buffers = world, np.empty((len(SEGMENTS), 8))
+    _keep_out(*body, pose.data, limbs, solids, worlds, holders, _SHIFT * ends, *buffers)
 
 
 @kernel
@@ -99,6 +102,7 @@ def _keep_out(
     holders: Ints,
     shifts: float,
     world: Floats,
+    capsules: Floats,
 ) -> None:
     for row in range(len(poses)):
         local, hung = poses[row], False
@@ -109,8 +113,22 @@ def _keep_out(
             for joint in trunk[: 0 if hung else len(trunk)]:
                 hang(local, parents[joint], joint, world)
             hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * (limb["bend"] < 0.0)
-            around = (segments[row], bones[k], meets[k], solids[worlds[row]], holders[row])
+            met = _place_capsules(segments[row], meets[k], world, capsules)
+            around = (segments[row], bones[k], capsules[:met], solids[worlds[row]], holders[row])
             _clear(limb, parents, order, local, world, around, shifts, free, weight)
+
+
+@helper
+def _place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floats) -> int:
+    """Fill rows of middle, half axis, radius and bound for the segments met, and count them."""
+    count = 0
+    for index in range(len(segments)):
+        if meets[index]:
+            first, last = axis_of(segments[index], world, 0.0)
+            half, radius = scale(sub(last, first), 0.5), segments[index]["radius"] - FLESH
+            store(capsules[count], (*add(first, half), *half, radius, radius + norm(half)))
+            count += 1
+    return count
 
 
 @helper
@@ -120,7 +138,7 @@ def _clear(
     order: Ints,
     local: Floats,
     world: Floats,
-    around: tuple[Records, Ints, Ints, Records, int],
+    around: tuple[Records, Ints, Floats, Records, int],
     shifts: float,
     free: float,
     weight: float,
@@ -135,8 +153,7 @@ def _clear(
             # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
             reach, longest = shape.reach, (1.0 - bent) * shape.length
-            if limb["bend"] < 0.0:
-                detour = scale(_detour(around[0][_RIBS], world, shape, depth), weight)
+            detour = scale(_detour(around[0][_RIBS], world, shape, depth), weight)
         if (
             push.swivel == 0.0
             and push.shift == push.turn == ZERO
@@ -172,64 +189,68 @@ def _pushes(
     world: Floats,
     segments: Records,
     bones: Ints,
-    meets: Ints,
+    capsules: Floats,
     solids: Records,
     holder: int,
     shifts: float,
     free: float,
     weight: float,
 ) -> tuple[_Push, float]:
-    """Return what all contacts ask for, and how deep the limb is in the trunk [m]."""
+    """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
     push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
     # A limb that IK has hardly moved may stay as deep as it was given.
     slack = 0.2 * (1.0 - weight)
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
         radius = segments[bones[k]]["radius"] - slack
-        for index in range(len(segments) + len(solids)):
-            if index < len(segments):
-                if not meets[index]:
+        half = scale(sub(end, start), 0.5)
+        centre, bound = add(start, half), radius + norm(half)
+        for index in range(len(capsules) + len(solids)):
+            if index < len(capsules):
+                gap = sub(centre, vec(capsules[index]))
+                if dot(gap, gap) > (bound + capsules[index, 7]) ** 2:
                     continue
-            elif solids[index - len(segments)]["holder"] == holder:
-                continue
-            contact = _contact(segments, solids, index, world, start, end, radius)
+            else:
+                solid = solids[index - len(capsules)]
+                if solid["holder"] == holder or _is_clear(solid, centre, half, radius - SKIN):
+                    continue
+            contact = _contact(capsules, solids, index, start, end, radius)
             if contact[0] <= 0.0:
                 continue
-            deepest = max(deepest, contact[0] if index <= _CHEST else 0.0)
+            if limb["bend"] < 0.0 and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
+                deepest = max(deepest, contact[0])
             # Along a surface the deepest point leaps from end to end, so the ends push first.
             for point in (start, end):
-                own = _contact(segments, solids, index, world, point, point, radius)
+                own = _contact(capsules, solids, index, point, point, radius)
                 push = _pushed(push, shape, middle, k, own, shifts, free)
             push = _pushed(push, shape, middle, k, contact, shifts, free)
     return push, deepest
 
 
 @helper
+def _is_clear(solid: Record, centre: Vec, half: Vec, radius: float) -> bool:
+    """Say cheaply that a bone cannot touch a solid, which lies behind its tangent plane."""
+    if norm(sub(centre, origin(solid["transform"]))) > solid["bound"] + radius + norm(half):
+        return True
+    distance, normal = point_distance(solid, centre)
+    return distance - abs(dot(normal, half)) > radius
+
+
+@helper
 def _contact(
-    segments: Records,
-    solids: Records,
-    index: int,
-    world: Floats,
-    start: Vec,
-    end: Vec,
-    radius: float,
+    capsules: Floats, solids: Records, index: int, start: Vec, end: Vec, radius: float
 ) -> _Contact:
-    """Measure a capsule against one of the body's segments, or of the solids that follow them."""
-    axis = sub(end, start)
-    if index < len(segments):
-        first, last = axis_of(segments[index], world, 0.0)
-        least, half = radius + segments[index]["radius"] - FLESH, scale(sub(last, first), 0.5)
-        if norm(sub(along(start, axis, 0.5), add(first, half))) > least + 0.5 * norm(axis) + norm(
-            half
-        ):
-            return 0.0, ZERO, ZERO
-        distance, normal, share = segments_distance(start, end, first, last)
+    """Measure a bone against one of the body's capsules, or of the solids that follow them."""
+    if index < len(capsules):
+        middle, half = vec(capsules[index]), vec(capsules[index, 3:])
+        distance, normal, share = segments_distance(
+            start, end, sub(middle, half), add(middle, half)
+        )
+        radius += capsules[index, 6]
     else:
-        solid, least = solids[index - len(segments)], radius - SKIN
-        if not may_reach(solid, start, end, least):
-            return 0.0, ZERO, ZERO
-        distance, normal, share = segment_distance(solid, start, end)
-    return least - distance, along(start, axis, share), normal
+        distance, normal, share = segment_distance(solids[index - len(capsules)], start, end)
+        radius -= SKIN
+    return radius - distance, along(start, sub(end, start), share), normal
 
 
 @helper

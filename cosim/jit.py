@@ -33,4 +33,4 @@ def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     global _helpers_changed
     _helpers_changed = max(_helpers_changed, Path(function.__code__.co_filename).stat().st_mtime)
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

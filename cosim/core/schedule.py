@@ -104,14 +104,14 @@ class Schedule:
     def starting(self, task: Task, time: float) -> Ints | None:
         """Return the waiting rows whose start condition holds, if there are any."""
         self.refresh()
-        if task.next_start > time + SLACK:
+        if not task.next_start <= time + SLACK:
             return None
         return np.flatnonzero(task.start_due <= time + SLACK)
 
     def ending(self, task: Task, time: float) -> Ints | None:
         """Return the running or refused rows whose end condition holds, if there are any."""
         self.refresh()
-        if task.next_end > time + SLACK:
+        if not task.next_end <= time + SLACK:
             return None
         return np.flatnonzero(task.end_due <= time + SLACK)
 

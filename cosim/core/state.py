@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -130,7 +130,7 @@ class State:
     def rig(self) -> Rig:
         """The bodies of these rows."""
         rig = self.moment.context.rig
-        return rig if len(self.rows) == len(rig) else rig[self.rows]
+        return rig if len(self.rows) == len(rig) else _part(rig, tuple(self.rows.tolist()))
 
     @cached_property
     def initial(self) -> Pose:
@@ -176,3 +176,9 @@ class State:
     def notices(self) -> list[Event]:
         """What was reported about the instruction since its last step, such as "unreachable"."""
         return [event for event in self.cue.notices if event.row in self.rows]
+
+
+@lru_cache(maxsize=32)
+def _part(rig: Rig, rows: tuple[int, ...]) -> Rig:
+    """Return the same object from frame to frame, so that what is worked out for it is kept."""
+    return rig[rows]

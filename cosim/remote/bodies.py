@@ -13,6 +13,8 @@ from cosim.body.skeleton import Skeleton
 from cosim.remote.messages import Fields
 
 MAX_AVATARS, MAX_JOINTS = 10_000, 1_000
+LONGEST = 100.0
+"""No length in a body is more than this [m]. Nerves take memory by their length."""
 _PAIRED = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _ROLES = ("pelvis", "chest", "neck", "head", *(f"{s}_{part}" for s in SIDES for part in _PAIRED))
 
@@ -36,7 +38,7 @@ def write_rig(rig: Rig) -> dict[str, Any]:
 
 def read_rig(fields: Fields) -> Rig:
     """Rebuild a batch of bodies."""
-    names, stature = fields.texts("joints"), fields.finite("stature", None)
+    names, stature = fields.texts("joints"), fields.finite("stature", None, below=LONGEST)
     size, joints = len(stature), len(names)
     if not (1 <= size <= MAX_AVATARS and stature.min() > 0):
         raise fields.fault("stature", f"must hold 1 to {MAX_AVATARS:,} heights above 0")
@@ -47,13 +49,13 @@ def read_rig(fields: Fields) -> Rig:
         raise fields.fault("parents", "must be -1 for the root, and then earlier joints")
     given, bones = fields.map("roles"), fields.map("skeleton")
     roles = {role: given.within(role, int, 0, joints - 1) for role in (*given.names(), *_ROLES)}
-    offsets, tips = (bones.finite(key, joints, 3) for key in ("offsets", "tips"))
+    offsets, tips = (bones.finite(key, joints, 3, below=LONGEST) for key in ("offsets", "tips"))
     return Rig(
         Skeleton(tuple(names), parents, offsets, tips),
         roles,
         stature,
-        Pose(fields.finite("stance", size, joints, 7)),
-        fields.finite("tips", size, joints, 3),
+        Pose(fields.finite("stance", size, joints, 7, below=LONGEST)),
+        fields.finite("tips", size, joints, 3, below=LONGEST),
         _read_records(fields.map("arms"), ARM, (size, len(SIDES)), joints),
         _read_named(fields.map("segments"), SEGMENT, SEGMENTS, size, joints),
         _read_named(fields.map("sites"), SITE, SITES, size, joints),
@@ -110,5 +112,5 @@ def _read_records(
         elif own.kind == "i":  # every whole number in a rig's records is a joint
             records[name] = fields.indices(name, joints, *shape)
         else:
-            records[name] = fields.finite(name, *shape, *own.shape)
+            records[name] = fields.finite(name, *shape, *own.shape, below=LONGEST)
     return records

@@ -15,7 +15,7 @@ from cosim.errors import InputError
 from cosim.remote import messages, security
 from cosim.remote.bodies import write_clip, write_rig
 from cosim.remote.contexts import write_context
-from cosim.remote.eager import soon
+from cosim.remote.eager import has_message, soon
 from cosim.remote.messages import Fields, RemoteError
 from cosim.remote.results import write_constraints
 
@@ -65,7 +65,7 @@ class Connection:
         socket = self._socket or self._connect()
         try:
             socket.send(request)
-            soon(lambda: socket.poll(0))
+            soon(lambda: has_message(socket))
             reply = messages.read_message(socket.recv())
             messages.check_version(reply)
             if reply.get("id", int, None) not in (self._count, None):

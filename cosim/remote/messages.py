@@ -105,11 +105,11 @@ class Fields:
             raise self.fault(key, f"has the shape {list(array.shape)}, not [{wanted}]")
         return array
 
-    def finite(self, key: str, *shape: int | None) -> Any:
+    def finite(self, key: str, *shape: int | None, below: float = FARTHEST) -> Any:
         """Return an array of numbers that are safe to compute with."""
         array = self.array(key, float, *shape)
-        if array.size and not np.abs(array).max() < FARTHEST:
-            raise self.fault(key, f"must hold finite numbers below {FARTHEST:g}")
+        if array.size and not np.abs(array).max() < below:
+            raise self.fault(key, f"must hold finite numbers below {below:g}")
         return array
 
     def indices(self, key: str, count: int, *shape: int | None) -> Any:

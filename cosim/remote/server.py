@@ -20,13 +20,14 @@ from zmq.utils.monitor import recv_monitor_message
 from cosim.errors import InputError
 from cosim.remote import security
 from cosim.remote.catalogue import Catalogue, Description
-from cosim.remote.eager import soon
+from cosim.remote.eager import has_message, soon
 from cosim.remote.messages import MAX_BYTES, write_error
 from cosim.remote.session import Session
 
 MAX_CLIENTS, MAX_PENDING = 256, 16
 _GRACE = 5.0  # for an MMU to finish its frame and dispose of itself when the server closes [s]
 _BUSY_PAUSE, _IDLE_PAUSE = 0.005, 0.1  # between two looks of the server's own thread [s]
+_MORE = int(zmq.SNDMORE)
 _log = logging.getLogger("cosim")
 
 
@@ -146,7 +147,7 @@ class Server:
             reply = session.answer(request)
             with self._lock:
                 if not self._closed.is_set():
-                    self._socket.send_multipart([*envelope, reply])
+                    self._send(envelope, reply)
             self._unattended.clear()
             if not soon(lambda: not client.requests.empty() or self._fetch()):
                 self._unattended.set()
@@ -159,7 +160,7 @@ class Server:
     def _fetch(self) -> bool:
         """Hand a request to its client's thread, and say whether there was one."""
         with self._lock:
-            if self._closed.is_set() or not self._socket.poll(0):
+            if self._closed.is_set() or not has_message(self._socket):
                 return False
             frames = self._socket.recv_multipart(copy=False)
             parts = [frame.bytes for frame in frames]
@@ -189,7 +190,12 @@ class Server:
         return client
 
     def _refuse(self, envelope: list[bytes], code: str, cause: str) -> None:
-        self._socket.send_multipart([*envelope, write_error(None, code, cause)])
+        self._send(envelope, write_error(None, code, cause))
+
+    def _send(self, envelope: list[bytes], reply: bytes) -> None:
+        for frame in envelope:
+            self._socket.send(frame, _MORE)
+        self._socket.send(reply)
 
     def _follow_connections(self) -> None:
         """End the sessions of clients that have gone, however they went."""

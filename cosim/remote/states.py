@@ -1,11 +1,12 @@
 """What an MMU is given, in messages. Arrays have a row for every avatar of the batch."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Ints
+from cosim.arrays import Floats, Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.mmu import MMU, Instruction
@@ -59,10 +60,10 @@ def write_state(state: State, reads: Collection[str]) -> dict[str, Any]:
         "frame": state.frame,
         "rows": state.rows,
         "current": moment.current.data,
-        "posed": moment.posed,
         "started": cue.started,
-        "ends": cue.ends,
-        "uncovered": cue.uncovered,
+        "ends": cue.ends if min(cue.ends.tolist()) < math.inf else None,
+        "posed": moment.posed if np.count_nonzero(moment.posed) else None,
+        "uncovered": cue.uncovered if np.count_nonzero(cue.uncovered) else None,
         "suspended": dict(cue.suspended),
         "events": results.write_events(moment.events),
         "notices": results.write_events(cue.notices),
@@ -86,9 +87,9 @@ def read_state(fields: Fields, context: Context, instruction: Instruction) -> St
     size, suspended = len(context.rig), fields.map("suspended", {})
     boundary = read_goals(fields, context, "boundary") if "boundary" in fields else None
     cue = Cue(
-        fields.array("started", float, size),
-        fields.array("ends", float, size),
-        fields.array("uncovered", bool, size),
+        _times(fields, "started", size),
+        _times(fields, "ends", size) if "ends" in fields else np.full(size, math.inf),
+        _mask(fields, "uncovered", size),
         {source: suspended.array(source, bool, size) for source in suspended.names()},
         [event.check(size) for event in results.read_events(fields, "notices")],
         lambda: _undeclared("boundary") if boundary is None else boundary,
@@ -109,9 +110,9 @@ class _Sent(Moment):
 
     def __init__(self, fields: Fields, context: Context) -> None:
         rig = context.rig
-        self.context, self.frame = context, fields.within("frame", int, 0, 2**53)
+        self.context, self.frame = context, fields.within("frame", int, 0, 2**40)
         self.current = read_pose(fields, "current", rig)
-        self.posed = fields.array("posed", bool, len(rig))
+        self.posed = _mask(fields, "posed", len(rig))
         self.events = [event.check(len(rig)) for event in results.read_events(fields)]
         self.manipulations = results.read_manipulations(fields)
         if "initial" in fields:
@@ -131,6 +132,18 @@ class _Sent(Moment):
         if (part := name.removesuffix("_world")) in READS:
             _undeclared(part)
         raise AttributeError(name)
+
+
+def _mask(fields: Fields, key: str, size: int) -> Mask:
+    mask: Mask = fields.array(key, bool, size) if key in fields else np.zeros(size, dtype=bool)
+    return mask
+
+
+def _times(fields: Fields, key: str, size: int) -> Floats:
+    times: Floats = fields.array(key, float, size)
+    if not times.min() >= 0:
+        raise fields.fault(key, "must hold times of 0 s or more")
+    return times
 
 
 def _undeclared(part: str) -> Any:

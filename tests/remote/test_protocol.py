@@ -155,6 +155,14 @@ def test_a_spoilt_field_gets_a_reply_and_crashes_nothing(server, conversation, d
         assert "result" in reply or (number >= index and reply["error"]["code"] in CODES)
 
 
+def test_a_time_that_is_no_number_is_refused(server, conversation):
+    session = Session(Catalogue([server.descriptions["reflex"]]))
+    create, initialize, asking = copy.deepcopy(conversation[:3])
+    asking["params"]["state"]["started"][0] = np.nan
+    replies = [wire.unpack(session.answer(wire.pack(own))) for own in (create, initialize, asking)]
+    assert "state.started must hold times" in replies[-1]["error"]["message"]
+
+
 @given(st.binary(max_size=40), st.integers(0, 200))
 def test_the_wire_decodes_or_says_that_it_cannot(noise, place):
     whole = wire.pack({"a": np.arange(6.0).reshape(2, 3), "b": (1, "c"), "d": np.zeros(2, "i8,f8")})

@@ -15,6 +15,7 @@ from cosim.ik.layout import PARTS
 
 FARTHEST = 1e9
 """A number beyond this is as broken as infinity: its square would overflow somewhere."""
+_SHOULDERS = ("left_shoulder", "right_shoulder")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Constraint:
             own rotation in its parent's space.
         weight: (R,) from 0 to 1. At 0 the constraint is gone.
         local: Whether it sets the joint's own rotation, with no IK.
+        leaning: For a shoulder: the trunk and the legs bend until the position is within that
+            arm's reach. It is no goal for the arm, so a reflex there leaves it alone.
         lasting: Whether it outlives an instruction that ends in order. Otherwise, and after an
             abort or an error, it fades out.
         where: (R,) the rows that it is for. The others keep what they have.
@@ -43,6 +46,7 @@ class Constraint:
     _: KW_ONLY
     weight: Floats | float = 1.0
     local: bool = False
+    leaning: bool = False
     lasting: bool = True
     where: Mask | bool = True
     name: str = ""
@@ -53,10 +57,14 @@ class Constraint:
             raise InputError("a local constraint takes a rotation and no position")
         if self.position is None and self.rotation is None:
             raise InputError("a constraint needs a position or a rotation")
+        if self.leaning and (self.role not in _SHOULDERS or self.rotation is not None):
+            raise InputError("a leaning constraint takes a shoulder, a position and no rotation")
 
     def joints(self, rig: Rig) -> list[int]:
         """Return the joints that a solver turns for it."""
-        return [rig.joint(self.role)] if self.local else _turned_for(rig, self.role)
+        if self.local:
+            return [rig.joint(self.role)]
+        return _turned_for(rig, "chest" if self.leaning else self.role)
 
     def measure(self, rig: Rig, pose: Pose, world: WorldPose) -> Floats:
         """Return the (A, 7) rotation and position that it is about, as they are in a pose."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from cosim import wire
 from cosim.arrays import Ints
+from cosim.body.clip import footing
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.conditions import Condition
@@ -19,6 +20,7 @@ from cosim.core.manipulations import Manipulation, carry
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.plan import Plan
 from cosim.core.result import Result
+from cosim.core.schedule import ENDINGS
 from cosim.core.solvers import SOLVERS, Solver
 from cosim.core.state import Moment, State
 from cosim.core.stuck import find_waiting
@@ -58,6 +60,7 @@ class CoSimulator(MMU):
         worlds: Sequence[int] | None = None,
         solvers: Sequence[Solver] = SOLVERS,
         elsewhere: Sequence[str] = (),
+        handover: bool = True,
     ) -> None:
         """Set up a batch.
 
@@ -71,8 +74,10 @@ class CoSimulator(MMU):
             worlds: The world of each avatar; by default the first.
             solvers: The optimiser's steps. A nested co-simulator uses the outer one's.
             elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
+            handover: False shows what co-simulation is for: whenever an instruction ends, the
+                avatar snaps to its stance and loses all constraints.
         """
-        self.frame = -1
+        self.frame, self._handover = -1, handover
         self._plan: Plan | None = None
         self._queued, self._elsewhere = list(instructions), tuple(elsewhere)
         if rig is None:
@@ -158,7 +163,7 @@ class CoSimulator(MMU):
         final = context.solve(merged.pose, plan.register.constraints(self.time, merged.claims))
         if final.broken_rows() is not None:
             raise RunError("a solver made NaN or infinity")
-        self._show(final)
+        self._show(final if self._handover else self._snapped(final))
         for owner, event in plan.register.conflicts(self.time, self.pose, self.world):
             plan.notify(plan.schedule[owner], event)
         carry(context.scene.solids, context.worlds, context.holders, self.world.data)
@@ -205,7 +210,10 @@ class CoSimulator(MMU):
         merged = plan.run(state.moment, state.cue)
         constraints = plan.register.constraints(self.time, merged.claims)
         posed = merged.posed is not state.moment.posed
-        phases = np.array([task.phase[rows] for task in plan.schedule.tasks]).reshape(-1, len(rows))
+        busy = np.zeros(len(rows), dtype=bool)
+        for task in plan.schedule.tasks:
+            needless = task.stuck[rows] & task.instruction.optional
+            busy |= (task.phase[rows] == RUNNING) | ((task.phase[rows] == WAITING) & ~needless)
         return Result(
             None if merged.pose is state.moment.current else merged.pose[rows],
             constraints=[constraint.select(rows) for constraint in constraints],
@@ -215,13 +223,14 @@ class CoSimulator(MMU):
             planned=merged.planned[rows] if merged.claims and posed else None,
             manipulations=[manipulation.select(rows) for manipulation in merged.manipulations],
             events=plan.take_events(),
-            done=np.asarray(~((phases == WAITING) | (phases == RUNNING)).any(axis=0)),
+            done=~busy,
         )
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
         """Abort the inner plan for some rows."""
         for task in self.plan.schedule.tasks:
             self.plan.abort(task, rows)
+        self.plan.register.clear(rows)  # the outer plan fades its own copies
         return self.plan.take_events()
 
     def create_checkpoint(self) -> bytes:
@@ -260,6 +269,16 @@ class CoSimulator(MMU):
             id, _, inner = manipulation.source.partition(".")
             for event in manipulation.select(rows).apply(self.context, rows, self.world):
                 self.plan.notify(self.plan.schedule[id], replace(event, source=inner))
+
+    def _snapped(self, pose: Pose) -> Pose:
+        ended = {e.row for e in self.plan.events if e.type in ENDINGS and "." not in e.source}
+        if rows := sorted(ended):
+            heading, place = footing(self.context.rig, self.planned)
+            self.plan.register.clear(np.array(rows))
+            self.planned, self._earlier = self.planned.copy(), self._earlier.copy()
+            for own in (pose, self.planned, self._earlier):
+                own.data[rows] = self.context.rig.standing(place, heading).data[rows]
+        return pose
 
     def _begin(self, pose: Pose) -> None:
         self._earlier = self.planned = pose

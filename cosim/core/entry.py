@@ -48,6 +48,7 @@ class Key:
     placed: bool
     turned: bool
     local: bool
+    leaning: bool
     lasting: bool
     ended: bool = False
 
@@ -55,7 +56,8 @@ class Key:
     def of(owner: str, own: Constraint) -> "Key":
         """Describe a running instruction's constraint."""
         parts = (own.position is not None, own.rotation is not None, bool(own.local))
-        return Key(owner, str(own.source), own.role, str(own.name), *parts, bool(own.lasting))
+        flags = (bool(own.leaning), bool(own.lasting))
+        return Key(owner, str(own.source), own.role, str(own.name), *parts, *flags)
 
     def orphaned(self, in_order: bool) -> "Key":
         """Return the key that it has after its instruction."""
@@ -159,6 +161,7 @@ class Entry:
             rotation if key.turned else None,
             weight=weight,
             local=key.local,
+            leaning=key.leaning,
             lasting=key.lasting and not fading,
             name=f"{key.name}~" if key.ended else key.name,
             source=f"{key.owner}.{key.inner}" if key.inner else key.owner,
@@ -173,7 +176,9 @@ class Entry:
         """Return the rows that have begun to miss it, with the distance [m] and angle [rad]."""
         key, joints = self.key, (self.joint, self._turned)
         data, parts = pose.data if key.local else world.data, (key.placed, key.turned)
-        if not _miss(self.goals, time, data, *joints, self._frames, *parts, self._misses):
+        if key.leaning or not _miss(
+            self.goals, time, data, *joints, self._frames, *parts, self._misses
+        ):
             return []
         rows = np.flatnonzero(self._misses.any(axis=1))
         return list(zip(rows.tolist(), *self._misses[rows].T.tolist(), strict=True))

@@ -13,6 +13,7 @@ from cosim.core.constraints import FARTHEST, broken_places, rows_of, some
 from cosim.core.events import Event
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from cosim.scene.falling import drop
 
 if TYPE_CHECKING:
     from cosim.core.context import Context
@@ -113,13 +114,19 @@ class Attach(Manipulation):
 
 @dataclass(frozen=True, eq=False)
 class Detach(Manipulation):
-    """Lets go of an object that the avatar holds. It stays where it is."""
+    """Lets go of an object that the avatar holds. It stays where it is, unless it `falls`."""
+
+    falls: bool = False
 
     def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
         """Let go."""
         worlds = context.worlds[rows]
         held = context.scene[self.object]["holder"][worlds] == context.holders[rows]
-        return _let_go(context, self.object, worlds[held])
+        events = _let_go(context, self.object, worlds[held])
+        if self.falls and held.any():
+            scene = context.scene
+            drop(scene.solids, worlds[held], list(scene.objects).index(self.object), scene.time)
+        return events
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,5 +164,5 @@ def carry(solids: Records, worlds: Ints, holders: Ints, world: Floats) -> None:
 def _let_go(context: "Context", name: str, worlds: Ints) -> list[Event]:
     solids = context.scene[name]
     losers = np.isin(context.worlds, worlds) & (solids["holder"][context.worlds] == context.holders)
-    solids["holder"][worlds] = 0
+    solids["holder"][worlds], solids["fall"][worlds] = 0, 0.0
     return [Event("detached", row, {"object": name}) for row in np.flatnonzero(losers).tolist()]

@@ -16,10 +16,11 @@ from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.result import Result
 from cosim.core.state import State
-from cosim.errors import CosimError, InputError
+from cosim.errors import CosimError, InputError, unknown
 
 ID = re.compile(r"[^\W\d][\w-]{0,63}")
 """What an instruction's id looks like."""
+ON_INTERRUPT = ("resume", "retry", "abort")
 
 
 class MMU(ABC):
@@ -106,6 +107,10 @@ class Instruction:
         end: The same, or None to run until the MMU is done.
         rows: The avatars that it is for; by default all.
         patience: How long its prerequisites may stay unmet before it is reported as stuck [s].
+            Time in which the avatar walks does not count.
+        on_interrupt: What to do when a claim suspends one of its constraints: "resume" when the
+            claim ends, "abort", or "retry" from the start once the claim and the hazard are gone.
+        optional: Whether it is for a case that may never come, so that nothing is reported then.
     """
 
     id: str
@@ -116,10 +121,14 @@ class Instruction:
     end: float | str | None = None
     rows: Sequence[int] | None = None
     patience: float = 5.0
+    on_interrupt: str = "resume"
+    optional: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.mmu, MMU):
             raise InputError(f"{self.id[:80]!r} needs an instance of an MMU, not {self.mmu!r:.80}")
+        if self.on_interrupt not in ON_INTERRUPT:
+            raise InputError(unknown("answer to an interruption", self.on_interrupt, ON_INTERRUPT))
         if not ID.fullmatch(self.id):
             raise InputError(
                 f"{self.id[:80]!r} is no valid id: use up to 64 letters, digits, _ and -, "

@@ -19,9 +19,12 @@ from cosim.core.result import Result
 from cosim.core.schedule import SLACK, Schedule
 from cosim.core.state import Cue, Moment, State
 from cosim.core.stuck import find_stuck, unmet
-from cosim.core.task import ENDED, RUNNING, Task
+from cosim.core.task import ENDED, RUNNING, WAITING, Task
 from cosim.errors import InputError, RunError
 
+HAND = 0.25
+"""How far a hand may reach beyond its wrist [m]."""
+_WALKING = 0.2  # [m/s]
 _log = logging.getLogger("cosim")
 
 
@@ -52,6 +55,11 @@ class Plan:
             with self._guard(task, running):
                 for event in task.mmu.abort(task.instruction, running) or ():
                     self.emit(task, event.check(len(task.phase)))
+        if type == "retry":
+            self._withdraw(task, running[task.phase[running] == RUNNING], WAITING, in_order=False)
+            task.started[running] = self.time
+            self.schedule.touch()
+            return
         self._end(task, running, type)
         self._end(task, rows, "abort")
 
@@ -75,7 +83,7 @@ class Plan:
         self._review(moment, merged)
         for task, rows in ended:
             if rows.size:
-                self._end(task, rows, "end")
+                self._end(task, rows[task.phase[rows] == RUNNING], "end")
         while sum(self._stop(task) for task in tasks):
             pass
         if self.schedule.in_doubt:
@@ -208,18 +216,22 @@ class Plan:
             task.started[rows] = np.minimum(task.start_due[rows], self.time)
             answer = task.mmu.check_prerequisites(self._state(task, rows, moment, merged))
             ready = np.broadcast_to(np.asarray(answer, dtype=bool), rows.shape)
-            self._refuse(task, rows[~ready], moment.frame)
+            ready = ready & (task.retry["barred"][rows] == 0)
+            self._refuse(task, rows[~ready], moment)
             if (rows := rows[ready]).size:
                 with self._guard(task, rows):
                     task.mmu.assign_instruction(self._state(task, rows, moment, merged))
+                    types = np.where(task.retry["due"][rows], "retry", "start").tolist()
                     task.move(rows, RUNNING)
-                    for row in rows.tolist():
-                        self.emit(task, Event("start", row, time=float(task.started[row])))
+                    for row, type in zip(rows.tolist(), types, strict=True):
+                        self.emit(task, Event(type, row, time=float(task.started[row])))
         return True
 
-    def _refuse(self, task: Task, rows: Ints, frame: int) -> None:
+    def _refuse(self, task: Task, rows: Ints, moment: Moment) -> None:
         """Ask rows that are not ready again in the next frame."""
-        task.started[rows] = (frame + 1) / self.context.rate
+        task.started[rows] = (moment.frame + 1) / self.context.rate
+        way = np.subtract(*(pose.translations[rows, 0] for pose in moment.recent))
+        task.refused[rows[np.linalg.norm(way, axis=1) * self.context.rate > _WALKING]] = self.time
         task.refused[rows] = since = np.minimum(task.refused[rows], self.time)
         self.schedule.touch()
         patience = task.instruction.patience
@@ -258,26 +270,54 @@ class Plan:
         """Tell the owners of newly suspended constraints."""
         now: dict[str, dict[str, Mask]] = {}
         last = (moment.initial, moment.initial_world)
-        for key, rows, claimant in self.register.review(self.time, merged.claims, *last):
-            if not key.ended:
+        struck = []
+        for entry, rows, claimant in self.register.review(self.time, merged.claims, *last):
+            if not (key := entry.key).ended:
                 task, own = self.schedule[key.owner], now.setdefault(key.owner, {})
                 known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
                 for row in np.flatnonzero(rows > known).tolist():
                     self.notify(task, Event("interrupted", row, {"by": claimant}, source=key.inner))
                 own[key.inner] = rows | own.get(key.inner, False)
+                struck.append((task, np.flatnonzero(rows), entry.joint))
         for task in self.schedule.tasks:
             task.suspended = now.get(task.id, {})
+            if task.instruction.on_interrupt == "retry":
+                self._unbar(task, moment, merged)
+        for interruption in struck:
+            self._interrupt(*interruption, moment)
+
+    def _interrupt(self, task: Task, rows: Ints, joint: int, moment: Moment) -> None:
+        answer = task.instruction.on_interrupt
+        if answer == "resume" or not (rows := rows[task.phase[rows] == RUNNING]).size:
+            return
+        self.abort(task, rows, answer)
+        if (rows := rows[task.phase[rows] == WAITING]).size:
+            retry = task.retry
+            retry["due"][rows], retry["barred"][rows], retry["joint"][rows] = 1, 1, joint
+            retry["place"][rows] = moment.initial_world.positions[rows, joint]
+
+    def _unbar(self, task: Task, moment: Moment, merged: Merged) -> None:
+        """Let a retry begin where the limb is free again, and the place is no longer hot."""
+        if (rows := np.flatnonzero(task.retry["barred"])).size:
+            retry, scene = task.retry[rows], self.context.scene
+            barred = scene.near_heat(retry["place"], self.context.worlds[rows], HAND, self.time)
+            for claim in (claim for claim in merged.claims if claim.rank > task.rank):
+                barred |= claim.weights[rows, retry["joint"]] > 0
+            task.retry["barred"][rows] = barred
 
     def _end(self, task: Task, rows: Ints, type: str, **details: str) -> None:
         if (rows := task.active(rows)).size:
-            if (posed := rows[task.posed[rows]]).size:
-                for lower in self.schedule.tasks:
-                    if lower.rank < task.rank:
-                        lower.uncovered[posed] |= lower.phase[posed] == RUNNING
-            task.move(rows, ENDED)
-            self.register.orphan(task.id, rows, self.time, in_order=type == "end")
+            self._withdraw(task, rows, ENDED, in_order=type == "end")
             for row in rows.tolist():
                 self.emit(task, Event(type, row, details))
+
+    def _withdraw(self, task: Task, rows: Ints, phase: int, in_order: bool) -> None:
+        if (posed := rows[task.posed[rows]]).size:
+            for lower in self.schedule.tasks:
+                if lower.rank < task.rank:
+                    lower.uncovered[posed] |= lower.phase[posed] == RUNNING
+        task.move(rows, phase)
+        self.register.orphan(task.id, rows, self.time, in_order)
 
     @contextmanager
     def _guard(self, task: Task, rows: Ints, *fatal: type[Exception]) -> Iterator[None]:

@@ -66,6 +66,12 @@ class Register:
             self._overwrite(heir, other, held, time)
         self._entries = [entry for entry in self._entries if entry.is_used()]
 
+    def clear(self, rows: Ints) -> None:
+        """Take every constraint from some rows at once."""
+        for entry in self._entries:
+            entry.remove(rows)
+        self._entries = [entry for entry in self._entries if entry.is_used()]
+
     def release(self, role: str, rows: Ints, time: float) -> None:
         """Fade out what ended instructions left on a joint."""
         for entry in self._entries:
@@ -84,11 +90,11 @@ class Register:
 
     def review(
         self, time: float, claims: Sequence[Claim], last: Pose, last_world: WorldPose
-    ) -> Iterator[tuple[Key, Mask, str]]:
+    ) -> Iterator[tuple[Entry, Mask, str]]:
         """Note which constraints this frame's claims suspend, and which they have let go of.
 
         Yields:
-            For each suspended constraint, the (A,) rows and who claims them.
+            Each suspended constraint, with the (A,) rows and who claims them.
         """
         self._entries = [entry for entry in self._entries if not entry.has_faded(time)]
         for entry in self._entries:
@@ -101,7 +107,7 @@ class Register:
                     taken = claim.weights[:, joints].any(axis=1) & (goals["weight"] > 0)
                     if taken.any():
                         now |= taken
-                        yield entry.key, taken, claim.owner
+                        yield entry, taken, claim.owner
             if (freed := goals["suspended"] > now).any():
                 entry.resume(freed, time, entry.at(time).measure(self._rig, last, last_world))
             goals["suspended"], entry.suspended = now, bool(now.any())
@@ -149,7 +155,7 @@ class Register:
         """Let a running instruction's constraint take the place of an ended one's, smoothly."""
         if not old.key.ended or new.key.ended:
             return
-        if (old.joint, old.key.local) != (new.joint, new.key.local):
+        if len({(own.joint, own.key.local, own.key.leaning) for own in (old, new)}) > 1:
             return
         above = self._entries.index(new) > self._entries.index(old)
         weights = new.goals["weight"][rows]

@@ -79,8 +79,8 @@ class Schedule:
     def note(self, source: str, type: str, time: float, row: int | None, world: int) -> None:
         """Record an event of a row, or of an avatar elsewhere in a world."""
         size = len(self.worlds)
-        # However an instruction ends, whatever waits for its end goes on.
-        for name in (type, "end") if type in ENDINGS else (type,):
+        # However an instruction ends, whatever waits for its end goes on; "done" is a good end.
+        for name in (type, "done" if type == "end" else "end") if type in ENDINGS else (type,):
             if (first := self._first.get(key := f"{source}:{name}")) is None:
                 first = self._first[key] = np.full(size + self._world_count, math.inf)
             for place in (size + world,) if row is None else (size + world, row):
@@ -120,7 +120,7 @@ class Schedule:
         self.refresh()
         for other in self.tasks:
             rows = (other.phase == WAITING) & (other is not task)
-            if (task.id, "end") not in other.start.events():
+            if not {(task.id, "end"), (task.id, "done")} & {*other.start.events()}:
                 rows &= np.isclose(other.start_due, task.end_due) & (task.end_due < math.inf)
             if rows.any():
                 yield other, rows

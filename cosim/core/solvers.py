@@ -16,14 +16,16 @@ from cosim.core.context import Context
 from cosim.errors import InputError
 from cosim.ik.checks import first_broken, reached
 from cosim.ik.fabrik import Chain
-from cosim.ik.goals import ENDS, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
+from cosim.ik.goals import ENDS, HEAD, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
 from cosim.ik.grounding import ground
 from cosim.ik.layout import LIMBS
+from cosim.ik.lean import lean
 from cosim.ik.prior import Prior
 from cosim.ik.whole_body import solve_body
 from cosim.scene.keep_out import keep_out
 
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
+_BELOW_THE_ARMS = [*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)]
 _WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
 
 
@@ -119,6 +121,9 @@ def solve_ik(rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> tuple[P
         raise InputError(f"the goal for {role} holds NaN, infinity or a rotation of no length")
     solved = Pose(np.array(pose.data, dtype=float, order="C"))
     _meet(_DEFAULT, rig, solved, constraints, table)
+    for index, own in enumerate(constraints):
+        if own.leaning:
+            table[index] = 0.0
     return solved, reached(rig, solved, tuple([(c.role, c.local) for c in constraints]), table)
 
 
@@ -169,9 +174,12 @@ def _meet(
 def _reach(
     ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
-    slots, chained = _routes(tuple([None if own.local else own.role for own in constraints]))
+    roles = [None if own.local or own.leaning else own.role for own in constraints]
+    slots, chained = _routes(tuple(roles))
     goals = Goals(len(rig))
     goals.add_all(slots, table)
+    if None in roles and any(own.leaning for own in constraints):
+        _lean(ik, rig, pose, constraints, table, goals)
     solve_body(rig, pose, goals, prior=ik.prior, clavicles=ik.clavicles)
     for index in chained:
         own, weight = constraints[index], table[index, :, PLACED:].max(axis=1)
@@ -185,6 +193,26 @@ def _reach(
     if chained:
         goals.data[:, :ENDS] = 0.0
         solve_body(rig, pose, goals, prior=ik.prior, clavicles=False)
+
+
+def _lean(
+    ik: InverseKinematics,
+    rig: Rig,
+    pose: Pose,
+    constraints: Sequence[Constraint],
+    table: Floats,
+    goals: Goals,
+) -> None:
+    """Lean from the posture that the goals for the trunk give, which are then spent."""
+    if goals.data[:, :HEAD, PLACED:].any():
+        trunk = Goals(len(rig))
+        trunk.data[:, _BELOW_THE_ARMS] = goals.data[:, _BELOW_THE_ARMS]
+        solve_body(rig, pose, trunk, prior=ik.prior)
+        goals.data[:, :HEAD] = 0.0
+    wrists = Goals(len(rig))
+    roles = [own.role.replace("shoulder", "wrist") if own.leaning else None for own in constraints]
+    wrists.add_all(_routes(tuple(roles))[0], table)
+    lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]))
 
 
 @lru_cache(maxsize=256)

@@ -25,12 +25,17 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
     outlook = _Outlook(schedule)
     for task in schedule.tasks:
         stuck = (task.phase == WAITING) & ~outlook.may_run[task.id]
-        for row in np.flatnonzero(stuck > task.stuck).tolist():
+        for row in (
+            np.flatnonzero(stuck > task.stuck).tolist() if not task.instruction.optional else ()
+        ):
             yield task, Event("stuck", row, outlook.explain(task, row))
         task.stuck = stuck
         if task.is_new:
             task.is_new = False
-            for condition, rows in ((task.start, ~stuck), (task.end, True)):
+            for condition, rows in (
+                (task.start, ~stuck | task.instruction.optional),
+                (task.end, True),
+            ):
                 for source in dict.fromkeys(s for s, _ in condition.events()) if condition else ():
                     if cause := schedule.unknown(source):
                         for row in np.flatnonzero((task.phase != ABSENT) & rows).tolist():
@@ -43,7 +48,7 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
 def find_waiting(schedule: "Schedule", time: float) -> Iterator[tuple[Task, Event]]:
     """Yield an event for each row that has not started, which says what it waits for."""
     outlook = _Outlook(schedule)
-    for task in schedule.tasks:
+    for task in (task for task in schedule.tasks if not task.instruction.optional):
         for row in np.flatnonzero(task.phase == WAITING).tolist():
             details: dict[str, Any]
             if task.refused[row] < math.inf:

@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Ints, Mask
+from cosim.arrays import Ints, Mask, record
 from cosim.core.conditions import Condition
 from cosim.core.events import Event
 from cosim.core.mmu import Instruction
 from cosim.errors import InputError
 
 ABSENT, WAITING, RUNNING, ENDED = range(4)
+RETRY = record(
+    due=int,  # 1 while it waits to be tried again
+    barred=int,  # 1 while the claim or the hazard lasts
+    joint=int,  # that was claimed, and where it was then [m]
+    place=3,
+)
 _SAVED = (
     "phase",
     "started",
@@ -22,6 +28,7 @@ _SAVED = (
     "uncovered",
     "suspended",
     "is_new",
+    "retry",
 )
 
 
@@ -37,6 +44,7 @@ class Task:
         stuck: (A,) where it has been reported as unable to start.
         tired: (A,) where it has been reported as out of patience.
         posed: (A,) where it has posed the body.
+        retry: (A,) RETRY records.
         is_new: Whether the names in its conditions are yet to be checked.
 
     `uncovered`, `suspended` and `notices` are as in `Cue`.
@@ -58,7 +66,7 @@ class Task:
         self.stuck, self.tired, self.posed, self.uncovered = np.zeros((4, size), dtype=bool)
         self.suspended: dict[str, Mask] = {}
         self.notices: list[Event] = []
-        self.is_new = True
+        self.is_new, self.retry = True, np.zeros(size, RETRY)
         self.start_due = self.end_due = np.full(size, math.inf)
         self.next_start = self.next_end = math.inf
 
@@ -66,7 +74,7 @@ class Task:
         """Put rows into another phase."""
         self.phase[rows], self.refused[rows] = phase, math.inf
         self.posed[rows] = self.tired[rows] = self.uncovered[rows] = False
-        self.running = np.flatnonzero(self.phase == RUNNING)
+        self.running, self.retry[rows] = np.flatnonzero(self.phase == RUNNING), 0
 
     def active(self, rows: Ints) -> Ints:
         """Return those of the rows that wait or run."""

@@ -64,6 +64,7 @@ def read_constraints(fields: Fields, key: str = "constraints") -> list[Constrain
             own.rows("rotation", float, None),
             weight=own.rows("weight", float, 1.0),
             local=own.get("local", bool, False),
+            leaning=own.get("leaning", bool, False),
             lasting=own.get("lasting", bool, True),
             where=own.rows("where", bool, True),
             name=own.get("name", str, ""),
@@ -114,7 +115,7 @@ def _read_manipulation(fields: Fields) -> Manipulation:
         case "attach":
             return Attach(name, fields.get("role", str), **shared)
         case "detach":
-            return Detach(name, **shared)
+            return Detach(name, fields.get("falls", bool, False), **shared)
         case "change":
             return Change(name, fields.get("property", str), fields.rows("value", float), **shared)
     raise MessageError(unknown("manipulation", kind, _MANIPULATIONS.values()))

@@ -24,7 +24,7 @@ READS = ("initial", "recent", "constrained", "constraints", "boundary")
 def write_instruction(instruction: Instruction) -> dict[str, Any]:
     """Describe an instruction, without its MMU."""
     rows = None if instruction.rows is None else [int(row) for row in instruction.rows]
-    keys = ("id", "priority", "start", "end", "patience")
+    keys = ("id", "priority", "start", "end", "patience", "on_interrupt", "optional")
     return {key: getattr(instruction, key) for key in keys} | {"rows": rows}
 
 
@@ -42,6 +42,8 @@ def read_instruction(fields: Fields, mmu: MMU) -> Instruction:
         end=end,
         rows=fields.array("rows", int, None).tolist() if "rows" in fields else None,
         patience=fields.array("patience", float).item() if "patience" in fields else 5.0,
+        on_interrupt=fields.get("on_interrupt", str, "resume"),
+        optional=fields.get("optional", bool, False),
     )
 
 

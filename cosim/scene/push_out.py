@@ -79,7 +79,7 @@ def deepest_contact(
                     deepest = Contact(depth, normal, along(start, axis, share), bone, False)
         a, b = point_out(space, start), point_out(space, end)
         for k in range(len(solids)):
-            if not may_reach(solids[k], a, b, radius):
+            if solids[k]["holder"] != 0 or not may_reach(solids[k], a, b, radius):
                 continue
             distance, normal, share = segment_distance(solids[k], a, b)
             if distance < radius:

@@ -1,21 +1,24 @@
 """Named objects, in one world or many."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Floats, Records
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.scalar import IDENTITY, Quat, Vec, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
-from cosim.scene.shapes import SOLID, Shape, segment_distance
+from cosim.scene.falling import advance_falls
+from cosim.scene.shapes import SOLID, Shape, point_distance, segment_distance
 from cosim.scene.track import Track
 
 AMBIENT = 20.0
 """The temperature of the air, and of objects that state none [°C]."""
+HOT = 40.0
+"""An object above this is a hazard to bare skin [°C]."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class Scene:
     Attributes:
         objects: The descriptions, by name.
         solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
+        time: The time that it was last advanced to [s].
+        marks: By name, what gives the place of something outside the scene, such as an avatar of
+            another co-simulator, so that motions can aim at it.
     """
 
     def __init__(self, objects: Mapping[str, SceneObject] | None = None, worlds: int = 1) -> None:
@@ -63,10 +69,11 @@ class Scene:
             half = item.shape.half
             heat = (item.temperature, item.heat_from, item.heat_radius, item.heat_falloff)
             bound = max(math.hypot(*half), half[0] + half[1])
-            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0)
+            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0, 0.0)
             self.solids[:, index] = (item.shape.kind, place, half, bound, *heat, *loose)
         tracks = (item.track for item in self.objects.values())
         self._tracks = [(index, track) for index, track in enumerate(tracks) if track]
+        self.marks: dict[str, Callable[[], Floats]] = {}
         self.advance(0.0)
 
     def __getitem__(self, name: str) -> Records:
@@ -76,7 +83,9 @@ class Scene:
         return self.solids[:, list(self.objects).index(name)]
 
     def advance(self, time: float) -> None:
-        """Move the objects that have tracks to where they are at a time [s]."""
+        """Move the objects that fall or have tracks to where they are at a time [s]."""
+        self.time = time
+        advance_falls(self.solids, time)
         for index, track in self._tracks:
             solids = self.solids[:, index]
             moved = solids["transform"].copy()
@@ -92,6 +101,34 @@ class Scene:
         out = np.empty(len(first))
         _distances(self[name][[world]], first, last, out)
         return out
+
+    @staticmethod
+    def is_hot(solids: Records, time: float) -> Mask:
+        """Say which of some solids are hazards at a time [s]."""
+        return np.asarray((solids["temperature"] > HOT) & (solids["heat_from"] <= time + 1e-9))
+
+    def gaps(self, points: Floats, worlds: Ints) -> Floats:
+        """Return (R, N, O) how far (R, N, 3) points in (R,) worlds are from each object [m]."""
+        out = np.empty((*points.shape[:2], len(self.objects)))
+        _gaps(self.solids, worlds, np.ascontiguousarray(points), out)
+        return out
+
+    def near_heat(self, points: Floats, worlds: Ints, margin: float, time: float) -> Mask:
+        """Return (R,) whether a hazard's heat comes within a margin [m] of (R, 3) points."""
+        solids = self.solids[worlds]
+        reach = solids["heat_radius"] + solids["heat_falloff"] + margin
+        near = self.gaps(points[:, None], worlds)[:, 0] < reach
+        return np.asarray((near & self.is_hot(solids, time)).any(axis=1))
+
+
+@kernel
+def _gaps(solids: Records, worlds: Ints, points: Floats, out: Floats) -> None:
+    for row in range(out.shape[0]):
+        for k in range(out.shape[1]):
+            for index in range(out.shape[2]):
+                out[row, k, index] = point_distance(
+                    solids[worlds[row], index], vec(points[row, k])
+                )[0]
 
 
 @kernel

@@ -38,6 +38,7 @@ SOLID = record(
     row=int,  # that avatar's row, the joint that holds it, and its transform in that joint's space
     joint=int,
     grip=7,
+    fall=3,  # when it was let go [s], from what height, and how far it falls [m]; 0 at rest
 )
 
 

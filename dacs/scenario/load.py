@@ -18,7 +18,8 @@ from dacs.runtime.stimuli import Heat, Hit, Touch
 from dacs.scenario import schema
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
-from dacs.scenario.plan import KINDS, Motions, check_conditions
+from dacs.scenario.motions.step import Reading, StepEntry
+from dacs.scenario.plan import check_conditions
 from dacs.scenario.scenario import Avatar, Scenario, Step
 from dacs.scenario.units import LENGTH
 
@@ -55,7 +56,6 @@ class _Builder:
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
         self.character = cache(lambda name: cosim.Character.read(document.path.parent / name))
-        self.motions = Motions(document, self.frame, self.character)
         self.avatars = self.each("avatars", self.avatar)
         self.members = {name: a for id, a in self.avatars.items() for name in (id, *a.names(id))}
 
@@ -73,7 +73,7 @@ class _Builder:
                 plan=plan,
                 resolved=self.resolved,
                 **file.model_dump(
-                    include={"duration", "rate", "seed", "placement", "link_timeout"}
+                    include={"duration", "rate", "seed", "placement", "link_timeout", "handover"}
                 ),
             )
 
@@ -161,16 +161,20 @@ class _Builder:
             self.warn(place, f"no avatar has a {touch.sense} sensor on {entry.site} to feel it")
         return touch
 
-    def step(self, entry: schema.StepEntry, place: Place) -> Step:
+    def step(self, entry: StepEntry, place: Place) -> Step:
         id = str(place[-1])
         if id in FAMILIES:
             raise InputError(f"the id {id!r} belongs to that family of reflexes")
-        if entry.do in KINDS:
+        if entry.do in entry.kinds:
             data = self.document.data["plan"][id]
-            entry = KINDS[entry.do].read(data, self.document, place, self.frame.unit)
-            self.resolved["plan"][id] = entry.model_dump(mode="json", exclude_none=True)
-        make = self.motions.maker(entry, place, self.chosen(entry.avatar, place))
-        return Step(make, **entry.model_dump(include=set(schema.StepEntry.model_fields) - {"do"}))
+            entry = entry.kinds[entry.do].read(data, self.document, place, self.frame.unit)
+            resolved = entry.model_dump(mode="json", exclude_none=True, warnings=False)
+            self.resolved["plan"][id] = resolved
+        names = (list(self.file.scene), [n for id, a in self.avatars.items() for n in a.names(id)])
+        around = (self.chosen(entry.avatar, place), *names, self.character)
+        make = entry.maker(Reading(self.document, self.frame, place, *around))
+        make()  # so that what it refuses is reported with its place
+        return Step(make, **entry.model_dump(include=set(StepEntry.model_fields) - {"do"}))
 
     def chosen(self, name: str | None, place: Place) -> list[Avatar]:
         if name is not None and name not in self.members:

@@ -66,10 +66,12 @@ class Step:
     start: float | str = 0.0
     end: float | str | None = None
     patience: float = 5.0
+    on_interrupt: str = "resume"
+    optional: bool = False
 
     def instruction(self, id: str, rows: Sequence[int] | None) -> Instruction:
         """Return it with a new MMU, for some rows of a batch."""
-        shared = {key: getattr(self, key) for key in ("priority", "start", "end", "patience")}
+        shared = {key: value for key, value in vars(self).items() if key not in ("make", "avatar")}
         return Instruction(id, self.make(), rows=rows, **shared)
 
 
@@ -83,6 +85,7 @@ class Scenario:
         placement: Where the nodes run: "inline", "limb" or "node".
         address: A running Ray cluster for the actors.
         link_timeout: How long the actors may take for a frame [s].
+        handover: As in `cosim.CoSimulator`.
         resolved: The file's content with every default and override, if it came from one.
     """
 
@@ -97,6 +100,7 @@ class Scenario:
     placement: str = "inline"
     address: str | None = None
     link_timeout: float = 10.0
+    handover: bool = True
     resolved: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

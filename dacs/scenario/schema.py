@@ -2,18 +2,16 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from cosim.body.rig import SIDES
 from cosim.errors import InputError, unknown
-from cosim.mmus.clip import BLENDS, ENDINGS
-from cosim.mmus.hold import PALMS
 from cosim.scene.scene import AMBIENT
 from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES, SPEEDS
 from dacs.runtime.stimuli import BRIEF, ORIGINS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.fields import Entry, PartError, items, one_of
+from dacs.scenario.motions.step import StepEntry
 from dacs.scenario.units import LENGTH
 from dacs.sensors.heat import SOURCES
 
@@ -102,63 +100,6 @@ class StimulusEntry(Entry):
         return self
 
 
-class StepEntry(Entry):
-    """What every entry of the plan has. The other keys belong to its MMU."""
-
-    model_config = ConfigDict(extra="allow")
-
-    do: str
-    avatar: str | None = None
-    priority: int | None = None
-    start: f.When = 0.0
-    end: f.When | None = None
-    patience: f.Time = 5.0
-
-
-class IdleEntry(StepEntry):
-    """Standing still."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    ease: f.Duration = 0.5
-
-
-class HoldEntry(StepEntry):
-    """Keeping a hand at a place."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    hand: Annotated[str, one_of("hand", SIDES)]
-    at: f.Point | None = None
-    palm: Annotated[str, one_of("palm direction", PALMS)] = "down"
-    ease: f.Time = 0.6
-
-
-class ClipEntry(StepEntry):
-    """Playing a file."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    file: str
-    at_end: Annotated[str, one_of("ending", ENDINGS)] = "end"
-    ease: f.Time = 0.5
-    ease_out: f.Time | None = None
-    parts: Annotated[list[str], Field(min_length=1)] = ["body"]
-    blend: Annotated[str, one_of("blend", BLENDS)] = "inertial"
-
-
-class RemoteEntry(StepEntry):
-    """An MMU that a server runs."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    address: str
-    mmu: str
-    parameters: dict[str, Any] = {}
-    timeout: f.Duration = 10.0
-    keys: str | None = None
-
-
 class ScenarioFile(Entry):
     """The whole file. Each entry of the plan is checked again by its own kind."""
 
@@ -168,6 +109,7 @@ class ScenarioFile(Entry):
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     placement: Annotated[str, one_of("placement", PLACEMENTS)] = "inline"
     link_timeout: f.Duration = 10.0
+    handover: bool = True
     frame: FrameEntry = FrameEntry()
     avatars: dict[f.Id, AvatarEntry]
     scene: dict[f.Id, ObjectEntry] = {}

@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from cosim import CoSimulator, Event, Instruction, Pose, Rig, Scene, wire
+from cosim.arrays import Floats
 from cosim.body.scalar import Vec, scale
 from cosim.errors import InputError, unknown
+from cosim.mmus.targets import heads
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.stimuli import Hit, Touch
 from dacs.runtime.system import NervousSystem
@@ -72,6 +75,7 @@ class Batch:
             pose=pose,
             names=names,
             elsewhere=elsewhere,
+            handover=scenario.handover,
         )
 
     def rows_of(self, name: str | None) -> list[int] | None:
@@ -91,8 +95,11 @@ class Simulation:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.scene = scenario, Scene(scenario.scene)
         self.batches: list[Batch] = []
+        groups = _groups(scenario.avatars)
+        for id, avatar in scenario.avatars.items() if len(groups) > 1 else ():
+            self.scene.marks |= {name: partial(self._head, name) for name in avatar.names(id)}
         with ExitStack() as stack:
-            for group in _groups(scenario.avatars):
+            for group in groups:
                 self.batches.append(Batch(group, scenario, self.scene))
                 stack.callback(self.batches[-1].cosim.dispose)
             for step in scenario.plan.values():
@@ -176,6 +183,11 @@ class Simulation:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _head(self, name: str) -> Floats:
+        batch = next(batch for batch in self.batches if name in batch.rows)
+        head: Floats = heads(batch.cosim.context.rig, batch.cosim.world)[batch.rows[name][0]]
+        return head
 
     def _stimulate(self, touch: Touch) -> None:
         self._check(touch.avatar)

@@ -1,0 +1,83 @@
+"""The joints below a hand, found by their places, and how they curl. Angles are estimates."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.rig import Rig
+
+_FIST, _THUMB = np.radians([75, 90, 55]), np.radians([15, 30, 35])
+_IN_PALM = 0.3  # a joint nearer the wrist than this, in hand lengths, begins a bone of the palm
+
+
+@dataclass(frozen=True, eq=False)
+class Fingers:
+    """The N joints that close one hand. A rig without fingers has none.
+
+    Attributes:
+        names: The joints' names.
+        rest: (A, N, 4) their local rotations in the stance.
+        axes: (A, N, 3) the axes that they curl about, in their own spaces.
+        angles: (N,) how far they are curled in a fist [rad].
+        index: (N,) which of them belong to the index finger.
+    """
+
+    names: tuple[str, ...]
+    rest: Floats
+    axes: Floats
+    angles: Floats
+    index: Floats
+
+    def curled(self, closure: Floats, pointing: bool = False) -> Floats:
+        """Return (A, N, 4) local rotations for (A,) closures, from 0 open to 1 a fist."""
+        angles = closure[:, None] * self.angles * (1 - pointing * self.index)
+        return rot.multiply(self.rest, rot.about(self.axes, angles))
+
+
+@lru_cache(maxsize=64)
+def fingers_of(rig: Rig, side: str) -> Fingers:
+    """Return the fingers of the "left" or the "right" hand."""
+    skeleton, arm, world = rig.skeleton, rig.arm(side), rig.to_world(rig.stance)
+    hand = int(arm["hand"][0])
+    frame = rot.multiply(world.rotations[:, hand], arm["hand_frame"])
+    places = rot.rotate(rot.inverse(frame[0]), world.positions[0] - world.positions[0, hand])
+    # A thumb may hang from the wrist, beside the joint that carries the palm.
+    below = skeleton.descendants(int(arm["wrist"][0]))
+    chains = [skeleton.lineage(j) for j in below if j not in skeleton.parents and j != hand]
+    chains = [[j for j in chain if j in below and j != hand] for chain in chains]
+    thumb = min(chains, key=lambda chain: _thumbness(skeleton.names, places, chain), default=[])
+    thumb = thumb if len(chains) > 1 else []
+    others = [chain for chain in chains if chain is not thumb]
+    index = max(others, key=lambda chain: places[chain, 2].mean(), default=[])
+    found: dict[int, tuple[float, Floats, bool]] = {}
+    for chain in chains:
+        least = 0.0 if chain is thumb else _IN_PALM * arm["hand_length"][0]
+        moving = [joint for joint in chain if np.linalg.norm(places[joint]) >= least]
+        for joint, angle in zip(moving, _THUMB if chain is thumb else _FIST, strict=False):
+            children = np.flatnonzero(skeleton.parents == joint)
+            bone = rig.stance.translations[:, children[0]] if children.size else rig.tips[:, joint]
+            to_joint = rot.multiply(rot.inverse(world.rotations[:, joint]), frame)
+            bone = bone if bone.any() else rot.rotate(to_joint, -rot.UP)
+            palm = rot.rotate(to_joint, -arm["side"][:, None] * rot.LEFT)
+            found[joint] = (angle, rot.unit(np.cross(bone, palm)), chain is index)
+    joints, (angles, axes, in_index) = (
+        list(found),
+        [[own[k] for own in found.values()] for k in range(3)],
+    )
+    return Fingers(
+        tuple(skeleton.names[joint] for joint in joints),
+        rig.stance.rotations[:, joints],
+        np.array(axes).reshape(len(joints), len(rig), 3).swapaxes(0, 1),
+        np.array(angles, dtype=float),
+        np.array(in_index, dtype=float),
+    )
+
+
+def _thumbness(names: tuple[str, ...], places: Floats, chain: list[int]) -> float:
+    """Lowest for the thumb: by its name, or else as the chain that ends nearest to the wrist."""
+    named = any("thumb" in names[joint].lower() for joint in chain)
+    return -math.inf if named else float(-places[chain[-1], 1] - places[chain[-1], 2])

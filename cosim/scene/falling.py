@@ -1,0 +1,67 @@
+"""Where an object that is let go comes to rest."""
+
+import itertools
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body import rotations as rot
+from cosim.body.scalar import vec
+from cosim.jit import kernel
+from cosim.scene.shapes import BOX, CAPSULE, point_distance
+
+GRAVITY = 9.81
+_GRID = np.array([p for p in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(p)])
+_TOUCH = 1e-4  # [m]
+
+
+def hull_points(solids: Records) -> Floats:
+    """Return (N, 26, 3) points on the surfaces of (N,) solids, in their own spaces."""
+    half, kind = solids["half"][:, None], solids["kind"][:, None, None]
+    rim = rot.unit(_GRID * (1, 0, 1)) + _GRID * rot.UP
+    capsule = rot.unit(_GRID) * half[..., :1] + _GRID * rot.UP * half
+    return np.select([kind == BOX, kind == CAPSULE], [_GRID * half, capsule], rim * half)
+
+
+def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
+    """Let one object of (W, O) solids fall straight down in some worlds, from a time [s] on.
+
+    It keeps its rotation, and stops on the first thing below it or on the floor.
+    """
+    own = solids[worlds, index]
+    turn, centre = own["transform"][:, None, :4], own["transform"][:, None, 4:]
+    points = centre + rot.rotate(turn, hull_points(own))
+    ways = np.maximum(points[..., 1].min(axis=1), 0.0)
+    _sweep(solids, worlds, index, points, ways)
+    heights = own["transform"][:, 5]
+    solids["fall"][worlds, index] = np.column_stack([np.full(len(own), time), heights, ways])
+    solids["off_track"][worlds, index] = 1
+
+
+@kernel
+def advance_falls(solids: Records, time: float) -> None:
+    """Move the falling ones of (W, O) solids to where they are at a time [s]."""
+    for world in range(solids.shape[0]):
+        for index in range(solids.shape[1]):
+            solid = solids[world, index]
+            began, height, way = vec(solid["fall"])
+            if way > 0.0:
+                fallen = 0.5 * GRAVITY * max(time - began, 0.0) ** 2
+                solid["transform"][5] = height - min(fallen, way)
+                solid["fall"][2] = way * (fallen < way)
+
+
+@kernel
+def _sweep(solids: Records, worlds: Ints, index: int, points: Floats, ways: Floats) -> None:
+    for row in range(len(ways)):
+        for other in range(solids.shape[1]):
+            solid: Record = solids[worlds[row], other]
+            for k in range(points.shape[1] if other != index and solid["holder"] == 0 else 0):
+                (x, y, z), way = vec(points[row, k]), 0.0
+                # No step is longer than the distance, so none passes through the surface.
+                while way < ways[row]:
+                    distance, normal = point_distance(solid, (x, y - way, z))
+                    if distance < _TOUCH and normal[1] > math.sqrt(0.1):
+                        ways[row] = way
+                    way += max(distance, _TOUCH)

@@ -1,0 +1,74 @@
+"""Standing, holding a hand still, playing a file, and MMUs on a server."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+import cosim
+from cosim.body.rig import SIDES
+from cosim.mmus.clip import BLENDS, ENDINGS
+from cosim.mmus.hold import PALMS
+from dacs.scenario import fields as f
+from dacs.scenario.fields import one_of
+from dacs.scenario.motions.step import Maker, Motion, Reading
+
+
+class IdleEntry(Motion, do="idle"):
+    """Standing still."""
+
+    ease: f.Duration = 0.5
+
+    def maker(self, reading: Reading) -> Maker:
+        return partial(cosim.Idle, self.ease)
+
+
+class HoldEntry(Motion, do="hold"):
+    """Keeping a hand at a place."""
+
+    hand: Annotated[str, one_of("hand", SIDES)]
+    at: f.Point | None = None
+    palm: Annotated[str, one_of("palm direction", PALMS)] = "down"
+    ease: f.Time = 0.6
+
+    def maker(self, reading: Reading) -> Maker:
+        at = None if self.at is None else reading.frame.point(self.at)
+        return partial(cosim.Hold, self.hand, at, self.palm, self.ease)
+
+
+class ClipEntry(Motion, do="clip"):
+    """Playing a file."""
+
+    file: str
+    at_end: Annotated[str, one_of("ending", ENDINGS)] = "end"
+    ease: f.Time = 0.5
+    ease_out: f.Time | None = None
+    parts: Annotated[list[str], Field(min_length=1)] = ["body"]
+    blend: Annotated[str, one_of("blend", BLENDS)] = "inertial"
+
+    def maker(self, reading: Reading) -> Maker:
+        with reading.document.blame(*reading.place, "file"):
+            clip = reading.character(self.file).clip()
+        with reading.document.blame(*reading.place, "parts"):
+            for avatar in reading.avatars:
+                cosim.mask(avatar.character.rig, *self.parts)
+        options = self.model_dump(include={"ease", "ease_out", "parts", "blend"})
+        at_end = "hold" if len(clip.frames) == 1 else self.at_end
+        return partial(cosim.PlayClip, clip, at_end, **options)
+
+
+class RemoteEntry(Motion, do="remote"):
+    """An MMU that a server runs."""
+
+    address: str
+    mmu: str
+    parameters: dict[str, Any] = {}
+    timeout: f.Duration = 10.0
+    keys: str | None = None
+
+    def maker(self, reading: Reading) -> Maker:
+        from cosim.remote import Remote  # slow to import
+
+        keys = None if self.keys is None else reading.document.path.parent / self.keys
+        where = (self.address, self.mmu, self.parameters)
+        return partial(Remote, *where, timeout=self.timeout, keys=keys)

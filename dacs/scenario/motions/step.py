@@ -1,0 +1,106 @@
+"""What every kind of entry builds on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Annotated, Any, ClassVar
+
+from pydantic import ConfigDict, WrapValidator
+
+import cosim
+from cosim.body.scalar import Vec
+from cosim.core.mmu import ON_INTERRUPT
+from cosim.errors import InputError, unknown
+from cosim.mmus.targets import own_names
+from dacs.scenario import fields as f
+from dacs.scenario.document import Document, Place
+from dacs.scenario.fields import Entry, one_of
+from dacs.scenario.frame import Frame
+from dacs.scenario.scenario import Avatar
+
+Maker = Callable[[], cosim.MMU]
+NameOrPoint = Annotated[
+    f.Point, WrapValidator(lambda value, point: value if isinstance(value, str) else point(value))
+]
+"""A target. Its value is text or a list, though its type says a list."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What an entry needs of the file around it.
+
+    Attributes:
+        place: Where the entry is in the document.
+        avatars: Those that it is for.
+        objects: The names of the scene's objects.
+        people: The names of all avatars.
+        character: Reads a body's or a clip's file, once.
+    """
+
+    document: Document
+    frame: Frame
+    place: Place
+    avatars: Sequence[Avatar]
+    objects: Sequence[str]
+    people: Sequence[str]
+    character: Callable[[str], cosim.Character]
+
+    def target(self, key: str, value: Any) -> str | Vec:
+        """Return the point or the name under one of the entry's keys."""
+        if not isinstance(value, str):
+            return self.frame.point(value)
+        known = [*self.objects, *self.people, *own_names(self.avatars[0].character.rig)]
+        return self._named(key, "target", value, known)
+
+    def object(self, key: str, name: str) -> str:
+        """Return the name of an object."""
+        return self._named(key, "object", name, self.objects)
+
+    def _named(self, key: str, kind: str, name: str, known: Sequence[str]) -> str:
+        if name not in known:
+            raise self.document.error((*self.place, key), unknown(kind, name, known))
+        return name
+
+
+class StepEntry(Entry):
+    """What every entry of the plan has. The other keys belong to a plug-in's MMU."""
+
+    model_config = ConfigDict(extra="allow")
+    kinds: ClassVar[dict[str, type["StepEntry"]]] = {}
+
+    do: str
+    avatar: str | None = None
+    priority: int | None = None
+    start: f.When = 0.0
+    end: f.When | None = None
+    patience: f.Time = 5.0
+    on_interrupt: Annotated[str, one_of("answer", ON_INTERRUPT)] = "resume"
+    optional: bool = False
+
+    def maker(self, reading: Reading) -> Maker:
+        """Return what makes the entry's MMU, once for each batch of its avatars."""
+        plugged = entry_points(group="dacs.mmus")
+        if self.do not in plugged.names:
+            cause = unknown("motion", self.do, [*self.kinds, *sorted(plugged.names)])
+            raise reading.document.error((*reading.place, "do"), cause)
+        kind, arguments = plugged[self.do].load(), self.model_extra or {}
+
+        def make() -> cosim.MMU:
+            try:
+                mmu: cosim.MMU = kind(**arguments)
+            except (TypeError, ValueError) as error:
+                raise InputError(str(error)) from error
+            return mmu
+
+        return make
+
+
+class Motion(StepEntry):
+    """A built-in kind. `class Walk(Motion, do="walk")` gives it its name in files."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    def __init_subclass__(cls, do: str = "", **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if do:
+            StepEntry.kinds[do] = cls

@@ -1,0 +1,1 @@
+"""Plan languages, compiled to instructions: BML, PlayerML and story graphs."""

@@ -1,0 +1,103 @@
+"""Reading XML that anyone may have written, with a line number for each element.
+
+Expat does the parsing. It opens nothing by itself, and a document may declare no entity, so there
+is nothing to fetch and nothing to expand. A name in a namespace reads "{namespace}name".
+"""
+
+from os import PathLike
+from pathlib import Path
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from cosim.errors import InputError
+
+MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS = 4_000_000, 64, 50_000
+
+
+class _Placed(Element):
+    line: int | None = None
+
+
+def read_xml(path: str | PathLike[str]) -> Element:
+    """Return the root of a file in UTF-8, UTF-16 or a declared one-byte encoding."""
+    path = Path(path)
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("this is not a file", path)
+        with path.open("rb") as file:
+            return parse_xml(file.read(MAX_BYTES + 1), path)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", path) from error
+
+
+def parse_xml(text: str | bytes, name: str | PathLike[str] = "<text>") -> Element:
+    """Return the root of a document. Errors call it by `name`."""
+    if len(text) > MAX_BYTES:
+        raise InputError(f"an XML document may have at most {MAX_BYTES:,} bytes", name)
+    return _Reader(name).read(text)
+
+
+def line_of(element: Element) -> int | None:
+    """Return the line on which an element begins, if it was read from a document."""
+    return element.line if isinstance(element, _Placed) else None
+
+
+def name_of(element: Element) -> str:
+    """Return an element's name without its namespace."""
+    return element.tag.rpartition("}")[2]
+
+
+class _Reader:
+    def __init__(self, name: str | PathLike[str]) -> None:
+        self.name, self.depth, self.elements, self.size = name, 0, 0, 0
+        self.tree = TreeBuilder(_Placed)
+        self.parser = parser = expat.ParserCreate(namespace_separator="}")
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
+        parser.CharacterDataHandler = self.tree.data
+        parser.EntityDeclHandler = lambda name, *_: self.refuse(
+            f"it declares the entity {name[:40]!r}. Entities are refused: write the text in place"
+        )
+        parser.SkippedEntityHandler = lambda name, _: self.refuse(
+            f"the entity {name[:40]!r} would come from another file, and none is read"
+        )
+
+    def read(self, text: str | bytes) -> Element:
+        try:
+            self.parser.Parse(text, True)
+        except InputError:
+            raise
+        except expat.ExpatError as error:
+            cause = f"{expat.ErrorString(error.code)} at column {error.offset + 1}"
+            raise InputError(f"this is not valid XML: {cause}", self.name, error.lineno) from error
+        except (LookupError, ValueError) as error:
+            cause = f"cannot decode it ({error!s:.80}); save it as UTF-8"
+            raise InputError(cause, self.name, 1) from error
+        return self.tree.close()
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth, self.elements = self.depth + 1, self.elements + 1
+        # A DOCTYPE's default values and a long namespace are copied into every element.
+        self.size += len(tag) + sum(len(key) + len(value) for key, value in attributes.items())
+        if self.depth > MAX_DEPTH:
+            self.refuse(f"elements may nest at most {MAX_DEPTH} deep")
+        if self.elements > MAX_ELEMENTS:
+            self.refuse(f"a document may have at most {MAX_ELEMENTS:,} elements")
+        if self.size > 2 * MAX_BYTES:
+            self.refuse(f"names and attributes come to more than {2 * MAX_BYTES:,} characters")
+        named = {_qualified(key): value for key, value in attributes.items()}
+        element = self.tree.start(_qualified(tag), named)
+        if isinstance(element, _Placed):
+            element.line = self.parser.CurrentLineNumber
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+        self.tree.end(_qualified(tag))
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise InputError(cause, self.name, self.parser.CurrentLineNumber)
+
+
+def _qualified(name: str) -> str:
+    return "{" + name if "}" in name else name

@@ -1,5 +1,5 @@
 """The kinds of entry in a scenario's plan."""
 
-from dacs.scenario.motions import basic
+from dacs.scenario.motions import basic, gestures
 
-__all__ = ["basic"]
+__all__ = ["basic", "gestures"]

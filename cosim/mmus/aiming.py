@@ -1,0 +1,121 @@
+"""How gestures aim a head or an arm, as the chest sees it.
+
+A *bearing* is two angles [rad], to the left and up. Its length is the angle from straight ahead,
+so it has no pole overhead or underfoot.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from cosim.arrays import Floats, Mask
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import Rig
+from cosim.core.constraints import Constraint
+from cosim.core.solvers import InverseKinematics
+from cosim.mmus.hands import arm_joints
+
+_LOST, _LOSING = math.radians(170), math.radians(40)  # where a target is let go, and over how much
+_LAG = 0.04  # of following a target [s]
+_IK = InverseKinematics()
+
+
+def facing(rig: Rig, world: WorldPose, role: str) -> Floats:
+    """Return (A, 4) the anatomical frame of a role's segment."""
+    joint, frame = rig.frame(role)
+    return rot.multiply(world.rotations[:, joint], frame)
+
+
+def bearing(direction: Floats) -> Floats:
+    """Return the (R, 2) bearings of (R, 3) directions."""
+    aside = np.linalg.norm(direction[:, :2], axis=1, keepdims=True)
+    way = np.where(aside > 1e-12, rot.unit(direction[:, :2]), (1.0, 0.0))
+    return np.asarray(way * np.arctan2(aside, direction[:, 2:]))
+
+
+def turn_to(bearings: Floats) -> Floats:
+    """Return (R, 4) the least rotations from straight ahead to some bearings."""
+    left, up = bearings.T
+    return rot.about(rot.unit(np.column_stack([-up, left, 0 * up])), np.hypot(left, up))
+
+
+def limited(bearings: Floats, limits: Floats) -> Floats:
+    """Draw bearings into an oval, given by its reach to the left, right, up and down [rad]."""
+    shares = bearings / np.where(bearings > 0, limits[::2], limits[1::2])
+    return np.asarray(bearings / np.maximum(np.linalg.norm(shares, axis=1, keepdims=True), 1.0))
+
+
+def interest(bearings: Floats) -> Floats:
+    """Return (R,) 1, or less toward straight behind, where a target changes sides."""
+    return rot.ease((_LOST - np.linalg.norm(bearings, axis=1)) / _LOSING)
+
+
+def follow(now: Floats, wanted: Floats, dt: float, speed: float) -> Floats:
+    """Move (R, N) values toward those wanted, by at most `speed` a second. NaN jumps there."""
+    step = (wanted - now) * -math.expm1(-dt / _LAG)
+    step /= np.maximum(np.linalg.norm(step, axis=1, keepdims=True) / (speed * dt), 1.0)
+    return np.where(np.isnan(now), wanted, now + step)
+
+
+def turn_neck(
+    rig: Rig, pose: Pose, world: WorldPose, turn: Floats, weight: Floats
+) -> list[Constraint]:
+    """Share an (R, 4) rotation of the head in the world evenly among the neck's joints."""
+    joints = Constraint("head", rotation=rot.IDENTITY).joints(rig)
+    axis = rot.unit(turn[:, 1:] * np.copysign(1.0, turn[:, :1]))
+    axes = rot.rotate(rot.inverse(world.rotations[:, joints]), axis[:, None])
+    share = rot.angle_between(rot.IDENTITY, turn)[:, None] / len(joints)
+    turned = rot.multiply(pose.rotations[:, joints], rot.about(axes, share))
+    return [
+        Constraint(rig.skeleton.names[joint], None, own, weight=weight, local=True, lasting=False)
+        for joint, own in zip(joints, turned.swapaxes(0, 1), strict=True)
+    ]
+
+
+def hand_frame(fingers: Floats, palm: Floats) -> Floats:
+    """Return the frame of a left hand whose fingers and palm face these ways."""
+    return rot.frame(-fingers, -palm)
+
+
+def pose_arm(
+    rig: Rig, side: str, place: Floats, turn: Floats, weight: Floats, where: Mask | bool = True
+) -> list[Constraint]:
+    """Return the joints' rotations that put a hand somewhere.
+
+    Args:
+        rig: The bodies.
+        side: "left" or "right". Goals are written for a left arm, and mirrored for a right one.
+        place: (R, 3) the wrist from the shoulder, in the chest's frame and in arm lengths.
+        turn: (R, 4) the hand's frame in the chest's.
+        weight: (R,) the constraints' weights.
+        where: (R,) the rows that they are for.
+    """
+    chest, shoulder, length = arm_base(rig, side)
+    if side == "right":
+        place, turn = place * (-1, 1, 1), turn * (1, 1, -1, -1)
+    wrist = shoulder + rot.rotate(chest, place * length[:, None])
+    # From the stance, so that the arm beneath cannot make it flip.
+    pose = rig.stance.copy()
+    _IK.solve(rig, pose, [Constraint(f"{side}_wrist", wrist, rot.multiply(chest, turn))])
+    return [
+        Constraint(
+            name, None, pose.rotations[:, j], weight=weight, local=True, lasting=False, where=where
+        )
+        for name, j in _arm(rig, side)
+    ]
+
+
+@lru_cache(maxsize=64)
+def arm_base(rig: Rig, side: str) -> tuple[Floats, Floats, Floats]:
+    """Return the stance's (A, 4) chest frame, (A, 3) shoulder and (A,) length to the wrist [m]."""
+    world = rig.to_world(rig.stance)
+    joints = [rig.joint(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist")]
+    length = np.linalg.norm(np.diff(world.positions[:, joints], axis=1), axis=2).sum(axis=1)
+    return facing(rig, world, "chest"), world.positions[:, joints[0]], length
+
+
+@lru_cache(maxsize=64)
+def _arm(rig: Rig, side: str) -> list[tuple[str, int]]:
+    return [(name, rig.skeleton.names.index(name)) for name in arm_joints(rig, side)]

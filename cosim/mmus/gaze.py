@@ -1,0 +1,92 @@
+"""Looking at something. Ranges and times are estimates."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.state import State
+from cosim.errors import InputError, unknown
+from cosim.mmus.aiming import bearing, facing, follow, interest, limited, turn_neck, turn_to
+from cosim.mmus.gesture import POINTS, Gesture, Sync
+from cosim.mmus.targets import check_target, heads, locate, target_of
+
+INFLUENCES = ("head", "waist")
+# How far the face turns to the left, right, up and down, and the spine's share of that.
+_LIMITS = {"head": np.radians([75, 75, 50, 55]), "waist": np.radians([110, 110, 65, 75])}
+_SPINE = 0.35
+_SPEED = 5.0  # of following a target [rad/s]
+
+
+class Gaze(Gesture):
+    """Turns the face to a target and follows it, as far as the neck allows.
+
+    Args:
+        target: A point, an object, an avatar, a part of the body, or "hazard".
+        duration: From start to end [s], or infinity. By default it lasts until its end condition,
+            or without one for 1.5 s.
+        offset: How far to look to the left of the target and above it [rad].
+        influence: "head" moves only neck and head; "waist" also turns the spine.
+        sync: The times of any sync points [s]. All but "relax" come as the face arrives.
+    """
+
+    priority, holds, quickest = 30, True, 0.15
+
+    def __init__(
+        self,
+        target: str | ArrayLike,
+        duration: float | None = None,
+        *,
+        offset: ArrayLike = (0.0, 0.0),
+        influence: str = "head",
+        sync: Sync | None = None,
+    ) -> None:
+        if influence not in INFLUENCES:
+            raise InputError(unknown("influence", influence, INFLUENCES))
+        self.target, self.influence = target_of(target), influence
+        self.offset = np.array(offset, dtype=float)
+        if self.offset.shape != (2,) or not np.abs(self.offset).max() <= np.pi / 2:
+            raise InputError("an offset is two angles, to the left and up, of at most 90°")
+        there = 0.4 if influence == "head" else 0.55
+        natural = dict(zip(POINTS, [there] * 4 + [1.0, 1.5], strict=True))
+        super().__init__(natural, duration, sync)
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's yaw, pitch and interest."""
+        super().initialize(context)
+        check_target(self.target, context)
+        self._looks = np.zeros((len(context.rig), 3))
+
+    def assign_instruction(self, state: State) -> None:
+        """Forget the last look."""
+        super().assign_instruction(state)
+        self._looks[state.rows] = np.nan
+
+    def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
+        """Turn the neck, and the spine if that has a share."""
+        rig, pose, rows = state.rig, state.constrained, state.rows
+        world = rig.to_world(pose)
+        chest = facing(rig, world, "chest")
+        wanted = self._wanted(state, chest)
+        self._looks[rows] = look = follow(self._looks[rows], wanted, state.dt, _SPEED)
+        weight, face, constraints = weight * look[:, 2], _upright(look), []
+        if self.influence == "waist":
+            spine = _upright(_SPINE * look)
+            face, turned = rot.multiply(rot.inverse(spine), face), rot.multiply(chest, spine)
+            constraints.append(Constraint("chest", None, turned, weight=weight, lasting=False))
+        turn = rot.multiply(rot.multiply(chest, face), rot.inverse(facing(rig, world, "head")))
+        return constraints + turn_neck(rig, pose, world, turn, weight)
+
+    def _wanted(self, state: State, chest: Floats) -> Floats:
+        eyes = heads(self.context.rig, state.moment.initial_world)[state.rows]
+        seen = bearing(rot.rotate(rot.inverse(chest), locate(self.target, state) - eyes))
+        reached = limited(seen + self.offset, _LIMITS[self.influence])
+        x, y, z = rot.rotate(turn_to(reached), rot.FORWARD).T
+        return np.column_stack([np.arctan2(x, z), np.arcsin(y), interest(seen)])
+
+
+def _upright(look: Floats) -> Floats:
+    """Turn by a yaw and a pitch, so that the head does not tilt to a side."""
+    return rot.multiply(rot.about(rot.UP, look[:, 0]), rot.about(rot.LEFT, -look[:, 1]))

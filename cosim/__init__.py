@@ -21,9 +21,25 @@ from cosim.ik.fabrik import Ball, Chain, Hinge
 from cosim.ik.join import apply_join, begin_join, join_state
 from cosim.ik.prior import Prior
 from cosim.ik.retarget import retarget
+from cosim.mmus.carry import Carry
 from cosim.mmus.clip import PlayClip
+from cosim.mmus.crouch import Crouch
+from cosim.mmus.face import Face
+from cosim.mmus.gaze import Gaze
+from cosim.mmus.grasp import Grasp
 from cosim.mmus.hold import Hold
 from cosim.mmus.idle import Idle
+from cosim.mmus.jump import Jump
+from cosim.mmus.nod import Nod, Shake
+from cosim.mmus.pick_up import PickUp
+from cosim.mmus.point import Point
+from cosim.mmus.position import Position
+from cosim.mmus.reach import Reach
+from cosim.mmus.release import Release
+from cosim.mmus.say import Say
+from cosim.mmus.step import Step
+from cosim.mmus.swing import Swing
+from cosim.mmus.walk import Walk
 from cosim.scene.collision import clearances, self_clearances
 from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene, SceneObject
@@ -38,6 +54,7 @@ __all__ = [
     "Ball",
     "Box",
     "Capsule",
+    "Carry",
     "Chain",
     "Change",
     "Character",
@@ -46,10 +63,14 @@ __all__ = [
     "Constraint",
     "Context",
     "CosimError",
+    "Crouch",
     "Cylinder",
     "Detach",
     "Event",
+    "Face",
     "FootGrounding",
+    "Gaze",
+    "Grasp",
     "Hinge",
     "Hold",
     "Idle",
@@ -57,21 +78,33 @@ __all__ = [
     "InputWarning",
     "Instruction",
     "InverseKinematics",
+    "Jump",
     "KeepOut",
     "Move",
+    "Nod",
     "PerAvatar",
+    "PickUp",
     "PlayClip",
+    "Point",
     "Pose",
+    "Position",
     "Prior",
+    "Reach",
+    "Release",
     "Result",
     "Rig",
     "RunError",
+    "Say",
     "Scene",
     "SceneObject",
+    "Shake",
     "Solver",
     "Sphere",
     "State",
+    "Step",
+    "Swing",
     "Track",
+    "Walk",
     "WorldPose",
     "apply_join",
     "begin_join",

@@ -140,7 +140,11 @@ def _legs(roles: Roles, world: WorldPose, moving: WorldPose, size: float) -> dic
             frame, ends = rot.frame(points[k] - points[k + 1], hinge), (points[k], points[k + 1])
             found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends, radius * size)
         sole = points[2] - 0.019 * size * rot.UP
-        ends = (sole - 0.015 * size * rot.FORWARD, sole + 0.097 * size * rot.FORWARD)
+        # Toes bend, so the foot's capsule ends at their joint.
+        toe = roles.get(f"{side}_toe")
+        length = 0.097 * size if toe is None else world.positions[0, toe, 2] - points[2, 2]
+        length = np.clip(length, 0.05 * size, 0.097 * size)
+        ends = (sole - 0.015 * size * rot.FORWARD, sole + length * rot.FORWARD)
         found[f"{side}_foot"] = _capsule(world, joints[2], rot.IDENTITY, ends, 0.02 * size)
     return found
 

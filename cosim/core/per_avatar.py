@@ -73,6 +73,7 @@ class PerAvatar(MMU):
             manipulations=manipulations,
             events=[event for result in results for event in result.events],
             done=np.array([np.all(result.done) for result in results]),
+            aborted=np.array([np.all(result.aborted) for result in results]),
         )
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:

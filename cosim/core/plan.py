@@ -262,6 +262,8 @@ class Plan:
         for event in result.events:
             self.emit(task, event)
         merged.add(task, rows, result)
+        if result.aborted is not False and np.any(result.aborted):
+            self.abort(task, np.extract(np.broadcast_to(result.aborted, rows.shape), rows))
         if result.done is False:
             return rows[:0]
         return np.extract(np.broadcast_to(result.done, rows.shape), rows)

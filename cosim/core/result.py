@@ -32,6 +32,7 @@ class Result:
         manipulations: What to do to the scene.
         events: What happened.
         done: (R,) or one value: whether the instruction has finished.
+        aborted: The same, for whether it has given up.
     """
 
     pose: Pose | None = None
@@ -44,6 +45,7 @@ class Result:
     manipulations: Sequence[Manipulation] = ()
     events: Sequence[Event] = ()
     done: Mask | bool = False
+    aborted: Mask | bool = False
 
     def releases(self, count: int) -> dict[str, Mask]:
         """Return (R,) by role, where it releases."""
@@ -77,6 +79,8 @@ class Result:
             event.check(len(context.rig))
         if self.done is not False:
             rows_of(self.done, count, 0, "done")
+        if self.aborted is not False:
+            rows_of(self.aborted, count, 0, "aborted")
         return broken if masks and (broken := np.asarray(np.any(masks, axis=0))).any() else None
 
     def select(self, rows: Ints, count: int) -> "Result":
@@ -90,4 +94,5 @@ class Result:
             planned=None if self.planned is None else self.planned[rows],
             manipulations=[own.select(rows) for own in self.manipulations if rows.size],
             done=rows_of(self.done, count, 0, "done")[rows],
+            aborted=rows_of(self.aborted, count, 0, "aborted")[rows],
         )

@@ -1,8 +1,10 @@
 """Keeps feet out of a level floor."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from cosim.arrays import Floats
+from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SEGMENTS, SIDES, Rig
@@ -15,11 +17,23 @@ _CLOSE, _PASSES = 1e-9, 3  # [m]
 
 def soles(rig: Rig, world: WorldPose) -> Floats:
     """Return (A, 2, 2, 3) the points under heel and toes, of the left foot and the right."""
+    feet, ends, heights = _rollers(rig)
+    joints = world.data[:, feet, None]
+    return np.asarray(joints[..., 4:] + rot.rotate(joints[..., :4], ends) - heights * rot.UP)
+
+
+@lru_cache(maxsize=32)
+def _rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
+    """Return the feet's joints, the (A, 2, 2, 3) points that they roll about, and how high those are."""
     feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]
-    joints = world.data[:, feet["joint"][0], None]
-    ends = np.stack([feet["start"], feet["end"]], axis=2)
-    centres = joints[..., 4:] + rot.rotate(joints[..., :4], ends)
-    return np.asarray(centres - feet["radius"][..., None, None] * rot.UP)
+    joints, ends = feet["joint"][0], np.stack([feet["start"], feet["end"]], axis=2)
+    heights, world = np.repeat(feet["radius"][..., None, None], 2, axis=2), rig.to_world(rig.stance)
+    for k, side in enumerate(SIDES):
+        if (toe := rig.roles.get(f"{side}_toe")) is not None:
+            way = world.positions[:, toe] - world.positions[:, joints[k]]
+            ends[:, k, 1] = rot.rotate(rot.inverse(world.rotations[:, joints[k]]), way)
+            heights[:, k, 1, 0] = world.positions[:, toe, 1]
+    return joints, ends, heights
 
 
 def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> None:
@@ -65,9 +79,9 @@ def _lifted(
         across = rot.rotate(rot.multiply(world.rotations[:, joint], frame), rot.LEFT)
         upright = np.vecdot(across, np.cross(rot.UP, rot.unit(sole)))
         pitch = rot.about(across, angle * upright)
-        radius = rig.segments["radius"][:, SEGMENTS.index(f"{side}_foot")]
-        levers = points[:, k] + radius[:, None, None] * rot.UP - ankle[:, None]
-        low = rot.rotate(pitch[:, None], levers)[..., 1].min(axis=1) + ankle[:, 1] - radius - floor
+        radii = _rollers(rig)[2][:, k]
+        levers = points[:, k] + radii * rot.UP - ankle[:, None]
+        low = (rot.rotate(pitch[:, None], levers) - radii)[..., 1].min(axis=1) + ankle[:, 1] - floor
         lift = low * (rot.ease(low / max(snap, 1e-12)) - 1)
         turned = rot.multiply(pitch, rot.multiply(world.rotations[:, joint], frame))
         touched = weights[:, k] * ((lift != 0) | (angle != 0))

@@ -26,6 +26,7 @@ def write_result(result: Result, count: int) -> dict[str, Any]:
         "manipulations": write_manipulations(result.manipulations) or None,
         "events": write_events(result.events) or None,
         "done": None if result.done is False else result.done,
+        "aborted": None if result.aborted is False else result.aborted,
     }
     return {key: value for key, value in parts.items() if value is not None}
 
@@ -47,6 +48,7 @@ def read_result(fields: Fields) -> Result:
         manipulations=read_manipulations(fields),
         events=read_events(fields),
         done=fields.rows("done", bool, False),
+        aborted=fields.rows("aborted", bool, False),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
+from cosim.body import transforms as tf
 from cosim.body.scalar import vec
 from cosim.jit import kernel
 from cosim.scene.shapes import BOX, CAPSULE, point_distance
@@ -21,7 +22,9 @@ def hull_points(solids: Records) -> Floats:
     half, kind = solids["half"][:, None], solids["kind"][:, None, None]
     rim = rot.unit(_GRID * (1, 0, 1)) + _GRID * rot.UP
     capsule = rot.unit(_GRID) * half[..., :1] + _GRID * rot.UP * half
-    return np.select([kind == BOX, kind == CAPSULE], [_GRID * half, capsule], rim * half)
+    return np.asarray(
+        np.select([kind == BOX, kind == CAPSULE], [_GRID * half, capsule], rim * half)
+    )
 
 
 def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
@@ -29,14 +32,18 @@ def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
 
     It keeps its rotation, and stops on the first thing below it or on the floor.
     """
-    own = solids[worlds, index]
-    turn, centre = own["transform"][:, None, :4], own["transform"][:, None, 4:]
-    points = centre + rot.rotate(turn, hull_points(own))
-    ways = np.maximum(points[..., 1].min(axis=1), 0.0)
-    _sweep(solids, worlds, index, points, ways)
-    heights = own["transform"][:, 5]
-    solids["fall"][worlds, index] = np.column_stack([np.full(len(own), time), heights, ways])
+    places = solids["transform"][worlds, index]
+    ways = way_down(solids, worlds, np.full(len(worlds), index), places)
+    solids["fall"][worlds, index] = np.column_stack([np.full(len(ways), time), places[:, 5], ways])
     solids["off_track"][worlds, index] = 1
+
+
+def way_down(solids: Records, worlds: Ints, objects: Ints, places: Floats) -> Floats:
+    """Return (R,) how far some of (W, O) solids would fall from (R, 7) transforms [m]."""
+    points = tf.apply(places[:, None], hull_points(solids[worlds, objects]))
+    ways = np.asarray(np.maximum(points[..., 1].min(axis=1), 0.0))
+    _sweep(solids, worlds, objects, points, ways)
+    return ways
 
 
 @kernel
@@ -53,11 +60,13 @@ def advance_falls(solids: Records, time: float) -> None:
 
 
 @kernel
-def _sweep(solids: Records, worlds: Ints, index: int, points: Floats, ways: Floats) -> None:
+def _sweep(solids: Records, worlds: Ints, objects: Ints, points: Floats, ways: Floats) -> None:
     for row in range(len(ways)):
         for other in range(solids.shape[1]):
             solid: Record = solids[worlds[row], other]
-            for k in range(points.shape[1] if other != index and solid["holder"] == 0 else 0):
+            for k in range(
+                points.shape[1] if other != objects[row] and solid["holder"] == 0 else 0
+            ):
                 (x, y, z), way = vec(points[row, k]), 0.0
                 # No step is longer than the distance, so none passes through the surface.
                 while way < ways[row]:

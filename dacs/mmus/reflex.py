@@ -6,17 +6,24 @@ import numpy as np
 
 from cosim import wire
 from cosim.arrays import Floats, Ints, Records
-from cosim.body.rig import Rig
+from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import IDENTITY, mul, quat, store
 from cosim.core.context import Context
+from cosim.core.manipulations import Detach
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from cosim.mmus.hands import whole_arm
+from cosim.mmus.handwork import TOUCH, held_by, palms_on
 from dacs.mmus.witness import Witness
 from dacs.nodes.node import Effector
 from dacs.runtime.system import NervousSystem
+from dacs.signals import RED
+
+OPENING = 0.1
+"""The time from a red command to when the fingers have let go [s]; an estimate."""
 
 
 class Reflex(MMU):
@@ -66,7 +73,10 @@ class Reflex(MMU):
         claims = np.zeros(pose.data.shape[:2])
         for joints, motor in moving:
             _turn(state.rows, joints, motor, planned, pose.data, claims)
-        return Result(pose, claims=claims, events=events)
+        result = Result(pose, claims=claims, events=events)
+        for joints, motor in moving if self.context.scene.solids["holder"].any() else ():
+            _let_go(state, joints, motor[state.rows], result)
+        return result
 
     def create_checkpoint(self) -> bytes:
         """Save the nervous system."""
@@ -80,6 +90,25 @@ class Reflex(MMU):
     def dispose(self) -> None:
         """End the nervous system's actors."""
         self.system.close()
+
+
+def _let_go(state: State, joints: Ints, motors: Records, result: Result) -> None:
+    """Open the hands of one effector that are in a red reaction."""
+    rig, (solids, held) = state.rig, held_by(state)
+    opens = (motors["claim"] > 0) & (motors["intensity"] >= RED)
+    opens &= state.time >= motors["time"] + OPENING
+    release = dict(result.releases(len(rig)))
+    for k in np.flatnonzero(np.isin(rig.arms["wrist"][0], joints) & opens.any()):
+        for index in np.flatnonzero(held.any(axis=0)):
+            hands = palms_on(state, np.full(len(rig), index), 3 * TOUCH)
+            hands |= solids["joint"][:, [index]] == rig.arms["hand"]
+            drops = opens & held[:, index] & (solids["joint"][:, index] == rig.arms["hand"][:, k])
+            name = list(state.moment.context.scene.objects)[index]
+            result.manipulations = [*result.manipulations, Detach(name, falls=True, where=drops)]
+            for side, on in zip(SIDES, hands.T, strict=True):
+                for joint in whole_arm(rig, side):
+                    release[joint] = release.get(joint, False) | (drops & on)
+    result.release = release
 
 
 def _moved(rig: Rig, roles: Sequence[str]) -> Ints:

@@ -67,6 +67,7 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     pieces = [body.trunk(_HIPS, TROUSERS), body.trunk(_TORSO, SHIRT), body.head()]
     pieces += [body.limb(name) for name in SEGMENTS if _kind(name) in _LIMBS]
     pieces += [body.limb(f"{side}_upper_arm", SHIRT, _SLEEVE) for side in SIDES]
+    pieces += [body.toes(s, rig.roles[f"{s}_toe"]) for s in SIDES if f"{s}_toe" in rig.roles]
     return pieces + [body.band(site) for site in sites]
 
 
@@ -106,6 +107,12 @@ class _Body:
             thumb = rounded([(-0.42 * length, *[0.5 * size] * 2, 0), (0, *[0.8 * size] * 2, 0)])
             mesh = join(mesh, thumb.moved(rot.about(rot.LEFT, -0.6), (0, 0.8 * length, 0.9 * size)))
         return self.rigid(name, self.on_bone(name, mesh), colour or own_colour)
+
+    def toes(self, side: str, joint: int) -> Piece:
+        size, name = self.radius[f"{side}_foot"], f"{side}_foot"
+        rings = np.array([(-1.1, 1.1, 0.6, 0), (-0.5, 1.25, 0.7, 0), (0.3, 1.25, 0.75, 0)]) * size
+        mesh = self.on_bone(name, rounded(rings)).moved(rot.IDENTITY, (0, -0.2 * size, 0))
+        return Piece(mesh, SHOES, [joint], np.ones((len(mesh.vertices), 1)))
 
     def band(self, site: str) -> Piece:
         profile, middle = np.array(_LIMBS[_kind(site)][1]), 0.4 if "hand" in site else 0.45

@@ -1,5 +1,5 @@
 """The kinds of entry in a scenario's plan."""
 
-from dacs.scenario.motions import basic, gestures
+from dacs.scenario.motions import basic, feet, gestures, hands
 
-__all__ = ["basic", "gestures"]
+__all__ = ["basic", "feet", "gestures", "hands"]

@@ -56,6 +56,10 @@ class Reading:
         """Return the name of an object."""
         return self._named(key, "object", name, self.objects)
 
+    def length(self, value: float | None) -> float | None:
+        """Return one of the entry's lengths in metres."""
+        return None if value is None else value * self.frame.unit
+
     def _named(self, key: str, kind: str, name: str, known: Sequence[str]) -> str:
         if name not in known:
             raise self.document.error((*self.place, key), unknown(kind, name, known))

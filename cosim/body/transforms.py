@@ -1,0 +1,29 @@
+"""Rigid transforms in arrays: a quaternion `wxyz`, then `xyz` [m]. Leading axes broadcast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+
+
+def of(rotation: Floats, position: Floats) -> Floats:
+    """Join (..., 4) rotations and (..., 3) positions."""
+    return np.concatenate([rotation, position], axis=-1)
+
+
+def apply(transform: Floats, points: ArrayLike) -> Floats:
+    """Take (..., 3) points from a transform's space to its parent's."""
+    return np.asarray(transform[..., 4:] + rot.rotate(transform[..., :4], points))
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """Take transforms from another's space to its parent's."""
+    return of(rot.multiply(outer[..., :4], inner[..., :4]), apply(outer, inner[..., 4:]))
+
+
+def relative(outer: Floats, transform: Floats) -> Floats:
+    """Return transforms as another one sees them."""
+    back = rot.inverse(outer[..., :4])
+    way = transform[..., 4:] - outer[..., 4:]
+    return of(rot.multiply(back, transform[..., :4]), rot.rotate(back, way))

@@ -1,0 +1,1 @@
+"""Procedural walking, running and jumping: footsteps, and a body that follows them."""

@@ -1,0 +1,85 @@
+"""Lifting a held object to the body."""
+
+import numpy as np
+
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.clip import footing
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.mmus.glide import duration_of, glide
+from cosim.mmus.grips import extents
+from cosim.mmus.hands import arm_joints, minimum_jerk
+from cosim.mmus.handwork import frame_of, giving_up
+from cosim.mmus.holding import Holding
+
+# As shares of stature: the object's underside and near side, and one hand's place to the side.
+_UNDERSIDE, _BEFORE, _ASIDE, _FOREARM = 0.575, 0.085, 0.09, 0.17
+
+
+class Carry(Holding):
+    """Lifts what the avatar holds to the body, and ends. The arms keep it there, also in a walk.
+
+    Args:
+        object: Which; by default the one that it holds. It aborts if it holds none.
+        duration: The time of the lift [s]; by default an unhurried one.
+    """
+
+    priority = 18
+
+    def initialize(self, context: Context) -> None:
+        """Make room for where each object lay."""
+        super().initialize(context)
+        self._lay = np.zeros((len(context.rig), 7))
+
+    def assign_instruction(self, state: State) -> None:
+        """Choose the place at the body, and the way there."""
+        rig, rows, solids = state.rig, state.rows, self.take(state)
+        heading, _ = footing(rig, state.recent[1])
+        turn, start = rot.about(rot.UP, heading), solids["transform"].copy()
+        solids["transform"][:, :4] = rot.multiply(rot.inverse(turn), self.upright(state, solids))
+        depth, height = (
+            extents(solids, np.tile(way, (len(rig), 1))) for way in (rot.FORWARD, rot.UP)
+        )
+        aside, size = np.subtract(*self._hands[rows].T.astype(float)), rig.stature
+        ahead = np.maximum(_BEFORE * size + depth, _FOREARM * size)
+        place = np.column_stack([aside * _ASIDE * size, _UNDERSIDE * size + height, ahead])
+        stance = frame_of(rig, rig.to_world(rig.stance), "chest")
+        self._ends[rows] = tf.relative(stance, tf.of(solids["transform"][:, :4], place))
+        chest = frame_of(rig, rig.to_world(state.recent[1]), "chest")
+        self._lay[rows], self._starts[rows] = start, tf.relative(chest, start)
+        end = tf.compose(chest, self._ends[rows])
+        self.lay_way(state, solids, start, end)
+        self.begin(state, 1.1 * duration_of(start, end))
+
+    def do_step(self, state: State) -> Result:
+        """Move the object, and at the end hand the arms over to their own joints."""
+        rig, rows, progress = state.rig, state.rows, self.advance(state)
+        chest = frame_of(rig, rig.to_world(state.current), "chest")
+        # Once it is off its support, it goes along with the body.
+        lay, carried = self._lay[rows], tf.compose(chest, self._starts[rows])
+        start = Pose(lay[:, None]).blend(Pose(carried[:, None]), rot.ease(2 * progress)[:, None])
+        end = tf.compose(chest, self._ends[rows])
+        places = glide(start.data[:, 0], end, self._arcs[rows], minimum_jerk(progress))
+        lost, done = self.lost(state), (self.overtime(state) >= state.dt) & ~state.interrupted
+        weight = 1.0 * ~done
+        constraints = self.hands_on(state, places, weight, weight * rot.ease((1 - progress) / 0.3))
+        for k, side in enumerate(SIDES):
+            if (kept := done & self._hands[rows, k]).any():
+                constraints += [
+                    Constraint(
+                        name,
+                        rotation=state.initial.rotations[:, rig.joint(name)],
+                        local=True,
+                        where=kept,
+                    )
+                    for name in arm_joints(rig, side)
+                ]
+        result = Result(constraints=constraints, done=done)
+        giving_up(result, state, ~self._hands[rows].any(axis=1), "it holds nothing to carry")
+        result.aborted = lost
+        return result

@@ -1,0 +1,84 @@
+"""Taking hold of an object."""
+
+import numpy as np
+
+from cosim.body import rotations as rot
+from cosim.body.rig import SIDES
+from cosim.core.context import Context
+from cosim.core.manipulations import Attach
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.errors import InputError, unknown
+from cosim.mmus.hands import curl
+from cosim.mmus.handwork import giving_up, held_by, palms_on
+from cosim.mmus.reach import Reach
+
+CLOSING = 0.25
+"""The time in which the fingers close [s]."""
+_GIVE_UP = 0.3  # after which a hand that has not met the object stops trying [s]
+
+
+class Grasp(Reach):
+    """Reaches for an object, takes it and closes the fingers. It aborts if the hand cannot get there.
+
+    Args:
+        target: The object.
+        hand: "left", "right" or "both".
+        support: Only steady the object, or help the other hand with it. It is not taken.
+        palm: As for `Reach`.
+        duration: The time of the reach [s].
+    """
+
+    def __init__(
+        self,
+        target: str,
+        hand: str = "right",
+        *,
+        support: bool = False,
+        palm: str = "auto",
+        duration: float | None = None,
+    ) -> None:
+        super().__init__(target, hand, palm=palm, duration=duration)
+        self.support = support
+
+    def initialize(self, context: Context) -> None:
+        """Check that the target is an object."""
+        if not isinstance(self.target, str) or self.target not in context.scene.objects:
+            raise InputError(unknown("object", self.target, context.scene.objects))
+        super().initialize(context)
+        self._met = np.zeros(len(context.rig))
+
+    def assign_instruction(self, state: State) -> None:
+        """Begin the reach."""
+        super().assign_instruction(state)
+        self._met[state.rows] = np.inf
+
+    def do_step(self, state: State) -> Result:
+        """Reach, and close the hand when it is there."""
+        result, rows, objects = (
+            super().do_step(state),
+            state.rows,
+            np.full(len(state.rows), self._object),
+        )
+        overtime, (solids, held) = self.overtime(state), held_by(state)
+        touching = palms_on(state, objects)[:, [SIDES.index(side) for side in self.sides]].all(
+            axis=1
+        )
+        lost = (self._met[rows] < np.inf) & ~held[:, self._object] & (not self.support)
+        meets = (overtime >= 0) & touching & (self._met[rows] == np.inf)
+        self._met[rows[meets]] = overtime[meets]
+        if meets.any() and not self.support:
+            role = f"{self.sides[-1]}_wrist"
+            result.manipulations = [Attach(str(self.target), role, where=meets)]
+        closed = np.maximum(overtime - self._met[rows], 0.0) / CLOSING
+        # Fingers wrap a thin object, and lie almost flat on a thick one.
+        grip = np.clip(0.02 / solids["half"][:, self._object, ::2].min(axis=1), 0.08, 0.75)
+        for side in self.sides:
+            fingers = curl(state.rig, side, grip, rot.ease(closed), lasting=True)
+            result.constraints = [*result.constraints, *fingers]
+        result.done = (closed >= 1) & ~lost
+        missed = (overtime > _GIVE_UP) & (self._met[rows] == np.inf)
+        giving_up(result, state, missed, f"the hand cannot reach {self.target}").aborted = (
+            missed | lost
+        )
+        return result

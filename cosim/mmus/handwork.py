@@ -1,0 +1,127 @@
+"""What reaching, carrying, putting down and letting go share."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body.clip import footing
+from cosim.body.pose import WorldPose
+from cosim.body.rig import SIDES, Rig
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.entry import FADE
+from cosim.core.events import Event
+from cosim.core.mmu import MMU
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.errors import InputError
+
+RANGE = 1.2
+"""An adult of 1.75 m begins to reach for what is this near [m], as in Gaisbauer et al."""
+TOUCH = 0.005
+"""A palm that is this near to an object is on it [m]."""
+_WALKING, _AHEAD, _ARRIVED = 0.15, np.cos(np.radians(40)), 0.55  # [m/s], a cosine, [m]
+
+
+class Handwork(MMU):
+    """Keeps a clock for each avatar, which stands still while a reflex has the arm.
+
+    Args:
+        duration: The time that the movement takes [s]; by default an unhurried one.
+    """
+
+    priority = 20
+
+    def __init__(self, duration: float | None = None) -> None:
+        if duration is not None and not 0 < duration < np.inf:
+            raise InputError(f"a duration must be above 0 s, got {duration:g}")
+        self.duration = duration
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's clock."""
+        super().initialize(context)
+        self._clock, self._span, self._free_at = np.zeros((3, len(context.rig)))
+
+    def begin(self, state: State, spans: Floats) -> None:
+        """Start the clocks for movements that would take (R,) times [s]."""
+        self._clock[state.rows] = self._free_at[state.rows] = 0.0
+        self._span[state.rows] = np.maximum(self.duration or spans, 1e-6)
+
+    def advance(self, state: State) -> Floats:
+        """Return (R,) the shares of their time that have passed; above 1 after the movement."""
+        rows = state.rows
+        # The arm needs a moment to come back from a reflex.
+        self._free_at[rows[state.interrupted]] = state.time + FADE
+        self._clock[rows] += state.dt * (state.time >= self._free_at[rows])
+        return np.asarray(self._clock[rows] / self._span[rows])
+
+    def overtime(self, state: State) -> Floats:
+        """Return (R,) the time since the movement's end [s]; negative before it."""
+        return np.asarray(self._clock[state.rows] - self._span[state.rows])
+
+
+def frame_of(rig: Rig, world: WorldPose, role: str) -> Floats:
+    """Return (A, 7) a role's place and its segment's anatomical frame."""
+    joint, frame = rig.frame(role)
+    turned = rot.multiply(world.rotations[:, joint], frame)
+    return np.concatenate([turned, world.positions[:, rig.joint(role)]], axis=1)
+
+
+def last_world(state: State) -> WorldPose:
+    """Return the last frame's final pose in the world."""
+    return state.moment.initial_world[state.rows]
+
+
+def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
+    """Return (R,) whether points are in range, and the time [s] and (R, 3) way until it arrives."""
+    rig, size = state.rig, state.rig.stature / 1.75
+    (_, before), (heading, place) = (footing(rig, pose) for pose in state.recent)
+    way, speed = (points - place) * (1, 0, 1), np.linalg.norm(place - before, axis=1) / state.dt
+    distance, walking = np.linalg.norm(way, axis=1), speed > _WALKING
+    ahead = np.vecdot(rot.unit(way), rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)) > _AHEAD
+    left = np.maximum(distance - _ARRIVED * size, 0.0) * walking
+    time = np.minimum(2.2 * left / np.maximum(speed, _WALKING), 2.0)
+    return (distance <= RANGE * size) & (ahead | ~walking), time, rot.unit(way) * left[:, None]
+
+
+def held_by(state: State) -> tuple[Records, Mask]:
+    """Return the (R, O) objects of the rows' worlds, and which of them each row holds."""
+    context = state.moment.context
+    solids = context.scene.solids[context.worlds[state.rows]]
+    return solids, solids["holder"] == context.holders[state.rows, None]
+
+
+def palms_on(state: State, objects: Ints, within: float = TOUCH) -> Mask:
+    """Return (R, 2) whether the left and the right palm lay on each row's object last frame."""
+    context, world = state.moment.context, last_world(state)
+    palms = np.stack([state.rig.locate(f"{side}_hand", world) for side in SIDES], axis=1)
+    gaps = context.scene.gaps(palms, context.worlds[state.rows])
+    return np.asarray(gaps[np.arange(len(gaps)), :, objects] < within)
+
+
+def engaged(state: State, side: str) -> Mask:
+    """Return (R,) where an ended instruction has left a constraint on a wrist."""
+    found, wrist = np.zeros(len(state.rows), dtype=bool), state.rig.joint(f"{side}_wrist")
+    for own in state.constraints:
+        if own.name.endswith("~") and state.rig.joint(own.role) == wrist:
+            found |= np.asarray(own.weight) > 0
+    return found
+
+
+def reaching(
+    side: str, goals: Floats, weight: Floats, lean: Floats | None = None, lasting: bool = True
+) -> list[Constraint]:
+    """Return the constraints that bring a wrist to (R, 7) goals, with the trunk's help."""
+    leaning = weight if lean is None else lean
+    return [
+        Constraint(f"{side}_shoulder", goals[:, 4:], weight=leaning, leaning=True, lasting=lasting),
+        Constraint(f"{side}_wrist", goals[:, 4:], goals[:, :4], weight=weight, lasting=lasting),
+    ]
+
+
+def giving_up(result: Result, state: State, where: Mask, why: str) -> Result:
+    """Have some rows abort, with a warning that says why."""
+    result.aborted = where
+    warnings = [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]
+    result.events = [*result.events, *warnings]
+    return result

@@ -1,0 +1,93 @@
+"""What carrying and putting down share: the hands follow the object's way."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.rig import SIDES
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.state import State
+from cosim.errors import InputError, unknown
+from cosim.mmus.glide import choose_arcs
+from cosim.mmus.handwork import Handwork, frame_of, held_by, last_world, palms_on, reaching
+from cosim.scene.falling import hull_points
+
+_HELPING = 0.015  # the other palm is on the object when it is this near [m]
+_CLEAR = 0.025  # what an object keeps from the scene on its way [m]
+
+
+class Holding(Handwork):
+    """Moves an object that the avatar holds, with one hand or both.
+
+    Args:
+        object: Which; by default the one that it holds.
+        duration: The time that it takes [s]; by default an unhurried one.
+    """
+
+    def __init__(self, object: str | None = None, duration: float | None = None) -> None:
+        super().__init__(duration)
+        self.object = object
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's object, hands and way."""
+        super().initialize(context)
+        if not context.scene.objects or self.object not in (None, *context.scene.objects):
+            raise InputError(unknown("object", self.object or "to hold", context.scene.objects))
+        size = len(context.rig)
+        self._objects, self._hands = np.zeros(size, dtype=int), np.zeros((size, 2), dtype=bool)
+        self._wrists, self._arcs = np.zeros((size, 2, 7)), np.zeros((size, 8))
+        self._starts, self._ends = np.zeros((2, size, 7))
+
+    def find(self, state: State) -> tuple[Ints, Records, Mask]:
+        """Return (R,) each row's object, its record, and whether the row holds it."""
+        (solids, held), rows = held_by(state), np.arange(len(state.rows))
+        objects = held.argmax(axis=1)
+        if self.object is not None:
+            objects[:] = list(self.context.scene.objects).index(self.object)
+        return objects, solids[rows, objects], held[rows, objects]
+
+    def take(self, state: State) -> Records:
+        """Note which hands are on the objects, and how. Return the (R,) objects' records."""
+        rig, rows, world = state.rig, state.rows, last_world(state)
+        self._objects[rows], solids, held = self.find(state)
+        hands = palms_on(state, self._objects[rows], _HELPING)
+        self._hands[rows] = (hands | (solids["joint"][:, None] == rig.arms["hand"])) & held[:, None]
+        for k, side in enumerate(SIDES):
+            wrist = frame_of(rig, world, f"{side}_wrist")
+            self._wrists[rows, k] = tf.relative(solids["transform"], wrist)
+        return solids
+
+    def lost(self, state: State) -> Mask:
+        """Return (R,) where the object is not held."""
+        return np.asarray(~held_by(state)[1][np.arange(len(state.rows)), self._objects[state.rows]])
+
+    def upright(self, state: State, solids: Records) -> Floats:
+        """Return (R, 4) the objects' rotations without the tilt that the hands have given them."""
+        given = np.array([own.rotation for own in self.context.scene.objects.values()])
+        given = rot.unit(given[self._objects[state.rows]])
+        turned = rot.heading(rot.multiply(solids["transform"][:, :4], rot.inverse(given)))
+        return rot.multiply(rot.about(rot.UP, turned), given)
+
+    def lay_way(self, state: State, solids: Records, start: Floats, end: Floats) -> None:
+        """Choose the arcs between (R, 7) transforms of the objects."""
+        rows, count = state.rows, len(state.rows)
+        around = (
+            np.zeros((count, 6)),
+            hull_points(solids),
+            np.full(count, _CLEAR),
+            self._objects[rows],
+        )
+        worlds = self.context.worlds[rows]
+        self._arcs[rows] = choose_arcs(self.context.scene, worlds, (start, end), *around)
+
+    def hands_on(
+        self, state: State, places: Floats, weight: Floats, lean: Floats
+    ) -> list[Constraint]:
+        """Return the constraints that have the objects at (R, 7) transforms."""
+        constraints, hands = [], self._hands[state.rows]
+        for k in np.flatnonzero(hands.any(axis=0)):
+            goals = tf.compose(places, self._wrists[state.rows, k])
+            constraints += reaching(SIDES[k], goals, weight * hands[:, k], lean * hands[:, k])
+        return constraints

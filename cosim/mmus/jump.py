@@ -1,0 +1,110 @@
+"""Jumping with both feet. The flight is ballistic; the postures are estimates."""
+
+import math
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline
+
+from cosim.arrays import Floats, Ints, Records
+from cosim.body import rotations as rot
+from cosim.core.context import Context
+from cosim.core.events import Event
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.errors import InputError
+from cosim.gait.puppet import POSTURE, build_of
+from cosim.mmus.footwork import Footwork
+from cosim.scene.falling import GRAVITY
+
+HIGHEST, FARTHEST = 0.8, 2.5  # [m]
+_TIPTOE = 0.045  # how far the hips are above the stance when the feet leave or land, in legs
+
+
+class Jump(Footwork):
+    """Dips, jumps, lands and stands up. Its events are "takeoff" and "landing".
+
+    Args:
+        height: How far the hips rise in the air [m].
+        distance: How far ahead it lands [m].
+    """
+
+    def __init__(self, height: float = 0.25, distance: float = 0.0) -> None:
+        if not (0.02 <= height <= HIGHEST and 0 <= distance <= FARTHEST):
+            raise InputError(f"a jump is 0.02 to {HIGHEST} m high, and 0 to {FARTHEST} m long")
+        self.height, self.distance = max(height, 0.15 * distance), distance
+
+    def initialize(self, context: Context) -> None:
+        """Work out the key postures, which all avatars share but for their size."""
+        super().initialize(context)
+        self._starts = np.zeros((len(context.rig), 4))
+        speed = math.sqrt(2 * GRAVITY * self.height)
+        dip, flight = 0.14 + 0.35 * self.height, 2 * speed / GRAVITY
+        push = max(2.1 * dip / speed, 0.26)
+        self._times = np.cumsum([0.0, 0.45, push, flight / 2, flight / 2, push, 0.6])
+        lean, rate = min(0.3 + 1.3 * dip, 0.9), speed / 0.86
+        ahead = min(0.2, 0.2 * self.distance)  # how far the hips are past the feet as they leave
+        run = (self.distance - 2 * ahead) / flight
+        low, tip = -dip / 0.86, _TIPTOE - 0.8 * ahead**2
+        keys = {  # values, then rates
+            "rise": ([0, low, tip, tip, tip, low, 0], [0, 0, rate, 0, -rate, 0, 0]),
+            "hips": (
+                np.array([0, -0.05, ahead, 0, -ahead, -0.05, 0])
+                + self.distance * np.array([0, 0, 0, 0.5, 1, 1, 1]),
+                [0, 0, run, run, run, 0, 0],
+            ),
+            "lean": ([0, lean, 0.1 + 1.5 * ahead, 0.08 + ahead, 0.15 + ahead, 0.8 * lean, 0], 0),
+            "swing": ([0, 0.8, -1.1, -1.2, -0.6, -0.7, 0], [0, 0, -4, 0, 0, 0, 0]),
+            "elbows": ([0, 0.1, 0.9, 0.8, 0.6, 0.6, 0], 0),
+            "pitch": ([0, 0, 0.65, 0.6, 0.45 * (1 - 5 * ahead), 0, 0], 0),
+        }
+        values = np.column_stack([own[0] for own in keys.values()])
+        rates = np.column_stack([np.broadcast_to(own[1], 7) for own in keys.values()])
+        self._curves = CubicHermiteSpline(self._times, values, rates).c
+
+    def plan(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> Floats:
+        """Note where each avatar stands."""
+        self._starts[state.rows] = np.column_stack([place, heading])
+        return np.full(len(place), self._times[-1])
+
+    def do_step(self, state: State) -> Result:
+        """Pose the bodies, and tell when they leave the floor and meet it."""
+        result, elapsed = super().do_step(state), state.time - self._began[state.rows]
+        result.events = [
+            Event(type, row)
+            for type, time in (("takeoff", self._times[2]), ("landing", self._times[4]))
+            for row in state.rows[(elapsed - state.dt < time) & (time <= elapsed)].tolist()
+        ]
+        return result
+
+    def postures(self, rows: Ints, time: float) -> Records:
+        """Return the (R,) POSTURE records at a time [s]."""
+        build, times = build_of(self.context.rig)[rows], self._times
+        elapsed = np.minimum(time - self._began[rows], times[-1])
+        span = np.minimum(np.searchsorted(times, elapsed, side="right"), len(times) - 1) - 1
+        powers = (elapsed - times[span])[:, None] ** np.arange(3, -1, -1)
+        rise, hips, lean, swing, elbows, pitch = np.einsum(
+            "rp,prk->kr", powers, self._curves[:, span]
+        )
+        share = np.clip((elapsed - times[2]) / (times[4] - times[2]), 0.0, 1.0)
+        arch, flying = 4 * share * (1 - share), (share > 0) & (share < 1)
+        rise = np.where(flying, self._curves[3, 2, 0], rise) * build["leg"] + arch * self.height
+
+        place, heading = self._starts[rows, :3], self._starts[rows, 3]
+        turn, postures = rot.about(rot.UP, heading), np.zeros(len(rows), POSTURE)
+        postures["place"] = place + rot.rotate(turn, np.column_stack([0 * rise, rise, hips]))
+        postures["heading"] = heading
+        postures["softness"] = rot.ease(elapsed / 0.2) * rot.ease((times[-1] - elapsed) / 0.3)
+        for part, factor in (("pelvis", 0.8), ("chest", 1.15), ("head", 0.4)):
+            postures[part][:, 0] = factor * lean
+        postures["swing"], postures["elbows"] = swing[:, None], elbows[:, None]
+        postures["spread"] = 0.12 * postures["softness"][:, None]
+        lift = self.height * arch + arch**2 * (0.04 + 0.12 * self.distance)
+        flat = np.column_stack([0 * lift, lift, self.distance * rot.ease(share)])
+        for side, foot in zip(build["sides"].T, postures["feet"].T, strict=True):
+            roll = side["ball"] - rot.rotate(rot.about(rot.LEFT, pitch), side["ball"])
+            foot["ankle"] = place + rot.rotate(turn, side["ankle"] + flat + roll)
+            foot["heading"], foot["pitch"], foot["toes"] = heading, pitch, pitch * (1 - arch)
+            foot["grounded"] = 1 - rot.ease(2 * arch)
+        return postures

@@ -1,0 +1,50 @@
+"""Picking an object up: a co-simulation of its own."""
+
+import numpy as np
+
+from cosim.arrays import Ints, Mask
+from cosim.core.cosimulator import CoSimulator
+from cosim.core.events import Event
+from cosim.core.mmu import Instruction
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.mmus.carry import Carry
+from cosim.mmus.grasp import Grasp
+from cosim.mmus.reach import Reach
+
+
+class PickUp(CoSimulator):
+    """The instructions "reach", "grasp" and "carry", one after the other. If one fails, it aborts.
+
+    Args:
+        target: The object.
+        hand: "left", "right" or "both".
+        palm: As for `Reach`.
+    """
+
+    priority = Carry.priority
+
+    def __init__(self, target: str, hand: str = "right", *, palm: str = "auto") -> None:
+        self._reach = Reach(target, hand, palm=palm)
+        plan = [
+            Instruction("reach", self._reach),
+            Instruction("grasp", Grasp(target, hand, palm=palm), start="reach:done"),
+            Instruction("carry", Carry(target), start="grasp:done", optional=True),
+        ]
+        super().__init__(instructions=plan)
+
+    def check_prerequisites(self, state: State) -> Mask:
+        """Wait as the reach would."""
+        return self._reach.check_prerequisites(state)
+
+    def do_step(self, state: State) -> Result:
+        """Run the three."""
+        result = super().do_step(state)
+        failed = [event.row for event in result.events if event.type in ("abort", "error")]
+        result.aborted = np.isin(state.rows, failed)
+        return result
+
+    def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
+        """Stop, and beware of heat should it be tried again."""
+        self._reach.beware(rows)
+        return super().abort(instruction, rows)

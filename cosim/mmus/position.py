@@ -1,0 +1,122 @@
+"""Bringing a held object to a place."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.clip import footing
+from cosim.body.rig import SIDES
+from cosim.core.context import Context
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.errors import InputError, unknown
+from cosim.mmus.glide import duration_of, glide
+from cosim.mmus.grips import extents
+from cosim.mmus.hands import arm_joints, minimum_jerk
+from cosim.mmus.handwork import approach, frame_of, giving_up
+from cosim.mmus.holding import Holding
+from cosim.mmus.targets import check_target, locate, target_of
+from cosim.scene.falling import way_down
+from cosim.scene.shapes import BOX
+
+_FROM_EDGE = 0.04  # [m]
+_ABOVE = 0.0005  # so that a hand's small errors do not press it into its support [m]
+
+
+class Position(Holding):
+    """Brings what the avatar holds to a place, upright, and keeps hold of it.
+
+    It waits until the place is in range, and aborts if it holds nothing.
+
+    Args:
+        at: Where the object's centre should be [m].
+        on: Or the object to set it down on, at the edge that is nearest.
+        object: Which to move; by default the one that it holds.
+        duration: The time that it takes [s]; by default an unhurried one.
+    """
+
+    def __init__(
+        self,
+        at: ArrayLike | None = None,
+        *,
+        on: str | None = None,
+        object: str | None = None,
+        duration: float | None = None,
+    ) -> None:
+        super().__init__(object, duration)
+        if (at is None) == (on is None):
+            raise InputError("a position needs exactly one of: at, on")
+        self.at, self.on = None if at is None else target_of(at), on
+
+    def initialize(self, context: Context) -> None:
+        """Check the place."""
+        super().initialize(context)
+        if self.at is not None:
+            check_target(self.at, context)
+        elif self.on not in context.scene.objects:
+            raise InputError(unknown("object", self.on, context.scene.objects))
+
+    def check_prerequisites(self, state: State) -> Mask:
+        """Wait until the place is in range."""
+        _, solids, held = self.find(state)
+        return np.asarray(approach(state, self._spot(state, solids))[0] | ~held)
+
+    def assign_instruction(self, state: State) -> None:
+        """Choose the object's place, and the way there."""
+        rig, rows, solids = state.rig, state.rows, self.take(state)
+        start, spot = solids["transform"].copy(), self._spot(state, solids)
+        chest = frame_of(rig, rig.to_world(state.recent[1]), "chest")
+        self._starts[rows] = tf.relative(chest, start)
+        end = tf.of(self._squared(state, solids), spot)
+        if self.on is not None:
+            end[:, 5] += solids["bound"]
+            end[:, 5] -= self._way_down(state, self._objects[rows], end) - _ABOVE
+        _, spans, way = approach(state, spot)
+        start[:, 4:] += way
+        self._ends[rows] = end
+        self.lay_way(state, solids, start, end)
+        self.begin(state, np.maximum(spans, 1.2 * duration_of(start, end)))
+
+    def do_step(self, state: State) -> Result:
+        """Move the object."""
+        rig, rows, progress = state.rig, state.rows, self.advance(state)
+        start = tf.compose(frame_of(rig, rig.to_world(state.current), "chest"), self._starts[rows])
+        places = glide(start, self._ends[rows], self._arcs[rows], minimum_jerk(progress))
+        whole, hands = np.ones(len(rows)), self._hands[rows]
+        result = Result(constraints=self.hands_on(state, places, whole, whole), done=progress >= 1)
+        if (new := self._clock[rows] <= state.dt).any():
+            sides = [(side, new & hands[:, k]) for k, side in enumerate(SIDES)]
+            result.release = {
+                name: where for side, where in sides for name in arm_joints(rig, side)
+            }
+        giving_up(result, state, ~hands.any(axis=1), "it holds nothing to position")
+        result.aborted = self.lost(state)
+        return result
+
+    def _spot(self, state: State, solids: Records) -> Floats:
+        """Return (R, 3) the place, or the point on top of the support that is nearest."""
+        if self.at is not None:
+            return locate(self.at, state)
+        support = self.context.scene[str(self.on)][self.context.worlds[state.rows]]
+        frame, up = support["transform"], np.tile(rot.UP, (len(support), 1))
+        place = footing(state.rig, state.recent[1])[1]
+        place[:, 1] = top = frame[:, 5] + extents(support, up)
+        room = support["half"] - np.hypot(*solids["half"][:, ::2].T)[:, None] - _FROM_EDGE
+        room = np.maximum(room, 0.0) * np.where(support["kind"] == BOX, 1.0, 0.7)[:, None]
+        near = rot.rotate(rot.inverse(frame[:, :4]), place - frame[:, 4:])
+        spot = tf.apply(frame, np.clip(near, -room, room))
+        spot[:, 1] = top
+        return spot
+
+    def _squared(self, state: State, solids: Records) -> Floats:
+        """Return (R, 4) upright rotations, as they will be when the avatar faces the place."""
+        heading, place = footing(state.rig, state.recent[1])
+        spot = self._spot(state, solids)
+        (x, _, z), walking = (spot - place).T, approach(state, spot)[2].any(axis=1)
+        turn = rot.about(rot.UP, (np.arctan2(x, z) - heading) * walking)
+        return rot.multiply(turn, self.upright(state, solids))
+
+    def _way_down(self, state: State, objects: Ints, places: Floats) -> Floats:
+        return way_down(self.context.scene.solids, self.context.worlds[state.rows], objects, places)

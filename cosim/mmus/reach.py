@@ -1,0 +1,158 @@
+"""Bringing a palm to a point or an object."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Ints, Mask
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.clip import footing
+from cosim.core.context import Context
+from cosim.core.events import Event
+from cosim.core.mmu import Instruction
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.errors import InputError, unknown
+from cosim.mmus import grips
+from cosim.mmus.glide import choose_arcs, duration_of, glide
+from cosim.mmus.hands import minimum_jerk, sides_of
+from cosim.mmus.handwork import Handwork, approach, engaged, frame_of, last_world, reaching
+from cosim.mmus.targets import check_target, locate, target_of
+
+_RAMP = 0.2  # in which it takes over from a swinging arm [s]
+_FROM_OUTSIDE = 0.1  # how far out a palm comes in from [m]
+_WARY = 0.05  # what a retry keeps from heat [m]
+_THERE = 0.02  # a wrist this near to its goal goes straight [m]
+
+
+class Reach(Handwork):
+    """Lays a palm on an object or at a point, and leaves it there until a release or a walk.
+
+    It waits until the target is in range, so it may be started with the walk that leads there.
+
+    Args:
+        target: An object, whose motion it follows, or a point.
+        hand: "left", "right", or "both" for the two sides of an object.
+        palm: The way that it faces: "down", "up", "in", "forward", or by the object's shape.
+        duration: The time that it takes [s]; by default an unhurried one.
+    """
+
+    def __init__(
+        self,
+        target: str | ArrayLike,
+        hand: str = "right",
+        *,
+        palm: str = "auto",
+        duration: float | None = None,
+    ) -> None:
+        super().__init__(duration)
+        if palm not in grips.PALMS:
+            raise InputError(unknown("palm direction", palm, grips.PALMS))
+        self.target, self.sides = target_of(target), sides_of(hand)
+        self.palm = "in" if hand == "both" and palm == "auto" else palm
+
+    def initialize(self, context: Context) -> None:
+        """Check the target, and make room for each hand's way."""
+        super().initialize(context)
+        check_target(self.target, context)
+        objects, shape = list(context.scene.objects), (len(self.sides), len(context.rig))
+        is_object = isinstance(self.target, str) and self.target in objects
+        self._object = objects.index(str(self.target)) if is_object else -1
+        if len(self.sides) > 1 and not is_object:
+            raise InputError("both hands need an object as their target")
+        # A start is as the chest sees it, and an end as the object does.
+        self._starts, self._ends, self._arcs = (np.zeros((*shape, k)) for k in (7, 7, 8))
+        self._ramps, self._wary = np.zeros(shape), np.zeros(shape[1], dtype=bool)
+
+    def check_prerequisites(self, state: State) -> Mask:
+        """Wait until the target is in range. A retry also waits while it is hot."""
+        points = self._nearest(state)
+        worlds, scene = self.context.worlds[state.rows], self.context.scene
+        hot = self._wary[state.rows] & scene.near_heat(points, worlds, _WARY, state.time)
+        return np.asarray(approach(state, points)[0] & ~hot)
+
+    def assign_instruction(self, state: State) -> None:
+        """Choose each hand's grip, and its way there."""
+        rig, rows, scene = state.rig, state.rows, self.context.scene
+        world, beneath = last_world(state), rig.to_world(state.recent[1])
+        _, spans, way = approach(state, self._nearest(state))
+        for k, side in enumerate(self.sides):
+            start = frame_of(rig, world, f"{side}_wrist")
+            self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
+            start[:, 4:] += way  # from where the walk will have brought it
+            end, normals = self._grip(state, side, way)
+            self._ends[k, rows] = tf.relative(self._anchor(state), end)
+            far = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1, keepdims=True)
+            outside = normals * np.minimum(_FROM_OUTSIDE, 0.3 * far) * (self._object >= 0)
+            arm, ignored = rig.arm(side), np.full(len(rows), -1)
+            hand = np.multiply.outer(arm["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
+            sides, margin = np.hstack([0 * outside, outside]), arm["radii"][:, 2] + 0.02
+            arcs = choose_arcs(
+                scene, self.context.worlds[rows], (start, end), sides, hand, margin, ignored
+            )
+            self._arcs[k, rows] = arcs * (far > _THERE)
+            self._ramps[k, rows] = _RAMP * ~engaged(state, side)
+            spans = np.maximum(spans, duration_of(start, end))
+        self.begin(state, spans)
+
+    def do_step(self, state: State) -> Result:
+        """Move the wrists' goals along their ways."""
+        rig, rows, progress = state.rig, state.rows, self.advance(state)
+        chest, anchor = frame_of(rig, rig.to_world(state.current), "chest"), self._anchor(state)
+        constraints = []
+        for k, side in enumerate(self.sides):
+            start, end = (
+                tf.compose(chest, self._starts[k, rows]),
+                tf.compose(anchor, self._ends[k, rows]),
+            )
+            goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+            ramp = np.minimum(self._ramps[k, rows], self._span[rows])
+            constraints += reaching(
+                side, goals, rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))
+            )
+        return Result(constraints=constraints, done=progress >= 1)
+
+    def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
+        """Remember to beware of heat, should it be tried again."""
+        self.beware(rows)
+        return None
+
+    def beware(self, rows: Ints) -> None:
+        """Have some rows not start while their target is hot."""
+        self._wary[rows] = True
+
+    def _anchor(self, state: State) -> Floats:
+        """Return (R, 7) what the goals are fixed to."""
+        if self._object < 0:
+            return np.tile([1.0, 0, 0, 0, 0, 0, 0], (len(state.rows), 1))
+        solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
+        return np.asarray(solids["transform"])
+
+    def _nearest(self, state: State) -> Floats:
+        """Return (R, 3) the target, or for a large object the part of it that is nearest."""
+        if self._object < 0:
+            return locate(self.target, state)
+        solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
+        chests = last_world(state).positions[:, state.rig.joint("chest")]
+        return grips.contacts(solids, np.tile(rot.UP, (len(chests), 1)), chests)[0]
+
+    def _grip(self, state: State, side: str, way: Floats) -> tuple[Floats, Floats]:
+        """Return the (R, 7) wrist goals and the (R, 3) normals, as of when the avatar arrives."""
+        rig, points = state.rig, self._nearest(state)
+        heading, place = footing(rig, state.recent[1])
+        front = rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)
+        ahead = rot.unit((points - place) * (1, 0, 1) + 0.1 * front)
+        stance = rig.to_world(rig.stance).positions[:, rig.joint(f"{side}_shoulder")]
+        facing = np.where(way.any(axis=1), np.arctan2(ahead[:, 0], ahead[:, 2]), heading)
+        shoulders = place + way + rot.rotate(rot.about(rot.UP, facing), stance)
+        if self._object < 0:
+            normals = grips.normals_for(self.palm, side, ahead, np.zeros(len(rig)))
+        else:
+            solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
+            tall = 2 * grips.extents(solids, np.tile(rot.UP, (len(rig), 1))) > grips.TALL
+            tall &= grips.extents(solids, np.cross(rot.UP, ahead)) < 0.3
+            wanted = grips.normals_for(self.palm, side, ahead, tall)
+            points, normals = grips.contacts(solids, wanted, shoulders)
+        return grips.wrist_at(rig, side, points, normals, shoulders), normals

@@ -1,0 +1,83 @@
+"""Letting go, and lowering the hands."""
+
+import numpy as np
+
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.core.context import Context
+from cosim.core.manipulations import Detach
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.mmus.glide import choose_arcs, duration_of, glide
+from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
+from cosim.mmus.handwork import Handwork, engaged, frame_of, held_by, last_world, reaching
+
+_AWAY = 0.1  # how far a hand first draws off what it has touched [m]
+
+
+class Release(Handwork):
+    """Opens a hand, and brings it back to the motion beneath. What it held falls, unless it lies.
+
+    Args:
+        hand: "left", "right", or "both" for whichever holds or touches something.
+        duration: The time that it takes [s]; by default an unhurried one.
+    """
+
+    def __init__(self, hand: str = "both", *, duration: float | None = None) -> None:
+        super().__init__(duration)
+        self.sides = sides_of(hand)
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each hand's way."""
+        super().initialize(context)
+        shape = (len(self.sides), len(context.rig))
+        self._starts, self._arcs = np.zeros((*shape, 7)), np.zeros((*shape, 8))
+        self._hands = np.zeros(shape, dtype=bool)
+
+    def assign_instruction(self, state: State) -> None:
+        """Choose the ways back."""
+        rig, rows, scene = state.rig, state.rows, self.context.scene
+        beneath, spans = rig.to_world(state.recent[1]), np.zeros(len(rows))
+        for k, side in enumerate(self.sides):
+            start, end = (
+                frame_of(rig, own, f"{side}_wrist") for own in (last_world(state), beneath)
+            )
+            self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
+            self._hands[k, rows], arm = engaged(state, side), rig.arm(side)
+            away = rot.rotate(start[:, :4], _AWAY * arm["side"][:, None] * rot.LEFT)
+            hand = np.multiply.outer(arm["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
+            around = (
+                np.hstack([away, 0 * away]),
+                hand,
+                arm["radii"][:, 2] + 0.02,
+                np.full(len(rows), -1),
+            )
+            self._arcs[k, rows] = choose_arcs(
+                scene, self.context.worlds[rows], (start, end), *around
+            )
+            spans = np.maximum(
+                spans, np.maximum(duration_of(start, end), 0.4) * self._hands[k, rows]
+            )
+        self.begin(state, spans)
+
+    def do_step(self, state: State) -> Result:
+        """Let go at once, and move the hands."""
+        rig, rows, progress = state.rig, state.rows, self.advance(state)
+        beneath, constraints = rig.to_world(state.current), []
+        for k, side in enumerate(self.sides):
+            start = tf.compose(frame_of(rig, beneath, "chest"), self._starts[k, rows])
+            end = frame_of(rig, beneath, f"{side}_wrist")
+            goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+            weight = self._hands[k, rows] * rot.ease((1 - progress) / 0.3)
+            constraints += reaching(side, goals, weight, lasting=False)
+        result = Result(constraints=constraints, done=progress >= 1)
+        if (new := self._clock[rows] <= state.dt).any():
+            solids, held = held_by(state)
+            held &= np.isin(solids["joint"], [rig.arm(side)["hand"][0] for side in self.sides])
+            result.release = {name: new for side in self.sides for name in whole_arm(rig, side)}
+            result.manipulations = [
+                Detach(name, falls=True, where=new & where)
+                for name, where in zip(self.context.scene.objects, held.T, strict=True)
+                if where.any()
+            ]
+        return result

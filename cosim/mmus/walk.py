@@ -1,0 +1,132 @@
+"""Walking and running."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosim.arrays import Floats, Ints
+from cosim.core.context import Context
+from cosim.core.state import State
+from cosim.errors import InputError
+from cosim.gait.course import Course, plan_walk, usual_speed
+from cosim.gait.puppet import build_of
+from cosim.mmus.footwork import Stepping
+from cosim.mmus.targets import check_target, locate, target_of
+from cosim.scene.paths import plan_path
+
+SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
+_ROOM = 0.19  # what a body keeps from obstacles, as a share of its stature
+_FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
+
+
+class Walk(Stepping):
+    """Walks or runs, and comes to stand.
+
+    Args:
+        to: A point, an object or an avatar. The way leads around the scene's objects, as they are
+            at the start. It stops in front of an object or an avatar, and faces it.
+        path: Or the (3N + 1, 3) control points of a chain of cubic Bézier curves.
+        speed: [m/s]; by default what people of that size choose. An adult runs from about 2 m/s.
+        facing: What to face at the end: an angle about +Y [rad], or a target.
+        distance: How far short of `to` it stops [m].
+    """
+
+    def __init__(
+        self,
+        to: str | ArrayLike | None = None,
+        *,
+        path: ArrayLike | None = None,
+        speed: float | None = None,
+        facing: float | str | ArrayLike | None = None,
+        distance: float | None = None,
+    ) -> None:
+        if (to is None) == (path is None):
+            raise InputError("a walk needs exactly one of: to, path")
+        if speed is not None and not SLOWEST <= speed <= FASTEST:
+            raise InputError(f"the speed must be from {SLOWEST} to {FASTEST} m/s, got {speed:g}")
+        if distance is not None and not 0 <= distance < LONGEST:
+            raise InputError(f"the distance must be 0 m or more, got {distance:g}")
+        self.to, self.speed, self.distance = None if to is None else target_of(to), speed, distance
+        self.curve = None if path is None else _bezier(target_of(path))
+        self.angle = float(facing) if isinstance(facing, int | float) else None
+        self.faces = None if facing is None or self.angle is not None else target_of(facing)
+
+    def initialize(self, context: Context) -> None:
+        """Check the targets."""
+        super().initialize(context)
+        for target in (self.to, self.faces):
+            if target is not None:
+                check_target(target, context)
+
+    def plan(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> Floats:
+        """Find each avatar's way, and its steps along it."""
+        goals = place if self.to is None else locate(self.to, state)
+        faced = goals if isinstance(self.to, str) else None
+        faced = faced if self.faces is None else locate(self.faces, state)
+        builds, courses = build_of(self.context.rig), []
+        for k, row in enumerate(state.rows):
+            way = self._way(row, place[k], goals[k])
+            end = self.angle
+            if end is None and faced is not None:
+                end = math.atan2(*(faced[k, ::2] - way[-1]))
+            speed = self.speed or float(usual_speed(builds["leg"][row]))
+            foot = int(free_foot[k]) if velocity[k].any() else None
+
+            def plan(way: Floats, end: float | None, k: int = k, row: int = row) -> Course:
+                return plan_walk(builds[row], way, speed, (heading[k], end), velocity[k], foot)  # noqa: B023
+
+            course, time = plan(way, end), state.remaining[k]
+            # With a known end it goes only as far as it can, and stands by then.
+            for _ in range(8):
+                if course.duration > time:
+                    way = _shortened(way, (course.duration - time + 0.02) * speed)
+                    course = plan(way, None)
+            courses.append(course)
+        return self.follow(state, place[:, 1], courses)
+
+    def _way(self, row: int, start: Floats, goal: Floats) -> Floats:
+        """Return the (N, 2) corners of one avatar's way over the floor."""
+        context, named = self.context, isinstance(self.to, str)
+        scene, stature = context.scene, context.rig.stature[row]
+        if self.curve is not None:
+            # It goes to the curve's start, unless it is about there.
+            near = np.linalg.norm(self.curve - start[::2], axis=1) < 0.3
+            way = np.vstack([start[::2], self.curve[min(np.argmin(near), len(near) - 1) :]])
+        else:
+            is_object = named and self.to in scene.objects
+            # Of two sides that are equally near to the goal, it takes its own.
+            aim = goal + named * 0.02 * (start - goal) / max(np.linalg.norm(start - goal), 0.02)
+            around = {"radius": _ROOM * stature, "height": 1.05 * stature}
+            found = plan_path(scene, start, aim, world=context.worlds[row], **around)
+            if found is None:
+                raise InputError(f"no way leads to {self.to if named else goal.round(2).tolist()}")
+            usual = (_FROM_OBJECT if is_object else _FROM_AVATAR) * named * stature / 1.75
+            gap = usual if self.distance is None else self.distance
+            way = _shortened(found[:, ::2], gap - np.linalg.norm((found[-1] - goal)[::2]))
+        if (length := np.linalg.norm(np.diff(way, axis=0), axis=1).sum()) > LONGEST:
+            raise InputError(f"a walk of {length:,.0f} m; the limit is {LONGEST:,.0f} m")
+        return way
+
+
+def _bezier(controls: str | Floats) -> Floats:
+    """Return (N, 2) points along a chain of cubic curves."""
+    if (
+        isinstance(controls, str)
+        or controls.ndim != 2
+        or len(controls) % 3 != 1
+        or len(controls) < 4
+    ):
+        raise InputError("a path needs 4, 7, 10 or more points: a start, and three for each curve")
+    curves = np.lib.stride_tricks.sliding_window_view(controls[:, ::2], 4, axis=0)[::3]
+    t = np.linspace(0.0, 1.0, 129)[1:]
+    weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
+    return np.vstack([controls[0, ::2], *(curves @ weights).swapaxes(1, 2)])
+
+
+def _shortened(way: Floats, by: float) -> Floats:
+    along = np.append(0.0, np.cumsum(np.linalg.norm(np.diff(way, axis=0), axis=1)))
+    end = max(along[-1] - max(by, 0.0), 0.0)
+    return np.vstack([way[along < end], [np.interp(end, along, way[:, k]) for k in (0, 1)]])

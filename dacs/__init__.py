@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from cosim.errors import InputError as InputError
     from cosim.errors import InputWarning as InputWarning
     from cosim.errors import RunError as RunError
+    from cosim.plans.playerml import Reply as Reply
+    from cosim.plans.story import Route as Route
+    from cosim.plans.story import Story as Story
     from dacs.analyzers.body import BodyAnalyzer as BodyAnalyzer
     from dacs.analyzers.limb import LimbAnalyzer as LimbAnalyzer
     from dacs.analyzers.segment import SegmentAnalyzer as SegmentAnalyzer
@@ -49,6 +52,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "cosim.errors": ("InputError", "InputWarning", "RunError"),
+    "cosim.plans.playerml": ("Reply",),
+    "cosim.plans.story": ("Route", "Story"),
     "dacs.analyzers.body": ("BodyAnalyzer",),
     "dacs.analyzers.limb": ("LimbAnalyzer",),
     "dacs.analyzers.segment": ("SegmentAnalyzer",),

@@ -13,14 +13,13 @@ from cosim.body.scalar import quat, vec
 from cosim.errors import InputError, InputWarning, unknown
 from cosim.scene.shapes import Shape
 from cosim.scene.track import read_track
-from dacs.anatomy.standard import FAMILIES, standard_body
+from dacs.anatomy.standard import standard_body
 from dacs.runtime.stimuli import Heat, Hit, Touch
 from dacs.scenario import schema
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
-from dacs.scenario.motions.step import Reading, StepEntry
-from dacs.scenario.plan import check_conditions
-from dacs.scenario.scenario import Avatar, Scenario, Step
+from dacs.scenario.plan_reader import PlanReader
+from dacs.scenario.scenario import Avatar, Scenario
 from dacs.scenario.units import LENGTH
 
 _STATURES, _USUAL_STATURES, _USUAL_SIZES = (0.1, 10.0), (0.9, 2.3), (0.001, 50.0)  # [m]
@@ -56,21 +55,27 @@ class _Builder:
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
         self.character = cache(lambda name: cosim.Character.read(document.path.parent / name))
-        self.avatars = self.each("avatars", self.avatar)
-        self.members = {name: a for id, a in self.avatars.items() for name in (id, *a.names(id))}
+        around = (self.each("avatars", self.avatar), self.each("scene", self.solid))
+        self.reader = PlanReader(
+            document, self.file, self.resolved, *around, self.frame, self.character
+        )
 
     def scenario(self) -> Scenario:
-        file = self.file
-        scene, plan = self.each("scene", self.solid), self.each("plan", self.step)
-        check_conditions(file.plan, self.document)
-        stimuli = self.each("stimuli", self.stimulus)
+        file, reader = self.file, self.reader
+        plan = reader.plan()
+        story = reader.story(plan)
+        inputs, stimuli = reader.inputs(plan, story), self.each("stimuli", self.stimulus)
         with self.document.blame("duration"):
             return Scenario(
                 name=self.document.path.stem,
-                avatars=self.avatars,
-                scene=scene,
+                avatars=reader.avatars,
+                scene=reader.scene,
                 stimuli=list(stimuli.values()),
                 plan=plan,
+                story=story,
+                inputs=inputs,
+                animations=reader.setting.animations,
+                credits=reader.credits,
                 resolved=self.resolved,
                 **file.model_dump(
                     include={"duration", "rate", "seed", "placement", "link_timeout", "handover"}
@@ -157,26 +162,6 @@ class _Builder:
         touch = kind(entry.site, value or 0.0, **options)
         if entry.start > self.file.duration:
             self.warn((*place, "start"), f"the run ends before it, at {self.file.duration:g} s")
-        if not any(avatar.feels(touch) for avatar in self.chosen(entry.avatar, place)):
+        if not any(avatar.feels(touch) for avatar in self.reader.chosen(entry.avatar, place)):
             self.warn(place, f"no avatar has a {touch.sense} sensor on {entry.site} to feel it")
         return touch
-
-    def step(self, entry: StepEntry, place: Place) -> Step:
-        id = str(place[-1])
-        if id in FAMILIES:
-            raise InputError(f"the id {id!r} belongs to that family of reflexes")
-        if entry.do in entry.kinds:
-            data = self.document.data["plan"][id]
-            entry = entry.kinds[entry.do].read(data, self.document, place, self.frame.unit)
-            resolved = entry.model_dump(mode="json", exclude_none=True, warnings=False)
-            self.resolved["plan"][id] = resolved
-        names = (list(self.file.scene), [n for id, a in self.avatars.items() for n in a.names(id)])
-        around = (self.chosen(entry.avatar, place), *names, self.character)
-        make = entry.maker(Reading(self.document, self.frame, place, *around))
-        make()  # so that what it refuses is reported with its place
-        return Step(make, **entry.model_dump(include=set(StepEntry.model_fields) - {"do"}))
-
-    def chosen(self, name: str | None, place: Place) -> list[Avatar]:
-        if name is not None and name not in self.members:
-            raise self.document.error((*place, "avatar"), unknown("avatar", name, self.members))
-        return list(self.avatars.values()) if name is None else [self.members[name]]

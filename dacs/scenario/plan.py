@@ -1,35 +1,39 @@
 """Checks the conditions of a scenario's plan."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from cosim.arrays import Floats
 from cosim.core.conditions import Condition
 from cosim.errors import unknown
-from dacs.anatomy.standard import FAMILIES
-from dacs.scenario.document import Document
+from dacs.scenario.document import Document, Place
 from dacs.scenario.motions.step import StepEntry
 
 
-def check_conditions(plan: Mapping[str, StepEntry], document: Document) -> None:
-    """Refuse a condition that names nothing, and entries that can only wait for each other."""
-    known = {*plan, *FAMILIES}
-    for id, entry in plan.items():
+def check_conditions(
+    plan: Mapping[str, StepEntry],
+    document: Document,
+    place: Place,
+    known: Collection[str] | None = None,
+) -> None:
+    """Refuse entries that can only wait for each other, and a source that is not `known`."""
+    for id, entry in plan.items() if known is not None else ():
         for key, when in (("start", entry.start), ("end", entry.end)):
             for source, _ in Condition.parse(when or 0.0).events():
-                if _owner(source) not in known:
-                    cause = unknown("instruction", source, [*plan, *FAMILIES])
-                    raise document.error(("plan", id, key), cause)
+                if _owner(source) not in (known or ()):
+                    cause = unknown("instruction", source, known or ())
+                    raise document.error((*place, id, key), cause)
     if cycle := _cycle({id: Condition.parse(entry.start) for id, entry in plan.items()}):
         cause = f"these wait for each other, so none can start: {' → '.join(cycle)}"
-        raise document.error(("plan", cycle[0], "start"), cause)
+        raise document.error((*place, cycle[0], "start"), cause)
 
 
 def _cycle(starts: dict[str, Condition]) -> list[str]:
     """Return a round of waiting that is left when all that can start has started."""
-    followers: dict[str, list[str]] = {id: [] for id in (*starts, *FAMILIES)}
+    followers: dict[str, list[str]] = defaultdict(list)
     for id, start in starts.items():
         for source, _ in start.events():
             followers[_owner(source)].append(id)

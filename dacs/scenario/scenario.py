@@ -1,18 +1,22 @@
 """A scenario as Python objects, ready to be simulated."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from cosim.body.scalar import ZERO, Vec
-from cosim.core.mmu import MMU, Instruction
 from cosim.errors import InputError
 from cosim.formats.character import Character
+from cosim.plans.playerml.replies import Credit
+from cosim.plans.playerml.setting import Actor, Animation, Setting
+from cosim.plans.step import Step as Step
+from cosim.plans.story import Story
 from cosim.scene.scene import SceneObject
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import FAMILIES, standard_body
 from dacs.runtime.stimuli import Touch
+from dacs.scenario.inputs import INPUT
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
@@ -50,31 +54,6 @@ class Avatar:
         return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """An entry of the plan. It becomes an `Instruction` for each batch that has its avatars.
-
-    Attributes:
-        make: Makes its MMU.
-        avatar: An entry's id or one avatar's name; by default all.
-    """
-
-    make: Callable[[], MMU]
-    _: KW_ONLY
-    avatar: str | None = None
-    priority: int | None = None
-    start: float | str = 0.0
-    end: float | str | None = None
-    patience: float = 5.0
-    on_interrupt: str = "resume"
-    optional: bool = False
-
-    def instruction(self, id: str, rows: Sequence[int] | None) -> Instruction:
-        """Return it with a new MMU, for some rows of a batch."""
-        shared = {key: value for key, value in vars(self).items() if key not in ("make", "avatar")}
-        return Instruction(id, self.make(), rows=rows, **shared)
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scenario:
     """Who is where, what they plan to do, and what happens to them.
@@ -82,6 +61,10 @@ class Scenario:
     Attributes:
         duration: The time of the last frame [s].
         rate: Frames a second.
+        story: Acts and routes, which run beside the plan.
+        inputs: By name, the times at which the user gives an input [s].
+        animations: By avatar and name, what PlayerML scripts can play.
+        credits: By id, the action of a script that a step stands for.
         placement: Where the nodes run: "inline", "limb" or "node".
         address: A running Ray cluster for the actors.
         link_timeout: How long the actors may take for a frame [s].
@@ -97,6 +80,10 @@ class Scenario:
     scene: Mapping[str, SceneObject] = field(default_factory=dict)
     stimuli: Sequence[Touch] = ()
     plan: Mapping[str, Step] = field(default_factory=dict)
+    story: Story | None = None
+    inputs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    animations: Mapping[tuple[str, str], Animation] = field(default_factory=dict)
+    credits: Mapping[str, Credit] = field(default_factory=dict)
     placement: str = "inline"
     address: str | None = None
     link_timeout: float = 10.0
@@ -114,8 +101,35 @@ class Scenario:
             raise InputError(
                 f"frames × avatars × joints is {size:,}; the limit is {MAX_JOINT_FRAMES:,}"
             )
+        if self.story:
+            self.story.check([*self.plan, INPUT, *FAMILIES], self.setting().actors)
 
     @property
     def frames(self) -> int:
         """How many frames a run has, frame 0 included."""
         return math.floor(self.duration * self.rate + 1e-6) + 1
+
+    def steps(self) -> dict[str, Step]:
+        """Return the steps of the plan and of every act, by their ids in events."""
+        steps = dict(self.plan)
+        if story := self.story:
+            for act in story.acts:
+                steps |= story.steps(act, FAMILIES)
+        return steps
+
+    def sources(self) -> list[str]:
+        """Return the other ids that events come from: inputs, acts and families of reflexes."""
+        families = (family for avatar in self.avatars.values() for family in avatar.reflexes)
+        return [INPUT, *(self.story.acts if self.story else ()), *dict.fromkeys(families)]
+
+    def setting(self) -> Setting:
+        """Return what a PlayerML script can name."""
+        return replace(setting_of(self.avatars, self.scene), animations=dict(self.animations))
+
+
+def setting_of(avatars: Mapping[str, Avatar], scene: Mapping[str, SceneObject]) -> Setting:
+    """Return avatars and objects as a PlayerML script knows them."""
+    actors: dict[str, Actor] = {}
+    for id, own in avatars.items():
+        actors |= dict.fromkeys((*own.names(id), id), Actor(own.character, own.at, own.facing))
+    return Setting(actors, dict(scene))

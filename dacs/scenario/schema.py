@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cosim.errors import InputError, unknown
 from cosim.scene.scene import AMBIENT
@@ -11,12 +11,12 @@ from dacs.runtime.stimuli import BRIEF, ORIGINS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.fields import Entry, PartError, items, one_of
-from dacs.scenario.motions.step import StepEntry
+from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
 from dacs.sensors.heat import SOURCES
 
 VERSION = 1
-MAX_AVATARS, MAX_ENTRIES, MAX_RATE = 10_000, 2_000, 2_000
+MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS = 10_000, 2_000, 2_000, 20
 SHAPES = ("box", "sphere", "capsule", "cylinder")
 
 
@@ -100,6 +100,59 @@ class StimulusEntry(Entry):
         return self
 
 
+class ScriptEntry(Motion, do="playerml"):
+    """A PlayerML script. It becomes a step for each of its acts, and one for the whole."""
+
+    file: str
+
+    @model_validator(mode="after")
+    def _left_to_the_script(self) -> Self:
+        if self.avatar is not None:
+            raise PartError("avatar", "a script names its own characters")
+        if self.end is not None:
+            raise PartError("end", "a script ends by itself; a story's route can cut it short")
+        return self
+
+
+def _listed(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _weighted(value: Any) -> Any:
+    names = _listed(value)
+    return dict.fromkeys(names, 1.0) if all(isinstance(own, str) for own in names) else value
+
+
+def _entries(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) > MAX_ENTRIES:
+        raise InputError(f"{len(value):,} entries; the limit is {MAX_ENTRIES:,}")
+    return {} if value is None else value
+
+
+def _remaining(value: Any) -> Any:
+    """Leave out what has been set to null."""
+    value = _entries(value)
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+_Steps = Annotated[dict[f.Id, StepEntry], BeforeValidator(_remaining)]
+
+
+class RouteEntry(Entry):
+    """A way from some acts to one, which may be drawn from several."""
+
+    origin: Annotated[list[str], BeforeValidator(_listed)] = Field(alias="from")
+    to: Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_weighted)]
+    when: f.When | None = None
+
+
+class StoryEntry(Entry):
+    """Acts, each like a plan, and routes."""
+
+    acts: Annotated[dict[f.Id, _Steps], BeforeValidator(_entries)]
+    routes: Annotated[dict[f.Id, RouteEntry], BeforeValidator(_remaining)] = {}
+
+
 class ScenarioFile(Entry):
     """The whole file. Each entry of the plan is checked again by its own kind."""
 
@@ -111,17 +164,16 @@ class ScenarioFile(Entry):
     link_timeout: f.Duration = 10.0
     handover: bool = True
     frame: FrameEntry = FrameEntry()
-    avatars: dict[f.Id, AvatarEntry]
+    avatars: dict[f.Id, AvatarEntry] = {}
     scene: dict[f.Id, ObjectEntry] = {}
     stimuli: dict[f.Id, StimulusEntry] = {}
-    plan: dict[f.Id, StepEntry] = {}
+    plan: _Steps = {}
+    story: StoryEntry | None = None
+    inputs: dict[str, Annotated[list[f.Time], BeforeValidator(_listed)]] = {}
+    playerml: Annotated[list[str], BeforeValidator(_listed), Field(max_length=MAX_SCRIPTS)] = []
 
-    @field_validator("avatars", "scene", "stimuli", "plan", mode="before")
-    @classmethod
-    def _section(cls, value: Any) -> Any:
-        if isinstance(value, dict) and len(value) > MAX_ENTRIES:
-            raise InputError(f"{len(value):,} entries; the limit is {MAX_ENTRIES:,}")
-        return {} if value is None else value
+    _all = field_validator("avatars", "scene", mode="before")(_entries)
+    _some = field_validator("stimuli", "inputs", mode="before")(_remaining)
 
     @model_validator(mode="before")
     @classmethod
@@ -132,8 +184,10 @@ class ScenarioFile(Entry):
 
     @model_validator(mode="after")
     def _some_avatars(self) -> Self:
+        if not self.playerml and "avatars" not in self.model_fields_set:
+            raise InputError("the key 'avatars' is missing")
         total = sum(avatar.count for avatar in self.avatars.values())
-        if not 1 <= total <= MAX_AVATARS:
+        if not (total or self.playerml) or total > MAX_AVATARS:
             raise PartError("avatars", f"{total:,} avatars; a run takes 1 to {MAX_AVATARS:,}")
         if len({name.casefold() for name in self.avatars}) < len(self.avatars):
             raise PartError("avatars", "two names differ only in case, so their files would clash")

@@ -5,21 +5,27 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from cosim import CoSimulator, Event, Instruction, Pose, Rig, Scene, wire
+from cosim import Event, Pose, Scene, wire
 from cosim.arrays import Floats
 from cosim.body.scalar import Vec, scale
 from cosim.errors import InputError, unknown
 from cosim.mmus.targets import heads
-from dacs.mmus.reflex import Reflex
+from cosim.plans.playerml import Reply
+from cosim.plans.playerml.script import read_script
+from cosim.plans.teller import Teller
 from dacs.runtime.stimuli import Hit, Touch
-from dacs.runtime.system import NervousSystem
-from dacs.scenario.scenario import Avatar, Scenario
+from dacs.scenario.batch import Batch as Batch
+from dacs.scenario.batch import batch_groups
+from dacs.scenario.inputs import Inputs, check_input
+from dacs.scenario.player import Player
+from dacs.scenario.scenario import Scenario
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -38,51 +44,6 @@ class Contact:
     avatar: str | None = None
 
 
-class Batch:
-    """Avatars with the same joints and the same nervous system, in one co-simulator.
-
-    Attributes:
-        rows: The rows of each entry's id, and of each avatar's name.
-        cosim: Their co-simulator.
-        system: Their nervous system, or None if they have no reflexes.
-    """
-
-    def __init__(self, avatars: Mapping[str, Avatar], scenario: Scenario, scene: Scene) -> None:
-        names = [name for id, avatar in avatars.items() for name in avatar.names(id)]
-        self.rows = {name: [row] for row, name in enumerate(names)}
-        self.rows |= {id: [self.rows[n][0] for n in a.names(id)] for id, a in avatars.items()}
-        each = [avatar for avatar in avatars.values() for _ in range(avatar.count)]
-        rig = Rig.stack([avatar.character.rig for avatar in each])
-        plan = [
-            step.instruction(id, rows)
-            for id, step in scenario.plan.items()
-            if (rows := self.rows_of(step.avatar)) != []
-        ]
-        self.system: NervousSystem | None = None
-        if families := each[0].reflexes:
-            where = (scenario.placement, scenario.address, scenario.link_timeout)
-            self.system = NervousSystem(each[0].nerves, *where)
-            plan += [Instruction(family, Reflex(self.system, family)) for family in families]
-        pose = rig.standing([a.at for a in each], [a.facing for a in each])
-        others = [own for id, own in scenario.avatars.items() if id not in avatars]
-        elsewhere = [family for own in others for family in own.reflexes]
-        elsewhere += [id for id, s in scenario.plan.items() if self.rows_of(s.avatar) == []]
-        self.cosim = CoSimulator(
-            rig,
-            scene,
-            rate=scenario.rate,
-            instructions=plan,
-            pose=pose,
-            names=names,
-            elsewhere=elsewhere,
-            handover=scenario.handover,
-        )
-
-    def rows_of(self, name: str | None) -> list[int] | None:
-        """Return the rows that a name means here, or None for all."""
-        return None if name is None else self.rows.get(name, [])
-
-
 class Simulation:
     """A scenario under way. Close it, or use it in a `with` block, to end its actors.
 
@@ -90,22 +51,30 @@ class Simulation:
         scenario: What it plays.
         scene: The objects. Change `scene[name]` between frames to move or heat one.
         batches: Its avatars, grouped.
+        replies: What the last frame had to say about PlayerML scripts.
     """
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.scene = scenario, Scene(scenario.scene)
         self.batches: list[Batch] = []
-        groups = _groups(scenario.avatars)
+        self.replies: list[Reply] = []
+        self._inputs, self._teller = Inputs(scenario.inputs, scenario.rate), None
+        groups = batch_groups(scenario.avatars)
         for id, avatar in scenario.avatars.items() if len(groups) > 1 else ():
             self.scene.marks |= {name: partial(self._head, name) for name in avatar.names(id)}
         with ExitStack() as stack:
             for group in groups:
                 self.batches.append(Batch(group, scenario, self.scene))
                 stack.callback(self.batches[-1].cosim.dispose)
-            for step in scenario.plan.values():
+            for step in scenario.steps().values():
                 self._check(step.avatar)
             for touch in scenario.stimuli:
                 self._stimulate(touch)
+            self._player = Player(scenario, self.batches)
+            if scenario.story:
+                crowds = {n: id for id, own in scenario.avatars.items() for n in own.names(id)}
+                simulators = [batch.cosim for batch in self.batches]
+                self._teller = Teller(scenario.story, simulators, scenario.seed, crowds)
             self._open = stack.pop_all()
 
     @property
@@ -117,6 +86,28 @@ class Simulation:
     def time(self) -> float:
         """The time of the last frame made [s]."""
         return self.batches[0].cosim.time
+
+    @property
+    def act(self) -> str | None:
+        """The story's act that is on, or None before the first and after the last."""
+        return self._teller.act if self._teller else None
+
+    def input(self, name: str) -> None:
+        """Give a user's input in the next frame. Conditions know it as "input:name"."""
+        self._inputs.queued.append(check_input(name))
+
+    def send(self, script: str | bytes | Path, start: float | str | None = None) -> str:
+        """Play a PlayerML script beside whatever runs, and return the id that its replies have.
+
+        Args:
+            script: A file, or XML whose paths are relative to the working directory.
+            start: A time [s] or a condition, such as "s1:end"; by default now.
+        """
+        name, folder = "<script>", Path.cwd()
+        if isinstance(script, Path):
+            name, folder = str(script), script.absolute().parent
+            script = read_script(script)
+        return self._player.send(script, name, str(folder), start or 0.0, self.time)
 
     def step(
         self,
@@ -143,12 +134,17 @@ class Simulation:
                 )
         for touch in stimuli:
             self._stimulate(touch)
-        found = [batch.cosim.step(_base(batch, poses)) for batch in self.batches]
-        for own, events in zip(self.batches, found, strict=True):
-            for batch in self.batches:
-                for event in events if batch is not own else ():
-                    batch.cosim.hear(event)
-        return [event for events in found for event in events]
+        bases = [_base(batch, poses) for batch in self.batches]
+        events = self._teller.begin() if self._teller and self.frame < 0 else []
+        news = self._inputs.take(self.frame + 1)
+        self._share(news, None)
+        found = [batch.cosim.step(base) for batch, base in zip(self.batches, bases, strict=True)]
+        for batch, own in zip(self.batches, found, strict=True):
+            self._share(own, batch)
+            news += own
+        events += news + self._teller.follow(news, self.time) if self._teller else news
+        self.replies = self._player.replies(events)
+        return events
 
     def waiting(self) -> list[Event]:
         """Return an event for each instruction of each avatar that has not started, saying why."""
@@ -163,16 +159,27 @@ class Simulation:
 
     def create_checkpoint(self) -> bytes:
         """Save everything between two frames. Any placement can restore it."""
-        saved = [batch.cosim.create_checkpoint() for batch in self.batches]
+        saved = {
+            "batches": [batch.cosim.create_checkpoint() for batch in self.batches],
+            "story": self._teller.save() if self._teller else None,
+            "inputs": self._inputs.queued,
+            "scripts": self._player.sent,
+        }
         return wire.seal(CHECKPOINT_FORMAT, saved)
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Go back to a checkpoint of the same scenario."""
+        """Go back to a checkpoint of the same scenario, with the scripts that it had been sent."""
         saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a simulation's checkpoint")
-        if not isinstance(saved, list) or len(saved) != len(self.batches):
+        if not isinstance(saved, dict) or saved.keys() != {"batches", "story", "inputs", "scripts"}:
+            raise InputError("not a simulation's checkpoint")
+        if len(saved["batches"]) != len(self.batches) or bool(saved["story"]) != bool(self._teller):
             raise InputError("the checkpoint is of another scenario")
-        for batch, own in zip(self.batches, saved, strict=True):
+        if self._teller:
+            self._teller.load(saved["story"])
+        self._player.match(saved["scripts"])
+        for batch, own in zip(self.batches, saved["batches"], strict=True):
             batch.cosim.restore_checkpoint(own)
+        self._inputs.queued, self.replies = saved["inputs"], []
 
     def close(self) -> None:
         """Dispose of every MMU, which ends the actors."""
@@ -183,6 +190,11 @@ class Simulation:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _share(self, events: list[Event], origin: Batch | None) -> None:
+        for batch in self.batches:
+            for event in events if batch is not origin else ():
+                batch.cosim.hear(event)
 
     def _head(self, name: str) -> Floats:
         batch = next(batch for batch in self.batches if name in batch.rows)
@@ -221,18 +233,3 @@ def _base(batch: Batch, poses: Mapping[str, Pose]) -> Pose | None:
                 raise InputError(f"the pose of {name} has the shape {pose.data.shape}, not {shape}")
             base.data[np.array(rows)] = pose.data
     return base
-
-
-def _groups(avatars: Mapping[str, Avatar]) -> list[dict[str, Avatar]]:
-    groups: list[dict[str, Avatar]] = []
-    for id, avatar in avatars.items():
-        alike = (group for group in groups if _alike(avatar, next(iter(group.values()))))
-        if (group := next(alike, None)) is None:
-            groups.append(group := {})
-        group[id] = avatar
-    return groups
-
-
-def _alike(a: Avatar, b: Avatar) -> bool:
-    same_nerves = (a.nerves, tuple(a.reflexes)) == (b.nerves, tuple(b.reflexes))
-    return same_nerves and a.character.rig.matches(b.character.rig)

@@ -1,0 +1,78 @@
+"""The avatars of a scenario that one co-simulator runs."""
+
+from collections.abc import Mapping
+
+from cosim import CoSimulator, Instruction, Rig, Scene
+from dacs.mmus.reflex import Reflex
+from dacs.runtime.system import NervousSystem
+from dacs.scenario.scenario import Avatar, Scenario, Step
+
+
+class Batch:
+    """Avatars with the same joints and the same nervous system, in one co-simulator.
+
+    Attributes:
+        rows: The rows of each entry's id, and of each avatar's name.
+        cosim: Their co-simulator.
+        system: Their nervous system, or None if they have no reflexes.
+    """
+
+    def __init__(self, avatars: Mapping[str, Avatar], scenario: Scenario, scene: Scene) -> None:
+        names = [name for id, avatar in avatars.items() for name in avatar.names(id)]
+        self.rows = {name: [row] for row, name in enumerate(names)}
+        self.rows |= {id: [self.rows[n][0] for n in a.names(id)] for id, a in avatars.items()}
+        each = [avatar for avatar in avatars.values() for _ in range(avatar.count)]
+        rig = Rig.stack([avatar.character.rig for avatar in each])
+        steps = scenario.steps()
+        plan = [
+            step.instruction(id, rows)
+            for id, step in steps.items()
+            if (rows := self.rows_of(step.avatar)) != []
+        ]
+        self.system: NervousSystem | None = None
+        if families := each[0].reflexes:
+            where = (scenario.placement, scenario.address, scenario.link_timeout)
+            self.system = NervousSystem(each[0].nerves, *where)
+            plan += [Instruction(family, Reflex(self.system, family)) for family in families]
+        pose = rig.standing([a.at for a in each], [a.facing for a in each])
+        others = [own for id, own in scenario.avatars.items() if id not in avatars]
+        elsewhere = [family for own in others for family in own.reflexes]
+        elsewhere += [id for id in scenario.sources() if id not in families]
+        elsewhere += [id for id, step in steps.items() if self.rows_of(step.avatar) == []]
+        self.cosim = CoSimulator(
+            rig,
+            scene,
+            rate=scenario.rate,
+            instructions=plan,
+            pose=pose,
+            names=names,
+            elsewhere=elsewhere,
+            handover=scenario.handover,
+        )
+
+    def assign(self, id: str, step: Step) -> None:
+        """Add a step during the run, or expect its events if it is for other avatars."""
+        if (rows := self.rows_of(step.avatar)) == []:
+            self.cosim.plan.schedule.elsewhere.add(id)
+        else:
+            self.cosim.assign(step.instruction(id, rows))
+
+    def rows_of(self, name: str | None) -> list[int] | None:
+        """Return the rows that a name means here, or None for all."""
+        return None if name is None else self.rows.get(name, [])
+
+
+def batch_groups(avatars: Mapping[str, Avatar]) -> list[dict[str, Avatar]]:
+    """Return the avatars that can share a batch."""
+    groups: list[dict[str, Avatar]] = []
+    for id, avatar in avatars.items():
+        alike = (group for group in groups if _alike(avatar, next(iter(group.values()))))
+        if (group := next(alike, None)) is None:
+            groups.append(group := {})
+        group[id] = avatar
+    return groups
+
+
+def _alike(a: Avatar, b: Avatar) -> bool:
+    same_nerves = (a.nerves, tuple(a.reflexes)) == (b.nerves, tuple(b.reflexes))
+    return same_nerves and a.character.rig.matches(b.character.rig)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations
-from cosim.body.scalar import along, mul, origin, place, quat, slerp, store, sub
+from cosim.body.scalar import along, mul, normalised, origin, place, quat, slerp, store, sub
 from cosim.jit import helper, kernel
 
 
@@ -95,10 +95,15 @@ class Pose(Transforms):
         return Pose(out)
 
     def broken_rows(self) -> Mask | None:
-        """Return an (A,) mask of the rows that hold NaN or infinity, or None if none does."""
-        if _all_finite(np.ascontiguousarray(self.data, dtype=float).reshape(-1)):
-            return None
-        return np.asarray(~np.isfinite(self.data).all(axis=(1, 2)))
+        """Return an (A,) mask of the rows with NaN, infinity or a zero rotation, or None."""
+        broken = np.empty(len(self.data), dtype=bool)
+        return broken if _broken(np.ascontiguousarray(self.data, dtype=float), broken) else None
+
+    def normalised(self) -> "Pose":
+        """Return a copy with unit rotations. Those that are so already stay exactly as they are."""
+        data = np.array(self.data, dtype=float, order="C")
+        _normalise(data)
+        return Pose(data)
 
 
 @helper
@@ -132,9 +137,23 @@ def _blend(first: Floats, second: Floats, weights: Floats, out: Floats) -> None:
 
 
 @kernel
-def _all_finite(values: Floats) -> bool:
-    # No early exit, so that the loop vectorises.
-    finite = True
-    for k in range(len(values)):
-        finite &= abs(values[k]) < math.inf
-    return finite
+def _broken(data: Floats, broken: Mask) -> bool:
+    found = False
+    for row in range(data.shape[0]):
+        sound = True
+        for joint in range(data.shape[1]):
+            w, x, y, z = quat(data[row, joint])
+            size, (px, py, pz) = w * w + x * x + y * y + z * z, origin(data[row, joint])
+            sound &= (size > 1e-12) & (size + abs(px) + abs(py) + abs(pz) < math.inf)
+        broken[row] = not sound
+        found |= not sound
+    return found
+
+
+@kernel
+def _normalise(data: Floats) -> None:
+    for row in range(data.shape[0]):
+        for joint in range(data.shape[1]):
+            w, x, y, z = quat(data[row, joint])
+            if abs(w * w + x * x + y * y + z * z - 1.0) > 1e-9:
+                store(data[row, joint], normalised((w, x, y, z)))

@@ -15,12 +15,11 @@ from cosim.body.rig import Rig
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.events import Event
+from cosim.core.events import ENDINGS, Event
 from cosim.core.manipulations import Manipulation, carry
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.plan import Plan
 from cosim.core.result import Result
-from cosim.core.schedule import ENDINGS
 from cosim.core.solvers import SOLVERS, Solver
 from cosim.core.state import Moment, State
 from cosim.core.stuck import find_waiting
@@ -77,7 +76,7 @@ class CoSimulator(MMU):
             handover: False shows what co-simulation is for: whenever an instruction ends, the
                 avatar snaps to its stance and loses all constraints.
         """
-        self.frame, self._handover = -1, handover
+        self.frame, self._handover, self._nested = -1, handover, rig is None
         self._plan: Plan | None = None
         self._queued, self._elsewhere = list(instructions), tuple(elsewhere)
         if rig is None:
@@ -117,6 +116,8 @@ class CoSimulator(MMU):
         """Add an instruction, before the run or during it."""
         if self._plan is None:
             self._queued.append(instruction)
+        elif self._nested and self._is_over():
+            raise InputError(f"{instruction.id!r} comes too late: this co-simulator has ended")
         else:
             self._plan.add(instruction)
 
@@ -237,17 +238,20 @@ class CoSimulator(MMU):
         """Save the run between two frames: poses, scene, plan and every MMU."""
         poses = [self.pose.data, self.planned.data, self._earlier.data]
         saved = {"frame": self.frame, "poses": poses, "scene": self.context.scene.solids}
-        return wire.seal(CHECKPOINT_FORMAT, saved | {"plan": self.plan.save()})
+        return wire.seal(
+            CHECKPOINT_FORMAT, saved | {"plan": self.plan.save(), "of": self._setting()}
+        )
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Go back to a checkpoint of this run, or of one that was set up in the same way."""
         saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a co-simulator's checkpoint")
-        if not isinstance(saved, dict) or saved.keys() != {"frame", "poses", "scene", "plan"}:
+        if not isinstance(saved, dict) or saved.keys() != {"frame", "poses", "scene", "plan", "of"}:
             raise InputError("not a co-simulator's checkpoint")
+        for what, own in self._setting().items():
+            if saved["of"].get(what) != own:
+                raise InputError(f"the checkpoint is of another {what}")
         pose, planned, earlier = (self._checked(Pose(data)) for data in saved["poses"])
         solids = self.context.scene.solids
-        if saved["scene"].shape != solids.shape:
-            raise InputError("the checkpoint is of another scene")
         self.plan.load(saved["plan"])
         self.frame, self.planned, solids[:] = saved["frame"], planned, saved["scene"]
         self._earlier = earlier
@@ -263,6 +267,24 @@ class CoSimulator(MMU):
 
     def __exit__(self, *_: object) -> None:
         self.dispose()
+
+    def _is_over(self) -> bool:
+        schedule = self.plan.schedule
+        begun = self.frame >= 0 and bool(np.all(schedule.began < math.inf))
+        return begun and not any(np.isin(t.phase, (WAITING, RUNNING)).any() for t in schedule.tasks)
+
+    def _setting(self) -> dict[str, object]:
+        """Return what a checkpoint must have in common with the run that restores it."""
+        context, bones = self.context, self.context.rig.stance.translations
+        return {
+            "frame rate": context.rate,
+            "body": [
+                *context.rig.skeleton.names,
+                *np.abs(bones).sum(axis=(1, 2)).round(6).tolist(),
+            ],
+            "set of avatars": [*context.names, *context.worlds.tolist()],
+            "scene": [*context.scene.objects, len(context.scene.solids)],
+        }
 
     def _manipulate(self, manipulation: Manipulation) -> None:
         if (rows := np.flatnonzero(manipulation.where)).size:
@@ -291,7 +313,6 @@ class CoSimulator(MMU):
         shape = self.context.rig.stance.data.shape
         if pose.data.shape != shape:
             raise InputError(f"the pose has the shape {pose.data.shape}, not {shape}")
-        own = Pose(np.array(pose.data, dtype=float, order="C"))
-        if own.broken_rows() is not None:
-            raise InputError("the pose holds NaN or infinity")
-        return own
+        if pose.broken_rows() is not None:
+            raise InputError("the pose holds NaN or infinity, or a rotation of no length")
+        return pose.normalised()

@@ -112,6 +112,13 @@ class Entry:
         """Say whether an ended instruction's constraint is gone for all rows."""
         return self.key.ended and not np.any(self.at(time).weight)
 
+    def continues(self, other: "Entry", rows: Ints) -> Mask:
+        """Return (R,) where it has, at full weight, all but the same goal as another."""
+        own, theirs = self.goals[rows], other.goals[rows]
+        near = np.linalg.norm(own["position"] - theirs["position"], axis=1) < 0.2 * MISS
+        near &= rot.angle_between(own["rotation"], theirs["rotation"]) < 0.2 * MISS_ANGLE
+        return np.asarray(near & (own["weight"] == 1))
+
     def remove(self, rows: Ints) -> None:
         """Take it from some rows at once."""
         self.goals["weight"][rows] = 0.0

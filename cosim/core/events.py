@@ -8,6 +8,9 @@ from typing import Any, Self
 
 from cosim.errors import InputError
 
+ENDINGS = ("end", "abort", "error")
+_RESERVED = ("start", "done", *ENDINGS)
+
 
 @dataclass(frozen=True)
 class Event:
@@ -33,6 +36,8 @@ class Event:
         """Return an MMU's event for a batch of this size, or raise if it cannot be one."""
         if not (isinstance(self.type, str) and isinstance(self.source, str) and self.type):
             raise InputError("an event's type and source must be text")
+        if self.type in _RESERVED and not self.source:
+            raise InputError(f"only the co-simulator sends {self.type!r}; name the event otherwise")
         if not 0 <= operator.index(self.row) < size:
             raise InputError(f"the row of an event must be from 0 to {size - 1}")
         if not isinstance(self.details, Mapping) or not math.isfinite(self.time or 0.0):

@@ -66,7 +66,7 @@ class Merged:
 
 def _over(pose: Pose, rows: Ints, own: Pose) -> Pose:
     if len(rows) == len(pose):
-        return Pose(np.array(own.data, dtype=float, order="C"))
+        return own.normalised()
     pose = pose.copy()
-    pose.data[rows] = own.data
+    pose.data[rows] = own.normalised().data
     return pose

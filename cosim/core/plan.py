@@ -12,6 +12,7 @@ from cosim.arrays import Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.interruptions import review
 from cosim.core.merged import Merged
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.register import Register, weakened
@@ -22,9 +23,8 @@ from cosim.core.stuck import find_stuck, unmet
 from cosim.core.task import ENDED, RUNNING, WAITING, Task
 from cosim.errors import InputError, RunError
 
-HAND = 0.25
-"""How far a hand may reach beyond its wrist [m]."""
 _WALKING = 0.2  # [m/s]
+_BROKEN = "the MMU returned NaN or infinity, or a value that is out of all range"
 _log = logging.getLogger("cosim")
 
 
@@ -80,7 +80,7 @@ class Plan:
                     result = task.mmu.do_step(state)
                     task.notices, task.uncovered[:] = [], False
                     ended.append((task, self._merge(task, state.rows, result, merged)))
-        self._review(moment, merged)
+        review(self, moment, merged)
         for task, rows in ended:
             if rows.size:
                 self._end(task, rows[task.phase[rows] == RUNNING], "end")
@@ -139,9 +139,9 @@ class Plan:
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state. Instructions added since then are dropped."""
+        self.schedule.load(saved["schedule"])
         if len(saved["mmus"]) > len(self._mmus):
             raise InputError("the checkpoint has an MMU that the plan lacks")
-        self.schedule.load(saved["schedule"])
         self.register.load(saved["register"])
         self.time, self.events = saved["time"], [Event(**fields) for fields in saved["events"]]
         while len(self._mmus) > len(saved["mmus"]):
@@ -249,7 +249,7 @@ class Plan:
         if not isinstance(result, Result):
             raise InputError(f"do_step must return a Result, not {type(result).__name__}")
         if (broken := result.broken_rows(self.context, len(rows))) is not None:
-            self._end(task, rows[broken], "error", message="the MMU returned NaN or infinity")
+            self._end(task, rows[broken], "error", message=_BROKEN)
             result = result.select(np.flatnonzero(~broken), len(rows))
             result.events = [event for event in result.events if event.row not in rows[broken]]
             rows = rows[~broken]
@@ -268,50 +268,14 @@ class Plan:
             return rows[:0]
         return np.extract(np.broadcast_to(result.done, rows.shape), rows)
 
-    def _review(self, moment: Moment, merged: Merged) -> None:
-        """Tell the owners of newly suspended constraints."""
-        now: dict[str, dict[str, Mask]] = {}
-        last = (moment.initial, moment.initial_world)
-        struck = []
-        for entry, rows, claimant in self.register.review(self.time, merged.claims, *last):
-            if not (key := entry.key).ended:
-                task, own = self.schedule[key.owner], now.setdefault(key.owner, {})
-                known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
-                for row in np.flatnonzero(rows > known).tolist():
-                    self.notify(task, Event("interrupted", row, {"by": claimant}, source=key.inner))
-                own[key.inner] = rows | own.get(key.inner, False)
-                struck.append((task, np.flatnonzero(rows), entry.joint))
-        for task in self.schedule.tasks:
-            task.suspended = now.get(task.id, {})
-            if task.instruction.on_interrupt == "retry":
-                self._unbar(task, moment, merged)
-        for interruption in struck:
-            self._interrupt(*interruption, moment)
-
-    def _interrupt(self, task: Task, rows: Ints, joint: int, moment: Moment) -> None:
-        answer = task.instruction.on_interrupt
-        if answer == "resume" or not (rows := rows[task.phase[rows] == RUNNING]).size:
-            return
-        self.abort(task, rows, answer)
-        if (rows := rows[task.phase[rows] == WAITING]).size:
-            retry = task.retry
-            retry["due"][rows], retry["barred"][rows], retry["joint"][rows] = 1, 1, joint
-            retry["place"][rows] = moment.initial_world.positions[rows, joint]
-
-    def _unbar(self, task: Task, moment: Moment, merged: Merged) -> None:
-        """Let a retry begin where the limb is free again, and the place is no longer hot."""
-        if (rows := np.flatnonzero(task.retry["barred"])).size:
-            retry, scene = task.retry[rows], self.context.scene
-            barred = scene.near_heat(retry["place"], self.context.worlds[rows], HAND, self.time)
-            for claim in (claim for claim in merged.claims if claim.rank > task.rank):
-                barred |= claim.weights[rows, retry["joint"]] > 0
-            task.retry["barred"][rows] = barred
-
     def _end(self, task: Task, rows: Ints, type: str, **details: str) -> None:
         if (rows := task.active(rows)).size:
             self._withdraw(task, rows, ENDED, in_order=type == "end")
             for row in rows.tolist():
                 self.emit(task, Event(type, row, details))
+                # A failed MMU cannot report for the instructions inside it, and some wait on them.
+                for source in self.schedule.unfinished(task, row) if type == "error" else ():
+                    self.emit(task, Event("abort", row, source=source.partition(".")[2]))
 
     def _withdraw(self, task: Task, rows: Ints, phase: int, in_order: bool) -> None:
         if (posed := rows[task.posed[rows]]).size:
@@ -326,7 +290,7 @@ class Plan:
         """Let an MMU's exception end its own instruction and nothing else."""
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if isinstance(error, (RunError, *fatal)):
                 raise
             _log.debug("instruction %s failed", task.id, exc_info=True)

@@ -118,11 +118,16 @@ class Register:
             for row, distance, angle in entry.new_misses(time, pose, world):
                 joints = set(entry.at(time).joints(self._rig))
                 details: dict[str, Any] = {"role": entry.key.role}
+                passing = False
                 details |= {"distance": round(distance, 4), "angle": round(angle, 4)}
                 for other in self._entries[index + 1 :]:
                     stronger = other.at(time)
                     if np.asarray(stronger.weight)[row] and joints & {*stronger.joints(self._rig)}:
                         details["by"] = stronger.source
+                        passing |= other.key.ended and other.goals["fading_from"][row] <= time
+                if passing:
+                    entry.goals["missed"][row] = 0  # to be judged when the way is free
+                    continue
                 type = "overridden" if "by" in details else "unreachable"
                 yield entry.key.owner, Event(type, row, details, source=entry.key.inner)
 
@@ -163,7 +168,10 @@ class Register:
             if above and new.key.covers(old.key):
                 old.remove(rows)
             else:
-                old.fade(rows, time)
+                # Where it takes up the very same goal, nothing is left to fade.
+                same = new.key.covers(old.key) & new.continues(old, rows)
+                old.remove(rows[same])
+                old.fade(rows[~same], time)
 
     def _entry(self, key: Key, rank: Rank) -> Entry:
         for entry in self._entries:

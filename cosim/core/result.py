@@ -47,6 +47,11 @@ class Result:
     done: Mask | bool = False
     aborted: Mask | bool = False
 
+    def __post_init__(self) -> None:
+        # They are read more than once, which would leave a generator empty.
+        self.constraints, self.events = list(self.constraints), list(self.events)
+        self.manipulations = list(self.manipulations)
+
     def releases(self, count: int) -> dict[str, Mask]:
         """Return (R,) by role, where it releases."""
         given = self.release
@@ -77,10 +82,9 @@ class Result:
             context.rig.joint(role)
         for event in self.events:
             event.check(len(context.rig))
-        if self.done is not False:
-            rows_of(self.done, count, 0, "done")
-        if self.aborted is not False:
-            rows_of(self.aborted, count, 0, "aborted")
+        for name, flags in (("done", self.done), ("aborted", self.aborted)):
+            if flags is not False and (flags := rows_of(flags, count, 0, name)).dtype.kind == "f":
+                masks.append(np.isnan(flags))
         return broken if masks and (broken := np.asarray(np.any(masks, axis=0))).any() else None
 
     def select(self, rows: Ints, count: int) -> "Result":

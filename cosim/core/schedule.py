@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
+from cosim.core.events import ENDINGS
 from cosim.core.mmu import Instruction
 from cosim.core.task import ABSENT, RUNNING, WAITING, Task
 from cosim.errors import InputError, unknown
 
-ENDINGS = ("end", "abort", "error")
 SLACK = 1e-9  # [s], so that rounding never costs a frame
 
 
@@ -88,6 +88,11 @@ class Schedule:
         self._stale = True
         self.in_doubt |= type in ENDINGS
 
+    def unfinished(self, task: Task, row: int) -> list[str]:
+        """Return the sources inside a task whose end has not come for a row."""
+        sources = [f"{task.id}.{inner}" for inner in task.mmu.inner_ids() or ()]
+        return [source for source in sources if self.times(source, "end")[row] == math.inf]
+
     def times(self, source: str, type: str) -> Floats:
         """Return (A,) when each row's event came; without that instruction, its world's."""
         size = len(self.worlds)
@@ -134,8 +139,12 @@ class Schedule:
         """Go back to a saved state. Tasks added since then are dropped."""
         if missing := [id for id in saved["tasks"] if id not in self._by_id]:
             raise InputError(
-                f"the checkpoint has an instruction {missing[0]!r} that the plan lacks"
+                f"the checkpoint has an instruction {missing[0]!r} that the plan lacks; "
+                "assign it first"
             )
+        for id, own in saved["tasks"].items():
+            if own["mmu"] != (found := type(self._by_id[id].mmu).__name__):
+                raise InputError(f"in the checkpoint, {id!r} is run by {own['mmu']}, not {found}")
         self.tasks = [task for task in self.tasks if task.id in saved["tasks"]]
         self._by_id = {id: task for id, task in self._by_id.items() if id in saved["tasks"]}
         for task in self.tasks:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cosim.arrays import Floats, Mask
-from cosim.core.events import Event
+from cosim.arrays import Floats, Ints, Mask
+from cosim.core.conditions import Condition
+from cosim.core.events import ENDINGS, Event
 from cosim.core.task import ABSENT, ENDED, RUNNING, WAITING, Task
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
         task.stuck = stuck
         if task.is_new:
             task.is_new = False
+            yield from _deadlocks(schedule, task, outlook)
             for condition, rows in (
                 (task.start, ~stuck | task.instruction.optional),
                 (task.end, True),
@@ -62,6 +64,11 @@ def find_waiting(schedule: "Schedule", time: float) -> Iterator[tuple[Task, Even
                 on = _names(events)
                 details = {"reason": "event", "on": on, "message": f"it waits for {_list(on)}"}
             yield task, Event("waiting", row, details)
+        for row in outlook.endless(task).tolist():
+            on = _names(outlook.blocked(task.end, row))
+            if task.phase[row] == RUNNING and _is_awaited(schedule, task):
+                message = f"it was to end at {_list(on)}, which can no longer come"
+                yield task, Event("waiting", row, {"reason": "end", "on": on, "message": message})
 
 
 def unmet(seconds: float) -> dict[str, Any]:
@@ -70,11 +77,34 @@ def unmet(seconds: float) -> dict[str, Any]:
     return {"reason": "prerequisites", "on": [], "message": message}
 
 
-class _Outlook:
-    """Where each task runs or may yet run, supposing that whatever runs may send any event."""
+def _deadlocks(
+    schedule: "Schedule", task: Task, outlook: "_Outlook"
+) -> Iterator[tuple[Task, Event]]:
+    """Yield a warning for each row whose end condition needs that very end."""
+    if not task.end or all(event == (task.id, "start") for event in task.end.events()):
+        return
+    if not (_is_awaited(schedule, task) or task.id in dict(task.end.events())):
+        return
+    rows = np.setdiff1d(_Outlook(schedule, task.id).endless(task), outlook.endless(task))
+    on = _list(_names(list(task.end.events())))
+    for row in rows.tolist():
+        message = f"its end condition waits in a cycle: {on} cannot come until it has ended"
+        yield task, Event("warning", row, {"message": message})
 
-    def __init__(self, schedule: "Schedule") -> None:
-        self._schedule = schedule
+
+def _is_awaited(schedule: "Schedule", task: Task) -> bool:
+    waiting = (other for other in schedule.tasks if WAITING in other.phase)
+    return any(source == task.id for other in waiting for source, _ in other.start.events())
+
+
+class _Outlook:
+    """Where each task runs or may yet run, supposing that whatever runs may send any event.
+
+    `unending` names a task that is supposed never to end.
+    """
+
+    def __init__(self, schedule: "Schedule", unending: str = "") -> None:
+        self._schedule, self._unending = schedule, unending
         self.may_run = {task.id: task.phase == RUNNING for task in schedule.tasks}
         waiting = deque(task for task in schedule.tasks if (task.phase == WAITING).any())
         followers = defaultdict(list)
@@ -89,9 +119,21 @@ class _Outlook:
                 self.may_run[task.id] = may
                 waiting += followers[task.id]
 
+    def endless(self, task: Task) -> Ints:
+        """Return the rows that may run, and whose end condition can never hold."""
+        if task.end is None:
+            return np.zeros(0, dtype=np.int64)
+        due = task.end.due(self._earliest, np.zeros(len(task.phase)))
+        return np.flatnonzero(self.may_run[task.id] & (due == math.inf))
+
+    def blocked(self, condition: Condition | None, row: int) -> list[Awaited]:
+        """Return those of a condition's events that can never come for a row."""
+        events = condition.events() if condition else ()
+        return [event for event in events if not self._may_come(*event)[row]]
+
     def explain(self, task: Task, row: int) -> dict[str, Any]:
         """Say why a row of a task can never start."""
-        blocked = self._blocked(task, row)
+        blocked = self.blocked(task.start, row)
         on = _names(blocked)
         if causes := [cause for source, _ in blocked if (cause := self._schedule.unknown(source))]:
             reason, message = "unknown", f"it waits for {_list(on)}, but there is {causes[0]}"
@@ -109,7 +151,7 @@ class _Outlook:
     def _may_come(self, source: str, type: str) -> Mask:
         schedule, id = self._schedule, source.partition(".")[0]
         came = schedule.times(source, type) < math.inf
-        if schedule.unknown(source):
+        if schedule.unknown(source) or (source == self._unending and type in ("done", *ENDINGS)):
             return came
         if id not in self.may_run:
             return came | True
@@ -117,15 +159,12 @@ class _Outlook:
         in_world = np.isin(schedule.worlds, schedule.worlds[own]) | (id in schedule.elsewhere)
         return came | np.where(schedule[id].phase == ABSENT, in_world, own)
 
-    def _blocked(self, task: Task, row: int) -> list[Awaited]:
-        return [event for event in task.start.events() if not self._may_come(*event)[row]]
-
     def _cycle(self, task: Task, row: int) -> list[str]:
         """Return the shortest round of waiting from a task back to it, if there is one."""
         ways, seen = deque([[task.id]]), set()
         while ways:
             way = ways.popleft()
-            for source, _ in self._blocked(self._schedule[way[-1]], row):
+            for source, _ in self.blocked(self._schedule[way[-1]].start, row):
                 id = source.partition(".")[0]
                 if id == task.id:
                     return [*way, id]

@@ -83,7 +83,8 @@ class Task:
     def save(self) -> dict[str, Any]:
         """Return the state as plain data."""
         notices = [event.plain() for event in self.notices]
-        return {name: getattr(self, name) for name in _SAVED} | {"notices": notices}
+        own = {name: getattr(self, name) for name in _SAVED}
+        return own | {"notices": notices, "mmu": type(self.mmu).__name__}
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state."""

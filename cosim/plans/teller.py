@@ -10,8 +10,8 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.core.conditions import Condition
 from cosim.core.cosimulator import CoSimulator
-from cosim.core.events import Event
-from cosim.core.schedule import ENDINGS, SLACK, Schedule
+from cosim.core.events import ENDINGS, Event
+from cosim.core.schedule import SLACK, Schedule
 from cosim.core.task import ABSENT, ENDED, WAITING, Task
 from cosim.errors import InputError
 from cosim.plans.story import Story

@@ -140,6 +140,8 @@ def _load(entry: str, folder: Path) -> Any:
         spec = importlib.util.spec_from_file_location(key, path)
         assert spec is not None
         assert spec.loader is not None
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # so that it can import the modules beside it
         sys.modules[key] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(sys.modules[key])

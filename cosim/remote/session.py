@@ -80,7 +80,7 @@ class Session:
     @property
     def _mmu(self) -> MMU:
         if self._unit is None or self._run is None:
-            raise MessageError("this connection has not called 'create' and 'initialize'", "order")
+            raise MessageError("this connection must call 'create' and then 'initialize'", "order")
         return self._unit
 
     @property

@@ -149,4 +149,7 @@ def _times(fields: Fields, key: str, size: int) -> Floats:
 
 
 def _undeclared(part: str) -> Any:
-    raise InputError(f"the MMU needs '{part}' among the 'reads' of its description")
+    raise InputError(
+        f"the state has no '{part}': the MMU's description needs it among its 'reads', "
+        "and the client must send it"
+    )

@@ -49,7 +49,9 @@ def _json(value: Any, indent: int | None = None) -> str:
     def plain(other: Any) -> Any:
         return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
 
-    return json.dumps(value, indent=indent, default=plain)
+    # JSON has no NaN or infinity, so they are read back as null.
+    strict = json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+    return json.dumps(strict, indent=indent)
 
 
 def _crowd(takes: Sequence[Take]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def event_fields(event: Event) -> dict[str, Any]:
     """Return an event as files have it."""
     time = round(event.time or 0.0, 9)
     own = {"time": time, "avatar": event.avatar, "type": event.type, "source": event.source}
-    return own | {key: value for key, value in event.details.items() if key not in own}
+    return own | {f"{key}_" if key in own else key: value for key, value in event.details.items()}
 
 
 class RunFailed(RunError):  # noqa: N818

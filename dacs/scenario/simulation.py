@@ -25,7 +25,7 @@ from dacs.scenario.inputs import Inputs, check_input
 from dacs.scenario.player import Player
 from dacs.scenario.scenario import Scenario
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 1
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,58 @@
+"""What becomes of an instruction whose constraints a claim has suspended."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cosim.arrays import Ints, Mask
+from cosim.core.events import Event
+from cosim.core.merged import Merged
+from cosim.core.state import Moment
+from cosim.core.task import RUNNING, WAITING, Task
+
+if TYPE_CHECKING:
+    from cosim.core.plan import Plan
+
+_HAND = 0.25  # how far a hand may reach beyond its wrist [m]
+
+
+def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
+    """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`."""
+    now: dict[str, dict[str, Mask]] = {}
+    last = (moment.initial, moment.initial_world)
+    struck = []
+    for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *last):
+        if not (key := entry.key).ended:
+            task, own = plan.schedule[key.owner], now.setdefault(key.owner, {})
+            known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
+            for row in np.flatnonzero(rows > known).tolist():
+                plan.notify(task, Event("interrupted", row, {"by": claimant}, source=key.inner))
+            own[key.inner] = rows | own.get(key.inner, False)
+            struck.append((task, np.flatnonzero(rows), entry.joint))
+    for task in plan.schedule.tasks:
+        task.suspended = now.get(task.id, {})
+        if task.instruction.on_interrupt == "retry":
+            _unbar(plan, task, moment, merged)
+    for interruption in struck:
+        _interrupt(plan, *interruption, moment)
+
+
+def _interrupt(plan: "Plan", task: Task, rows: Ints, joint: int, moment: Moment) -> None:
+    answer = task.instruction.on_interrupt
+    if answer == "resume" or not (rows := rows[task.phase[rows] == RUNNING]).size:
+        return
+    plan.abort(task, rows, answer)
+    if (rows := rows[task.phase[rows] == WAITING]).size:
+        retry = task.retry
+        retry["due"][rows], retry["barred"][rows], retry["joint"][rows] = 1, 1, joint
+        retry["place"][rows] = moment.initial_world.positions[rows, joint]
+
+
+def _unbar(plan: "Plan", task: Task, moment: Moment, merged: Merged) -> None:
+    """Let a retry begin where the limb is free again, and the place is no longer hot."""
+    if (rows := np.flatnonzero(task.retry["barred"])).size:
+        retry, scene = task.retry[rows], plan.context.scene
+        barred = scene.near_heat(retry["place"], plan.context.worlds[rows], _HAND, plan.time)
+        for claim in (claim for claim in merged.claims if claim.rank > task.rank):
+            barred |= claim.weights[rows, retry["joint"]] > 0
+        task.retry["barred"][rows] = barred

@@ -1,7 +1,7 @@
 # The tasks of assembly-sequential.yaml without co-simulation: each motion starts from the plain
 # stance and knows nothing of the one before, so the body jumps between them.
 version: 1
-duration: 30 s
+duration: 29 s
 handover: false
 avatars:
   worker: {body: hanim, stature: 175 cm}

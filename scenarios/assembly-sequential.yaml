@@ -1,6 +1,6 @@
 # The tasks of assembly.yaml, strictly one after the other.
 version: 1
-duration: 30 s
+duration: 28 s
 avatars:
   worker: {body: hanim, stature: 175 cm}
 scene:

@@ -1,7 +1,7 @@
 # The ten tasks of Gaisbauer et al., overlapping: the hands begin by themselves as a walk arrives.
 # The two walks with a load each have a lift of their own.
 version: 1
-duration: 24 s
+duration: 20 s
 avatars:
   worker: {body: hanim, stature: 175 cm}
 scene:

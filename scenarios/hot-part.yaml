@@ -1,7 +1,7 @@
 # A part is hotter than it looks. The worker drops it, looks at the hand and goes on with the job.
 # Try: dacs run hot-part --set scene.part.temperature=20
 version: 1
-duration: 14 s
+duration: 12 s
 avatars:
   worker: {body: hanim, stature: 172 cm}
 scene:
@@ -15,8 +15,7 @@ plan:
   take: {do: grasp, target: part, start: "go:start", on_interrupt: abort}
   put: {do: position, on: tray, start: "take:done", optional: true}
   let_go: {do: release, start: "put:done", optional: true}
-  look: {do: gaze, target: right_hand, duration: 2.4 s, start: "withdrawal:reflex + 0.2", optional: true}
-  turn_hand: {do: reach, target: [-0.2, 1.22, 2.2], palm: up, start: "withdrawal:recovered", optional: true}
-  lower_hand: {do: release, start: "turn_hand:done + 0.5", optional: true}
-  next: {do: walk, to: tool, start: "let_go:end || lower_hand:start + 0.3"}
+  look: {do: gaze, target: right_hand, duration: 3 s, start: "withdrawal:reflex + 0.2", optional: true}
+  turn_hand: {do: hold, hand: right, at: [-0.2, 1.17, 2.22], palm: up, ease: 1.2 s, start: "look:start", end: "look:relax", optional: true}
+  next: {do: walk, to: tool, start: "let_go:end || look:end"}
   fetch: {do: pick_up, target: tool, hand: left, start: "next:start"}

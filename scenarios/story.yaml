@@ -2,17 +2,13 @@
 # and the seed decides what the trainer makes of it.
 # Try: dacs run story --set scene.casting.temperature=20
 version: 1
-duration: 12 s
+duration: 13 s
 avatars:
   apprentice: {stature: 170 cm}
-  trainer: {stature: 180 cm, at: [-0.95, 0, 0.5], facing: 100 deg}
+  trainer: {stature: 180 cm, at: [-1.0, 0, 0.55], facing: 100 deg}
 scene:
-  bench: {box: [0.9, 0.9, 0.5], at: [0.05, 0.45, 0.5]}
-  casting:
-    box: [0.16, 0.08, 0.16]
-    at: [0.17, 0.94, 0.38]
-    temperature: 110 C
-    heat_radius: 2 cm
+  bench: {box: [0.9, 0.9, 0.5], at: [0.05, 0.45, 0.58]}
+  casting: {box: [0.16, 0.08, 0.16], at: [0.17, 0.94, 0.47], temperature: 110 C}
 plan:
   stand: {do: idle}
 story:
@@ -24,7 +20,8 @@ story:
       listen: {do: gaze, avatar: apprentice, target: trainer, end: "ask:end"}
     try:
       look: {do: gaze, target: casting, duration: 2.5 s}
-      feel: {do: hold, avatar: apprentice, hand: left, at: [0.17, 1.005, 0.34], start: 0.4, end: 2.2}
+      feel: {do: reach, avatar: apprentice, hand: left, target: casting, start: 0.4}
+      done: {do: release, avatar: apprentice, start: "feel:end + 0.6"}
     pleased:
       report: {do: say, avatar: apprentice, text: "Smooth all over."}
       turn: {do: gaze, avatar: apprentice, target: trainer, end: "agree:end"}
@@ -45,7 +42,7 @@ story:
       address: {do: gaze, avatar: trainer, target: apprentice, end: "say:end"}
       listen: {do: gaze, avatar: apprentice, target: trainer, end: "say:end"}
     away:
-      go: {do: walk, avatar: apprentice, to: [2.2, 0, -0.3]}
+      go: {do: walk, avatar: apprentice, to: [2.2, 0, -0.5]}
       watch: {do: gaze, avatar: trainer, target: apprentice, end: "go:end"}
   routes:
     begin: {from: brief, to: try}

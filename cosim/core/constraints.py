@@ -15,6 +15,7 @@ from cosim.ik.layout import PARTS
 
 FARTHEST = 1e9
 """A number beyond this is as broken as infinity: its square would overflow somewhere."""
+_NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
 _SHOULDERS = ("left_shoulder", "right_shoulder")
 
 
@@ -108,6 +109,13 @@ def posture(rig: Rig, pose: Pose, *, placed: bool = True) -> list[Constraint]:
         pelvis = Constraint("pelvis", np.zeros(3)).measure(rig, pose, rig.to_world(pose))
         constraints.append(Constraint("pelvis", pelvis[:, 4:], pelvis[:, :4]))
     return constraints
+
+
+def drawn_in(wrists: Floats, shoulders: Floats) -> Floats:
+    """Return (R, 3) from wrists to near the body: the way that a hand takes to clear a table."""
+    way = (shoulders - wrists) * (1, 0, 1)
+    far = np.linalg.norm(way, axis=1, keepdims=True)
+    return np.asarray((rot.unit(way) + 0.25 * rot.UP) * np.maximum(far - _NEAR, 0.0))
 
 
 def some(values: Any, axes: int, rows: Ints) -> Any:

@@ -10,13 +10,14 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import Constraint, drawn_in
 from cosim.jit import kernel
 
 FADE = 0.5
 """The time [s] in which a constraint fades out, or draws its joint back after a claim."""
 MISS, MISS_ANGLE = 0.01, math.radians(10)
 """A constraint at full weight is reported when the final pose is further from it [m, rad]."""
+_DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
 
 Rank = tuple[float, int]
 _GOAL = record(
@@ -26,6 +27,8 @@ _GOAL = record(
     suspended=int,
     missed=int,
     fading_from=float,  # [s]
+    draws_in=int,  # 1 if a hand comes back to the body as it fades, and by what way [m]
+    way_in=3,
     resumed=float,  # when the last claim on it ended [s]
     left_at=7,  # where that claim left the joint, relative to the goal
 )
@@ -97,6 +100,9 @@ class Entry:
         turned, frames = rig.frame(key.role)
         self._turned = self.joint if key.local else turned
         self._frames = np.where(key.local, rot.IDENTITY, frames)
+        side, _, part = key.role.partition("_")
+        is_hand = part == "wrist" and key.placed and key.role in rig.roles
+        self._shoulder = rig.joint(f"{side}_shoulder") if is_hand else -1
         self._misses = np.zeros((len(rig), 2))
         self._steady: Constraint | None = None
 
@@ -129,11 +135,21 @@ class Entry:
         self.goals[rows], self.suspended = other.goals[rows], self.suspended or other.suspended
         self.changed(other.steady_from)
 
-    def fade(self, rows: Ints, time: float) -> None:
-        """Begin to fade out for those of the rows that do not yet."""
+    def fade(self, rows: Ints, time: float, *, replaced: bool = False) -> None:
+        """Begin to fade out for those of the rows that do not yet.
+
+        Unless another goal has `replaced` it, a hand is drawn in before it sinks.
+        """
+        self.goals["draws_in"][rows[self.goals["fading_from"][rows] >= time]] = not replaced
         if (rows := rows[self.goals["fading_from"][rows] > time]).size:
             self.goals["fading_from"][rows] = time
             self.changed(time + FADE)
+
+    def draw_in(self, time: float, world: WorldPose) -> None:
+        """Find the way from a fading wrist's goal to its body, which may be moving."""
+        if self._shoulder >= 0 and time < self.steady_from:
+            way = drawn_in(self.goals["position"], world.positions[:, self._shoulder])
+            self.goals["way_in"] = way * self.goals["draws_in"][:, None]
 
     def resume(self, rows: Mask, time: float, now: Floats) -> None:
         """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps."""
@@ -150,7 +166,9 @@ class Entry:
         goals, key = self.goals, self.key
         weight, position, rotation = (goals[n].copy() for n in ("weight", "position", "rotation"))
         if time < self.steady_from:
-            weight *= 1 - rot.ease((time - goals["fading_from"]) / FADE)
+            gone = (time - goals["fading_from"]) / FADE
+            position += goals["way_in"] * rot.ease(gone / _DRAWING)[:, None]
+            weight *= 1 - rot.ease(np.where(goals["way_in"].any(axis=1), _later(gone), gone))
             gap = goals["left_at"]
             left = Pose.of(
                 rot.multiply(rotation, gap[:, :4])[:, None], (position + gap[:, 4:])[:, None]
@@ -189,6 +207,10 @@ class Entry:
             return []
         rows = np.flatnonzero(self._misses.any(axis=1))
         return list(zip(rows.tolist(), *self._misses[rows].T.tolist(), strict=True))
+
+
+def _later(share: Floats) -> Floats:
+    return np.asarray(1 - (1 - share) / _SINKING)
 
 
 @kernel

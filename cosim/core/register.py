@@ -98,6 +98,7 @@ class Register:
         """
         self._entries = [entry for entry in self._entries if not entry.has_faded(time)]
         for entry in self._entries:
+            entry.draw_in(time, last_world)
             if not (claims or entry.suspended):
                 continue
             goals, now = entry.goals, np.zeros(len(entry.goals), dtype=bool)
@@ -171,7 +172,7 @@ class Register:
                 # Where it takes up the very same goal, nothing is left to fade.
                 same = new.key.covers(old.key) & new.continues(old, rows)
                 old.remove(rows[same])
-                old.fade(rows[~same], time)
+                old.fade(rows[~same], time, replaced=True)
 
     def _entry(self, key: Key, rank: Rank) -> Entry:
         for entry in self._entries:

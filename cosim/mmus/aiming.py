@@ -11,10 +11,12 @@ import numpy as np
 
 from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
+from cosim.body.masks import mask
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.solvers import InverseKinematics
+from cosim.core.state import State
 from cosim.mmus.hands import arm_joints
 
 _LOST, _LOSING = math.radians(170), math.radians(40)  # where a target is let go, and over how much
@@ -26,6 +28,25 @@ def facing(rig: Rig, world: WorldPose, role: str) -> Floats:
     """Return (A, 4) the anatomical frame of a role's segment."""
     joint, frame = rig.frame(role)
     return rot.multiply(world.rotations[:, joint], frame)
+
+
+def trunk_beneath(state: State) -> Pose:
+    """Return a pose whose trunk and head are as the lower priorities want them.
+
+    `state.constrained` will not do: it holds the instruction's own constraints of the last frame,
+    and in a nested plan all of that plan's, so a turn would be added to itself.
+    """
+    id, found, context = state.instruction.id, state.moment.constraints, state.moment.context
+    nests = tuple({own.source.removesuffix(id) for own in found if own.source.endswith(f".{id}")})
+    arms = _arms(context.rig)
+    kept = [
+        own
+        for own in found
+        if (own.leaning or not arms[context.rig.joint(own.role)])
+        and (own.source != id or own.name.endswith("~"))
+        and not own.source.startswith(nests)
+    ]
+    return context.solve(state.moment.current, kept)[state.rows] if kept else state.current
 
 
 def bearing(direction: Floats) -> Floats:
@@ -62,11 +83,12 @@ def follow(now: Floats, wanted: Floats, dt: float, speed: float) -> Floats:
 def turn_neck(
     rig: Rig, pose: Pose, world: WorldPose, turn: Floats, weight: Floats
 ) -> list[Constraint]:
-    """Share an (R, 4) rotation of the head in the world evenly among the neck's joints."""
+    """Share an (R, 4) turn of the head in the world among neck joints, most at the top."""
     joints = Constraint("head", rotation=rot.IDENTITY).joints(rig)
     axis = rot.unit(turn[:, 1:] * np.copysign(1.0, turn[:, :1]))
     axes = rot.rotate(rot.inverse(world.rotations[:, joints]), axis[:, None])
-    share = rot.angle_between(rot.IDENTITY, turn)[:, None] / len(joints)
+    steps = np.arange(len(joints)) + 1.0
+    share = np.outer(rot.angle_between(rot.IDENTITY, turn), steps / steps.sum())
     turned = rot.multiply(pose.rotations[:, joints], rot.about(axes, share))
     return [
         Constraint(rig.skeleton.names[joint], None, own, weight=weight, local=True, lasting=False)
@@ -114,6 +136,11 @@ def arm_base(rig: Rig, side: str) -> tuple[Floats, Floats, Floats]:
     joints = [rig.joint(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist")]
     length = np.linalg.norm(np.diff(world.positions[:, joints], axis=1), axis=2).sum(axis=1)
     return facing(rig, world, "chest"), world.positions[:, joints[0]], length
+
+
+@lru_cache(maxsize=64)
+def _arms(rig: Rig) -> Floats:
+    return mask(rig, "left_arm", "right_arm")
 
 
 @lru_cache(maxsize=64)

@@ -29,8 +29,6 @@ class Carry(Holding):
         duration: The time of the lift [s]; by default an unhurried one.
     """
 
-    priority = 18
-
     def initialize(self, context: Context) -> None:
         """Make room for where each object lay."""
         super().initialize(context)

@@ -9,14 +9,14 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
-from cosim.mmus.aiming import bearing, facing, follow, interest, limited, turn_neck, turn_to
+from cosim.mmus import aiming
 from cosim.mmus.gesture import POINTS, Gesture, Sync
 from cosim.mmus.targets import check_target, heads, locate, target_of
 
 INFLUENCES = ("head", "waist")
 # How far the face turns to the left, right, up and down, and the spine's share of that.
-_LIMITS = {"head": np.radians([75, 75, 50, 55]), "waist": np.radians([110, 110, 65, 75])}
-_SPINE = 0.35
+_LIMITS = {"head": np.radians([75, 75, 50, 55]), "waist": np.radians([110, 110, 62, 68])}
+_SPINE = np.array([0.35, 0.2])  # of yaw and of pitch
 _SPEED = 5.0  # of following a target [rad/s]
 
 
@@ -66,25 +66,27 @@ class Gaze(Gesture):
 
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
         """Turn the neck, and the spine if that has a share."""
-        rig, pose, rows = state.rig, state.constrained, state.rows
+        rig, pose, rows = state.rig, aiming.trunk_beneath(state), state.rows
         world = rig.to_world(pose)
-        chest = facing(rig, world, "chest")
+        chest = aiming.facing(rig, world, "chest")
         wanted = self._wanted(state, chest)
-        self._looks[rows] = look = follow(self._looks[rows], wanted, state.dt, _SPEED)
+        self._looks[rows] = look = aiming.follow(self._looks[rows], wanted, state.dt, _SPEED)
         weight, face, constraints = weight * look[:, 2], _upright(look), []
         if self.influence == "waist":
-            spine = _upright(_SPINE * look)
+            spine = _upright(_SPINE * look[:, :2])
             face, turned = rot.multiply(rot.inverse(spine), face), rot.multiply(chest, spine)
             constraints.append(Constraint("chest", None, turned, weight=weight, lasting=False))
-        turn = rot.multiply(rot.multiply(chest, face), rot.inverse(facing(rig, world, "head")))
-        return constraints + turn_neck(rig, pose, world, turn, weight)
+        turn = rot.multiply(
+            rot.multiply(chest, face), rot.inverse(aiming.facing(rig, world, "head"))
+        )
+        return constraints + aiming.turn_neck(rig, pose, world, turn, weight)
 
     def _wanted(self, state: State, chest: Floats) -> Floats:
         eyes = heads(self.context.rig, state.moment.initial_world)[state.rows]
-        seen = bearing(rot.rotate(rot.inverse(chest), locate(self.target, state) - eyes))
-        reached = limited(seen + self.offset, _LIMITS[self.influence])
-        x, y, z = rot.rotate(turn_to(reached), rot.FORWARD).T
-        return np.column_stack([np.arctan2(x, z), np.arcsin(y), interest(seen)])
+        seen = aiming.bearing(rot.rotate(rot.inverse(chest), locate(self.target, state) - eyes))
+        reached = aiming.limited(seen + self.offset, _LIMITS[self.influence])
+        x, y, z = rot.rotate(aiming.turn_to(reached), rot.FORWARD).T
+        return np.column_stack([np.arctan2(x, z), np.arcsin(y), aiming.interest(seen)])
 
 
 def _upright(look: Floats) -> Floats:

@@ -10,16 +10,17 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.hands import curl
-from cosim.mmus.handwork import giving_up, held_by, palms_on
+from cosim.mmus.handwork import TOUCH, giving_up, held_by, palms_on
 from cosim.mmus.reach import Reach
 
 CLOSING = 0.25
 """The time in which the fingers close [s]."""
+_EARLY = 0.002  # [m]
 _GIVE_UP = 0.3  # after which a hand that has not met the object stops trying [s]
 
 
 class Grasp(Reach):
-    """Reaches for an object, takes it and closes the fingers. It aborts if the hand cannot get there.
+    """Reaches for an object, takes it and closes the fingers. It aborts if it cannot get there.
 
     Args:
         target: The object.
@@ -46,26 +47,22 @@ class Grasp(Reach):
         if not isinstance(self.target, str) or self.target not in context.scene.objects:
             raise InputError(unknown("object", self.target, context.scene.objects))
         super().initialize(context)
-        self._met = np.zeros(len(context.rig))
+        self._met, self._second = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
 
     def assign_instruction(self, state: State) -> None:
         """Begin the reach."""
         super().assign_instruction(state)
-        self._met[state.rows] = np.inf
+        self._met[state.rows], self._second[state.rows] = np.inf, False
 
     def do_step(self, state: State) -> Result:
         """Reach, and close the hand when it is there."""
-        result, rows, objects = (
-            super().do_step(state),
-            state.rows,
-            np.full(len(state.rows), self._object),
-        )
+        result, rows = super().do_step(state), state.rows
         overtime, (solids, held) = self.overtime(state), held_by(state)
-        touching = palms_on(state, objects)[:, [SIDES.index(side) for side in self.sides]].all(
-            axis=1
-        )
+        # A hand may meet the object a moment before the end of its way.
+        palms = palms_on(state, np.full(len(rows), self._object), np.where(overtime < 0, _EARLY, TOUCH))
+        touching = palms[:, [SIDES.index(side) for side in self.sides]].all(axis=1)
         lost = (self._met[rows] < np.inf) & ~held[:, self._object] & (not self.support)
-        meets = (overtime >= 0) & touching & (self._met[rows] == np.inf)
+        meets = (overtime >= -CLOSING) & touching & (self._met[rows] == np.inf)
         self._met[rows[meets]] = overtime[meets]
         if meets.any() and not self.support:
             role = f"{self.sides[-1]}_wrist"
@@ -78,7 +75,10 @@ class Grasp(Reach):
             result.constraints = [*result.constraints, *fingers]
         result.done = (closed >= 1) & ~lost
         missed = (overtime > _GIVE_UP) & (self._met[rows] == np.inf)
-        giving_up(result, state, missed, f"the hand cannot reach {self.target}").aborted = (
-            missed | lost
-        )
+        # The first grip may have been chosen for a place where the walk did not end.
+        if (again := missed & ~self._second[rows]).any():
+            super().assign_instruction(state.only(rows[again]))
+            self._second[rows[again]] = True
+        giving_up(result, state, missed & ~again, f"the hand cannot reach {self.target}")
+        result.aborted = lost | (missed & ~again)
         return result

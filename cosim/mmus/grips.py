@@ -2,34 +2,57 @@
 
 import numpy as np
 
-from cosim.arrays import Floats, Records
+from cosim.arrays import Floats, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
+from cosim.body.pose import Pose
 from cosim.body.rig import Rig
+from cosim.core.solvers import solve_ik
+from cosim.mmus.handwork import reaching
 from cosim.scene.shapes import BOX, CAPSULE
 
 PALMS = ("auto", "down", "up", "in", "forward")
 TALL = 0.11
 """One hand takes a higher object by its side, and a lower one from above [m]."""
-_FROM_EDGE = 0.09  # how far into a large face a palm goes [m]
+_TRIES = 4
+_FROM_EDGE = 0.06  # how far into a large face a palm goes [m]
 
 
-def wrist_at(rig: Rig, side: str, points: Floats, normals: Floats, shoulders: Floats) -> Floats:
-    """Return (R, 7) wrist goals that lay the palm on points of surfaces with outward normals."""
-    arm, way = rig.arm(side), points - shoulders
-    # The fingers go on as a bent arm's forearm would, which is flatter than the line to the point.
-    way[:, 1] += 0.85 * np.linalg.norm(way[:, ::2], axis=1) + 0.12
-    way = (
-        rot.unit(way)
-        + 0.6 * rot.UP * np.abs(np.vecdot(normals, rot.unit(way * (1, 0, 1))))[:, None]
-    )
-    fingers = rot.unit(way - normals * np.vecdot(way, normals)[:, None])
-    frame = rot.frame(-fingers, arm["side"][:, None] * normals)
+def wrist_at(
+    rig: Rig, pose: Pose, side: str, points: Floats, normals: Floats, room: Floats
+) -> Floats:
+    """Return (R, 7) wrist goals that lay the palm on surfaces, in line with the forearm.
+
+    Args:
+        rig: The bodies.
+        pose: How they will stand.
+        side: Whose hand.
+        points: (R, 3) where on the surfaces [m].
+        normals: (R, 3) their outward normals.
+        room: (R,) how far below the points the hand may come [m].
+    """
+    arm, world = rig.arm(side), rig.to_world(pose)
+    shoulder, elbow, wrist = (arm[name][0] for name in ("shoulder", "elbow", "wrist"))
+    ahead = rot.unit((points - world.positions[:, shoulder]) * (1, 0, 1))
     palm = rot.rotate(rot.inverse(arm["hand_frame"]), rig.site(f"{side}_hand")["point"])
-    return tf.of(frame, points - rot.rotate(frame, palm) - _palm_offset(rig, side, frame))
+    palm += _palm_offset(rig, side)
+    lowest = -np.clip((room - arm["radii"][:, 2]) / (0.5 * arm["hand_length"]), 0.0, 0.95)
+    # Against a wall the fingers point up.
+    bias = 0.3 * ahead + rot.UP * np.vecdot(normals, ahead)[:, None] ** 2
+    forearm = ahead
+    for _ in range(_TRIES):
+        way = forearm + bias
+        fingers = rot.unit(way - normals * np.vecdot(way, normals)[:, None])
+        level = rot.unit(fingers * (1, 0, 1)) * np.sqrt(1 - lowest**2)[:, None]
+        fingers = np.where(fingers[:, 1:2] < lowest[:, None], level + rot.UP * lowest[:, None], fingers)
+        frame = rot.frame(-fingers, arm["side"][:, None] * normals)
+        goals = tf.of(frame, points - rot.rotate(frame, palm))
+        world = rig.to_world(solve_ik(rig, pose, reaching(side, goals, np.ones(len(rig))))[0])
+        forearm = rot.unit(world.positions[:, wrist] - world.positions[:, elbow])
+    return goals
 
 
-def normals_for(palm: str, side: str, ahead: Floats, tall: Floats) -> Floats:
+def normals_for(palm: str, side: str, ahead: Floats, tall: Mask) -> Floats:
     """Return (R, 3) the outward normals of surfaces for a palm's direction, given the way ahead."""
     outward = (1.0 if side == "left" else -1.0) * np.cross(rot.UP, ahead)
     usual = np.where(tall[:, None], outward, rot.UP)
@@ -64,10 +87,9 @@ def contacts(solids: Records, wanted: Floats, shoulders: Floats) -> tuple[Floats
     return tf.apply(transform, point), world_normal
 
 
-def _palm_offset(rig: Rig, side: str, frame: Floats) -> Floats:
-    """Return (R, 3) from the wrist to the joint that carries the palm, where they are two."""
+def _palm_offset(rig: Rig, side: str) -> Floats:
+    """Return (R, 3) from the wrist to the joint that carries the palm, in the hand's frame."""
     arm, world = rig.arm(side), rig.to_world(rig.stance)
     hand, wrist = arm["hand"][0], arm["wrist"][0]
     stance = rot.multiply(world.rotations[:, hand], arm["hand_frame"])
-    way = rot.rotate(rot.inverse(stance), world.positions[:, hand] - world.positions[:, wrist])
-    return rot.rotate(frame, way)
+    return rot.rotate(rot.inverse(stance), world.positions[:, hand] - world.positions[:, wrist])

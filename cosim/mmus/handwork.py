@@ -15,12 +15,14 @@ from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
+from cosim.mmus.walk import ROOM
 
 RANGE = 1.2
 """An adult of 1.75 m begins to reach for what is this near [m], as in Gaisbauer et al."""
 TOUCH = 0.005
 """A palm that is this near to an object is on it [m]."""
-_WALKING, _AHEAD, _ARRIVED = 0.15, np.cos(np.radians(40)), 0.55  # [m/s], a cosine, [m]
+_WALKING, _TURNING, _AHEAD = 0.15, 0.3, np.cos(np.radians(30))  # [m/s], [rad/s], a cosine
+_ARRIVED, _BLOCKED = 0.5, 0.1  # where it stops for a target; how much sooner it may have to [m]
 
 
 class Handwork(MMU):
@@ -73,15 +75,24 @@ def last_world(state: State) -> WorldPose:
 
 
 def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
-    """Return (R,) whether points are in range, and the time [s] and (R, 3) way until it arrives."""
-    rig, size = state.rig, state.rig.stature / 1.75
-    (_, before), (heading, place) = (footing(rig, pose) for pose in state.recent)
+    """Return (R,) whether to begin for points, and the time [s] and (R, 3) way until it arrives.
+
+    An avatar on the move begins only if it comes straight at them.
+    """
+    rig, size, context = state.rig, state.rig.stature / 1.75, state.moment.context
+    (earlier, before), (heading, place) = (footing(rig, pose) for pose in state.recent)
     way, speed = (points - place) * (1, 0, 1), np.linalg.norm(place - before, axis=1) / state.dt
     distance, walking = np.linalg.norm(way, axis=1), speed > _WALKING
+    turning = np.abs(np.sin(heading - earlier)) / state.dt > _TURNING
     ahead = np.vecdot(rot.unit(way), rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)) > _AHEAD
     left = np.maximum(distance - _ARRIVED * size, 0.0) * walking
+    hips = place + rot.unit(way) * left[:, None] + np.outer(0.7 * size, rot.UP)
+    gaps = context.scene.gaps(hips[:, None], context.worlds[state.rows])[:, 0]
+    blocked = ROOM * rig.stature - np.where(held_by(state)[1], np.inf, gaps).min(1, initial=np.inf)
+    left = np.maximum(left - np.maximum(blocked, 0.0), 0.0)
     time = np.minimum(2.2 * left / np.maximum(speed, _WALKING), 2.0)
-    return (distance <= RANGE * size) & (ahead | ~walking), time, rot.unit(way) * left[:, None]
+    ready = (distance <= RANGE * size) & ((ahead & (blocked < _BLOCKED)) | ~(walking | turning))
+    return ready, time, rot.unit(way) * left[:, None]
 
 
 def held_by(state: State) -> tuple[Records, Mask]:
@@ -91,19 +102,20 @@ def held_by(state: State) -> tuple[Records, Mask]:
     return solids, solids["holder"] == context.holders[state.rows, None]
 
 
-def palms_on(state: State, objects: Ints, within: float = TOUCH) -> Mask:
+def palms_on(state: State, objects: Ints, within: Floats | float = TOUCH) -> Mask:
     """Return (R, 2) whether the left and the right palm lay on each row's object last frame."""
     context, world = state.moment.context, last_world(state)
     palms = np.stack([state.rig.locate(f"{side}_hand", world) for side in SIDES], axis=1)
     gaps = context.scene.gaps(palms, context.worlds[state.rows])
-    return np.asarray(gaps[np.arange(len(gaps)), :, objects] < within)
+    return np.asarray(gaps[np.arange(len(gaps)), :, objects] < np.reshape(within, (-1, 1)))
 
 
 def engaged(state: State, side: str) -> Mask:
-    """Return (R,) where an ended instruction has left a constraint on a wrist."""
+    """Return (R,) where an ended instruction, or this one, has a constraint on a wrist."""
     found, wrist = np.zeros(len(state.rows), dtype=bool), state.rig.joint(f"{side}_wrist")
     for own in state.constraints:
-        if own.name.endswith("~") and state.rig.joint(own.role) == wrist:
+        ours = own.name.endswith("~") or own.source == state.instruction.id
+        if ours and state.rig.joint(own.role) == wrist:
             found |= np.asarray(own.weight) > 0
     return found
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import Constraint, drawn_in
 from cosim.core.context import Context
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
@@ -58,6 +58,10 @@ class Hold(MMU):
         self._sent = bool(weight.min() == 1)
         goals = self._goals[state.rows]
         role, place, turn = f"{self.hand}_wrist", goals[:, 4:], goals[:, :4]
+        if self.at is not None and not self._sent:
+            shoulder = state.rig.joint(f"{self.hand}_shoulder")
+            way = drawn_in(place, state.moment.initial_world.positions[state.rows, shoulder])
+            place = place + way * (1 - weight**2)[:, None]
         return Result(constraints=[Constraint(role, place, turn, weight=weight, lasting=False)])
 
     def _goal(self, state: State) -> Floats:

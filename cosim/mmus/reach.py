@@ -9,6 +9,7 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.clip import footing
+from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.mmu import Instruction
@@ -18,7 +19,7 @@ from cosim.errors import InputError, unknown
 from cosim.mmus import grips
 from cosim.mmus.glide import choose_arcs, duration_of, glide
 from cosim.mmus.hands import minimum_jerk, sides_of
-from cosim.mmus.handwork import Handwork, approach, engaged, frame_of, last_world, reaching
+from cosim.mmus.handwork import Handwork, approach, engaged, frame_of, last_world, palms_on, reaching
 from cosim.mmus.targets import check_target, locate, target_of
 
 _RAMP = 0.2  # in which it takes over from a swinging arm [s]
@@ -83,6 +84,10 @@ class Reach(Handwork):
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             start[:, 4:] += way  # from where the walk will have brought it
             end, normals = self._grip(state, side, way)
+            if self._object >= 0:
+                there = palms_on(state, np.full(len(rows), self._object))[:, SIDES.index(side)]
+                end[there], spans[there] = frame_of(rig, world, f"{side}_wrist")[there], 0.0
+                start[there] = end[there]
             self._ends[k, rows] = tf.relative(self._anchor(state), end)
             far = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1, keepdims=True)
             outside = normals * np.minimum(_FROM_OUTSIDE, 0.3 * far) * (self._object >= 0)
@@ -144,15 +149,17 @@ class Reach(Handwork):
         heading, place = footing(rig, state.recent[1])
         front = rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)
         ahead = rot.unit((points - place) * (1, 0, 1) + 0.1 * front)
-        stance = rig.to_world(rig.stance).positions[:, rig.joint(f"{side}_shoulder")]
-        facing = np.where(way.any(axis=1), np.arctan2(ahead[:, 0], ahead[:, 2]), heading)
-        shoulders = place + way + rot.rotate(rot.about(rot.UP, facing), stance)
+        arrived = rig.standing(place + way, np.arctan2(ahead[:, 0], ahead[:, 2]))
+        pose = state.recent[1].blend(arrived, way.any(axis=1)[:, None])
+        shoulders = rig.to_world(pose).positions[:, rig.joint(f"{side}_shoulder")]
+        bottom = place[:, 1]
         if self._object < 0:
-            normals = grips.normals_for(self.palm, side, ahead, np.zeros(len(rig)))
+            normals = grips.normals_for(self.palm, side, ahead, np.zeros(len(rig), bool))
         else:
             solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
-            tall = 2 * grips.extents(solids, np.tile(rot.UP, (len(rig), 1))) > grips.TALL
+            half = grips.extents(solids, np.tile(rot.UP, (len(rig), 1)))
+            tall, bottom = 2 * half > grips.TALL, solids["transform"][:, 5] - half
             tall &= grips.extents(solids, np.cross(rot.UP, ahead)) < 0.3
             wanted = grips.normals_for(self.palm, side, ahead, tall)
             points, normals = grips.contacts(solids, wanted, shoulders)
-        return grips.wrist_at(rig, side, points, normals, shoulders), normals
+        return grips.wrist_at(rig, pose, side, points, normals, points[:, 1] - bottom), normals

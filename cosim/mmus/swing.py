@@ -103,7 +103,8 @@ class Swing(Gesture):
         """Put the hand between two control points."""
         way = np.interp(self.progress(clock), self._knots, np.arange(len(self._knots)))
         index = np.minimum(way.astype(int), len(self._knots) - 2)
-        place, turn = along_arc(*self._controls[[index, index + 1]], minimum_jerk(way - index))
+        first, last = self._controls[index], self._controls[index + 1]
+        place, turn = along_arc(first, last, minimum_jerk(way - index))
         constraints = []
         for side in self.sides:
             constraints += pose_arm(state.rig, side, place, turn, weight)

@@ -9,14 +9,15 @@ from cosim.arrays import Floats, Ints
 from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError
-from cosim.gait.course import Course, plan_walk, usual_speed
+from cosim.gait.course import plan_walk, usual_speed
 from cosim.gait.puppet import build_of
 from cosim.mmus.footwork import Stepping
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.scene.paths import plan_path
 
 SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
-_ROOM = 0.19  # what a body keeps from obstacles, as a share of its stature
+ROOM = 0.19
+"""What a body keeps from obstacles, as a share of its stature."""
 _FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
 
 
@@ -74,16 +75,13 @@ class Walk(Stepping):
                 end = math.atan2(*(faced[k, ::2] - way[-1]))
             speed = self.speed or float(usual_speed(builds["leg"][row]))
             foot = int(free_foot[k]) if velocity[k].any() else None
-
-            def plan(way: Floats, end: float | None, k: int = k, row: int = row) -> Course:
-                return plan_walk(builds[row], way, speed, (heading[k], end), velocity[k], foot)  # noqa: B023
-
-            course, time = plan(way, end), state.remaining[k]
+            start, time = (velocity[k], foot), state.remaining[k]
+            course = plan_walk(builds[row], way, speed, (heading[k], end), *start)
             # With a known end it goes only as far as it can, and stands by then.
             for _ in range(8):
                 if course.duration > time:
                     way = _shortened(way, (course.duration - time + 0.02) * speed)
-                    course = plan(way, None)
+                    course = plan_walk(builds[row], way, speed, (heading[k], None), *start)
             courses.append(course)
         return self.follow(state, place[:, 1], courses)
 
@@ -99,7 +97,7 @@ class Walk(Stepping):
             is_object = named and self.to in scene.objects
             # Of two sides that are equally near to the goal, it takes its own.
             aim = goal + named * 0.02 * (start - goal) / max(np.linalg.norm(start - goal), 0.02)
-            around = {"radius": _ROOM * stature, "height": 1.05 * stature}
+            around = {"radius": ROOM * stature, "height": 1.05 * stature}
             found = plan_path(scene, start, aim, world=context.worlds[row], **around)
             if found is None:
                 raise InputError(f"no way leads to {self.to if named else goal.round(2).tolist()}")

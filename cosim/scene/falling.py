@@ -8,7 +8,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.scalar import vec
+from cosim.body.scalar import quat, slerp, store, vec
 from cosim.jit import kernel
 from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
@@ -30,10 +30,12 @@ def hull_points(solids: Records) -> Floats:
 def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
     """Let one object of (W, O) solids fall straight down in some worlds, from a time [s] on.
 
-    It keeps its rotation, and stops on the first thing below it or on the floor.
+    It turns to lie level, and stops on the first thing below it or on the floor.
     """
     places = solids["transform"][worlds, index]
-    ways = way_down(solids, worlds, np.full(len(worlds), index), places)
+    level = _levelled(solids[worlds, index])
+    ways = way_down(solids, worlds, np.full(len(worlds), index), tf.of(level, places[:, 4:]))
+    solids["tumble"][worlds, index] = np.hstack([places[:, :4], level])
     solids["fall"][worlds, index] = np.column_stack([np.full(len(ways), time), places[:, 5], ways])
     solids["off_track"][worlds, index] = 1
 
@@ -46,6 +48,16 @@ def way_down(solids: Records, worlds: Ints, objects: Ints, places: Floats) -> Fl
     return ways
 
 
+def _levelled(solids: Records) -> Floats:
+    """Return (N, 4) the nearest rotations in which solids can lie on a level surface."""
+    turn, kind = solids["transform"][:, :4], solids["kind"][:, None]
+    up = rot.rotate(rot.inverse(turn), rot.UP)
+    face = np.sign(up) * (np.arange(3) == np.abs(up).argmax(axis=1)[:, None])
+    flat = (kind == BOX) | ((kind != CAPSULE) & (face[:, 1:2] != 0))
+    side = np.where(up[:, ::2].any(axis=1, keepdims=True), up * (1, 0, 1), rot.LEFT)
+    return rot.multiply(turn, rot.arc(np.where(flat, face, side), up))
+
+
 @kernel
 def advance_falls(solids: Records, time: float) -> None:
     """Move the falling ones of (W, O) solids to where they are at a time [s]."""
@@ -56,6 +68,8 @@ def advance_falls(solids: Records, time: float) -> None:
             if way > 0.0:
                 fallen = 0.5 * GRAVITY * max(time - began, 0.0) ** 2
                 solid["transform"][5] = height - min(fallen, way)
+                first, last = quat(solid["tumble"]), quat(solid["tumble"][4:])
+                store(solid["transform"], slerp(first, last, min(fallen / way, 1.0)))
                 solid["fall"][2] = way * (fallen < way)
 
 

@@ -203,6 +203,8 @@ def _pushes(
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
         radius = segments[bones[k]]["radius"] - slack
+        # A forearm narrows to the hand's thickness, or no palm could lie flat on anything.
+        taper = (radius + slack - segments[bones[2]]["radius"]) * (k == 1 and limb["bend"] < 0.0)
         half = scale(sub(end, start), 0.5)
         centre, bound = add(start, half), radius + norm(half)
         for index in range(len(capsules) + len(solids)):
@@ -220,10 +222,12 @@ def _pushes(
             if limb["bend"] < 0.0 and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
                 deepest = max(deepest, contact[0])
             # Along a surface the deepest point leaps from end to end, so the ends push first.
-            for point in (start, end):
-                own = _contact(capsules, solids, index, point, point, radius)
+            loss = taper * (index >= len(capsules))
+            for point, size in ((start, radius), (end, radius - loss)):
+                own = _contact(capsules, solids, index, point, point, size)
                 push = _pushed(push, shape, middle, k, own, shifts, free)
-            push = _pushed(push, shape, middle, k, contact, shifts, free)
+            depth = contact[0] - loss * (norm(sub(contact[1], start)) / (2.0 * norm(half))) ** 2
+            push = _pushed(push, shape, middle, k, (depth, contact[1], contact[2]), shifts, free)
     return push, deepest
 
 

@@ -69,7 +69,7 @@ class Scene:
             half = item.shape.half
             heat = (item.temperature, item.heat_from, item.heat_radius, item.heat_falloff)
             bound = max(math.hypot(*half), half[0] + half[1])
-            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0, 0.0)
+            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0, 0.0, 0.0)
             self.solids[:, index] = (item.shape.kind, place, half, bound, *heat, *loose)
         tracks = (item.track for item in self.objects.values())
         self._tracks = [(index, track) for index, track in enumerate(tracks) if track]

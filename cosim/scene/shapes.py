@@ -39,6 +39,7 @@ SOLID = record(
     joint=int,
     grip=7,
     fall=3,  # when it was let go [s], from what height, and how far it falls [m]; 0 at rest
+    tumble=8,  # its rotation then, and where it comes to rest
 )
 
 

@@ -15,6 +15,8 @@ from cosim.ik.layout import PARTS
 
 FARTHEST = 1e9
 """A number beyond this is as broken as infinity: its square would overflow somewhere."""
+UNCHECKED = 1 - 1e-6
+"""A weight that acts as 1 does, except that a miss is not reported."""
 _NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
 _SHOULDERS = ("left_shoulder", "right_shoulder")
 

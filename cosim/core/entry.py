@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import Constraint, drawn_in
+from cosim.core.constraints import UNCHECKED, Constraint, drawn_in
 from cosim.jit import kernel
 
 FADE = 0.5
@@ -123,7 +123,7 @@ class Entry:
         own, theirs = self.goals[rows], other.goals[rows]
         near = np.linalg.norm(own["position"] - theirs["position"], axis=1) < 0.2 * MISS
         near &= rot.angle_between(own["rotation"], theirs["rotation"]) < 0.2 * MISS_ANGLE
-        return np.asarray(near & (own["weight"] == 1))
+        return np.asarray(near & (own["weight"] >= UNCHECKED))
 
     def remove(self, rows: Ints) -> None:
         """Take it from some rows at once."""

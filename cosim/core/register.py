@@ -12,7 +12,7 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
-from cosim.core.constraints import Constraint, rows_of
+from cosim.core.constraints import UNCHECKED, Constraint, rows_of
 from cosim.core.entry import Entry, Key, Rank
 from cosim.core.events import Event
 
@@ -165,7 +165,7 @@ class Register:
             return
         above = self._entries.index(new) > self._entries.index(old)
         weights = new.goals["weight"][rows]
-        if (rows := rows[weights == 1 if above else weights > 0]).size:
+        if (rows := rows[weights >= UNCHECKED if above else weights > 0]).size:
             if above and new.key.covers(old.key):
                 old.remove(rows)
             else:

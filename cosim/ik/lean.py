@@ -23,6 +23,7 @@ from cosim.body.scalar import (
     cross,
     dot,
     ease,
+    inverse,
     mul,
     norm,
     origin,
@@ -42,6 +43,7 @@ from cosim.jit import helper, kernel
 _EASY, _FAR = 0.78, 0.95  # in arm lengths: where the trunk begins to help, and what it keeps to
 _MOST = math.radians(80)
 _HIPS, _SPINE = 0.72, 1.3  # how far the pelvis and the chest turn, for each radian of lean
+_DANGLE = 0.85  # how far the arms turn back, likewise
 _BACK, _SINK = 0.13, 0.03  # how far the hips give way then, in leg lengths
 _SQUAT, _DEEPEST = 0.72, 0.52  # how far they sink for each metre below them; at most, in legs
 
@@ -49,7 +51,7 @@ _SQUAT, _DEEPEST = 0.72, 0.52  # how far they sink for each metre below them; at
 def lean(rig: Rig, pose: Pose, wrists: Floats) -> None:
     """Change a pose in place for (A, 2, 9) goals of the left and the right wrist."""
     layout, goals = layout_of(rig), Goals(len(rig))
-    if _lean(layout.bodies, layout.limbs, rig.to_world(pose).data, wrists, goals.data):
+    if _lean(layout.bodies, layout.limbs, rig.to_world(pose).data, wrists, goals.data, pose.data):
         solve_body(rig, pose, goals)
 
 
@@ -61,7 +63,9 @@ def arm_lengths(rig: Rig) -> Floats:
 
 
 @kernel
-def _lean(bodies: Records, limbs: Records, worlds: Floats, wrists: Floats, goals: Floats) -> bool:
+def _lean(
+    bodies: Records, limbs: Records, worlds: Floats, wrists: Floats, goals: Floats, poses: Floats
+) -> bool:
     found = False
     for row in range(len(bodies)):
         body, own, world = bodies[row], limbs[row], worlds[row]
@@ -81,6 +85,8 @@ def _lean(bodies: Records, limbs: Records, worlds: Floats, wrists: Floats, goals
                 )
         if angle + squat > 0.0:
             _bend(body, own, world, hips, pelvis, unit(way), angle, squat, leg, goals[row])
+            for k in range(2):
+                _dangle(own[k], world, poses[row], cross(Y, unit(way)), angle)
             found = True
     return found
 
@@ -114,6 +120,13 @@ def _for_arm(
         else:
             high = angle
     return way, weight * low, weight * squat
+
+
+@helper
+def _dangle(limb: Record, world: Floats, local: Floats, axis: Vec, angle: float) -> None:
+    """Turn an arm against the lean, so that it goes on hanging."""
+    own, joint = rotate(inverse(quat(world[limb["root"]])), axis), local[limb["root"]]
+    store(joint, mul(quat(joint), about(own, -_DANGLE * angle)))
 
 
 @helper

@@ -16,6 +16,7 @@ from cosim.mmus.grips import extents
 from cosim.mmus.hands import arm_joints, minimum_jerk
 from cosim.mmus.handwork import frame_of, giving_up
 from cosim.mmus.holding import Holding
+from cosim.mmus.transit import coming_back
 
 # As shares of stature: the object's underside and near side, and one hand's place to the side.
 _UNDERSIDE, _BEFORE, _ASIDE, _FOREARM = 0.575, 0.085, 0.09, 0.17
@@ -40,10 +41,8 @@ class Carry(Holding):
         heading, _ = footing(rig, state.recent[1])
         turn, start = rot.about(rot.UP, heading), solids["transform"].copy()
         solids["transform"][:, :4] = rot.multiply(rot.inverse(turn), self.upright(state, solids))
-        depth, height = (
-            extents(solids, np.tile(way, (len(rig), 1))) for way in (rot.FORWARD, rot.UP)
-        )
-        aside, size = np.subtract(*self._hands[rows].T.astype(float)), rig.stature
+        depth, height = extents(solids, rot.FORWARD), extents(solids, rot.UP)
+        aside, size = self._hands[rows] @ np.array([1.0, -1.0]), rig.stature
         ahead = np.maximum(_BEFORE * size + depth, _FOREARM * size)
         place = np.column_stack([aside * _ASIDE * size, _UNDERSIDE * size + height, ahead])
         stance = frame_of(rig, rig.to_world(rig.stance), "chest")
@@ -64,19 +63,12 @@ class Carry(Holding):
         end = tf.compose(chest, self._ends[rows])
         places = glide(start.data[:, 0], end, self._arcs[rows], minimum_jerk(progress))
         lost, done = self.lost(state), (self.overtime(state) >= state.dt) & ~state.interrupted
-        weight = 1.0 * ~done
-        constraints = self.hands_on(state, places, weight, weight * rot.ease((1 - progress) / 0.3))
+        constraints = self.hands_on(state, places, coming_back(progress, lay, 1.0 * ~done))
         for k, side in enumerate(SIDES):
-            if (kept := done & self._hands[rows, k]).any():
-                constraints += [
-                    Constraint(
-                        name,
-                        rotation=state.initial.rotations[:, rig.joint(name)],
-                        local=True,
-                        where=kept,
-                    )
-                    for name in arm_joints(rig, side)
-                ]
+            kept = done & self._hands[rows, k]
+            for name in arm_joints(rig, side) if kept.any() else ():
+                turn = state.initial.rotations[:, rig.joint(name)]
+                constraints.append(Constraint(name, rotation=turn, local=True, where=kept))
         result = Result(constraints=constraints, done=done)
         giving_up(result, state, ~self._hands[rows].any(axis=1), "it holds nothing to carry")
         result.aborted = lost

@@ -9,7 +9,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.mmu import MMU, Instruction
@@ -21,7 +21,6 @@ from cosim.errors import InputError, unknown
 Sync: TypeAlias = Mapping[str, float]
 """Times of sync points, after the start [s]."""
 POINTS = ("ready", "stroke_start", "stroke", "stroke_end", "relax", "end")
-_FULL = 1 - 1e-6  # under 1, so that a nod on top of a gaze is not reported as a conflict
 
 
 class Timed(MMU):
@@ -125,7 +124,8 @@ class Gesture(Timed):
         rising = clock / max(self.times["ready"], SLACK)
         leaving, falling = (clock > relax) & (end > relax), np.ones(len(clock))
         falling[leaving] = (end[leaving] - clock[leaving]) / (end[leaving] - relax[leaving])
-        wanted = np.minimum(rot.ease(np.minimum(rising, falling)), _FULL)
+        # A nod on top of a gaze is no conflict.
+        wanted = np.minimum(rot.ease(np.minimum(rising, falling)), UNCHECKED)
         last, most = self._weights[state.rows], state.dt / self.quickest
         self._weights[state.rows] = weight = np.clip(wanted, last - most, last + most)
         return self.move(state, clock, weight)

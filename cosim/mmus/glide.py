@@ -11,6 +11,7 @@ from cosim.scene.scene import Scene
 
 # From the lowest arc up: how far it keeps to the higher end's level, and how far above that [m].
 _ARCS = np.array([(0.0, 0.0), (0.5, 0.02), (1.0, 0.04), (1.0, 0.09), (1.0, 0.16), (1.0, 0.26)])
+_HIPS = 0.8  # a hand lower than this needs the trunk, which is slower [m]
 _SAMPLES = 48
 _LOOKS = np.linspace(0.04, 0.96, 20)
 
@@ -62,7 +63,8 @@ def duration_of(start: Floats, end: Floats) -> Floats:
     """Return (R,) the times that an unhurried hand takes between (R, 7) transforms [s]."""
     way = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1)
     way += 0.1 * rot.angle_between(start[:, :4], end[:, :4])
-    return np.asarray(np.minimum(0.35 + 0.85 * np.sqrt(way), 4.0 * np.sqrt(way)))
+    stoop = np.abs(np.minimum(start[:, 5], _HIPS) - np.minimum(end[:, 5], _HIPS))
+    return np.asarray(np.minimum(0.35 + 0.85 * np.sqrt(way), 4.0 * np.sqrt(way)) + 0.7 * stoop)
 
 
 @kernel

@@ -59,7 +59,9 @@ class Grasp(Reach):
         result, rows = super().do_step(state), state.rows
         overtime, (solids, held) = self.overtime(state), held_by(state)
         # A hand may meet the object a moment before the end of its way.
-        palms = palms_on(state, np.full(len(rows), self._object), np.where(overtime < 0, _EARLY, TOUCH))
+        palms = palms_on(
+            state, np.full(len(rows), self._object), np.where(overtime < 0, _EARLY, TOUCH)
+        )
         touching = palms[:, [SIDES.index(side) for side in self.sides]].all(axis=1)
         lost = (self._met[rows] < np.inf) & ~held[:, self._object] & (not self.support)
         meets = (overtime >= -CLOSING) & touching & (self._met[rows] == np.inf)

@@ -8,7 +8,7 @@ from cosim.body import transforms as tf
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.core.solvers import solve_ik
-from cosim.mmus.handwork import reaching
+from cosim.mmus.transit import reaching
 from cosim.scene.shapes import BOX, CAPSULE
 
 PALMS = ("auto", "down", "up", "in", "forward")
@@ -38,16 +38,18 @@ def wrist_at(
     palm += _palm_offset(rig, side)
     lowest = -np.clip((room - arm["radii"][:, 2]) / (0.5 * arm["hand_length"]), 0.0, 0.95)
     # Against a wall the fingers point up.
-    bias = 0.3 * ahead + rot.UP * np.vecdot(normals, ahead)[:, None] ** 2
+    bias = 0.6 * ahead + rot.UP * np.vecdot(normals, ahead)[:, None] ** 2
     forearm = ahead
     for _ in range(_TRIES):
         way = forearm + bias
         fingers = rot.unit(way - normals * np.vecdot(way, normals)[:, None])
         level = rot.unit(fingers * (1, 0, 1)) * np.sqrt(1 - lowest**2)[:, None]
-        fingers = np.where(fingers[:, 1:2] < lowest[:, None], level + rot.UP * lowest[:, None], fingers)
+        fingers = np.where(
+            fingers[:, 1:2] < lowest[:, None], level + rot.UP * lowest[:, None], fingers
+        )
         frame = rot.frame(-fingers, arm["side"][:, None] * normals)
         goals = tf.of(frame, points - rot.rotate(frame, palm))
-        world = rig.to_world(solve_ik(rig, pose, reaching(side, goals, np.ones(len(rig))))[0])
+        world = rig.to_world(solve_ik(rig, pose, reaching(side, goals))[0])
         forearm = rot.unit(world.positions[:, wrist] - world.positions[:, elbow])
     return goals
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
+from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SIDES, Rig
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
@@ -111,24 +112,30 @@ def palms_on(state: State, objects: Ints, within: Floats | float = TOUCH) -> Mas
 
 
 def engaged(state: State, side: str) -> Mask:
-    """Return (R,) where an ended instruction, or this one, has a constraint on a wrist."""
-    found, wrist = np.zeros(len(state.rows), dtype=bool), state.rig.joint(f"{side}_wrist")
-    for own in state.constraints:
-        ours = own.name.endswith("~") or own.source == state.instruction.id
-        if ours and state.rig.joint(own.role) == wrist:
-            found |= np.asarray(own.weight) > 0
+    """Return (R,) where an ended instruction, or this one, has a goal for a wrist."""
+    found = np.zeros(len(state.rows), dtype=bool)
+    for own in _left_on(state, side):
+        found |= np.asarray(own.weight) > 0
     return found
 
 
-def reaching(
-    side: str, goals: Floats, weight: Floats, lean: Floats | None = None, lasting: bool = True
-) -> list[Constraint]:
-    """Return the constraints that bring a wrist to (R, 7) goals, with the trunk's help."""
-    leaning = weight if lean is None else lean
-    return [
-        Constraint(f"{side}_shoulder", goals[:, 4:], weight=leaning, leaning=True, lasting=lasting),
-        Constraint(f"{side}_wrist", goals[:, 4:], goals[:, :4], weight=weight, lasting=lasting),
-    ]
+def departure(state: State, side: str) -> Floats:
+    """Return (R, 7) where a wrist sets out from: its goal so far, or else where it is.
+
+    A goal that strains the arm bends it otherwise than the pose that it results in would.
+    """
+    start = frame_of(state.rig, last_world(state), f"{side}_wrist")
+    for own in _left_on(state, side):
+        if own.position is not None and own.rotation is not None:
+            whole = np.reshape(own.weight, (-1, 1)) >= UNCHECKED
+            start = np.where(whole, tf.of(own.rotation, own.position), start)
+    return start
+
+
+def _left_on(state: State, side: str) -> list[Constraint]:
+    id, wrist = state.instruction.id, state.rig.joint(f"{side}_wrist")
+    ours = (own for own in state.constraints if own.name.endswith("~") or own.source == id)
+    return [own for own in ours if not own.local and state.rig.joint(own.role) == wrist]
 
 
 def giving_up(result: Result, state: State, where: Mask, why: str) -> Result:

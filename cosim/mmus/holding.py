@@ -11,7 +11,8 @@ from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.glide import choose_arcs
-from cosim.mmus.handwork import Handwork, frame_of, held_by, last_world, palms_on, reaching
+from cosim.mmus.handwork import Handwork, frame_of, held_by, last_world, palms_on
+from cosim.mmus.transit import Transit
 from cosim.scene.falling import hull_points
 
 _HELPING = 0.015  # the other palm is on the object when it is this near [m]
@@ -73,21 +74,23 @@ class Holding(Handwork):
     def lay_way(self, state: State, solids: Records, start: Floats, end: Floats) -> None:
         """Choose the arcs between (R, 7) transforms of the objects."""
         rows, count = state.rows, len(state.rows)
-        around = (
-            np.zeros((count, 6)),
-            hull_points(solids),
-            np.full(count, _CLEAR),
-            self._objects[rows],
-        )
+        fingers = np.multiply.outer(state.rig.arms["hand_length"], -rot.UP)
+        tips = tf.apply(self._wrists[rows], fingers) * self._hands[rows, :, None]
+        points = np.concatenate([hull_points(solids), tips], axis=1)
+        around = (np.zeros((count, 6)), points, np.full(count, _CLEAR), self._objects[rows])
         worlds = self.context.worlds[rows]
         self._arcs[rows] = choose_arcs(self.context.scene, worlds, (start, end), *around)
 
-    def hands_on(
-        self, state: State, places: Floats, weight: Floats, lean: Floats
-    ) -> list[Constraint]:
+    def hands_on(self, state: State, places: Floats, transit: Transit) -> list[Constraint]:
         """Return the constraints that have the objects at (R, 7) transforms."""
-        constraints, hands = [], self._hands[state.rows]
-        for k in np.flatnonzero(hands.any(axis=0)):
-            goals = tf.compose(places, self._wrists[state.rows, k])
-            constraints += reaching(SIDES[k], goals, weight * hands[:, k], lean * hands[:, k])
+        hands, give = self._hands[state.rows], np.zeros((len(places), 3))
+        goals = tf.compose(places[:, None], self._wrists[state.rows])
+        used = np.flatnonzero(hands.any(axis=0))
+        for k in used:  # both hands yield alike, since the object lies between them
+            give += transit.give(state, SIDES[k], goals[:, k, 4:] + give) * hands[:, [k]]
+        constraints = []
+        for k in used:
+            own = transit._replace(low=transit.low + goals[:, k, 5] - places[:, 5])
+            parts = own.constraints(SIDES[k], goals[:, k], give)
+            constraints += [part.weighted(part.weight * hands[:, k]) for part in parts]
         return constraints

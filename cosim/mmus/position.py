@@ -15,9 +15,10 @@ from cosim.errors import InputError, unknown
 from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
 from cosim.mmus.hands import arm_joints, minimum_jerk
-from cosim.mmus.handwork import approach, frame_of, giving_up
+from cosim.mmus.handwork import approach, engaged, frame_of, giving_up
 from cosim.mmus.holding import Holding
 from cosim.mmus.targets import check_target, locate, target_of
+from cosim.mmus.transit import setting_out
 from cosim.scene.falling import way_down
 from cosim.scene.shapes import BOX
 
@@ -53,6 +54,7 @@ class Position(Holding):
     def initialize(self, context: Context) -> None:
         """Check the place."""
         super().initialize(context)
+        self._engaged = np.zeros(len(context.rig), dtype=bool)
         if self.at is not None:
             check_target(self.at, context)
         elif self.on not in context.scene.objects:
@@ -76,6 +78,7 @@ class Position(Holding):
         _, spans, way = approach(state, spot)
         start[:, 4:] += way
         self._ends[rows] = end
+        self._engaged[rows] = engaged(state, "left") | engaged(state, "right")
         self.lay_way(state, solids, start, end)
         self.begin(state, np.maximum(spans, 1.2 * duration_of(start, end)))
 
@@ -84,8 +87,9 @@ class Position(Holding):
         rig, rows, progress = state.rig, state.rows, self.advance(state)
         start = tf.compose(frame_of(rig, rig.to_world(state.current), "chest"), self._starts[rows])
         places = glide(start, self._ends[rows], self._arcs[rows], minimum_jerk(progress))
-        whole, hands = np.ones(len(rows)), self._hands[rows]
-        result = Result(constraints=self.hands_on(state, places, whole, whole), done=progress >= 1)
+        transit = setting_out(progress, self._ends[rows], self._engaged[rows], np.ones(len(rows)))
+        result = Result(constraints=self.hands_on(state, places, transit), done=progress >= 1)
+        hands = self._hands[rows]
         if (new := self._clock[rows] <= state.dt).any():
             sides = [(side, new & hands[:, k]) for k, side in enumerate(SIDES)]
             result.release = {
@@ -100,9 +104,9 @@ class Position(Holding):
         if self.at is not None:
             return locate(self.at, state)
         support = self.context.scene[str(self.on)][self.context.worlds[state.rows]]
-        frame, up = support["transform"], np.tile(rot.UP, (len(support), 1))
+        frame = support["transform"]
         place = footing(state.rig, state.recent[1])[1]
-        place[:, 1] = top = frame[:, 5] + extents(support, up)
+        place[:, 1] = top = frame[:, 5] + extents(support, rot.UP)
         room = support["half"] - np.hypot(*solids["half"][:, ::2].T)[:, None] - _FROM_EDGE
         room = np.maximum(room, 0.0) * np.where(support["kind"] == BOX, 1.0, 0.7)[:, None]
         near = rot.rotate(rot.inverse(frame[:, :4]), place - frame[:, 4:])

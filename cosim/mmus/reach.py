@@ -19,8 +19,17 @@ from cosim.errors import InputError, unknown
 from cosim.mmus import grips
 from cosim.mmus.glide import choose_arcs, duration_of, glide
 from cosim.mmus.hands import minimum_jerk, sides_of
-from cosim.mmus.handwork import Handwork, approach, engaged, frame_of, last_world, palms_on, reaching
+from cosim.mmus.handwork import (
+    Handwork,
+    approach,
+    departure,
+    engaged,
+    frame_of,
+    last_world,
+    palms_on,
+)
 from cosim.mmus.targets import check_target, locate, target_of
+from cosim.mmus.transit import setting_out
 
 _RAMP = 0.2  # in which it takes over from a swinging arm [s]
 _FROM_OUTSIDE = 0.1  # how far out a palm comes in from [m]
@@ -77,16 +86,16 @@ class Reach(Handwork):
     def assign_instruction(self, state: State) -> None:
         """Choose each hand's grip, and its way there."""
         rig, rows, scene = state.rig, state.rows, self.context.scene
-        world, beneath = last_world(state), rig.to_world(state.recent[1])
+        beneath = rig.to_world(state.recent[1])
         _, spans, way = approach(state, self._nearest(state))
         for k, side in enumerate(self.sides):
-            start = frame_of(rig, world, f"{side}_wrist")
+            start = departure(state, side)
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             start[:, 4:] += way  # from where the walk will have brought it
             end, normals = self._grip(state, side, way)
             if self._object >= 0:
                 there = palms_on(state, np.full(len(rows), self._object))[:, SIDES.index(side)]
-                end[there], spans[there] = frame_of(rig, world, f"{side}_wrist")[there], 0.0
+                end[there], spans[there] = departure(state, side)[there], 0.0
                 start[there] = end[there]
             self._ends[k, rows] = tf.relative(self._anchor(state), end)
             far = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1, keepdims=True)
@@ -114,9 +123,9 @@ class Reach(Handwork):
             )
             goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
             ramp = np.minimum(self._ramps[k, rows], self._span[rows])
-            constraints += reaching(
-                side, goals, rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))
-            )
+            weight = rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))
+            transit = setting_out(progress, end, self._ramps[k, rows] == 0, weight)
+            constraints += transit.constraints(side, goals, transit.give(state, side, goals[:, 4:]))
         return Result(constraints=constraints, done=progress >= 1)
 
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
@@ -157,7 +166,7 @@ class Reach(Handwork):
             normals = grips.normals_for(self.palm, side, ahead, np.zeros(len(rig), bool))
         else:
             solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
-            half = grips.extents(solids, np.tile(rot.UP, (len(rig), 1)))
+            half = grips.extents(solids, rot.UP)
             tall, bottom = 2 * half > grips.TALL, solids["transform"][:, 5] - half
             tall &= grips.extents(solids, np.cross(rot.UP, ahead)) < 0.3
             wanted = grips.normals_for(self.palm, side, ahead, tall)

@@ -10,7 +10,8 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.mmus.glide import choose_arcs, duration_of, glide
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
-from cosim.mmus.handwork import Handwork, engaged, frame_of, held_by, last_world, reaching
+from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, held_by
+from cosim.mmus.transit import coming_back
 
 _AWAY = 0.1  # how far a hand first draws off what it has touched [m]
 
@@ -39,9 +40,7 @@ class Release(Handwork):
         rig, rows, scene = state.rig, state.rows, self.context.scene
         beneath, spans = rig.to_world(state.recent[1]), np.zeros(len(rows))
         for k, side in enumerate(self.sides):
-            start, end = (
-                frame_of(rig, own, f"{side}_wrist") for own in (last_world(state), beneath)
-            )
+            start, end = departure(state, side), frame_of(rig, beneath, f"{side}_wrist")
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             self._hands[k, rows], arm = engaged(state, side), rig.arm(side)
             away = rot.rotate(start[:, :4], _AWAY * arm["side"][:, None] * rot.LEFT)
@@ -68,8 +67,10 @@ class Release(Handwork):
             start = tf.compose(frame_of(rig, beneath, "chest"), self._starts[k, rows])
             end = frame_of(rig, beneath, f"{side}_wrist")
             goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
-            weight = self._hands[k, rows] * rot.ease((1 - progress) / 0.3)
-            constraints += reaching(side, goals, weight, lasting=False)
+            transit = coming_back(progress, start, rot.ease((1 - progress) / 0.3))
+            give, hand = transit.give(state, side, goals[:, 4:]), self._hands[k, rows]
+            own = transit.constraints(side, goals, give, lasting=False)
+            constraints += [part.weighted(part.weight * hand) for part in own]
         result = Result(constraints=constraints, done=progress >= 1)
         if (new := self._clock[rows] <= state.dt).any():
             solids, held = held_by(state)

@@ -18,6 +18,7 @@ from cosim.scene.paths import plan_path
 SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
 ROOM = 0.19
 """What a body keeps from obstacles, as a share of its stature."""
+_ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above those, and the room for these, likewise
 _FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
 
 
@@ -104,6 +105,12 @@ class Walk(Stepping):
             usual = (_FROM_OBJECT if is_object else _FROM_AVATAR) * named * stature / 1.75
             gap = usual if self.distance is None else self.distance
             way = _shortened(found[:, ::2], gap - np.linalg.norm((found[-1] - goal)[::2]))
+            if is_object and self.distance is None:
+                # In front of a high shelf, the forearms need room.
+                x, z = way[-1]
+                elbows = np.array([[[x, start[1] + _ELBOWS * stature, z]]])
+                room = scene.gaps(elbows, context.worlds[[row]]).min()
+                way = _shortened(way, min(_FOREARMS * stature - room, 0.15))
         if (length := np.linalg.norm(np.diff(way, axis=0), axis=1).sum()) > LONGEST:
             raise InputError(f"a walk of {length:,.0f} m; the limit is {LONGEST:,.0f} m")
         return way

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records
+from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.scalar import quat, slerp, store, vec
@@ -14,7 +14,7 @@ from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
 GRAVITY = 9.81
 _GRID = np.array([p for p in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(p)])
-_TOUCH = 1e-4  # [m]
+_TOUCH, _TIPPING = 1e-4, 0.05  # [m]; tipping over takes as long as a fall from this height
 
 
 def hull_points(solids: Records) -> Floats:
@@ -34,7 +34,11 @@ def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
     """
     places = solids["transform"][worlds, index]
     level = _levelled(solids[worlds, index])
-    ways = way_down(solids, worlds, np.full(len(worlds), index), tf.of(level, places[:, 4:]))
+    # One that stands askew may have to rise as it tips back, unless it rests on a slope.
+    lift = 0.3 * solids["bound"][worlds, index] * ~_on_slope(solids[worlds], index)
+    raised = tf.of(level, places[:, 4:] + np.outer(lift, rot.UP))
+    ways = way_down(solids, worlds, np.full(len(worlds), index), raised) - lift
+    ways *= np.abs(ways) > 2 * _TOUCH
     solids["tumble"][worlds, index] = np.hstack([places[:, :4], level])
     solids["fall"][worlds, index] = np.column_stack([np.full(len(ways), time), places[:, 5], ways])
     solids["off_track"][worlds, index] = 1
@@ -46,6 +50,17 @@ def way_down(solids: Records, worlds: Ints, objects: Ints, places: Floats) -> Fl
     ways = np.asarray(np.maximum(points[..., 1].min(axis=1), 0.0))
     _sweep(solids, worlds, objects, points, ways)
     return ways
+
+
+def _on_slope(solids: Records, index: int) -> Mask:
+    """Return (W,) whether one of (W, O) solids may touch another that is not level."""
+    flat, places = solids.reshape(-1), solids["transform"][..., 4:]
+    askew = rot.angle_between(flat["transform"][:, :4], _levelled(flat)) > 0.01
+    near = np.linalg.norm(places - places[:, [index]], axis=2) - solids["bound"]
+    others = np.arange(solids.shape[1]) != index
+    return np.asarray(
+        (askew.reshape(near.shape) & (near < solids["bound"][:, [index]]) & others).any(1)
+    )
 
 
 def _levelled(solids: Records) -> Floats:
@@ -65,12 +80,13 @@ def advance_falls(solids: Records, time: float) -> None:
         for index in range(solids.shape[1]):
             solid = solids[world, index]
             began, height, way = vec(solid["fall"])
-            if way > 0.0:
+            if way != 0.0:
                 fallen = 0.5 * GRAVITY * max(time - began, 0.0) ** 2
-                solid["transform"][5] = height - min(fallen, way)
+                share = min(fallen / max(abs(way), _TIPPING), 1.0)
+                solid["transform"][5] = height - share * way
                 first, last = quat(solid["tumble"]), quat(solid["tumble"][4:])
-                store(solid["transform"], slerp(first, last, min(fallen / way, 1.0)))
-                solid["fall"][2] = way * (fallen < way)
+                store(solid["transform"], slerp(first, last, share))
+                solid["fall"][2] = way * (share < 1.0)
 
 
 @kernel

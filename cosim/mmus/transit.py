@@ -1,0 +1,70 @@
+"""How the arm and the trunk go along with a wrist that is on its way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.arrays import Floats, Mask
+from cosim.body import rotations as rot
+from cosim.core.constraints import UNCHECKED, Constraint
+from cosim.core.state import State
+from cosim.mmus.aiming import arm_base
+
+_SOFT, _LONGEST = 0.88, 0.96  # an arm's length on the way: where it begins to give, and at most
+
+
+class Transit(NamedTuple):
+    """One frame of a movement.
+
+    Attributes:
+        progress: (R,) the share of its time that has passed.
+        lean: (R,) how much of its help the trunk gives.
+        low: (R,) the trunk leans as if the wrist were no higher than this [m]. So it takes the
+            whole movement to stoop or to rise, not only the part where the wrist is low.
+        weight: (R,) the wrist's.
+    """
+
+    progress: Floats
+    lean: Floats
+    low: Floats
+    weight: Floats
+
+    def give(self, state: State, side: str, places: Floats) -> Floats:
+        """Return (R, 3) how far wrists must yield, so that the elbow does not snap straight."""
+        joint, length = state.rig.joint(f"{side}_shoulder"), arm_base(state.rig, side)[2]
+        way = state.moment.initial_world.positions[state.rows, joint] - places
+        over = np.maximum(np.linalg.norm(way, axis=1) / length - _SOFT, 0.0)
+        over -= (_LONGEST - _SOFT) * np.tanh(over / (_LONGEST - _SOFT))
+        midway = rot.ease(np.minimum(self.progress, 1 - self.progress) / 0.25)
+        return np.asarray(rot.unit(way) * (over * length * midway)[:, None])
+
+    def constraints(
+        self, side: str, goals: Floats, give: Floats, lasting: bool = True
+    ) -> list[Constraint]:
+        """Return what brings a wrist to (R, 7) goals. Only a miss at the end is reported."""
+        wrist = goals[:, 4:] + give
+        aim = np.minimum(goals[:, 4:], np.where(rot.UP, self.low[:, None], np.inf))
+        weight = self.weight * np.where(self.progress < 1, UNCHECKED, 1.0)
+        return [
+            Constraint(f"{side}_shoulder", aim, weight=self.lean, leaning=True, lasting=lasting),
+            Constraint(f"{side}_wrist", wrist, goals[:, :4], weight=weight, lasting=lasting),
+        ]
+
+
+def setting_out(progress: Floats, end: Floats, engaged: Mask, weight: Floats) -> Transit:
+    """Go to (R, 7) goals from the body, or from other goals where the hand is `engaged`."""
+    lean = np.maximum(rot.ease(progress / 0.9), engaged)
+    return Transit(progress, lean, np.where(engaged, np.inf, end[:, 5]), weight)
+
+
+def coming_back(progress: Floats, start: Floats, weight: Floats) -> Transit:
+    """Go from (R, 7) goals to the body."""
+    return Transit(progress, rot.ease((1 - progress) / 0.9), start[:, 5], weight)
+
+
+def reaching(side: str, goals: Floats) -> list[Constraint]:
+    """Return what holds a wrist at (R, 7) goals, with the trunk's help."""
+    return [
+        Constraint(f"{side}_shoulder", goals[:, 4:], leaning=True),
+        Constraint(f"{side}_wrist", goals[:, 4:], goals[:, :4]),
+    ]

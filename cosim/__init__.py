@@ -40,6 +40,7 @@ from cosim.mmus.say import Say
 from cosim.mmus.step import Step
 from cosim.mmus.swing import Swing
 from cosim.mmus.walk import Walk
+from cosim.plans.bml import BML
 from cosim.scene.collision import clearances, self_clearances
 from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene, SceneObject
@@ -47,6 +48,7 @@ from cosim.scene.shapes import Box, Capsule, Cylinder, Sphere
 from cosim.scene.track import Track
 
 __all__ = [
+    "BML",
     "MMU",
     "SEGMENTS",
     "SOLVERS",

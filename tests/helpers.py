@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,24 @@ def stove(temperature=100, **overrides):
     changes = {key.replace("__", "."): value for key, value in overrides.items()}
     base = {"placement": "inline", "scene.burner.temperature": temperature}
     return dacs.run("stove", overrides=base | changes)
+
+
+def scenario(folder, text, **files):
+    """Write a scenario and the XML files beside it, and return its path."""
+    for name, content in files.items():
+        (folder / f"{name}.xml").write_text(content, encoding="utf-8")
+    (folder / "test.yaml").write_text(f"version: 1\n{textwrap.dedent(text)}", encoding="utf-8")
+    return folder / "test.yaml"
+
+
+def times(events):
+    """Return when each "source:type" first came."""
+    return {f"{e.source}:{e.type}": round(e.time, 6) for e in reversed(events)}
+
+
+def fastest_joint(motion, rate=100):
+    """Return the greatest speed of any joint in (F, ..., 7) poses [rad/s]."""
+    return rot.angle_between(motion[1:, ..., :4], motion[:-1, ..., :4]).max() * rate
 
 
 def turn(take, role):

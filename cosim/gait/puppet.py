@@ -115,7 +115,7 @@ def rolled(side: Record, pitch: float) -> Vec:
 
 @helper
 def heel_rise(hip: Vec, leg: float) -> float:
-    """Return how far a heel must rise [rad] for the ankle's range, given the hip as the foot sees it."""
+    """Return the heel's rise [rad] that the ankle's range needs, for a hip as the foot sees it."""
     shin = math.atan2(hip[2], hip[1]) + math.acos(min(math.hypot(hip[1], hip[2]) / leg, 1.0))
     return 1.2 * soft_max(shin - _ANKLE, 0.0, 0.1)
 
@@ -167,7 +167,7 @@ def _bend(joint: Floats, axis: Floats, angle: float) -> None:
 @helper
 def _reach(build: Record, posture: Record, k: int) -> float:
     reach: float = build["sides"][k]["reach"]
-    return reach - posture["softness"] * max(reach - _STRAIGHTEST * build["leg"], 0.0)
+    return reach - float(posture["softness"]) * max(reach - _STRAIGHTEST * float(build["leg"]), 0.0)
 
 
 @helper

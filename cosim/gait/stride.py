@@ -27,7 +27,7 @@ _PUSHING = 2.2  # the heel rises as this power of time
 
 
 def settle(build: Records, walk: Records, track: Floats, steps: Records) -> None:
-    """Fill in one avatar's `sink`, so that its hips come down smoothly before a leg is too short."""
+    """Fill in one avatar's `sink`, so that its hips come down before a leg is too short."""
     needed = np.zeros((len(track), _FINER))
     _needed_drops(build, walk, track, steps, np.zeros(1, POSTURE), needed)
     track[:, _SINK] = gaussian_filter1d(maximum_filter1d(needed.max(axis=1), 3), 1.4)

@@ -24,7 +24,7 @@ def soles(rig: Rig, world: WorldPose) -> Floats:
 
 @lru_cache(maxsize=32)
 def _rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
-    """Return the feet's joints, the (A, 2, 2, 3) points that they roll about, and how high those are."""
+    """Return the feet's joints, the (A, 2, 2, 3) points that they roll on, and their heights."""
     feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]
     joints, ends = feet["joint"][0], np.stack([feet["start"], feet["end"]], axis=2)
     heights, world = np.repeat(feet["radius"][..., None, None], 2, axis=2), rig.to_world(rig.stance)

@@ -63,13 +63,15 @@ class Carry(Holding):
         end = tf.compose(chest, self._ends[rows])
         places = glide(start.data[:, 0], end, self._arcs[rows], minimum_jerk(progress))
         lost, done = self.lost(state), (self.overtime(state) >= state.dt) & ~state.interrupted
-        constraints = self.hands_on(state, places, coming_back(progress, lay, 1.0 * ~done))
+        constraints = self.hands_on(
+            state, places, coming_back(progress, lay, np.where(done, 0.0, 1.0))
+        )
         for k, side in enumerate(SIDES):
             kept = done & self._hands[rows, k]
             for name in arm_joints(rig, side) if kept.any() else ():
                 turn = state.initial.rotations[:, rig.joint(name)]
                 constraints.append(Constraint(name, rotation=turn, local=True, where=kept))
         result = Result(constraints=constraints, done=done)
-        giving_up(result, state, ~self._hands[rows].any(axis=1), "it holds nothing to carry")
+        giving_up(result, state, self._hands[rows].sum(axis=1) == 0, "it holds nothing to carry")
         result.aborted = lost
         return result

@@ -72,7 +72,7 @@ class Crouch(MMU):
             )
             constraints.append(Constraint(role, rotation=turned, local=True, lasting=False))
         # Left behind at the end, the goals would hold back a walk.
-        constraints = [own.weighted(1.0 * (depth > 0)) for own in constraints]
+        constraints = [own.weighted((depth > 0).astype(float)) for own in constraints]
         arrived = state.rows[(elapsed - state.dt < self.ease) & (self.ease <= elapsed)]
         events = [Event("ready", row) for row in arrived.tolist()]
         return Result(constraints=constraints, events=events, done=elapsed >= duration - 1e-9)

@@ -22,7 +22,8 @@ def glide(start: Floats, end: Floats, arcs: Floats, progress: Floats) -> Floats:
     `arcs` is (R, 8): one of the arcs, then the ways [m] that it leaves by and comes in from.
     """
     out = np.empty((len(start), 7))
-    _glide(*map(np.ascontiguousarray, (start, end, arcs, progress)), out)
+    start, end, arcs, progress = map(np.ascontiguousarray, (start, end, arcs, progress))
+    _glide(start, end, arcs, progress, out)
     return out
 
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicHermiteSpline
 
 from cosim.arrays import Floats, Ints, Records
@@ -45,7 +46,7 @@ class Jump(Footwork):
         ahead = min(0.2, 0.2 * self.distance)  # how far the hips are past the feet as they leave
         run = (self.distance - 2 * ahead) / flight
         low, tip = -dip / 0.86, _TIPTOE - 0.8 * ahead**2
-        keys = {  # values, then rates
+        keys: dict[str, tuple[ArrayLike, ArrayLike]] = {  # values, then rates
             "rise": ([0, low, tip, tip, tip, low, 0], [0, 0, rate, 0, -rate, 0, 0]),
             "hips": (
                 np.array([0, -0.05, ahead, 0, -ahead, -0.05, 0])

@@ -95,7 +95,7 @@ class Position(Holding):
             result.release = {
                 name: where for side, where in sides for name in arm_joints(rig, side)
             }
-        giving_up(result, state, ~hands.any(axis=1), "it holds nothing to position")
+        giving_up(result, state, hands.sum(axis=1) == 0, "it holds nothing to position")
         result.aborted = self.lost(state)
         return result
 

@@ -159,7 +159,7 @@ class Reach(Handwork):
         front = rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)
         ahead = rot.unit((points - place) * (1, 0, 1) + 0.1 * front)
         arrived = rig.standing(place + way, np.arctan2(ahead[:, 0], ahead[:, 2]))
-        pose = state.recent[1].blend(arrived, way.any(axis=1)[:, None])
+        pose = state.recent[1].blend(arrived, way.any(axis=1, keepdims=True))
         shoulders = rig.to_world(pose).positions[:, rig.joint(f"{side}_shoulder")]
         bottom = place[:, 1]
         if self._object < 0:

@@ -73,7 +73,8 @@ class Swing(Gesture):
         self.arcs, self.sides = [arcs] if isinstance(arcs, str) else list(arcs), sides_of(hand)
         if not 0 < len(self.arcs) <= MOST_ARCS:
             raise InputError(f"a swing has from 1 to {MOST_ARCS} arcs, not {len(self.arcs)}")
-        names, knots, begins = [], [_RAISE], []
+        names: list[str] = []
+        knots, begins = [_RAISE], []
         for arc in self.arcs:
             if arc not in ARCS:
                 raise InputError(unknown("arc", arc, ARCS))

@@ -97,7 +97,7 @@ class Walk(Stepping):
         else:
             is_object = named and self.to in scene.objects
             # Of two sides that are equally near to the goal, it takes its own.
-            aim = goal + named * 0.02 * (start - goal) / max(np.linalg.norm(start - goal), 0.02)
+            aim = goal + named * 0.02 * (start - goal) / max(math.dist(start, goal), 0.02)
             around = {"radius": ROOM * stature, "height": 1.05 * stature}
             found = plan_path(scene, start, aim, world=context.worlds[row], **around)
             if found is None:

@@ -1,6 +1,8 @@
 """An animated GIF of a run, or a PNG filmstrip of its first reaction."""
 
+import textwrap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,6 +15,7 @@ from dacs.viewer.figure import Colour
 from dacs.viewer.meshes import Mesh, join
 from dacs.viewer.raster import draw
 from dacs.viewer.stage import Stage
+from dacs.viewer.subtitles import subtitles
 
 STRIP = (0.0, 0.14, 0.18, 0.22, 0.28, 0.4, 0.8, 1.6)
 """When a filmstrip's pictures are taken, after the stimulus [s]."""
@@ -57,6 +60,8 @@ def _frames(times: Floats, rate: float, last: int) -> Ints:
 
 def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -> list[Image.Image]:
     stage, font, pictures = Stage(result, frames, reach), ImageFont.load_default(15), []
+    names = {figure.take.name for figure in stage.figures}
+    spoken = [own for own in subtitles(result.events) if own.avatar in names]
     for index, time in enumerate(stage.times):
         centre = stage.focus[index].copy()
         if stage.props:
@@ -66,7 +71,23 @@ def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -
         large = draw(meshes, centre, stage.toward, 1.14 * stage.height, (2 * size[0], 2 * size[1]))
         pictures.append(Image.fromarray(large).reduce(2))
         ImageDraw.Draw(pictures[-1]).text((10, 8), f"{time:.2f} s", (60, 64, 72), font)
+        _caption(pictures[-1], [own.text for own in spoken if own.start <= time < own.end], font)
     return pictures
+
+
+def _caption(picture: Image.Image, texts: list[str], font: Any) -> None:
+    lines = [line for text in texts[:3] for line in textwrap.wrap(text, picture.width // 9)]
+    place = (picture.width / 2, picture.height - 12)
+    ImageDraw.Draw(picture).multiline_text(
+        place,
+        "\n".join(lines),
+        "white",
+        font,
+        "md",
+        align="center",
+        stroke_fill="black",
+        stroke_width=2,
+    )
 
 
 def _meshes(stage: Stage, index: int) -> list[tuple[Mesh, Colour]]:

@@ -13,6 +13,7 @@ from dacs.signals import ZONES
 from dacs.viewer.playback import playback_html
 from dacs.viewer.plots import plots_svg
 from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage
+from dacs.viewer.subtitles import subtitles
 from dacs.viewer.words import tell, tell_troubles
 
 PLAYBACK_RATE = 50
@@ -28,6 +29,7 @@ def page(result: Result) -> str:
     stride = max(math.ceil(scenario.rate / PLAYBACK_RATE), math.ceil(poses / MOST_POSES))
     stage = Stage(result, np.arange(0, count, stride), stride)
     take = stage.figures[0].take
+    names = {figure.take.name for figure in stage.figures}
     site = result.reactions[0].site if result.reactions else SITES[2]
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     aside: str = jinja2.Template(template, autoescape=True).render(
@@ -40,6 +42,7 @@ def page(result: Result) -> str:
         story=[*tell(result), *tell_troubles(result)],
         plotted=take.name,
         plots=plots_svg(take, site),
+        subtitles=[own for own in subtitles(result.events) if own.avatar in names],
         events=result.events,
         most_events=MOST_EVENTS,
     )

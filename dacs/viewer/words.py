@@ -43,7 +43,8 @@ def _grouped(events: Sequence[Event]) -> list[str]:
     """Return a line for the first of each kind of event, however many avatars share it."""
     groups = defaultdict(list)
     for event in events:
-        groups[event.source, event.type, str(event.details.get("role"))].append(event)
+        about = event.details.get("message" if event.type == "warning" else "role")
+        groups[event.source, event.type, str(about)].append(event)
     lines = []
     for first, *rest in groups.values():
         others = len({event.avatar for event in rest} - {first.avatar})
@@ -59,6 +60,7 @@ def _trouble(event: Event) -> str:
         gaps = f"{100 * details['distance']:.1f} cm and {math.degrees(details['angle']):.0f}°"
         return f"its goal for {details['role']} is {why}, and missed by {gaps}"
     lead = {"stuck": "stuck; ", "waiting": "not started; "}.get(event.type, "")
+    lead *= details.get("reason") != "end"
     return f"{lead}{details.get('message', event.type)}"
 
 

@@ -76,5 +76,5 @@ class CrouchEntry(Motion, do="crouch"):
     ease: f.Duration = 0.8
 
     def maker(self, reading: Reading) -> Maker:
-        depth = [] if self.depth is None else [self.depth * reading.frame.unit]
-        return partial(cosim.Crouch, *depth, duration=self.duration, ease=self.ease)
+        depth = {} if self.depth is None else {"depth": self.depth * reading.frame.unit}
+        return partial(cosim.Crouch, **depth, duration=self.duration, ease=self.ease)

@@ -1,4 +1,4 @@
-"""Looking, pointing, nodding, swinging a hand, speech and the face."""
+"""Looking, pointing, nodding, swinging a hand, speech, the face, and BML files of those."""
 
 from collections.abc import Callable
 from functools import partial
@@ -106,3 +106,12 @@ class FaceEntry(TimedEntry, do="face"):
 
     def maker(self, reading: Reading) -> Maker:
         return self.timed(reading, cosim.Face, self.lexeme, self.amount)
+
+
+class BMLEntry(Motion, do="bml"):
+    """A file of BML blocks."""
+
+    file: str
+
+    def maker(self, reading: Reading) -> Maker:
+        return partial(cosim.BML, reading.document.path.parent / self.file)

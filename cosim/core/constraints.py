@@ -18,7 +18,7 @@ FARTHEST = 1e9
 UNCHECKED = 1 - 1e-6
 """A weight that acts as 1 does, except that a miss is not reported."""
 _NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
-_SHOULDERS = ("left_shoulder", "right_shoulder")
+_LEANING = ("left_shoulder", "right_shoulder", "left_elbow", "right_elbow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,8 @@ class Constraint:
         weight: (R,) from 0 to 1. At 0 the constraint is gone.
         local: Whether it sets the joint's own rotation, with no IK.
         leaning: For a shoulder: the trunk and the legs bend until the position is within that
-            arm's reach. It is no goal for the arm, so a reflex there leaves it alone.
+            arm's reach. It is no goal for the arm, so a reflex there leaves it alone. The arms go
+            on hanging meanwhile, except one whose elbow has such a constraint, at any position.
         lasting: Whether it outlives an instruction that ends in order. Otherwise, and after an
             abort or an error, it fades out.
         where: (R,) the rows that it is for. The others keep what they have.
@@ -60,7 +61,7 @@ class Constraint:
             raise InputError("a local constraint takes a rotation and no position")
         if self.position is None and self.rotation is None:
             raise InputError("a constraint needs a position or a rotation")
-        if self.leaning and (self.role not in _SHOULDERS or self.rotation is not None):
+        if self.leaning and (self.role not in _LEANING or self.rotation is not None):
             raise InputError("a leaning constraint takes a shoulder, a position and no rotation")
 
     def joints(self, rig: Rig) -> list[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import Rig
+from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import UNCHECKED, Constraint, rows_of
 from cosim.core.entry import Entry, Key, Rank
 from cosim.core.events import Event
@@ -82,11 +82,17 @@ class Register:
         self, time: float, claims: Sequence[Claim], up_to: Rank = (math.inf, 0)
     ) -> list[Constraint]:
         """Return the constraints up to a rank, weakest first, weakened by the claims above each."""
-        return [
+        found = [
             weakened(entry.at(time), [c for c in claims if c.rank > entry.standing], self._rig)
             for entry in self._entries
             if entry.standing <= up_to
         ]
+        # A claimed arm was posed from `constrained`, where a lean has turned it already.
+        for side in SIDES if claims and any(own.leaning for own in found) else ():
+            taken = np.any([c.weights[:, self._rig.joint(f"{side}_shoulder")] for c in claims], 0)
+            fixed = Constraint(f"{side}_elbow", np.zeros(3), leaning=True, lasting=False)
+            found.append(fixed.weighted(np.where(taken, 1.0, 0.0)))
+        return found
 
     def review(
         self, time: float, claims: Sequence[Claim], last: Pose, last_world: WorldPose

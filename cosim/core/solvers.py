@@ -212,7 +212,8 @@ def _lean(
     wrists = Goals(len(rig))
     roles = [own.role.replace("shoulder", "wrist") if own.leaning else None for own in constraints]
     wrists.add_all(_routes(tuple(roles))[0], table)
-    lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]))
+    hanging = 1.0 - wrists.data[:, MIDDLES : MIDDLES + 2, PLACED]
+    lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]), hanging)
 
 
 @lru_cache(maxsize=256)

@@ -48,10 +48,11 @@ _BACK, _SINK = 0.13, 0.03  # how far the hips give way then, in leg lengths
 _SQUAT, _DEEPEST = 0.72, 0.52  # how far they sink for each metre below them; at most, in legs
 
 
-def lean(rig: Rig, pose: Pose, wrists: Floats) -> None:
-    """Change a pose in place for (A, 2, 9) goals of the left and the right wrist."""
+def lean(rig: Rig, pose: Pose, wrists: Floats, hanging: Floats) -> None:
+    """Change a pose in place for (A, 2, 9) goals of the wrists. (A, 2) says how far arms hang."""
     layout, goals = layout_of(rig), Goals(len(rig))
-    if _lean(layout.bodies, layout.limbs, rig.to_world(pose).data, wrists, goals.data, pose.data):
+    world = rig.to_world(pose).data
+    if _lean(layout.bodies, layout.limbs, world, wrists, hanging, goals.data, pose.data):
         solve_body(rig, pose, goals)
 
 
@@ -64,7 +65,13 @@ def arm_lengths(rig: Rig) -> Floats:
 
 @kernel
 def _lean(
-    bodies: Records, limbs: Records, worlds: Floats, wrists: Floats, goals: Floats, poses: Floats
+    bodies: Records,
+    limbs: Records,
+    worlds: Floats,
+    wrists: Floats,
+    hanging: Floats,
+    goals: Floats,
+    poses: Floats,
 ) -> bool:
     found = False
     for row in range(len(bodies)):
@@ -86,7 +93,7 @@ def _lean(
         if angle + squat > 0.0:
             _bend(body, own, world, hips, pelvis, unit(way), angle, squat, leg, goals[row])
             for k in range(2):
-                _dangle(own[k], world, poses[row], cross(Y, unit(way)), angle)
+                _dangle(own[k], world, poses[row], cross(Y, unit(way)), angle * hanging[row, k])
             found = True
     return found
 

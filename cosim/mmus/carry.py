@@ -7,7 +7,7 @@ from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.result import Result
 from cosim.core.state import State
@@ -70,7 +70,9 @@ class Carry(Holding):
             kept = done & self._hands[rows, k]
             for name in arm_joints(rig, side) if kept.any() else ():
                 turn = state.initial.rotations[:, rig.joint(name)]
-                constraints.append(Constraint(name, rotation=turn, local=True, where=kept))
+                constraints.append(
+                    Constraint(name, rotation=turn, weight=UNCHECKED, local=True, where=kept)
+                )
         result = Result(constraints=constraints, done=done)
         giving_up(result, state, self._hands[rows].sum(axis=1) == 0, "it holds nothing to carry")
         result.aborted = lost

@@ -52,7 +52,7 @@ def choose_arcs(
     rows = np.indices(shape).reshape(3, -1)
     ways = glide(ends[0][rows[0]], ends[1][rows[0]], arcs[rows[0], rows[1]], _LOOKS[rows[2]])
     places = tf.apply(ways.reshape(count, -1, 1, 7), points[:, None])
-    gaps = scene.gaps(places.reshape(count, -1, 3), worlds).reshape(*shape, -1, len(scene.objects))
+    gaps = scene.gaps(places.reshape(count, -1, 3), worlds).reshape(*shape, points.shape[1], -1)
     wanted = margin[:, None] * np.minimum(1.0, 5 * np.minimum(_LOOKS, 1 - _LOOKS))
     depths = np.maximum(wanted[:, None, :, None, None] - gaps, 0.0)
     depths *= (np.arange(len(scene.objects)) != ignored[:, None])[:, None, None, None]

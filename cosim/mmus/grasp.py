@@ -66,6 +66,7 @@ class Grasp(Reach):
         lost = (self._met[rows] < np.inf) & ~held[:, self._object] & (not self.support)
         meets = (overtime >= -CLOSING) & touching & (self._met[rows] == np.inf)
         self._met[rows[meets]] = overtime[meets]
+        self._halt[rows[meets]] = (self._clock / np.maximum(self._span, 1e-9))[rows[meets]]
         if meets.any() and not self.support:
             role = f"{self.sides[-1]}_wrist"
             result.manipulations = [Attach(str(self.target), role, where=meets)]

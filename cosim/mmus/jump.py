@@ -18,7 +18,8 @@ from cosim.mmus.footwork import Footwork
 from cosim.scene.falling import GRAVITY
 
 HIGHEST, FARTHEST = 0.8, 2.5  # [m]
-_TIPTOE = 0.045  # how far the hips are above the stance when the feet leave or land, in legs
+_TIPTOE = 0.045  # how far the hips are above the stance when the feet leave, in legs
+_GIVE = 0.04  # how much lower they land, on knees that are bent already
 
 
 class Jump(Footwork):
@@ -47,7 +48,7 @@ class Jump(Footwork):
         run = (self.distance - 2 * ahead) / flight
         low, tip = -dip / 0.86, _TIPTOE - 0.8 * ahead**2
         keys: dict[str, tuple[ArrayLike, ArrayLike]] = {  # values, then rates
-            "rise": ([0, low, tip, tip, tip, low, 0], [0, 0, rate, 0, -rate, 0, 0]),
+            "rise": ([0, low, tip, tip, tip - _GIVE, low, 0], [0, 0, rate, 0, -rate, 0, 0]),
             "hips": (
                 np.array([0, -0.05, ahead, 0, -ahead, -0.05, 0])
                 + self.distance * np.array([0, 0, 0, 0.5, 1, 1, 1]),
@@ -90,7 +91,10 @@ class Jump(Footwork):
         )
         share = np.clip((elapsed - times[2]) / (times[4] - times[2]), 0.0, 1.0)
         arch, flying = 4 * share * (1 - share), (share > 0) & (share < 1)
-        rise = np.where(flying, self._curves[3, 2, 0], rise) * build["leg"] + arch * self.height
+        rise = (
+            np.where(flying, self._curves[3, 2, 0] - _GIVE * share, rise) * build["leg"]
+            + arch * self.height
+        )
 
         place, heading = self._starts[rows, :3], self._starts[rows, 3]
         turn, postures = rot.about(rot.UP, heading), np.zeros(len(rows), POSTURE)

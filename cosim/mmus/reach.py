@@ -25,6 +25,7 @@ from cosim.mmus.handwork import (
     departure,
     engaged,
     frame_of,
+    held_by,
     last_world,
     palms_on,
 )
@@ -74,6 +75,8 @@ class Reach(Handwork):
             raise InputError("both hands need an object as their target")
         # A start is as the chest sees it, and an end as the object does.
         self._starts, self._ends, self._arcs = (np.zeros((*shape, k)) for k in (7, 7, 8))
+        self._anchors = np.tile([1.0, 0, 0, 0, 0, 0, 0], (shape[1], 1))
+        self._halt = np.zeros(shape[1])  # the progress at which the hand stops
         self._ramps, self._wary = np.zeros(shape), np.zeros(shape[1], dtype=bool)
 
     def check_prerequisites(self, state: State) -> Mask:
@@ -109,11 +112,13 @@ class Reach(Handwork):
             self._arcs[k, rows] = arcs * (far > _THERE)
             self._ramps[k, rows] = _RAMP * ~engaged(state, side)
             spans = np.maximum(spans, duration_of(start, end))
+        self._halt[rows] = np.inf
         self.begin(state, spans)
 
     def do_step(self, state: State) -> Result:
         """Move the wrists' goals along their ways."""
-        rig, rows, progress = state.rig, state.rows, self.advance(state)
+        rig, rows = state.rig, state.rows
+        progress = np.minimum(self.advance(state), self._halt[rows])
         chest, anchor = frame_of(rig, rig.to_world(state.current), "chest"), self._anchor(state)
         constraints = []
         for k, side in enumerate(self.sides):
@@ -138,11 +143,13 @@ class Reach(Handwork):
         self._wary[rows] = True
 
     def _anchor(self, state: State) -> Floats:
-        """Return (R, 7) what the goals are fixed to."""
-        if self._object < 0:
-            return np.tile([1.0, 0, 0, 0, 0, 0, 0], (len(state.rows), 1))
-        solids = self.context.scene.solids[self.context.worlds[state.rows], self._object]
-        return np.asarray(solids["transform"])
+        """Return (R, 7) what the goals are fixed to: the object, unless it follows this very hand."""
+        if self._object >= 0:
+            solids, held = (own[:, self._object] for own in held_by(state))
+            hands = [state.rig.arm(side)["hand"][0] for side in self.sides]
+            free = ~(held & np.isin(solids["joint"], hands))
+            self._anchors[state.rows[free]] = solids["transform"][free]
+        return np.asarray(self._anchors[state.rows])
 
     def _nearest(self, state: State) -> Floats:
         """Return (R, 3) the target, or for a large object the part of it that is nearest."""

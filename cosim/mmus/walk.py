@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints
+from cosim.body import rotations as rot
 from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError
@@ -14,11 +15,13 @@ from cosim.gait.puppet import build_of
 from cosim.mmus.footwork import Stepping
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.scene.paths import plan_path
+from cosim.scene.scene import Scene
 
 SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
 ROOM = 0.19
 """What a body keeps from obstacles, as a share of its stature."""
 _ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above those, and the room for these, likewise
+_CUT = 0.14  # [m]
 _FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
 
 
@@ -104,6 +107,7 @@ class Walk(Stepping):
                 raise InputError(f"no way leads to {self.to if named else goal.round(2).tolist()}")
             usual = (_FROM_OBJECT if is_object else _FROM_AVATAR) * named * stature / 1.75
             gap = usual if self.distance is None else self.distance
+            found = _widened(found, scene, context.worlds[[row]])
             way = _shortened(found[:, ::2], gap - np.linalg.norm((found[-1] - goal)[::2]))
             if is_object and self.distance is None:
                 # In front of a high shelf, the forearms need room.
@@ -129,6 +133,16 @@ def _bezier(controls: str | Floats) -> Floats:
     t = np.linspace(0.0, 1.0, 129)[1:]
     weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
     return np.vstack([controls[0, ::2], *(curves @ weights).swapaxes(1, 2)])
+
+
+def _widened(corners: Floats, scene: Scene, world: Ints) -> Floats:
+    """Move (N, 3) corners outward where there is room, since a walk cuts them."""
+    legs = rot.unit(np.diff(corners, axis=0))
+    wider = corners.copy()
+    wider[1:-1] += _CUT * rot.unit(legs[:-1] - legs[1:])
+    hips = np.stack([corners, wider]) + 0.5 * rot.UP
+    before, after = scene.gaps(hips, np.repeat(world, 2)).min(axis=2, initial=np.inf)
+    return np.where((after > before)[:, None], wider, corners)
 
 
 def _shortened(way: Floats, by: float) -> Floats:

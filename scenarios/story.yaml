@@ -30,6 +30,7 @@ story:
     burnt:
       cry: {do: say, avatar: apprentice, text: "Ow!"}
       inspect: {do: gaze, avatar: apprentice, target: left_hand, duration: 1.8 s}
+      back: {do: release, avatar: apprentice, start: 0.3}
       notice: {do: gaze, avatar: trainer, target: apprentice, duration: 1.8 s}
     sorry:
       say: {do: say, avatar: trainer, text: "My fault. Go and cool it."}

@@ -33,7 +33,7 @@ class Handwork(MMU):
         duration: The time that the movement takes [s]; by default an unhurried one.
     """
 
-    priority = 20
+    priority, pauses = 20, True
 
     def __init__(self, duration: float | None = None) -> None:
         if duration is not None and not 0 < duration < np.inf:
@@ -54,7 +54,7 @@ class Handwork(MMU):
         """Return (R,) the shares of their time that have passed; above 1 after the movement."""
         rows = state.rows
         # The arm needs a moment to come back from a reflex.
-        self._free_at[rows[state.interrupted]] = state.time + FADE
+        self._free_at[rows[state.interrupted & self.pauses]] = state.time + FADE
         self._clock[rows] += state.dt * (state.time >= self._free_at[rows])
         return np.asarray(self._clock[rows] / self._span[rows])
 

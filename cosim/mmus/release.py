@@ -24,6 +24,8 @@ class Release(Handwork):
         duration: The time that it takes [s]; by default an unhurried one.
     """
 
+    pauses = False  # a reflex that holds the arm clear waits for just this
+
     def __init__(self, hand: str = "both", *, duration: float | None = None) -> None:
         super().__init__(duration)
         self.sides = sides_of(hand)

@@ -29,7 +29,9 @@ class Parameter(BaseModel):
 
     model_config = _STRICT
 
-    type: Literal["number", "integer", "boolean", "text", "list", "map", "array", "clip", "plan"]
+    type: Literal[
+        "number", "integer", "boolean", "text", "list", "map", "array", "clip", "plan", "any"
+    ]
     description: str = ""
     required: bool = False
 
@@ -122,6 +124,8 @@ class Catalogue:
     def _value(self, given: Fields, key: str, kind: str, depth: int) -> Any:
         if kind in _PLAIN:
             return given.get(key, _PLAIN[kind])
+        if kind == "any":
+            return given.data.get(key)
         if kind == "array":
             return given.rows(key, float)
         if kind == "clip":

@@ -43,7 +43,7 @@ def test_a_random_branch_follows_its_weights_and_its_seed():
     drawn = Counter(route.draw(seed, "route", 0) for seed in range(2000))
     assert drawn.keys() == {"b", "c"}
     assert drawn["b"] / 2000 == pytest.approx(0.75, abs=0.03)
-    short = {"duration": 5.8}
+    short = {"duration": 8}
     ways = [acts(dacs.run("story", overrides=short | {"seed": s}).events) for s in (0, 0, 1, 2, 3)]
     assert ways[0] == ways[1]
     assert {way[3][0] for way in ways} == {"sorry", "stern"}

@@ -183,3 +183,29 @@ def test_the_stoves_reflex_is_the_same_nested_served_and_on_ray(launch):
     assert kinds.index("stimulus") < kinds.index("interrupted") < kinds.index("released")
     assert np.abs(motion[100] - motion[10]).max() > 0.2
     assert motion[-1].tobytes() == motion[10].tobytes()
+
+
+def test_a_job_of_stock_motions_is_the_same_on_a_server(server, local):
+    job = {
+        "walk": {"to": "cup"},
+        "pick_up": {"target": "cup"},
+        "gaze": {"target": [1, 1, 2], "duration": 0.5},
+        "position": {"at": [-0.1, 1.1, 1.1], "duration": 0.4},
+        "release": {"duration": 0.5},
+        "swing": {"arcs": ["beat"], "sync": {"stroke": 0.7}},
+        "say": {"text": "Done"},
+        "crouch": {"duration": 0.4},
+    }
+
+    def played(make):
+        starts = [0.0, *(f"{name}:end" for name in job)]
+        plan = [
+            Instruction(name, make(name, **job[name]), start=start, rows=[0])
+            for name, start in zip(job, starts, strict=False)
+        ]
+        return run(
+            plan, 900, cosim.Scene({"cup": cosim.SceneObject(cosim.Sphere(0.04), (0, 1, 1))})
+        )
+
+    assert_same(here := played(local), played(served(server)))
+    assert (here[1][-1].source, here[1][-1].type) == ("crouch", "end")

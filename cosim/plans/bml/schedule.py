@@ -237,7 +237,12 @@ class Scheduler:
                 behaviour, mmu, {n: when(t) for n, t in own.items()}, far == isinstance(mmu, Timed)
             )
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:
-                self._impossible(id, f"it would have to foresee the end of {early.behaviour}")
+                if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in tied:
+                    # It can hold for as long as it takes, so it starts with the block.
+                    tie = Tie(Reference(block, id), Reference(block), True, False, None)
+                    self._ties.append((id, tie))
+                else:
+                    self._impossible(id, f"it would have to foresee the end of {early.behaviour}")
                 return None
         return cues
 

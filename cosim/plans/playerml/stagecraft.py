@@ -125,7 +125,7 @@ class Warm(Span):
 
 
 class Query(Span):
-    """Sends an "answer" event about the last frame.
+    """Sends an "answer" event about the frame in which it starts.
 
     Args:
         subject: An object, or None for the avatar itself.
@@ -135,6 +135,12 @@ class Query(Span):
 
     def __init__(self, subject: str | None, target: str | None, known: dict[str, Any]) -> None:
         self.subject, self.target, self.known = subject, target, known
+
+    def do_step(self, state: State) -> Result:
+        """Wait for that frame to be made, unless it is given no time."""
+        if np.all((state.elapsed < state.dt - 1e-9) & (state.remaining > 0)):
+            return Result()
+        return super().do_step(state)
 
     def _announce(self, state: State, index: int) -> Sequence[tuple[str, Mapping[str, Any]]]:
         state = state.only(state.rows[[index]])

@@ -111,7 +111,10 @@ def test_a_hand_stops_on_a_table_that_its_goal_is_in(body):
     goals = [Constraint("left_wrist", shoulder + through(200, (0, -0.15, 0.3), (0, -0.38, 0.3)))]
     solved = optimised(rig, rig.stance, goals, scene)
     assert in_scene(rig, solved, scene)[-1] > -0.005
-    assert in_scene(rig, solved, scene).max() < SKIN + 0.002
+    # The forearm's capsule has the elbow's thickness, and the arm narrows to the hand's.
+    depths = -cosim.clearances(rig, rig.to_world(solved), scene)[..., 0].min(axis=0)
+    depths[cosim.SEGMENTS.index("left_forearm")] += np.diff(rig.arm("left")["radii"][0])[1]
+    assert depths.max() < SKIN + 0.002
     assert largest_turn(solved) < 5
     np.testing.assert_array_equal(solved.data[0], optimised(rig, rig.stance, goals).data[0])
 

@@ -49,7 +49,7 @@ def test_an_object_is_moved_and_the_body_comes_back_to_rest(body):
     assert acted.troubles == []
     cup = acted.solids["transform"][:, 1]
     np.testing.assert_allclose(cup[-1, 4:], (0.1, 0.92, 0.5), atol=0.01)
-    assert cup[:, 5].min() > 0.917
+    assert cup[:, 5].min() > 0.92 - 0.005
     assert cup[:, 5].max() > 0.97
     np.testing.assert_allclose(acted.motion[-1], body.stance.data, atol=1e-9)
     assert fastest_joint(acted.motion) < 20

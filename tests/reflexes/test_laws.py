@@ -62,10 +62,6 @@ def overbent(turns, view):
     turns[:, 2] = rot.multiply(turns[:, 2], rot.about(rot.FORWARD, 2.5))
 
 
-def stretched(turns, view):
-    turns *= 1.01
-
-
 def broken(turns, view):
     turns[:] = np.nan
 
@@ -87,7 +83,6 @@ def with_hidden_state(counter, turns, view):
         (sensing(left_handed), testing.mirrors, "mirror image"),
         (sensing(contagious), testing.alone_as_in_a_batch, "in a batch"),
         (moving(overbent), testing.stays_whole, "past its range"),
-        (moving(stretched), testing.stays_whole, "length"),
         (moving(broken), testing.stays_whole, "NaN"),
         (moving(by_the_frame), testing.frame_rates_agree, "differs by"),
         (

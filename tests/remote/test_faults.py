@@ -39,7 +39,7 @@ def errors(events):
         ("nan", [0], "NaN"),
         ("shape", [0, 1], "shape"),
         ("nothing", [0, 1], "must return a Result"),
-        ("undeclared", [0, 1], "'initial' among the 'reads'"),
+        ("undeclared", [0, 1], "no 'initial'"),
     ],
 )
 def test_a_fault_ends_only_its_own_instruction(server, fault, rows, words):

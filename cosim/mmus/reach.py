@@ -143,9 +143,10 @@ class Reach(Handwork):
         self._wary[rows] = True
 
     def _anchor(self, state: State) -> Floats:
-        """Return (R, 7) what the goals are fixed to: the object, unless it follows this very hand."""
+        """Return (R, 7) what the goals are fixed to: the object, unless it follows this hand."""
         if self._object >= 0:
-            solids, held = (own[:, self._object] for own in held_by(state))
+            solids, held = held_by(state)
+            solids, held = solids[:, self._object], held[:, self._object]
             hands = [state.rig.arm(side)["hand"][0] for side in self.sides]
             free = ~(held & np.isin(solids["joint"], hands))
             self._anchors[state.rows[free]] = solids["transform"][free]

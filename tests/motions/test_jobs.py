@@ -35,7 +35,8 @@ def test_the_assembly_is_done_cleanly(runs, kind):
         solids = result.solids[:, list(scene.objects).index(name)]
         corners = tf.apply(solids["transform"][:, None], hull_points(solids)).reshape(-1, 3)
         assert min(tables.distance(table, corners).min() for table in TABLES) > -0.002
-        assert (held := solids["holder"] > 0).sum() > 300
+        held = solids["holder"] > 0
+        assert held.sum() > 300
         for hand in hands:
             palms = rig.locate(f"{hand}_hand", world) - solids["transform"][:, 4:]
             palms = rot.rotate(rot.inverse(solids["transform"][:, :4]), palms)[held]

@@ -9,6 +9,7 @@ from cosim.core.constraints import Constraint, posture
 from cosim.core.context import Context
 from cosim.core.cosimulator import CoSimulator
 from cosim.core.events import Event
+from cosim.core.injuries import Injuries, Injury
 from cosim.core.manipulations import Attach, Change, Detach, Move
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.per_avatar import PerAvatar
@@ -76,6 +77,8 @@ __all__ = [
     "Hinge",
     "Hold",
     "Idle",
+    "Injuries",
+    "Injury",
     "InputError",
     "InputWarning",
     "Instruction",

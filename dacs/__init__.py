@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from cosim.plans.playerml import Reply as Reply
     from cosim.plans.story import Route as Route
     from cosim.plans.story import Story as Story
-    from dacs.analyzers.body import BodyAnalyzer as BodyAnalyzer
+    from dacs.analyzers.brain import Brain as Brain
     from dacs.analyzers.limb import LimbAnalyzer as LimbAnalyzer
     from dacs.analyzers.segment import SegmentAnalyzer as SegmentAnalyzer
     from dacs.anatomy.entity import ControlEntity as ControlEntity
     from dacs.anatomy.standard import standard_body as standard_body
     from dacs.effectors.arm import ArmEffector as ArmEffector
+    from dacs.effectors.balance import BalanceEffector as BalanceEffector
+    from dacs.mmus.directives import HoldOn as HoldOn
     from dacs.mmus.reflex import Reflex as Reflex
     from dacs.mmus.served import serve as serve
     from dacs.nodes.nerve import Gate as Gate
@@ -26,15 +28,20 @@ if TYPE_CHECKING:
     from dacs.nodes.node import Analyzer as Analyzer
     from dacs.nodes.node import Effector as Effector
     from dacs.nodes.node import Inputs as Inputs
+    from dacs.nodes.node import PostureEffector as PostureEffector
     from dacs.nodes.node import Sensor as Sensor
+    from dacs.nodes.touch import TouchSensor as TouchSensor
     from dacs.nodes.view import View as View
     from dacs.runs.inspect import inspect as inspect
     from dacs.runs.react import react as react
     from dacs.runs.run import run as run
+    from dacs.runs.throws import Throw as Throw
     from dacs.runtime.stimuli import Heat as Heat
     from dacs.runtime.stimuli import Hit as Hit
+    from dacs.runtime.stimuli import Sound as Sound
     from dacs.runtime.stimuli import Touch as Touch
     from dacs.runtime.system import NervousSystem as NervousSystem
+    from dacs.runtime.wiring import Latency as Latency
     from dacs.scenario.load import load_scenario as load_scenario
     from dacs.scenario.reactions import Reaction as Reaction
     from dacs.scenario.recording import Take as Take
@@ -48,13 +55,18 @@ if TYPE_CHECKING:
     from dacs.sensors.heat import HeatSensor as HeatSensor
     from dacs.training.swivel import train_swivel as train_swivel
     from dacs.validation.cosimulation import validate_cosim as validate_cosim
+    from dacs.validation.reflexes import validate_reflexes as validate_reflexes
     from dacs.viewer.film import write_film as write_film
 
 _EXPORTS = {
     "cosim.errors": ("InputError", "InputWarning", "RunError"),
     "cosim.plans.playerml": ("Reply",),
     "cosim.plans.story": ("Route", "Story"),
-    "dacs.analyzers.body": ("BodyAnalyzer",),
+    "dacs.analyzers.brain": ("Brain",),
+    "dacs.effectors.balance": ("BalanceEffector",),
+    "dacs.mmus.directives": ("HoldOn",),
+    "dacs.nodes.touch": ("TouchSensor",),
+    "dacs.validation.reflexes": ("validate_reflexes",),
     "dacs.analyzers.limb": ("LimbAnalyzer",),
     "dacs.analyzers.segment": ("SegmentAnalyzer",),
     "dacs.anatomy.entity": ("ControlEntity",),
@@ -63,12 +75,14 @@ _EXPORTS = {
     "dacs.mmus.reflex": ("Reflex",),
     "dacs.mmus.served": ("serve",),
     "dacs.nodes.nerve": ("Gate", "Nerve"),
-    "dacs.nodes.node": ("Analyzer", "Effector", "Inputs", "Sensor"),
+    "dacs.nodes.node": ("Analyzer", "Effector", "Inputs", "PostureEffector", "Sensor"),
     "dacs.nodes.view": ("View",),
     "dacs.runs.inspect": ("inspect",),
     "dacs.runs.react": ("react",),
     "dacs.runs.run": ("run",),
-    "dacs.runtime.stimuli": ("Heat", "Hit", "Touch"),
+    "dacs.runtime.stimuli": ("Heat", "Hit", "Sound", "Touch"),
+    "dacs.runtime.wiring": ("Latency",),
+    "dacs.runs.throws": ("Throw",),
     "dacs.runtime.system": ("NervousSystem",),
     "dacs.scenario.load": ("load_scenario",),
     "dacs.scenario.reactions": ("Reaction",),

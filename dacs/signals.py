@@ -18,22 +18,58 @@ ZONES = ("green", "yellow", "red")
 RED = 1.0
 """The intensity at which the red zone begins. Yellow begins above 0."""
 
+LEFT_ARM, RIGHT_ARM, ELSEWHERE, STARTLE, PROTECTION = range(5)
+"""The brain's gains: by what share the next reaction is to be stronger. -1 suppresses it."""
+STRESS, EXERTION, LEFT_BUSY, RIGHT_BUSY = range(5, 9)
+"""Its other gains, from 0 to 1. A busy arm holds something, or withdraws."""
+HOLDING, HARMLESS, SUPPORT, WANTING = range(4)
+"""A limb's gains: 1 while it is held clear, the count of its mild reactions, and for a leg how
+much weight it takes and how badly it wants to lift."""
+
 SIGNAL = record(
     time=float,  # since when this holds [s]; a sender that leaves it alone means "since now"
     lag=float,  # how long the news has been on its way from the skin [s]
     vector=3,  # the way to escape, in the world; no longer than the intensity
     intensity=float,  # 0 up to the threshold, 1 where red begins
-    boost=float,  # from above: by what share the next reaction is to be stronger
     site=int,  # the most stimulated site, as a place in `cosim.body.rig.SITES`
     threat=int,  # 1 while the pose without the reflex would meet a hazard
     episode=int,  # counts a limb's reactions; 0 while it is not held
+    ache=float,  # the intensity that slow fibres report; it passes every gate
+    gains=9,  # so do these. Set them with `set_gain`, which counts revisions
+    revision=int,
 )
+_REPORT = record(
+    told=int,  # counts the node's own events; see `tell`
+    what=int,
+    levels=4,  # the values that its `levels` name
+)
+OUTPUT = np.dtype(SIGNAL.descr + _REPORT.descr)
+"""What a sensor or an analyzer fills: a signal, and what only events and the trace get."""
 
 
 def motor(joints: int, muscles: int) -> np.dtype[np.void]:
     """Return the record that an effector fills."""
-    return record(
-        turns=(joints, 4),  # each joint's offset: multiply its local rotation by it, on the right
+    # Multiply each joint's local rotation by its turn, on the right.
+    return np.dtype(record(turns=(joints, 4)).descr + _motor(muscles).descr)
+
+
+def posture_motor(muscles: int) -> np.dtype[np.void]:
+    """Return the record of an effector whose offsets whole-body IK carries out."""
+    offsets = record(
+        shift=3,  # of the pelvis, in the world [m]
+        bends=(3, 3),  # rotation vectors in the world for pelvis, chest and head, each on the last
+        feet=(2, 4),  # each foot's shift in the world [m], and how far its toes go down [rad]
+        # For each wrist: a point in a joint's space [m], that joint, a weight, and another for
+        # keeping the hand turned as it is.
+        hands=(2, 6),
+        swings=2,  # how far each hanging arm swings forward [rad]
+        drift=3,  # how far steps have carried the body for good [m]
+    )
+    return np.dtype(offsets.descr + _motor(muscles).descr)
+
+
+def _motor(muscles: int) -> np.dtype[np.void]:
+    own = record(
         activations=(muscles,),  # from 0 to 1
         claim=float,  # 1 while the turns apply, otherwise 0
         episode=int,  # counts reactions; the next four fields are about the latest
@@ -42,7 +78,9 @@ def motor(joints: int, muscles: int) -> np.dtype[np.void]:
         intensity=float,
         site=int,
         bounces=int,  # counts rebounds from joint limits
+        secondary=int,  # 1 if it only joins in another effector's reaction
     )
+    return np.dtype(own.descr + _REPORT.descr)
 
 
 def grade(intensity: ArrayLike) -> NDArray[np.int8]:
@@ -67,19 +105,23 @@ class Sum(NamedTuple):
     lag: float  # of the strongest
     threat: int
     time: float  # of the latest change
+    ache: float  # the worst; `site` is its site while nothing else is felt
 
 
 @helper
 def add_up(signals: Records, row: int) -> Sum:
     """Add one avatar's (N, A) signals, in their declared order."""
     vector, total, strongest, site, lag, threat, time = ZERO, 0.0, 0.0, 0, 0.0, 0, 0.0
+    ache = 0.0
     for k in range(len(signals)):
         signal = signals[k, row]
         vector, total = add(vector, vec(signal["vector"])), total + signal["intensity"]
         threat, time = max(threat, signal["threat"]), max(time, signal["time"])
         if signal["intensity"] > strongest:
             strongest, site, lag = signal["intensity"], signal["site"], signal["lag"]
-    return Sum(vector, total, strongest, site, lag, threat, time)
+        if signal["ache"] > ache:
+            ache, site = signal["ache"], site if strongest > 0.0 else signal["site"]
+    return Sum(vector, total, strongest, site, lag, threat, time, ache)
 
 
 @helper
@@ -89,3 +131,18 @@ def say(signal: Record, vector: Vec, intensity: float, threat: int, time: float)
     if old[0] != vector or old[1] != intensity or old[2] != threat:
         store(signal["vector"], vector)
         signal["intensity"], signal["threat"], signal["time"] = intensity, threat, time
+
+
+@helper
+def set_gain(signal: Record, which: int, value: float) -> None:
+    """Set one of a signal's gains. It goes in small steps, so that a slow change is seldom news."""
+    value = math.floor(value * 256.0 + 0.5) / 256.0
+    if signal["gains"][which] != value:
+        signal["gains"][which] = value
+        signal["revision"] += 1
+
+
+@helper
+def tell(out: Record, what: int) -> None:
+    """Have the event sent that has this place in the node's `events`."""
+    out["told"], out["what"] = out["told"] + 1, what

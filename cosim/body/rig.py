@@ -16,8 +16,9 @@ from cosim.errors import InputError, unknown
 SIDES = ("left", "right")
 TRUNK = ("pelvis", "abdomen", "ribs", "chest", "neck", "head")
 LEGS = tuple(f"{side}_{part}" for side in SIDES for part in ("thigh", "shin", "foot"))
-SITES = tuple(f"{side}_{part}" for side in SIDES for part in ("upper_arm", "forearm", "hand"))
-SEGMENTS = TRUNK + LEGS + SITES
+ARMS = tuple(f"{side}_{part}" for side in SIDES for part in ("upper_arm", "forearm", "hand"))
+SEGMENTS = TRUNK + LEGS + ARMS
+SITES = (*ARMS, *LEGS, "left_shoulder", "right_shoulder", "pelvis", "abdomen", "chest", "head")
 
 SEGMENT = record(
     joint=int,  # the joint that carries it; all else is in that joint's space

@@ -10,8 +10,9 @@ from cosim.body import axes
 from cosim.body import rotations as rot
 from cosim.body.axes import Roles
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import SEGMENT, SEGMENTS, SIDES, SITE, SITES, Rig
+from cosim.body.rig import SEGMENT, SEGMENTS, SIDES, Rig
 from cosim.body.roles import find_roles
+from cosim.body.sites import sites_of
 from cosim.body.skeleton import Skeleton
 
 _HAND_LENGTH, _ANKLE_HEIGHT = 0.108, 0.039
@@ -50,7 +51,7 @@ def build_rig(skeleton: Skeleton, motion: Pose | None = None, stature: float | N
     found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, moving, stature)
     found |= _arms(arms, world)
     segments = np.stack([found[name] for name in SEGMENTS])
-    sites = np.stack([_site(name, found[name]) for name in SITES])
+    sites = sites_of(found, skeleton, roles, world, stature)
     per_row = (skeleton.tips[None].copy(), arms[None], segments[None], sites[None])
     return Rig(skeleton, roles, np.array([stature]), stance, *per_row)
 
@@ -163,19 +164,3 @@ def _arms(arms: Records, world: WorldPose) -> dict[str, Records]:
             frame = (upper, fore, hand)[k]
             found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends[k], arm["radii"][k])
     return found
-
-
-def _site(name: str, segment: Records) -> Records:
-    """The palm, the outer forearm or the outer upper arm, with the skin around it."""
-    site = np.zeros((), SITE)
-    site["segment"] = segment
-    outward = (1.0 if name.startswith("left") else -1.0) * rot.LEFT
-    is_hand = name.endswith("hand")
-    site["normal"] = rot.rotate(segment["frame"], -outward if is_hand else outward)
-    bone = segment["end"] - segment["start"]
-    centre = segment["start"] + (0.4 if is_hand else 0.5) * bone
-    site["point"] = centre + segment["radius"] * site["normal"]
-    if not is_hand:
-        # The skin ends at the next joint, so that it does not cover the next segment's.
-        site["segment"]["end"] -= rot.unit(bone) * segment["radius"]
-    return site

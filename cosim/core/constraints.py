@@ -17,6 +17,10 @@ FARTHEST = 1e9
 """A number beyond this is as broken as infinity: its square would overflow somewhere."""
 UNCHECKED = 1 - 1e-6
 """A weight that acts as 1 does, except that a miss is not reported."""
+SLIGHT = 1e-9
+"""A claim this weak suspends nothing. It only keeps a change from being carried over."""
+QUIET = 1 - 1e-9
+"""A claim of just this weight suspends as 1 does, and interrupts no instruction."""
 _NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
 _LEANING = ("left_shoulder", "right_shoulder", "left_elbow", "right_elbow")
 

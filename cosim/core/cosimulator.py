@@ -255,6 +255,8 @@ class CoSimulator(MMU):
         self.plan.load(saved["plan"])
         self.frame, self.planned, solids[:] = saved["frame"], planned, saved["scene"]
         self._earlier = earlier
+        if not self._nested:
+            self.context.scene.time = self.time
         self._show(pose)
 
     def dispose(self) -> None:

@@ -22,7 +22,8 @@ def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
     last = (moment.initial, moment.initial_world)
     struck = []
     for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *last):
-        if not (key := entry.key).ended:
+        # A lean only helps a hand, which still meets its goal.
+        if not ((key := entry.key).ended or key.leaning):
             task, own = plan.schedule[key.owner], now.setdefault(key.owner, {})
             known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
             for row in np.flatnonzero(rows > known).tolist():

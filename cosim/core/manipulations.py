@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cosim.core.context import Context
 
 PROPERTIES = ("temperature", "heat_from", "heat_radius", "heat_falloff")
+_AXES = {"where": 0, "value": 0, "position": 1, "rotation": 1, "velocity": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Manipulation:
     _: KW_ONLY
     where: Mask | bool = True
     source: str = ""
-    axes: ClassVar[dict[str, int]] = {"where": 0, "value": 0, "position": 1, "rotation": 1}
+    axes: ClassVar[dict[str, int]] = _AXES
 
     def broken_rows(self, context: "Context", count: int) -> Mask:
         """Return (R,) where its numbers cannot be used, or raise if it names nothing."""
@@ -58,10 +59,14 @@ class Manipulation:
 
 @dataclass(frozen=True, eq=False)
 class Move(Manipulation):
-    """Puts an object at (R, 3) positions [m] and (R, 4) rotations. It leaves its track or hand."""
+    """Puts an object at (R, 3) positions [m] and (R, 4) rotations. It leaves its track or hand.
+
+    With (R, 3) velocities [m/s], it flies on from there.
+    """
 
     position: Floats | None = None
     rotation: Floats | None = None
+    velocity: Floats | None = None
 
     def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
         """Move it."""
@@ -71,11 +76,15 @@ class Move(Manipulation):
             solids["transform"][worlds, 4:] = self.position
         if self.rotation is not None:
             solids["transform"][worlds, :4] = rot.unit(self.rotation)
+        if self.velocity is not None:
+            solids["velocity"][worlds], solids["flying"][worlds] = self.velocity, 1
+            solids["thrown_at"][worlds] = 0.0
         solids["off_track"][worlds] = 1
         return events
 
     def _broken(self, context: "Context", count: int) -> Mask:
-        return broken_places(self.position, self.rotation, count, "a move")
+        broken = broken_places(self.position, self.rotation, count, "a move")
+        return broken | broken_places(self.velocity, None, count, "a move's velocity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,5 +173,5 @@ def carry(solids: Records, worlds: Ints, holders: Ints, world: Floats) -> None:
 def _let_go(context: "Context", name: str, worlds: Ints) -> list[Event]:
     solids = context.scene[name]
     losers = np.isin(context.worlds, worlds) & (solids["holder"][context.worlds] == context.holders)
-    solids["holder"][worlds], solids["fall"][worlds] = 0, 0.0
+    solids["holder"][worlds], solids["fall"][worlds], solids["flying"][worlds] = 0, 0.0, 0
     return [Event("detached", row, {"object": name}) for row in np.flatnonzero(losers).tolist()]

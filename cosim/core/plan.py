@@ -290,7 +290,7 @@ class Plan:
         """Let an MMU's exception end its own instruction and nothing else."""
         try:
             yield
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             if isinstance(error, (RunError, *fatal)):
                 raise
             _log.debug("instruction %s failed", task.id, exc_info=True)

@@ -12,7 +12,7 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
-from cosim.core.constraints import UNCHECKED, Constraint, rows_of
+from cosim.core.constraints import QUIET, SLIGHT, UNCHECKED, Constraint, rows_of
 from cosim.core.entry import Entry, Key, Rank
 from cosim.core.events import Event
 
@@ -111,11 +111,12 @@ class Register:
             for claim in claims:
                 if claim.rank > entry.standing:
                     joints = entry.at(time).joints(self._rig)
-                    taken = claim.weights[:, joints].any(axis=1) & (goals["weight"] > 0)
-                    if taken.any():
-                        now |= taken
-                        yield entry, taken, claim.owner
-            if (freed := goals["suspended"] > now).any():
+                    weights = claim.weights[:, joints]
+                    taken = (weights > SLIGHT) & (goals["weight"] > 0)[:, None]
+                    now |= taken.any(axis=1)
+                    if (told := (taken & (weights != QUIET)).any(axis=1)).any():
+                        yield entry, told, claim.owner
+            if not entry.key.leaning and (freed := goals["suspended"] > now).any():
                 entry.resume(freed, time, entry.at(time).measure(self._rig, last, last_world))
             goals["suspended"], entry.suspended = now, bool(now.any())
 

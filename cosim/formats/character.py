@@ -96,6 +96,16 @@ class Character:
         empty = replace(self.bvh, values=self.bvh.values[:0], frame_time=1 / fps)
         return empty.with_poses(self._to_file(frames))
 
+    def offsets(self, base: Pose, frames: Pose) -> Bvh:
+        """Return the hierarchy with what leads from one motion to another in its channels.
+
+        A joint's turn is in its own space, and its shift in its parent's.
+        """
+        first, last = self._to_file(base), self._to_file(frames)
+        turns = rot.multiply(rot.inverse(first.rotations), last.rotations)
+        empty = replace(self.bvh, values=self.bvh.values[:0])
+        return empty.with_poses(Pose.of(turns, last.translations - first.translations))
+
     def _to_file(self, frames: Pose) -> Pose:
         frames = frames.moved(rot.inverse(_TO_Y_UP[self.up]), 0.0)
         frames.translations[:] /= self.metres_per_unit

@@ -32,7 +32,7 @@ class Gaze(Gesture):
         sync: The times of any sync points [s]. All but "relax" come as the face arrives.
     """
 
-    priority, holds, quickest = 30, True, 0.15
+    priority, holds, pauses, quickest = 30, True, False, 0.15
 
     def __init__(
         self,

@@ -35,9 +35,11 @@ class Timed(MMU):
         times: When each point comes [s].
         holds: Whether spare time goes into holding still before "relax". Then, with no duration,
             it holds until its instruction's end condition, if there is one.
+        pauses: Whether its clock stands still while a reflex has its joints.
     """
 
     holds: ClassVar[bool] = False
+    pauses: ClassVar[bool] = True
 
     def __init__(
         self, natural: Sync, duration: float | None = None, sync: Sync | None = None
@@ -71,7 +73,7 @@ class Timed(MMU):
     def do_step(self, state: State) -> Result:
         """Send the events that are due, and move."""
         rows = state.rows
-        self._paused[rows] += state.dt * state.interrupted
+        self._paused[rows] += state.dt * (state.interrupted & self.pauses)
         clock = state.elapsed - self._paused[rows]
         due = np.tile([time for time, _, _ in self._cues], (len(rows), 1))
         end = np.full(len(rows), self.times["end"])

@@ -28,7 +28,7 @@ class Nod(Gesture):
         sync: The times of any sync points [s]. "stroke" is the first turning point.
     """
 
-    priority, quickest = 35, 0.05
+    priority, pauses, quickest = 35, False, 0.05
     _axis: ClassVar[Floats] = rot.LEFT
     _angle, _limit = math.radians(18), math.radians(65)
     _period, _peak = 0.5, 0.5  # [s], and where in it the first turning point is

@@ -112,8 +112,8 @@ def _read_manipulation(fields: Fields) -> Manipulation:
     shared = {"where": fields.rows("where", bool, True), "source": fields.get("source", str, "")}
     match kind:
         case "move":
-            position, rotation = (fields.rows(key, float, None) for key in ("position", "rotation"))
-            return Move(name, position, rotation, **shared)
+            parts = [fields.rows(key, float, None) for key in ("position", "rotation", "velocity")]
+            return Move(name, *parts, **shared)
         case "attach":
             return Attach(name, fields.get("role", str), **shared)
         case "detach":

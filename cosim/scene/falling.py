@@ -8,11 +8,14 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.scalar import quat, slerp, store, vec
-from cosim.jit import kernel
+from cosim.body.scalar import Y, along, dot, norm, origin, quat, scale, slerp, store, vec
+from cosim.jit import helper, kernel
 from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
 GRAVITY = 9.81
+BOUNCE = 0.45
+"""The share of its speed with which a flying object comes back; an estimate."""
+_ROLL, _RESTING = 0.8, 0.3  # the share that it keeps along a surface; where it stops [m/s]
 _GRID = np.array([p for p in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(p)])
 _TOUCH, _TIPPING = 1e-4, 0.05  # [m]; tipping over takes as long as a fall from this height
 
@@ -74,11 +77,13 @@ def _levelled(solids: Records) -> Floats:
 
 
 @kernel
-def advance_falls(solids: Records, time: float) -> None:
-    """Move the falling ones of (W, O) solids to where they are at a time [s]."""
+def advance_falls(solids: Records, since: float, time: float) -> None:
+    """Move the falling and flying ones of (W, O) solids from one time to another [s]."""
     for world in range(solids.shape[0]):
         for index in range(solids.shape[1]):
             solid = solids[world, index]
+            if solid["flying"] and time > max(since, solid["thrown_at"]):
+                _fly(solids[world], index, time - max(since, solid["thrown_at"]))
             began, height, way = vec(solid["fall"])
             if way != 0.0:
                 fallen = 0.5 * GRAVITY * max(time - began, 0.0) ** 2
@@ -87,6 +92,30 @@ def advance_falls(solids: Records, time: float) -> None:
                 first, last = quat(solid["tumble"]), quat(solid["tumble"][4:])
                 store(solid["transform"], slerp(first, last, share))
                 solid["fall"][2] = way * (share < 1.0)
+
+
+@helper
+def _fly(solids: Records, index: int, dt: float) -> None:
+    """It meets the floor and other objects as a ball would."""
+    solid = solids[index]
+    radius, start, velocity = (
+        solid["half"][1] or solid["half"][0],
+        origin(solid["transform"]),
+        vec(solid["velocity"]),
+    )
+    point = along(along(start, velocity, dt), Y, -0.5 * GRAVITY * dt * dt)
+    velocity = along(velocity, Y, -GRAVITY * dt)
+    for other in range(-1, len(solids)):
+        distance, normal = (point[1], Y) if other < 0 else point_distance(solids[other], point)
+        if other != index and distance < radius and dot(velocity, normal) < 0.0:
+            point, sinking = along(point, normal, radius - distance), dot(velocity, normal)
+            velocity = along(
+                scale(along(velocity, normal, -sinking), _ROLL), normal, -BOUNCE * sinking
+            )
+            if normal[1] > 0.9 and norm(velocity) < _RESTING:
+                solid["flying"] = 0
+    store(solid["transform"][4:], point)
+    store(solid["velocity"], velocity)
 
 
 @kernel

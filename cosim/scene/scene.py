@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints, Mask, Records
-from cosim.body.scalar import IDENTITY, Quat, Vec, vec
+from cosim.body.scalar import IDENTITY, Quat, Vec, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.scene.falling import advance_falls
-from cosim.scene.shapes import SOLID, Shape, point_distance, segment_distance
+from cosim.scene.materials import MATERIALS
+from cosim.scene.shapes import FASTEST, SOLID, Shape, point_distance, segment_distance
 from cosim.scene.track import Track
 
 AMBIENT = 20.0
@@ -33,6 +34,9 @@ class SceneObject:
         heat_radius: The heat is full this far from its surface [m].
         heat_falloff: Then it falls linearly to ambient over this distance [m].
         track: A path that takes the place of `at`.
+        mass: [kg]; None for what nothing can move.
+        material: One of MATERIALS. With one, its heat is conducted and radiated to the skin.
+        velocity: With one, it is thrown at the time `thrown_at` [s], and flies [m/s].
     """
 
     shape: Shape
@@ -43,12 +47,36 @@ class SceneObject:
     heat_radius: float = 0.0
     heat_falloff: float = 0.0
     track: Track | None = None
+    _: KW_ONLY
+    mass: float | None = None
+    material: str | None = None
+    velocity: Vec | None = None
+    thrown_at: float = 0.0
 
     def __post_init__(self) -> None:
         reach = (self.heat_radius, self.heat_falloff)
         numbers = (*self.at, *self.rotation, self.temperature, self.heat_from, *reach)
         if not all(map(math.isfinite, numbers)) or min(reach) < 0:
             raise InputError("an object needs finite numbers, and heat distances of 0 m or more")
+        if self.mass is not None and not 0 < self.mass < math.inf:
+            raise InputError(f"a mass must be above 0 kg, got {self.mass:g}")
+        if self.material is not None and self.material not in MATERIALS:
+            raise InputError(unknown("material", self.material, MATERIALS))
+        if not (math.hypot(*self.velocity or ()) < FASTEST and 0 <= self.thrown_at < math.inf):
+            raise InputError(f"a throw needs under {FASTEST:g} m/s, and a time of 0 s or later")
+        if self.velocity is not None and self.track is not None:
+            raise InputError("an object has a track or a velocity, not both")
+
+    def describe(self, solids: Records) -> None:
+        """Fill in its SOLID records."""
+        solids["kind"], solids["half"] = self.shape.kind, (half := self.shape.half)
+        solids["transform"] = (*self.rotation, *self.at)
+        solids["bound"] = max(math.hypot(*half), half[0] + half[1])
+        for name in ("temperature", "heat_from", "heat_radius", "heat_falloff", "thrown_at"):
+            solids[name] = getattr(self, name)
+        solids["mass"], solids["flying"] = self.mass or 0.0, self.velocity is not None
+        solids["velocity"] = self.velocity or 0.0
+        solids["effusivity"], solids["emissivity"] = MATERIALS.get(self.material or "", (0.0, 0.0))
 
 
 class Scene:
@@ -66,14 +94,11 @@ class Scene:
         self.objects = dict(objects or {})
         self.solids: Records = np.zeros((worlds, len(self.objects)), SOLID)
         for index, item in enumerate(self.objects.values()):
-            half = item.shape.half
-            heat = (item.temperature, item.heat_from, item.heat_radius, item.heat_falloff)
-            bound = max(math.hypot(*half), half[0] + half[1])
-            place, loose = (*item.rotation, *item.at), (0, 0, 0, 0, 0.0, 0.0, 0.0)
-            self.solids[:, index] = (item.shape.kind, place, half, bound, *heat, *loose)
+            item.describe(self.solids[:, index])
         tracks = (item.track for item in self.objects.values())
         self._tracks = [(index, track) for index, track in enumerate(tracks) if track]
         self.marks: dict[str, Callable[[], Floats]] = {}
+        self.time = 0.0
         self.advance(0.0)
 
     def __getitem__(self, name: str) -> Records:
@@ -83,14 +108,16 @@ class Scene:
         return self.solids[:, list(self.objects).index(name)]
 
     def advance(self, time: float) -> None:
-        """Move the objects that fall or have tracks to where they are at a time [s]."""
-        self.time = time
-        advance_falls(self.solids, time)
+        """Move the objects that fall, fly or have tracks to where they are at a time [s]."""
+        since, self.time = self.time, time
+        advance_falls(self.solids, since, time)
         for index, track in self._tracks:
             solids = self.solids[:, index]
             moved = solids["transform"].copy()
             track.apply(time, moved)
             np.copyto(solids["transform"], moved, where=solids["off_track"][:, None] == 0)
+        if time != since or time == 0:
+            _remember(self.solids, time == 0)
 
     def distance(
         self, name: str, start: ArrayLike, end: ArrayLike | None = None, world: int = 0
@@ -119,6 +146,15 @@ class Scene:
         reach = solids["heat_radius"] + solids["heat_falloff"] + margin
         near = self.gaps(points[:, None], worlds)[:, 0] < reach
         return np.asarray((near & self.is_hot(solids, time)).any(axis=1))
+
+
+@kernel
+def _remember(solids: Records, at_rest: bool) -> None:
+    for world in range(solids.shape[0]):
+        for index in range(solids.shape[1]):
+            solid = solids[world, index]
+            store(solid["before"], solid["transform"] if at_rest else solid["was"])
+            store(solid["was"], solid["transform"])
 
 
 @kernel

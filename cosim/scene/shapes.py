@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from cosim.arrays import Record, record
 from cosim.body.scalar import (
+    ZERO,
     Vec,
     Y,
     along,
@@ -14,6 +15,7 @@ from cosim.body.scalar import (
     inverse,
     norm,
     origin,
+    place,
     quat,
     rotate,
     scale,
@@ -24,6 +26,8 @@ from cosim.errors import InputError
 from cosim.jit import helper
 
 BOX, CAPSULE, CYLINDER = range(3)
+FASTEST = 300.0
+"""What goes faster than this has been put somewhere else, and has not moved there [m/s]."""
 SOLID = record(
     kind=int,
     transform=7,  # rotation and position in the world
@@ -33,6 +37,14 @@ SOLID = record(
     heat_from=float,  # [s]
     heat_radius=float,  # [m]
     heat_falloff=float,  # [m]
+    mass=float,  # [kg]; 0 for what nothing can move
+    effusivity=float,  # [W√s/m²K]; 0 without a material
+    emissivity=float,
+    was=7,  # its transform as the scene last advanced, and the time before
+    before=7,
+    flying=int,  # 1 if it flies from `thrown_at` [s] on, at `velocity` [m/s]
+    thrown_at=float,
+    velocity=3,
     off_track=int,  # 1 once an MMU has moved it or picked it up
     holder=int,  # the mark of the avatar that holds it, or 0
     row=int,  # that avatar's row, the joint that holds it, and its transform in that joint's space
@@ -114,6 +126,17 @@ def point_distance(solid: Record, point: Vec) -> tuple[float, Vec]:
     """Return a world point's distance from a solid [m], negative inside, and the way out."""
     distance, normal = _local_distance(solid, _to_local(solid, point))
     return distance, rotate(quat(solid["transform"]), normal)
+
+
+@helper
+def velocity_at(solid: Record, point: Vec, dt: float) -> Vec:
+    """Return how fast a solid moved at a world point in the last `dt` [m/s]; zero for a jump."""
+    was, before = solid["was"], solid["before"]
+    if quat(was) == quat(before) and origin(was) == origin(before):
+        return ZERO
+    local = rotate(inverse(quat(was)), sub(point, origin(was)))
+    velocity = scale(sub(point, place(before, local)), 1.0 / dt)
+    return velocity if norm(velocity) < FASTEST else ZERO
 
 
 @helper

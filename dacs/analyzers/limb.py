@@ -5,17 +5,30 @@ hazard. This one holds it clear. Its times and rates are estimates.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from cosim.arrays import Record, Records, record
-from cosim.body.rig import Rig
+from cosim.arrays import Ints, Record, Records, record
+from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import ZERO, Vec, add, along, norm, not_against, scale, store, unit, vec
 from cosim.jit import helper, kernel
 from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
-from dacs.signals import Sum, add_up, say, strength_of
+from dacs.signals import (
+    ELSEWHERE,
+    EXERTION,
+    HARMLESS,
+    HOLDING,
+    LEFT_BUSY,
+    RED,
+    RIGHT_BUSY,
+    Sum,
+    add_up,
+    say,
+    set_gain,
+    strength_of,
+)
 
 VOLLEY = 0.05  # news of one event arrives from near and far segments within this time [s]
 GAP = 0.1  # a stimulus after this much silence is a new one [s]
@@ -23,6 +36,7 @@ PATIENCE = 0.4  # a stimulus that lasts longer than this makes the reaction grow
 GROWTH = 0.05  # it then grows by this much more than the intensity felt [1/s]
 HOLD, HOLD_PER_STRENGTH = 0.3, 0.5  # the wait between the end of danger and the return [s]
 MOST = 20.0  # the limb is at its hardest long before this intensity
+_JOINING = 0.55  # the most that a part which joins in makes of another's stimulus
 
 _MEMORY = record(
     episodes=int,
@@ -47,23 +61,36 @@ class LimbAnalyzer(Analyzer):
     Attributes:
         latch: Keep the peak intensity and its direction until the hazard is gone. Without it the
             effector gets the present stimulus, as in Gutierrez et al.
+        gain: Which of the brain's gains it obeys, such as `signals.LEFT_ARM`. It hears them from
+            its parent, or else from its first peer.
+        joins_in: Whether it also answers what the brain passes down from sites that are not its own.
+        sites: Its own sites, for that.
     """
 
     latch: bool = True
+    _: KW_ONLY
+    gain: int = ELSEWHERE
+    joins_in: bool = False
+    sites: tuple[str, ...] = ()
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with nothing to remember."""
-        return {"memory": np.zeros(len(rig), _MEMORY)}
+        foreign = np.array([self.joins_in and site not in self.sites for site in SITES], np.int64)
+        return {"memory": np.zeros(len(rig), _MEMORY), "foreign": foreign}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Send the reaction that the limb should now have."""
-        _analyze(state["memory"], self.latch, inputs.below, inputs.above, view.time, view.dt, out)
+        heard = (inputs.below, inputs.above if len(inputs.above) else inputs.beside)
+        own = (state["memory"], state["foreign"], self.latch, self.gain)
+        _analyze(*own, *heard, view.time, view.dt, out)
 
 
 @kernel
 def _analyze(
     memories: Records,
+    foreign: Ints,
     latch: bool,
+    gain: int,
     below: Records,
     above: Records,
     now: float,
@@ -72,13 +99,19 @@ def _analyze(
 ) -> None:
     for row in range(len(out)):
         felt, memory, signal = add_up(below, row), memories[row], out[row]
-        if felt.strongest == 0.0 and not memory["holding"]:
+        signal["ache"], boost = felt.ache, 0.0
+        if len(above):
+            boost = _pass_on(above[0, row], below, row, gain, signal)
+            if felt.strongest == 0.0 and above[0, row]["intensity"] > 0.0:
+                felt = _joined_in(above[0, row], felt) if foreign[above[0, row]["site"]] else felt
+        if not memory["holding"] and (felt.strongest == 0.0 or boost <= -1.0):
+            signal["site"] = felt.site if felt.ache > 0.0 else signal["site"]
             continue
         time, present = felt.time, ZERO
         if felt.strongest > 0.0:
             present = scale(felt.vector, felt.strongest / felt.total)
             if not memory["holding"] or felt.time - memory["silent_since"] > GAP:
-                _begin(memory, felt, above[0, row]["boost"] if len(above) else 0.0, signal)
+                _begin(memory, felt, max(boost, -0.99), signal)
             if _aim(memory, felt, present) or not latch:
                 signal["site"] = felt.site
             if latch and now > memory["began"] + PATIENCE:
@@ -89,10 +122,33 @@ def _analyze(
         if release <= now:
             memory["holding"], signal["episode"], signal["time"] = 0, 0, release
             say(signal, ZERO, 0.0, 0, release)
+            set_gain(signal, HOLDING, 0.0)
+            set_gain(signal, HARMLESS, signal["gains"][HARMLESS] + (memory["intensity"] < RED))
         elif latch:
             say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:
             say(signal, present, felt.strongest, felt.threat, time)
+
+
+@helper
+def _pass_on(brain: Record, below: Records, row: int, gain: int, signal: Record) -> float:
+    """Tell the effectors which arms are busy and the brain of exertion, and return the boost."""
+    if brain["revision"]:
+        for which in (LEFT_BUSY, RIGHT_BUSY):
+            set_gain(signal, which, brain["gains"][which])
+    if len(below) and below[0, row]["revision"]:
+        set_gain(signal, EXERTION, below[0, row]["gains"][EXERTION])
+    return float(brain["gains"][gain])
+
+
+@helper
+def _joined_in(brain: Record, felt: Sum) -> Sum:
+    """It stays below red, or it would come back to the brain as news."""
+    intensity = _JOINING * strength_of(brain["intensity"] - 0.5 * RED)
+    vector = scale(vec(brain["vector"]), intensity / brain["intensity"])
+    return Sum(
+        vector, intensity, intensity, brain["site"], brain["lag"], 0, brain["time"], felt.ache
+    )
 
 
 @helper
@@ -103,6 +159,7 @@ def _begin(memory: Record, felt: Sum, boost: float, signal: Record) -> None:
     store(memory["earlier"], memory["vector"])
     store(memory["lingering"], unit(vec(memory["vector"])) if memory["threat"] else ZERO)
     memory["episodes"] += 1
+    set_gain(signal, HOLDING, 1.0)
     memory["holding"], memory["began"] = 1, felt.time
     memory["gain"], memory["strongest"] = 1.0 + boost, 0.0
     signal["episode"], signal["time"], signal["lag"] = memory["episodes"], felt.time, felt.lag
@@ -127,7 +184,7 @@ def _aim(memory: Record, felt: Sum, present: Vec) -> bool:
 @helper
 def _grow(memory: Record, felt: Sum, present: Vec, duration: float) -> None:
     """Pull harder, and steer by what is felt now."""
-    more = (GROWTH + felt.strongest) * duration
+    more = (GROWTH + felt.strongest) * duration * min(memory["gain"], 1.0)
     vector = along(vec(memory["vector"]), present, more / felt.strongest)
     _keep(memory, vector, memory["intensity"] + more)
 

@@ -14,6 +14,8 @@ from dacs.signals import add_up, say
 class SegmentAnalyzer(Analyzer):
     """Adds stimulus vectors. Stimuli that agree are more intense together, but none cancels."""
 
+    only_answers = True
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Send the sum."""
         _add(inputs.below, out)
@@ -25,4 +27,4 @@ def _add(below: Records, out: Records) -> None:
         felt, signal = add_up(below, row), out[row]
         intensity = max(felt.strongest, norm(felt.vector) * (1.0 - 1e-12))
         say(signal, felt.vector, intensity, felt.threat, felt.time)
-        signal["site"], signal["lag"] = felt.site, felt.lag
+        signal["site"], signal["lag"], signal["ache"] = felt.site, felt.lag, felt.ache

@@ -94,9 +94,28 @@ def react(
             "right, above, below or world:x,y,z.",
         ),
     ] = None,
+    sound: Annotated[
+        list[str] | None, Option(metavar="110dB@2s", help="A bang, with its level at the ear.")
+    ] = None,
+    throw: Annotated[
+        list[str] | None,
+        Option(metavar="SITE:8m/s@1.5s[:FROM]", help="A ball that would meet the site then."),
+    ] = None,
     reflexes: Annotated[
-        str, Option(metavar="LIST", help="The families that may act.")
-    ] = "withdrawal",
+        str, Option(metavar="LIST", help="The families that may act; there is also spontaneous.")
+    ] = "withdrawal,startle,protection,balance",
+    exaggerate: Annotated[float, Option(metavar="FACTOR", help="On the reactions' size.")] = 1.0,
+    latency: Annotated[
+        str, Option(metavar="FACTOR|TIME", help="On the nerves' delays, or one time for all.")
+    ] = "1",
+    pin: Annotated[
+        list[str] | None,
+        Option(metavar="SITE", help="Keep a hand, a foot, pelvis, chest or head to the clip."),
+    ] = None,
+    additive: Annotated[bool, Option("--additive", help="Write the offsets alone.")] = False,
+    root_motion: Annotated[
+        str, Option(metavar="rejoin|free", help="Whether a stagger comes back to the clip's path.")
+    ] = "rejoin",
     loop: Annotated[int, Option(metavar="N", help="Play the clip N times.")] = 1,
     extend: Annotated[
         bool, Option("--extend", help="Hold the last frame until the body has recovered.")
@@ -107,7 +126,7 @@ def react(
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
     from dacs.cli import report
-    from dacs.cli.stimuli import parse_stimuli
+    from dacs.cli.stimuli import parse_latency, parse_stimuli
     from dacs.runs.react import react as react_to
     from dacs.viewer.film import check_film, write_film
     from dacs.viewer.words import tell
@@ -116,11 +135,23 @@ def react(
     if film:
         check_film(film)
     character = Character.read(clip)
-    stimuli = parse_stimuli(heat or [], hit or [], character, loop)
+    given = {"--heat": heat, "--hit": hit, "--throw": throw, "--sound": sound}
+    stimuli = parse_stimuli({key: own or [] for key, own in given.items()}, character, loop)
     families = [name.strip() for name in reflexes.split(",") if name.strip()]
     where = placement or "inline"
     result = react_to(
-        character, stimuli, out, loop=loop, extend=extend, reflexes=families, placement=where
+        character,
+        stimuli,
+        out,
+        loop=loop,
+        extend=extend,
+        reflexes=families,
+        placement=where,
+        exaggerate=exaggerate,
+        latency=parse_latency(latency),
+        pins=pin or (),
+        additive=additive,
+        root_motion=root_motion,
     )
     print(*tell(result), f"Wrote {out}", sep="\n")
     if film:

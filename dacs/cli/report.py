@@ -1,7 +1,7 @@
 """What the commands print. Users' text is never read as markup."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,7 @@ from rich.tree import Tree
 from dacs.anatomy.entity import ControlEntity
 from dacs.scenario.result import Result
 from dacs.validation.cosimulation import PAPER, Validation
+from dacs.validation.reflexes import Row
 
 
 def announce_compilation() -> None:
@@ -98,3 +99,15 @@ def print_validation(found: Validation) -> None:
         "so its figures are context, not a like-for-like score.",
         sep="\n",
     )
+
+
+def print_rows(rows: Sequence[Row]) -> None:
+    """Show each human figure beside the model's."""
+    table = Table("Figure", box=None, pad_edge=False)
+    for heading in ("Measured", "People", "Kind", ""):
+        table.add_column(heading, justify="right")
+    for row in rows:
+        values = (f"{row.measured:.3g}", f"{row.low:g} to {row.high:g}", row.kind)
+        table.add_row(Text(row.name), *values, "" if row.inside else "MISS")
+    Console(highlight=False, width=100).print(table)
+    print(f"\n{sum(row.inside for row in rows)} of {len(rows)} are inside. --json has the sources.")

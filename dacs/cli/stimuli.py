@@ -1,34 +1,43 @@
 """Stimuli as they are written on the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from cosim import Character
 from cosim.body.scalar import Vec, vec
 from cosim.errors import InputError
 from dacs.runs.react import check_time
-from dacs.runtime.stimuli import Heat, Hit, Touch
+from dacs.runs.throws import Throw
+from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
+from dacs.runtime.wiring import Latency
 from dacs.scenario.fields import parse_force, parse_temperature
 from dacs.scenario.frame import Frame
-from dacs.scenario.units import TIME, Quantity, split
+from dacs.scenario.units import LEVEL, SPEED, TIME, Quantity, split
+
+_KINDS: dict[str, tuple[type[Touch], Callable[..., float], str]] = {
+    "--heat": (Heat, parse_temperature, "right_hand:120C@1.0s"),
+    "--hit": (Hit, parse_force, "left_forearm:300N@42f:left"),
+    "--throw": (Throw, SPEED.parse, "head:8m/s@1.5s:front"),
+    "--sound": (Sound, LEVEL.parse, "110dB@2s"),
+}
 
 
 def parse_stimuli(
-    heats: Sequence[str], hits: Sequence[str], character: Character, loop: int
+    options: Mapping[str, Sequence[str]], character: Character, loop: int
 ) -> list[Touch]:
-    """Read the values of --heat and --hit, each SITE:VALUE@TIME[:FROM], for a clip."""
+    """Read the values of --heat, --hit, --throw and --sound for a clip."""
     times = Quantity("time", {"s": 1.0, "f": 1 / character.bvh.fps} | TIME.units)
     stimuli: list[Touch] = []
-    for option, texts, kind, parse, example in (
-        ("--heat", heats, Heat, parse_temperature, "right_hand:120C@1.0s"),
-        ("--hit", hits, Hit, parse_force, "left_forearm:300N@42f:left"),
-    ):
+    for option, texts in options.items():
+        kind, parse, example = _KINDS[option]
         for text in texts:
             try:
-                site, value, time, origin = _parts(text, example)
+                site, value, time, origin = _parts(
+                    f"head:{text}" if kind is Sound else text, example
+                )
                 start = times.parse(time, bare=None)
                 check_time(start, character, loop)
-                touch = kind(site, parse(value, None), start=start)
+                touch = kind(site=site, value=parse(value, None), start=start)
                 stimuli.append(
                     replace(touch, origin=_origin(origin, character)) if origin else touch
                 )
@@ -37,12 +46,21 @@ def parse_stimuli(
     return stimuli
 
 
+def parse_latency(text: str) -> Latency:
+    """Read a factor on every delay, or the one time that takes their place."""
+    try:
+        number, unit = split(text, "latency")
+        return Latency(0.0, TIME.parse(text)) if unit else Latency(number)
+    except InputError as error:
+        raise InputError(f"--latency {text[:80]}: {error}") from error
+
+
 def _parts(text: str, example: str) -> tuple[str, str, str, str]:
     what, _, when = text.partition("@")
     site, _, value = what.partition(":")
     time, _, origin = when.partition(":")
     if not (site and value and time):
-        raise InputError(f"give a site, a value and a time, as in {example}")
+        raise InputError(f"give {'a site, ' * (':' in example)}a value and a time, as in {example}")
     return site.strip(), value.strip(), time, origin.strip()
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-validate = typer.Typer(help="Measure dacs against motion capture.", no_args_is_help=True)
+validate = typer.Typer(help="Measure dacs against people.", no_args_is_help=True)
 train = typer.Typer(help="Fit a model to motion capture.", no_args_is_help=True)
 
 
@@ -67,6 +67,28 @@ def validate_cosim(
         print(json.dumps(found.summary(), indent=2))
     else:
         report.print_validation(found)
+
+
+@validate.command("reflexes")
+def validate_reflexes(
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="Not needed.", hidden=True)
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the rows as JSON.")] = False,
+) -> None:
+    """Measure the standard body's reflexes against human figures."""
+    from dataclasses import asdict
+
+    from dacs.cli import report
+    from dacs.validation.reflexes import validate_reflexes as measure
+
+    report.announce_compilation()
+    with report.progress("Experiments") as show:
+        rows = measure(show)
+    if as_json:
+        print(json.dumps([asdict(row) for row in rows], indent=2))
+    else:
+        report.print_rows(rows)
 
 
 @train.command("swivel")

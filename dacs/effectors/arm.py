@@ -19,21 +19,22 @@ from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.push_out import OBSTACLES, place_obstacles
 from dacs.effectors.arm_goal import HAND, UPPER_ARM, Urge, withdrawn
-from dacs.effectors.arm_stops import Surroundings, stop
+from dacs.effectors.arm_stops import Surroundings, give_way, stop
+from dacs.effectors.drive import CLOSE, FADE
 from dacs.effectors.muscles import contract
-from dacs.nodes.nerve import MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
-from dacs.nodes.view import View
+from dacs.nodes.view import TOUCH, View
 from dacs.signals import RED, strength_of
 
 TRAVEL = 0.62  # of the wrist at full strength, in arm lengths
 SPEED = 2.5  # of the goal at an intensity of 1, where speed is proportional [arm lengths/s]
-COUPLING = 0.02  # from a muscle's excitation to the first force [s]
 FOLD_AFTER, FOLD = 0.01, 0.05  # [s]
 SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75
-FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
 # How far inside its range a hinge is aimed: at threshold, in red, and after a rebound.
 GENTLE, RECKLESS, REBOUNDED = math.radians(10), math.radians(-3), math.radians(15)
+
+IMPACT = 0.05  # for how long a blow drives the arm, at most [s]
 
 _QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
 _GOAL_STEP, _MUSCLE_STEP = 1 / 60, 1 / 240  # at most [s]
@@ -54,6 +55,7 @@ _MOTION = record(
     released=float,  # [s]; infinite while the arm is held
     residue=FREEDOMS,  # the fading goal of a reaction that this one broke into
     scratch=FREEDOMS,
+    blow=TOUCH,  # the latest on this arm
 )
 
 
@@ -109,6 +111,7 @@ class ArmEffector(Effector):
             state["first_site"],
             self.proportional,
             inputs.below,
+            view.touches("force"),
             view.planned,
             view.solids,
             view.worlds,
@@ -127,6 +130,7 @@ def _step(
     first_site: Ints,
     proportional: bool,
     commands: Records,
+    blows: Records,
     planned: Floats,
     solids: Records,
     worlds: Ints,
@@ -134,6 +138,9 @@ def _step(
     dt: float,
     out: Records,
 ) -> None:
+    for k in range(len(blows)):
+        if blows[k]["speed"] > 0.0 and UPPER_ARM <= blows[k]["site"] - first_site[0] <= HAND:
+            _suffer(motions[blows[k]["row"]], blows[k], first_site[0], out[blows[k]["row"]])
     for row in range(len(out)):
         arm, motion, command, motor = records[row], motions[row], commands[0, row], out[row]
         if not (motor["claim"] or command["episode"]):
@@ -159,6 +166,23 @@ def _step(
         if now >= motion["released"] + FADE + CLOSE:
             motor["claim"] = 0.0
             motor["activations"][:] = motion["offset"][:] = motion["velocity"][:] = 0.0
+
+
+@helper
+def _suffer(motion: Record, blow: Record, first_site: int, motor: Record) -> None:
+    """Take up a blow, which moves the arm before any muscle does."""
+    own = motion["blow"]
+    if own["speed"] > 0.0 and blow["start"] <= own["start"]:
+        return
+    own["site"], own["speed"] = blow["site"] - first_site, blow["speed"]
+    own["start"], own["end"] = blow["start"], min(blow["end"], blow["start"] + IMPACT)
+    store(own["direction"], blow["direction"])
+    if not motion["episode"]:
+        for k in range(FREEDOMS):
+            motion["residue"][k] = motion["goal"][k] * motor["claim"]
+        motion["intensity"], motion["covered"] = 0.0, 0.0
+        motion["began"] = motion["released"] = own["start"]
+        motor["claim"] = 1.0
 
 
 @helper
@@ -213,6 +237,7 @@ def _move(
             strength = _aim(arm, motion, around, urge, time + 0.5 * steps * dt)
         bounces = motion["bounces"]
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
+        give_way(motion, around, time, dt)
         closing = time - motion["released"] - FADE
         if closing + dt > 0.0:
             kept = (1.0 - ease((closing + dt) / CLOSE)) / max(1.0 - ease(closing / CLOSE), 1e-12)

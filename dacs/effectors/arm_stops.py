@@ -3,17 +3,35 @@
 from typing import NamedTuple
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.arm import ELBOW, FREEDOMS, Chain, Posture, Space, chain_of, shifted
+from cosim.body.arm import ELBOW, FREEDOMS, Chain, Posture, Space, chain_of, shifted, vector_in
 from cosim.body.arm_limits import SHOULDER_STOPS, hinge_room, shoulder_excess
-from cosim.body.scalar import along, clamp, dot, from_rotvec, mul, scale, store, to_rotvec, vec
+from cosim.body.scalar import (
+    ZERO,
+    X,
+    along,
+    clamp,
+    dot,
+    from_rotvec,
+    mul,
+    rotate,
+    scale,
+    store,
+    sub,
+    to_rotvec,
+    vec,
+)
 from cosim.jit import helper
-from cosim.scene.push_out import deepest_contact, write_way_out
+from cosim.scene.push_out import Contact, deepest_contact, write_way_out
 
 RESTITUTION = 0.3  # of a red reaction at a joint limit; an estimate
 _BOUNCE_SPEED = 0.5  # anything slower only comes to rest there [rad/s]
 _YIELD = (1.0, 1.0, 1.0, 2.0, 4.0, 8.0, 8.0)  # light segments give way first
 _DEPTH, _ANGLE = 1e-4, 1e-4  # what is left uncorrected [m, rad]
 _PASSES = 16
+_DRIVING, _SUDDEN = (
+    0.02,
+    0.021,
+)  # how soon a blow has the arm at its speed; a shorter one at once [s]
 
 
 class Surroundings(NamedTuple):
@@ -44,6 +62,31 @@ def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> tuple[
         write_way_out(chain, contact, motion["scratch"])
         _push(arm, motion, around.planned, contact.depth)
     return chain, in_scene
+
+
+@helper
+def give_way(motion: Record, around: Surroundings, time: float, dt: float) -> None:
+    """Bring the struck bone up to the speed of a blow that acts in this step."""
+    blow, velocity, way = motion["blow"], motion["velocity"], motion["scratch"]
+    share = (min(blow["end"], time + dt) - max(blow["start"], time)) / dt
+    if share <= 0.0:
+        return
+    chain, bone = chain_of(shifted(around.planned, motion["offset"], 1.0)), blow["site"]
+    point = (chain.elbow, chain.wrist, along(chain.wrist, sub(chain.tip, chain.wrist), 0.4))[bone]
+    direction = vector_in(around.space, vec(blow["direction"]))
+    if direction == ZERO:
+        direction = scale(
+            rotate((chain.upper, chain.fore, chain.hand)[bone], X), (-1.0, -1.0, 1.0)[bone]
+        )
+    write_way_out(chain, Contact(0.0, direction, point, bone, False), way)
+    mobility, speed = 0.03, 0.0  # along its length, an arm hardly gives
+    for k in range(FREEDOMS):
+        mobility += _YIELD[k] * way[k] ** 2
+        speed += way[k] * velocity[k]
+    gained = max(blow["speed"] - speed, 0.0) * min(share * dt / _DRIVING, 1.0)
+    gained = max(blow["speed"] - speed, 0.0) if blow["end"] - blow["start"] <= _SUDDEN else gained
+    for k in range(FREEDOMS):
+        velocity[k] += _YIELD[k] * way[k] * gained / mobility
 
 
 @helper

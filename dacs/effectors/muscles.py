@@ -22,7 +22,7 @@ DAMPING = 0.75
 def contract(
     goal: Floats,
     strength: float,
-    quickness: tuple[float, ...],
+    quickness: tuple[float, ...] | Floats,
     activations: Floats,
     offset: Floats,
     velocity: Floats,

@@ -11,7 +11,7 @@ from cosim.remote.messages import Fields
 from cosim.remote.security import endpoint
 from dacs.anatomy.standard import standard_body
 from dacs.mmus.reflex import Reflex
-from dacs.runtime.stimuli import BRIEF, Heat, Hit, Touch
+from dacs.runtime.stimuli import BRIEF, Heat, Hit, Sound, Touch
 from dacs.runtime.system import NervousSystem
 
 
@@ -33,16 +33,17 @@ def serve(
 
 def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any) -> Reflex:
     """Make a reflex from the plain parameters that its description lists."""
-    system = NervousSystem(standard_body(**body))
+    system = NervousSystem(standard_body(reflexes=[family], **body))
     for index, given in enumerate(stimuli):
         system.stimulate(_touch(Fields(given, f"stimuli[{index}]")))
     return Reflex(system, family)
 
 
 def _touch(given: Fields) -> Touch:
-    if ("heat" in given) == ("hit" in given):
-        raise InputError(f"{given.place} needs exactly one of: heat, hit")
-    kind, key = (Heat, "heat") if "heat" in given else (Hit, "hit")
+    kinds = {"heat": Heat, "hit": Hit, "sound": Sound}
+    if len(keys := [key for key in kinds if key in given]) != 1:
+        raise InputError(f"{given.place} needs exactly one of: heat, hit, sound")
+    site = "head" if keys == ["sound"] else given.get("site", str)
     options = {
         "start": given.get("start", float, None),
         "duration": given.get("duration", float, BRIEF),
@@ -51,7 +52,7 @@ def _touch(given: Fields) -> Touch:
     if "origin" in given:
         origin = given.data["origin"]
         options["origin"] = origin if type(origin) is str else (*given.finite("origin", 3),)
-    return kind(given.get("site", str), given.get(key, float), **options)
+    return kinds[keys[0]](site=site, value=given.get(keys[0], float), **options)
 
 
 def _rehearse() -> None:

@@ -1,106 +1,165 @@
 """Turns changes in a nervous system's outputs into events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.rig import SITES
 from cosim.core.events import Event
+from cosim.core.manipulations import Move
+from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.jit import kernel
-from dacs.nodes.node import Sensor
+from dacs.nodes.node import Effector, Node, Sensor
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED, ZONES, grade
 
 MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
+_RISEN, _TOLD = 1, 2
 
 
 class Witness:
-    """Watches the sensors, and the effectors of one family.
+    """Watches the nodes of one family. The herald also watches those of families without an MMU.
 
     Attributes:
-        seen: What it saw last: (N, A) each sensor's zone, and (E, A, 4) each effector's
-            count for each of MOTOR_EVENTS.
+        seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
+            (E, A, 5) each effector's count for each of MOTOR_EVENTS and for its own.
+        moving: Whether any of the effectors has a claim.
     """
 
-    def __init__(self, system: NervousSystem, effectors: Sequence[str]) -> None:
-        self._board, self._effectors = system.board, effectors
-        cells = system.cells
-        self._sensors = {cell.name: cell.node for cell in cells if isinstance(cell.node, Sensor)}
-        self._slots = np.array([self._board.slots[name] for name in self._sensors], dtype=np.int64)
-        size = self._board.signals.shape[1]
-        self.seen = [np.zeros((len(self._slots), size)), np.zeros((len(effectors), size, 4))]
-        self._risen = np.zeros((len(self._slots), size))
-        self._changed = np.zeros((size, 4))
-        _rises(self._board.signals, self._slots, self.seen[0], self._risen)
-        for name, seen in zip(effectors, self.seen[1], strict=True):
+    def __init__(self, system: NervousSystem, family: str, heralds: bool) -> None:
+        self._board, self.moving, size = system.board, False, system.board.signals.shape[1]
+        watched = {
+            cell.name: cell.node
+            for cell in system.cells
+            if cell.node.family == family or (heralds and cell.node.family not in system.families)
+        }
+        self._effectors = {name: n for name, n in watched.items() if isinstance(n, Effector)}
+        self._nodes = [
+            (k, n)
+            for k, n in watched.items()
+            if k not in self._effectors and (isinstance(n, Sensor) or n.events)
+        ]
+        self._slots = np.array([self._board.slots[name] for name, _ in self._nodes], dtype=np.int64)
+        self.seen = [
+            np.zeros((len(self._slots), size, 2)),
+            np.zeros((len(self._effectors), size, 5)),
+        ]
+        self._news, self._changed = (
+            np.zeros((len(self._slots), size), np.int64),
+            np.zeros((size, 5)),
+        )
+        _signals(self._board.signals, self._slots, self.seen[0], self._news)
+        for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._board.outputs[name], seen, self._changed)
 
     def events(self, state: State) -> list[Event]:
         """Return what has happened to the state's rows since the last call."""
         found: list[Event] = []
-        if _rises(self._board.signals, self._slots, self.seen[0], self._risen):
-            found += self._stimuli(state)
-        for index, name in enumerate(self._effectors):
-            motors = self._board.outputs[name]
-            if _changes(motors, self.seen[1][index], self._changed):
-                for row, change in zip(*np.nonzero(self._changed), strict=True):
-                    found.append(_motor_event(name, int(row), int(change), motors[row]))
+        if _signals(self._board.signals, self._slots, self.seen[0], self._news):
+            found += self._from_signals(state)
+        self.moving = False
+        for seen, (name, node) in zip(self.seen[1], self._effectors.items(), strict=True):
+            changed, moving = _changes(motors := self._board.outputs[name], seen, self._changed)
+            self.moving |= moving
+            for row, change in np.argwhere(self._changed).tolist() if changed else ():
+                found += _from_motor(name, node, row, change, motors[row])
         if found and len(state.rows) < len(self._changed):
             rows = set(state.rows.tolist())
             return [event for event in found if event.row in rows]
         return found
 
-    def _stimuli(self, state: State) -> Iterator[Event]:
-        sensors = list(self._sensors.values())
-        for index, row in zip(*np.nonzero(self._risen), strict=True):
-            sensor, signal = sensors[index], self._board.signals[self._slots[index], row]
-            details = {
-                "sense": sensor.sense,
-                "site": sensor.site,
-                "zone": ZONES[grade(signal["intensity"])],
-                "value": round(sensor.value(float(signal["intensity"])), 6),
-                "unit": sensor.unit,
-            }
-            stamped = state.time - 1.001 * state.dt <= signal["time"] <= state.time
-            yield Event("stimulus", int(row), details, float(signal["time"]) if stamped else None)
+    def _from_signals(self, state: State) -> Iterator[Event]:
+        for index, row in np.argwhere(self._news).tolist():
+            (name, node), signal = self._nodes[index], self._board.signals[self._slots[index], row]
+            if self._news[index, row] & _RISEN and isinstance(node, Sensor):
+                details = {
+                    "sense": node.sense,
+                    "site": SITES[signal["site"]],
+                    "zone": ZONES[grade(signal["intensity"])],
+                    "value": round(node.value(float(signal["intensity"]), signal["levels"]), 6),
+                    "unit": node.unit,
+                }
+                stamped = state.time - 1.001 * state.dt <= signal["time"] <= state.time
+                yield Event("stimulus", row, details, float(signal["time"]) if stamped else None)
+            if self._news[index, row] & _TOLD:
+                yield _told(name, node, row, signal)
 
 
-def _motor_event(name: str, row: int, change: int, motor: Record) -> Event:
+def report_contacts(contacts: Records, state: State, result: Result) -> None:
+    """Add an event for each new contact, and send flying objects back."""
+    context = state.moment.context
+    events, moves, names = (
+        list(result.events),
+        list(result.manipulations),
+        list(context.scene.objects),
+    )
+    for contact in contacts[(contacts["new"] == 1) & np.isin(contacts["touch"]["row"], state.rows)]:
+        row, name = int(contact["touch"]["row"]), names[contact["object"]]
+        details: dict[str, Any] = {"site": SITES[contact["touch"]["site"]], "object": name}
+        details |= {
+            "speed": round(float(contact["speed"]), 4),
+            "force": round(float(contact["touch"]["value"]), 2),
+        }
+        events.append(Event("contact", row, details))
+        if context.scene[name]["flying"][context.worlds[row]]:
+            place, rebound = contact["place"].copy(), contact["rebound"].copy()
+            moves.append(Move(name, place, velocity=rebound, where=state.rows == row))
+    result.events, result.manipulations = events, moves
+
+
+def _told(name: str, node: Node, row: int, out: Record) -> Event:
+    levels = {
+        level: float(f"{value:.6g}")
+        for level, value in zip(node.levels, out["levels"], strict=False)
+    }
+    return Event(node.events[out["what"]], row, {"node": name, "site": SITES[out["site"]]} | levels)
+
+
+def _from_motor(name: str, node: Node, row: int, change: int, motor: Record) -> Iterator[Event]:
     details: dict[str, str | float] = {"effector": name, "site": SITES[motor["site"]]}
     details["zone"] = ZONES[grade(motor["intensity"])]
-    if change:
-        return Event(MOTOR_EVENTS[change], row, details)
-    details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
-    return Event("reflex", row, details, float(motor["time"]))
+    if change == len(MOTOR_EVENTS):
+        yield _told(name, node, row, motor)
+    elif change == 0:
+        details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
+        yield Event(
+            "spread" if motor["secondary"] else "reflex", row, details, float(motor["time"])
+        )
+    elif not motor["secondary"]:
+        yield Event(MOTOR_EVENTS[change], row, details)
 
 
 @kernel
-def _rises(signals: Records, slots: Ints, zones: Floats, risen: Floats) -> bool:
-    """Mark where a sensor has entered a higher zone."""
-    any_risen = False
+def _signals(signals: Records, slots: Ints, seen: Floats, news: Ints) -> bool:
+    """Mark where a node has entered a higher zone, and where it has told of an event."""
+    found = False
     for k in range(len(slots)):
         for row in range(signals.shape[1]):
-            intensity = signals[slots[k], row]["intensity"]
-            zone = 2.0 if intensity >= RED else 1.0 if intensity > 0.0 else 0.0
-            risen[k, row] = zone > zones[k, row]
-            any_risen |= zone > zones[k, row]
-            zones[k, row] = zone
-    return any_risen
+            signal, last = signals[slots[k], row], seen[k, row]
+            zone = 2.0 if signal["intensity"] >= RED else 1.0 if signal["intensity"] > 0.0 else 0.0
+            news[k, row] = _RISEN * (zone > last[0]) + _TOLD * (signal["told"] > last[1])
+            found |= news[k, row] > 0
+            last[0], last[1] = zone, signal["told"]
+    return found
 
 
 @kernel
-def _changes(motors: Records, seen: Floats, changed: Floats) -> bool:
-    """Mark where each of MOTOR_EVENTS has happened."""
-    any_changed = False
+def _changes(motors: Records, seen: Floats, changed: Floats) -> tuple[bool, bool]:
+    """Mark where each event has happened. Say whether any has, and whether any row has a claim."""
+    any_changed, moving = False, False
     for row in range(len(motors)):
         motor = motors[row]
-        red = 1.0 if motor["intensity"] >= RED else 0.0
-        now = (float(motor["episode"]), red, float(motor["bounces"]), -np.sign(motor["claim"]))
-        for k in range(4):
+        red, moving = 1.0 if motor["intensity"] >= RED else 0.0, moving or motor["claim"] > 0.0
+        counts = (float(motor["episode"]), red, float(motor["bounces"]))
+        now = (*counts, -np.sign(motor["claim"]), float(motor["told"]))
+        for k in range(len(now)):
             # A reaction that begins red has not escalated.
             happened = now[k] > seen[row, k] and not (k == 1 and changed[row, 0])
+            # An arm that only gave way has nothing to recover from.
+            happened &= k != 3 or seen[row, 0] > 0.0
             changed[row, k], seen[row, k] = happened, now[k]
             any_changed |= happened
-    return any_changed
+    return any_changed, moving

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cosim.arrays import Floats
-from cosim.body.rig import Rig, site_index
+from cosim.body.rig import ARMS, LEGS, SEGMENTS, Rig, site_index
 from cosim.errors import InputError
 
 # Conduction speeds [m/s], as measured in humans.
-PAIN_FIBRE, TOUCH_FIBRE, MOTOR_FIBRE = 13.0, 55.0, 52.0
+PAIN_FIBRE, SLOW_FIBRE, TOUCH_FIBRE, MOTOR_FIBRE = 13.0, 0.8, 55.0, 52.0
 SYNAPSE = 0.001
 """The time to cross a synapse [s]; a textbook figure."""
+COUPLING = 0.02
+"""From a muscle's excitation to its first force [s]; an estimate."""
+_RIBS = SEGMENTS.index("ribs")
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,14 @@ class Gate:
 
 
 def _path_length(rig: Rig, site: str) -> Floats:
-    """Measure from the base of the neck to the shoulder, and along the bones to the site."""
-    world = rig.to_world(rig.stance)
+    """Measure along the bones: to a leg from the small of the back, and otherwise from the neck."""
+    world, side = rig.to_world(rig.stance), site.partition("_")[0]
     line = rig.skeleton.lineage(rig.site(site)["segment"]["joint"][0])
-    shoulder = rig.joint(f"{site.partition('_')[0]}_shoulder")
-    joints = [rig.joint("neck"), *line[line.index(shoulder) :]]
-    points = np.concatenate([world.positions[:, joints], rig.locate(site, world)[:, None]], axis=1)
-    return np.asarray(np.linalg.norm(np.diff(points, axis=1), axis=-1).sum(axis=1))
+    start, joints = world.positions[:, rig.joint("neck")], []
+    if site in LEGS:
+        start = world.locate(rig.segments["joint"][0, _RIBS], rig.segments["start"][:, _RIBS])
+        start, joints = start * (0, 1, 1), line[line.index(rig.joint(f"{side}_hip")) :]
+    elif site in ARMS:
+        joints = line[line.index(rig.joint(f"{side}_shoulder")) :]
+    ends = (start[:, None], world.positions[:, joints], rig.locate(site, world)[:, None])
+    return np.asarray(np.linalg.norm(np.diff(np.hstack(ends), axis=1), axis=-1).sum(axis=1))

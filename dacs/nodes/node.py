@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
@@ -12,7 +13,7 @@ from cosim.body.rig import Rig, site_index
 from cosim.errors import InputError
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.view import View
-from dacs.signals import motor
+from dacs.signals import motor, posture_motor
 
 NodeState: TypeAlias = dict[str, Records]
 """All that a node knows of its avatars: named arrays, with a row for each."""
@@ -35,7 +36,19 @@ class Inputs(NamedTuple):
 
 @dataclass(frozen=True)
 class Node(ABC):
-    """A part of a nervous system. It knows nothing of where it runs."""
+    """A part of a nervous system. It knows nothing of where it runs.
+
+    Attributes:
+        family: The reflex family whose MMU sends its events, and applies an effector's offsets.
+        levels: The names of up to four values that it reports to the trace and in its events.
+        events: The types of the events that it can `tell`.
+        only_answers: Whether it need not be stepped in a frame in which nothing reaches it.
+    """
+
+    family: ClassVar[str] = "withdrawal"
+    levels: ClassVar[tuple[str, ...]] = ()
+    events: ClassVar[tuple[str, ...]] = ()
+    only_answers: ClassVar[bool] = False
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the state at rest for a batch of bodies. Checkpoints save it."""
@@ -77,8 +90,8 @@ class Sensor(Node):
         """The way to its analyzer."""
         return Nerve(self.site)
 
-    def value(self, intensity: float) -> float:
-        """Return the value that gives an intensity."""
+    def value(self, intensity: float, levels: Sequence[float] = ()) -> float:
+        """Return the value that gives an intensity, while it reports some levels."""
         return self.threshold + intensity * (self.red - self.threshold)
 
 
@@ -92,11 +105,9 @@ class Effector(Node):
     """Turns its analyzer's signal into offsets on joints.
 
     Attributes:
-        family: The reflex family whose MMU applies the offsets.
         muscles: The names of the activations that it reports.
     """
 
-    family: ClassVar[str] = "withdrawal"
     muscles: ClassVar[tuple[str, ...]] = ()
 
     @property
@@ -113,3 +124,28 @@ class Effector(Node):
     def output(self) -> np.dtype[np.void]:
         """The record that its step fills."""
         return motor(len(self.roles), len(self.muscles))
+
+
+@dataclass(frozen=True)
+class PostureEffector(Effector):
+    """Shifts and bends the trunk, and places feet and hands. Feet that it leaves alone stay put.
+
+    Attributes:
+        parts: What it takes: "legs", "trunk" or "head". It takes an arm while that has a goal.
+        opens: Whether those arms let go of what they hold in a red reaction.
+        interrupts: Whether instructions are told that it has taken their joints.
+    """
+
+    parts: ClassVar[tuple[str, ...]] = ()
+    opens: ClassVar[bool] = False
+    interrupts: ClassVar[bool] = True
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """It turns no joint itself."""
+        return ()
+
+    @property
+    def output(self) -> np.dtype[np.void]:
+        """The record that its step fills."""
+        return posture_motor(len(self.muscles))

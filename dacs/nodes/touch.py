@@ -1,14 +1,16 @@
 """How a sensor takes in scripted touches."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import SITE, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, along, norm, quat, rotate, scale, store, vec
-from cosim.jit import helper
-from dacs.nodes.node import Sensor
+from cosim.jit import helper, kernel
+from dacs.nodes.node import Inputs, NodeState, Sensor
+from dacs.nodes.view import View
 from dacs.signals import say
 
 SKIN = record(
@@ -20,6 +22,20 @@ SKIN = record(
     intensity=float,
     edge=float,
 )
+
+
+@dataclass(frozen=True)
+class TouchSensor(Sensor):
+    """Feels the touches of its sense at its site, and nothing else."""
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Lay the sensor on each body's skin."""
+        return {"skin": skin_of(self, rig), "silent": np.zeros(1, np.int64)}
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Report the touches that are under way."""
+        if len(touches := view.touches(self.sense)) or not state["silent"][0]:
+            state["silent"][0] = _sense(state["skin"], touches, view.planned, view.time, out)
 
 
 def skin_of(sensor: Sensor, rig: Rig) -> Records:
@@ -39,6 +55,14 @@ def inward(skin: Record, world: Floats) -> Vec:
 
 
 @helper
+def push_direction(touch: Record, site: Record, world: Floats) -> Vec:
+    """Return the way that a touch on a site pushes, in one avatar's (J, 7) world pose."""
+    if vec(touch["direction"]) != ZERO:
+        return vec(touch["direction"])
+    return scale(rotate(quat(world[site["segment"]["joint"]]), vec(site["normal"])), -1.0)
+
+
+@helper
 def feel(skin: Record, value: float, direction: Vec) -> None:
     """Add one stimulus to what the skin feels in this frame."""
     intensity = (value - skin["threshold"]) / skin["span"]
@@ -52,11 +76,9 @@ def feel_touches(skins: Records, touches: Records, planned: Floats) -> None:
     """Add the touches that are at this site."""
     for k in range(len(touches)):
         touch = touches[k]
-        skin, direction = skins[touch["row"]], vec(touch["direction"])
+        skin = skins[touch["row"]]
         if touch["site"] == skin["index"]:
-            if direction == ZERO:
-                direction = inward(skin, planned[touch["row"]])
-            feel(skin, touch["value"], direction)
+            feel(skin, touch["value"], push_direction(touch, skin["site"], planned[touch["row"]]))
             skin["edge"] = max(skin["edge"], touch["edge"])
 
 
@@ -69,3 +91,13 @@ def report(skin: Record, threat: int, now: float, out: Record) -> None:
     say(out, vector, intensity, threat, skin["edge"] if skin["edge"] > -math.inf else now)
     store(skin["vector"], ZERO)
     skin["intensity"], skin["edge"] = 0.0, -math.inf
+
+
+@kernel
+def _sense(skins: Records, touches: Records, planned: Floats, now: float, out: Records) -> bool:
+    feel_touches(skins, touches, planned)
+    silent = True
+    for row in range(len(skins)):
+        report(skins[row], 0, now, out[row])
+        silent &= out[row]["intensity"] == 0.0
+    return silent

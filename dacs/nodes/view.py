@@ -1,7 +1,7 @@
 """What a node can know of a frame."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,8 +13,13 @@ TOUCH = record(
     value=float,  # in the sense's unit; 0 in the one frame that reports the touch's end
     direction=3,  # the way that it pushes, in the world; zero for straight into the skin
     edge=float,  # when it began or ended, if that was in this frame [s]; otherwise -inf
+    start=float,  # [s]
+    end=float,
+    push=float,  # for a blow, the force that moves the body in that time [N]
+    speed=float,  # and how fast it drives the struck part [m/s]
 )
 _NO_TOUCHES = np.zeros(0, TOUCH)
+_NO_MARKS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -28,7 +33,9 @@ class View:
         planned: (A, J, 7) this frame's pose in the world, without reflexes.
         solids: (W, O) the scene's SOLID records.
         worlds: (A,) the world that each avatar is in.
-        scripted: The TOUCH records of scripted stimuli, by sense.
+        scripted: The TOUCH records of scripted stimuli and of contacts, by sense.
+        holders: (A,) each avatar's mark on the solids that it holds.
+        keys: (A,) for random draws, from the seed and each avatar's name.
     """
 
     time: float
@@ -38,6 +45,8 @@ class View:
     solids: Records
     worlds: Ints
     scripted: Mapping[str, Records]
+    holders: Ints = field(default_factory=_NO_MARKS.copy)
+    keys: Ints = field(default_factory=_NO_MARKS.copy)
 
     def touches(self, sense: str) -> Records:
         """Return the TOUCH records of one sense, for all avatars and sites."""

@@ -83,6 +83,7 @@ def _trace(takes: Sequence[Take]) -> dict[str, Any]:
     sensors, intensities = table(felt, float)
     gate_names, gates = table([take.gates for take in takes], bool)
     muscles, activations = table([take.activations for take in takes], np.float32)
+    level_names, levels = table([take.levels for take in takes], np.float32)
     return {
         "format": ARRAYS_FORMAT,
         "time": takes[0].times,
@@ -94,4 +95,6 @@ def _trace(takes: Sequence[Take]) -> dict[str, Any]:
         "gates": gates,
         "muscles": muscles,
         "activations": activations,
+        "level_names": level_names,
+        "levels": levels,
     }

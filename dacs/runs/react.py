@@ -4,21 +4,30 @@ import math
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cosim import Character, Clip, Pose
-from cosim.errors import InputError, InputWarning, RunError, unknown
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.treadmill import ground_velocity
+from cosim.errors import InputError, InputWarning, RunError
 from cosim.files import replacing
-from dacs.anatomy.standard import FAMILIES
-from dacs.runtime.stimuli import Touch
+from dacs.anatomy.standard import PROTECTIVE, standard_body
+from dacs.effectors.balance import BalanceEffector
+from dacs.mmus.directives import Pin
+from dacs.runs.throws import Throw
+from dacs.runtime.stimuli import Heat, Touch
+from dacs.runtime.wiring import Latency
 from dacs.scenario.result import Result, play
-from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario
+from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
 
 LEAST_RATE = 100
-RECOVERY = 3.0
-"""A withdrawal is over this long after its stimulus [s]."""
+RECOVERY, STAGGER = 3.5, 12.0
+"""A withdrawal is over this long after its stimulus, and the steps back from a push [s]."""
+_LATEST_ONSET = 0.25  # [s]
 
 
 def react(
@@ -28,56 +37,81 @@ def react(
     *,
     loop: int = 1,
     extend: bool = False,
-    reflexes: Sequence[str] = FAMILIES,
+    reflexes: Sequence[str] = PROTECTIVE,
     placement: str = "inline",
+    exaggerate: float = 1.0,
+    latency: Latency | None = None,
+    pins: Sequence[str] = (),
+    additive: bool = False,
+    root_motion: str = "rejoin",
 ) -> Result:
     """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
 
     Args:
         clip: A BVH file. One of at most two frames is a pose, which is held until the body has
-            recovered.
-        stimuli: The touches, timed from the file's first frame.
+            recovered. One that walks in place is simulated as if it went along.
+        stimuli: The touches, sounds and throws, timed from the file's first frame.
         out: The BVH file to write, with the input's skeleton, channels, units and frame rate.
         loop: How many times to play the clip, each going on from where the last ended.
         extend: Hold the last frame until the body has recovered.
         reflexes: The families that may act.
         placement: Where the nodes run.
+        exaggerate: A factor on the reactions' size.
+        latency: A change to their delays.
+        pins: Sites that keep to the clip.
+        additive: Write only the offsets: each joint's turn and shift from the clip.
+        root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
 
     Returns:
         The simulation, at 100 frames a second or more. Its one avatar is "clip".
     """
     character = clip if isinstance(clip, Character) else Character.read(clip)
-    for family in reflexes:
-        if family not in FAMILIES:
-            raise InputError(unknown("reflex family", family, FAMILIES))
     fps, given = character.bvh.fps, _given(character, loop)
     for touch in stimuli:
         check_time(touch.start or 0.0, character, loop)
     extend = extend or character.is_pose
-    ends = [(touch.start or 0.0) + touch.duration + RECOVERY for touch in stimuli if extend]
+    ends = [(touch.start or 0.0) + touch.duration + _recovery(touch) for touch in stimuli if extend]
     count = max(len(given), math.ceil(min(max(ends, default=0.0), 1e9) * fps) + 1)
-    steps = math.ceil(LEAST_RATE / fps - 1e-9)
+    steps, (motion, walked) = math.ceil(LEAST_RATE / fps - 1e-9), _sensed(character, given)
+    balance = BalanceEffector(
+        root_motion, steps=not any(pin.endswith(("foot", "pelvis")) for pin in pins)
+    )
+    nerves = standard_body(reflexes=reflexes, balance=balance)
+    avatar = Avatar(character, nerves=nerves, exaggerate=exaggerate, latency=latency or Latency())
+    throws = [touch for touch in stimuli if isinstance(touch, Throw)]
     scenario = Scenario(
         name="clip",
-        avatars={"clip": Avatar(character, reflexes=tuple(dict.fromkeys(reflexes)))},
+        avatars={"clip": avatar},
         duration=(count - 1) / fps,
         rate=fps * steps,
-        stimuli=stimuli,
+        scene={f"ball{number}": own.ball(motion) for number, own in enumerate(throws, start=1)},
+        stimuli=[touch for touch in stimuli if touch not in throws],
+        plan={f"pin{number}": Step(partial(Pin, site)) for number, site in enumerate(pins)},
         placement=placement,
     )
     with ExitStack() as stack:
         draft = None if out is None else stack.enter_context(replacing(_checked(out, character)))
-        result = _simulate(scenario, character, given)
-        frames = result.takes["clip"].motion[::steps].copy()
-        recovered = max((e.time or 0.0 for e in result.events if e.type == "recovered"), default=0)
-        frames = frames[: max(len(given), math.ceil(recovered * fps - 1e-6) + 1)]
-        if character.calibration:
-            frames.data[0] = given.data[0]
+        result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
+        if result.errors:
+            raise RunError(result.errors[0].details["message"])
+        frames, shown = (
+            result.takes["clip"].motion[::steps].copy(),
+            np.minimum(range(count), len(given) - 1),
+        )
+        frames.translations[:, 0] -= walked[shown]
+        frames.data[: int(character.calibration)] = given.data[0]
+        moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
+        kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
+        frames = frames[: kept if stimuli or len(character.frames) else 0]
         if draft is not None:
-            character.edited(frames if stimuli or len(character.frames) else frames[:0]).write(
-                draft
+            bvh = (
+                character.offsets(given[shown[: len(frames)]], frames)
+                if additive
+                else character.edited(frames)
             )
-    _warn_if_cut_off(result)
+            bvh.write(draft)
+    if stimuli and "spontaneous" not in reflexes:
+        _warn_if_cut_off(result, bool(moved[-1]))
     return result
 
 
@@ -121,23 +155,24 @@ def _checked(out: str | Path, character: Character) -> Path:
     return path
 
 
-def _simulate(scenario: Scenario, character: Character, given: Pose) -> Result:
-    unsensed = given.copy()
+def _recovery(touch: Touch) -> float:
+    return RECOVERY if isinstance(touch, Heat) else STAGGER
+
+
+def _sensed(character: Character, given: Pose) -> tuple[Clip, Floats]:
+    """Return the motion to simulate, and (F, 3) what was added to its root to walk it along."""
+    frames, fps = given.copy(), character.bvh.fps
     if character.calibration:
-        unsensed.data[0] = given.data[1]
-    motion = Clip(character.rig, unsensed, character.bvh.fps)
-    result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
-    if result.errors:
-        raise RunError(result.errors[0].details["message"])
-    return result
+        frames.data[0] = given.data[1]
+    velocity = np.zeros(3) if character.is_pose else ground_velocity(character.clip())
+    walked = np.outer(np.arange(len(frames)) / fps, velocity)
+    frames.translations[:, 0] += walked
+    return Clip(character.rig, frames, fps), walked
 
 
-def _warn_if_cut_off(result: Result) -> None:
-    """Each side's last word should be that it has recovered."""
-    last = {
-        e.details["site"].partition("_")[0]: e.type for e in result.events if "site" in e.details
-    }
-    if set(last.values()) - {"recovered"}:
+def _warn_if_cut_off(result: Result, moving: bool) -> None:
+    felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)
+    if moving or felt > result.scenario.duration - _LATEST_ONSET:
         warnings.warn(
             "the clip ends before the body has recovered; "
             "--loop N plays it again, and --extend holds its last frame",

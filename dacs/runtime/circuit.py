@@ -12,7 +12,7 @@ from dacs.nodes.node import Effector, Inputs, Sensor
 from dacs.nodes.view import View
 from dacs.runtime.delay import DelayLines
 from dacs.runtime.wiring import Cell
-from dacs.signals import SIGNAL
+from dacs.signals import OUTPUT
 
 
 class Board:
@@ -24,7 +24,7 @@ class Board:
     """
 
     def __init__(self, cells: Sequence[Cell], size: int) -> None:
-        self.signals: Records = np.zeros((2 * len(cells), size), SIGNAL)
+        self.signals: Records = np.zeros((2 * len(cells), size), OUTPUT)
         self.slots = {cell.name: slot for slot, cell in enumerate(cells)}
         self.outputs: dict[str, Records] = {}
         for cell, row in zip(cells, self.signals, strict=False):
@@ -57,10 +57,11 @@ class Unit:
         self._board = board.signals if slots else None
         self._out = board.outputs[cell.name]
 
-    def step(self, view: View) -> None:
+    def step(self, view: View, anyway: bool = False) -> None:
         """Make one frame. The board must hold this frame's signals from below."""
-        if self._board is not None:
-            self._lines.carry(self._board, view.time)
+        news = self._board is not None and self._lines.carry(self._board, view.time)
+        if not (news or anyway) and self.cell.node.only_answers:
+            return
         try:
             self.cell.node.step(self.state, view, self._inputs, self._out)
         except Exception as error:
@@ -95,6 +96,11 @@ class Circuit:
         for unit in self.units:
             unit.step(view)
         self.end_frame()
+
+    def rehearse(self, view: View) -> None:
+        """Step every node once, whether it has anything to do or not."""
+        for unit in self.units:
+            unit.step(view, True)
 
     def end_frame(self) -> None:
         """Put by what the late links will carry in the next frame."""

@@ -39,9 +39,11 @@ class DelayLines:
         """All that changes."""
         return [self._lines, self._queues, self.arrived]
 
-    def carry(self, board: Records, now: float) -> None:
-        """Take in what is new on the (S, A) board, and deliver what is due."""
-        _carry(board, self._slots, self._thresholds, self._lines, self._queues, now, self.arrived)
+    def carry(self, board: Records, now: float) -> bool:
+        """Take in what is new on the (S, A) board, deliver what is due, and say if any was."""
+        return _carry(
+            board, self._slots, self._thresholds, self._lines, self._queues, now, self.arrived
+        )
 
 
 @kernel
@@ -53,8 +55,8 @@ def _carry(
     queues: Records,
     now: float,
     arrived: Records,
-) -> None:
-    room = queues.shape[2]
+) -> bool:
+    room, delivered = queues.shape[2], False
     for link in range(len(slots)):
         for row in range(lines.shape[1]):
             line, sent = lines[link, row], board[slots[link], row]
@@ -71,15 +73,19 @@ def _carry(
                 entry, signal = queues[link, row, line["first"]], arrived[link, row]
                 rises = entry["intensity"] > signal["intensity"]
                 _copy(entry, True, signal)
+                delivered = True
                 line["first"], line["count"] = (line["first"] + 1) % room, line["count"] - 1
                 # The end of a pulse that is shorter than a frame waits, or none would be seen.
                 if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
                     break
+    return delivered
 
 
 @helper
 def _is_news(sent: Record, is_open: bool, last: Record) -> bool:
-    if sent["threat"] != last["threat"] or sent["boost"] != last["boost"]:
+    if sent["threat"] != last["threat"] or sent["revision"] != last["revision"]:
+        return True
+    if sent["ache"] != last["ache"]:
         return True
     if not is_open:
         return bool(last["intensity"] != 0.0 or last["episode"] != 0)
@@ -94,7 +100,9 @@ def _is_news(sent: Record, is_open: bool, last: Record) -> bool:
 @helper
 def _copy(source: Record, is_open: bool, target: Record) -> None:
     target["time"], target["lag"], target["site"] = source["time"], source["lag"], source["site"]
-    target["threat"], target["boost"] = source["threat"], source["boost"]
+    target["threat"], target["ache"] = source["threat"], source["ache"]
+    target["revision"] = source["revision"]
+    store(target["gains"], source["gains"])
     target["intensity"] = source["intensity"] if is_open else 0.0
     target["episode"] = source["episode"] if is_open else 0
     store(target["vector"], vec(source["vector"]) if is_open else ZERO)

@@ -13,6 +13,8 @@ from cosim.body.pose import WorldPose
 from cosim.body.rig import Rig, site_index
 from cosim.body.scalar import Vec
 from cosim.errors import InputError, unknown
+from cosim.mmus.targets import heads
+from dacs.nodes.tissue import blow_of
 from dacs.nodes.view import TOUCH
 
 BRIEF = 0.15
@@ -27,8 +29,9 @@ ORIGINS: dict[str, Vec] = {
     "above": (0.0, 1.0, 0.0),
     "below": (0.0, -1.0, 0.0),
 }
+LOUDEST = 194.0  # [dB]
 _SLACK = 1e-9  # [s]
-_SCRIPTED = record(touch=TOUCH, start=float, end=float, relative=int, begun=int)
+_SCRIPTED = record(touch=TOUCH, start=float, end=float, relative=int, begun=int, placed=int, at=3)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,31 @@ class Hit(Touch):
     sense = "force"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sound(Touch):
+    """A sudden noise of a level [dB].
+
+    Attributes:
+        at: Where it is made [m]; its level is then that at 1 m. By default, that at the ear.
+    """
+
+    site: str = "head"
+    at: Vec | None = None
+    sense = "sound"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.value <= LOUDEST or not math.isfinite(sum(self.at or ())):
+            raise InputError(f"a sound needs a level of 0 to {LOUDEST:g} dB, and a finite place")
+
+
+@dataclass(frozen=True)
+class Directive(Touch):
+    """An order to the brain to keep an arm where it is, with a strength from 0 to 1."""
+
+    sense = "directive"
+
+
 class Script:
     """The touches that have not ended yet.
 
@@ -103,6 +131,13 @@ class Script:
         new["touch"]["direction"] = 0.0 if origin is None else -rot.unit(origin)
         new["start"] = now if touch.start is None else touch.start
         new["end"], new["relative"] = new["start"] + touch.duration, isinstance(touch.origin, str)
+        new["touch"]["start"], new["touch"]["end"] = new["start"], new["end"]
+        if touch.sense == Hit.sense:
+            new["touch"]["push"], new["touch"]["speed"] = blow_of(
+                touch.value, site_index(touch.site)
+            )
+        if isinstance(touch, Sound) and touch.at is not None:
+            new["placed"], new["at"] = 1, touch.at
         self.pending[touch.sense] = np.concatenate([self.pending.get(touch.sense, new[:0]), new])
 
     def advance(self, now: float, dt: float, rig: Rig, planned: WorldPose) -> dict[str, Records]:
@@ -120,6 +155,11 @@ class Script:
                 if (turned := new & (pending["relative"] == 1)).any():
                     turns = rot.about(rot.UP, rig.heading(planned)[touches["row"][turned]])
                     touches["direction"][turned] = rot.rotate(turns, touches["direction"][turned])
+                if (placed := new & (pending["placed"] == 1)).any():
+                    way = heads(rig, planned)[touches["row"][placed]] - pending["at"][placed]
+                    touches["direction"][placed] = rot.unit(way)
+                    far = np.maximum(np.linalg.norm(way, axis=1), 0.1)
+                    touches["value"][placed] -= 20 * np.log10(far)
             if (over := begun & (pending["end"] <= now + _SLACK)).any():
                 touches["edge"][over] = np.clip(pending["end"][over], now - dt, now)
                 touches["value"][over] = 0.0

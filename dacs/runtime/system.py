@@ -1,18 +1,25 @@
 """A nervous system at work for one batch of avatars."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cosim import wire
-from cosim.body.pose import WorldPose
+from cosim.arrays import Floats, Records
+from cosim.body.pose import Pose, WorldPose
 from cosim.core.context import Context
 from cosim.core.state import Moment
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
+from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
 from dacs.runtime.circuit import Board, Circuit
-from dacs.runtime.stimuli import Script, Touch
+from dacs.runtime.contacts import Contacts
+from dacs.runtime.stimuli import Hit, Script, Touch
+from dacs.runtime.wiring import Latency
 from dacs.runtime.wiring import wire as wire_up
 
 if TYPE_CHECKING:
@@ -31,9 +38,14 @@ class NervousSystem:
         address: A running Ray cluster to spread the actors over. By default Ray is started on
             this machine, and stopped again.
         link_timeout: How long the actors may take for a frame before the run ends [s].
+        seed: For the random draws of its nodes.
+        latency: A change to its delays.
 
     Attributes:
         cells: Its nodes, in the order of a frame.
+        families: Those that it has effectors of.
+        contacts: Where objects meet the bodies.
+        drift: (A, 3) how far steps have carried each body beyond its plan [m], if any.
         planned: The last frame as it would have been without reflexes; None before frame 1.
     """
 
@@ -43,6 +55,8 @@ class NervousSystem:
         placement: str = "inline",
         address: str | None = None,
         link_timeout: float = 10.0,
+        seed: int = 0,
+        latency: Latency | None = None,
     ) -> None:
         if placement not in PLACEMENTS:
             raise InputError(unknown("placement", placement, PLACEMENTS))
@@ -50,8 +64,12 @@ class NervousSystem:
             raise InputError("an address needs the placement 'limb' or 'node'")
         self.body = body or standard_body()
         self.placement, self.address, self.link_timeout = placement, address, link_timeout
-        self.cells = wire_up(self.body)
+        self.cells = tuple(map((latency or Latency()).of, wire_up(self.body)))
+        effectors = (cell.node for cell in self.cells if isinstance(cell.node, Effector))
+        self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
+        self.drift: Floats | None = None
+        self._drifting: list[Records] = []
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None]] = []
         self._circuit: Circuit | ActorCircuit | None = None
@@ -62,6 +80,11 @@ class NervousSystem:
     def board(self) -> Board:
         """Every node's latest output."""
         return self._running.board
+
+    @property
+    def started(self) -> bool:
+        """Whether it is part of a co-simulator."""
+        return self._context is not None
 
     @property
     def actors(self) -> list["Actor"]:
@@ -82,9 +105,21 @@ class NervousSystem:
             return
         self._waiting = [(touch, self._rows(touch, rows, context)) for touch, rows in self._waiting]
         rig, rate = context.rig, context.rate
+        digests = (
+            hashlib.sha256(f"{self.seed} {name}".encode()).digest() for name in context.names
+        )
+        self._keys = np.array([int.from_bytes(digest[:7]) for digest in digests], np.int64)
+        self._roots, self._handed_over = np.zeros((2, len(rig), 3))
+        struck = [
+            c.node.site
+            for c in self.cells
+            if isinstance(c.node, Sensor) and c.node.sense == Hit.sense
+        ]
+        self.contacts = Contacts(context, struck)
         # A rehearsal compiles the kernels once, so that no frame and no actor has to.
         rest = rig.to_world(rig.stance)
-        Circuit(self.cells, rig, rate).step(self._view(context, 0.0, rest, rest, {}))
+        Circuit(self.cells, rig, rate).rehearse(view := self._view(context, 0.0, rest, rest, {}))
+        Contacts(context, struck).find(view)
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
@@ -104,24 +139,46 @@ class NervousSystem:
         context, self._frame = moment.context, moment.frame
         now, planned = moment.frame / context.rate, context.rig.to_world(moment.constrained)
         self.planned = planned
+        self._hand_over(moment.current)
+        if self.drift is not None:
+            planned.positions[:] += self.drift[:, None]
         self._schedule(now)
         touches = self._script.advance(now, 1 / context.rate, context.rig, planned)
-        self._running.step(self._view(context, now, moment.initial_world, planned, touches))
+        view = self._view(context, now, moment.initial_world, planned, touches)
+        self.contacts.find(view)
+        if len(found := self.contacts.found["touch"]):
+            touches[Hit.sense] = np.concatenate([view.touches(Hit.sense), found])
+        self._running.step(view)
+        self._note_drift()
+
+    def follow_drift(self, motors: Sequence[Records], gain: float) -> None:
+        """Have `drift` follow some posture effectors' records, which an MMU applies."""
+        self._drifting, self._gain = list(motors), gain
+
+    def carried(self, pose: Pose) -> Pose:
+        """Return a pose of all rows, moved by the drift."""
+        pose = pose.copy()
+        pose.translations[:, 0] += 0.0 if self.drift is None else self.drift
+        return pose
 
     def save(self) -> bytes:
         """Return the state of every node and of the scripted stimuli, whatever the placement."""
         assert self._context is not None
         self._schedule(max(self._frame + 1, 1) / self._context.rate)
         outputs = {cell.name: self.board.read(cell.name) for cell in self.cells}
-        return wire.pack([self._frame, self._script.pending, self._running.save(), outputs])
+        around = [self.contacts.save(), self._roots, self._handed_over]
+        return wire.pack([self._frame, self._script.pending, self._running.save(), outputs, around])
 
     def load(self, checkpoint: bytes) -> None:
         """Go back to what `save` returned."""
-        frame, pending, states, outputs = wire.unpack(checkpoint)
+        frame, pending, states, outputs, around = wire.unpack(checkpoint)
         if list(outputs) != [cell.name for cell in self.cells]:
             raise InputError("the checkpoint is of another nervous system")
         self._running.load(states, outputs)
         self._frame, self._script.pending, self._waiting = frame, pending, []
+        self.contacts.load(around[0])
+        self._roots, self._handed_over = around[1:]
+        self._note_drift()
 
     def close(self) -> None:
         """End the actors."""
@@ -133,6 +190,25 @@ class NervousSystem:
         if self._circuit is None:
             raise InputError("the nervous system is not part of a co-simulator yet")
         return self._circuit
+
+    def _hand_over(self, current: Pose) -> None:
+        """A plan that has gone on from where the steps led has the drift in it already."""
+        roots = current.translations[:, 0]
+        if self.drift is not None:
+            left = np.linalg.norm(roots - self._roots - self.drift, axis=1)
+            taken = left < 0.5 * np.linalg.norm(self.drift, axis=1)
+            self._handed_over[taken] += self.drift[taken]
+            self._note_drift()
+        if self._drifting:
+            self._roots[:] = roots
+
+    def _note_drift(self) -> None:
+        self.drift = None
+        if any(motors["drift"].any() for motors in self._drifting):
+            drift = (
+                self._gain * sum(motors["drift"] for motors in self._drifting) - self._handed_over
+            )
+            self.drift = drift * (np.abs(drift) > 1e-9) if np.abs(drift).max() > 1e-9 else None
 
     def _schedule(self, now: float) -> None:
         while self._waiting:
@@ -150,9 +226,8 @@ class NervousSystem:
             raise InputError(unknown("avatar", touch.avatar, names))
         return list(range(len(names))) if touch.avatar is None else [names.index(touch.avatar)]
 
-    @staticmethod
     def _view(
-        context: Context, now: float, felt: WorldPose, planned: WorldPose, touches: Any
+        self, context: Context, now: float, felt: WorldPose, planned: WorldPose, touches: Any
     ) -> View:
-        solids = context.scene.solids
-        return View(now, 1 / context.rate, felt.data, planned.data, solids, context.worlds, touches)
+        scene = (context.scene.solids, context.worlds, touches, context.holders, self._keys)
+        return View(now, 1 / context.rate, felt.data, planned.data, *scene)

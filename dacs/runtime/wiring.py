@@ -1,11 +1,11 @@
 """Flattens a tree of entities into cells, in the order of a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.nerve import Gate, Nerve
-from dacs.nodes.node import Node
+from dacs.nodes.node import Effector, Node
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,35 @@ class Cell:
     def late(self) -> tuple[Link, ...]:
         """The links that are a frame late."""
         return self.above + self.beside
+
+
+@dataclass(frozen=True)
+class Latency:
+    """A change to all delays: a factor on each nerve's, and a time before each effector [s]."""
+
+    factor: float = 1.0
+    added: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.factor <= 10 and 0 <= self.added <= 2):
+            raise InputError("a latency is a factor from 0 to 10, or a time from 0 to 2 s")
+
+    def of(self, cell: Cell) -> Cell:
+        """Return a cell with its links changed."""
+        added, factor = self.added * isinstance(cell.node, Effector), max(self.factor, 1e-9)
+
+        def changed(links: tuple[Link, ...]) -> tuple[Link, ...]:
+            nerves = (
+                Nerve(n.site, n.speed / factor, n.pause * factor + added)
+                for n in (own.nerve for own in links)
+            )
+            return tuple(
+                replace(own, nerve=nerve) for own, nerve in zip(links, nerves, strict=True)
+            )
+
+        return replace(
+            cell, below=changed(cell.below), above=changed(cell.above), beside=changed(cell.beside)
+        )
 
 
 def wire(root: ControlEntity) -> tuple[Cell, ...]:

@@ -1,11 +1,21 @@
 """The avatars of a scenario that one co-simulator runs."""
 
+import math
 from collections.abc import Mapping
 
-from cosim import CoSimulator, Instruction, Rig, Scene
+import numpy as np
+
+from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene
+from cosim.core.events import ENDINGS
+from cosim.core.task import WAITING
+from dacs.anatomy.standard import FAMILIES
+from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
 from dacs.scenario.scenario import Avatar, Scenario, Step
+
+RETREAT = "retreat"
+"""The id of the instruction that a brain gives itself."""
 
 
 class Batch:
@@ -32,8 +42,20 @@ class Batch:
         self.system: NervousSystem | None = None
         if families := each[0].reflexes:
             where = (scenario.placement, scenario.address, scenario.link_timeout)
-            self.system = NervousSystem(each[0].nerves, *where)
-            plan += [Instruction(family, Reflex(self.system, family)) for family in families]
+            self.system = system = NervousSystem(
+                each[0].nerves, *where, scenario.seed, each[0].latency
+            )
+            families = [
+                own
+                for own in dict.fromkeys((*FAMILIES, *families))
+                if own in families and own in system.families
+            ]
+            plan += [Instruction(own, Reflex(system, own, each[0].exaggerate)) for own in families]
+            if getattr(each[0].nerves.analyzer, "retreats", False) and families:
+                plan.append(Instruction(RETREAT, Retreat(system), patience=math.inf, optional=True))
+            self.system = system if families else None
+        for instruction in plan:
+            self._wire(instruction)
         pose = rig.standing([a.at for a in each], [a.facing for a in each])
         others = [own for id, own in scenario.avatars.items() if id not in avatars]
         elsewhere = [family for own in others for family in own.reflexes]
@@ -48,18 +70,32 @@ class Batch:
             names=names,
             elsewhere=elsewhere,
             handover=scenario.handover,
+            solvers=(*SOLVERS, Injuries(each[0].injuries)) if each[0].injuries else SOLVERS,
         )
+
+    def step(self, pose: Pose | None) -> list[Event]:
+        """Make a frame. A retreat that has ended waits for the brain's next order."""
+        events, schedule = self.cosim.step(pose), self.cosim.plan.schedule
+        if rows := [e.row for e in events if e.source == RETREAT and e.type in ENDINGS]:
+            schedule[RETREAT].move(np.array(rows), WAITING)
+            schedule.touch()
+        return events
 
     def assign(self, id: str, step: Step) -> None:
         """Add a step during the run, or expect its events if it is for other avatars."""
         if (rows := self.rows_of(step.avatar)) == []:
             self.cosim.plan.schedule.elsewhere.add(id)
         else:
-            self.cosim.assign(step.instruction(id, rows))
+            self.cosim.assign(self._wire(step.instruction(id, rows)))
 
     def rows_of(self, name: str | None) -> list[int] | None:
         """Return the rows that a name means here, or None for all."""
         return None if name is None else self.rows.get(name, [])
+
+    def _wire(self, instruction: Instruction) -> Instruction:
+        if isinstance(instruction.mmu, Wired):
+            instruction.mmu.system = self.system
+        return instruction
 
 
 def batch_groups(avatars: Mapping[str, Avatar]) -> list[dict[str, Avatar]]:
@@ -74,5 +110,7 @@ def batch_groups(avatars: Mapping[str, Avatar]) -> list[dict[str, Avatar]]:
 
 
 def _alike(a: Avatar, b: Avatar) -> bool:
-    same_nerves = (a.nerves, tuple(a.reflexes)) == (b.nerves, tuple(b.reflexes))
-    return same_nerves and a.character.rig.matches(b.character.rig)
+    first, second = (
+        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
+    )
+    return first == second and a.character.rig.matches(b.character.rig)

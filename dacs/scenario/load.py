@@ -1,5 +1,6 @@
 """Reads a scenario file, and builds what it describes."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -13,8 +14,10 @@ from cosim.body.scalar import quat, vec
 from cosim.errors import InputError, InputWarning, unknown
 from cosim.scene.shapes import Shape
 from cosim.scene.track import read_track
+from dacs.analyzers.brain import Brain
 from dacs.anatomy.standard import standard_body
-from dacs.runtime.stimuli import Heat, Hit, Touch
+from dacs.effectors.balance import BalanceEffector
+from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.scenario import schema
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
@@ -45,6 +48,11 @@ def load_scenario(source: str | Path, overrides: Mapping[str, Any] | None = None
             raise InputError(unknown("file or shipped scenario", source, shipped))
         path = shipped[str(source)]
     return _Builder(Document(path, overrides or {})).scenario()
+
+
+def _injury(entry: schema.InjuryEntry) -> cosim.Injury:
+    reach = math.pi if entry.range is None else entry.range
+    return cosim.Injury(0.0 if entry.locked else reach, entry.strength)
 
 
 class _Builder:
@@ -111,7 +119,16 @@ class _Builder:
         with self.document.blame(*place, "senses"):
             standard_body(entry.limbs, senses)
         with self.document.blame(*place, "withdrawal"):
-            nerves = standard_body(entry.limbs, senses, **model)
+            nerves = standard_body(
+                entry.limbs,
+                senses,
+                entry.reflexes,
+                gloves=entry.gloves,
+                shoes=entry.shoes,
+                brain=Brain(**entry.brain.model_dump()),
+                balance=BalanceEffector(entry.root_motion),
+                **model,
+            )
         return Avatar(
             character,
             at=self.frame.point(entry.at),
@@ -119,6 +136,7 @@ class _Builder:
             count=entry.count,
             nerves=nerves,
             reflexes=tuple(dict.fromkeys(entry.reflexes)) if entry.limbs else (),
+            injuries={role: _injury(own) for role, own in entry.injuries.items()},
         )
 
     def solid(self, entry: schema.ObjectEntry, place: Place) -> cosim.SceneObject:
@@ -141,6 +159,10 @@ class _Builder:
             entry.heat_radius * frame.unit,
             entry.heat_falloff * frame.unit,
             track,
+            mass=entry.mass,
+            material=entry.material,
+            velocity=vec(frame.directions(entry.velocity)) if entry.velocity else None,
+            thrown_at=entry.thrown_at,
         )
 
     def shape(self, entry: schema.ObjectEntry) -> Shape:
@@ -159,9 +181,12 @@ class _Builder:
         given = {"start": entry.start, "duration": entry.duration, "avatar": entry.avatar}
         options: dict[str, Any] = given | ({} if origin is None else {"origin": origin})
         kind, value = (Heat, entry.heat) if entry.hit is None else (Hit, entry.hit)
-        touch = kind(entry.site, value or 0.0, **options)
+        touch = kind(entry.site or "head", value or 0.0, **options)
+        if entry.sound is not None:
+            at = None if entry.at is None else self.frame.point(entry.at)
+            touch = Sound(entry.sound, at=at, **options)
         if entry.start > self.file.duration:
             self.warn((*place, "start"), f"the run ends before it, at {self.file.duration:g} s")
         if not any(avatar.feels(touch) for avatar in self.reader.chosen(entry.avatar, place)):
-            self.warn(place, f"no avatar has a {touch.sense} sensor on {entry.site} to feel it")
+            self.warn(place, f"no avatar has a {touch.sense} sensor on {touch.site} to feel it")
         return touch

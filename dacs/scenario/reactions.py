@@ -18,7 +18,7 @@ VISIBLE = 0.005
 
 @dataclass(frozen=True)
 class Reaction:
-    """One withdrawal. Distances and speeds are those of the site, relative to its planned path.
+    """One reflex. Distances and speeds are those of the site, relative to its planned path.
 
     Attributes:
         avatar: Whose it is.
@@ -33,6 +33,8 @@ class Reaction:
         travel: The furthest that the site went [m].
         recovery_time: The time from the stimulus until the limb was exactly back on its plan
             [s]; None if the run ended first.
+        family: The reflex family that answered.
+        latency: The time from the stimulus until the muscles pulled [s]. A blow moves a site sooner.
     """
 
     avatar: str
@@ -46,6 +48,8 @@ class Reaction:
     peak_speed: float
     travel: float
     recovery_time: float | None
+    family: str
+    latency: float
 
 
 def measure(take: Take, events: Sequence[Event]) -> list[Reaction]:
@@ -67,17 +71,21 @@ def _measure(take: Take, event: Event, until: float | None, recovered: float | N
     first = math.floor(start * take.rate + 1e-6)
     span = slice(first, max(end, first + 2))
     site = SITES[take.leads[event.details["effector"]][span][-1]]
-    there = [name for name, sensor in take.sensors.items() if sensor.site == site]
+    family = event.source.rpartition(".")[2]
+    own = {name: sensor for name, sensor in take.sensors.items() if sensor.family == family}
+    there = [name for name, sensor in own.items() if sensor.site == site] or own
     felt = {name: float(take.intensities[name][span].max()) for name in there or take.sensors}
     strongest = max(felt, key=felt.__getitem__)
     sensor, departure = take.sensors[strongest], take.departure(site)[span]
     distance = np.linalg.norm(departure - departure[0], axis=1)
-    moved = _crossing(distance, VISIBLE)
+    moved = crossing(distance, VISIBLE)
+    peak = int(take.intensities[strongest][span].argmax())
+    levels = [float(take.levels[f"{strongest}.{name}"][span][peak]) for name in sensor.levels]
     return Reaction(
         take.name,
         site,
         sensor.sense,
-        round(sensor.value(felt[strongest]), 6),
+        round(sensor.value(felt[strongest], levels), 6),
         sensor.unit,
         ZONES[grade(felt[strongest])],
         start,
@@ -85,10 +93,12 @@ def _measure(take: Take, event: Event, until: float | None, recovered: float | N
         round(float(np.linalg.norm(np.diff(departure, axis=0), axis=1).max()) * take.rate, 6),
         round(float(distance.max()), 6),
         None if recovered is None else round(recovered - start, 6),
+        family,
+        round((event.time or 0.0) - start, 6),
     )
 
 
-def _crossing(values: Floats, level: float) -> float | None:
+def crossing(values: Floats, level: float) -> float | None:
     """Return the fractional index at which values that start below a level first reach it."""
     if values.max() < level:
         return None

@@ -28,6 +28,7 @@ class Take:
         intensities: (F,) the output of every sensor and analyzer, by name.
         gates: (F,) whether each entity's signal passed on to its parent, by the entity's name.
         activations: (F,) by effector and muscle, as in "left_arm.effector.elbow_flexor".
+        levels: (F,) the other values that nodes report, as in "left_hand.heat.skin".
         leads: (F,) for each effector, the place in SITES of the site that led it.
     """
 
@@ -41,6 +42,7 @@ class Take:
     gates: dict[str, NDArray[np.bool_]]
     activations: dict[str, NDArray[np.float32]]
     leads: dict[str, NDArray[np.int8]]
+    levels: dict[str, NDArray[np.float32]]
 
     @property
     def times(self) -> Floats:
@@ -73,6 +75,10 @@ class Recorder:
         self._planned = np.empty((size, frames, len(SITES), 7))
         self._intensities = np.zeros((frames, len(self._cells), size))
         self._leads = np.zeros((frames, len(self._effectors), size), np.int8)
+        self._reporting = [
+            k for k, c in enumerate(self._cells) if c.node.levels and c.name not in self._effectors
+        ]
+        self._levels = np.zeros((frames, len(self._reporting), size, 4), np.float32)
         self._activations = [
             np.zeros((frames, size, len(node.muscles)), np.float32)
             for node in self._effectors.values()
@@ -86,6 +92,7 @@ class Recorder:
         self._planned[:, frame] = planned.data[:, self._site_joints]
         if system:
             self._intensities[frame] = system.board.signals["intensity"][: len(self._cells)]
+            self._levels[frame] = system.board.signals["levels"][self._reporting]
             for index, name in enumerate(self._effectors):
                 motor = system.board.outputs[name]
                 self._activations[index][frame] = motor["activations"]
@@ -129,4 +136,9 @@ class Recorder:
                 for k, muscle in enumerate(node.muscles)
             },
             {name: self._leads[made, k, row] for k, name in enumerate(self._effectors)},
+            {
+                f"{self._cells[slot].name}.{level}": self._levels[made, k, row, index]
+                for k, slot in enumerate(self._reporting)
+                for index, level in enumerate(self._cells[slot].node.levels)
+            },
         )

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from cosim.body.scalar import ZERO, Vec
+from cosim.core.injuries import Injury
 from cosim.errors import InputError
 from cosim.formats.character import Character
 from cosim.plans.playerml.replies import Credit
@@ -16,6 +17,7 @@ from cosim.scene.scene import SceneObject
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import FAMILIES, standard_body
 from dacs.runtime.stimuli import Touch
+from dacs.runtime.wiring import Latency
 from dacs.scenario.inputs import INPUT
 
 MAX_FRAMES = 1_000_000
@@ -33,7 +35,10 @@ class Avatar:
         facing: Its angle about +Y [rad]; 0 faces +Z.
         count: How many there are. They stand in the same place, and never meet each other.
         nerves: Its tree of control entities.
-        reflexes: The families that may move it.
+        reflexes: The families that may move it, if its nerves have their effectors.
+        injuries: By role, its joints that are locked, narrowed or weak.
+        exaggerate: A factor on its reflexes' offsets.
+        latency: A change to its nerves' delays.
     """
 
     character: Character
@@ -43,6 +48,9 @@ class Avatar:
     count: int = 1
     nerves: ControlEntity = field(default_factory=standard_body)
     reflexes: Sequence[str] = FAMILIES
+    injuries: Mapping[str, Injury] = field(default_factory=dict)
+    exaggerate: float = 1.0
+    latency: Latency = field(default_factory=Latency)
 
     def names(self, id: str) -> list[str]:
         """Return what each of them is called, given the entry's id."""

@@ -4,16 +4,20 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from cosim.core.injuries import JOINTS
 from cosim.errors import InputError, unknown
+from cosim.scene.materials import MATERIALS
 from cosim.scene.scene import AMBIENT
-from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES, SPEEDS
+from dacs.analyzers.brain import TEMPERAMENTS
+from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES, SPEEDS
+from dacs.effectors.balance import ROOT_MOTIONS
 from dacs.runtime.stimuli import BRIEF, ORIGINS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.fields import Entry, PartError, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
-from dacs.sensors.heat import SOURCES
+from dacs.sensors.heat import COVERS, SOURCES
 
 VERSION = 1
 MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS = 10_000, 2_000, 2_000, 20
@@ -36,6 +40,22 @@ class WithdrawalEntry(Entry):
     effector: str = "arm"
 
 
+class BrainEntry(Entry):
+    """What kind of person it is."""
+
+    temperament: Annotated[str, one_of("temperament", TEMPERAMENTS)] = "average"
+    variation: Annotated[float, Field(ge=0, le=1)] = 0.0
+    retreats: bool = False
+
+
+class InjuryEntry(Entry):
+    """What is left of a joint."""
+
+    locked: bool = False
+    range: Annotated[f.Angle, Field(ge=0)] | None = None
+    strength: Annotated[float, Field(ge=0, le=1)] = 1.0
+
+
 class AvatarEntry(Entry):
     """One avatar, or `count` alike."""
 
@@ -46,8 +66,13 @@ class AvatarEntry(Entry):
     count: Annotated[int, Field(ge=1, le=MAX_AVATARS)] = 1
     limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
     senses: list[str] = list(SENSES)
-    reflexes: list[Annotated[str, one_of("reflex family", FAMILIES)]] = list(FAMILIES)
+    reflexes: list[Annotated[str, one_of("reflex family", FAMILIES)]] = list(PROTECTIVE)
     withdrawal: WithdrawalEntry = WithdrawalEntry()
+    brain: BrainEntry = BrainEntry()
+    gloves: Annotated[str, one_of("cover", COVERS)] = "none"
+    shoes: Annotated[str, one_of("cover", COVERS)] = "none"
+    root_motion: Annotated[str, one_of("root motion", ROOT_MOTIONS)] = "auto"
+    injuries: dict[Annotated[str, one_of("joint", JOINTS)], InjuryEntry] = {}
 
 
 class ObjectEntry(Entry):
@@ -65,6 +90,10 @@ class ObjectEntry(Entry):
     heat_falloff: f.Distance = 0.0
     track: str | None = None
     speed: Annotated[float, Field(gt=0)] = 1.0
+    mass: f.Mass | None = None
+    material: Annotated[str, one_of("material", MATERIALS)] | None = None
+    velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
+    thrown_at: f.Time = 0.0
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
@@ -74,11 +103,13 @@ class ObjectEntry(Entry):
 
 
 class StimulusEntry(Entry):
-    """A touch of heat, or a hit."""
+    """A touch of heat, a hit or a sound."""
 
     heat: f.Temperature | None = None
     hit: f.Force | None = None
-    site: f.Site
+    sound: f.Level | None = None
+    site: f.Site | None = None
+    at: f.Point | None = None
     avatar: str | None = None
     origin: Any = Field(None, alias="from")
     start: f.Time = 0.0
@@ -95,8 +126,14 @@ class StimulusEntry(Entry):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.heat is None) == (self.hit is None):
-            raise InputError("a stimulus needs exactly one of: heat, hit")
+        if sum(own is not None for own in (self.heat, self.hit, self.sound)) != 1:
+            raise InputError("a stimulus needs exactly one of: heat, hit, sound")
+        if self.sound is None and self.site is None:
+            raise InputError("the key 'site' is missing")
+        if self.sound is None and self.at is not None:
+            raise PartError("at", "only a sound has a place; a touch has a site")
+        if self.sound is not None and self.site not in (None, "head"):
+            raise PartError("site", "a sound is heard by the head")
         return self
 
 

@@ -138,7 +138,7 @@ class Simulation:
         events = self._teller.begin() if self._teller and self.frame < 0 else []
         news = self._inputs.take(self.frame + 1)
         self._share(news, None)
-        found = [batch.cosim.step(base) for batch, base in zip(self.batches, bases, strict=True)]
+        found = [batch.step(base) for batch, base in zip(self.batches, bases, strict=True)]
         for batch, own in zip(self.batches, found, strict=True):
             self._share(own, batch)
             news += own

@@ -1,72 +1,104 @@
-"""Feeling heat."""
+"""Feeling heat and cold.
 
+An object with a material warms the skin by conduction and radiation, and receptors under it answer.
+One without is felt at once, through a field that falls off with distance.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cosim.arrays import Floats, Ints, Record, Records
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import Rig
-from cosim.body.scalar import Vec, clamp, norm, origin, place, sub, unit, vec
+from cosim.body.scalar import ZERO, Vec, along, clamp, norm, origin, place, store, sub, unit, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.scene import AMBIENT
 from cosim.scene.shapes import may_reach, segment_distance
-from dacs.nodes.nerve import PAIN_FIBRE, Nerve
+from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
+from dacs.nodes.physique import ends_of
 from dacs.nodes.touch import feel, feel_touches, inward, report, skin_of
 from dacs.nodes.view import View
+from dacs.sensors.skin import BURNS, LAYERS, RECEPTORS, RESTING, conduct, contact_temperature
+from dacs.signals import tell
 
 SOURCES = ("surface", "point")
+COVERS = {"none": 0.0, "nitrile": 0.0006, "cotton": 0.02, "leather": 0.012, "insulated": 0.08}
+"""The thermal resistance of gloves and shoes [m²K/W]; estimates."""
+SLOW, FAST, THICK_SKIN, COLD = 41.7, 44.5, 1.3, 15.0
+"""Where slow and fast fibres begin to fire, what palms and soles add, and where cold hurts [°C]."""
+_COLD_SPAN = 30.0  # from there to red [K]; an estimate
 _CONTACT = 0.002  # skin this close to a surface touches it [m]
-_SLACK = 1e-9  # [s]
+_FAINTEST, _SIGMA = 100.0, 5.67e-8  # the least radiant heat that counts [W/m²]
+_SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; slow fibres carry one value for each slot
+_FEELING = record(
+    layers=LAYERS,
+    insulation=float,
+    thickness=float,  # what it adds to the thresholds [K]
+    away=3,  # from what last warmed or cooled it
+    slow_delay=float,  # [s]
+    aches=_SLOTS,
+    slot=int,
+    aching_until=float,  # [s]
+)
 
 
 @dataclass(frozen=True)
 class HeatSensor(Sensor):
-    """The temperature at a site [°C], from hot objects and scripted touches.
+    """The temperature at a site [°C], from objects and scripted touches. It tells of a "burn".
 
     Attributes:
-        source: "surface" measures from an object's surface to the nearest skin of the segment.
+        source: For the field, "surface" measures from an object's surface to the nearest skin.
             "point" measures from its centre to the middle of the site, as Gutierrez et al. do.
+        cover: What the site wears: one of COVERS. It acts on objects with a material.
     """
 
     threshold: float = 40.0
     red: float = 80.0
     source: str = "surface"
-    sense = "heat"
-    unit = "°C"
+    cover: str = "none"
+    sense, unit = "heat", "°C"
+    levels, events = ("skin", "damage", "degree"), ("burn",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.source not in SOURCES:
             raise InputError(unknown("heat source model", self.source, SOURCES))
+        if self.cover not in COVERS:
+            raise InputError(unknown("cover", self.cover, COVERS))
 
     @property
     def nerve(self) -> Nerve:
         """Burning pain travels on thin, slow fibres."""
         return Nerve(self.site, PAIN_FIBRE)
 
+    def value(self, intensity: float, levels: Sequence[float] = ()) -> float:
+        """Return the temperature that gives an intensity, to skin that is warm or cold."""
+        cold = len(levels) and levels[0] < COLD
+        return COLD - intensity * _COLD_SPAN if cold else super().value(intensity)
+
     def create_state(self, rig: Rig) -> NodeState:
         """Lay the sensor on each body's skin."""
-        return {"skin": skin_of(self, rig)}
+        feeling = np.zeros(len(rig), _FEELING)
+        feeling["insulation"] = COVERS[self.cover]
+        feeling["thickness"] = THICK_SKIN * self.site.endswith(("hand", "foot"))
+        slow = Nerve(self.site, SLOW_FIBRE).delay(rig) - self.nerve.delay(rig)
+        feeling["slow_delay"] = np.clip(slow, _SLOT, (_SLOTS - 2) * _SLOT)
+        return {"skin": skin_of(self, rig), "feeling": feeling}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the heat on the skin, and whether the planned pose would meet any."""
-        _sense(
-            state["skin"],
-            self.source == "point",
-            view.touches(self.sense),
-            view.solids,
-            view.worlds,
-            view.felt,
-            view.planned,
-            view.time,
-            view.dt,
-            out,
-        )
+        own = (state["skin"], state["feeling"], self.source == "point", view.touches(self.sense))
+        _sense(*own, view.solids, view.worlds, view.felt, view.planned, view.time, view.dt, out)
 
 
 @kernel
 def _sense(
     skins: Records,
+    feelings: Records,
     from_point: bool,
     touches: Records,
     solids: Records,
@@ -79,35 +111,131 @@ def _sense(
 ) -> None:
     feel_touches(skins, touches, planned)
     for row in range(len(skins)):
-        skin, threat = skins[row], 0
+        skin, feeling, threat, conducts = skins[row], feelings[row], 0, False
         for k in range(solids.shape[1]):
             solid = solids[worlds[row], k]
-            if solid["temperature"] <= skin["threshold"] or solid["heat_from"] > now + _SLACK:
+            if solid["heat_from"] > now + _SLACK:
                 continue
-            temperature, away = _heat(solid, skin, felt[row], from_point)
-            feel(skin, temperature, away)
-            if temperature > skin["threshold"] and solid["heat_from"] > now - dt + _SLACK:
-                skin["edge"] = max(skin["edge"], min(solid["heat_from"], now))
-            if not threat and _heat(solid, skin, planned[row], from_point)[0] > skin["threshold"]:
-                threat = 1
+            if solid["effusivity"] > 0.0:
+                conducts = True
+            elif solid["temperature"] > skin["threshold"]:
+                temperature, away = _field(solid, skin, felt[row], from_point)
+                feel(skin, temperature, away)
+                if temperature > skin["threshold"] and solid["heat_from"] > now - dt + _SLACK:
+                    skin["edge"] = max(skin["edge"], min(solid["heat_from"], now))
+                if (
+                    not threat
+                    and _field(solid, skin, planned[row], from_point)[0] > skin["threshold"]
+                ):
+                    threat = 1
+        ache, out[row]["levels"][0] = skin["intensity"], RESTING
+        if conducts or feeling["layers"]["active"]:
+            around = solids[worlds[row]]
+            threat |= _warm(skin, feeling, around, felt[row], planned[row], now, dt)
+            ache = max(ache, _answer(skin, feeling, out[row]))
+        if ache > 0.0 or now < feeling["aching_until"]:
+            out[row]["ache"] = _slowly(feeling, ache, now)
         report(skin, threat, now, out[row])
 
 
 @helper
-def _heat(solid: Record, skin: Record, world: Floats, from_point: bool) -> tuple[float, Vec]:
+def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tuple[float, Vec]:
     """Return the temperature that a solid gives the skin, and the way out of it."""
-    segment = skin["site"]["segment"]
-    joint, full = world[segment["joint"]], solid["heat_radius"] + _CONTACT
+    full = solid["heat_radius"] + _CONTACT
     if from_point:
+        joint = world[skin["site"]["segment"]["joint"]]
         gap = sub(place(joint, vec(skin["site"]["point"])), origin(solid["transform"]))
         distance, away = norm(gap), unit(gap)
     else:
-        start, end = place(joint, vec(segment["start"])), place(joint, vec(segment["end"]))
-        if not may_reach(solid, start, end, segment["radius"] + full + solid["heat_falloff"]):
-            return AMBIENT, (0.0, 0.0, 0.0)
-        distance, away, _ = segment_distance(solid, start, end)
-        distance -= segment["radius"]
+        distance, away = _gap(solid, skin, world, full + solid["heat_falloff"])
+        if distance == math.inf:
+            return AMBIENT, ZERO
     if norm(away) == 0.0:
         away = inward(skin, world)
     loss = clamp((distance - full) / max(solid["heat_falloff"], 1e-9), 0.0, 1.0)
     return solid["temperature"] - loss * (solid["temperature"] - AMBIENT), away
+
+
+@helper
+def _gap(solid: Record, skin: Record, world: Floats, within: float) -> tuple[float, Vec]:
+    """Return the distance from a solid to the skin [m], or infinity if it is far, and the way out."""
+    (start, end), radius = ends_of(skin["site"], world), skin["site"]["segment"]["radius"]
+    if not may_reach(solid, start, end, radius + within):
+        return math.inf, ZERO
+    distance, away, _ = segment_distance(solid, start, end)
+    return distance - radius, away
+
+
+@helper
+def _warm(
+    skin: Record,
+    feeling: Record,
+    solids: Records,
+    felt: Floats,
+    planned: Floats,
+    now: float,
+    dt: float,
+) -> int:
+    """Conduct and radiate, and return 1 if the planned pose would be hurt."""
+    temperature, effusivity, flux, away, threat = RESTING, 0.0, 0.0, ZERO, 0
+    for k in range(len(solids)):
+        solid = solids[k]
+        if solid["effusivity"] == 0.0 or solid["heat_from"] > now + _SLACK:
+            continue
+        x, y, z = vec(solid["half"])
+        size = math.sqrt(2.0 / math.pi * (x * y + y * z + z * x))  # of a sphere of its area
+        glow = solid["emissivity"] * _SIGMA * ((solid["temperature"] + 273.15) ** 4 - 306.15**4)
+        reach = max(size * (math.sqrt(max(glow, 0.0) / _FAINTEST) - 1.0), _CONTACT)
+        met = contact_temperature(solid["temperature"], solid["effusivity"])
+        distance, normal = _gap(solid, skin, felt, reach)
+        if distance <= _CONTACT:
+            if abs(solid["temperature"] - RESTING) >= abs(temperature - RESTING):
+                temperature, effusivity = solid["temperature"], solid["effusivity"]
+                away = along(away, normal, 1e6)
+        elif distance < reach:
+            own = glow * (size / (size + distance)) ** 2
+            flux, away = flux + own, along(away, normal, own)
+        if not threat and (met > FAST or met < COLD or glow > 25 * _FAINTEST):
+            distance = _gap(solid, skin, planned, reach)[0]
+            threat = int(
+                distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > 25 * _FAINTEST
+            )
+    if away != ZERO:
+        store(feeling["away"], unit(away))
+    if effusivity > 0.0 or flux > 0.0 or feeling["layers"]["active"]:
+        conduct(feeling["layers"], temperature, effusivity, feeling["insulation"], flux, dt)
+    return threat
+
+
+@helper
+def _answer(skin: Record, feeling: Record, out: Record) -> float:
+    """Let the receptors fire, and return what the slow fibres take up."""
+    layers, levels = feeling["layers"], out["levels"]
+    surface, deep = RESTING + layers["warmth"][0], RESTING + layers["warmth"][RECEPTORS]
+    levels[0], levels[1] = surface, layers["burn"]
+    if levels[2] < len(BURNS) and layers["burn"] >= BURNS[int(levels[2])]:
+        levels[2] += 1.0
+        tell(out, 0)
+    # The surface says how fast the heat still comes, and receptors answer to that too.
+    intensity = (
+        (surface - skin["threshold"]) / skin["span"]
+        if deep > COLD
+        else (COLD - surface) / _COLD_SPAN
+    )
+    # A slow warming is left when its ache arrives.
+    level = (SLOW if out["ache"] > 0.0 else FAST) + feeling["thickness"]
+    if deep <= COLD or (deep > level and surface > deep):
+        feel(skin, skin["threshold"] + intensity * skin["span"], vec(feeling["away"]))
+    return max(intensity, 0.0) if deep <= COLD or deep > SLOW + feeling["thickness"] else 0.0
+
+
+@helper
+def _slowly(feeling: Record, ache: float, now: float) -> float:
+    """Send an ache up the slow fibres, and return the one that arrives."""
+    aches, slot = feeling["aches"], int(now / _SLOT + _SLACK)
+    for passed in range(max(feeling["slot"] + 1, slot - _SLOTS + 1), slot + 1):
+        aches[passed % _SLOTS] = 0.0
+    feeling["slot"], aches[slot % _SLOTS] = slot, max(aches[slot % _SLOTS], ache)
+    if ache > 0.0:
+        feeling["aching_until"] = now + feeling["slow_delay"] + 4.0 * _SLOT + 1.0
+    return float(aches[(slot - int(feeling["slow_delay"] / _SLOT + 0.5)) % _SLOTS])

@@ -1,10 +1,10 @@
-"""Laws that a withdrawal reflex should obey, and Hypothesis strategies to try them with.
+"""Laws that reflexes should obey, and Hypothesis strategies to try them with.
 
 Install the extra `dacs[testing]`. Each law takes a tree of control entities and a case, and raises
 AssertionError if it is broken.
 """
 
-from dacs.testing.case import Case, simulate
+from dacs.testing.case import Case, Load, Loom, simulate
 from dacs.testing.laws import (
     LAWS,
     alone_as_in_a_batch,
@@ -17,11 +17,14 @@ from dacs.testing.laws import (
     stays_whole,
     still_below_threshold,
 )
-from dacs.testing.strategies import cases
+from dacs.testing.strategies import KINDS, cases
 
 __all__ = [
+    "KINDS",
     "LAWS",
     "Case",
+    "Load",
+    "Loom",
     "alone_as_in_a_batch",
     "cases",
     "check",

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from cosim import MMU, Character, Result, State, hanim
+from cosim import MMU, Attach, Character, Move, Result, SceneObject, Sphere, State, Track, hanim
+from cosim.arrays import Floats
 from cosim.body import rotations as rot
-from cosim.body.scalar import Vec
+from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.stimuli import Touch
@@ -17,6 +18,21 @@ from dacs.scenario.result import play
 from dacs.scenario.scenario import Avatar, Scenario, Step
 
 _OTHER = {"left": "right", "right": "left"}
+_LOOMING = 4.0  # [m/s]
+
+
+@dataclass(frozen=True)
+class Loom(Touch):
+    """A ball that comes at a site, and stops when one over its time to contact is the value [1/s]."""
+
+    sense = "sight"
+
+
+@dataclass(frozen=True)
+class Load(Touch):
+    """A weight that is put into a hand which is held out, and takes at most the value [%] of its strength."""
+
+    sense = "effort"
 
 
 @dataclass(frozen=True)
@@ -40,8 +56,13 @@ class Case:
 
     @property
     def side(self) -> str:
-        """The side that is touched."""
-        return self.touch.site.partition("_")[0]
+        """The side that is touched; for the midline, that of the hand which may be held."""
+        return "right" if self.touch.site.startswith("right") else "left"
+
+    @property
+    def on_midline(self) -> bool:
+        """Whether the site is on neither side."""
+        return not self.touch.site.startswith(tuple(_OTHER))
 
     def with_value(self, value: float) -> "Case":
         """Return it with a weaker or stronger touch."""
@@ -68,27 +89,79 @@ class _Sway(MMU):
         return Result(pose)
 
 
+class _Take(MMU):
+    def __init__(self, load: str, side: str) -> None:
+        self.load, self.role = load, f"{side}_wrist"
+
+    def do_step(self, state: State) -> Result:
+        palm = state.rig.locate(
+            self.role.replace("wrist", "hand"), state.moment.initial_world[state.rows]
+        )
+        return Result(
+            manipulations=[Move(self.load, palm), Attach(self.load, self.role)], done=True
+        )
+
+
+def _prop(case: Case, at: Floats) -> SceneObject:
+    """Return the object that a loom or a load needs, for a body at a place."""
+    touch, rig = case.touch, hanim(case.stature)
+    if isinstance(touch, Load):
+        mass = touch.value / 100 * 0.2 * 23 * case.stature - 3.0
+        return SceneObject(Sphere(0.01), vec(at - rot.UP), mass=max(mass, 1e-3))
+    segment, start = rig.site(touch.site)[0]["segment"], touch.start or 0.0
+    middle = rig.to_world(rig.stance).locate(
+        segment["joint"], (segment["start"] + segment["end"]) / 2
+    )[0]
+    toward = rot.unit(touch.origin if isinstance(touch.origin, tuple) else rot.FORWARD)
+    near = 0.1 + segment["radius"] + 1.05 * _LOOMING / max(touch.value, 0.1)
+    path = at + middle + np.outer([near + _LOOMING * touch.duration, near], toward)
+    return SceneObject(Sphere(0.1), track=Track(np.array([start, start + touch.duration]), path))
+
+
 def scenario_of(
     body: ControlEntity, cases: Sequence[Case], duration: float, rate: float = 100.0
 ) -> Scenario:
-    """Return a scenario with an avatar for each case: "a0", "a1" and so on."""
-    avatars, plan, stimuli = {}, {}, []
+    """Return a scenario with an avatar for each case: "a0", "a1" and so on.
+
+    Where cases need objects, all but the first stand far off, so that none meets another's.
+    """
+    avatars, plan, stimuli, scene = {}, {}, [], {}
+    apart = any(isinstance(case.touch, Loom | Load) for case in cases)
     for number, case in enumerate(cases):
-        name = f"a{number}"
-        avatars[name] = Avatar(Character.of(hanim(case.stature)), nerves=body)
-        stimuli.append(replace(case.touch, avatar=name))
+        name, place = f"a{number}", 100.0 * number * apart * rot.LEFT
+        avatars[name] = Avatar(Character.of(hanim(case.stature)), at=vec(place), nerves=body)
+        if isinstance(case.touch, Loom | Load):
+            scene[f"prop{number}"] = _prop(case, place)
+        else:
+            stimuli.append(replace(case.touch, avatar=name))
+        if isinstance(case.touch, Load):
+            take = partial(_Take, f"prop{number}", case.side)
+            plan[f"take{number}"] = Step(take, avatar=name, start=case.touch.start or 0.0)
         if case.sway:
             plan[f"sway{number}"] = Step(partial(_Sway, case.sway), avatar=name)
         if case.hand:
             at = np.multiply(case.hand, (1 if case.side == "left" else -1, 1, 1)) * case.stature
-            plan[f"hold{number}"] = Step(partial(Hold, case.side, at, case.palm), avatar=name)
-    return Scenario(avatars=avatars, duration=duration, rate=rate, stimuli=stimuli, plan=plan)
+            plan[f"hold{number}"] = Step(
+                partial(Hold, case.side, at + place, case.palm), avatar=name
+            )
+    return Scenario(
+        avatars=avatars, duration=duration, rate=rate, stimuli=stimuli, plan=plan, scene=scene
+    )
 
 
 def simulate(
     body: ControlEntity, *cases: Case, duration: float = 1.0, rate: float = 100.0
 ) -> list[Take]:
-    """Run cases side by side in one batch. A failed instruction is an AssertionError."""
+    """Run cases, each at the origin. A failed instruction is an AssertionError."""
+    if any(isinstance(case.touch, Loom | Load) for case in cases):
+        return [together(body, [case], duration, rate)[0] for case in cases]
+    return together(body, cases, duration, rate)
+
+
+def together(
+    body: ControlEntity, cases: Sequence[Case], duration: float = 1.0, rate: float = 100.0
+) -> list[Take]:
+    """Run cases side by side in one batch."""
     result = play(scenario_of(body, cases, duration, rate))
     if result.errors:
         raise AssertionError(f"{result.errors[0].source}: {result.errors[0].details['message']}")

@@ -10,14 +10,14 @@ from hypothesis import HealthCheck, Phase, assume, given, settings
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.arm_limits import measure
-from cosim.body.rig import SIDES
+from cosim.body.rig import ARMS, SIDES, SITES
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.stimuli import ORIGINS, Touch
 from dacs.scenario.reactions import VISIBLE
 from dacs.scenario.recording import Take
 from dacs.scenario.simulation import Simulation
-from dacs.testing.case import Case, scenario_of, simulate
-from dacs.testing.strategies import cases
+from dacs.testing.case import Case, Load, Loom, scenario_of, simulate, together
+from dacs.testing.strategies import KINDS, cases
 
 Law = Callable[[ControlEntity, Case], None]
 _EXACT = 1e-9
@@ -25,19 +25,20 @@ _HELD_OUT = (0.18, 0.7, 0.22)
 
 
 def still_below_threshold(body: ControlEntity, case: Case) -> None:
-    """At and below a sensor's threshold, the motion is exactly that without a stimulus."""
+    """At and below a sensor's threshold no muscle activates, and nothing moves that would not."""
     threshold = _threshold(body, case.touch)
     never = replace(case, touch=replace(case.touch, start=1e6))
     calm, *takes = simulate(body, never, case.with_value(threshold), case.with_value(threshold / 2))
     for take in takes:
         _require(np.array_equal(take.motion.data, calm.motion.data), "it moved below threshold")
+        _require(not any(map(np.any, take.activations.values())), "a muscle pulled below threshold")
     _require(not calm.departure(case.touch.site).any(), "it moved with no stimulus at all")
 
 
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:
     """In free space, the site's peak speed does not fall as the stimulus grows.
 
-    So the body stands still, and an arm that would hang against it is held out.
+    It is a law of arms. The body stands still, and an arm that would hang against it is held out.
     """
     threshold = _threshold(body, case.touch)
     case = replace(case, sway=0.0, hand=case.hand or _HELD_OUT)
@@ -48,17 +49,20 @@ def more_is_never_slower(body: ControlEntity, case: Case) -> None:
 
 
 def moves_away(body: ControlEntity, case: Case) -> None:
-    """The site's first movement has a component away from the source, where it can have one.
+    """A withdrawal's first movement has a component away from the source, where it can have one.
 
-    Left out are directions within 45° of the line through the shoulder, along which a straight
-    arm cannot go, and those that press a hanging arm against the body.
+    An arm cannot go within 45° of the line through its shoulder, nor into the body as it hangs. A
+    standing foot can only go up, and all that it carries only along the floor.
     """
     case, site = replace(case, sway=0.0), case.touch.site
     (take,) = simulate(body, case, duration=_start(case) + 0.5, rate=240)
     rig, away = take.character.rig, _away(take, case.touch)
     shoulder = rig.to_world(take.motion[:1]).positions[0, rig.joint(f"{case.side}_shoulder")]
-    assume(abs(away @ rot.unit(take.path(site)[0] - shoulder)) < math.cos(math.pi / 4))
-    assume(case.hand is not None or away[0] * shoulder[0] >= 0)
+    if site in ARMS:
+        assume(abs(away @ rot.unit(take.path(site)[0] - shoulder)) < math.cos(math.pi / 4))
+        assume(case.hand is not None or away[0] * shoulder[0] >= 0)
+    else:
+        assume(away[1] > 0.7 if site.endswith("foot") else abs(away[1]) < 0.5)
     moved = take.departure(site)
     distance = np.linalg.norm(moved, axis=1)
     _require(distance.max() > 0, "it did not move")
@@ -67,9 +71,11 @@ def moves_away(body: ControlEntity, case: Case) -> None:
 
 
 def mirrors(body: ControlEntity, case: Case) -> None:
-    """A mirrored stimulus gives the mirrored motion."""
+    """A mirrored stimulus off the midline gives the mirrored motion."""
+    origin = case.touch.origin
+    assume(not case.on_midline or (isinstance(origin, tuple) and abs(origin[0]) > 0.1))
     take, other = simulate(body, case, case.mirrored())
-    for part in ("upper_arm", "forearm", "hand"):
+    for part in ("shoulder", "upper_arm", "forearm", "hand", "thigh", "foot"):
         for side, opposite in (SIDES, SIDES[::-1]):
             image = other.path(f"{opposite}_{part}") * (-1, 1, 1)
             gap = np.abs(take.path(f"{side}_{part}") - image).max()
@@ -95,7 +101,7 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:
     """60 and 240 frames a second agree within 5 mm.
 
-    If the body sways or the stimulus starts between frames, they may differ by one slow frame of
+    It is a law of arms. If the body sways or the stimulus starts between frames, they may differ by one slow frame of
     travel more.
     """
     duration, start = math.ceil(_start(case) + 3.0), _start(case)
@@ -110,8 +116,13 @@ def frame_rates_agree(body: ControlEntity, case: Case) -> None:
 
 def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
     """Other avatars in the batch change nothing."""
-    others = (replace(case.mirrored(), stature=1.6), case.with_value(2 * case.touch.value))
-    alone, among = simulate(body, case)[0], simulate(body, others[0], case, others[1])[1]
+    others = (replace(case.mirrored(), stature=1.6), case.with_value(1.2 * case.touch.value))
+    # A case with an object must come first to stand at the origin.
+    row = 0 if isinstance(case.touch, Loom | Load) else 1
+    alone, among = (
+        simulate(body, case)[0],
+        together(body, [*others[:row], case, *others[row:]])[row],
+    )
     gap = np.abs(alone.motion.data - among.motion.data).max()
     _require(gap == 0, f"in a batch the motion differs by {gap:.2g}")
 
@@ -155,7 +166,7 @@ def check(
         body: The nervous system.
         laws: The laws to try.
         examples: How many cases each law gets.
-        kinds: The class of touch for each sense to try; by default heat and force.
+        kinds: The class of touch for each sense to try; by default those of KINDS.
         shrink: Whether to look for the simplest case that breaks a law.
     """
     seeded = settings(
@@ -169,8 +180,18 @@ def check(
     )
 
     def try_law(law: Law) -> None:
+        sites = ARMS if law in (more_is_never_slower, frame_rates_agree) else SITES
+        sensors = [own for entity in body.walk() for own in entity.sensors if own.site in sites]
+        senses = {
+            own.sense for own in sensors if law is not moves_away or own.family == "withdrawal"
+        }
+        if not (
+            chosen := {sense: kind for sense, kind in (kinds or KINDS).items() if sense in senses}
+        ):
+            return
+
         @seeded
-        @given(cases(body) if kinds is None else cases(body, kinds))
+        @given(cases(body, chosen, sites))
         def holds(case: Case) -> None:
             law(body, case)
 
@@ -195,7 +216,11 @@ def _steps(path: Floats) -> Floats:
 
 def _threshold(body: ControlEntity, touch: Touch) -> float:
     sensors = (sensor for entity in body.walk() for sensor in entity.sensors)
-    return min(s.threshold for s in sensors if (s.site, s.sense) == (touch.site, touch.sense))
+    return min(
+        s.threshold
+        for s in sensors
+        if s.sense == touch.sense and (s.site == touch.site or s.family != "withdrawal")
+    )
 
 
 def _away(take: Take, touch: Touch) -> Floats:

@@ -1,41 +1,65 @@
 """Hypothesis strategies for cases."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from hypothesis import strategies as st
 
+from cosim.body.rig import ARMS, SITES
 from cosim.body.scalar import Vec
 from dacs.anatomy.entity import ControlEntity
-from dacs.runtime.stimuli import Heat, Hit, Touch
-from dacs.testing.case import Case
+from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
+from dacs.testing.case import Case, Load, Loom
 
-_KINDS: Mapping[str, type[Touch]] = {"heat": Heat, "force": Hit}
+KINDS: Mapping[str, type[Touch]] = {
+    "heat": Heat,
+    "force": Hit,
+    "sound": Sound,
+    "sight": Loom,
+    "effort": Load,
+}
+"""The stimulus for each sense. Hits reach the sense of sway too."""
 
 
 @st.composite
-def cases(draw: st.DrawFn, body: ControlEntity, kinds: Mapping[str, type[Touch]] = _KINDS) -> Case:
-    """Draw a posture, and a touch above the threshold of one of a body's sensors.
+def cases(
+    draw: st.DrawFn,
+    body: ControlEntity,
+    kinds: Mapping[str, type[Touch]] = KINDS,
+    sites: Collection[str] = SITES,
+) -> Case:
+    """Draw a posture, and a stimulus above the threshold of one of a body's sensors.
 
     Args:
         draw: Given by Hypothesis.
         body: The nervous system.
         kinds: The class of touch for each sense to try.
+        sites: The sites to try.
     """
-    sensors = [s for entity in body.walk() for s in entity.sensors if s.sense in kinds]
-    sensor = draw(st.sampled_from(sensors))
-    touch = kinds[sensor.sense](
-        sensor.site,
-        sensor.value(draw(st.floats(0.05, 4.0))),
+    sensors = [s for e in body.walk() for s in e.sensors if s.sense in kinds and s.site in sites]
+    # Each sense comes as often as the next, however many sensors it has.
+    sense = draw(st.sampled_from(list(dict.fromkeys(own.sense for own in sensors))))
+    sensor = draw(st.sampled_from([own for own in sensors if own.sense == sense]))
+    hands = st.tuples(st.floats(0.08, 0.2), st.floats(0.6, 0.8), st.floats(0.16, 0.22))
+    site, kind, origin, most = sensor.site, kinds[sense], st.none() | _directions(), 4.0
+    if kind is Loom:
+        site = draw(st.sampled_from(["head", "chest", "abdomen", "pelvis"]))
+        origin = st.tuples(st.floats(-1, 1), st.floats(0, 0.4), st.just(1.0))
+    elif kind is Load:
+        site = draw(st.sampled_from(["left_hand", "right_hand"]))
+    elif kind is Sound:
+        most = 1.7
+    touch = kind(
+        site=site,
+        value=sensor.value(draw(st.floats(0.05, most))),
         start=draw(st.sampled_from([0.1, 0.15]) | st.floats(0.05, 0.2)),
         duration=draw(st.floats(0.02, 0.6)),
-        origin=draw(st.none() | _directions()),
+        origin=draw(origin),
     )
-    hands = st.tuples(st.floats(0.08, 0.2), st.floats(0.6, 0.8), st.floats(0.16, 0.22))
     return Case(
         touch,
         stature=draw(st.floats(1.45, 2.0)),
-        hand=draw(st.none() | hands),
+        hand=draw(hands if kind is Load else st.none() | hands if site in ARMS else st.none()),
         palm=draw(st.sampled_from(["down", "in", "up"])),
         sway=draw(st.just(0.0) | st.floats(-0.3, 0.3)),
     )

@@ -68,7 +68,11 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     pieces += [body.limb(name) for name in SEGMENTS if _kind(name) in _LIMBS]
     pieces += [body.limb(f"{side}_upper_arm", SHIRT, _SLEEVE) for side in SIDES]
     pieces += [body.toes(s, rig.roles[f"{s}_toe"]) for s in SIDES if f"{s}_toe" in rig.roles]
-    return pieces + [body.band(site) for site in sites]
+    return (
+        pieces
+        + [body.band(site) for site in sites if _kind(site) in _LIMBS]
+        + [body.badge(rig, site) for site in sites if _kind(site) not in _LIMBS]
+    )
 
 
 def moves_from_stance(rig: Rig, world: Floats) -> Floats:
@@ -121,6 +125,17 @@ class _Body:
         proud = np.array([0, 1, 1, 0]) * 0.0016 * self.stature / self.radius[site]
         rings = self.rings(site, np.stack([shares, sizes[0] + proud, sizes[1] + proud], axis=1))
         return self.rigid(site, self.on_bone(site, loft(rings)), SKIN, site)
+
+    def badge(self, rig: Rig, site: str) -> Piece:
+        """A site on the trunk or the head has a stud in place of a band."""
+        world, own = rig.to_world(rig.stance), rig.site(site)[0]
+        joint, size = int(own["segment"]["joint"]), 0.009 * self.stature
+        at = rig.locate(site, world)[0] + (site == "head") * self.stature * np.array(
+            [0, 0.035, -0.004]
+        )
+        mesh = rounded([(-0.4 * size, size, size, 0), (0.4 * size, size, size, 0)])
+        mesh = mesh.moved(rot.IDENTITY, at)
+        return Piece(mesh, SKIN, [joint], np.ones((len(mesh.vertices), 1)), site)
 
     def head(self) -> Piece:
         size, centre = self.radius["head"], 0.5 * (self.start["head"] + self.end["head"])

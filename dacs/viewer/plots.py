@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cosim.body import rotations as rot
+from cosim.body.rig import ARMS, LEGS
 from dacs.scenario.recording import Take
 from dacs.signals import RED
 from dacs.viewer.stage import ZONE_COLOURS
@@ -29,15 +30,23 @@ _STYLE: Any = {
     "text.parse_math": False,
 }
 _MOST_LINES = 4
+_INSIDE = ("stress", "fear", "habituation", "sensitisation", "fatigue")
 
 
 def plots_svg(take: Take, site: str) -> str:
-    """Plot what an avatar felt, decided and did, following one site and its arm."""
+    """Plot what an avatar felt, decided and did, following one site and its limb."""
     rig, side, times = take.character.rig, site.partition("_")[0], take.times
+    parts = ("shoulder", "elbow", "wrist") if site in ARMS else ("hip", "knee", "ankle")
+    roles = (
+        [f"{side}_{part}" for part in parts] if site in ARMS + LEGS else ["pelvis", "chest", "head"]
+    )
     felt = {name: take.intensities[name] for name in take.sensors}
     decided = {name: take.intensities[name] for name in take.intensities if name not in felt}
-    muscles = {n.rpartition(".")[2]: v for n, v in take.activations.items() if n.startswith(side)}
-    joints = {part: rig.joint(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist")}
+    muscles = {
+        f"{n.partition('.')[0]}.{n.rpartition('.')[2]}": v for n, v in take.activations.items()
+    }
+    joints = {role: rig.joint(role) for role in roles}
+    inside = {n.rpartition(".")[2]: v for n, v in take.levels.items() if n.endswith(_INSIDE)}
     turns = take.motion.rotations
     angles = {p: np.degrees(rot.angle_between(turns[0, j], turns[:, j])) for p, j in joints.items()}
     departure = take.departure(site)
@@ -45,13 +54,14 @@ def plots_svg(take: Take, site: str) -> str:
     panels: dict[str, Mapping[str, Any]] = {
         "Sensors: intensity": felt,
         "Analyzers: intensity": decided,
+        "Brain and muscles: from 0 to 1": inside,
         "Muscles: activation": muscles,
         "Joints: turn since the start, °": angles,
         "Distance from the planned path, cm": {site: 100 * np.linalg.norm(departure, axis=1)},
         "Speed relative to it, m/s": {site: speed},
     }
     with mpl.rc_context(_STYLE):
-        figure = Figure(figsize=(5.2, 7.6))
+        figure = Figure(figsize=(5.2, 8.8))
         figure.subplots_adjust(left=0.09, right=0.98, top=0.965, bottom=0.055, hspace=0.42)
         plots = figure.subplots(len(panels), sharex=True)
         for axes, (title, lines) in zip(plots, panels.items(), strict=True):

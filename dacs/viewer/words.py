@@ -5,10 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cosim import Event
+from dacs.nodes.tissue import RESISTED
 from dacs.scenario.reactions import Reaction
 from dacs.scenario.result import Result
 
 MOST_REACTIONS, MOST_TROUBLES = 5, 10
+_VERBS = {
+    "sound": "started",
+    "sight": "protected itself",
+    "sway": "caught itself",
+    "effort": "sank",
+}
 
 
 def tell(result: Result) -> list[str]:
@@ -27,7 +34,7 @@ def tell(result: Result) -> list[str]:
     if rest := reactions[MOST_REACTIONS:]:
         zones = Counter(reaction.zone for reaction in rest)
         lines.append(f"More reactions: {', '.join(f'{n} {zone}' for zone, n in zones.items())}.")
-    return lines
+    return lines + _tell_harm(result.events)
 
 
 def tell_troubles(result: Result) -> list[str]:
@@ -65,17 +72,44 @@ def _trouble(event: Event) -> str:
 
 
 def _tell_one(reaction: Reaction) -> list[str]:
-    felt = (
-        f"{reaction.avatar}: {reaction.value:.4g} {reaction.unit} on the "
-        f"{reaction.site.replace('_', ' ')} at {reaction.stimulus_time:.2f} s, {reaction.zone}."
-    )
+    site, amount = reaction.site.replace("_", " "), f"{reaction.value:.4g} {reaction.unit}"
+    what = {
+        "sound": f"a bang of {amount}",
+        "sight": f"saw something come at the {site}",
+        "sway": f"a push of {amount}",
+        "effort": f"a load that took {amount} of the arm's strength",
+    }.get(reaction.sense, f"{amount} on the {site}")
+    felt = f"{reaction.avatar}: {what} at {reaction.stimulus_time:.2f} s, {reaction.zone}."
     if reaction.onset is None:
         did = "It moved less than 5 mm"
     else:
+        struck, verb = reaction.onset < reaction.latency, _VERBS.get(reaction.sense, "pulled away")
         did = (
-            f"It pulled away after {1000 * reaction.onset:.0f} ms, by {100 * reaction.travel:.0f} "
+            f"It {'gave way, and ' * struck}{verb} after "
+            f"{1000 * max(reaction.onset, reaction.latency):.0f} ms, by {100 * reaction.travel:.0f} "
             f"cm at up to {reaction.peak_speed:.2f} m/s"
         )
     if reaction.recovery_time is None:
         return [felt, f"  {did}, and was still off its plan at the end."]
-    return [felt, f"  {did}, and was back on its plan after {reaction.recovery_time:.1f} s."]
+    done = "was steady" if reaction.sense == "sway" else "was back on its plan"
+    return [felt, f"  {did}, and {done} after {reaction.recovery_time:.1f} s."]
+
+
+def _tell_harm(events: Sequence[Event]) -> list[str]:
+    """Say what the worst burn and the hardest contact were, and who lost their balance."""
+    lines = []
+    if burns := [e for e in events if e.type == "burn" and "degree" in e.details]:
+        worst = max(burns, key=lambda event: event.details["degree"])
+        site, degree = worst.details["site"].replace("_", " "), worst.details["degree"]
+        lines.append(
+            f"{worst.avatar}: a burn of degree {degree:g} on the {site} at {worst.time:.2f} s."
+        )
+    if blows := [e for e in events if e.type == "contact" and e.details.get("force", 0) > RESISTED]:
+        worst = max(blows, key=lambda event: event.details["force"])
+        site, own = worst.details["site"].replace("_", " "), worst.details
+        lines.append(
+            f"{worst.avatar}: the hardest of {len(blows)} contacts was {own['object']} on the {site} "
+            f"at {worst.time:.2f} s, {own['force']:.0f} N at {own['speed']:.1f} m/s."
+        )
+    lost = [event for event in events if event.type == "balance_lost"][:1]
+    return lines + [f"{e.avatar}: would have fallen at {e.time:.2f} s." for e in lost]

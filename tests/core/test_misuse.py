@@ -1,7 +1,6 @@
 """Mistakes in an MMU or a plan are mended or reported, and never pass unseen."""
 
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -39,7 +38,6 @@ def test_rotations_that_are_not_unit_are_normalised(rig):
         scaled(0.0),
         lambda state: Result(done=np.nan),
         lambda state: Result(events=[Event("end", 0)]),
-        lambda state: sys.exit(3),
     ],
 )
 def test_a_faulty_step_ends_its_instruction_with_an_error(rig, step):

@@ -8,7 +8,9 @@ from pydantic import Field
 import cosim
 from cosim.body.rig import SIDES
 from cosim.mmus.clip import BLENDS, ENDINGS
+from cosim.mmus.hands import HANDS
 from cosim.mmus.hold import PALMS
+from dacs.mmus.directives import HoldOn
 from dacs.scenario import fields as f
 from dacs.scenario.fields import one_of
 from dacs.scenario.motions.step import Maker, Motion, Reading
@@ -34,6 +36,16 @@ class HoldEntry(Motion, do="hold"):
     def maker(self, reading: Reading) -> Maker:
         at = None if self.at is None else reading.frame.point(self.at)
         return partial(cosim.Hold, self.hand, at, self.palm, self.ease)
+
+
+class HoldOnEntry(Motion, do="hold_on"):
+    """Having the brain suppress a hand's withdrawal."""
+
+    hand: Annotated[str, one_of("hand", HANDS)] = "both"
+    strength: Annotated[float, Field(ge=0, le=1)] = 1.0
+
+    def maker(self, reading: Reading) -> Maker:
+        return partial(HoldOn, self.hand, self.strength)
 
 
 class ClipEntry(Motion, do="clip"):

@@ -1,0 +1,118 @@
+"""A solver for joints that are locked, narrowed or weak."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES, Rig
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.errors import InputError, unknown
+from cosim.ik.fabrik import Ball, Chain
+from cosim.ik.grounding import soles
+
+_USUAL = 2.6  # [rad]
+_ENDS = {"shoulder": "wrist", "elbow": "wrist", "wrist": "", "hip": "ankle", "knee": "ankle"}
+JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "chest", "head")
+"""The roles that can be injured. The last two stand for the spine and the neck."""
+
+
+@dataclass(frozen=True)
+class Injury:
+    """What is left of a joint.
+
+    Attributes:
+        range: How far it can turn from the stance, in any direction [rad]. At 0 it is locked.
+        strength: The share that is left of its usual range, and of what a reflex does with it.
+    """
+
+    range: float = math.pi
+    strength: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (self.range >= 0 and 0 <= self.strength <= 1):
+            raise InputError("an injury needs a range of 0 or more, and a strength from 0 to 1")
+
+
+class Injuries:
+    """Holds injured joints back, and has the others take the hand or foot where it was to go.
+
+    Put it after the other solvers. The spine helps a hand only while that has a goal.
+    """
+
+    def __init__(self, injuries: Mapping[str, Injury]) -> None:
+        for role in injuries.keys() - JOINTS:
+            raise InputError(unknown("joint that can be injured", role, JOINTS))
+        self.injuries = {role: injuries[role] for role in JOINTS[::-1] if role in injuries}
+
+    def strengths(self, rig: Rig) -> Floats:
+        """Return (J,) each joint's strength."""
+        strengths = np.ones(len(rig.skeleton.names))
+        for role, injury in self.injuries.items():
+            strengths[_joints(rig, role)] = injury.strength
+        return strengths
+
+    def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
+        """Change `pose` in place."""
+        rig, given = context.rig, context.rig.to_world(pose)
+        ends = dict.fromkeys(_end_of(role) for role in self.injuries)
+        for role, injury in self.injuries.items():
+            _hold_back(rig, pose, _joints(rig, role), injury)
+        if ends.keys() & {"left_wrist", "right_wrist"} or "chest" in self.injuries:
+            ends |= dict.fromkeys(own.role for own in constraints if own.role.endswith("_wrist"))
+        fixed = tuple(self.injuries)
+        for end in filter(None, ends):
+            target = given.positions[:, rig.joint(end)]
+            _chain(rig, end, fixed, False).solve(pose, target)
+            weights = [own.weight for own in constraints if own.role == end and not own.local]
+            if weights and end.endswith("wrist") and end in map(_end_of, fixed):
+                helped = pose.copy()
+                _chain(rig, end, fixed, True).solve(helped, target)
+                weight = np.max(np.broadcast_arrays(*weights), axis=0)
+                pose.data[:] = pose.blend(helped, np.reshape(weight, (-1, 1))).data
+        if ends.keys() & {"left_ankle", "right_ankle"}:
+            # A stiff leg swings through only if the hips rise.
+            low, was = (
+                soles(rig, own)[..., 1].min(axis=(1, 2)) for own in (rig.to_world(pose), given)
+            )
+            pose.translations[:, 0, 1] += np.maximum(np.minimum(was, 0.0) - low, 0.0)
+
+
+def _end_of(role: str) -> str:
+    side, _, part = role.partition("_")
+    return f"{side}_{_ENDS[part]}" if _ENDS.get(part) else ""
+
+
+def _joints(rig: Rig, role: str) -> list[int]:
+    if role in ("chest", "head"):
+        return Constraint(role, rotation=rot.IDENTITY).joints(rig)
+    return list(dict.fromkeys([rig.joint(role), rig.frame(role)[0]]))
+
+
+def _hold_back(rig: Rig, pose: Pose, joints: list[int], injury: Injury) -> None:
+    angles = rot.angle_between(rig.stance.rotations[:, joints], pose.rotations[:, joints])
+    most = min(injury.range, injury.strength * _USUAL)
+    share = np.minimum(1.0, most / np.maximum(angles.sum(axis=1), 1e-12))
+    weights: Floats = np.zeros(pose.data.shape[:2])
+    weights[:, joints] = 1 - share[:, None]
+    pose.rotations[:] = pose.blend(rig.stance, weights).rotations
+
+
+@lru_cache(maxsize=64)
+def _chain(rig: Rig, end: str, injured: tuple[str, ...], with_spine: bool) -> Chain:
+    """An injured joint has no range here, so it stays as it is given."""
+    side, _, part = end.partition("_")
+    base = rig.roles.get(f"{side}_clavicle", rig.joint(f"{side}_shoulder"))
+    base = rig.joint(f"{side}_hip") if part == "ankle" else base
+    base, names = _joints(rig, "chest")[0] if with_spine else base, rig.skeleton.names
+    line = rig.skeleton.lineage(rig.joint(end))[:-1]
+    stiff = {joint for role in injured for joint in _joints(rig, role)} & {
+        *line[line.index(base) :]
+    }
+    return Chain(rig, names[base], end, {names[joint]: Ball(0.0) for joint in stiff})

@@ -1,0 +1,94 @@
+"""Deciding which leg lifts and which takes the weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.arrays import Record, Records, record
+from cosim.body.rig import Rig
+from cosim.body.scalar import ZERO, vec
+from cosim.jit import helper, kernel
+from dacs.analyzers.limb import LimbAnalyzer
+from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT
+from dacs.nodes.view import View
+from dacs.signals import HARMLESS, HOLDING, OUTPUT, SUPPORT, WANTING, say, set_gain, strength_of
+
+TURN = 0.45
+"""When both feet hurt, each is lifted for this long [s]; an estimate."""
+_IDLE, _LIFTING, _SUPPORTING = range(3)
+_ROLE = record(role=int, since=float, count=int, episode=int, yielded=float)
+
+
+@dataclass(frozen=True)
+class LegAnalyzer(LimbAnalyzer):
+    """Withdraws as any limb does, and takes the weight while its peer, the other leg, withdraws.
+
+    Attributes:
+        first: Whether it lifts first when both legs want to equally.
+    """
+
+    first: bool = False
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start on both feet."""
+        own = {"wish": np.zeros(len(rig), OUTPUT), "role": np.zeros(len(rig), _ROLE)}
+        return super().create_state(rig) | own
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Send the withdrawal, unless the other leg needs this one."""
+        super().step(state, view, inputs._replace(beside=inputs.above), state["wish"])
+        _share_out(state["role"], state["wish"], self.first, inputs.beside, view.time, out)
+
+
+@kernel
+def _share_out(
+    roles: Records, wishes: Records, first: bool, beside: Records, now: float, out: Records
+) -> None:
+    for row in range(len(out)):
+        own, wish, signal, time = roles[row], wishes[row], out[row], wishes[row]["time"]
+        signal["ache"], signal["site"], signal["lag"] = wish["ache"], wish["site"], wish["lag"]
+        lifts, wants = 0.0, 0.0
+        if len(beside):
+            lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTING]
+        if not (own["role"] or wish["intensity"] > 0.0 or lifts > 0.0):
+            continue
+        role = _choose(own, wish["intensity"], lifts, wants, first, now)
+        if role == _SUPPORTING:
+            time, signal["lag"] = beside[0, row]["time"], beside[0, row]["lag"]
+        if role != own["role"] or (role == _LIFTING and wish["episode"] != own["episode"]):
+            time = max(time, now - 0.017)
+            own["role"], own["since"], own["count"] = role, now, own["count"] + 1
+            own["episode"], signal["time"] = wish["episode"], time
+            signal["episode"] = own["count"] * (role != _IDLE)
+        if role == _LIFTING:
+            say(
+                signal,
+                vec(wish["vector"]),
+                wish["intensity"],
+                wish["threat"],
+                max(time, signal["time"]),
+            )
+        else:
+            say(signal, ZERO, 0.0, wish["threat"], max(time, signal["time"]))
+        # A hurt thigh or shin may stay down, and needs the other leg less.
+        share = 1.0 if len(beside) and beside[0, row]["site"] in (LEFT_FOOT, RIGHT_FOOT) else 0.1
+        set_gain(signal, SUPPORT, share * strength_of(lifts) * (role == _SUPPORTING))
+        set_gain(signal, WANTING, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
+        set_gain(signal, HOLDING, wish["gains"][HOLDING])
+        set_gain(signal, HARMLESS, wish["gains"][HARMLESS])
+
+
+@helper
+def _choose(own: Record, wish: float, lifts: float, wants: float, first: bool, now: float) -> int:
+    if own["role"] != _LIFTING:
+        if lifts > 0.0:
+            return _SUPPORTING
+        # After its own turn it leaves the other leg time to take one.
+        return _LIFTING if wish > 0.0 and now > own["yielded"] else _IDLE
+    if lifts > wish or (lifts == wish > 0.0 and not first):
+        return _SUPPORTING
+    if wants > 0.0 and now > own["since"] + TURN:
+        own["yielded"] = now + 0.2
+        return _IDLE
+    return _LIFTING if wish > 0.0 else _IDLE

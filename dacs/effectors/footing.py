@@ -1,0 +1,183 @@
+"""Where the feet go so that a pushed body is caught. Everything is an offset from the plan.
+
+A step aims at the capture point, x + v / ω (Hof, PMID 15519333). Times and sizes are estimates.
+"""
+
+import math
+
+from cosim.arrays import Floats, Record, Records, record
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    X,
+    along,
+    clamp,
+    dot,
+    ease,
+    inverse,
+    norm,
+    rotate,
+    scale,
+    store,
+    sub,
+    unit,
+    vec,
+)
+from cosim.jit import helper
+from dacs.nodes.physique import (
+    LEFT_FOOT,
+    RIGHT_FOOT,
+    ends_of,
+    level,
+)
+
+STEP_TIME, CALM_STEP_TIME = 0.27, 0.42  # [s]
+LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # in legs
+TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # how far the foot bears from under the hips, in statures
+_PLANTED, _SWINGING = 0.35, 0.9  # a foot's planned speed [m/s]
+_NEAR = 0.04  # [m]
+
+SWAY = record(
+    place=3,  # of the centre of mass [m]
+    velocity=3,
+    feet=(2, 3),
+    bend=3,  # the hips' answer, as the way that the trunk tips [rad]
+    bending=3,
+    alarm=float,  # how far the arms go out
+    busy=2,  # how far each of them has other things to do
+    push=3,  # what blows add to the velocity in this frame, between two times [s]
+    pushed=2,
+    answers=float,  # from when the muscles do [s]; infinite before
+    episode=int,
+    swing=int,  # 1 or 2 while the left or the right foot makes a step of its own
+    step_began=float,  # [s]
+    step_time=float,
+    step_from=3,
+    step_to=3,
+    hurried=int,
+    staggers=int,  # counts quick steps since the last push
+    side=float,  # of the struck site, to the left [m]; it decides between equal feet
+    lead=int,  # the foot that landed last
+    home=3,  # where the body is to come to rest
+    free=2,  # how far the plan swings each foot, and how fast [m/s]
+    speeds=2,
+    planned=(4, 3),  # the heels and toes in the last frame
+    seen=int,
+    walked=float,  # when the plan last swung a foot [s]
+    closing=float,  # for how long it has been all but at rest [s]
+    lost=int,
+)
+
+
+@helper
+def watch_feet(sway: Record, sites: Records, world: Floats, now: float, dt: float) -> None:
+    """Note which feet the plan has in the air."""
+    for k in range(2):
+        speed = math.inf
+        for end, point in enumerate(ends_of(sites[(LEFT_FOOT, RIGHT_FOOT)[k]], world)):
+            speed = min(speed, norm(level(sub(point, vec(sway["planned"][2 * k + end])))) / dt)
+            store(sway["planned"][2 * k + end], point)
+        sway["speeds"][k] = speed * sway["seen"]
+        sway["free"][k] = ease((sway["speeds"][k] - _PLANTED) / (_SWINGING - _PLANTED))
+        if sway["free"][k] > 0.5:
+            sway["walked"] = now
+    sway["seen"] = 1
+
+
+@helper
+def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) -> Vec:
+    """Return the centre of pressure nearest to that wanted. `stance` is from right foot to left."""
+    back, size = inverse(turn), body["stature"]
+    left, right = (
+        sway["free"][0] < 0.5 and sway["swing"] != 1,
+        sway["free"][1] < 0.5 and sway["swing"] != 2,
+    )
+    if not (left or right):
+        return vec(sway["place"])
+    a, b = vec(sway["feet"][0 if left else 1]), vec(sway["feet"][1 if right else 0])
+    half = 0.5 * (left and right)
+    a, b, (x, _, z) = (
+        rotate(back, along(a, stance, half)),
+        rotate(back, along(b, stance, -half)),
+        rotate(back, wanted),
+    )
+    x = clamp(x, min(a[0], b[0]) - EDGE * size, max(a[0], b[0]) + EDGE * size)
+    z = clamp(z, min(a[2], b[2]) - HEEL * size, max(a[2], b[2]) + TOES * size)
+    return rotate(turn, (x, 0.0, z))
+
+
+@helper
+def walk_on(sway: Record, body: Record, target: Vec, dt: float) -> None:
+    """Move the feet that the plan swings toward where they should land."""
+    for k in range(2):
+        foot, other = vec(sway["feet"][k]), vec(sway["feet"][1 - k])
+        gap = sub(_within(other, target, 0.6 * LONGEST * body["leg"]), foot)
+        most = sway["free"][k] * min(0.9 * sway["speeds"][k], 2.5) * dt * (sway["swing"] != k + 1)
+        if norm(gap) > most:
+            store(sway["feet"][k], along(foot, unit(gap), most))
+        elif most > 0.0:
+            store(sway["feet"][k], _within(other, target, 0.6 * LONGEST * body["leg"]))
+
+
+@helper
+def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
+    """Begin a quick step: with the foot that is left behind, or else with that on the falling side."""
+    ahead = dot(sub(vec(sway["feet"][0]), vec(sway["feet"][1])), unit(beyond))
+    aside = dot(unit(beyond), rotate(turn, X))
+    sideways = abs(aside) > 0.75 and abs(ahead) < 0.15
+    left = aside + 0.05 * sway["side"] > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
+    _lift(sway, 0 if left else 1, STEP_TIME, time)
+    sway["hurried"], sway["staggers"] = 1, sway["staggers"] + 1
+
+
+@helper
+def tidy(sway: Record, body: Record, turn: Quat, capture: Vec, returns: bool, time: float) -> None:
+    """Once the weight is on the leading foot, bring the other beside it, or on toward the plan."""
+    lead, other = vec(sway["feet"][sway["lead"]]), vec(sway["feet"][1 - sway["lead"]])
+    goal = _within(lead, ZERO, CALM_STEP * body["leg"]) if returns else lead
+    goal = uncrossed(sway, turn, 1 - sway["lead"], goal)
+    if other == goal == lead:
+        return
+    if returns and lead != ZERO and norm(sub(goal, other)) < 0.03 and goal != ZERO:
+        sway["lead"] = 1 - sway["lead"]
+    elif norm(sub(capture, lead)) < _NEAR:
+        _lift(sway, 1 - sway["lead"], CALM_STEP_TIME, time)
+        store(sway["step_to"], goal)
+
+
+@helper
+def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float) -> None:
+    """Carry the stepping foot on. A quick step is aimed anew until it is nearly down."""
+    k, share = sway["swing"] - 1, (time - sway["step_began"]) / sway["step_time"]
+    if sway["hurried"] and share < 0.75:
+        other = vec(sway["feet"][1 - k])
+        sideways = dot(unit(sub(landing, other)), rotate(turn, X)) ** 2
+        goal = _within(other, landing, LONGEST * body["leg"] * (1.0 - 0.25 * sideways))
+        store(sway["step_to"], uncrossed(sway, turn, k, goal))
+    start, end = vec(sway["step_from"]), vec(sway["step_to"])
+    store(sway["feet"][k], along(start, sub(end, start), ease((share - 0.08) / 0.84)))
+    if share >= 1.0 - 1e-9:
+        store(sway["feet"][k], end)
+        sway["swing"], sway["hurried"], sway["lead"] = 0, 0, k
+
+
+@helper
+def uncrossed(sway: Record, turn: Quat, foot: int, goal: Vec) -> Vec:
+    """Keep a foot on its own side of the other."""
+    outward = scale(rotate(turn, X), 1.0 - 2.0 * foot)
+    crossing = -dot(sub(goal, vec(sway["feet"][1 - foot])), outward) - _NEAR
+    return along(goal, outward, crossing) if crossing > 0.0 else goal
+
+
+@helper
+def _lift(sway: Record, foot: int, duration: float, time: float) -> None:
+    sway["swing"], sway["step_began"], sway["step_time"] = foot + 1, time, duration
+    store(sway["step_from"], sway["feet"][foot])
+    store(sway["step_to"], sway["feet"][foot])
+
+
+@helper
+def _within(start: Vec, goal: Vec, most: float) -> Vec:
+    gap = sub(goal, start)
+    return goal if norm(gap) <= most else along(start, unit(gap), most)

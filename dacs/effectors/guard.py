@@ -1,0 +1,120 @@
+"""After pain, a hand goes to the spot and rubs it. Sizes are estimates."""
+
+import math
+from dataclasses import dataclass
+
+from cosim.arrays import Floats, Record, Records
+from cosim.body.rig import ARMS, Rig
+from cosim.body.scalar import (
+    Y,
+    Z,
+    add,
+    along,
+    rotate,
+    scale,
+    store,
+)
+from cosim.jit import helper, kernel
+from dacs.effectors.drive import drive_state, finish, send_hand
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.physique import (
+    CHEST,
+    PELVIS,
+    facing,
+    middle_of,
+)
+from dacs.nodes.view import View
+from dacs.signals import LEFT_BUSY
+
+_HURTS, _WAIT = 0.3, 0.7  # the ache from which it begins, and how long after that [s]
+_RUB, _BEAT = 0.018, 2.2  # [m], [Hz]
+_LEGS, _SHOULDER = len(ARMS), PELVIS - 2  # places in SITES
+_UPPER_ARM, _FOREARM, _HAND = range(3)
+
+
+@dataclass(frozen=True)
+class GuardEffector(PostureEffector):
+    """It follows the brain's ache. A hurt shin or foot is spared the weight instead."""
+
+    family, parts = "spontaneous", ("legs", "trunk", "head")
+    muscles = ("rubber", "rubber_back", "cradler", "cradler_back", "sparer", "sparer_back")
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return drive_state(rig, self.muscles, 0.55, 0.6)
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Tend each body that hurts."""
+        own = (state["motion"], state["body"], state["sites"], inputs.below)
+        _step(*own, view.planned, view.time, view.dt, out)
+
+
+@kernel
+def _step(
+    motions: Records,
+    bodies: Records,
+    sites: Records,
+    commands: Records,
+    planned: Floats,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for row in range(len(out)):
+        motion, motor, brain = motions[row], out[row], commands[0, row]
+        hurts = brain["ache"] > _HURTS
+        if not (motor["claim"] or hurts):
+            continue
+        if not motor["claim"]:
+            motion["site"] = motor["site"] = brain["site"]
+            motion["began"], motion["released"] = now, math.inf
+            motor["claim"], motor["secondary"] = 1.0, 1
+        # It finishes with one spot before it turns to another.
+        if not hurts or brain["site"] != motion["site"]:
+            motion["released"] = min(motion["released"], now)
+        site, goal = motion["site"], motion["goal"]
+        side = site // 3 % 2 if site < _SHOULDER else site - _SHOULDER if site < PELVIS else 0
+        free = (
+            now > motion["began"] + _WAIT
+            and not brain["gains"][LEFT_BUSY] + brain["gains"][LEFT_BUSY + 1]
+        )
+        below_knee = _LEGS <= site < _SHOULDER and site % 3 != 0
+        goal[0], goal[2] = 1.0 * (free and not below_knee), 1.0 * (_LEGS <= site < _SHOULDER)
+        goal[1] = 1.0 * (free and site < _LEGS and site % 3 != _UPPER_ARM)
+        finish(motion, motor, now - dt, now)
+        _tend(motion, motor, bodies[row], sites[row], planned[row], side, now)
+
+
+@helper
+def _tend(
+    motion: Record,
+    motor: Record,
+    body: Record,
+    sites: Records,
+    world: Floats,
+    side: int,
+    now: float,
+) -> None:
+    site, offset, turn, size = (
+        motion["site"],
+        motion["offset"],
+        facing(body, world),
+        body["stature"],
+    )
+    outward, is_leg = 1.0 - 2.0 * side, _LEGS <= site < _SHOULDER
+    hand, joint = side if is_leg else 1 - side, sites[site]["segment"]["joint"]
+    spot = along(middle_of(sites[site], world), rotate(turn, Z), sites[site]["segment"]["radius"])
+    if site < _LEGS and site % 3 != _UPPER_ARM:
+        joint, chest = body["chest"], middle_of(sites[CHEST], world)
+        held = add(chest, rotate(turn, scale((0.03 * outward, -0.1, 0.15), size)))
+        send_hand(motor, side, joint, world, held, offset[1])
+        way = (-0.03 * outward, 0.02, 0.01) if site % 3 == _HAND else (0.03 * outward, 0.02, 0.0)
+        spot = add(held, rotate(turn, scale(way, size)))
+    # The wrist is a palm's length short of the spot, on its own side.
+    short = (0.0, 0.05, 0.015) if is_leg else (-0.035 * outward, -0.012, 0.012)
+    rub = _RUB * math.sin(2.0 * math.pi * _BEAT * (now - motion["began"]))
+    spot = add(spot, rotate(turn, along(scale(short, size), Y, rub)))
+    send_hand(motor, hand, joint, world, spot, offset[0])
+    store(motor["shift"], rotate(turn, (-outward * 0.06 * offset[2], 0.0, 0.0)))
+    store(motor["bends"][1], rotate(turn, (offset[0] * (0.3 if is_leg else 0.08), 0.0, 0.0)))
+    store(motor["bends"][2], rotate(turn, (0.3 * offset[0], 0.15 * outward * offset[0], 0.0)))

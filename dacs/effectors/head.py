@@ -1,0 +1,122 @@
+"""The head gives way to a blow, shrinks from it, or turns to what hurts. Sizes are estimates."""
+
+import math
+from dataclasses import dataclass
+
+from cosim.arrays import Floats, Record, Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import (
+    Vec,
+    Y,
+    Z,
+    along,
+    clamp,
+    cross,
+    inverse,
+    mul,
+    norm,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+    vec,
+)
+from cosim.jit import helper, kernel
+from dacs.effectors.drive import begin, drive_state, finish, struck
+from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.physique import (
+    HEAD,
+    PELVIS,
+    facing,
+    middle_of,
+)
+from dacs.nodes.tissue import impulse_of
+from dacs.nodes.touch import push_direction
+from dacs.nodes.view import View
+from dacs.signals import strength_of
+
+_SHRINK = 0.55  # at full strength [rad]
+_TURN, _DOWN, _UP = math.radians(55), math.radians(38), math.radians(30)  # toward a spot, at most
+_NODDING, _LAGGING = 18.0, 5.5  # the turn for a blow on the head, and on the trunk [rad/m]
+_MOST = 1.1  # [rad]
+
+
+@dataclass(frozen=True)
+class HeadEffector(PostureEffector):
+    """Nods, turns and tilts the neck."""
+
+    parts = ("head",)
+    muscles = (
+        *("neck_flexor", "neck_extensor", "neck_left_rotator", "neck_right_rotator"),
+        *("neck_right_flexor", "neck_left_flexor"),
+    )
+
+    @property
+    def nerve(self) -> Nerve:
+        """The motor nerve, and the time that a muscle takes to pull."""
+        return Nerve("head", MOTOR_FIBRE, SYNAPSE + COUPLING)
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return drive_state(rig, self.muscles, 1.0, 0.9)
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Move each head that is struck or has a reaction under way."""
+        own = (state["motion"], state["body"], state["sites"], inputs.below)
+        _step(*own, view.touches("force"), view.planned, view.time, view.dt, out)
+
+
+@kernel
+def _step(
+    motions: Records,
+    bodies: Records,
+    sites: Records,
+    commands: Records,
+    blows: Records,
+    planned: Floats,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for k in range(len(blows)):
+        blow, row, impulse = blows[k], blows[k]["row"], impulse_of(blows[k], now, dt)
+        if impulse > 0.0 and blow["site"] >= PELVIS - 2:
+            struck(motions[row], out[row], blow, now, dt)
+            way = push_direction(blow, sites[row, blow["site"]], planned[row])
+            axis = cross(Y, rotate(inverse(facing(bodies[row], planned[row])), way))
+            speed = impulse / bodies[row]["mass"]
+            turn = speed * _NODDING if blow["site"] == HEAD else -speed * _LAGGING
+            store(motions[row]["kick"], along(vec(motions[row]["kick"]), axis, turn))
+    for row in range(len(out)):
+        motion, motor, body = motions[row], out[row], bodies[row]
+        if not (motor["claim"] or commands[0, row]["episode"]):
+            continue
+        heading = facing(body, planned[row])
+        start = begin(motion, commands[0, row], motor, heading, now, dt)
+        if motion["site"] == HEAD:
+            goal = scale(cross(Y, vec(motion["away"])), _SHRINK * strength_of(motion["intensity"]))
+        else:
+            goal = scale(
+                _look(body, sites[row], motion["site"], planned[row]),
+                min(motion["intensity"] / 0.3, 1.0),
+            )
+            motor["secondary"] = 1
+        store(motion["goal"], goal)
+        finish(motion, motor, start, now)
+        size = max(norm(vec(motion["offset"])), 1e-9)
+        bend = scale(vec(motion["offset"]), _MOST * math.tanh(size / _MOST) / size)
+        store(motor["bends"][2], rotate(heading, bend))
+
+
+@helper
+def _look(body: Record, sites: Records, site: int, world: Floats) -> Vec:
+    """Return the turn from where the face looks anyway to a site, as the body sees it."""
+    back = inverse(facing(body, world))
+    x, y, z = rotate(back, sub(middle_of(sites[site], world), middle_of(sites[HEAD], world)))
+    fx, fy, fz = rotate(mul(back, mul(quat(world[body["head"]]), quat(body["head_frame"]))), Z)
+    yaw = clamp(math.atan2(x, max(z, 0.0) + 0.2), -_TURN, _TURN)
+    pitch = clamp(math.atan2(-y, math.hypot(x, z)), -_UP, _DOWN) + math.asin(clamp(fy, -1.0, 1.0))
+    turn = yaw - clamp(math.atan2(fx, fz), -1.5, 1.5)
+    return pitch * math.cos(0.5 * turn - yaw), turn, pitch * math.sin(0.5 * turn - yaw)

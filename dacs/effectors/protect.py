@@ -1,0 +1,107 @@
+"""Ducking under what comes, or putting the arms in its way. Sizes are estimates."""
+
+from dataclasses import dataclass
+
+from cosim.arrays import Floats, Record, Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import Quat, X, add, along, clamp, ease, rotate, scale, store, unit, vec
+from cosim.jit import helper, kernel
+from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, send_hand
+from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
+from dacs.nodes.view import View
+from dacs.signals import LEFT_BUSY, tell
+
+_DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # in legs, [rad], [rad]
+_SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
+_BEFORE, _AT_HEAD, _APART = 0.16, 0.115, 0.04  # where the wrists go, as shares of stature
+_TOO_LATE, _TOO_STEEP = 0.9, 0.7  # to duck: the first intensity, and the sine of its descent
+
+
+@dataclass(frozen=True)
+class ProtectEffector(PostureEffector):
+    """It ducks what is seen in time and flies level at the head, and blocks anything else."""
+
+    family, parts = "protection", ("legs", "trunk", "head")
+    muscles = (
+        *("knee_flexor", "knee_extensor", "trunk_flexor", "trunk_extensor"),
+        *("left_oblique", "right_oblique", "neck_flexor", "neck_extensor"),
+        *("neck_left_rotator", "neck_right_rotator"),
+        *("left_arm_raiser", "left_arm_lowerer", "right_arm_raiser", "right_arm_lowerer"),
+    )
+    events = ("duck", "block")
+
+    @property
+    def nerve(self) -> Nerve:
+        """The way down to the arms, and the time that a muscle takes to pull."""
+        return Nerve("left_upper_arm", MOTOR_FIBRE, SYNAPSE + COUPLING)
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return drive_state(rig, self.muscles, 0.95, 0.7)
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Move each body that is threatened."""
+        own = (state["motion"], state["body"], state["sites"], inputs.below)
+        _step(*own, view.planned, view.time, view.dt, out)
+
+
+@kernel
+def _step(
+    motions: Records,
+    bodies: Records,
+    sites: Records,
+    commands: Records,
+    planned: Floats,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for row in range(len(out)):
+        motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
+        if not (motor["claim"] or command["episode"]):
+            continue
+        turn, episode, offset = facing(body, planned[row]), motor["episode"], motion["offset"]
+        start = begin(motion, command, motor, turn, now, dt)
+        if motor["episode"] != episode:
+            level_flight = motion["away"][1] > -_TOO_STEEP and motion["site"] == HEAD
+            tell(motor, 0 if level_flight and motion["intensity"] < _TOO_LATE else 1)
+        _aim(motion, command, body["leg"], motor["what"] == 0)
+        finish(motion, motor, start, now)
+        sink = max(offset[0], 0.0) / PER_METRE
+        store(motor["shift"], rotate(turn, (0.0, -sink, -0.4 * sink)))
+        store(motor["bends"][0], rotate(turn, (0.45 * offset[1], 0.0, 0.0)))
+        store(motor["bends"][1], rotate(turn, (0.55 * offset[1], 0.0, -offset[2])))
+        store(motor["bends"][2], rotate(turn, (offset[3], offset[4], 0.0)))
+        _raise_arms(motion, motor, body, sites[row], planned[row], turn)
+
+
+@helper
+def _aim(motion: Record, command: Record, leg: float, ducks: bool) -> None:
+    size, goal, (x, _, z) = (
+        ease(0.25 + motion["intensity"] / 0.7),
+        motion["goal"],
+        vec(motion["away"]),
+    )
+    goal[0] = PER_METRE * _DUCK * leg * size * (1.0 if ducks else 0.2)
+    goal[1] = size * (_STOOP if ducks else _SHRINK * (z if motion["site"] >= CHEST else 1.0))
+    goal[2], goal[3] = size * _SHRINK * x, size * _NOD * (0.3 if ducks else 1.0)
+    goal[4] = size * _TURN_AWAY * clamp(3.0 * x, -1.0, 1.0)
+    for k in range(2):
+        goal[5 + k] = size * (1.0 - command["gains"][LEFT_BUSY + k])
+
+
+@helper
+def _raise_arms(
+    motion: Record, motor: Record, body: Record, sites: Records, world: Floats, turn: Quat
+) -> None:
+    """The wrists go a little above the line to the object, so that the forearms are on it."""
+    x, y, z = scale(vec(motion["away"]), -1.0)
+    at_head, size = motion["site"] == HEAD, body["stature"]
+    toward = unit((0.7 * x, y + (0.5 if at_head else 0.25), max(z, 0.0) + 0.35))
+    joint, before = (body["head"], _AT_HEAD) if at_head else (body["chest"], _BEFORE)
+    middle = middle_of(sites[max(motion["site"], CHEST - 1)], world)
+    for k in range(2):
+        way = along(scale(toward, before * size), X, _APART * size * (1 - 2 * k))
+        send_hand(motor, k, joint, world, add(middle, rotate(turn, way)), motion["offset"][5 + k])

@@ -1,0 +1,90 @@
+"""Loaded arms sink and tremble as they tire, and at last let go. Sizes are estimates."""
+
+import math
+from dataclasses import dataclass
+
+from cosim.arrays import Floats, Ints, Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import (
+    along,
+    ease,
+    origin,
+    rotate,
+    store,
+)
+from cosim.jit import helper, kernel
+from cosim.scene.shapes import point_distance
+from dacs.effectors.drive import begin, drive_state, finish, send_hand
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.physique import (
+    facing,
+)
+from dacs.nodes.view import View
+
+_SAG, _TREMOR, _BEAT = 0.11, 0.004, 8.0  # when exhausted [m], [m], [Hz]
+_BACK = 0.1  # how far the trunk leans against the load then [rad]
+
+
+@dataclass(frozen=True)
+class SagEffector(PostureEffector):
+    """It reads each arm's intensity from the vector of an `EffortSensor`."""
+
+    family, parts = "balance", ("trunk",)
+    opens, interrupts = True, False
+    muscles = ("left_yield", "left_hold", "right_yield", "right_hold")
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return drive_state(rig, self.muscles, 0.4, 0.3)
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Lower each arm that is near its end."""
+        own = (state["motion"], state["body"], inputs.below, view.solids, view.worlds, view.holders)
+        _step(*own, view.planned, view.time, view.dt, out)
+
+
+@kernel
+def _step(
+    motions: Records,
+    bodies: Records,
+    commands: Records,
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
+    planned: Floats,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for row in range(len(out)):
+        motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
+        if not (motor["claim"] or command["episode"]):
+            continue
+        turn, offset = facing(body, planned[row]), motion["offset"]
+        start = begin(motion, command, motor, turn, now, dt)
+        room = _room(solids[worlds[row]], holders[row]) / _SAG
+        for k in range(2):
+            wanted = min(command["vector"][k] * math.sqrt(2.0), 1.0)
+            motion["goal"][k] = min(wanted, max(offset[k] + room - 0.1, 0.0))
+        finish(motion, motor, start, now)
+        for k in range(2):
+            sunk = offset[k] * (_SAG + _TREMOR * offset[k] * math.sin(2.0 * math.pi * _BEAT * now))
+            wrist = along(
+                origin(planned[row, body["wrist"][k]]), rotate(turn, (0.0, 1.0, 0.25)), -sunk
+            )
+            send_hand(motor, k, body["chest"], planned[row], wrist, ease(offset[k] / 0.02))
+            motor["hands"][k, 5] = motor["hands"][k, 4]
+        store(motor["bends"][1], rotate(turn, (-0.5 * _BACK * (offset[0] + offset[1]), 0.0, 0.0)))
+
+
+@helper
+def _room(solids: Records, holder: int) -> float:
+    """Return about how far the load is above anything else [m]."""
+    room = math.inf
+    for load in range(len(solids)):
+        x, y, z = origin(solids[load]["transform"])
+        for other in range(len(solids) if solids[load]["holder"] == holder else 0):
+            if other != load:
+                under = (x, y - (solids[load]["half"][1] or solids[load]["half"][0]), z)
+                room = min(room, point_distance(solids[other], under)[0])
+    return room

@@ -1,0 +1,103 @@
+"""A startle: the neck first, then the arms, then the legs. Sizes are estimates."""
+
+from dataclasses import dataclass
+
+from cosim.arrays import Floats, Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import add, clamp, ease, rotate, scale, store
+from cosim.errors import InputError, unknown
+from cosim.jit import kernel
+from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, send_hand
+from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.physique import CHEST, facing, middle_of
+from dacs.nodes.view import View
+from dacs.signals import LEFT_BUSY
+
+PARTS = {"neck": ("head", 0.0), "arms": ("left_upper_arm", 0.2), "legs": ("left_thigh", 0.6)}
+"""For each part, where its nerve ends, and the intensity from which it joins in."""
+_SLOW_TRACT = 25.0  # from the brain stem down the cord [m/s]; an estimate
+_NOD, _HUNCH, _RAISE, _DIP = 0.3, 0.2, 0.5, 0.07  # at full strength [rad, rad, a weight, legs]
+_FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
+
+
+@dataclass(frozen=True)
+class StartleEffector(PostureEffector):
+    """Draws one part of the body together for a moment.
+
+    Attributes:
+        part: One of PARTS.
+    """
+
+    part: str
+    family = "startle"
+    muscles = ("flexor", "extensor", "second_flexor", "second_extensor")
+
+    def __post_init__(self) -> None:
+        if self.part not in PARTS:
+            raise InputError(unknown("part that can startle", self.part, PARTS))
+
+    @property
+    def parts(self) -> tuple[str, ...]:  # type: ignore[override]
+        """The arms are taken by their goals."""
+        return {"neck": ("head", "trunk"), "arms": (), "legs": ("legs",)}[self.part]
+
+    @property
+    def nerve(self) -> Nerve:
+        """The further down, the later. A leg's nerve starts 0.35 m down the cord."""
+        cord = 0.35 / _SLOW_TRACT * (self.part == "legs")
+        return Nerve(PARTS[self.part][0], _SLOW_TRACT, SYNAPSE + COUPLING + cord)
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        return drive_state(rig, self.muscles, 1.5, 0.2)
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Move each body that is startled enough."""
+        own = (state["motion"], state["body"], state["sites"], list(PARTS).index(self.part))
+        _step(*own, PARTS[self.part][1], inputs.below, view.planned, view.time, view.dt, out)
+
+
+@kernel
+def _step(
+    motions: Records,
+    bodies: Records,
+    sites: Records,
+    part: int,
+    least: float,
+    commands: Records,
+    planned: Floats,
+    now: float,
+    dt: float,
+    out: Records,
+) -> None:
+    for row in range(len(out)):
+        motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
+        if not (motor["claim"] or command["intensity"] > least):
+            continue
+        turn, goal, offset = facing(body, planned[row]), motion["goal"], motion["offset"]
+        start = begin(motion, command, motor, turn, now, dt)
+        size = clamp((motion["intensity"] - least) / (_FULL - least), 0.0, 1.3)
+        size *= 1.0 - ease((now - motion["began"] - _HELD) / _EBB)
+        motor["secondary"] = part > 0
+        if part == 0:
+            goal[0], goal[1] = _NOD * size, _HUNCH * size
+        elif part == 1:
+            for k in range(2):
+                goal[k] = _RAISE * size * (1.0 - command["gains"][LEFT_BUSY + k])
+        else:
+            goal[0] = PER_METRE * _DIP * body["leg"] * size
+        finish(motion, motor, start, now)
+        if part == 0:
+            store(motor["bends"][2], rotate(turn, (offset[0], 0.0, 0.0)))
+            store(motor["bends"][1], rotate(turn, (offset[1], 0.0, 0.0)))
+        elif part == 1:
+            chest = middle_of(sites[row, CHEST], planned[row])
+            for k in range(2):
+                way = rotate(turn, scale((0.11 * (1 - 2 * k), 0.01, 0.13), body["stature"]))
+                send_hand(motor, k, body["chest"], planned[row], add(chest, way), offset[k])
+        else:
+            store(
+                motor["shift"],
+                rotate(turn, scale((0.0, -1.0, -0.25), max(offset[0], 0.0) / PER_METRE)),
+            )

@@ -1,0 +1,208 @@
+"""Carries out the offsets of posture effectors by whole-body IK."""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Record, Records
+from cosim.body import rotations as rot
+from cosim.body.masks import mask
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    X,
+    Y,
+    about,
+    add,
+    along,
+    ease,
+    from_rotvec,
+    inverse,
+    mul,
+    norm,
+    origin,
+    place,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+    to_rotvec,
+    unit,
+    vec,
+)
+from cosim.core.constraints import QUIET, SLIGHT, Constraint
+from cosim.core.context import Context
+from cosim.ik.goals import CHEST, ENDS, HEAD, PELVIS, Goals
+from cosim.ik.layout import layout_of
+from cosim.ik.limb import read_shape
+from cosim.ik.whole_body import solve_body
+from cosim.jit import helper, kernel
+from cosim.mmus.hands import arm_joints
+from cosim.scene.keep_out import keep_out
+from dacs.nodes.node import PostureEffector
+from dacs.nodes.physique import facing, level, physique_of
+from dacs.signals import posture_motor
+
+_PARTS = ("legs", "trunk", "head")
+_DANGLE, _STRAIGHTEST = 0.8, 0.995  # how far a hanging arm stays upright; of a leg's length
+
+
+def parts_of(effector: PostureEffector) -> Floats:
+    """Return 1 for each part that an effector takes, and then the weight of its claims."""
+    return np.array([*np.isin(_PARTS, effector.parts), 1.0 if effector.interrupts else QUIET])
+
+
+class Postures:
+    """Adds up the offsets of one family, and poses a batch with them."""
+
+    def __init__(self, context: Context) -> None:
+        rig = context.rig
+        self._context, self._bodies = context, physique_of(rig)
+        self._sum, self._parts = np.zeros(len(rig), posture_motor(1)), np.zeros((len(rig), 3))
+        self._masks = np.zeros((5, len(rig.skeleton.names)))
+        self._masks[0] = mask(rig, "lower_body")
+        for k, role in ((1, "chest"), (2, "head")):
+            self._masks[k, Constraint(role, rotation=rot.IDENTITY).joints(rig)] = 1.0
+        for k, side in enumerate(SIDES):
+            self._masks[3 + k, [rig.joint(name) for name in arm_joints(rig, side)]] = 1.0
+
+    def add(self, motors: Records, parts: Floats, gain: float) -> None:
+        """Add (A,) motors with their offsets multiplied by a gain. `parts` is from `parts_of`."""
+        _add(motors, parts, gain, self._sum, self._parts)
+
+    def apply(self, pose: Pose, claims: Floats) -> None:
+        """Pose all rows with what was added, in place, raise their (A, J) claims, and begin afresh."""
+        context, rig = self._context, self._context.rig
+        limbs, goals, moved = layout_of(rig).limbs, Goals(len(rig)), np.zeros((len(rig), 4, 2))
+        own = (self._sum, self._parts, self._bodies, limbs, self._masks)
+        has_hands = _aim(*own, rig.to_world(pose).data, pose.data, goals.data, claims, moved)
+        solve_body(rig, pose, goals)
+        if has_hands:
+            _aim_hands(self._sum, limbs, rig.to_world(pose).data, goals.data)
+            solve_body(rig, pose, goals)
+        keep_out(rig, pose, moved, context.scene.solids, context.worlds, context.holders, True)
+        self._sum.view(np.uint8)[:], self._parts[:] = 0, 0.0
+
+
+@kernel
+def _add(motors: Records, parts: Floats, gain: float, sums: Records, taken: Floats) -> None:
+    for row in range(len(motors)):
+        motor, total = motors[row], sums[row]
+        if not motor["claim"]:
+            continue
+        total["claim"] = max(total["claim"], parts[3])
+        for k in range(3):
+            taken[row, k] = max(taken[row, k], parts[k])
+            total["shift"][k] += gain * motor["shift"][k]
+            store(total["bends"][k], along(vec(total["bends"][k]), vec(motor["bends"][k]), gain))
+        for side in range(2):
+            total["swings"][side] += gain * motor["swings"][side]
+            for k in range(4):
+                total["feet"][side, k] += gain * motor["feet"][side, k]
+            if gain * motor["hands"][side, 4] > total["hands"][side, 4]:
+                store(total["hands"][side], motor["hands"][side])
+                total["hands"][side, 4] = min(gain * motor["hands"][side, 4], 1.0)
+
+
+@kernel
+def _aim(
+    sums: Records,
+    parts: Floats,
+    bodies: Records,
+    limbs: Records,
+    masks: Floats,
+    worlds: Floats,
+    poses: Floats,
+    goals: Floats,
+    claims: Floats,
+    moved: Floats,
+) -> bool:
+    has_hands = False
+    for row in range(len(sums)):
+        total, body, world, own = sums[row], bodies[row], worlds[row], goals[row]
+        if not total["claim"]:
+            continue
+        pelvis = from_rotvec(vec(total["bends"][0]))
+        chest = mul(from_rotvec(vec(total["bends"][1])), pelvis)
+        if parts[row, 0]:
+            _aim_legs(total, body, limbs[row], world, pelvis, own)
+        if parts[row, 1] or parts[row, 2]:
+            turned = mul(quat(world[body["chest"]]), quat(body["chest_frame"]))
+            store(own[CHEST], (*mul(chest, turned), *ZERO, 0.0, 1.0))
+        if parts[row, 2]:
+            turned = mul(chest, mul(quat(world[body["head"]]), quat(body["head_frame"])))
+            store(own[HEAD], (*mul(from_rotvec(vec(total["bends"][2])), turned), *ZERO, 0.0, 1.0))
+        size = 5.0 * norm(to_rotvec(chest)) + 10.0 * norm(vec(total["shift"]))
+        for k in range(2):
+            hand, foot = total["hands"][k, 4], norm(vec(total["feet"][k]))
+            has_hands |= hand > 0.0
+            if parts[row, 1]:
+                _dangle(body, world, poses[row], k, chest, total["swings"][k])
+            moved[row, k, 0] = max(hand, min(0.25 * size + 2.0 * foot, 1.0) * parts[row, 1])
+            moved[row, 2 + k, 0], moved[row, 2 + k, 1] = min(2.0 * total["feet"][k, 1], 1.0), 1.0
+            _claim(
+                claims[row], masks[3 + k], total["claim"] if hand > 0.0 else SLIGHT * parts[row, 1]
+            )
+        for k in range(3):
+            _claim(claims[row], masks[k], parts[row, k] * total["claim"])
+    return has_hands
+
+
+@helper
+def _aim_legs(
+    total: Record, body: Record, limbs: Records, world: Floats, tip: Quat, goals: Floats
+) -> None:
+    """The hips come down as far as it takes for both feet to be reached."""
+    root, sink = origin(world[body["pelvis"]]), 0.0
+    middle = scale(add(origin(world[body["hip"][0]]), origin(world[body["hip"][1]])), 0.5)
+    shifted = add(middle, vec(total["shift"]))
+    for k in range(2):
+        shape, foot = read_shape(limbs[2 + k], world), total["feet"][k]
+        ankle = add(add(shape.start, shape.reach), vec(foot))
+        way = sub(add(shifted, rotate(tip, sub(shape.start, middle))), ankle)
+        reach = max(
+            norm(shape.reach),
+            _STRAIGHTEST * shape.length * ease(norm(sub(way, scale(shape.reach, -1.0))) / 0.05),
+        )
+        sink = max(sink, way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.2 * reach**2)))
+        store(goals[ENDS + 2 + k], (*mul(shape.end, about(X, foot[3])), *ankle, 1.0, 1.0))
+    turned = mul(tip, mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"])))
+    store(
+        goals[PELVIS],
+        (*turned, *along(add(shifted, rotate(tip, sub(root, middle))), Y, -sink), 1.0, 1.0),
+    )
+
+
+@helper
+def _dangle(
+    body: Record, world: Floats, local: Floats, side: int, chest: Quat, swing: float
+) -> None:
+    """Turn a hanging arm against the chest's tilt."""
+    shoulder = world[body["shoulder"][side]]
+    hangs = ease((unit(sub(origin(shoulder), origin(world[body["elbow"][side]])))[1] - 0.6) / 0.3)
+    turn: Vec = along(
+        scale(level(to_rotvec(chest)), -_DANGLE), rotate(facing(body, world), X), -swing
+    )
+    own, joint = rotate(inverse(quat(shoulder)), scale(turn, hangs)), local[body["shoulder"][side]]
+    store(joint, mul(quat(joint), from_rotvec(own)))
+
+
+@helper
+def _claim(claims: Floats, joints: Floats, weight: float) -> None:
+    for joint in range(len(joints) if weight else 0):
+        claims[joint] = max(claims[joint], weight * joints[joint])
+
+
+@kernel
+def _aim_hands(sums: Records, limbs: Records, worlds: Floats, goals: Floats) -> None:
+    for row in range(len(sums)):
+        goals[row] = 0.0
+        for k in range(2):
+            hand = sums[row]["hands"][k]
+            point = place(worlds[row, int(hand[3])], vec(hand))
+            turned = mul(quat(worlds[row, limbs[row, k]["tip"]]), quat(limbs[row, k]["end_frame"]))
+            store(goals[row, ENDS + k], (*turned, *point, hand[4], hand[5]))

@@ -1,0 +1,73 @@
+"""What nodes need to know of a whole body."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Record, Records, record
+from cosim.body.rig import SIDES, SITES, Rig
+from cosim.body.scalar import Quat, Vec, Y, about, along, mul, place, quat, sub, twist, vec
+from cosim.jit import helper
+
+LEFT_HAND, RIGHT_HAND, LEFT_FOOT, RIGHT_FOOT = (
+    SITES.index(f"{side}_{part}") for part in ("hand", "foot") for side in SIDES
+)
+PELVIS, CHEST, HEAD = (SITES.index(site) for site in ("pelvis", "chest", "head"))
+BODY_MASS_INDEX = 23.0
+"""A body's mass for the square of its stature [kg/m²]; an estimate."""
+
+_PAIR = np.dtype((np.int64, 2))
+PHYSIQUE = record(
+    pelvis=int,  # joints, and the anatomical axes in their spaces
+    chest=int,
+    head=int,
+    pelvis_frame=4,
+    chest_frame=4,
+    head_frame=4,
+    shoulder=_PAIR,
+    elbow=_PAIR,
+    wrist=_PAIR,
+    hip=_PAIR,
+    knee=_PAIR,
+    ankle=_PAIR,
+    stature=float,  # [m]
+    leg=float,  # the height of the hips [m]
+    mass=float,  # [kg]
+)
+
+
+def physique_of(rig: Rig) -> Records:
+    """Return the (A,) PHYSIQUE records."""
+    found = np.zeros(len(rig), PHYSIQUE)
+    for role in ("pelvis", "chest", "head"):
+        found[role], found[f"{role}_frame"] = rig.frame(role)
+    for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle"):
+        found[part] = [rig.joint(f"{side}_{part}") for side in SIDES]
+    found["stature"], found["mass"] = rig.stature, BODY_MASS_INDEX * rig.stature**2
+    found["leg"] = rig.to_world(rig.stance).positions[:, found["hip"][0], 1].mean(axis=1)
+    return found
+
+
+@helper
+def facing(body: Record, world: Floats) -> Quat:
+    """Return the turn about +Y of the pelvis in one avatar's (J, 7) world pose."""
+    return about(Y, twist(mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"]))))
+
+
+@helper
+def ends_of(site: Record, world: Floats) -> tuple[Vec, Vec]:
+    """Return the ends of a site's capsule in one avatar's world pose."""
+    segment = site["segment"]
+    joint = world[segment["joint"]]
+    return place(joint, vec(segment["start"])), place(joint, vec(segment["end"]))
+
+
+@helper
+def middle_of(site: Record, world: Floats) -> Vec:
+    """Return the middle of a site's capsule in one avatar's world pose."""
+    start, end = ends_of(site, world)
+    return along(start, sub(end, start), 0.5)
+
+
+@helper
+def level(vector: Vec) -> Vec:
+    """Return the part of a vector that is along the floor."""
+    return vector[0], 0.0, vector[2]

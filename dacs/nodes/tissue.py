@@ -1,0 +1,49 @@
+"""How each site takes a blow."""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Record
+from cosim.body.rig import SITES
+from cosim.body.scalar import ease
+from cosim.jit import helper
+
+# Stiffness [N/mm] and effective mass [kg] are ISO/TS 15066's, through a secondary source; the foot's
+# mass is de Leva's. The share of a blow that reaches the trunk is an estimate.
+_PARTS = {
+    "upper_arm": (30, 3.0, 0.6),
+    "forearm": (40, 2.0, 0.2),
+    "hand": (75, 0.6, 0.1),
+    "thigh": (50, 75.0, 0.6),
+    "shin": (60, 75.0, 0.25),
+    "foot": (60, 1.0, 0.05),
+    "shoulder": (35, 40.0, 1.0),
+    "pelvis": (25, 40.0, 1.0),
+    "abdomen": (10, 40.0, 1.0),
+    "chest": (25, 40.0, 1.0),
+    "head": (150, 4.4, 0.7),
+}
+_TABLE = np.array([_PARTS[site.removeprefix("left_").removeprefix("right_")] for site in SITES])
+STIFFNESS, MASS, TO_TRUNK = np.ascontiguousarray((_TABLE * (1000, 1, 1)).T)
+"""By place in SITES: [N/m], [kg], and a share."""
+RESISTED = 40.0
+"""The tone of the muscles takes up a force of this much without moving [N]; an estimate."""
+
+
+@helper
+def yielding(force: float) -> float:
+    """Return the share of a force [N] that moves the body."""
+    return ease(force / RESISTED - 1.0)
+
+
+def blow_of(force: float, site: int) -> tuple[float, float]:
+    """Return what a force moves the body with [N], and the speed of an impact that has it [m/s]."""
+    push = force * yielding(force)
+    return push, push / math.sqrt(STIFFNESS[site] * MASS[site])
+
+
+@helper
+def impulse_of(blow: Record, now: float, dt: float) -> float:
+    """Return what a TOUCH record gives the body in the frame that ends now [N s]."""
+    return float(blow["push"] * max(min(blow["end"], now) - max(blow["start"], now - dt), 0.0))

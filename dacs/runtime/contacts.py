@@ -1,0 +1,165 @@
+"""Finds where objects meet a body, and with what force.
+
+The force is the peak of a linear spring, v √(k μ), for the closing speed v, the tissue's stiffness k
+and the reduced mass μ. Each pair is swept over the frame, so nothing is too fast to be found.
+"""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.body.rig import LEGS, SITES, Rig
+from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
+from cosim.core.context import Context
+from cosim.jit import helper, kernel
+from cosim.scene.falling import BOUNCE
+from cosim.scene.shapes import may_reach, segment_distance, velocity_at
+from dacs.nodes.physique import ends_of
+from dacs.nodes.tissue import MASS, STIFFNESS, yielding
+from dacs.nodes.view import TOUCH, View
+
+TOUCHING, APART = 0.003, 0.015
+"""A contact begins nearer than the first, and is over beyond the second [m]."""
+DRIVEN = 5.0
+"""An object of this mass or more goes on pushing what it has struck [kg]."""
+_KERB = 0.12  # what lies lower than this is walked on [m]
+_LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
+CONTACT = record(
+    touch=TOUCH,
+    object=int,
+    new=int,
+    speed=float,  # at which the two closed [m/s]
+    place=3,  # of the object as they met, and the velocity with which a flying one leaves [m/s]
+    rebound=3,
+)
+
+
+class Contacts:
+    """The contacts of some sites of a batch.
+
+    Attributes:
+        found: This frame's CONTACT records, at most one for each site of each avatar.
+    """
+
+    def __init__(self, context: Context, sites: Collection[str]) -> None:
+        rig: Rig = context.rig
+        self._sites = np.array([k for k, site in enumerate(SITES) if site in sites], np.int64)
+        self._rig, self._buffer = rig, np.zeros(len(rig) * len(self._sites), CONTACT)
+        self._touching = np.zeros((len(rig), len(context.scene.objects)), np.int64)  # a bit a site
+        self._ends, self._seen = np.zeros((len(rig), len(SITES), 2, 3)), 0
+        self.found: Records = self._buffer[:0]
+
+    def find(self, view: View) -> None:
+        """Look at one frame."""
+        if self._touching.size and self._sites.size:
+            own = (self._rig.sites, self._sites, self._ends, self._touching, self._seen > 0)
+            scene = (view.solids, view.worlds, view.holders)
+            count = _find(*own, *scene, view.felt, view.time, view.dt, self._buffer)
+            self.found, self._seen = self._buffer[:count], 1
+
+    def save(self) -> list[object]:
+        """Return the state as plain data."""
+        return [self._touching, self._ends, self._seen]
+
+    def load(self, saved: list[Records]) -> None:
+        """Go back to a saved state."""
+        self._touching, self._ends, self._seen = saved[0].copy(), saved[1].copy(), int(saved[2])
+
+
+@kernel
+def _find(
+    sites: Records,
+    wired: Ints,
+    ends: Floats,
+    touching: Ints,
+    seen: bool,
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
+    felt: Floats,
+    now: float,
+    dt: float,
+    found: Records,
+) -> int:
+    count = 0
+    for row in range(len(sites)):
+        for site in wired:
+            (start, end), before = ends_of(sites[row, site], felt[row]), ends[row, site]
+            moves = (sub(start, vec(before[0])), sub(end, vec(before[1]))) if seen else (ZERO, ZERO)
+            store(before[0], start)
+            store(before[1], end)
+            found[count]["touch"]["value"] = -1.0
+            for k in range(solids.shape[1]):
+                solid, was = solids[worlds[row], k], touching[row, k] >> site & 1
+                capsule, touches = (start, end, sites[row, site]["segment"]["radius"]), was
+                if solid["holder"] != holders[row]:
+                    touches = _meet(
+                        solid, site, capsule, moves, was or not seen, dt, k, found[count]
+                    )
+                touching[row, k] += (touches - was) << site
+            if found[count]["touch"]["value"] >= 0.0:
+                touch = found[count]["touch"]
+                touch["row"], touch["site"], touch["edge"] = row, site, now
+                touch["start"], touch["end"] = now - dt, now
+                count += 1
+    return count
+
+
+@helper
+def _meet(
+    solid: Record,
+    site: int,
+    capsule: tuple[Vec, Vec, float],
+    moves: tuple[Vec, Vec],
+    was: int,
+    dt: float,
+    index: int,
+    contact: Record,
+) -> int:
+    """Say whether a capsule touches a solid as it moves on, and note the site's worst contact."""
+    start, end, radius = capsule
+    moved = scale(velocity_at(solid, along(start, sub(end, start), 0.5), dt), dt)
+    # As the solid sees it, where it is now.
+    start, end, first, last = (
+        add(start, moved),
+        add(end, moved),
+        sub(moves[0], moved),
+        sub(moves[1], moved),
+    )
+    most, share = max(norm(first), norm(last)), 0.0
+    if not may_reach(solid, start, end, radius + most + APART):
+        return 0
+    distance, normal, where = segment_distance(solid, start, end)
+    for _ in range(0 if was else 16):
+        if distance - radius < TOUCHING or share >= 1.0:
+            break
+        share = min(share + (distance - radius) / max(most, 1e-9), 1.0)
+        distance, normal, where = segment_distance(
+            solid, along(start, first, share), along(end, last, share)
+        )
+    if distance - radius >= (APART if was else TOUCHING):
+        return 0
+    point = along(start, sub(end, start), where)
+    speed = -dot(along(first, sub(last, first), where), normal) / dt
+    driven = (solid["mass"] >= DRIVEN or not solid["mass"]) and dot(moved, normal) > 0.05 * dt
+    underfoot = _LOWER_LEGS[site] and moved == ZERO and (point[1] < _KERB or normal[1] > 0.7)
+    if speed > 0.0 and not underfoot and (not was or (driven and distance < radius)):
+        mass = (
+            MASS[site] * solid["mass"] / (MASS[site] + solid["mass"])
+            if solid["mass"]
+            else MASS[site]
+        )
+        force, touch = speed * math.sqrt(STIFFNESS[site] * mass), contact["touch"]
+        if force > touch["value"]:
+            # What only goes on pushing adds a little of the missing speed in each frame.
+            given = yielding(force) * (min(10.0 * dt, 1.0) if was else 1.0)
+            touch["value"], touch["push"] = force, given * mass * speed / dt
+            touch["speed"] = yielding(force) * speed * mass / MASS[site]
+            store(touch["direction"], normal)
+            contact["object"], contact["new"], contact["speed"] = index, not was, speed
+            back = (1.0 + BOUNCE) * speed * (mass / solid["mass"] if solid["mass"] else 1.0)
+            store(contact["place"], along(origin(solid["transform"]), moved, share - 1.0))
+            store(contact["rebound"], along(vec(solid["velocity"]), normal, -back))
+    return 1

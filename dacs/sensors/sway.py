@@ -1,0 +1,62 @@
+"""Feeling that the whole body is pushed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosim.arrays import Floats, Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import along, norm, store, unit, vec
+from cosim.jit import kernel
+from dacs.nodes.nerve import Nerve
+from dacs.nodes.node import Inputs, NodeState, Sensor
+from dacs.nodes.physique import level
+from dacs.nodes.tissue import TO_TRUNK
+from dacs.nodes.touch import feel, push_direction, report, skin_of
+from dacs.nodes.view import View
+
+
+@dataclass(frozen=True)
+class SwaySensor(Sensor):
+    """The force along the floor that reaches the trunk [N]. Both of its levels are estimates."""
+
+    site: str = "pelvis"
+    threshold: float = 10.0
+    red: float = 200.0
+    sense, unit, family = "sway", "N", "balance"
+
+    @property
+    def nerve(self) -> Nerve:
+        """The long loop, timed so that the legs' muscles answer after about 100 ms."""
+        return Nerve(pause=0.07)
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Lay the sensor in each body."""
+        return {"skin": skin_of(self, rig), "sites": rig.sites, "sum": np.zeros((len(rig), 3))}
+
+    def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
+        """Report the sum of the pushes."""
+        own = (state["skin"], state["sites"], state["sum"])
+        _sense(*own, view.touches("force"), view.planned, view.time, out)
+
+
+@kernel
+def _sense(
+    skins: Records,
+    sites: Records,
+    sums: Floats,
+    blows: Records,
+    planned: Floats,
+    now: float,
+    out: Records,
+) -> None:
+    for k in range(len(blows)):
+        blow, row = blows[k], blows[k]["row"]
+        way = level(push_direction(blow, sites[row, blow["site"]], planned[row]))
+        push = min(blow["push"], blow["value"]) * TO_TRUNK[blow["site"]]
+        store(sums[row], along(vec(sums[row]), way, push))
+        skins[row]["edge"] = max(skins[row]["edge"], blow["edge"])
+    for row in range(len(out)):
+        feel(skins[row], norm(vec(sums[row])), unit(vec(sums[row])))
+        report(skins[row], 0, now, out[row])
+        sums[row] = 0.0

@@ -1,0 +1,209 @@
+"""Human figures, and what the standard body gives for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from dacs.runtime.stimuli import Heat, Hit
+from dacs.validation import experiments as run
+
+FITTED, PREDICTED = "fitted", "predicted"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure.
+
+    Attributes:
+        name: What is measured, and its unit.
+        measured: The model's value.
+        low: The source's range, or its mean ± 2 SD.
+        high: Its other end.
+        source: Where that is from, and how it was derived.
+        kind: "fitted" if a parameter was set from the figure, and "predicted" if it emerges.
+    """
+
+    name: str
+    measured: float
+    low: float
+    high: float
+    source: str
+    kind: str
+
+    @property
+    def inside(self) -> bool:
+        """Whether the model is within the range."""
+        return self.low <= self.measured <= self.high
+
+
+def _burn(
+    material: str, temperature: float
+) -> tuple[str, Callable[[], float], float, float, str, str]:
+    source = "ISO 13732-1's 10 s threshold, not checked against the standard; its next columns"
+    name = f"burn time, {material} at {temperature:g} °C [s]"
+    return name, partial(run.burn_time, material, temperature), 4, 60, source, PREDICTED
+
+
+_DELAY = "plus 50 ms from EMG to force (Cavanagh and Komi, 1979)"
+_ORDER = "PMC9619152: neck, arm and thigh in order, all within 20 to 150 ms"
+_ENDURANCE = "PMC2891087's power law, ± 2 × 29%; the fatigue rates were fitted to it by its authors"
+_FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
+    (
+        "arm withdrawal onset [ms]",
+        partial(run.withdrawal_onset, Heat("left_hand", 100, start=run.START)),
+        98,
+        150,
+        f"PMID 18063387: biceps EMG 74 ± 13 ms, {_DELAY}",
+        PREDICTED,
+    ),
+    (
+        "arm withdrawal peak speed [m/s]",
+        run.withdrawal_speed,
+        1.5,
+        3.9,
+        "etd.auburn.edu/handle/10415/6025: fast reaches, as a proxy",
+        FITTED,
+    ),
+    (
+        "leg withdrawal onset [ms]",
+        partial(run.withdrawal_onset, Hit("left_foot", 300, start=run.START, origin="below")),
+        120,
+        135,
+        f"a shock to the sole while standing: flexor EMG 70 to 85 ms, {_DELAY}",
+        FITTED,
+    ),
+    (
+        "crossed response after the flexors [ms]",
+        run.crossed_lag,
+        5,
+        15,
+        "the same study: the other soleus at 85 ms, hamstring and tibialis at 70 and 80",
+        FITTED,
+    ),
+    (
+        "startle onset, head [ms]",
+        partial(run.startle_onset, "head"),
+        90,
+        134,
+        f"PMC2277050: neck EMG 62 ± 11 ms, {_DELAY}",
+        FITTED,
+    ),
+    (
+        "startle order, arms after neck [ms]",
+        partial(run.startle_lag, "effector", "effector2"),
+        1,
+        130,
+        _ORDER,
+        PREDICTED,
+    ),
+    (
+        "startle order, legs after arms [ms]",
+        partial(run.startle_lag, "effector2", "effector3"),
+        1,
+        130,
+        _ORDER,
+        PREDICTED,
+    ),
+    (
+        "habituation, first bang under half [count]",
+        run.habituation,
+        2,
+        6,
+        "Brown et al., 1991, not checked at the source",
+        FITTED,
+    ),
+    (
+        "startle after a burn [times as large]",
+        run.potentiation,
+        1.5,
+        2,
+        "typical of threat studies, not checked at a source",
+        FITTED,
+    ),
+    (
+        "looming onset [ms]",
+        run.looming_onset,
+        150,
+        250,
+        "an estimate; no measurement was found",
+        FITTED,
+    ),
+    (
+        "heat pain threshold at 0.5 °C/s [°C]",
+        partial(run.pain_threshold, 0.5),
+        42,
+        47,
+        "sensory testing norms, not checked at a source",
+        FITTED,
+    ),
+    (
+        "cold pain threshold at -0.5 °C/s [°C]",
+        partial(run.pain_threshold, -0.5),
+        10,
+        20,
+        "sensory testing norms, not checked at a source",
+        FITTED,
+    ),
+    _burn("steel", 55),
+    _burn("glass", 66),
+    _burn("plastic", 70),
+    _burn("wood", 89),
+    (
+        "endurance, elbow at 50% [s]",
+        partial(run.endurance, (0.21, 1.1, 0.3), 0.5),
+        35,
+        131,
+        _ENDURANCE,
+        FITTED,
+    ),
+    (
+        "endurance, shoulder at 50% [s]",
+        partial(run.endurance, (0.2, 1.35, 0.58), 0.5),
+        22,
+        83,
+        _ENDURANCE,
+        FITTED,
+    ),
+    (
+        "postural response, calf EMG [ms]",
+        run.postural_latency,
+        60,
+        100,
+        "PMC5338618 and PMC4059204: from 60 ms, and about 100",
+        FITTED,
+    ),
+    (
+        "push in the back that forces a step [N s]",
+        run.stepping_impulse,
+        18,
+        36,
+        "PMID 15519333's rule for 70 kg, with the ball or the tip of the foot 8 or 16 cm ahead",
+        PREDICTED,
+    ),
+    (
+        "foot off the floor after that push [ms]",
+        run.foot_off,
+        250,
+        350,
+        "Horak; Maki; not checked at a source",
+        PREDICTED,
+    ),
+    (
+        "side step after a push in a walk [cm]",
+        run.sidestep,
+        2,
+        20,
+        "Hof et al., J Exp Biol 213:2655: the ankle makes 2 cm, and a step up to 20",
+        PREDICTED,
+    ),
+]
+
+
+def validate_reflexes(progress: Callable[[int, int], None] | None = None) -> list[Row]:
+    """Run every experiment. `progress` is told how many are done, and of how many."""
+    rows = []
+    for name, measure, *stated in _FIGURES:
+        rows.append(Row(name, round(float(measure()), 3), *stated))  # type: ignore[arg-type]
+        if progress:
+            progress(len(rows), len(_FIGURES))
+    return rows

@@ -17,7 +17,7 @@ from cosim.errors import InputError, unknown
 from cosim.ik.fabrik import Ball, Chain
 from cosim.ik.grounding import soles
 
-_USUAL = 2.6  # [rad]
+_USUAL = 2.6  # a sound joint's range from the stance [rad]; an estimate
 _ENDS = {"shoulder": "wrist", "elbow": "wrist", "wrist": "", "hip": "ankle", "knee": "ankle"}
 JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "chest", "head")
 """The roles that can be injured. The last two stand for the spine and the neck."""
@@ -29,7 +29,8 @@ class Injury:
 
     Attributes:
         range: How far it can turn from the stance, in any direction [rad]. At 0 it is locked.
-        strength: The share that is left of its usual range, and of what a reflex does with it.
+        strength: The share that is left of its usual range, and of what a withdrawal does with
+            an arm's joint.
     """
 
     range: float = math.pi

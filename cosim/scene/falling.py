@@ -15,7 +15,9 @@ from cosim.scene.shapes import BOX, CAPSULE, point_distance
 GRAVITY = 9.81
 BOUNCE = 0.45
 """The share of its speed with which a flying object comes back; an estimate."""
-_ROLL, _RESTING = 0.8, 0.3  # the share that it keeps along a surface; where it stops [m/s]
+# Estimates: the share that it keeps along a surface, and the speed at which it stops [m/s].
+_ROLL, _RESTING = 0.8, 0.3
+_MOST_STEPS = 2000
 _GRID = np.array([p for p in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(p)])
 _TOUCH, _TIPPING = 1e-4, 0.05  # [m]; tipping over takes as long as a fall from this height
 
@@ -83,7 +85,13 @@ def advance_falls(solids: Records, since: float, time: float) -> None:
         for index in range(solids.shape[1]):
             solid = solids[world, index]
             if solid["flying"] and time > max(since, solid["thrown_at"]):
-                _fly(solids[world], index, time - max(since, solid["thrown_at"]))
+                dt = time - max(since, solid["thrown_at"])
+                # No step is longer than its radius, so it passes through nothing.
+                radius = solid["half"][1] or solid["half"][0]
+                steps = min(int(norm(vec(solid["velocity"])) * dt / radius) + 1, _MOST_STEPS)
+                for _ in range(steps):
+                    if solid["flying"]:
+                        _fly(solids[world], index, radius, dt / steps)
             began, height, way = vec(solid["fall"])
             if way != 0.0:
                 fallen = 0.5 * GRAVITY * max(time - began, 0.0) ** 2
@@ -95,14 +103,10 @@ def advance_falls(solids: Records, since: float, time: float) -> None:
 
 
 @helper
-def _fly(solids: Records, index: int, dt: float) -> None:
+def _fly(solids: Records, index: int, radius: float, dt: float) -> None:
     """It meets the floor and other objects as a ball would."""
     solid = solids[index]
-    radius, start, velocity = (
-        solid["half"][1] or solid["half"][0],
-        origin(solid["transform"]),
-        vec(solid["velocity"]),
-    )
+    start, velocity = origin(solid["transform"]), vec(solid["velocity"])
     point = along(along(start, velocity, dt), Y, -0.5 * GRAVITY * dt * dt)
     velocity = along(velocity, Y, -GRAVITY * dt)
     for other in range(-1, len(solids)):

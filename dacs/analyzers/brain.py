@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosim.arrays import Ints, Record, Records, record
+from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
+from cosim.scene.shapes import point_distance
 from dacs import signals
 from dacs.nodes.node import Analyzer, Inputs, NodeState
-from dacs.nodes.physique import LEFT_HAND
+from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, middle_of
 from dacs.nodes.view import View
 from dacs.signals import add_up, say, set_gain, strength_of, tell
 
@@ -26,6 +27,7 @@ SPREADING = 0.35
 """For how long it passes a red stimulus down to the trunk and the head [s]."""
 LASTING, BEARABLE = 1.2, 3.0
 """A hazard that stays this long is left [s], and an ache of this intensity breaks any resolve."""
+_GRIP = 0.1  # a hand this near to what its avatar holds is taken up with it [m]
 _HABITUATION = (0.12, 0.27, 0.2)  # what each harmless touch, bang and near miss takes off
 _TOUCH, _BANG, _LOOM = range(3)
 _HALF_LIVES = (30.0, 15.0, 10.0, 4.0, 120.0)  # of stress, fear, soreness, hurt and habits [s]
@@ -75,6 +77,7 @@ class Brain(Analyzer):
         """Start with nothing to remember."""
         names = ("left_arm", "right_arm", "ears", "eyes", "muscles")
         return {
+            "sites": rig.sites,
             "mind": np.zeros(len(rig), _MIND),
             "episodes": np.zeros((len(rig), 32), np.int64),
             "links": np.array([self.hears.index(n) if n in self.hears else -1 for n in names]),
@@ -85,18 +88,8 @@ class Brain(Analyzer):
         own = (state["mind"], state["episodes"], state["links"])
         nature = (TEMPERAMENTS[self.temperament], float(self.variation), self.retreats)
         heard = (inputs.below, inputs.beside, view.touches("directive"))
-        _think(
-            *own,
-            *nature,
-            *heard,
-            view.solids,
-            view.worlds,
-            view.holders,
-            view.keys,
-            view.time,
-            view.dt,
-            out,
-        )
+        hands = (state["sites"], view.planned, view.solids, view.worlds, view.holders)
+        _think(*own, *nature, *heard, *hands, view.keys, view.time, view.dt, out)
 
 
 @kernel
@@ -110,6 +103,8 @@ def _think(
     below: Records,
     beside: Records,
     directives: Records,
+    sites: Records,
+    planned: Floats,
     solids: Records,
     worlds: Ints,
     holders: Ints,
@@ -140,10 +135,21 @@ def _think(
             nature *= math.exp(
                 variation * (_draw(keys[row], 0) + 0.5 * _draw(keys[row], 1 + mind["reactions"]))
             )
-        holds = False
-        for k in range(solids.shape[1]):
-            holds |= solids[worlds[row], k]["holder"] == holders[row]
+        holds = (
+            _holds(sites[row, LEFT_HAND], planned[row], solids[worlds[row]], holders[row]),
+            _holds(sites[row, RIGHT_HAND], planned[row], solids[worlds[row]], holders[row]),
+        )
         _set_gains(mind, nature, links, below, row, holds, signal)
+
+
+@helper
+def _holds(hand: Record, world: Floats, solids: Records, holder: int) -> bool:
+    """Return whether a hand is on something that its avatar holds."""
+    for k in range(len(solids)):
+        held = solids[k]["holder"] == holder
+        if held and point_distance(solids[k], middle_of(hand, world))[0] < _GRIP:
+            return True
+    return False
 
 
 @helper
@@ -239,13 +245,19 @@ def _watch_hazards(mind: Record, below: Records, row: int, dt: float, signal: Re
 
 @helper
 def _set_gains(
-    mind: Record, nature: float, links: Ints, below: Records, row: int, holds: bool, signal: Record
+    mind: Record,
+    nature: float,
+    links: Ints,
+    below: Records,
+    row: int,
+    holds: tuple[bool, bool],
+    signal: Record,
 ) -> None:
     """An arm that holds something or withdraws is kept from startling and from protecting."""
     habits, levels = mind["habits"], signal["levels"]
     keen = nature * (1.0 + 0.45 * mind["sore"] + 0.15 * mind["stress"]) * (1.0 - habits[_TOUCH])
     for arm in range(2):
-        busy, resolve = holds, mind["resolve"][arm]
+        busy, resolve = holds[arm], mind["resolve"][arm]
         if links[arm] >= 0:
             busy |= below[links[arm], row]["gains"][signals.HOLDING] > 0.0
             resolve *= below[links[arm], row]["ache"] < BEARABLE

@@ -63,7 +63,7 @@ class LimbAnalyzer(Analyzer):
             effector gets the present stimulus, as in Gutierrez et al.
         gain: Which of the brain's gains it obeys, such as `signals.LEFT_ARM`. It hears them from
             its parent, or else from its first peer.
-        joins_in: Whether it also answers what the brain passes down from sites that are not its own.
+        joins_in: Whether it also answers what the brain passes down from other sites.
         sites: Its own sites, for that.
     """
 

@@ -160,7 +160,7 @@ def _axis(
 
 
 def _organs(balance: BalanceEffector) -> Iterator[tuple[str, ControlEntity]]:
-    """Each has reflexes of its own. It speaks with the brain, and not with the limb that it is in."""
+    """Each has reflexes of its own. It speaks with the brain, not with the limb that holds it."""
     startles = [StartleEffector(part) for part in PARTS]
     paths: list[tuple[str, Sensor, Analyzer, Sequence[Effector]]] = [
         ("ears", SoundSensor(), LimbAnalyzer(gain=signals.STARTLE), startles),

@@ -28,10 +28,8 @@ _BOUNCE_SPEED = 0.5  # anything slower only comes to rest there [rad/s]
 _YIELD = (1.0, 1.0, 1.0, 2.0, 4.0, 8.0, 8.0)  # light segments give way first
 _DEPTH, _ANGLE = 1e-4, 1e-4  # what is left uncorrected [m, rad]
 _PASSES = 16
-_DRIVING, _SUDDEN = (
-    0.02,
-    0.021,
-)  # how soon a blow has the arm at its speed; a shorter one at once [s]
+# How soon a blow has the arm at its speed, and the longest blow that has it there at once [s].
+_DRIVING, _SUDDEN = 0.02, 0.021
 
 
 class Surroundings(NamedTuple):

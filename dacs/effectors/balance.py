@@ -52,6 +52,7 @@ from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import (
     PELVIS,
     facing,
+    hands_at_work,
     level,
     middle_of,
     physique_of,
@@ -65,19 +66,14 @@ ROOT_MOTIONS = ("auto", "rejoin", "free")
 _STEP = 1 / 240  # at most [s]
 _STIFF = 0.7  # the share of a sway that the ankles' own stiffness holds
 _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
-_HIPS, _MOST_BEND, _BEND_RATE = (
-    0.022,
-    0.42,
-    11.0,
-)  # what they add to a foot, in statures; [rad], [rad/s]
-_HOPELESS = (
-    0.85,
-    0.5,
-)  # how far past the feet a capture point is lost, standing and walking [legs]
+_HIPS = 0.022  # what they add to a foot, in statures
+_MOST_BEND, _BEND_RATE = 0.42, 11.0  # [rad], [rad/s]
+_HOPELESS = (0.85, 0.5)  # how far past the feet a capture point is lost: standing, walking [legs]
 # A walker also steps sooner and pushes off harder. The plan's timing is kept, so that is modelled
 # as this share of what the foot lacks. So is the help that a body gets in place of a fall.
 _STRIDING = 0.85
 _WALKING, _CLOSE, _AT_REST = 0.45, 0.3, 0.004  # [s], [s], [m]
+_JOLT = 150.0  # a blow that takes the hands from their work [N]
 _MOST_STEPS = 3  # quick ones, after one push
 _STEPPED, _LOST = range(2)
 
@@ -88,7 +84,7 @@ class BalanceEffector(PostureEffector):
 
     Attributes:
         root_motion: After a stagger the body will "rejoin" its plan, or stay "free" of it. With
-            "auto" it rejoins a walk, and otherwise stays.
+            "auto" it goes back to a walk or to what its hands were doing, and otherwise stays.
         steps: Whether it may move the feet.
     """
 
@@ -151,16 +147,16 @@ def _step(
                 command["intensity"],
             )
         for k in range(2):
-            sway["busy"][k] += clamp(
-                command["gains"][LEFT_BUSY + k] - sway["busy"][k], -3.0 * dt, 5.0 * dt
-            )
+            # An arm that has had other things to do stays out of the whole stagger.
+            busy = command["gains"][LEFT_BUSY + k] > 0.0 or sway["busy"][k] > 0.0
+            sway["busy"][k] = min(sway["busy"][k] + 5.0 * dt * busy, 1.0)
         watch_feet(sway, sites[row], planned[row], now, dt)
         turn, count = facing(body, planned[row]), math.ceil(dt / _STEP - 1e-9)
         stance = level(
             sub(origin(planned[row, body["ankle"][0]]), origin(planned[row, body["ankle"][1]]))
         )
         walking = now < sway["walked"] + _WALKING
-        returns = root_motion == 1 or (root_motion == 0 and walking)
+        returns = root_motion == 1 or (root_motion == 0 and (walking or sway["working"] > 0))
         for step in range(count):
             time = now - dt + step * dt / count
             _sway(sway, motor, body, turn, stance, (walking, returns, steps), time, dt / count)
@@ -194,6 +190,12 @@ def _take(
         # What is too weak to be felt is still steadied, a little later.
         sway["answers"], sway["seen"], sway["walked"], sway["lost"] = start + 0.25, 0, -math.inf, 0
         motor["claim"], motor["secondary"] = 1.0, 1
+        sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
+    if blow["push"] * TO_TRUNK[blow["site"]] > _JOLT:
+        # The arms go with the body at once. A hand that kept its place would be pulled taut.
+        sway["alarm"] = max(sway["alarm"], 1e-4)
+    if blow["start"] >= now - dt:
+        sway["lost"] = 0
     sway["closing"], sway["staggers"] = 0.0, 0
 
 
@@ -263,7 +265,7 @@ def _answer(
     # Near the edge of the feet, throwing the trunk the way of the fall pushes the hips back.
     short, reach = sub(wanted, pressure), _HIPS * body["stature"]
     used = min(norm(short) / reach, 1.0) * ease(
-        1.0 - norm(sub(capture, pressure)) / reach * (beyond == ZERO)
+        1.0 - norm(sub(capture, pressure)) / reach * (norm(beyond) < 1e-9)
     )
     used *= not sway["swing"] or sway["hurried"]
     pressure = along(

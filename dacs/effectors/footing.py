@@ -58,7 +58,7 @@ SWAY = record(
     hurried=int,
     staggers=int,  # counts quick steps since the last push
     side=float,  # of the struck site, to the left [m]; it decides between equal feet
-    lead=int,  # the foot that landed last
+    lead=int,  # the foot that bears, or landed last
     home=3,  # where the body is to come to rest
     free=2,  # how far the plan swings each foot, and how fast [m/s]
     speeds=2,
@@ -67,6 +67,7 @@ SWAY = record(
     walked=float,  # when the plan last swung a foot [s]
     closing=float,  # for how long it has been all but at rest [s]
     lost=int,
+    working=int,  # 1 if a hand was at work when the push came
 )
 
 
@@ -122,11 +123,12 @@ def walk_on(sway: Record, body: Record, target: Vec, dt: float) -> None:
 
 @helper
 def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
-    """Begin a quick step: with the foot that is left behind, or else with that on the falling side."""
+    """Begin a quick step: with the foot left behind, or else with that on the falling side."""
     ahead = dot(sub(vec(sway["feet"][0]), vec(sway["feet"][1])), unit(beyond))
     aside = dot(unit(beyond), rotate(turn, X))
     sideways = abs(aside) > 0.75 and abs(ahead) < 0.15
-    left = aside + 0.05 * sway["side"] > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
+    aside += 0.05 * (sway["side"] + dot(vec(sway["velocity"]), rotate(turn, X)))
+    left = aside > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
     _lift(sway, 0 if left else 1, STEP_TIME, time)
     sway["hurried"], sway["staggers"] = 1, sway["staggers"] + 1
 
@@ -173,6 +175,7 @@ def uncrossed(sway: Record, turn: Quat, foot: int, goal: Vec) -> Vec:
 @helper
 def _lift(sway: Record, foot: int, duration: float, time: float) -> None:
     sway["swing"], sway["step_began"], sway["step_time"] = foot + 1, time, duration
+    sway["lead"] = 1 - foot
     store(sway["step_from"], sway["feet"][foot])
     store(sway["step_to"], sway["feet"][foot])
 

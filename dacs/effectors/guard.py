@@ -108,7 +108,7 @@ def _tend(
         joint, chest = body["chest"], middle_of(sites[CHEST], world)
         held = add(chest, rotate(turn, scale((0.03 * outward, -0.1, 0.15), size)))
         send_hand(motor, side, joint, world, held, offset[1])
-        way = (-0.03 * outward, 0.02, 0.01) if site % 3 == _HAND else (0.03 * outward, 0.02, 0.0)
+        way = (-0.03 * outward, 0.02, 0.01) if site % 3 == _HAND else (0.06 * outward, 0.02, -0.02)
         spot = add(held, rotate(turn, scale(way, size)))
     # The wrist is a palm's length short of the spot, on its own side.
     short = (0.0, 0.05, 0.015) if is_leg else (-0.035 * outward, -0.012, 0.012)

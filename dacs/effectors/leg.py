@@ -18,7 +18,7 @@ from cosim.body.scalar import (
 )
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import PER_METRE, begin, drive_state, finish
+from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, struck
 from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import (
@@ -27,11 +27,16 @@ from dacs.nodes.physique import (
     ends_of,
     facing,
 )
+from dacs.nodes.tissue import impulse_of
+from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
 from dacs.signals import SUPPORT, strength_of
 
 _LIFT, _AWAY, _HIPS, _TOES = 0.34, 0.22, 0.16, 0.2  # at full strength, in legs; the last [rad]
-_SUPPORT_CHECK = 0.05  # set so that the foot moves after 120 to 135 ms, as in standing people [s]
+# Fitted to the hamstring's 70 ms in standing people; see `dacs validate reflexes` [s].
+_SUPPORT_CHECK = 0.05
+# The speed that a blow on thigh, shin or foot gives, over what it would give the whole body.
+_FOOT_GIVES, _HIPS_GIVE = (3.0, 8.0, 10.0), (1.0, 0.5, 0.0)
 _FEET = (LEFT_FOOT, RIGHT_FOOT)
 _CLEAR = 0.06  # a foot goes sideways only as far as it is this high [m]
 
@@ -68,7 +73,7 @@ class LegEffector(PostureEffector):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each leg that has a reaction under way."""
         own = (state["motion"], state["body"], state["sites"], SIDES.index(self.side), inputs.below)
-        _step(*own, view.felt, view.planned, view.time, view.dt, out)
+        _step(*own, view.touches("force"), view.felt, view.planned, view.time, view.dt, out)
 
 
 @kernel
@@ -78,6 +83,7 @@ def _step(
     sites: Records,
     side: int,
     commands: Records,
+    blows: Records,
     felt: Floats,
     planned: Floats,
     now: float,
@@ -85,6 +91,14 @@ def _step(
     out: Records,
 ) -> None:
     own, other, outward = _FEET[side], _FEET[1 - side], 1.0 - 2.0 * side
+    for k in range(len(blows)):
+        row, below = blows[k]["row"], blows[k]["site"] - (own - 2)
+        if 0 <= below <= 2 and impulse_of(blows[k], now, dt) > 0.0:
+            struck(motions[row], out[row], blows[k], now, dt)
+            way = push_direction(blows[k], sites[row, blows[k]["site"]], planned[row])
+            way = rotate(inverse(facing(bodies[row], planned[row])), way)
+            speed = impulse_of(blows[k], now, dt) / bodies[row]["mass"]
+            _give_way(motions[row]["kick"], scale(way, PER_METRE * speed), below, outward)
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
         if not (motor["claim"] or command["episode"]):
@@ -107,7 +121,7 @@ def _step(
         motion["needed"] = clamp(motion["needed"] + rate * dt, 0.0, 1.6) * motor["claim"]
         offset = motion["offset"]
         lift = max(offset[1], 0.0) / PER_METRE * (1.0 - ease(motion["needed"]))
-        free = ease(lift / _CLEAR)
+        free = ease((lift + _lowest(sites[row, own], world) - floor) / _CLEAR)
         way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
         store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
         store(
@@ -118,6 +132,16 @@ def _step(
             motor["bends"][1],
             rotate(turn, (0.4 * lift - 0.4 * offset[5], 0.0, 0.1 * outward * offset[4])),
         )
+
+
+@helper
+def _give_way(kick: Floats, push: Vec, below: int, outward: float) -> None:
+    """A blow on the thigh, shin or foot (0 to 2) moves the hips, and a foot that is in the air."""
+    foot, hips = _FOOT_GIVES[below], _HIPS_GIVE[below]
+    kick[0] += foot * outward * push[0]
+    kick[2] += foot * push[2]
+    kick[4] += hips * outward * push[0]
+    kick[5] += hips * push[2]
 
 
 @helper

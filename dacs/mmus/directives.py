@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cosim import MMU, Constraint, Result, State, Step
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
@@ -118,6 +118,6 @@ class Retreat(Step, Wired):
         each = zip(build_of(rig), place[:, ::2], way, heading, strict=True)
         return self.follow(state, place[:, 1], [plan_step(*own, 0.0) for own in each])
 
-    def _orders(self) -> np.ndarray:  # type: ignore[type-arg]
+    def _orders(self) -> Records:
         assert self.system is not None
         return self.system.board.outputs[f"{self.system.body.name}.analyzer"]

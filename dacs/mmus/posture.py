@@ -75,7 +75,7 @@ class Postures:
         _add(motors, parts, gain, self._sum, self._parts)
 
     def apply(self, pose: Pose, claims: Floats) -> None:
-        """Pose all rows with what was added, in place, raise their (A, J) claims, and begin afresh."""
+        """Pose all rows in place with what was added, raise their (A, J) claims, and reset."""
         context, rig = self._context, self._context.rig
         limbs, goals, moved = layout_of(rig).limbs, Goals(len(rig)), np.zeros((len(rig), 4, 2))
         own = (self._sum, self._parts, self._bodies, limbs, self._masks)

@@ -40,7 +40,7 @@ def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any)
 
 
 def _touch(given: Fields) -> Touch:
-    kinds = {"heat": Heat, "hit": Hit, "sound": Sound}
+    kinds: dict[str, type[Touch]] = {"heat": Heat, "hit": Hit, "sound": Sound}
     if len(keys := [key for key in kinds if key in given]) != 1:
         raise InputError(f"{given.place} needs exactly one of: heat, hit, sound")
     site = "head" if keys == ["sound"] else given.get("site", str)

@@ -4,7 +4,21 @@ import numpy as np
 
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import SIDES, SITES, Rig
-from cosim.body.scalar import Quat, Vec, Y, about, along, mul, place, quat, sub, twist, vec
+from cosim.body.scalar import (
+    Quat,
+    Vec,
+    Y,
+    about,
+    along,
+    mul,
+    origin,
+    place,
+    quat,
+    sub,
+    twist,
+    unit,
+    vec,
+)
 from cosim.jit import helper
 
 LEFT_HAND, RIGHT_HAND, LEFT_FOOT, RIGHT_FOOT = (
@@ -71,3 +85,14 @@ def middle_of(site: Record, world: Floats) -> Vec:
 def level(vector: Vec) -> Vec:
     """Return the part of a vector that is along the floor."""
     return vector[0], 0.0, vector[2]
+
+
+@helper
+def hands_at_work(body: Record, world: Floats) -> bool:
+    """Return whether either arm does anything but hang."""
+    lowest = 1.0
+    for k in range(2):
+        top, elbow = origin(world[body["shoulder"][k]]), origin(world[body["elbow"][k]])
+        wrist = origin(world[body["wrist"][k]])
+        lowest = min(lowest, unit(sub(top, elbow))[1], unit(sub(elbow, wrist))[1])
+    return lowest < 0.8

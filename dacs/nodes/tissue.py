@@ -9,8 +9,9 @@ from cosim.body.rig import SITES
 from cosim.body.scalar import ease
 from cosim.jit import helper
 
-# Stiffness [N/mm] and effective mass [kg] are ISO/TS 15066's, through a secondary source; the foot's
-# mass is de Leva's. The share of a blow that reaches the trunk is an estimate.
+# Stiffness [N/mm] and effective mass [kg] are ISO/TS 15066's, through a secondary source; the
+# foot has de Leva's mass and the shin's stiffness.
+# The share of a blow that reaches the trunk is an estimate.
 _PARTS = {
     "upper_arm": (30, 3.0, 0.6),
     "forearm": (40, 2.0, 0.2),

@@ -1,7 +1,7 @@
 """Finds where objects meet a body, and with what force.
 
-The force is the peak of a linear spring, v √(k μ), for the closing speed v, the tissue's stiffness k
-and the reduced mass μ. Each pair is swept over the frame, so nothing is too fast to be found.
+The force is the peak of a linear spring, v √(k μ), for the closing speed v, the tissue's stiffness
+k and the reduced mass μ. Each pair is swept over the frame, so nothing is too fast to be found.
 """
 
 import math
@@ -23,8 +23,8 @@ from dacs.nodes.view import TOUCH, View
 TOUCHING, APART = 0.003, 0.015
 """A contact begins nearer than the first, and is over beyond the second [m]."""
 DRIVEN = 5.0
-"""An object of this mass or more goes on pushing what it has struck [kg]."""
-_KERB = 0.12  # what lies lower than this is walked on [m]
+"""An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
+_KERB = 0.12  # what lies lower than this is walked on [m]; an estimate
 _LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
 CONTACT = record(
     touch=TOUCH,

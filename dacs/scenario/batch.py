@@ -12,10 +12,7 @@ from dacs.anatomy.standard import FAMILIES
 from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
-from dacs.scenario.scenario import Avatar, Scenario, Step
-
-RETREAT = "retreat"
-"""The id of the instruction that a brain gives itself."""
+from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
 
 
 class Batch:
@@ -59,7 +56,9 @@ class Batch:
         pose = rig.standing([a.at for a in each], [a.facing for a in each])
         others = [own for id, own in scenario.avatars.items() if id not in avatars]
         elsewhere = [family for own in others for family in own.reflexes]
-        elsewhere += [id for id in scenario.sources() if id not in families]
+        elsewhere += [
+            id for id in scenario.sources() if id not in (*families, *(own.id for own in plan))
+        ]
         elsewhere += [id for id, step in steps.items() if self.rows_of(step.avatar) == []]
         self.cosim = CoSimulator(
             rig,

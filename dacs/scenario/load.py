@@ -181,7 +181,7 @@ class _Builder:
         given = {"start": entry.start, "duration": entry.duration, "avatar": entry.avatar}
         options: dict[str, Any] = given | ({} if origin is None else {"origin": origin})
         kind, value = (Heat, entry.heat) if entry.hit is None else (Hit, entry.hit)
-        touch = kind(entry.site or "head", value or 0.0, **options)
+        touch: Touch = kind(entry.site or "head", value or 0.0, **options)
         if entry.sound is not None:
             at = None if entry.at is None else self.frame.point(entry.at)
             touch = Sound(entry.sound, at=at, **options)

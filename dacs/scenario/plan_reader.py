@@ -12,14 +12,13 @@ from cosim.plans.playerml import Script, Setting
 from cosim.plans.playerml.replies import Credit
 from cosim.plans.step import Step
 from cosim.plans.story import Route, Story, StoryError
-from dacs.anatomy.standard import FAMILIES
 from dacs.scenario import schema
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
 from dacs.scenario.inputs import INPUT, check_input
 from dacs.scenario.motions.step import Reading, StepEntry
 from dacs.scenario.plan import check_conditions
-from dacs.scenario.scenario import Avatar, setting_of
+from dacs.scenario.scenario import RESERVED, Avatar, setting_of
 
 
 class PlanReader:
@@ -77,9 +76,7 @@ class PlanReader:
                     self.credits |= performance.credits
         acts = self.file.story.acts if self.file.story else {}
         self._entries(self.file.plan, ("plan",), steps, "")
-        check_conditions(
-            self.file.plan, self.document, ("plan",), [*steps, *acts, INPUT, *FAMILIES]
-        )
+        check_conditions(self.file.plan, self.document, ("plan",), [*steps, *acts, *RESERVED])
         return steps
 
     def story(self, plan: Mapping[str, Step]) -> Story | None:
@@ -92,7 +89,7 @@ class PlanReader:
         }
         story = Story(acts, {id: Route(r.origin, r.to, r.when) for id, r in entry.routes.items()})
         try:
-            story.check([*plan, INPUT, *FAMILIES], self._members)
+            story.check([*plan, *RESERVED], self._members)
         except StoryError as error:
             raise self.document.error(("story", *error.place), error.fault) from error
         for act, entries in entry.acts.items():
@@ -125,9 +122,8 @@ class PlanReader:
         """Add a section's steps, whose ids get a prefix in events."""
         for id, entry in entries.items():
             with self.document.blame(*(place := (*section, id))):
-                if id in (*FAMILIES, INPUT):
-                    owner = "the user's inputs" if id == INPUT else "that family of reflexes"
-                    raise InputError(f"the id {id!r} belongs to {owner}")
+                if id in RESERVED:
+                    raise InputError(f"the id {id!r} belongs to {RESERVED[id]}")
                 entry = self._typed(entry, place)
                 if isinstance(entry, schema.ScriptEntry):
                     _merge(steps, self._script(entry, id, prefix))
@@ -167,6 +163,6 @@ class PlanReader:
 
 def _merge(steps: dict[str, Step], new: Mapping[str, Step]) -> None:
     for id, step in new.items():
-        if id in steps or id in (*FAMILIES, INPUT):
+        if id in steps or id in RESERVED:
             raise InputError(f"something else is already called {id!r}")
         steps[id] = step

@@ -34,7 +34,7 @@ class Reaction:
         recovery_time: The time from the stimulus until the limb was exactly back on its plan
             [s]; None if the run ended first.
         family: The reflex family that answered.
-        latency: The time from the stimulus until the muscles pulled [s]. A blow moves a site sooner.
+        latency: From the stimulus until the muscles pulled [s]. A blow moves a site sooner.
     """
 
     avatar: str

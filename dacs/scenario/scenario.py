@@ -24,6 +24,12 @@ MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
 """Of all avatars together. A run keeps its motion in memory, at 56 bytes each."""
 
+RETREAT = "retreat"
+"""The id of the instruction that a brain gives itself."""
+RESERVED = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
+RESERVED |= dict.fromkeys(FAMILIES, "that family of reflexes")
+"""The ids that no plan may use, and whose they are."""
+
 
 @dataclass(frozen=True, eq=False)
 class Avatar:
@@ -110,7 +116,7 @@ class Scenario:
                 f"frames × avatars × joints is {size:,}; the limit is {MAX_JOINT_FRAMES:,}"
             )
         if self.story:
-            self.story.check([*self.plan, INPUT, *FAMILIES], self.setting().actors)
+            self.story.check([*self.plan, *RESERVED], self.setting().actors)
 
     @property
     def frames(self) -> int:
@@ -126,9 +132,9 @@ class Scenario:
         return steps
 
     def sources(self) -> list[str]:
-        """Return the other ids that events come from: inputs, acts and families of reflexes."""
+        """Return the other ids that events come from: inputs, acts, reflexes and the brain."""
         families = (family for avatar in self.avatars.values() for family in avatar.reflexes)
-        return [INPUT, *(self.story.acts if self.story else ()), *dict.fromkeys(families)]
+        return [INPUT, *(self.story.acts if self.story else ()), *dict.fromkeys(families), RETREAT]
 
     def setting(self) -> Setting:
         """Return what a PlayerML script can name."""

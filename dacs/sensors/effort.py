@@ -2,7 +2,8 @@
 
 Effort is a joint's static moment as a share of its strength. Fatigue follows the three-compartment
 model (Xia and Frey-Law) with the rates of Frey-Law et al., 2012. Segment masses are de Leva's. The
-trunk's strength and the cost of locomotion are estimates.
+knee's strength is from PMC8554160; docs/senses.md has those of shoulder and elbow. The trunk's
+strength, the sensor's levels and all that concerns locomotion are estimates.
 """
 
 import math

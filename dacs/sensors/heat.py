@@ -29,10 +29,13 @@ SOURCES = ("surface", "point")
 COVERS = {"none": 0.0, "nitrile": 0.0006, "cotton": 0.02, "leather": 0.012, "insulated": 0.08}
 """The thermal resistance of gloves and shoes [m²K/W]; estimates."""
 SLOW, FAST, THICK_SKIN, COLD = 41.7, 44.5, 1.3, 15.0
-"""Where slow and fast fibres begin to fire, what palms and soles add, and where cold hurts [°C]."""
+"""Where slow and fast fibres begin to fire, what palms and soles add, and where cold hurts [°C].
+
+The fast fibres' lead is from doi:10.1371/journal.pone.0010269; docs/senses.md has the rest.
+"""
 _COLD_SPAN = 30.0  # from there to red [K]; an estimate
 _CONTACT = 0.002  # skin this close to a surface touches it [m]
-_FAINTEST, _SIGMA = 100.0, 5.67e-8  # the least radiant heat that counts [W/m²]
+_FAINTEST, _SIGMA = 100.0, 5.67e-8  # the least radiant heat that counts, an estimate [W/m²]
 _SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; slow fibres carry one value for each slot
 _FEELING = record(
     layers=LAYERS,
@@ -158,7 +161,7 @@ def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tupl
 
 @helper
 def _gap(solid: Record, skin: Record, world: Floats, within: float) -> tuple[float, Vec]:
-    """Return the distance from a solid to the skin [m], or infinity if it is far, and the way out."""
+    """Return the gap from a solid to the skin [m], infinite if it is far, and the way out."""
     (start, end), radius = ends_of(skin["site"], world), skin["site"]["segment"]["radius"]
     if not may_reach(solid, start, end, radius + within):
         return math.inf, ZERO

@@ -31,9 +31,9 @@ from dacs.nodes.view import View
 from dacs.signals import say
 
 ASIDE, UP, DOWN = math.radians(95), math.radians(60), math.radians(72)
-"""How far the field of view reaches."""
+"""How far the field of view reaches. The width is the CIE's; the others are estimates."""
 DEFENDED = 0.1
-"""What will pass the skin of the head or the trunk by less than this is a threat [m]."""
+"""What will miss the head or the trunk by less than this is a threat [m]; an estimate."""
 _SLOWEST, _ALARMING = 0.7, 3.0  # the speeds at which an object begins to count, and fully [m/s]
 
 

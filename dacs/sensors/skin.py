@@ -1,7 +1,8 @@
 """Heat conducted through the layers of the skin, and the burn that it makes.
 
 The layers' properties are those of PMC5459687, and the burn integral is Henriques's with
-P = 3.1e98/s and B = 75,000 K. Thicknesses and the contact's resistance are estimates.
+P = 3.1e98/s and B = 75,000 K. Thicknesses, the contact's resistance, the loss to the air and
+the skin's effusivity are estimates.
 """
 
 import math
@@ -12,7 +13,7 @@ from cosim.arrays import Record, record
 from cosim.jit import helper
 
 RESTING = 33.0
-"""The skin's temperature at rest [°C]."""
+"""The skin's temperature at rest [°C]; an estimate."""
 BURNS = (0.53, 1.0, 1e4)
 """The burn integral at the first, second and third degree."""
 

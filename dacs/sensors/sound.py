@@ -8,7 +8,7 @@ from dacs.nodes.touch import TouchSensor
 
 @dataclass(frozen=True)
 class SoundSensor(TouchSensor):
-    """The level at the ear [dB]. A startle grows evenly from 80 dB; the red level is an estimate."""
+    """The level at the ear [dB]. A startle grows evenly from 80 dB; red is an estimate."""
 
     site: str = "head"
     threshold: float = 80.0
@@ -17,5 +17,5 @@ class SoundSensor(TouchSensor):
 
     @property
     def nerve(self) -> Nerve:
-        """Through the brain stem, timed so that the neck's muscles start after 62 ms."""
+        """Through the brain stem, timed so that the neck starts after 62 ms (PMC2277050)."""
         return Nerve(pause=0.055)

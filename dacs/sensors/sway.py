@@ -27,7 +27,7 @@ class SwaySensor(Sensor):
 
     @property
     def nerve(self) -> Nerve:
-        """The long loop, timed so that the legs' muscles answer after about 100 ms."""
+        """The long loop, timed so that the legs answer after about 100 ms (PMC4059204)."""
         return Nerve(pause=0.07)
 
     def create_state(self, rig: Rig) -> NodeState:

@@ -23,14 +23,14 @@ _LOOMING = 4.0  # [m/s]
 
 @dataclass(frozen=True)
 class Loom(Touch):
-    """A ball that comes at a site, and stops when one over its time to contact is the value [1/s]."""
+    """A ball that comes at a site, and stops when 1 / its time to contact is the value [1/s]."""
 
     sense = "sight"
 
 
 @dataclass(frozen=True)
 class Load(Touch):
-    """A weight that is put into a hand which is held out, and takes at most the value [%] of its strength."""
+    """A weight put into an outheld hand, which takes at most the value [%] of its strength."""
 
     sense = "effort"
 

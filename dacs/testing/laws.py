@@ -101,8 +101,8 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:
     """60 and 240 frames a second agree within 5 mm.
 
-    It is a law of arms. If the body sways or the stimulus starts between frames, they may differ by one slow frame of
-    travel more.
+    It is a law of arms. If the body sways or the stimulus starts between frames, they may
+    differ by one slow frame of travel more.
     """
     duration, start = math.ceil(_start(case) + 3.0), _start(case)
     slow, fast = (simulate(body, case, duration=duration, rate=rate)[0] for rate in (60, 240))

@@ -8,6 +8,7 @@ import numpy as np
 
 import cosim
 from cosim.arrays import Floats
+from cosim.body.rig import SIDES
 from dacs.nodes.nerve import COUPLING
 from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.scenario.reactions import VISIBLE, crossing
@@ -117,7 +118,7 @@ def sidestep() -> float:
     """Return how far a walker's foot lands from its path after a side push of 12 N s [cm]."""
     plan = {"go": Step(partial(cosim.Walk, (0, 0, 9), speed=1.25))}
     take = _take([Hit("pelvis", 120, start=2.3, duration=0.1, origin="left")], 4, plan=plan)
-    return 100 * max(np.abs(take.departure(f"{s}_foot")[:, 0]).max() for s in ("left", "right"))
+    return 100 * float(np.abs([take.departure(f"{s}_foot")[:, 0] for s in SIDES]).max())
 
 
 class _Take(cosim.MMU):

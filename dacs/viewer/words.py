@@ -86,8 +86,8 @@ def _tell_one(reaction: Reaction) -> list[str]:
         struck, verb = reaction.onset < reaction.latency, _VERBS.get(reaction.sense, "pulled away")
         did = (
             f"It {'gave way, and ' * struck}{verb} after "
-            f"{1000 * max(reaction.onset, reaction.latency):.0f} ms, by {100 * reaction.travel:.0f} "
-            f"cm at up to {reaction.peak_speed:.2f} m/s"
+            f"{1000 * max(reaction.onset, reaction.latency):.0f} ms, "
+            f"by {100 * reaction.travel:.0f} cm at up to {reaction.peak_speed:.2f} m/s"
         )
     if reaction.recovery_time is None:
         return [felt, f"  {did}, and was still off its plan at the end."]
@@ -108,8 +108,8 @@ def _tell_harm(events: Sequence[Event]) -> list[str]:
         worst = max(blows, key=lambda event: event.details["force"])
         site, own = worst.details["site"].replace("_", " "), worst.details
         lines.append(
-            f"{worst.avatar}: the hardest of {len(blows)} contacts was {own['object']} on the {site} "
-            f"at {worst.time:.2f} s, {own['force']:.0f} N at {own['speed']:.1f} m/s."
+            f"{worst.avatar}: the hardest of {len(blows)} contacts was {own['object']} "
+            f"on the {site} at {worst.time:.2f} s, {own['force']:.0f} N at {own['speed']:.1f} m/s."
         )
     lost = [event for event in events if event.type == "balance_lost"][:1]
     return lines + [f"{e.avatar}: would have fallen at {e.time:.2f} s." for e in lost]

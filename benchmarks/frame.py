@@ -1,8 +1,8 @@
 """Times a whole frame (sense, analyze, IK, co-simulate) beside one mink step.
 
-Every avatar has both arms and both senses wired, holds its left hand over the stove's burner,
-and is reacting in all the frames that count. Rounds of the two alternate, so that a change in
-the machine's load reaches both.
+Every avatar holds its left hand over the stove's burner, and is reacting in all the frames that
+count. It has two arms that feel heat and force, or the whole body with every sense and family.
+Rounds of the two alternate, so that a change in the machine's load reaches both.
 """
 
 import statistics
@@ -13,9 +13,14 @@ from collections.abc import Callable
 from peer import mink_step
 
 import dacs
+from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES
 
-TARGETS = {1: 1.0, 180: 1 / 40}
-"""For each number of avatars, the most mink steps that one may cost."""
+BODIES = {
+    "arms": {"limbs": ["left_arm", "right_arm"], "senses": ["heat", "force"]},
+    "whole": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*FAMILIES]},
+}
+TARGETS = {("arms", 1): 1.0, ("arms", 180): 1 / 40, ("whole", 1): 3.0, ("whole", 180): 1 / 20}
+"""For each body and number of avatars, the most mink steps that one may cost."""
 ROUNDS, FRAMES = 9, 100
 _BURNT = 62  # the first frame in which the arm moves
 
@@ -30,14 +35,10 @@ def median_time(call: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-def reacting(count: int) -> dacs.Simulation:
+def reacting(body: str, count: int) -> dacs.Simulation:
     """Return the stove at the moment when its avatars begin to move."""
-    overrides = {
-        "placement": "inline",
-        "avatars.worker.count": count,
-        "avatars.worker.limbs": ["left_arm", "right_arm"],
-        "avatars.worker.senses": ["heat", "force"],
-    }
+    overrides = {"placement": "inline", "avatars.worker.count": count}
+    overrides |= {f"avatars.worker.{key}": value for key, value in BODIES[body].items()}
     simulation = dacs.Simulation(dacs.load_scenario("stove", overrides))
     events = [event for _ in range(_BURNT) for event in simulation.step()]
     assert sum(event.type == "reflex" for event in events) == count
@@ -47,15 +48,15 @@ def reacting(count: int) -> dacs.Simulation:
 def main() -> int:
     """Print the table, and return 1 if a target is missed."""
     peer, missed = mink_step(), False
-    print("avatars  frame, ms  mink step, ms  steps an avatar  target")
-    for count, target in TARGETS.items():
+    print("body   avatars  frame, ms  mink step, ms  steps an avatar  target")
+    for (body, count), target in TARGETS.items():
         rounds = []
         for _ in range(ROUNDS):
-            with reacting(count) as simulation:
+            with reacting(body, count) as simulation:
                 rounds.append((median_time(simulation.step), median_time(peer)))
         frame, step = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
         ratio = statistics.median(ours / theirs for ours, theirs in rounds) / count
-        print(f"{count:7}  {frame:9.3f}  {step:13.3f}  {ratio:15.4f}  {target:6.3f}")
+        print(f"{body:5}  {count:7}  {frame:9.3f}  {step:13.3f}  {ratio:15.4f}  {target:6.3f}")
         missed |= ratio > target
     return int(missed)
 

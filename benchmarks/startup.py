@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from frame import BODIES
+
 
 def main() -> int:
     """Print the table, and return 1 if a target is missed."""
@@ -31,11 +33,12 @@ def main() -> int:
         for name, taken, target in rows:
             print(f"{name:26} {taken:7.2f}  {taken / peer:7.1f}  {target:9g}")
         missed = any(taken > target for _, taken, target in rows)
-        for placement in ("limb", "node"):
-            taken = seconds(*stove, "--placement", placement)
+        whole = [f"--set=avatars.worker.{key}={own}" for key, own in BODIES["whole"].items()]
+        for body, placement in (("stove", "limb"), ("stove", "node"), ("whole body", "limb")):
+            taken = seconds(*stove, "--placement", placement, *whole * (body != "stove"))
             frame = json.loads(Path(folder, "run", "summary.json").read_text())["frame_ms"]
             times = f"frame {frame['median']:.1f} ms, p99 {frame['p99']:.1f} ms"
-            print(f"{f'stove run, {placement}':26} {taken:7.2f}  {taken / peer:7.1f}  {times}")
+            print(f"{f'{body}, {placement}':26} {taken:7.2f}  {taken / peer:7.1f}  {times}")
             missed |= frame["median"] > 10
     return int(missed)
 

@@ -38,6 +38,7 @@ HOLD, HOLD_PER_STRENGTH = 0.3, 0.5  # the wait between the end of danger and the
 MOST = 20.0  # the limb is at its hardest long before this intensity
 _JOINING = 0.55  # the most that a part which joins in makes of another's stimulus
 
+_MILD = 0.3  # the brain gets used to what is weaker than this; an estimate
 _MEMORY = record(
     episodes=int,
     holding=int,
@@ -123,7 +124,7 @@ def _analyze(
             memory["holding"], signal["episode"], signal["time"] = 0, 0, release
             say(signal, ZERO, 0.0, 0, release)
             set_gain(signal, HOLDING, 0.0)
-            set_gain(signal, HARMLESS, signal["gains"][HARMLESS] + (memory["intensity"] < RED))
+            set_gain(signal, HARMLESS, signal["gains"][HARMLESS] + (memory["intensity"] < _MILD))
         elif latch:
             say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:

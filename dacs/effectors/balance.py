@@ -73,6 +73,7 @@ _HOPELESS = (0.85, 0.5)  # how far past the feet a capture point is lost: standi
 # as this share of what the foot lacks. So is the help that a body gets in place of a fall.
 _STRIDING = 0.85
 _WALKING, _CLOSE, _AT_REST = 0.45, 0.3, 0.004  # [s], [s], [m]
+_SLIGHT = 0.07  # an alarm that leaves the arms alone
 _JOLT = 150.0  # a blow that takes the hands from their work [N]
 _MOST_STEPS = 3  # quick ones, after one push
 _STEPPED, _LOST = range(2)
@@ -192,8 +193,7 @@ def _take(
         motor["claim"], motor["secondary"] = 1.0, 1
         sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
     if blow["push"] * TO_TRUNK[blow["site"]] > _JOLT:
-        # The arms go with the body at once. A hand that kept its place would be pulled taut.
-        sway["alarm"] = max(sway["alarm"], 1e-4)
+        sway["carried"] = 1  # an arm whose hand kept its place would be pulled taut
     if blow["start"] >= now - dt:
         sway["lost"] = 0
     sway["closing"], sway["staggers"] = 0.0, 0
@@ -323,7 +323,7 @@ def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
     if share == 0.0:
         store(motor["drift"], add(vec(motor["drift"]), foot))
         sway["place"][:], sway["feet"][:], sway["home"][:] = 0.0, 0.0, 0.0
-        motor["claim"], motor["activations"][:] = 0.0, 0.0
+        motor["claim"], motor["activations"][:], sway["carried"] = 0.0, 0.0, 0
 
 
 @helper
@@ -353,7 +353,8 @@ def _write(
         lift = CLEARANCE * leg * math.sin(math.pi * share) ** 1.5 * (share < 1.0)
         store(motor["feet"][k], (*along(vec(sway["feet"][k]), Y, lift), 0.0))
         out = rotate(turn, scale((0.17 * (1 - 2 * k), -0.17, 0.13), body["stature"]))
-        weight = 0.7 * min(sway["alarm"], 1.0) * (1.0 - ease(sway["busy"][k]))
+        weight = 0.75 * clamp(sway["alarm"] - _SLIGHT, 0.0, 0.93) * (1.0 - ease(sway["busy"][k]))
+        weight = max(weight, 1e-9 * sway["carried"])  # any weight takes the arm from the plan
         send_hand(
             motor, k, body["chest"], world, add(origin(world[body["shoulder"][k]]), out), weight
         )

@@ -67,6 +67,7 @@ SWAY = record(
     walked=float,  # when the plan last swung a foot [s]
     closing=float,  # for how long it has been all but at rest [s]
     lost=int,
+    carried=int,  # 1 once the hands have to go with the body
     working=int,  # 1 if a hand was at work when the push came
 )
 
@@ -130,7 +131,7 @@ def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
     aside += 0.05 * (sway["side"] + dot(vec(sway["velocity"]), rotate(turn, X)))
     left = aside > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
     _lift(sway, 0 if left else 1, STEP_TIME, time)
-    sway["hurried"], sway["staggers"] = 1, sway["staggers"] + 1
+    sway["hurried"], sway["carried"], sway["staggers"] = 1, 1, sway["staggers"] + 1
 
 
 @helper

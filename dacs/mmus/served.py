@@ -9,7 +9,7 @@ from cosim.errors import InputError
 from cosim.remote import Server, read_descriptions
 from cosim.remote.messages import Fields
 from cosim.remote.security import endpoint
-from dacs.anatomy.standard import standard_body
+from dacs.anatomy.standard import PROTECTIVE, standard_body
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.stimuli import BRIEF, Heat, Hit, Sound, Touch
 from dacs.runtime.system import NervousSystem
@@ -33,7 +33,7 @@ def serve(
 
 def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any) -> Reflex:
     """Make a reflex from the plain parameters that its description lists."""
-    system = NervousSystem(standard_body(reflexes=[family], **body))
+    system = NervousSystem(standard_body(reflexes=[*PROTECTIVE, family], **body))
     for index, given in enumerate(stimuli):
         system.stimulate(_touch(Fields(given, f"stimuli[{index}]")))
     return Reflex(system, family)

@@ -95,9 +95,8 @@ def _find(
                 solid, was = solids[worlds[row], k], touching[row, k] >> site & 1
                 capsule, touches = (start, end, sites[row, site]["segment"]["radius"]), was
                 if solid["holder"] != holders[row]:
-                    touches = _meet(
-                        solid, site, capsule, moves, was or not seen, dt, k, found[count]
-                    )
+                    old = was or not (seen or solid["flying"])
+                    touches = _meet(solid, site, capsule, moves, old, dt, k, found[count])
                 touching[row, k] += (touches - was) << site
             if found[count]["touch"]["value"] >= 0.0:
                 touch = found[count]["touch"]

@@ -20,6 +20,7 @@ from cosim.body.scalar import (
     scale,
     sub,
     unit,
+    vec,
 )
 from cosim.jit import helper, kernel
 from cosim.scene.falling import GRAVITY
@@ -82,7 +83,10 @@ def _look(
         around, most, way, threat = solids[worlds[row]], 0.0, ZERO, 0
         for k in range(len(around)):
             velocity = velocity_at(around[k], origin(around[k]["was"]), dt)
-            if norm(velocity) < _SLOWEST or around[k]["holder"] != 0:
+            # What has just been let go still has the hand's speed, but will only fall.
+            _, height, drop = vec(around[k]["fall"])
+            dropped = drop != 0.0 and height - around[k]["transform"][5] < 0.02
+            if norm(velocity) < _SLOWEST or around[k]["holder"] != 0 or dropped:
                 continue
             time, site = _time_to_contact(
                 around[k], velocity, sites[row], planned[row], 1 / threshold

@@ -31,13 +31,14 @@ def test_cmu_clips_get_a_burn_and_keep_everything_else(tmp_path):
     for path in long_cmu_clips():
         dacs.react(path, BURN, tmp_path / "out.bvh")
         (before, was), (after, now) = oracle(path), oracle(tmp_path / "out.bvh")
-        for key in ("names", "parents", "offsets", "end_sites", "rot_order", "positions"):
+        for key in ("names", "parents", "offsets", "end_sites", "rot_order"):
             np.testing.assert_array_equal(after[key], before[key])
+        np.testing.assert_array_equal(after["positions"][:, 1:], before["positions"][:, 1:])
         assert after["frame_time"] == before["frame_time"]
         np.testing.assert_array_equal(after["rotations"][:121], before["rotations"][:121])
         np.testing.assert_array_equal(after["rotations"][480:], before["rotations"][480:])
         for foot in ("LeftFoot", "RightFoot", "LeftToeBase", "RightToeBase"):
-            np.testing.assert_array_equal(now[foot], was[foot])
+            assert np.linalg.norm(now[foot] - was[foot], axis=1).max() * 0.056444 < 0.01
         off = (now["RightHand"] - was["RightHand"]) * 0.056444
         distance = np.linalg.norm(off, axis=1)
         assert distance.max() > 0.1, path
@@ -86,7 +87,7 @@ def test_a_recovery_that_is_cut_off_is_a_warning_that_loop_and_extend_answer(cli
     dacs.react(clip, late, out, loop=2)
     looped = cosim.Character.read(out).frames.translations[:, 0, 2]
     assert len(looped) == 2 * len(given)
-    np.testing.assert_allclose(np.diff(looped), 1.1 / 30, atol=1e-4)
+    np.testing.assert_allclose(looped[-40:], looped[0] + np.arange(242)[-40:] * 1.1 / 30, atol=1e-3)
 
 
 def test_a_stimulus_on_the_last_frame_warns_too(clip):

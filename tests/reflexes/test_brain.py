@@ -24,7 +24,7 @@ def test_a_second_burn_soon_after_gives_more():
 
 def test_a_directive_holds_a_hand_until_it_ends():
     order = {"do": "hold_on", "hand": "left", "end": 1.8}
-    held, free = on_plate("steel", 58, 3, order=order), on_plate("steel", 58, 3)
+    held, free = on_plate("steel", 68, 3, order=order), on_plate("steel", 68, 3)
     assert moved(free, "left_hand", 1, 1.8) > 0.05
     assert moved(held, "left_hand", 1, 1.8) < 0.005
     assert moved(held, "left_hand", 1.8) > 0.05
@@ -94,3 +94,9 @@ def test_only_the_arm_that_holds_something_stays_out_of_a_startle():
     result = run(4, scene=scene, plan=plan, stimuli={"bang": {"sound": 120, "start": 3}})
     assert moved(result, "right_hand", 3) > 0.1
     assert moved(result, "right_hand", 3) > 2 * moved(result, "left_hand", 3)
+
+
+def test_a_harmless_touch_is_got_used_to():
+    taps = {f"t{k}": {"hit": 70, "site": "left_hand", "start": 0.2 + 3 * k} for k in range(4)}
+    result = run(12, stimuli=taps)
+    assert 0 < moved(result, "left_hand", 9.1) < 0.8 * moved(result, "left_hand", 0, 3)

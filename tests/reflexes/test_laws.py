@@ -77,7 +77,7 @@ def with_hidden_state(counter, turns, view):
 @pytest.mark.parametrize(
     ("body", "law", "message"),
     [
-        (sensing(jumpy), testing.still_below_threshold, "moved"),
+        (sensing(jumpy), testing.still_below_threshold, "below threshold"),
         (sensing(numbed), testing.more_is_never_slower, "peak speeds"),
         (sensing(attracted), testing.moves_away, "first moved"),
         (sensing(left_handed), testing.mirrors, "mirror image"),

@@ -38,7 +38,8 @@ def test_a_hosts_contact_pushes_the_arm_its_way(rig):
         push = dacs.Contact("left_forearm", (0, 0, 250))
         events = [e for k in range(25) for e in host.step(contacts=[push] * (5 <= k < 10))]
         moved = rig.locate("left_forearm", rig.to_world(host.pose()))
-    assert [e.type for e in events if e.type != "start"] == ["stimulus", "reflex"]
+    at_arm = [e.type for e in events if e.details.get("site") == "left_forearm"]
+    assert at_arm[:2] == ["stimulus", "reflex"]
     assert (moved - rig.locate("left_forearm", rig.to_world(rig.stance)))[0, 2] > 0.03
 
 
@@ -82,7 +83,8 @@ def test_a_checkpoint_can_be_restored_again_and_again():
 def test_the_example_is_interrupted_and_released(capsys):
     runpy.run_path(ROOT / "examples" / "own_cosimulator.py")
     told = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]
-    assert told == ["start", "start", "stimulus", "reflex", "interrupted", "recovered"]
+    assert [told.count(kind) for kind in ("reflex", "interrupted", "recovered")] == [1, 1, 1]
+    assert (told[2], told[-1]) == ("stimulus", "recovered")
 
 
 def test_every_public_name_exists_and_none_is_imported_early():

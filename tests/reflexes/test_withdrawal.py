@@ -8,16 +8,16 @@ from helpers import body_clearance, clearance, speed, stove
 import cosim
 import dacs
 from cosim.body import rotations as rot
-from cosim.body.rig import SITES
+from cosim.body.rig import ARMS, SITES
 from dacs.testing import Case, simulate
 
-BODY = dacs.standard_body()
+BODY, ARMS_ONLY = dacs.standard_body(), dacs.standard_body(["left_arm", "right_arm"])
 DIRECTIONS = [d for d in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(d)]
 
 
-def run(*stimuli, scene=None, hand=None, duration=4.0):
+def run(*stimuli, scene=None, hand=None, duration=4.0, body=BODY):
     plan = {"hold": dacs.Step(partial(cosim.Hold, "left", *hand))} if hand else {}
-    avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()))}
+    avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()), nerves=body)}
     return dacs.run(
         dacs.Scenario(
             avatars=avatars, duration=duration, stimuli=stimuli, scene=scene or {}, plan=plan
@@ -26,9 +26,19 @@ def run(*stimuli, scene=None, hand=None, duration=4.0):
 
 
 @pytest.mark.parametrize("site", SITES)
+def test_every_site_is_withdrawn_and_the_body_returns_exactly(site):
+    result = run(dacs.Heat(site, 120, start=0.2))
+    (reaction,), motion = result.reactions, result.takes["a"].motion.data
+    assert (reaction.site, reaction.zone, reaction.stimulus_time) == (site, "red", 0.2)
+    assert reaction.travel > 0.03
+    assert reaction.recovery_time < 3
+    assert np.array_equal(motion[-1], motion[0])
+
+
+@pytest.mark.parametrize("site", ARMS)
 @pytest.mark.parametrize("kind", [partial(dacs.Heat, value=120), partial(dacs.Hit, value=300)])
-def test_every_site_withdraws_its_own_arm_and_returns_exactly(site, kind):
-    result = run(kind(site, start=0.2))
+def test_an_arm_alone_withdraws_and_returns_exactly(site, kind):
+    result = run(kind(site, start=0.2), body=ARMS_ONLY)
     take, (reaction,) = result.takes["a"], result.reactions
     rig, motion = take.character.rig, take.motion.data
     assert (reaction.site, reaction.zone, reaction.stimulus_time) == (site, "red", 0.2)
@@ -48,8 +58,8 @@ def test_a_hanging_hand_is_faster_for_more_heat():
 
 def test_the_most_stimulated_segment_leads():
     hand, upper = (partial(dacs.Hit, f"left_{part}", start=0.2) for part in ("hand", "upper_arm"))
-    assert [r.site for r in run(hand(250), upper(100)).reactions] == ["left_hand"]
-    assert [r.site for r in run(hand(100), upper(250)).reactions] == ["left_upper_arm"]
+    assert run(hand(250), upper(100)).reactions[0].site == "left_hand"
+    assert run(hand(100), upper(250)).reactions[0].site == "left_upper_arm"
 
 
 def test_a_blow_is_answered_sooner_than_a_burn_and_a_near_site_sooner_than_a_far_one():

@@ -168,3 +168,17 @@ def test_a_link_admits_only_the_runs_keys():
     assert inbox.mechanism == zmq.CURVE
     stranger.close()
     own.close()
+
+
+@pytest.mark.parametrize("name", ["shove", "hot-floor"])
+def test_a_whole_body_scenario_gives_the_same_bytes_everywhere(name, tmp_path):
+    for placement in ("inline", "limb", "node"):
+        command = [*DACS, "run", name, "--placement", placement, "--out", tmp_path / placement]
+        outcome = shell(sealed(command), timeout=900)
+        assert outcome.returncode == 0, outcome.stderr
+    for file in SAME:
+        assert len({(folder / file).read_bytes() for folder in tmp_path.iterdir()}) == 1
+    listed = json.loads((tmp_path / "node" / "summary.json").read_text())["actors"]
+    cells = dacs.NervousSystem(dacs.load_scenario(name).avatars["worker"].nerves).cells
+    assert [actor["name"] for actor in listed] == [cell.name for cell in cells]
+    assert len({actor["pid"] for actor in listed}) == len(listed)

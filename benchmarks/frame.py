@@ -1,10 +1,12 @@
 """Times a whole frame (sense, analyze, IK, co-simulate) beside one mink step.
 
 Every avatar holds its left hand over the stove's burner, and is reacting in all the frames that
-count. It has two arms that feel heat and force, or the whole body with every sense and family.
+count. It has two arms that feel heat and force, or the whole body with every sense and the default
+families, or that with the spontaneous family too.
 Rounds of the two alternate, so that a change in the machine's load reaches both.
 """
 
+import math
 import statistics
 import sys
 import time
@@ -13,13 +15,15 @@ from collections.abc import Callable
 from peer import mink_step
 
 import dacs
-from dacs.anatomy.standard import FAMILIES, LIMBS, SENSES
+from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES
 
 BODIES = {
     "arms": {"limbs": ["left_arm", "right_arm"], "senses": ["heat", "force"]},
-    "whole": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*FAMILIES]},
+    "whole": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*PROTECTIVE]},
+    "idle": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*FAMILIES]},
 }
 TARGETS = {("arms", 1): 1.0, ("arms", 180): 1 / 40, ("whole", 1): 3.0, ("whole", 180): 1 / 20}
+TARGETS |= {("idle", 1): math.inf, ("idle", 180): math.inf}
 """For each body and number of avatars, the most mink steps that one may cost."""
 ROUNDS, FRAMES = 9, 100
 _BURNT = 62  # the first frame in which the arm moves

@@ -27,16 +27,17 @@ HOLDING, HARMLESS, SUPPORT, WANTING = range(4)
 much weight it takes and how badly it wants to lift."""
 
 SIGNAL = record(
-    time=float,  # since when this holds [s]; a sender that leaves it alone means "since now"
-    lag=float,  # how long the news has been on its way from the skin [s]
-    vector=3,  # the way to escape, in the world; no longer than the intensity
+    # The first five tell silence from news, so they share a cache line.
     intensity=float,  # 0 up to the threshold, 1 where red begins
-    site=int,  # the most stimulated site, as a place in `cosim.body.rig.SITES`
     threat=int,  # 1 while the pose without the reflex would meet a hazard
     episode=int,  # counts a limb's reactions; 0 while it is not held
     ache=float,  # the intensity that slow fibres report; it passes every gate
-    gains=9,  # so do these. Set them with `set_gain`, which counts revisions
-    revision=int,
+    revision=int,  # counts changes of the gains
+    time=float,  # since when this holds [s]; a sender that leaves it alone means "since now"
+    lag=float,  # how long the news has been on its way from the skin [s]
+    vector=3,  # the way to escape, in the world; no longer than the intensity
+    site=int,  # the most stimulated site, as a place in `cosim.body.rig.SITES`
+    gains=9,  # these pass every gate too. Set them with `set_gain`
 )
 _REPORT = record(
     told=int,  # counts the node's own events; see `tell`

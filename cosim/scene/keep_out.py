@@ -38,7 +38,7 @@ from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
-from cosim.scene.shapes import point_distance, segment_distance, segments_distance
+from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 
 FLESH, SKIN = 0.015, 0.003
 """How far a limb may press into the body's own rough capsules, and into an object [m]."""
@@ -214,7 +214,7 @@ def _pushes(
                     continue
             else:
                 solid = solids[index - len(capsules)]
-                if solid["holder"] == holder or _is_clear(solid, centre, half, radius - SKIN):
+                if solid["holder"] == holder or not may_reach(solid, start, end, radius - SKIN):
                     continue
             contact = _contact(capsules, solids, index, start, end, radius)
             if contact[0] <= 0.0:
@@ -229,15 +229,6 @@ def _pushes(
             depth = contact[0] - loss * (norm(sub(contact[1], start)) / (2.0 * norm(half))) ** 2
             push = _pushed(push, shape, middle, k, (depth, contact[1], contact[2]), shifts, free)
     return push, deepest
-
-
-@helper
-def _is_clear(solid: Record, centre: Vec, half: Vec, radius: float) -> bool:
-    """Say cheaply that a bone cannot touch a solid, which lies behind its tangent plane."""
-    if norm(sub(centre, origin(solid["transform"]))) > solid["bound"] + radius + norm(half):
-        return True
-    distance, normal = point_distance(solid, centre)
-    return distance - abs(dot(normal, half)) > radius
 
 
 @helper

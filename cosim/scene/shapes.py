@@ -146,7 +146,11 @@ def may_reach(solid: Record, start: Vec, end: Vec, distance: float) -> bool:
     middle, reach = along(start, bone, 0.5), distance + 0.5 * norm(bone)
     if norm(sub(middle, origin(solid["transform"]))) > solid["bound"] + reach:
         return False
-    return _local_distance(solid, _to_local(solid, middle))[0] <= reach
+    # A convex solid lies wholly behind the plane that touches it nearest to the middle.
+    gap, normal = _local_distance(solid, _to_local(solid, middle))
+    if gap > reach:
+        return False
+    return gap - 0.5 * abs(dot(rotate(quat(solid["transform"]), normal), bone)) <= distance
 
 
 @helper

@@ -18,6 +18,7 @@ from cosim.body.scalar import (
     about,
     add,
     along,
+    clamp,
     ease,
     from_rotvec,
     inverse,
@@ -48,6 +49,7 @@ from dacs.nodes.physique import facing, level, physique_of
 from dacs.signals import posture_motor
 
 _PARTS = ("legs", "trunk", "head")
+_IDLE = 0.2  # a movement of this size brings no arm into anything
 _DANGLE, _STRAIGHTEST = 0.8, 0.995  # how far a hanging arm stays upright; of a leg's length
 
 
@@ -142,7 +144,9 @@ def _aim(
             has_hands |= hand > 0.0
             if parts[row, 1]:
                 _dangle(body, world, poses[row], k, chest, total["swings"][k])
-            moved[row, k, 0] = max(hand, min(0.25 * size + 2.0 * foot, 1.0) * parts[row, 1])
+            moved[row, k, 0] = max(
+                hand, clamp(0.25 * (size - _IDLE) + 2.0 * foot, 0.0, 1.0) * parts[row, 1]
+            )
             moved[row, 2 + k, 0], moved[row, 2 + k, 1] = min(2.0 * total["feet"][k, 1], 1.0), 1.0
             _claim(
                 claims[row], masks[3 + k], total["claim"] if hand > 0.0 else SLIGHT * parts[row, 1]

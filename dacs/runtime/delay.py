@@ -92,8 +92,8 @@ def _is_news(sent: Record, is_open: bool, last: Record) -> bool:
     return bool(
         sent["intensity"] != last["intensity"]
         or sent["episode"] != last["episode"]
-        or vec(sent["vector"]) != vec(last["vector"])
-        or (sent["site"] != last["site"] and sent["intensity"] > 0.0)
+        or (sent["intensity"] > 0.0 and vec(sent["vector"]) != vec(last["vector"]))
+        or (sent["intensity"] > 0.0 and sent["site"] != last["site"])
     )
 
 

@@ -16,10 +16,10 @@ from cosim.body.scalar import ZERO, Vec, along, clamp, norm, origin, place, stor
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.scene import AMBIENT
-from cosim.scene.shapes import may_reach, segment_distance
+from cosim.scene.shapes import may_reach, point_distance, segment_distance
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.physique import ends_of
+from dacs.nodes.physique import ends_of, middle_of
 from dacs.nodes.touch import feel, feel_touches, inward, report, skin_of
 from dacs.nodes.view import View
 from dacs.sensors.skin import BURNS, LAYERS, RECEPTORS, RESTING, conduct, contact_temperature
@@ -126,10 +126,7 @@ def _sense(
                 feel(skin, temperature, away)
                 if temperature > skin["threshold"] and solid["heat_from"] > now - dt + _SLACK:
                     skin["edge"] = max(skin["edge"], min(solid["heat_from"], now))
-                if (
-                    not threat
-                    and _field(solid, skin, planned[row], from_point)[0] > skin["threshold"]
-                ):
+                if not threat and _threatens(solid, skin, planned[row], from_point):
                     threat = 1
         ache, out[row]["levels"][0] = skin["intensity"], RESTING
         if conducts or feeling["layers"]["active"]:
@@ -142,6 +139,22 @@ def _sense(
 
 
 @helper
+def _range(solid: Record, skin: Record) -> float:
+    """Return how far from a solid its field is above the skin's threshold [m]."""
+    share = (solid["temperature"] - skin["threshold"]) / max(solid["temperature"] - AMBIENT, 1e-9)
+    return float(solid["heat_radius"] + _CONTACT + solid["heat_falloff"] * share)
+
+
+@helper
+def _threatens(solid: Record, skin: Record, world: Floats, from_point: bool) -> bool:
+    """Say whether the field would be felt in a pose. The site's middle often settles that."""
+    gap = point_distance(solid, middle_of(skin["site"], world))[0]
+    if not from_point and gap - skin["site"]["segment"]["radius"] < _range(solid, skin):
+        return True
+    return bool(_field(solid, skin, world, from_point)[0] > skin["threshold"])
+
+
+@helper
 def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tuple[float, Vec]:
     """Return the temperature that a solid gives the skin, and the way out of it."""
     full = solid["heat_radius"] + _CONTACT
@@ -150,7 +163,7 @@ def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tupl
         gap = sub(place(joint, vec(skin["site"]["point"])), origin(solid["transform"]))
         distance, away = norm(gap), unit(gap)
     else:
-        distance, away = _gap(solid, skin, world, full + solid["heat_falloff"])
+        distance, away = _gap(solid, skin, world, _range(solid, skin))
         if distance == math.inf:
             return AMBIENT, ZERO
     if norm(away) == 0.0:

@@ -6,6 +6,7 @@ reported for people. All numbers here are estimates within that.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -88,8 +89,9 @@ class Brain(Analyzer):
         own = (state["mind"], state["episodes"], state["links"])
         nature = (TEMPERAMENTS[self.temperament], float(self.variation), self.retreats)
         heard = (inputs.below, inputs.beside, view.touches("directive"))
-        hands = (state["sites"], view.planned, view.solids, view.worlds, view.holders)
-        _think(*own, *nature, *heard, *hands, view.keys, view.time, view.dt, out)
+        scene = (state["sites"], view.planned, view.solids, view.worlds, view.holders, view.keys)
+        given: tuple[Any, ...] = (*own, *nature, *heard, *scene, view.time, view.dt, out)
+        _think(*given)
 
 
 @kernel

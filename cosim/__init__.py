@@ -18,6 +18,7 @@ from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOu
 from cosim.core.state import State
 from cosim.errors import CosimError, InputError, InputWarning, RunError
 from cosim.formats.character import Character
+from cosim.formats.hints import RigHints
 from cosim.ik.fabrik import Ball, Chain, Hinge
 from cosim.ik.join import apply_join, begin_join, join_state
 from cosim.ik.prior import Prior
@@ -98,6 +99,7 @@ __all__ = [
     "Release",
     "Result",
     "Rig",
+    "RigHints",
     "RunError",
     "Say",
     "Scene",

@@ -27,15 +27,21 @@ _TRUNK = {
 _MOST_FRAMES = 2000
 
 
-def build_rig(skeleton: Skeleton, motion: Pose | None = None, stature: float | None = None) -> Rig:
+def build_rig(
+    skeleton: Skeleton,
+    motion: Pose | None = None,
+    stature: float | None = None,
+    roles: Roles | None = None,
+) -> Rig:
     """Lay anatomy over a skeleton that is in metres.
 
     Args:
-        skeleton: A humanoid with CMU, Mixamo or H-Anim names.
+        skeleton: A humanoid.
         motion: Frames of its motion, which show how its joints bend.
         stature: Its height [m]; estimated from its bones if not given.
+        roles: Its roles, if they are known.
     """
-    roles = find_roles(skeleton)
+    roles = roles or find_roles(skeleton, motion)
     if motion is None or not len(motion):
         motion = skeleton.zero_pose()
     motion = motion[:: len(motion) // _MOST_FRAMES + 1]

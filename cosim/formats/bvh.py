@@ -27,6 +27,7 @@ class Bvh:
         end_sites: The offsets of each joint's End Sites.
         values: (F, C) one row a frame; angles in degrees.
         frame_time: Time between frames [s].
+        rigid: Joints whose position channels are kept, but do not move them.
     """
 
     skeleton: Skeleton
@@ -34,6 +35,7 @@ class Bvh:
     end_sites: tuple[tuple[Floats, ...], ...]
     values: Floats
     frame_time: float
+    rigid: frozenset[int] = frozenset()
 
     @classmethod
     def blank(cls, skeleton: Skeleton) -> "Bvh":
@@ -98,8 +100,9 @@ class Bvh:
     def _columns(self) -> list[tuple[dict[str, int], dict[str, int]]]:
         """For each joint, the column of each position axis and of each rotation axis."""
         found, start = [], 0
-        for names in self.channels:
-            places = {n[0]: start + k for k, n in enumerate(names) if n in POSITIONS}
+        for joint, names in enumerate(self.channels):
+            moves = POSITIONS * (joint not in self.rigid)
+            places = {n[0]: start + k for k, n in enumerate(names) if n in moves}
             turns = {n[0]: start + k for k, n in enumerate(names) if n in ROTATIONS}
             found.append((places, turns))
             start += len(names)

@@ -8,17 +8,19 @@ import numpy as np
 
 from cosim.body import axes
 from cosim.body import rotations as rot
+from cosim.body import transforms as tf
 from cosim.body.clip import Clip, starts_with_calibration
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.body.rigging import build_rig
 from cosim.body.roles import find_roles
 from cosim.errors import InputError, InputWarning
-from cosim.formats.bvh import Bvh
+from cosim.formats.bvh import POSITIONS, Bvh
 from cosim.formats.bvh_reader import read_bvh
+from cosim.formats.hints import UNITS, RigHints
 
-_UNITS = (1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001)  # m, dm, CMU's, inch, cm, mm
 _ADULT = (1.25, 2.15)
+_POSSIBLE = (0.3, 5.0)
 _ASSUMED_STATURE = 1.7
 _TO_Y_UP = {"y": rot.IDENTITY, "z": rot.about(rot.LEFT, -np.pi / 2)}
 
@@ -46,14 +48,23 @@ class Character:
     path: Path | None = None
 
     @classmethod
-    def read(cls, path: str | Path) -> "Character":
-        """Read a BVH file and work out its roles, unit and up axis."""
+    def read(cls, path: str | Path, hints: RigHints | None = None) -> "Character":
+        """Read a BVH file and work out its roles, unit and up axis.
+
+        Hints come first, and then those of a rig file beside it, such as `walk.rig.toml`.
+        """
         path = Path(path)
-        bvh = read_bvh(path)
+        hints = RigHints.beside(path) | (hints or RigHints())
+        bvh = _uncollapsed(read_bvh(path), path)
         try:
-            return cls._recognise(bvh, path)
+            with warnings.catch_warnings(record=True) as doubts:
+                warnings.simplefilter("always")
+                character = cls._recognise(bvh, path, hints)
         except InputError as error:
             raise InputError(error.cause, path) from error
+        for doubt in doubts:
+            warnings.warn(f"{path}: {doubt.message}", doubt.category, stacklevel=2)
+        return character
 
     @classmethod
     def of(cls, rig: Rig) -> "Character":
@@ -89,7 +100,7 @@ class Character:
 
     def edited(self, frames: Pose) -> Bvh:
         """Return the file with its frames changed or added to, keeping the numbers that hold."""
-        return self.bvh.with_poses(self._to_file(frames))
+        return self.bvh.with_poses(self._to_file(frames, self.frames))
 
     def animated(self, frames: Pose, fps: float) -> Bvh:
         """Return the file's hierarchy with a new motion."""
@@ -101,35 +112,77 @@ class Character:
 
         A joint's turn is in its own space, and its shift in its parent's.
         """
-        first, last = self._to_file(base), self._to_file(frames)
+        first, last = self._to_file(base, self.frames), self._to_file(frames, self.frames)
         turns = rot.multiply(rot.inverse(first.rotations), last.rotations)
         empty = replace(self.bvh, values=self.bvh.values[:0])
         return empty.with_poses(Pose.of(turns, last.translations - first.translations))
 
-    def _to_file(self, frames: Pose) -> Pose:
+    def _to_file(self, frames: Pose, like: Pose | None = None) -> Pose:
+        """Joints above a pelvis that can move keep still, or move as they do in `like`."""
+        frames, skeleton = self._in_file_units(frames), self.bvh.skeleton
+        *above, pelvis = skeleton.lineage(self.rig.joint("pelvis"))
+        if above and len(self.bvh.channels[pelvis]) == 6 and len(frames):
+            kept = (
+                self._in_file_units(like)
+                if like is not None and len(like)
+                else skeleton.zero_pose()
+            )
+            wanted = frames.to_world(skeleton.parents).data[:, pelvis]
+            rows = np.minimum(np.arange(len(frames)), len(kept) - 1)
+            frames.data[:, above] = kept.data[rows][:, above]
+            parent = frames.to_world(skeleton.parents).data[:, above[-1]]
+            frames.data[:, pelvis] = tf.relative(parent, wanted)
+        return frames
+
+    def _in_file_units(self, frames: Pose) -> Pose:
         frames = frames.moved(rot.inverse(_TO_Y_UP[self.up]), 0.0)
         frames.translations[:] /= self.metres_per_unit
         return frames
 
     @classmethod
-    def _recognise(cls, bvh: Bvh, path: Path) -> "Character":
+    def _recognise(cls, bvh: Bvh, path: Path, hints: RigHints) -> "Character":
         skeleton, frames = bvh.skeleton, bvh.poses()
-        roles = find_roles(skeleton)
+        roles = find_roles(skeleton, frames, hints.roles)
         sample = frames[:: len(frames) // 200 + 1] if len(frames) else skeleton.zero_pose()
         world = sample.to_world(skeleton.parents)
-        unit = _unit(axes.stature_of(world[-1:], roles), path)
+        unit = hints.metres_per_unit or _unit(axes.stature_of(world[-1:], roles))
         trunk = axes.middle(world, roles, "shoulder") - axes.middle(world, roles, "ankle")
         # A body lying in a Y-up file also runs along Z, but its feet are not on the Z = 0 floor.
         low = np.median(axes.middle(world, roles, "ankle"), axis=0)
         along_z = np.median(rot.unit(trunk)[:, 2]) > 0.7
-        up = "z" if along_z and _stands_on_z(world.positions, low, unit) else "y"
+        up = hints.up or ("z" if along_z and _stands_on_z(world.positions, low, unit) else "y")
 
         frames = frames.moved(_TO_Y_UP[up], 0.0)
         frames.translations[:] *= unit
         metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
-        rig = build_rig(metric, frames)
+        rig = build_rig(metric, frames, roles=roles)
+        if not _POSSIBLE[0] <= (stature := rig.stature[0]) <= _POSSIBLE[1]:
+            raise InputError(f"with a unit of {unit:g} m the body is {stature:.3g} m tall")
         calibration = starts_with_calibration(rig, frames, bvh.fps)
         return cls(bvh, unit, up, rig, frames, calibration, path)
+
+
+def _uncollapsed(bvh: Bvh, path: Path) -> Bvh:
+    """Some exporters fill position channels with zeros, or with numbers of another scale."""
+    parents, offsets = bvh.skeleton.parents, bvh.skeleton.offsets
+    forks = np.flatnonzero(np.bincount(parents[1:], minlength=1) > 1)
+    # Down to the first fork, position channels carry the whole body.
+    moved = [k for k, own in enumerate(bvh.channels) if {*own} & {*POSITIONS}]
+    bones = [joint for joint in moved if len(forks) and joint > forks[0]]
+    if not (bones and len(bvh.values) and offsets[bones].any()):
+        return bvh
+    sample = replace(bvh, values=bvh.values[:: len(bvh.values) // 20 + 1]).poses()
+    lengths = np.linalg.norm(sample.translations[:, bones], axis=2).sum(axis=1)
+    share = np.median(lengths) / np.linalg.norm(offsets[bones], axis=1).sum()
+    if share > 0.6:
+        return bvh
+    warnings.warn(
+        f"{path}: its position channels would shrink the bones to {share:.0%} of their offsets; "
+        "using the offsets",
+        InputWarning,
+        stacklevel=2,
+    )
+    return replace(bvh, rigid=frozenset(bones))
 
 
 def _stands_on_z(positions: np.ndarray, ankles: np.ndarray, unit: float) -> bool:
@@ -139,15 +192,15 @@ def _stands_on_z(positions: np.ndarray, ankles: np.ndarray, unit: float) -> bool
     return bool(abs(ankles[2]) * unit < 0.2 or not lying)
 
 
-def _unit(stature: float, path: Path) -> float:
+def _unit(stature: float) -> float:
     """Return the standard unit that makes a body of this many units an adult."""
     if not stature > 1e-9:
         raise InputError("the legs and the trunk have no length")
-    for unit in _UNITS:
+    for unit in UNITS.values():
         if _ADULT[0] <= stature * unit <= _ADULT[1]:
             return unit
     warnings.warn(
-        f"{path}: no standard unit fits a body {stature:.3g} units tall; "
+        f"no standard unit fits a body {stature:.3g} units tall; "
         f"taking it to be {_ASSUMED_STATURE} m",
         InputWarning,
         stacklevel=2,

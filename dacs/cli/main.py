@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dacs.cli import tools
+from dacs.cli import hints, tools
 
 app = typer.Typer(
     help="Reflexes for virtual humans.",
@@ -80,7 +80,7 @@ def run(
 
 @app.command()
 def react(
-    clip: Annotated[Path, Argument(help="A BVH file with CMU, Mixamo or H-Anim joint names.")],
+    clip: Annotated[Path, Argument(help="A BVH file of a humanoid.")],
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The BVH file to write.")],
     heat: Annotated[
         list[str] | None,
@@ -122,6 +122,10 @@ def react(
     ] = False,
     placement: Placement = None,
     film: Film = None,
+    rig: hints.File = None,
+    role: hints.Roles = None,
+    unit: hints.Unit = None,
+    up: hints.Up = None,
 ) -> None:
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
@@ -134,7 +138,7 @@ def react(
     report.announce_compilation()
     if film:
         check_film(film)
-    character = Character.read(clip)
+    character = Character.read(clip, hints.parse(rig, role, unit, up))
     given = {"--heat": heat, "--hit": hit, "--throw": throw, "--sound": sound}
     stimuli = parse_stimuli({key: own or [] for key, own in given.items()}, character, loop)
     families = [name.strip() for name in reflexes.split(",") if name.strip()]
@@ -162,13 +166,17 @@ def react(
 def inspect(
     file: Annotated[Path, Argument(help="A BVH file.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,
+    rig: hints.File = None,
+    role: hints.Roles = None,
+    unit: hints.Unit = None,
+    up: hints.Up = None,
 ) -> None:
     """Show a file's joints, frames, unit, up axis, roles and sites."""
     from dacs.cli import report
     from dacs.runs.inspect import inspect as inspect_file
 
     report.announce_compilation()
-    found = inspect_file(file)
+    found = inspect_file(file, hints.parse(rig, role, unit, up))
     if as_json:
         print(json.dumps(found, indent=2))
     else:

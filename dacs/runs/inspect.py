@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from cosim import Character
+from cosim import Character, RigHints
 from cosim.body.rig import SITES
 
 
-def inspect(file: str | Path) -> dict[str, Any]:
+def inspect(file: str | Path, hints: RigHints | None = None) -> dict[str, Any]:
     """Describe a BVH file in plain values, as `dacs inspect --json` prints them."""
-    character = Character.read(file)
+    character = Character.read(file, hints)
     rig, names = character.rig, character.rig.skeleton.names
     return {
         "joints": len(names),

@@ -80,12 +80,9 @@ def test_a_file_as_editors_save_it(clip, tmp_path, save):
     assert np.array_equal(saved.values, clean.values)
 
 
-def test_a_missing_role_is_named_with_the_way_to_give_it(clip, tmp_path):
+def test_a_joint_with_an_odd_name_keeps_its_role(clip, tmp_path):
     (tmp_path / "odd.bvh").write_text(clip.read_text().replace("l_elbow", "funny_bone"))
-    with pytest.raises(
-        dacs.InputError, match=r"odd\.bvh: no joint for the role left_elbow.*LeftForeArm"
-    ):
-        cosim.Character.read(tmp_path / "odd.bvh")
+    assert dacs.inspect(tmp_path / "odd.bvh")["roles"]["left_elbow"] == "funny_bone"
 
 
 def test_mixamo_names_are_known(clip, tmp_path):

@@ -1,0 +1,134 @@
+"""Which three joints of a line are an arm's or a leg's."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from cosim.body.branches import Branches
+
+_LONGEST = 16  # only this many joints of a line are tried
+
+
+@dataclass(frozen=True)
+class Kind:
+    """An arm or a leg.
+
+    Attributes:
+        parts: Its three roles, without a side.
+        words: For each, how the names of that joint tend to end.
+        ratio: The lower bone's length over the upper's, after Drillis and Contini.
+        beyond: The most that hangs from its end, over the lower bone.
+    """
+
+    name: str
+    parts: tuple[str, str, str]
+    words: tuple[tuple[str, ...], ...]
+    ratio: float
+    beyond: float
+
+
+_FOREARM = ("forearm", "lowerarm", "loarm", "lowarm")
+_THIGH = ("upleg", "upperleg")
+ARM = Kind(
+    "arm",
+    ("shoulder", "elbow", "wrist"),
+    (
+        ("arm", "shoulder", "shldr", "humerus"),
+        (*_FOREARM, "elbow", "radius"),
+        ("hand", "wrist", "radiocarpal"),
+    ),
+    0.9,
+    1.1,
+)
+LEG = Kind(
+    "leg",
+    ("hip", "knee", "ankle"),
+    (
+        (*_THIGH, "thigh", "hip", "femur"),
+        ("leg", "knee", "shin", "calf", "tibia"),
+        ("foot", "ankle", "talocrural"),
+    ),
+    1.0,
+    0.8,
+)
+_TOES = ("toe", "toebase", "toes", "ball", "metatarsophalangeal", "midtarsal", "foot")
+_COLLARS = ("clavicle", "collar", "sternoclavicular")
+
+
+@dataclass(frozen=True)
+class Limb:
+    """The best three joints of a line.
+
+    Attributes:
+        joints: From the trunk outward.
+        length: Of its two bones.
+        misfit: How far its shape is from a human limb's; 0 is not at all.
+        named: How many of the three are called what they are taken for.
+    """
+
+    joints: tuple[int, int, int]
+    length: float
+    misfit: float
+    named: float
+
+    @property
+    def score(self) -> float:
+        """Names count, but not against a shape that is clearly another."""
+        return 0.7 * self.named - self.misfit
+
+
+def fit_limb(tree: Branches, line: list[int], kind: Kind) -> Limb:
+    """Choose two long bones that stay straight, in a person's proportions."""
+    line, whole = line[:_LONGEST], tree.reach[line[0]]
+    steps = [np.median(tree.distances(a, b)) for a, b in pairwise(line)]
+    along = np.cumsum([0.0, *steps])
+    chords = {
+        (a, b): float(np.quantile(tree.distances(line[a], line[b]), 0.1))
+        for a, b in combinations(range(len(line)), 2)
+    }
+    named = [[_is_named(tree.word(joint), kind, k) for joint in line] for k in range(3)]
+    fans = [tree.forks(joint) >= 3 for joint in line]  # fingers begin no higher than a wrist
+    best = Limb((line[0], line[1], line[2]), 0.0, math.inf, 0)
+    for a, b, c in combinations(range(len(line)), 3):
+        upper, lower = along[b] - along[a], along[c] - along[b]
+        if min(upper, lower) <= 0.02 * whole:
+            continue
+        misfit = 1.5 * abs(math.log(lower / upper / kind.ratio))
+        misfit += 8 * (2 - chords[a, b] / upper - chords[b, c] / lower)
+        misfit += 2 * max(tree.reach[line[c]] / lower - kind.beyond, 0.0)
+        misfit += 2 * max(0.5 - (upper + lower) / whole, 0.0)
+        misfit += any(fans[b + 1 : c])
+        # Of joints in one place, the last turns a bone, and the first ends one.
+        misfit += 1e-6 * (c - a - b)
+        joints, names = (line[a], line[b], line[c]), named[0][a] + named[1][b] + named[2][c]
+        if (limb := Limb(joints, upper + lower, misfit, names)).score > best.score:
+            best = limb
+    return best
+
+
+def clavicle_of(tree: Branches, line: list[int], arm: Limb) -> int | None:
+    """Return the joint that carries a shoulder, if there is one beside the spine."""
+    before = line[: line.index(arm.joints[0])]
+    named = [joint for joint in before if tree.word(joint).endswith(_COLLARS)]
+    return named[-1] if named else before[0] if before else None
+
+
+def toe_of(tree: Branches, leg: Limb) -> int | None:
+    """Return the joint at the ball of a foot, which is about a sixth of a leg from the ankle."""
+    ankle, scores = leg.joints[2], {}
+    for joint in tree.line(ankle)[1:]:
+        share, word = np.median(tree.distances(ankle, joint)) / leg.length, tree.word(joint)
+        if 0.05 < share < (0.5 if word.endswith(_TOES) else 0.33) and not word.endswith(
+            ("end", "nub", "tip")
+        ):
+            scores[joint] = word.endswith(_TOES) - abs(share - 0.16)
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _is_named(word: str, kind: Kind, part: int) -> float:
+    if word.endswith(_FOREARM + _THIGH):  # these also end as their neighbours' names do
+        return word.endswith(_FOREARM if kind is ARM else _THIGH) and part == (kind is ARM)
+    # Half of all rigs call the clavicle a shoulder.
+    return word.endswith(kind.words[part]) * (0.5 if word.endswith("shoulder") else 1.0)

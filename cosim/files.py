@@ -8,19 +8,32 @@ from pathlib import Path
 from cosim.errors import InputError
 
 
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes."""
+    with _reading(path, limit):
+        return path.read_bytes()
+
+
 def read_text(path: Path, limit: int) -> str:
     """Read a UTF-8 file of at most `limit` bytes, with any line ends."""
+    try:
+        with _reading(path, limit):
+            return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("this is not UTF-8 text; save it as UTF-8", path, line) from error
+
+
+@contextmanager
+def _reading(path: Path, limit: int) -> Iterator[None]:
     try:
         if path.exists() and not path.is_file():
             raise InputError("this is not a file", path)
         if (size := path.stat().st_size) > limit:
             raise InputError(f"the file has {size:,} bytes; the limit is {limit:,}", path)
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", path) from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("this is not UTF-8 text; save it as UTF-8", path, line) from error
 
 
 @contextmanager

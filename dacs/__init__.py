@@ -32,8 +32,10 @@ if TYPE_CHECKING:
     from dacs.nodes.node import Sensor as Sensor
     from dacs.nodes.touch import TouchSensor as TouchSensor
     from dacs.nodes.view import View as View
+    from dacs.runs.convert import convert as convert
     from dacs.runs.inspect import inspect as inspect
     from dacs.runs.react import react as react
+    from dacs.runs.react import react_each as react_each
     from dacs.runs.run import run as run
     from dacs.runs.throws import Throw as Throw
     from dacs.runtime.stimuli import Heat as Heat
@@ -78,7 +80,8 @@ _EXPORTS = {
     "dacs.nodes.node": ("Analyzer", "Effector", "Inputs", "PostureEffector", "Sensor"),
     "dacs.nodes.view": ("View",),
     "dacs.runs.inspect": ("inspect",),
-    "dacs.runs.react": ("react",),
+    "dacs.runs.convert": ("convert",),
+    "dacs.runs.react": ("react", "react_each"),
     "dacs.runs.run": ("run",),
     "dacs.runtime.stimuli": ("Heat", "Hit", "Sound", "Touch"),
     "dacs.runtime.wiring": ("Latency",),

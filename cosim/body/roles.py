@@ -27,6 +27,10 @@ _CLEAR = 0.05  # how far toes and knees must point, in legs
 _MOST_PAIRS, _MOST_POSES = 8, 60
 
 
+class NotHumanoidError(InputError):
+    """A skeleton lacks a part of a person."""
+
+
 @dataclass(frozen=True)
 class _Limbs:
     pair: Pair
@@ -90,7 +94,7 @@ def _choose(tree: Branches, given: Mapping[str, int]) -> tuple[_Limbs, _Limbs]:
         best = [max((own.score for own in each), default=-np.inf) for each in (legs, arms)]
         kinds = [LEG, ARM] if not legs and not arms else [ARM if best[0] >= best[1] else LEG]
         what = " and no ".join(f"two {k.name}s ({', '.join(k.parts)})" for k in kinds)
-        raise InputError(f"this is not a humanoid: it has no {what}. {_HOW}")
+        raise NotHumanoidError(f"this is not a humanoid: it has no {what}. {_HOW}")
 
     def score(body: tuple[_Limbs, _Limbs]) -> float:
         legs, arms = body
@@ -136,7 +140,7 @@ def _check_proportions(tree: Branches, legs: _Limbs, arms: _Limbs) -> None:
         ("arms", arms.both[0].length, 0.35, 1.8),
     ):
         if not low * leg <= length <= high * leg:
-            raise InputError(
+            raise NotHumanoidError(
                 f"this is not a humanoid: it has no {what} of a person's length, but "
                 f"{length / max(leg, 1e-12):.2g} times that of the legs. {_HOW}"
             )
@@ -219,7 +223,9 @@ def _head(tree: Branches, roles: Mapping[str, int], chest: int) -> int:
                 is_neck = tree.skeleton.parents[joint] == chest and tree.reach[joint] > 0
                 scores[joint] = named - gap - 0.2 * (not tree.is_bone(joint)) - 0.3 * is_neck
     if not scores:
-        raise InputError(f"this is not a humanoid: it has no head above its shoulders. {_HOW}")
+        raise NotHumanoidError(
+            f"this is not a humanoid: it has no head above its shoulders. {_HOW}"
+        )
     return max(scores, key=scores.__getitem__)
 
 

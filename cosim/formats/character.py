@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +17,11 @@ from cosim.body.rigging import build_rig
 from cosim.body.roles import find_roles
 from cosim.errors import InputError, InputWarning
 from cosim.formats.bvh import POSITIONS, Bvh
-from cosim.formats.bvh_reader import read_bvh
 from cosim.formats.hints import UNITS, RigHints
+from cosim.formats.sources import read_source
+
+if TYPE_CHECKING:
+    from cosim.formats.gltf import Gltf
 
 _ADULT = (1.25, 2.15)
 _POSSIBLE = (0.3, 5.0)
@@ -37,6 +41,7 @@ class Character:
         frames: Every frame of the file, in metres with +Y up.
         calibration: Whether frame 0 is a calibration pose, which playback skips.
         path: The file, if there is one.
+        gltf: Its document, if it is glTF. Then `bvh` is the skeleton and one animation.
     """
 
     bvh: Bvh
@@ -46,25 +51,38 @@ class Character:
     frames: Pose
     calibration: bool
     path: Path | None = None
+    gltf: "Gltf | None" = None
 
     @classmethod
-    def read(cls, path: str | Path, hints: RigHints | None = None) -> "Character":
-        """Read a BVH file and work out its roles, unit and up axis.
+    def read(
+        cls,
+        path: str | Path,
+        hints: RigHints | None = None,
+        *,
+        animation: str | None = None,
+        rest: bool = False,
+    ) -> "Character":
+        """Read a BVH, glTF, GLB or VRM file, and work out its roles, unit and up axis.
 
-        Hints come first, and then those of a rig file beside it, such as `walk.rig.toml`.
+        Args:
+            path: The file.
+            hints: They go over those of a rig file beside it, such as `walk.rig.toml`.
+            animation: Which of several to read.
+            rest: Whether the body alone will do, if there are several and none is named.
         """
         path = Path(path)
         hints = RigHints.beside(path) | (hints or RigHints())
-        bvh = _uncollapsed(read_bvh(path), path)
+        gltf, bvh = read_source(path, animation, needed=not rest)
+        bvh = bvh if gltf else _uncollapsed(bvh, path)
         try:
             with warnings.catch_warnings(record=True) as doubts:
                 warnings.simplefilter("always")
                 character = cls._recognise(bvh, path, hints)
         except InputError as error:
-            raise InputError(error.cause, path) from error
+            raise type(error)(error.cause, path) from error
         for doubt in doubts:
             warnings.warn(f"{path}: {doubt.message}", doubt.category, stacklevel=2)
-        return character
+        return replace(character, gltf=gltf)
 
     @classmethod
     def of(cls, rig: Rig) -> "Character":
@@ -117,6 +135,10 @@ class Character:
         empty = replace(self.bvh, values=self.bvh.values[:0])
         return empty.with_poses(Pose.of(turns, last.translations - first.translations))
 
+    def frames_of(self, bvh: Bvh) -> Pose:
+        """Return a motion of the file's hierarchy in metres, with +Y up."""
+        return _inside(bvh.poses(), self.up, self.metres_per_unit)
+
     def _to_file(self, frames: Pose, like: Pose | None = None) -> Pose:
         """Joints above a pelvis that can move keep still, or move as they do in `like`."""
         frames, skeleton = self._in_file_units(frames), self.bvh.skeleton
@@ -152,14 +174,19 @@ class Character:
         along_z = np.median(rot.unit(trunk)[:, 2]) > 0.7
         up = hints.up or ("z" if along_z and _stands_on_z(world.positions, low, unit) else "y")
 
-        frames = frames.moved(_TO_Y_UP[up], 0.0)
-        frames.translations[:] *= unit
+        frames = _inside(frames, up, unit)
         metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
         rig = build_rig(metric, frames, roles=roles)
         if not _POSSIBLE[0] <= (stature := rig.stature[0]) <= _POSSIBLE[1]:
             raise InputError(f"with a unit of {unit:g} m the body is {stature:.3g} m tall")
         calibration = starts_with_calibration(rig, frames, bvh.fps)
         return cls(bvh, unit, up, rig, frames, calibration, path)
+
+
+def _inside(frames: Pose, up: str, unit: float) -> Pose:
+    frames = frames.moved(_TO_Y_UP[up], 0.0)
+    frames.translations[:] *= unit
+    return frames
 
 
 def _uncollapsed(bvh: Bvh, path: Path) -> Bvh:

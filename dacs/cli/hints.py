@@ -1,4 +1,4 @@
-"""The options that say what a character's joints, unit and up axis are."""
+"""The options that say what a character's joints, unit, up axis and animation are."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +20,9 @@ Unit = Annotated[
     Option("--unit", metavar="UNIT", help="The file's: m, dm, cm, mm, inch, cmu, or metres."),
 ]
 Up = Annotated[str | None, Option("--up", metavar="y|z", help="The file's up axis.")]
+Animation = Annotated[
+    str | None, Option("--animation", metavar="NAME", help="Which of a glTF file's to take.")
+]
 
 
 def parse(

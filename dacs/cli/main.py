@@ -6,7 +6,7 @@ import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -80,8 +80,8 @@ def run(
 
 @app.command()
 def react(
-    clip: Annotated[Path, Argument(help="A BVH file of a humanoid.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The BVH file to write.")],
+    clip: Annotated[Path, Argument(help="A humanoid in BVH, glTF, GLB or VRM.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A BVH, GLB or glTF file.")],
     heat: Annotated[
         list[str] | None,
         Option(metavar="SITE:120C@1.0s", help="A brief hot touch. 42f is a frame, counted from 0."),
@@ -90,7 +90,8 @@ def react(
         list[str] | None,
         Option(
             metavar="SITE:300N@1.0s[:FROM]",
-            help="A blow; also light, medium or heavy. FROM is front (the default), back, left, "
+            help="A blow; also light, medium or heavy, or a list of them for glTF. "
+            "FROM is front (the default), back, left, "
             "right, above, below or world:x,y,z.",
         ),
     ] = None,
@@ -126,57 +127,80 @@ def react(
     role: hints.Roles = None,
     unit: hints.Unit = None,
     up: hints.Up = None,
+    animation: hints.Animation = None,
 ) -> None:
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
     from dacs.cli import report
-    from dacs.cli.stimuli import parse_latency, parse_stimuli
+    from dacs.cli.stimuli import parse_latency, parse_stimuli, split_strengths
     from dacs.runs.react import react as react_to
+    from dacs.runs.react import react_each
     from dacs.viewer.film import check_film, write_film
     from dacs.viewer.words import tell
 
     report.announce_compilation()
     if film:
         check_film(film)
-    character = Character.read(clip, hints.parse(rig, role, unit, up))
-    given = {"--heat": heat, "--hit": hit, "--throw": throw, "--sound": sound}
-    stimuli = parse_stimuli({key: own or [] for key, own in given.items()}, character, loop)
-    families = [name.strip() for name in reflexes.split(",") if name.strip()]
-    where = placement or "inline"
-    result = react_to(
-        character,
-        stimuli,
-        out,
-        loop=loop,
-        extend=extend,
-        reflexes=families,
-        placement=where,
-        exaggerate=exaggerate,
-        latency=parse_latency(latency),
-        pins=pin or (),
-        additive=additive,
-        root_motion=root_motion,
-    )
-    print(*tell(result), f"Wrote {out}", sep="\n")
+    character = Character.read(clip, hints.parse(rig, role, unit, up), animation=animation)
+    given = {"--heat": heat or [], "--throw": throw or [], "--sound": sound or []}
+    variants = {
+        name: parse_stimuli(given | {"--hit": hits}, character, loop)
+        for name, hits in split_strengths(hit or []).items()
+    }
+    options: dict[str, Any] = {
+        "loop": loop,
+        "extend": extend,
+        "reflexes": [name.strip() for name in reflexes.split(",") if name.strip()],
+        "placement": placement or "inline",
+        "exaggerate": exaggerate,
+        "latency": parse_latency(latency),
+        "pins": pin or (),
+        "additive": additive,
+        "root_motion": root_motion,
+    }
+    if "" in variants:
+        results = {"": react_to(character, variants[""], out, **options)}
+    else:
+        results = react_each(character, variants, out, **options)
+    for name, result in results.items():
+        print(*[f"{name}:"] * bool(name), *tell(result), sep="\n")
+    print(f"Wrote {out}")
     if film:
         write_film(result, film)
 
 
 @app.command()
+def convert(
+    file: Annotated[Path, Argument(metavar="IN", help="A BVH, glTF, GLB or VRM file.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A BVH, GLB or glTF file.")],
+    fps: Annotated[float | None, Option(metavar="N", help="The frames a second to write.")] = None,
+    animation: hints.Animation = None,
+) -> None:
+    """Write a skeleton and its motion in another format, or at another frame rate."""
+    from dacs.cli import report
+    from dacs.runs.convert import convert as convert_file
+
+    report.announce_compilation()
+    convert_file(file, out, fps=fps, animation=animation)
+    print(f"Wrote {out}")
+
+
+@app.command()
 def inspect(
-    file: Annotated[Path, Argument(help="A BVH file.")],
+    file: Annotated[Path, Argument(help="A BVH, glTF, GLB or VRM file.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,
     rig: hints.File = None,
     role: hints.Roles = None,
     unit: hints.Unit = None,
     up: hints.Up = None,
+    animation: hints.Animation = None,
 ) -> None:
     """Show a file's joints, frames, unit, up axis, roles and sites."""
     from dacs.cli import report
     from dacs.runs.inspect import inspect as inspect_file
 
     report.announce_compilation()
-    found = inspect_file(file, hints.parse(rig, role, unit, up))
+    found = inspect_file(file, hints.parse(rig, role, unit, up), animation)
     if as_json:
         print(json.dumps(found, indent=2))
     else:

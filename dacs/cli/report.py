@@ -77,6 +77,7 @@ def print_inspection(found: Mapping[str, Any]) -> None:
     for role, joint in found["roles"].items():
         print(f"  {role:<15} {joint}")
     print(f"Sites: {', '.join(found['sites'])}")
+    print(f"Animations: {', '.join(found['animations']) or 'none'}")
 
 
 def print_validation(found: Validation) -> None:

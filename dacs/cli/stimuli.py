@@ -1,5 +1,6 @@
 """Stimuli as they are written on the command line."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -44,6 +45,21 @@ def parse_stimuli(
             except InputError as error:
                 raise InputError(f"{option} {text[:80]}: {error}") from error
     return stimuli
+
+
+def split_strengths(hits: Sequence[str]) -> dict[str, list[str]]:
+    """Return the values of --hit for each strength in SITE:light,heavy@T; one list if none has."""
+    variants = {"": [*hits]}
+    for index, text in enumerate(hits):
+        what, at, when = text.partition("@")
+        site, _, values = what.partition(":")
+        # A comma between digits may be a decimal mark, which the force's own message explains.
+        if re.search(r"[^\d\s]\s*,", values):
+            if "" not in variants:
+                raise InputError(f"--hit {text[:80]}: only one hit may list several strengths")
+            own = {value.strip(): f"{site}:{value}{at}{when}" for value in values.split(",")}
+            variants = {k: [*hits[:index], hit, *hits[index + 1 :]] for k, hit in own.items()}
+    return variants
 
 
 def parse_latency(text: str) -> Latency:

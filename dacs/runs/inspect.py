@@ -7,9 +7,12 @@ from cosim import Character, RigHints
 from cosim.body.rig import SITES
 
 
-def inspect(file: str | Path, hints: RigHints | None = None) -> dict[str, Any]:
-    """Describe a BVH file in plain values, as `dacs inspect --json` prints them."""
-    character = Character.read(file, hints)
+def inspect(
+    file: str | Path, hints: RigHints | None = None, animation: str | None = None
+) -> dict[str, Any]:
+    """Describe a character's file in plain values, as `dacs inspect --json` prints them."""
+    character = Character.read(file, hints, animation=animation, rest=True)
+    own = [] if character.is_pose else [Path(file).stem]
     rig, names = character.rig, character.rig.skeleton.names
     return {
         "joints": len(names),
@@ -21,5 +24,5 @@ def inspect(file: str | Path, hints: RigHints | None = None) -> dict[str, Any]:
         "calibration_frame": character.calibration,
         "roles": {role: names[joint] for role, joint in rig.roles.items()},
         "sites": list(SITES),
-        "animations": [] if character.is_pose else [Path(file).stem],
+        "animations": character.gltf.animations if character.gltf else own,
     }

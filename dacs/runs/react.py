@@ -2,10 +2,11 @@
 
 import math
 import warnings
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,16 @@ from cosim.body import rotations as rot
 from cosim.body.treadmill import ground_velocity
 from cosim.errors import InputError, InputWarning, RunError
 from cosim.files import replacing
+from cosim.formats.bvh import Bvh
+from cosim.formats.sources import GLTF
 from dacs.anatomy.standard import PROTECTIVE, standard_body
 from dacs.effectors.balance import BalanceEffector
 from dacs.mmus.directives import Pin
+from dacs.runs.export import check_target, write_motions
 from dacs.runs.throws import Throw
 from dacs.runtime.stimuli import Heat, Touch
 from dacs.runtime.wiring import Latency
-from dacs.scenario.result import Result, play
+from dacs.scenario.result import Result, event_fields, play
 from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
 
 LEAST_RATE = 100
@@ -48,10 +52,12 @@ def react(
     """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
 
     Args:
-        clip: A BVH file. One of at most two frames is a pose, which is held until the body has
+        clip: A character's file. One of at most two frames is a pose, held until the body has
             recovered. One that walks in place is simulated as if it went along.
         stimuli: The touches, sounds and throws, timed from the file's first frame.
         out: The BVH file to write, with the input's skeleton, channels, units and frame rate.
+
+            A glTF output is the input's file, or a mannequin, with one more animation.
         loop: How many times to play the clip, each going on from where the last ended.
         extend: Hold the last frame until the body has recovered.
         reflexes: The families that may act.
@@ -72,7 +78,7 @@ def react(
     extend = extend or character.is_pose
     ends = [(touch.start or 0.0) + touch.duration + _recovery(touch) for touch in stimuli if extend]
     count = max(len(given), math.ceil(min(max(ends, default=0.0), 1e9) * fps) + 1)
-    steps, (motion, walked) = math.ceil(LEAST_RATE / fps - 1e-9), _sensed(character, given)
+    steps, motion = math.ceil(LEAST_RATE / fps - 1e-9), _sensed(character, given)[0]
     balance = BalanceEffector(
         root_motion, steps=not any(pin.endswith(("foot", "pelvis")) for pin in pins)
     )
@@ -90,29 +96,38 @@ def react(
         placement=placement,
     )
     with ExitStack() as stack:
-        draft = None if out is None else stack.enter_context(replacing(_checked(out, character)))
+        draft = None if out is None else stack.enter_context(_draft(out, character, additive))
         result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
         if result.errors:
             raise RunError(result.errors[0].details["message"])
-        frames, shown = (
-            result.takes["clip"].motion[::steps].copy(),
-            np.minimum(range(count), len(given) - 1),
-        )
-        frames.translations[:, 0] -= walked[shown]
-        frames.data[: int(character.calibration)] = given.data[0]
-        moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
-        kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
-        frames = frames[: kept if stimuli or len(character.frames) else 0]
+        bvh, moving = _motion(character, result, loop, additive, bool(stimuli))
         if draft is not None:
-            bvh = (
-                character.offsets(given[shown[: len(frames)]], frames)
-                if additive
-                else character.edited(frames)
-            )
-            bvh.write(draft)
+            write_motions(draft, character, {_name(character): (bvh, _markers(result))})
     if stimuli and "spontaneous" not in reflexes:
-        _warn_if_cut_off(result, bool(moved[-1]))
+        _warn_if_cut_off(result, moving)
     return result
+
+
+def react_each(
+    clip: Character | str | Path,
+    variants: Mapping[str, Sequence[Touch]],
+    out: str | Path,
+    *,
+    loop: int = 1,
+    **options: Any,
+) -> dict[str, Result]:
+    """Add an animation for each named list of stimuli to a glTF file. Options are `react`'s."""
+    character = clip if isinstance(clip, Character) else Character.read(clip)
+    if Path(out).suffix.lower() not in GLTF:
+        raise InputError("several reactions need a glTF file to hold them", Path(out))
+    results, motions = {}, {}
+    with _draft(out, character, options.get("additive", False)) as draft:
+        for name, stimuli in variants.items():
+            results[name] = result = react(character, stimuli, loop=loop, **options)
+            bvh = _motion(character, result, loop, False, bool(stimuli))[0]
+            motions[_name(character, name)] = (bvh, _markers(result))
+        write_motions(draft, character, motions)
+    return results
 
 
 def check_time(time: float, character: Character, loop: int) -> None:
@@ -146,13 +161,38 @@ def _given(character: Character, loop: int) -> Pose:
     return Pose(np.concatenate([character.frames.data[: int(character.calibration)], laps.data]))
 
 
-def _checked(out: str | Path, character: Character) -> Path:
-    path = Path(out)
-    if path.suffix.lower() != ".bvh":
-        raise InputError("the output is BVH, so its name must end in .bvh", path)
-    if character.path is not None and path.resolve() == character.path.resolve():
-        raise InputError("this is the input; write to another file, so that it is kept", path)
-    return path
+def _draft(out: str | Path, character: Character, additive: bool) -> AbstractContextManager[Path]:
+    path = check_target(Path(out), character.path)
+    if additive and path.suffix.lower() in GLTF:
+        raise InputError("glTF has no additive animations; write the offsets to a .bvh file", path)
+    return replacing(path)
+
+
+def _name(character: Character, variant: str = "reaction") -> str:
+    gltf = character.gltf
+    played = [gltf.animations[gltf.animation]] if gltf and gltf.animation is not None else []
+    return "_".join([*played, variant])
+
+
+def _markers(result: Result) -> dict[str, Any]:
+    return {"markers": [event_fields(e) for e in result.events if e.type != "start"]}
+
+
+def _motion(
+    character: Character, result: Result, loop: int, additive: bool, stimulated: bool
+) -> tuple[Bvh, bool]:
+    """Return what is to be written, and whether a reaction is still under way at its end."""
+    given, steps = _given(character, loop), round(result.scenario.rate / character.bvh.fps)
+    frames = result.takes["clip"].motion[::steps].copy()
+    shown = np.minimum(range(len(frames)), len(given) - 1)
+    frames.translations[:, 0] -= _sensed(character, given)[1][shown]
+    frames.data[: int(character.calibration)] = given.data[0]
+    moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
+    kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
+    frames = frames[: kept if stimulated or len(character.frames) else 0]
+    if additive:
+        return character.offsets(given[shown[: len(frames)]], frames), bool(moved[-1])
+    return character.edited(frames), bool(moved[-1])
 
 
 def _recovery(touch: Touch) -> float:

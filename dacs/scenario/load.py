@@ -62,7 +62,9 @@ class _Builder:
         self.frame = Frame(LENGTH.units[frame.length], frame.up)
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
-        self.character = cache(lambda name: cosim.Character.read(document.path.parent / name))
+        self.character = cache(
+            lambda name, **how: cosim.Character.read(document.path.parent / name, **how)
+        )
         around = (self.each("avatars", self.avatar), self.each("scene", self.solid))
         self.reader = PlanReader(
             document, self.file, self.resolved, *around, self.frame, self.character
@@ -111,9 +113,9 @@ class _Builder:
             if entry.body == "hanim":
                 character = cosim.Character.of(cosim.hanim(stature) if stature else cosim.hanim())
             elif not Path(entry.body).suffix:
-                raise InputError(f"{unknown('body', entry.body, ['hanim'])} Or name a BVH file.")
+                raise InputError(f"{unknown('body', entry.body, ['hanim'])} Or name a file.")
             else:
-                character = self.character(entry.body)
+                character = self.character(entry.body, rest=True)
                 character = character.scaled(stature) if stature else character
         senses, model = list(dict.fromkeys(entry.senses)), entry.withdrawal.model_dump()
         with self.document.blame(*place, "senses"):

@@ -39,7 +39,7 @@ class PlanReader:
         avatars: dict[str, Avatar],
         scene: dict[str, cosim.SceneObject],
         frame: Frame,
-        character: Callable[[str], cosim.Character],
+        character: Callable[..., cosim.Character],
     ) -> None:
         self.document, self.file, self._resolved = document, file, resolved
         self._frame, self._character = frame, character

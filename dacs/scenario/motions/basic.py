@@ -52,6 +52,7 @@ class ClipEntry(Motion, do="clip"):
     """Playing a file."""
 
     file: str
+    animation: str | None = None
     at_end: Annotated[str, one_of("ending", ENDINGS)] = "end"
     ease: f.Time = 0.5
     ease_out: f.Time | None = None
@@ -60,7 +61,7 @@ class ClipEntry(Motion, do="clip"):
 
     def maker(self, reading: Reading) -> Maker:
         with reading.document.blame(*reading.place, "file"):
-            clip = reading.character(self.file).clip()
+            clip = reading.character(self.file, animation=self.animation).clip()
         with reading.document.blame(*reading.place, "parts"):
             for avatar in reading.avatars:
                 cosim.mask(avatar.character.rig, *self.parts)

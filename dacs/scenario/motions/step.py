@@ -43,7 +43,7 @@ class Reading:
     avatars: Sequence[Avatar]
     objects: Sequence[str]
     people: Sequence[str]
-    character: Callable[[str], cosim.Character]
+    character: Callable[..., cosim.Character]
 
     def target(self, key: str, value: Any) -> str | Vec:
         """Return the point or the name under one of the entry's keys."""

@@ -1,0 +1,201 @@
+"""A glTF character as a skeleton with a motion, and the way back into its file.
+
+The skeleton's zero pose is the file's rest pose, with the scales and turns of all nodes above it
+worked in. So its joints' axes are the world's, as in any BVH file.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.pose import Pose
+from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError, unknown
+from cosim.formats import gltf_motion
+from cosim.formats.bvh import POSITIONS, Bvh
+from cosim.formats.gltf_file import GltfFile, blaming, item
+
+MAX_JOINTS, MAX_JOINT_FRAMES = 1000, 5_000_000
+_REST = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
+_Tracks = Mapping[tuple[int, str], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Gltf:
+    """Where a skeleton came from.
+
+    Attributes:
+        file: The file.
+        above: The nodes from the scene's root down to the skeleton's parent.
+        joints: The node of each joint.
+        animation: The animation that was read, if any.
+    """
+
+    file: GltfFile
+    above: list[int]
+    joints: list[int]
+    animation: int | None
+
+    @property
+    def animations(self) -> list[str]:
+        """The names of all that the file has."""
+        return gltf_motion.names_of(self.file)
+
+    def with_animations(self, motions: Mapping[str, tuple[Bvh, Mapping[str, Any]]]) -> "Gltf":
+        """Return the file with more animations, each from a motion and its extras.
+
+        In each, all but the skeleton moves as in the animation that was read.
+        """
+        file = self.file.copy()
+        with blaming(file.path):
+            for name, (bvh, extras) in motions.items():
+                tracks = self._tracks(bvh) if len(bvh.values) else {}
+                for node in (file.document.nodes[index] for index in tracks):
+                    if node.matrix:  # an animated node may have none
+                        parts = (part.tolist() for part in _parts(node))
+                        node.matrix, (node.translation, node.rotation, node.scale) = None, parts
+                gltf_motion.add_animation(file, name, tracks, bvh.fps, extras, self.animation)
+        return replace(self, file=file)
+
+    def _tracks(self, bvh: Bvh) -> dict[int, Floats]:
+        """Return each node's own (F, 7) transforms for a motion of the skeleton."""
+        skeleton, times = bvh.skeleton, np.arange(len(bvh.values)) / bvh.fps
+        (given, scales), rest = self.world(skeleton, times), self.world(skeleton, None)[0]
+        world = bvh.poses().to_world(skeleton.parents).data.copy()
+        world[..., :4] = rot.multiply(world[..., :4], rest[:, :-1, :4])
+        world = np.concatenate([world, given[:, -1:]], axis=1)
+        local = tf.relative(world[:, skeleton.parents], world[:, :-1])
+        local[..., 4:] /= scales[:, skeleton.parents]
+        return dict(zip(self.joints, local.swapaxes(0, 1), strict=True))
+
+    def world(self, skeleton: Skeleton, times: Floats | None) -> tuple[Floats, Floats]:
+        """Return (F, J + 1, 7) world transforms and (F, J + 1, 3) scales; at rest without times.
+
+        The last row is the skeleton's parent, so that a parent of -1 finds it.
+        """
+        tracks: _Tracks = {}
+        if times is not None and self.animation is not None:
+            tracks = gltf_motion.sample(self.file, self.animation, times)
+        count = 1 if times is None else len(times)
+        matrices = np.tile(np.eye(4), (count, len(self.joints) + 1, 1, 1))
+        for node in self.above:
+            matrices[:, -1] = matrices[:, -1] @ self._matrix(node, tracks, count)
+        for joint, node in enumerate(self.joints):
+            parent = matrices[:, skeleton.parents[joint]]
+            matrices[:, joint] = parent @ self._matrix(node, tracks, count)
+        axes = matrices[..., :3, :3]
+        if not (np.linalg.det(axes) > 0).all():
+            raise InputError(
+                "a joint is mirrored or flattened by a scale; apply it and export again"
+            )
+        scales = np.linalg.norm(axes, axis=-2)
+        turns = Rotation.from_matrix((axes / scales[..., None, :]).reshape(-1, 3, 3))
+        quaternions = turns.as_quat(scalar_first=True).reshape(count, -1, 4)
+        return tf.of(quaternions, matrices[..., :3, 3]), scales
+
+    def _matrix(self, node: int, tracks: _Tracks, count: int) -> Floats:
+        rest = zip(_REST, _parts(self.file.document.nodes[node]), strict=True)
+        place, turn, scale = (tracks.get((node, path), own[None]) for path, own in rest)
+        matrices = np.tile(np.eye(4), (count, 1, 1))
+        matrices[:, :3, :3] = Rotation.from_quat(turn).as_matrix() * scale[:, None]
+        matrices[:, :3, 3] = place
+        return matrices
+
+
+def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[Gltf, Bvh]:
+    """Read a file's skeleton and one animation. Of several, one must be named if it is needed."""
+    file = GltfFile(path)
+    with blaming(path):
+        above, joints, parents = _skeleton_nodes(file.document)
+        source = Gltf(file, above, joints, _chosen(gltf_motion.names_of(file), animation, needed))
+        names = [" ".join((file.document.nodes[k].name or f"node{k}").split()) for k in joints]
+        none = np.zeros((len(joints), 3))
+        skeleton = Skeleton(tuple(gltf_motion.distinct(names)), np.array(parents), none, none)
+        rest = source.world(skeleton, None)[0][0]
+        offsets = rest[:-1, 4:] - np.vstack([rest[:-1, 4:], np.zeros(3)])[parents]
+        bvh = Bvh.blank(replace(skeleton, offsets=offsets))
+        if source.animation is None:
+            return source, _filled(replace(bvh, frame_time=1 / 30), bvh.skeleton.zero_pose()[:0])
+        duration, fps = gltf_motion.timing(file, source.animation)
+        if (count := round(duration * fps) + 1) * len(joints) > MAX_JOINT_FRAMES:
+            raise InputError(f"{count:,} frames; the limit is {MAX_JOINT_FRAMES // len(joints):,}")
+        world = source.world(skeleton, np.arange(count) / fps)[0]
+        world[..., :4] = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
+        world[:, -1] = tf.of(rot.IDENTITY, np.zeros(3))
+        poses = Pose(tf.relative(world[:, parents], world[:, :-1]))
+        return source, _filled(replace(bvh, frame_time=1 / fps), poses)
+
+
+def _filled(bvh: Bvh, poses: Pose) -> Bvh:
+    """Give position channels to the joints that shift, and to all down to where limbs part."""
+    skeleton = bvh.skeleton
+    size = np.linalg.norm(skeleton.offsets[1:], axis=1).max(initial=0.0)
+    shifts = np.abs(poses.translations - skeleton.offsets).max(axis=(0, 2), initial=0.0)
+    below = np.array([len(skeleton.descendants(joint)) for joint in range(len(shifts))])
+    moves = (shifts > 1e-4 * size) | (below > 0.8 * below[0])
+    moves[0] = True
+    channels = tuple(POSITIONS * bool(own) + bvh.channels[0][3:] for own in moves)
+    empty = np.zeros((0, sum(map(len, channels))))
+    return replace(bvh, channels=channels, values=empty).with_poses(poses)
+
+
+def _chosen(names: list[str], name: str | None, needed: bool) -> int | None:
+    if name is not None and name not in names:
+        raise InputError(unknown("animation", name, names) if names else "it has no animations")
+    if name is None and len(names) > 1 and needed:
+        raise InputError(f"it has several animations; choose with --animation: {', '.join(names)}")
+    return names.index(name) if name is not None else 0 if len(names) == 1 else None
+
+
+def _skeleton_nodes(document: Any) -> tuple[list[int], list[int], list[int]]:
+    """Return the nodes above the skeleton, its nodes depth first, and their parents among them."""
+    nodes = document.nodes
+    parents: dict[int, int] = {}
+    for index, node in enumerate(nodes):
+        for child in node.children or ():
+            item(nodes, child, "node")
+            if parents.setdefault(child, index) != index:
+                raise InputError(f"node {child} has two parents")
+    wanted = {joint for skin in document.skins for joint in skin.joints}
+    wanted = wanted or {k for k, node in enumerate(nodes) if node.mesh is None and k in parents}
+    if not 0 < len(wanted) <= MAX_JOINTS:
+        raise InputError(f"it has {len(wanted):,} joints; a skeleton has 1 to {MAX_JOINTS:,}")
+    lines = []
+    for joint in sorted(wanted):
+        item(nodes, joint, "node")
+        line = [joint]
+        while line[-1] in parents:
+            line.append(parents[line[-1]])
+            if len(line) > MAX_JOINTS:
+                raise InputError(f"node {joint} hangs below itself, or too deep")
+        lines.append(line[::-1])
+    top = Counter(line[0] for line in lines).most_common(1)[0][0]
+    lines = [line for line in lines if line[0] == top]
+    shared = sum(len(set(level)) == 1 for level in zip(*lines, strict=False))
+    kept = {node for line in lines for node in line[shared - 1 :]}
+    joints: list[int] = []
+    own, stack = [], [(lines[0][shared - 1], -1)]
+    while stack:
+        node, parent = stack.pop()
+        children = dict.fromkeys(nodes[node].children or ())
+        stack += [(child, len(joints)) for child in reversed(children) if child in kept]
+        joints.append(node)
+        own.append(parent)
+    return lines[0][: shared - 1], joints, own
+
+
+def _parts(node: Any) -> Sequence[Floats]:
+    """Return a node's translation, xyzw rotation and scale at rest."""
+    if not node.matrix:
+        return [np.array(getattr(node, path) or own, dtype=float) for path, own in _REST.items()]
+    matrix = np.array(node.matrix, dtype=float).reshape(4, 4).T
+    scale = np.linalg.norm(matrix[:3, :3], axis=0) * np.sign(np.linalg.det(matrix))
+    return matrix[:3, 3], Rotation.from_matrix(matrix[:3, :3] / scale).as_quat(), scale

@@ -1,0 +1,113 @@
+"""Samples a glTF file's animations, and adds new ones."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.errors import InputError
+from cosim.formats.gltf_file import GltfFile, item
+
+PATHS = {"translation": 3, "rotation": 4, "scale": 3}
+_SLACK = 1e-5  # times are stored in single precision [s]
+_SLOWEST, _FASTEST, _USUAL = 20.0, 240.0, 30.0  # frames a second
+
+
+def names_of(file: GltfFile) -> list[str]:
+    """Return a name for each animation, all different."""
+    return distinct([own.name or f"animation{k}" for k, own in enumerate(file.document.animations)])
+
+
+def distinct(names: list[str]) -> list[str]:
+    """Put a number after each name that has come before."""
+    found: dict[str, None] = {}
+    for index, name in enumerate(names):
+        while name in found:
+            name = f"{name}_{index}"
+        found[name] = None
+    return list(found)
+
+
+def timing(file: GltfFile, animation: int) -> tuple[float, float]:
+    """Return an animation's duration [s], and the frames a second that meet its keys."""
+    inputs = {sampler.input for sampler in file.document.animations[animation].samplers}
+    keys = [file.numbers(index)[:, 0] for index in sorted(inputs)]
+    if any((np.diff(own) <= 0).any() or own[0] < 0 for own in keys):
+        raise InputError(f"the times of animation {animation} do not rise from 0 or later")
+    steps = np.diff(max(keys, key=len))
+    fps = round(1 / float(np.median(steps)), 2) if len(steps) > 1 else _USUAL
+    fps = max(fps, 1e-2)
+    fps *= np.ceil(_SLOWEST / fps)
+    return max(float(own[-1]) for own in keys), float(min(fps, _FASTEST))
+
+
+def sample(file: GltfFile, animation: int, times: Floats) -> dict[tuple[int, str], Floats]:
+    """Return (F, 3 or 4) values for each node and path that it drives. Rotations are xyzw."""
+    own, found = file.document.animations[animation], {}
+    for channel in own.channels:
+        if (path := channel.target.path) in PATHS and channel.target.node is not None:
+            sampler = item(own.samplers, channel.sampler, "sampler")
+            keys, values = file.numbers(sampler.input)[:, 0], file.numbers(sampler.output)
+            mode = sampler.interpolation or "LINEAR"
+            values = values.reshape(len(keys), 3 if mode == "CUBICSPLINE" else 1, PATHS[path])
+            found[channel.target.node, path] = interpolate(keys, values, mode, times)
+    return found
+
+
+def interpolate(keys: Floats, values: Floats, mode: str, times: Floats) -> Floats:
+    """Sample (K, 1, width) values, or (K, 3, width) with tangents in and out. Width 4 is a turn."""
+    first = np.clip(np.searchsorted(keys, times + _SLACK) - 1, 0, len(keys) - 1)
+    last = np.minimum(first + 1, len(keys) - 1)
+    span = (keys[last] - keys[first])[:, None]
+    t = np.clip((times - keys[first])[:, None] / np.where(span > 0, span, np.inf), 0, 1)
+    a, b = (values[at, values.shape[1] // 2] for at in (first, last))
+    if mode == "STEP":
+        mixed = a
+    elif mode == "CUBICSPLINE":
+        tangents = span * t * (1 - t) * ((1 - t) * values[first, 2] - t * values[last, 0])
+        mixed = a + (b - a) * t * t * (3 - 2 * t) + tangents
+    elif mode != "LINEAR":
+        raise InputError(f"it has the interpolation {mode!r:.40}, which glTF does not know")
+    elif a.shape[1] == 4:
+        cosine = np.sum(rot.unit(a) * rot.unit(b), axis=1, keepdims=True)
+        angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
+        mixed = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
+    else:
+        mixed = a + (b - a) * t
+    return rot.unit(mixed) if mixed.shape[1] == 4 else mixed
+
+
+def add_animation(
+    file: GltfFile,
+    name: str,
+    tracks: Mapping[int, Floats],
+    fps: float,
+    extras: Mapping[str, Any],
+    like: int | None = None,
+) -> None:
+    """Add nodes' (F, 7) transforms, if F > 0. What they leave out comes from animation `like`."""
+    if not (count := max(map(len, tracks.values()), default=0)):
+        return
+    keys, samplers = file.add_numbers(np.arange(count)[:, None] / fps), {}
+    for node, track in tracks.items():
+        turns = track[:, :4]
+        # Of the two quaternions of each turn, take the one nearer to the last.
+        flips = np.cumprod(np.where(np.sum(turns[1:] * turns[:-1], axis=1) < 0, -1, 1))
+        turns = np.roll(turns * np.append(1, flips)[:, None], -1, axis=1)
+        for path, values in (("rotation", turns), ("translation", track[:, 4:])):
+            samplers[node, path] = pygltflib.AnimationSampler(
+                input=keys, output=file.add_numbers(values)
+            )
+    pairs = [
+        (pygltflib.AnimationChannelTarget(node=n, path=p), s) for (n, p), s in samplers.items()
+    ]
+    for old in [] if like is None else [file.document.animations[like]]:
+        others = (own for own in old.channels if (own.target.node, own.target.path) not in samplers)
+        pairs += [(own.target, old.samplers[own.sampler]) for own in others]
+    new = pygltflib.Animation(name=distinct([*names_of(file), name])[-1], extras=dict(extras))
+    new.samplers = [sampler for _, sampler in pairs]
+    new.channels = [pygltflib.AnimationChannel(sampler=k, target=p[0]) for k, p in enumerate(pairs)]
+    file.document.animations.append(new)

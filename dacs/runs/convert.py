@@ -1,0 +1,72 @@
+"""Writes a character's file in another format, or at another frame rate."""
+
+import math
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cosim import Character
+from cosim.body.roles import NotHumanoidError
+from cosim.errors import InputError, InputWarning
+from cosim.files import replacing
+from cosim.formats.bvh import Bvh
+from cosim.formats.sources import GLTF, read_source
+from dacs.runs.export import Motions, check_target, write_figure, write_motions
+from dacs.scenario.scenario import MAX_JOINT_FRAMES
+
+
+def convert(
+    file: str | Path, out: str | Path, *, fps: float | None = None, animation: str | None = None
+) -> None:
+    """Convert any skeleton, humanoid or not.
+
+    Args:
+        file: A BVH, glTF, GLB or VRM file.
+        out: A BVH file, in the input's units, or glTF. A humanoid from BVH gets a mannequin.
+        fps: The frames a second to write. From glTF to glTF, it comes as one more animation.
+        animation: Which of several to take.
+    """
+    source, target = Path(file), Path(out)
+    repacks = target.suffix.lower() in GLTF and fps is None
+    gltf, bvh = read_source(source, animation, needed=not repacks)
+    played = gltf.animations[gltf.animation] if gltf and gltf.animation is not None else source.stem
+    motion = bvh if fps is None else _resampled(bvh, fps)
+    with replacing(check_target(target, source)) as draft:
+        if target.suffix.lower() not in GLTF:
+            motion.write(draft)
+        elif gltf:
+            more: Motions = {} if repacks else {f"{played}_{motion.fps:g}fps": (motion, {})}
+            gltf.with_animations(more).file.write(draft)
+        else:
+            _dress(source, draft, played, motion)
+
+
+def _dress(source: Path, draft: Path, name: str, motion: Bvh) -> None:
+    try:
+        character = Character.read(source)
+    except NotHumanoidError as error:
+        message = (
+            f"{error.cause.partition('.')[0]}, so it is written bare, in its own unit and axes"
+        )
+        warnings.warn(f"{source}: {message}", InputWarning, stacklevel=3)
+        write_figure(draft, motion.skeleton, {name: (motion, {})}, {name: motion.poses()})
+    else:
+        write_motions(draft, character, {name: (replace(motion, rigid=character.bvh.rigid), {})})
+
+
+def _resampled(bvh: Bvh, fps: float) -> Bvh:
+    last, joints = len(bvh.values) - 1, len(bvh.channels)
+    if not 0 < fps < math.inf or last * fps / bvh.fps * joints > MAX_JOINT_FRAMES:
+        most = MAX_JOINT_FRAMES // joints
+        raise InputError(f"--fps must be above 0 and give at most {most:,} frames, got {fps:g}")
+    if last < 1:
+        return replace(bvh, frame_time=1 / fps)
+    at = np.minimum(np.arange(math.floor(last * fps / bvh.fps + 1e-6) + 1) * bvh.fps / fps, last)
+    first, poses = np.floor(at + 1e-9).astype(int), bvh.poses()
+    mixed = poses[first].blend(
+        poses[np.minimum(first + 1, last)], np.maximum(at - first, 0)[:, None]
+    )
+    # Starting from the nearest frame's numbers keeps the angles continuous.
+    return replace(bvh, values=bvh.values[first], frame_time=1 / fps).with_poses(mixed)

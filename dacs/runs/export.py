@@ -1,0 +1,67 @@
+"""Writes motions in the format that a file's name gives."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cosim import Character, Pose
+from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError
+from cosim.formats.bvh import Bvh
+from cosim.formats.sources import GLTF
+
+Motions = Mapping[str, tuple[Bvh, Mapping[str, Any]]]
+"""By name, each motion on its file's skeleton, and the extras that go with it into glTF."""
+
+
+def check_target(path: Path, source: Path | None) -> Path:
+    """Refuse a file that a motion from a source cannot be written to."""
+    ending = path.suffix.lower()
+    if ending not in (".bvh", *GLTF):
+        raise InputError("the output's name must end in .bvh, .glb or .gltf", path)
+    if ending == ".vrm" and (source is None or source.suffix.lower() != ending):
+        raise InputError("only a VRM input can be written as VRM; end the name in .glb", path)
+    if source is not None and path.resolve() == source.resolve():
+        raise InputError("this is the input; write to another file, so that it is kept", path)
+    return path
+
+
+def write_motions(path: Path, character: Character, motions: Motions) -> None:
+    """Write the only motion as BVH, or all as glTF: in the character's file, or on a mannequin."""
+    if path.suffix.lower() not in GLTF:
+        ((bvh, _),) = motions.values()
+        bvh.write(path)
+    elif character.gltf:
+        character.gltf.with_animations(motions).file.write(path)
+    else:
+        poses = {name: character.frames_of(bvh) for name, (bvh, _) in motions.items()}
+        write_figure(path, character.rig.skeleton, motions, poses, character)
+
+
+def write_figure(
+    path: Path,
+    skeleton: Skeleton,
+    motions: Motions,
+    poses: Mapping[str, Pose],
+    character: Character | None = None,
+) -> None:
+    """Write a new glTF file: a character's mannequin, or the bare skeleton of anything else."""
+    # These are slow to import.
+    from cosim.formats.gltf_figure import Surface, figure_file
+    from cosim.formats.gltf_motion import add_animation
+    from dacs.viewer.figure import mannequin
+
+    surfaces = []
+    for piece in mannequin(character.rig, ()) if character else ():
+        weights = np.zeros((len(piece.weights), len(skeleton.names)))
+        np.add.at(weights.T, piece.joints, piece.weights.T)
+        colour = np.divide(piece.colour, 255).tolist()
+        surfaces.append(Surface(piece.mesh.vertices, piece.mesh.faces, colour, weights))
+    file = figure_file(
+        skeleton, character.rig.stance if character else skeleton.zero_pose(), surfaces
+    )
+    for name, (bvh, extras) in motions.items():
+        add_animation(file, name, dict(enumerate(poses[name].data.swapaxes(0, 1))), bvh.fps, extras)
+    file.write(path)

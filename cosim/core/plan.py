@@ -170,7 +170,7 @@ class Plan:
         past = (outer.initial, outer.initial_world, outer.recent)
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
-        moment = Moment(self.context, outer.frame, *past, *now, *so_far)
+        moment = Moment(self.context, outer.frame, *past, *now, *so_far, merged.planned)
         return State(moment, task.instruction, rows, self._cue(task))
 
     def _cue(self, task: Task) -> Cue:

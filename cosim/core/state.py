@@ -36,6 +36,7 @@ class Moment:
     find_constraints: Callable[[], list[Constraint]]
     events: Sequence[Event] = ()
     manipulations: Sequence[Manipulation] = ()
+    planned: Pose | None = None  # `current` without what reflexes did to it, where that is known
 
     @cached_property
     def constraints(self) -> list[Constraint]:

@@ -96,6 +96,7 @@ class Reflex(MMU):
             pose, claims = self._pose(
                 state.moment.current, state.moment.constrained, turning, posing
             )
+            system.acted = self.exaggerate <= 1
             result.pose, result.claims = pose[state.rows], claims[state.rows]
             if self.context.scene.solids["holder"].any():
                 self._open_hands(state, result)
@@ -136,7 +137,8 @@ class Reflex(MMU):
 
     def _drift(self, state: State, result: Result, drift: Floats) -> None:
         """Carry the body to where its steps have left it, in the plan too."""
-        result.planned = self.system.carried(state.moment.current)[state.rows]
+        planned = state.moment.current if state.moment.planned is None else state.moment.planned
+        result.planned = self.system.carried(planned)[state.rows]
         result.pose = state.current if result.pose is None else result.pose
         result.pose.translations[:, 0] += drift
 

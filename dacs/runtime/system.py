@@ -47,6 +47,7 @@ class NervousSystem:
         contacts: Where objects meet the bodies.
         drift: (A, 3) how far steps have carried each body beyond its plan [m], if any.
         planned: The last frame as it would have been without reflexes; None before frame 1.
+        acted: Whether a reflex has moved the pose that the optimiser gets next.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class NervousSystem:
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
         self.drift: Floats | None = None
+        self.acted = False
         self._drifting: list[Records] = []
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None]] = []

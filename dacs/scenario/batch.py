@@ -10,6 +10,7 @@ from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
 from dacs.anatomy.standard import FAMILIES
 from dacs.mmus.directives import Retreat, Wired
+from dacs.mmus.limits import ArmLimits
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
 from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
@@ -60,6 +61,8 @@ class Batch:
             id for id in scenario.sources() if id not in (*families, *(own.id for own in plan))
         ]
         elsewhere += [id for id, step in steps.items() if self.rows_of(step.avatar) == []]
+        limits = [ArmLimits(self.system)] if self.system else []
+        injuries = [Injuries(each[0].injuries)] if each[0].injuries else []
         self.cosim = CoSimulator(
             rig,
             scene,
@@ -69,7 +72,7 @@ class Batch:
             names=names,
             elsewhere=elsewhere,
             handover=scenario.handover,
-            solvers=(*SOLVERS, Injuries(each[0].injuries)) if each[0].injuries else SOLVERS,
+            solvers=(*SOLVERS, *limits, *injuries),
         )
 
     def step(self, pose: Pose | None) -> list[Event]:

@@ -140,3 +140,12 @@ def test_a_struck_leg_gives_way_before_its_muscles_pull():
     result = run(1, stimuli={"kick": {"hit": 300, "site": "left_thigh", "start": 0.2}})
     assert result.takes["worker"].departure("left_thigh")[26, 2] < -0.003
     assert moved(result, "left_foot", 0, 0.26) < 0.001
+
+
+@pytest.mark.parametrize("burnt", ["worker.0", "worker.1"])
+def test_the_end_of_a_stagger_leaves_no_other_reflex_in_the_plan(burnt):
+    stimuli = {"push": {"hit": 380, "site": "chest", "start": 0.3, "avatar": "worker.0"}}
+    burn = {"heat": 150, "site": "left_hand", "start": 1.8, "duration": 2, "avatar": burnt}
+    take = run(8, {"count": 2}, stimuli=stimuli | {"burn": burn}).takes[burnt]
+    assert turn(take, "left_elbow").max() > 40
+    assert turn(take, "left_elbow")[-1] < 0.01

@@ -16,11 +16,11 @@ bpy.ops.wm.read_factory_settings(use_empty=True)
 scene, places = bpy.context.scene, []
 scene.render.fps = int(fps)
 if source.endswith(".bvh"):
-    bpy.ops.import_anim.bvh(filepath=source, frame_start=0)
+    bpy.ops.import_anim.bvh(filepath=source)
 else:
     bpy.ops.import_scene.gltf(filepath=source)
 (armature,) = (own for own in scene.objects if own.type == "ARMATURE")
 for frame in frames:
-    scene.frame_set(int(frame))
+    scene.frame_set(int(frame) + source.endswith(".bvh"))  # that importer counts from 1
     places.append({own.name: [*armature.matrix_world @ own.head] for own in armature.pose.bones})
 Path(out).write_text(json.dumps(places))

@@ -19,7 +19,7 @@ from cosim.scene.scene import AMBIENT
 from cosim.scene.shapes import may_reach, point_distance, segment_distance
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.physique import ends_of, middle_of
+from dacs.nodes.physique import ends_of
 from dacs.nodes.touch import feel, feel_touches, inward, report, skin_of
 from dacs.nodes.view import View
 from dacs.sensors.skin import BURNS, LAYERS, RECEPTORS, RESTING, conduct, contact_temperature
@@ -148,9 +148,14 @@ def _range(solid: Record, skin: Record) -> float:
 @helper
 def _threatens(solid: Record, skin: Record, world: Floats, from_point: bool) -> bool:
     """Say whether the field would be felt in a pose. The site's middle often settles that."""
-    gap = point_distance(solid, middle_of(skin["site"], world))[0]
-    if not from_point and gap - skin["site"]["segment"]["radius"] < _range(solid, skin):
-        return True
+    if not from_point:
+        start, end = ends_of(skin["site"], world)
+        bone, reach = sub(end, start), _range(solid, skin) + skin["site"]["segment"]["radius"]
+        middle = along(start, bone, 0.5)
+        if norm(sub(middle, origin(solid["transform"]))) > solid["bound"] + reach + norm(bone):
+            return False
+        if point_distance(solid, middle)[0] < reach:
+            return True
     return bool(_field(solid, skin, world, from_point)[0] > skin["threshold"])
 
 

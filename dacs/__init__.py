@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from dacs.nodes.view import View as View
     from dacs.runs.convert import convert as convert
     from dacs.runs.inspect import inspect as inspect
+    from dacs.runs.onto import onto as onto
     from dacs.runs.react import react as react
     from dacs.runs.react import react_each as react_each
     from dacs.runs.run import run as run
@@ -81,6 +82,7 @@ _EXPORTS = {
     "dacs.nodes.view": ("View",),
     "dacs.runs.inspect": ("inspect",),
     "dacs.runs.convert": ("convert",),
+    "dacs.runs.onto": ("onto",),
     "dacs.runs.react": ("react", "react_each"),
     "dacs.runs.run": ("run",),
     "dacs.runtime.stimuli": ("Heat", "Hit", "Sound", "Touch"),

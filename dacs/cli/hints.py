@@ -23,6 +23,9 @@ Up = Annotated[str | None, Option("--up", metavar="y|z", help="The file's up axi
 Animation = Annotated[
     str | None, Option("--animation", metavar="NAME", help="Which of a glTF file's to take.")
 ]
+Onto = Annotated[
+    Path | None, Option("--onto", metavar="CHARACTER", help="Put the motion on this character.")
+]
 
 
 def parse(

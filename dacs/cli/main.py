@@ -128,11 +128,14 @@ def react(
     unit: hints.Unit = None,
     up: hints.Up = None,
     animation: hints.Animation = None,
+    onto: hints.Onto = None,
 ) -> None:
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
     from dacs.cli import report
     from dacs.cli.stimuli import parse_latency, parse_stimuli, split_strengths
+    from dacs.runs.export import check_target
+    from dacs.runs.onto import onto as moved_onto
     from dacs.runs.react import react as react_to
     from dacs.runs.react import react_each
     from dacs.viewer.film import check_film, write_film
@@ -142,6 +145,9 @@ def react(
     if film:
         check_film(film)
     character = Character.read(clip, hints.parse(rig, role, unit, up), animation=animation)
+    if onto:
+        check_target(out, onto, clip)
+        character = moved_onto(character, onto)
     given = {"--heat": heat or [], "--throw": throw or [], "--sound": sound or []}
     variants = {
         name: parse_stimuli(given | {"--hit": hits}, character, loop)
@@ -175,13 +181,14 @@ def convert(
     out: Annotated[Path, Argument(metavar="OUT", help="A BVH, GLB or glTF file.")],
     fps: Annotated[float | None, Option(metavar="N", help="The frames a second to write.")] = None,
     animation: hints.Animation = None,
+    onto: hints.Onto = None,
 ) -> None:
     """Write a skeleton and its motion in another format, or at another frame rate."""
     from dacs.cli import report
     from dacs.runs.convert import convert as convert_file
 
     report.announce_compilation()
-    convert_file(file, out, fps=fps, animation=animation)
+    convert_file(file, out, fps=fps, animation=animation, onto=onto)
     print(f"Wrote {out}")
 
 

@@ -14,11 +14,17 @@ from cosim.files import replacing
 from cosim.formats.bvh import Bvh
 from cosim.formats.sources import GLTF, read_source
 from dacs.runs.export import Motions, check_target, write_figure, write_motions
+from dacs.runs.onto import onto as moved_onto
 from dacs.scenario.scenario import MAX_JOINT_FRAMES
 
 
 def convert(
-    file: str | Path, out: str | Path, *, fps: float | None = None, animation: str | None = None
+    file: str | Path,
+    out: str | Path,
+    *,
+    fps: float | None = None,
+    animation: str | None = None,
+    onto: str | Path | None = None,
 ) -> None:
     """Convert any skeleton, humanoid or not.
 
@@ -27,8 +33,15 @@ def convert(
         out: A BVH file, in the input's units, or glTF. A humanoid from BVH gets a mannequin.
         fps: The frames a second to write. From glTF to glTF, it comes as one more animation.
         animation: Which of several to take.
+        onto: A character to put the motion on, and to write. Both must be humanoids.
     """
     source, target = Path(file), Path(out)
+    if onto is not None:
+        with replacing(check_target(target, Path(onto), source)) as draft:
+            moved = moved_onto(Character.read(source, animation=animation), onto)
+            motion = moved.bvh if fps is None else _resampled(moved.bvh, fps)
+            write_motions(draft, moved, {animation or source.stem: (motion, {})})
+        return
     repacks = target.suffix.lower() in GLTF and fps is None
     gltf, bvh = read_source(source, animation, needed=not repacks)
     played = gltf.animations[gltf.animation] if gltf and gltf.animation is not None else source.stem

@@ -16,14 +16,14 @@ Motions = Mapping[str, tuple[Bvh, Mapping[str, Any]]]
 """By name, each motion on its file's skeleton, and the extras that go with it into glTF."""
 
 
-def check_target(path: Path, source: Path | None) -> Path:
-    """Refuse a file that a motion from a source cannot be written to."""
+def check_target(path: Path, source: Path | None, *inputs: Path) -> Path:
+    """Refuse a file that a motion from a source cannot be written to, or that is an input."""
     ending = path.suffix.lower()
     if ending not in (".bvh", *GLTF):
         raise InputError("the output's name must end in .bvh, .glb or .gltf", path)
     if ending == ".vrm" and (source is None or source.suffix.lower() != ending):
         raise InputError("only a VRM input can be written as VRM; end the name in .glb", path)
-    if source is not None and path.resolve() == source.resolve():
+    if path.resolve() in (own.resolve() for own in (source, *inputs) if own):
         raise InputError("this is the input; write to another file, so that it is kept", path)
     return path
 

@@ -211,3 +211,26 @@ def test_a_dialect_is_recognised_and_reacts(name, tmp_path):
         rot.multiply(world.rotations[:, arm["shoulder"]], arm["upper_frame"]), rot.LEFT
     )
     assert np.sum(np.cross(fore, upper) * hinge, axis=1)[int(0.4 * take.rate)] > 0.2
+
+
+def arm_directions(path, **how):
+    clip = cosim.Character.read(path, **how).clip()
+    joints = [clip.rig.joint(f"left_{part}") for part in PARTS[1:4]]
+    return rot.unit(np.diff(clip.rig.to_world(clip.frames).positions[:, joints], axis=1))
+
+
+@pytest.mark.parametrize("ending", ["bvh", "glb"])
+def test_hanging_arms_go_onto_a_rig_whose_arms_are_level(command, clip, tmp_path, ending):
+    level = written(body(COLLAR, twists=True), tmp_path / "level.bvh")
+    dacs.convert(level, target := tmp_path / f"man.{ending}")
+    assert command("convert", clip, f"out.{ending}", "--onto", target).status == 0
+    found = arm_directions(f"out.{ending}", animation=clip.stem if ending == "glb" else None)
+    assert np.sum(found * arm_directions(clip), axis=2).min() > np.cos(np.radians(3))
+
+    outcome = command("react", clip, "--onto", target, "--heat", "left_hand:90C@1s", "-o", "a.bvh")
+    assert outcome.status == 0, outcome.err
+    assert dacs.inspect("a.bvh")["roles"]["left_wrist"] == "LeftWrist"
+    np.testing.assert_allclose(arm_directions("a.bvh")[:30], found[:30], atol=1e-4)
+    assert np.abs(arm_directions("a.bvh") - found).max() > 0.5
+    for kept in (clip, target):
+        assert "this is the input" in command("convert", clip, kept, "--onto", target).err

@@ -1,0 +1,18 @@
+"""Puts one character's motion on another."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cosim import Character
+from cosim.ik.retarget import retarget_clip
+
+
+def onto(source: Character, target: Character | str | Path) -> Character:
+    """Return the target as if its file held the source's motion, with as many frames."""
+    body = target if isinstance(target, Character) else Character.read(target, rest=True)
+    frames = retarget_clip(source.clip(), body.rig).frames
+    # A calibration frame becomes a copy of the next, so that times stay as they were.
+    rows = [0] * source.calibration + list(range(len(frames)))
+    bvh = body.animated(frames[rows], source.bvh.fps)
+    gltf = body.gltf and replace(body.gltf, animation=None)
+    return replace(body, bvh=bvh, frames=body.frames_of(bvh), calibration=False, gltf=gltf)

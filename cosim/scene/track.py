@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from cosim.files import read_text
 
 MAX_BYTES = 64 * 2**20
 _PLACE, _TURN = ("time", "x", "y", "z"), ("qw", "qx", "qy", "qz")
+_WITH_UNIT = re.compile(r"(time|[xyz])(\s*[\[(/].*|[ _](m?s|[cm]?m|in))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,13 @@ def _table(path: Path) -> list[tuple[int, list[str]]]:
                 cells = [cell.strip().lower() for cell in raw]
                 while cells and not cells[-1]:
                     cells.pop()
+                if not rows and len(dressed := list(filter(_WITH_UNIT.fullmatch, cells))) > 1:
+                    raise InputError(
+                        f"the column {dressed[0][:40]!r} has a unit. Write time,x,y,z: times are "
+                        "in seconds, and lengths in the scenario's frame.length",
+                        path,
+                        reader.line_num,
+                    )
                 if cells and (rows or len(set(cells) & set(_PLACE)) > 1):
                     rows.append((reader.line_num, cells))
         except csv.Error as error:

@@ -89,6 +89,18 @@ class Bvh:
             )
         return replace(self, values=values)
 
+    def filled(self, poses: Pose) -> "Bvh":
+        """Return a blank file with a motion. Joints that shift or carry the body get positions."""
+        skeleton = self.skeleton
+        size = np.linalg.norm(skeleton.offsets[1:], axis=1).max(initial=0.0)
+        shifts = np.abs(poses.translations - skeleton.offsets).max(axis=(0, 2), initial=0.0)
+        below = np.array([len(skeleton.descendants(joint)) for joint in range(len(shifts))])
+        moves = (shifts > 1e-4 * size) | (below > 0.8 * below[0])
+        moves[0] = True
+        channels = tuple(POSITIONS * bool(own) + self.channels[0][3:] for own in moves)
+        empty = np.zeros((0, sum(map(len, channels))))
+        return replace(self, channels=channels, values=empty).with_poses(poses)
+
     def write(self, path: Path) -> None:
         """Write the file. Every number reads back exactly."""
         with path.open("w", encoding="utf-8", newline="\n") as file:

@@ -42,6 +42,7 @@ class Character:
         calibration: Whether frame 0 is a calibration pose, which playback skips.
         path: The file, if there is one.
         gltf: Its document, if it is glTF. Then `bvh` is the skeleton and one animation.
+        animations: The names of all that the file has.
     """
 
     bvh: Bvh
@@ -52,6 +53,7 @@ class Character:
     calibration: bool
     path: Path | None = None
     gltf: "Gltf | None" = None
+    animations: tuple[str, ...] = ()
 
     @classmethod
     def read(
@@ -62,7 +64,7 @@ class Character:
         animation: str | None = None,
         rest: bool = False,
     ) -> "Character":
-        """Read a BVH, glTF, GLB or VRM file, and work out its roles, unit and up axis.
+        """Read a BVH, glTF or H-Anim file, and work out its roles, unit and up axis.
 
         Args:
             path: The file.
@@ -72,7 +74,7 @@ class Character:
         """
         path = Path(path)
         hints = RigHints.beside(path) | (hints or RigHints())
-        gltf, bvh = read_source(path, animation, needed=not rest)
+        gltf, bvh, names = read_source(path, animation, needed=not rest)
         bvh = bvh if gltf else _uncollapsed(bvh, path)
         try:
             with warnings.catch_warnings(record=True) as doubts:
@@ -82,7 +84,7 @@ class Character:
             raise type(error)(error.cause, path) from error
         for doubt in doubts:
             warnings.warn(f"{path}: {doubt.message}", doubt.category, stacklevel=2)
-        return replace(character, gltf=gltf)
+        return replace(character, gltf=gltf, animations=tuple(names))
 
     @classmethod
     def of(cls, rig: Rig) -> "Character":

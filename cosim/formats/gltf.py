@@ -18,12 +18,12 @@ from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.pose import Pose
 from cosim.body.skeleton import Skeleton
-from cosim.errors import InputError, unknown
+from cosim.errors import InputError
 from cosim.formats import gltf_motion
-from cosim.formats.bvh import POSITIONS, Bvh
+from cosim.formats.bvh import Bvh
 from cosim.formats.gltf_file import GltfFile, blaming, item
+from cosim.formats.keyframes import MAX_JOINT_FRAMES, MAX_JOINTS, chosen, distinct
 
-MAX_JOINTS, MAX_JOINT_FRAMES = 1000, 5_000_000
 _REST = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
 _Tracks = Mapping[tuple[int, str], Floats]
 
@@ -115,15 +115,15 @@ def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[G
     file = GltfFile(path)
     with blaming(path):
         above, joints, parents = _skeleton_nodes(file.document)
-        source = Gltf(file, above, joints, _chosen(gltf_motion.names_of(file), animation, needed))
+        source = Gltf(file, above, joints, chosen(gltf_motion.names_of(file), animation, needed))
         names = [" ".join((file.document.nodes[k].name or f"node{k}").split()) for k in joints]
         none = np.zeros((len(joints), 3))
-        skeleton = Skeleton(tuple(gltf_motion.distinct(names)), np.array(parents), none, none)
+        skeleton = Skeleton(tuple(distinct(names)), np.array(parents), none, none)
         rest = source.world(skeleton, None)[0][0]
         offsets = rest[:-1, 4:] - np.vstack([rest[:-1, 4:], np.zeros(3)])[parents]
         bvh = Bvh.blank(replace(skeleton, offsets=offsets))
         if source.animation is None:
-            return source, _filled(replace(bvh, frame_time=1 / 30), bvh.skeleton.zero_pose()[:0])
+            return source, replace(bvh, frame_time=1 / 30).filled(bvh.skeleton.zero_pose()[:0])
         duration, fps = gltf_motion.timing(file, source.animation)
         if (count := round(duration * fps) + 1) * len(joints) > MAX_JOINT_FRAMES:
             raise InputError(f"{count:,} frames; the limit is {MAX_JOINT_FRAMES // len(joints):,}")
@@ -131,28 +131,7 @@ def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[G
         world[..., :4] = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
         world[:, -1] = tf.of(rot.IDENTITY, np.zeros(3))
         poses = Pose(tf.relative(world[:, parents], world[:, :-1]))
-        return source, _filled(replace(bvh, frame_time=1 / fps), poses)
-
-
-def _filled(bvh: Bvh, poses: Pose) -> Bvh:
-    """Give position channels to the joints that shift, and to all down to where limbs part."""
-    skeleton = bvh.skeleton
-    size = np.linalg.norm(skeleton.offsets[1:], axis=1).max(initial=0.0)
-    shifts = np.abs(poses.translations - skeleton.offsets).max(axis=(0, 2), initial=0.0)
-    below = np.array([len(skeleton.descendants(joint)) for joint in range(len(shifts))])
-    moves = (shifts > 1e-4 * size) | (below > 0.8 * below[0])
-    moves[0] = True
-    channels = tuple(POSITIONS * bool(own) + bvh.channels[0][3:] for own in moves)
-    empty = np.zeros((0, sum(map(len, channels))))
-    return replace(bvh, channels=channels, values=empty).with_poses(poses)
-
-
-def _chosen(names: list[str], name: str | None, needed: bool) -> int | None:
-    if name is not None and name not in names:
-        raise InputError(unknown("animation", name, names) if names else "it has no animations")
-    if name is None and len(names) > 1 and needed:
-        raise InputError(f"it has several animations; choose with --animation: {', '.join(names)}")
-    return names.index(name) if name is not None else 0 if len(names) == 1 else None
+        return source, replace(bvh, frame_time=1 / fps).filled(poses)
 
 
 def _skeleton_nodes(document: Any) -> tuple[list[int], list[int], list[int]]:

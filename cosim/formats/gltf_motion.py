@@ -7,28 +7,17 @@ import numpy as np
 import pygltflib
 
 from cosim.arrays import Floats
-from cosim.body import rotations as rot
 from cosim.errors import InputError
 from cosim.formats.gltf_file import GltfFile, item
+from cosim.formats.keyframes import distinct, interpolate
 
 PATHS = {"translation": 3, "rotation": 4, "scale": 3}
-_SLACK = 1e-5  # times are stored in single precision [s]
 _SLOWEST, _FASTEST, _USUAL = 20.0, 240.0, 30.0  # frames a second
 
 
 def names_of(file: GltfFile) -> list[str]:
     """Return a name for each animation, all different."""
     return distinct([own.name or f"animation{k}" for k, own in enumerate(file.document.animations)])
-
-
-def distinct(names: list[str]) -> list[str]:
-    """Put a number after each name that has come before."""
-    found: dict[str, None] = {}
-    for index, name in enumerate(names):
-        while name in found:
-            name = f"{name}_{index}"
-        found[name] = None
-    return list(found)
 
 
 def timing(file: GltfFile, animation: int) -> tuple[float, float]:
@@ -55,29 +44,6 @@ def sample(file: GltfFile, animation: int, times: Floats) -> dict[tuple[int, str
             values = values.reshape(len(keys), 3 if mode == "CUBICSPLINE" else 1, PATHS[path])
             found[channel.target.node, path] = interpolate(keys, values, mode, times)
     return found
-
-
-def interpolate(keys: Floats, values: Floats, mode: str, times: Floats) -> Floats:
-    """Sample (K, 1, width) values, or (K, 3, width) with tangents in and out. Width 4 is a turn."""
-    first = np.clip(np.searchsorted(keys, times + _SLACK) - 1, 0, len(keys) - 1)
-    last = np.minimum(first + 1, len(keys) - 1)
-    span = (keys[last] - keys[first])[:, None]
-    t = np.clip((times - keys[first])[:, None] / np.where(span > 0, span, np.inf), 0, 1)
-    a, b = (values[at, values.shape[1] // 2] for at in (first, last))
-    if mode == "STEP":
-        mixed = a
-    elif mode == "CUBICSPLINE":
-        tangents = span * t * (1 - t) * ((1 - t) * values[first, 2] - t * values[last, 0])
-        mixed = a + (b - a) * t * t * (3 - 2 * t) + tangents
-    elif mode != "LINEAR":
-        raise InputError(f"it has the interpolation {mode!r:.40}, which glTF does not know")
-    elif a.shape[1] == 4:
-        cosine = np.sum(rot.unit(a) * rot.unit(b), axis=1, keepdims=True)
-        angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
-        mixed = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
-    else:
-        mixed = a + (b - a) * t
-    return rot.unit(mixed) if mixed.shape[1] == 4 else mixed
 
 
 def add_animation(

@@ -21,7 +21,7 @@ Unit = Annotated[
 ]
 Up = Annotated[str | None, Option("--up", metavar="y|z", help="The file's up axis.")]
 Animation = Annotated[
-    str | None, Option("--animation", metavar="NAME", help="Which of a glTF file's to take.")
+    str | None, Option("--animation", metavar="NAME", help="Which of a file's to take.")
 ]
 Onto = Annotated[
     Path | None, Option("--onto", metavar="CHARACTER", help="Put the motion on this character.")

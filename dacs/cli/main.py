@@ -80,8 +80,10 @@ def run(
 
 @app.command()
 def react(
-    clip: Annotated[Path, Argument(help="A humanoid in BVH, glTF, GLB or VRM.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A BVH, GLB or glTF file.")],
+    clip: Annotated[Path, Argument(help="A humanoid in BVH, glTF or H-Anim.")],
+    out: Annotated[
+        Path, Option("--out", "-o", metavar="FILE", help="A BVH, GLB, glTF or X3D file.")
+    ],
     heat: Annotated[
         list[str] | None,
         Option(metavar="SITE:120C@1.0s", help="A brief hot touch. 42f is a frame, counted from 0."),
@@ -177,8 +179,8 @@ def react(
 
 @app.command()
 def convert(
-    file: Annotated[Path, Argument(metavar="IN", help="A BVH, glTF, GLB or VRM file.")],
-    out: Annotated[Path, Argument(metavar="OUT", help="A BVH, GLB or glTF file.")],
+    file: Annotated[Path, Argument(metavar="IN", help="A BVH, glTF or H-Anim file.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A BVH, GLB, glTF or X3D file.")],
     fps: Annotated[float | None, Option(metavar="N", help="The frames a second to write.")] = None,
     animation: hints.Animation = None,
     onto: hints.Onto = None,
@@ -194,7 +196,7 @@ def convert(
 
 @app.command()
 def inspect(
-    file: Annotated[Path, Argument(help="A BVH, glTF, GLB or VRM file.")],
+    file: Annotated[Path, Argument(help="A BVH, glTF or H-Anim file.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,
     rig: hints.File = None,
     role: hints.Roles = None,

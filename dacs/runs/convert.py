@@ -29,8 +29,8 @@ def convert(
     """Convert any skeleton, humanoid or not.
 
     Args:
-        file: A BVH, glTF, GLB or VRM file.
-        out: A BVH file, in the input's units, or glTF. A humanoid from BVH gets a mannequin.
+        file: A BVH, glTF or H-Anim file.
+        out: A BVH file, in the input's units, glTF or X3D. A body with no mesh gets a mannequin.
         fps: The frames a second to write. From glTF to glTF, it comes as one more animation.
         animation: Which of several to take.
         onto: A character to put the motion on, and to write. Both must be humanoids.
@@ -42,23 +42,23 @@ def convert(
             motion = moved.bvh if fps is None else _resampled(moved.bvh, fps)
             write_motions(draft, moved, {animation or source.stem: (motion, {})})
         return
-    repacks = target.suffix.lower() in GLTF and fps is None
-    gltf, bvh = read_source(source, animation, needed=not repacks)
-    played = gltf.animations[gltf.animation] if gltf and gltf.animation is not None else source.stem
+    repacks = fps is None and {source.suffix.lower(), target.suffix.lower()} <= {*GLTF}
+    gltf, bvh, names = read_source(source, animation, needed=not repacks)
+    played = animation or (names[0] if len(names) == 1 else source.stem)
     motion = bvh if fps is None else _resampled(bvh, fps)
     with replacing(check_target(target, source)) as draft:
-        if target.suffix.lower() not in GLTF:
+        if target.suffix.lower() == ".bvh":
             motion.write(draft)
-        elif gltf:
+        elif gltf and target.suffix.lower() in GLTF:
             more: Motions = {} if repacks else {f"{played}_{motion.fps:g}fps": (motion, {})}
             gltf.with_animations(more).file.write(draft)
         else:
-            _dress(source, draft, played, motion)
+            _dress(source, animation, draft, played, motion)
 
 
-def _dress(source: Path, draft: Path, name: str, motion: Bvh) -> None:
+def _dress(source: Path, animation: str | None, draft: Path, name: str, motion: Bvh) -> None:
     try:
-        character = Character.read(source)
+        character = Character.read(source, animation=animation)
     except NotHumanoidError as error:
         message = (
             f"{error.cause.partition('.')[0]}, so it is written bare, in its own unit and axes"

@@ -12,7 +12,6 @@ def inspect(
 ) -> dict[str, Any]:
     """Describe a character's file in plain values, as `dacs inspect --json` prints them."""
     character = Character.read(file, hints, animation=animation, rest=True)
-    own = [] if character.is_pose else [Path(file).stem]
     rig, names = character.rig, character.rig.skeleton.names
     return {
         "joints": len(names),
@@ -24,5 +23,5 @@ def inspect(
         "calibration_frame": character.calibration,
         "roles": {role: names[joint] for role, joint in rig.roles.items()},
         "sites": list(SITES),
-        "animations": character.gltf.animations if character.gltf else own,
+        "animations": list(character.animations),
     }

@@ -17,7 +17,6 @@ from cosim.body.treadmill import ground_velocity
 from cosim.errors import InputError, InputWarning, RunError
 from cosim.files import replacing
 from cosim.formats.bvh import Bvh
-from cosim.formats.sources import GLTF
 from dacs.anatomy.standard import PROTECTIVE, standard_body
 from dacs.effectors.balance import BalanceEffector
 from dacs.mmus.directives import Pin
@@ -116,10 +115,10 @@ def react_each(
     loop: int = 1,
     **options: Any,
 ) -> dict[str, Result]:
-    """Add an animation for each named list of stimuli to a glTF file. Options are `react`'s."""
+    """Add an animation for each named list of stimuli to glTF or X3D. Options are `react`'s."""
     character = clip if isinstance(clip, Character) else Character.read(clip)
-    if Path(out).suffix.lower() not in GLTF:
-        raise InputError("several reactions need a glTF file to hold them", Path(out))
+    if Path(out).suffix.lower() == ".bvh":
+        raise InputError("several reactions need a glTF or X3D file to hold them", Path(out))
     results, motions = {}, {}
     with _draft(out, character, options.get("additive", False)) as draft:
         for name, stimuli in variants.items():
@@ -163,8 +162,8 @@ def _given(character: Character, loop: int) -> Pose:
 
 def _draft(out: str | Path, character: Character, additive: bool) -> AbstractContextManager[Path]:
     path = check_target(Path(out), character.path)
-    if additive and path.suffix.lower() in GLTF:
-        raise InputError("glTF has no additive animations; write the offsets to a .bvh file", path)
+    if additive and path.suffix.lower() != ".bvh":
+        raise InputError("only a .bvh file can hold the offsets alone", path)
     return replacing(path)
 
 

@@ -7,7 +7,7 @@ from helpers import scenario
 
 import dacs
 from cosim import InputError
-from cosim.plans.xml import MAX_BYTES, parse_xml
+from cosim.xml import MAX_BYTES, parse_xml
 
 LAUGHS = "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 10}">' for k in range(10))
 HOSTILE = {

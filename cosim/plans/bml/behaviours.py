@@ -21,7 +21,7 @@ from cosim.mmus.targets import check_target
 from cosim.mmus.walk import Walk
 from cosim.plans.bml import block as bml
 from cosim.plans.bml.block import Fault
-from cosim.plans.xml import line_of, name_of
+from cosim.xml import line_of, name_of
 
 _STROKES = dict(
     zip(("ready", "strokeStart", "stroke", "strokeEnd", "relax", "end"), POINTS, strict=True)

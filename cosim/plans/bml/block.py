@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from cosim.errors import InputError, unknown
-from cosim.plans.xml import line_of, name_of
+from cosim.xml import line_of, name_of
 
 NAMESPACE = "http://www.bml-initiative.org/bml/bml-1.0"
 COMPOSITIONS = ("MERGE", "APPEND", "REPLACE")

@@ -15,7 +15,7 @@ from cosim.core.task import RUNNING
 from cosim.errors import InputError
 from cosim.plans.bml.block import blocks_of
 from cosim.plans.bml.score import Score
-from cosim.plans.xml import parse_xml, read_xml
+from cosim.xml import parse_xml, read_xml
 
 
 class BML(CoSimulator):

@@ -27,7 +27,7 @@ from cosim.plans.bml.block import (
     reference,
 )
 from cosim.plans.bml.timing import Gap, Key, Phase, solve
-from cosim.plans.xml import line_of
+from cosim.xml import line_of
 
 _FAR = 10 * LATEST  # between anchors [s]
 _SHORTEST = 0.5  # of its natural length, that a phase of motion or speech may be

@@ -20,7 +20,7 @@ from cosim.mmus.walk import Walk
 from cosim.plans.playerml.setting import Setting
 from cosim.plans.playerml.source import Source
 from cosim.plans.playerml.stagecraft import Cue, Fade, Glide, Query, Span, Warm
-from cosim.plans.xml import name_of
+from cosim.xml import name_of
 
 Maker = Callable[[], MMU]
 _EASE = 0.5  # the longest blend into an animation [s]

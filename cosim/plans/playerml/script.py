@@ -15,7 +15,7 @@ from cosim.plans.playerml.source import Source
 from cosim.plans.playerml.stagecraft import Span
 from cosim.plans.playerml.timing import CONTAINERS, Slot, When, lay_out
 from cosim.plans.step import Step
-from cosim.plans.xml import MAX_BYTES, name_of, parse_xml
+from cosim.xml import MAX_BYTES, name_of, parse_xml
 
 MAX_ACTS = 1_000
 _SUBJECTS = {"characterAct": "character", "sceneAct": "object"}

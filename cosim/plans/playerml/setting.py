@@ -12,9 +12,9 @@ from cosim.body.scalar import ZERO, Vec
 from cosim.formats.character import Character
 from cosim.plans.playerml.source import Source
 from cosim.plans.playerml.stagecraft import OFFSTAGE
-from cosim.plans.xml import name_of
 from cosim.scene.scene import AMBIENT, SceneObject
 from cosim.scene.shapes import Box, Capsule, Cylinder, Sphere
+from cosim.xml import name_of
 
 MAX_CHARACTERS, MAX_OBJECTS, MAX_ANIMATIONS = 100, 2_000, 2_000
 _STATURES = (0.1, 10.0)  # [m]

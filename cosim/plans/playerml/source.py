@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from cosim.core.mmu import ID
 from cosim.errors import InputError, unknown
-from cosim.plans.xml import line_of, name_of
+from cosim.xml import line_of, name_of
 
 MOST_WARNINGS = 20
 _LARGEST = 1e9

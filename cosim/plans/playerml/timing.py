@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from cosim.plans.playerml.source import Source
-from cosim.plans.xml import name_of
+from cosim.xml import name_of
 
 CONTAINERS = ("seq", "par")
 

@@ -1,5 +1,6 @@
 """A leg draws its foot up, or takes the weight for the other. Sizes are estimates."""
 
+import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
@@ -9,6 +10,7 @@ from cosim.body.scalar import (
     clamp,
     ease,
     inverse,
+    norm,
     origin,
     rotate,
     scale,
@@ -39,6 +41,7 @@ _SUPPORT_CHECK = 0.05
 _FOOT_GIVES, _HIPS_GIVE = (3.0, 8.0, 10.0), (1.0, 0.5, 0.0)
 _FEET = (LEFT_FOOT, RIGHT_FOOT)
 _CLEAR = 0.06  # a foot goes sideways only as far as it is this high [m]
+_FARTHEST = 0.45  # that a foot goes sideways, in legs
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,10 @@ def _step(
         lift = max(offset[1], 0.0) / PER_METRE * (1.0 - ease(motion["needed"]))
         free = ease((lift + _lowest(sites[row, own], world) - floor) / _CLEAR)
         way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
+        # The leg swings as a pendulum, so that a foot flung far does not pull the hips down.
+        far, most = max(norm(way), 1e-9), _FARTHEST * body["leg"]
+        way = scale(way, most * math.tanh(far / most) / far)
+        lift = max(lift, body["leg"] - math.sqrt(body["leg"] ** 2 - norm(way) ** 2))
         store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
         store(
             motor["shift"],

@@ -5,13 +5,7 @@ from dataclasses import dataclass
 
 from cosim.arrays import Floats, Ints, Records
 from cosim.body.rig import Rig
-from cosim.body.scalar import (
-    along,
-    ease,
-    origin,
-    rotate,
-    store,
-)
+from cosim.body.scalar import along, ease, origin, rotate, store, sub, unit
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import point_distance
 from dacs.effectors.drive import begin, drive_state, finish, send_hand
@@ -69,10 +63,12 @@ def _step(
         finish(motion, motor, start, now)
         for k in range(2):
             sunk = offset[k] * (_SAG + _TREMOR * offset[k] * math.sin(2.0 * math.pi * _BEAT * now))
-            wrist = along(
-                origin(planned[row, body["wrist"][k]]), rotate(turn, (0.0, 1.0, 0.25)), -sunk
-            )
-            send_hand(motor, k, body["chest"], planned[row], wrist, ease(offset[k] / 0.02))
+            # The goal goes along with the wrist itself, so that other reflexes can still move it.
+            wrist = body["wrist"][k]
+            at = origin(planned[row, wrist])
+            hangs = unit(sub(origin(planned[row, body["shoulder"][k]]), at))[1]
+            goal = along(at, rotate(turn, (0.0, 1.0, 0.25)), -sunk * ease((0.95 - hangs) / 0.3))
+            send_hand(motor, k, wrist, planned[row], goal, ease(offset[k] / 0.02))
             motor["hands"][k, 5] = motor["hands"][k, 4]
         store(motor["bends"][1], rotate(turn, (-0.5 * _BACK * (offset[0] + offset[1]), 0.0, 0.0)))
 

@@ -1,7 +1,5 @@
 """Carries out the offsets of posture effectors by whole-body IK."""
 
-import math
-
 import numpy as np
 
 from cosim.arrays import Floats, Record, Records
@@ -14,9 +12,6 @@ from cosim.body.scalar import (
     Quat,
     Vec,
     X,
-    Y,
-    about,
-    add,
     along,
     clamp,
     ease,
@@ -37,20 +32,20 @@ from cosim.body.scalar import (
 )
 from cosim.core.constraints import QUIET, SLIGHT, Constraint
 from cosim.core.context import Context
-from cosim.ik.goals import CHEST, ENDS, HEAD, PELVIS, Goals
+from cosim.ik.goals import CHEST, ENDS, HEAD, Goals
 from cosim.ik.layout import layout_of
-from cosim.ik.limb import read_shape
 from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
 from cosim.mmus.hands import arm_joints
 from cosim.scene.keep_out import keep_out
+from dacs.mmus.stance import aim_legs
 from dacs.nodes.node import PostureEffector
 from dacs.nodes.physique import facing, level, physique_of
 from dacs.signals import posture_motor
 
 _PARTS = ("legs", "trunk", "head")
 _IDLE = 0.2  # a movement of this size brings no arm into anything
-_DANGLE, _STRAIGHTEST = 0.8, 0.995  # how far a hanging arm stays upright; of a leg's length
+_DANGLE = 0.8  # how far a hanging arm stays upright
 
 
 def parts_of(effector: PostureEffector) -> Floats:
@@ -80,7 +75,7 @@ class Postures:
         """Pose all rows in place with what was added, raise their (A, J) claims, and reset."""
         context, rig = self._context, self._context.rig
         limbs, goals, moved = layout_of(rig).limbs, Goals(len(rig)), np.zeros((len(rig), 4, 2))
-        own = (self._sum, self._parts, self._bodies, limbs, self._masks)
+        own = (self._sum, self._parts, self._bodies, limbs, rig.sites, self._masks)
         has_hands = _aim(*own, rig.to_world(pose).data, pose.data, goals.data, claims, moved)
         solve_body(rig, pose, goals)
         if has_hands:
@@ -116,6 +111,7 @@ def _aim(
     parts: Floats,
     bodies: Records,
     limbs: Records,
+    sites: Records,
     masks: Floats,
     worlds: Floats,
     poses: Floats,
@@ -131,7 +127,7 @@ def _aim(
         pelvis = from_rotvec(vec(total["bends"][0]))
         chest = mul(from_rotvec(vec(total["bends"][1])), pelvis)
         if parts[row, 0]:
-            _aim_legs(total, body, limbs[row], world, pelvis, own)
+            aim_legs(total, body, limbs[row], sites[row], world, pelvis, own)
         if parts[row, 1] or parts[row, 2]:
             turned = mul(quat(world[body["chest"]]), quat(body["chest_frame"]))
             store(own[CHEST], (*mul(chest, turned), *ZERO, 0.0, 1.0))
@@ -154,31 +150,6 @@ def _aim(
         for k in range(3):
             _claim(claims[row], masks[k], parts[row, k] * total["claim"])
     return has_hands
-
-
-@helper
-def _aim_legs(
-    total: Record, body: Record, limbs: Records, world: Floats, tip: Quat, goals: Floats
-) -> None:
-    """The hips come down as far as it takes for both feet to be reached."""
-    root, sink = origin(world[body["pelvis"]]), 0.0
-    middle = scale(add(origin(world[body["hip"][0]]), origin(world[body["hip"][1]])), 0.5)
-    shifted = add(middle, vec(total["shift"]))
-    for k in range(2):
-        shape, foot = read_shape(limbs[2 + k], world), total["feet"][k]
-        ankle = add(add(shape.start, shape.reach), vec(foot))
-        way = sub(add(shifted, rotate(tip, sub(shape.start, middle))), ankle)
-        reach = max(
-            norm(shape.reach),
-            _STRAIGHTEST * shape.length * ease(norm(sub(way, scale(shape.reach, -1.0))) / 0.05),
-        )
-        sink = max(sink, way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.2 * reach**2)))
-        store(goals[ENDS + 2 + k], (*mul(shape.end, about(X, foot[3])), *ankle, 1.0, 1.0))
-    turned = mul(tip, mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"])))
-    store(
-        goals[PELVIS],
-        (*turned, *along(add(shifted, rotate(tip, sub(root, middle))), Y, -sink), 1.0, 1.0),
-    )
 
 
 @helper

@@ -16,6 +16,7 @@ from dacs.runtime.stimuli import ORIGINS, Touch
 from dacs.scenario.reactions import VISIBLE
 from dacs.scenario.recording import Take
 from dacs.scenario.simulation import Simulation
+from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, scenario_of, simulate, together
 from dacs.testing.strategies import KINDS, cases
 
@@ -96,6 +97,10 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
         excess, given = (measure(rig.arm(side), rig.to_world(t.motion))[1] for t in (take, calm))
         past = np.degrees((excess - np.maximum(given, 0)).max())
         _require(past < 0.1, f"a joint of the {side} arm went {past:.2f}° past its range")
+    planned = ranges.excess(rig, calm.motion)
+    for joint, excess in ranges.excess(rig, motion).items():
+        past = np.degrees((excess - np.maximum(planned[joint], 0)).max())
+        _require(past < 0.1, f"the {joint} went {past:.2f}° past its range")
 
 
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:

@@ -20,6 +20,7 @@ def test_a_shipped_scenario_keeps_feet_planted_and_limbs_clear(name):
     world = rig.to_world(take.motion)
     assert told(result, "reflex")
     assert not result.errors
+    assert fastest_joint(take.motion.data, take.rate) < 16
     assert slides(rig, take.motion).max() < 0.01
     assert soles(rig, world)[..., 1].min() > -0.005
     assert cosim.self_clearances(rig, world).min() > -0.02

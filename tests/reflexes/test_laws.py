@@ -37,6 +37,22 @@ def moving(distort):
     return dacs.standard_body(effector=Distorted)
 
 
+def bending(role, axis, angle):
+    """A body whose arms' effectors turn another joint as well."""
+
+    @dataclass(frozen=True)
+    class Distorted(dacs.ArmEffector):
+        @property
+        def roles(self):
+            return (*super().roles[:2], role.format(self.side))
+
+        def step(self, state, view, inputs, out):
+            super().step(state, view, inputs, out)
+            out["turns"][:, 2] = rot.about(axis, angle)
+
+    return dacs.standard_body(effector=Distorted, reflexes=["withdrawal"])
+
+
 def jumpy(sensor, view, out):
     out["intensity"] += 0.1 * len(view.touches("heat"))
 
@@ -83,6 +99,8 @@ def with_hidden_state(counter, turns, view):
         (sensing(left_handed), testing.mirrors, "mirror image"),
         (sensing(contagious), testing.alone_as_in_a_batch, "in a batch"),
         (moving(overbent), testing.stays_whole, "past its range"),
+        (bending("{}_knee", rot.LEFT, -0.5), testing.stays_whole, "knee went"),
+        (bending("head", rot.UP, 1.5), testing.stays_whole, "neck went"),
         (moving(broken), testing.stays_whole, "NaN"),
         (moving(by_the_frame), testing.frame_rates_agree, "differs by"),
         (

@@ -1,0 +1,131 @@
+"""Where pelvis, knees and feet go when a reflex shifts the hips or moves a foot."""
+
+import math
+
+from cosim.arrays import Floats, Record, Records
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    X,
+    Y,
+    add,
+    along,
+    clamp,
+    cross,
+    ease,
+    from_rotvec,
+    inverse,
+    mul,
+    norm,
+    origin,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+    unit,
+    vec,
+)
+from cosim.ik.goals import ENDS, MIDDLES, PELVIS
+from cosim.ik.limb import Shape, read_shape
+from cosim.jit import helper
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, level
+
+_STRAIGHTEST = 0.995  # of a leg's length
+# How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
+_AHEAD, _ASIDE = math.radians(30), math.radians(25)
+_PASSES = 4
+
+
+@helper
+def aim_legs(
+    total: Record,
+    body: Record,
+    limbs: Records,
+    sites: Records,
+    world: Floats,
+    tip: Quat,
+    goals: Floats,
+) -> None:
+    """Write one avatar's goals for pelvis and legs.
+
+    The hips come down as far as it takes for both feet to be reached. Knees keep pointing as they
+    did, and a foot tips where its shin would lean too far.
+
+    Args:
+        total: The sum of its posture motors.
+        body: Its physique.
+        limbs: Its limbs' layout.
+        sites: Its sites.
+        world: Its pose so far.
+        tip: The turn of its pelvis.
+        goals: Overwritten for pelvis and legs.
+    """
+    left, right = read_shape(limbs[2], world), read_shape(limbs[3], world)
+    middle = scale(add(left.start, right.start), 0.5)
+    shifted, rises, sink = add(middle, vec(total["shift"])), (ZERO, ZERO), 0.0
+    for _ in range(_PASSES):
+        sink = 0.0
+        for k in range(2):
+            shape, site = (left, right)[k], sites[(LEFT_FOOT, RIGHT_FOOT)[k]]
+            ankle = _place_foot(shape, total["feet"][k], site, world, rises[k], goals[ENDS + 2 + k])
+            hip = add(shifted, rotate(tip, sub(shape.start, middle)))
+            sink = max(sink, _sinking(shape, sub(hip, ankle)))
+        before = rises
+        for k in range(2):
+            shape = (left, right)[k]
+            hip = along(add(shifted, rotate(tip, sub(shape.start, middle))), Y, -sink)
+            past = _point_knee(shape, hip, goals[ENDS + 2 + k], goals[MIDDLES + 2 + k])
+            rises = (along(rises[0], past, 1.0 - k), along(rises[1], past, 1.0 * k))
+        if rises == before:
+            break
+    root = add(shifted, rotate(tip, sub(origin(world[body["pelvis"]]), middle)))
+    turned = mul(tip, mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"])))
+    store(goals[PELVIS], (*turned, *along(root, Y, -sink), 1.0, 1.0))
+
+
+@helper
+def _place_foot(
+    shape: Shape, offset: Floats, site: Record, world: Floats, rise: Vec, goal: Floats
+) -> Vec:
+    """Move a foot, tip it about its toes by `rise` [rad], and return the ankle's place."""
+    ankle = add(shape.start, shape.reach)
+    if rise != ZERO:
+        toes = ends_of(site, world)[1]
+        ankle = add(toes, rotate(from_rotvec(rotate(shape.end, rise)), sub(ankle, toes)))
+    ankle = add(ankle, vec(offset))
+    store(goal, (*mul(shape.end, from_rotvec(along(rise, X, offset[3]))), *ankle, 1.0, 1.0))
+    return ankle
+
+
+@helper
+def _sinking(shape: Shape, way: Vec) -> float:
+    """Return how far a hip must come down [m] that is `way` from its ankle."""
+    stretched = _STRAIGHTEST * shape.length * ease(norm(add(way, shape.reach)) / 0.05)
+    reach = max(norm(shape.reach), stretched)
+    return way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.2 * reach**2))
+
+
+@helper
+def _point_knee(shape: Shape, hip: Vec, foot: Floats, hint: Floats) -> Vec:
+    """Say where a knee goes, and return the turn of the foot that would spare its ankle [rad]."""
+    reach = sub(origin(foot), hip)
+    line, thigh, shin = unit(reach), norm(shape.first), norm(shape.second)
+    distance = min(max(norm(reach), 1e-6), thigh + shin)
+    ahead = unit(cross(line, rotate(shape.upper, X)))
+    down = 0.5 * (distance + (thigh**2 - shin**2) / distance)
+    knee = along(along(hip, line, down), ahead, math.sqrt(max(thigh**2 - down**2, 0.0)))
+    moved = ease(norm(sub(reach, shape.reach)) / 0.05)
+    store(hint, (1.0, 0.0, 0.0, 0.0, *along(knee, ahead, thigh), moved, 0.0))
+    given = _leaning(shape.end, scale(rotate(shape.upper, shape.second), -1.0))
+    forward, aside = _leaning(quat(foot), sub(knee, origin(foot)))
+    most = max(abs(given[1]), _ASIDE)
+    return max(forward - max(given[0], _AHEAD), 0.0), 0.0, clamp(aside, -most, most) - aside
+
+
+@helper
+def _leaning(foot: Quat, shin: Vec) -> tuple[float, float]:
+    """Return how far a shin leans toward the toes, and to the left [rad]."""
+    x, y, z = rotate(inverse(foot), shin)
+    return math.atan2(z, y), math.atan2(x, math.hypot(y, z))

@@ -17,6 +17,7 @@ MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS = 4_000_000, 64, 50_000
 
 class _Placed(Element):
     line: int | None = None
+    at: int = 0
 
 
 def read_xml(path: str | PathLike[str]) -> Element:
@@ -31,16 +32,21 @@ def read_xml(path: str | PathLike[str]) -> Element:
         raise InputError(f"cannot read it: {error.strerror}", path) from error
 
 
-def parse_xml(text: str | bytes, name: str | PathLike[str] = "<text>") -> Element:
-    """Return the root of a document. Errors call it by `name`."""
-    if len(text) > MAX_BYTES:
-        raise InputError(f"an XML document may have at most {MAX_BYTES:,} bytes", name)
-    return _Reader(name).read(text)
+def parse_xml(text: str | bytes, name: str | PathLike[str] = "<text>", scale: int = 1) -> Element:
+    """Return the root of a document. Errors call it by `name`. `scale` multiplies the limits."""
+    if len(text) > scale * MAX_BYTES:
+        raise InputError(f"an XML document may have at most {scale * MAX_BYTES:,} bytes", name)
+    return _Reader(name, scale).read(text)
 
 
 def line_of(element: Element) -> int | None:
     """Return the line on which an element begins, if it was read from a document."""
     return element.line if isinstance(element, _Placed) else None
+
+
+def start_of(element: Element) -> int:
+    """Return the byte at which an element begins in the document that it was read from."""
+    return element.at if isinstance(element, _Placed) else 0
 
 
 def name_of(element: Element) -> str:
@@ -49,7 +55,8 @@ def name_of(element: Element) -> str:
 
 
 class _Reader:
-    def __init__(self, name: str | PathLike[str]) -> None:
+    def __init__(self, name: str | PathLike[str], scale: int) -> None:
+        self.most = (scale * MAX_DEPTH, scale * MAX_ELEMENTS, scale * 2 * MAX_BYTES)
         self.name, self.depth, self.elements, self.size = name, 0, 0, 0
         self.tree = TreeBuilder(_Placed)
         self.parser = parser = expat.ParserCreate(namespace_separator="}")
@@ -80,16 +87,16 @@ class _Reader:
         self.depth, self.elements = self.depth + 1, self.elements + 1
         # A DOCTYPE's default values and a long namespace are copied into every element.
         self.size += len(tag) + sum(len(key) + len(value) for key, value in attributes.items())
-        if self.depth > MAX_DEPTH:
-            self.refuse(f"elements may nest at most {MAX_DEPTH} deep")
-        if self.elements > MAX_ELEMENTS:
-            self.refuse(f"a document may have at most {MAX_ELEMENTS:,} elements")
-        if self.size > 2 * MAX_BYTES:
-            self.refuse(f"names and attributes come to more than {2 * MAX_BYTES:,} characters")
+        if self.depth > self.most[0]:
+            self.refuse(f"elements may nest at most {self.most[0]} deep")
+        if self.elements > self.most[1]:
+            self.refuse(f"a document may have at most {self.most[1]:,} elements")
+        if self.size > self.most[2]:
+            self.refuse(f"names and attributes come to more than {self.most[2]:,} characters")
         named = {_qualified(key): value for key, value in attributes.items()}
         element = self.tree.start(_qualified(tag), named)
         if isinstance(element, _Placed):
-            element.line = self.parser.CurrentLineNumber
+            element.line, element.at = self.parser.CurrentLineNumber, self.parser.CurrentByteIndex
 
     def end(self, tag: str) -> None:
         self.depth -= 1

@@ -4,17 +4,20 @@ A skeleton's zero pose counts as evidence only when it is a standing body.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Records
 from cosim.body import rotations as rot
 from cosim.body.arm import ARM, set_medical_ranges
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import SIDES
+from cosim.body.rig import SIDES, Rig
 from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
 
 Roles = dict[str, int]
 
+MOST_FRAMES = 2000
+"""How many frames of a motion are looked at."""
 _USUAL_PRONATION = np.radians(25)  # estimate; used only for hands with no other evidence
 
 
@@ -43,19 +46,26 @@ def straightness(world: WorldPose, roles: Roles) -> Floats:
     return np.asarray(aligned * np.cos(twisted / 2))
 
 
-def reference_pose(skeleton: Skeleton, roles: Roles, motion: Pose) -> tuple[Pose, bool]:
-    """Pick the best standing pose, set upright and facing +Z; say if it is the zero pose."""
-    zero = skeleton.zero_pose()
-    is_zero = bool(straightness(zero.to_world(skeleton.parents), roles)[0] > 0.9)
-    best = np.argmax(straightness(motion.to_world(skeleton.parents), roles))
-    pose = zero if is_zero else motion[[best]]
+def neutral_of(skeleton: Skeleton, roles: Roles, motion: Pose) -> int | str:
+    """Return "zero" if the zero pose is a standing body, or else the straightest frame."""
+    if (
+        not len(motion)
+        or straightness(skeleton.zero_pose().to_world(skeleton.parents), roles)[0] > 0.9
+    ):
+        return "zero"
+    step = len(motion) // MOST_FRAMES + 1
+    return step * int(np.argmax(straightness(motion[::step].to_world(skeleton.parents), roles)))
+
+
+def upright(skeleton: Skeleton, roles: Roles, pose: Pose) -> Pose:
+    """Set a standing pose upright, facing +Z."""
     world = pose.to_world(skeleton.parents)
     up = rot.unit(middle(world, roles, "shoulder") - middle(world, roles, "ankle"))[0]
     # Nobody stands exactly plumb, so a pose close to an axis was meant to lie along it.
     if np.abs(up).max() > np.cos(np.radians(12)):
         up = np.round(up)
     left = rot.rotate(body_frame(world, roles, "hip"), rot.LEFT)
-    return pose.moved(rot.inverse(rot.frame(up, left)), 0.0), is_zero
+    return pose.moved(rot.inverse(rot.frame(up, left)), 0.0)
 
 
 def stature_of(world: WorldPose, roles: Roles) -> float:
@@ -71,7 +81,13 @@ def stature_of(world: WorldPose, roles: Roles) -> float:
 
 
 def arm_axes(
-    skeleton: Skeleton, roles: Roles, side: str, standing: WorldPose, motion: WorldPose, zero: bool
+    skeleton: Skeleton,
+    roles: Roles,
+    side: str,
+    standing: WorldPose,
+    motion: WorldPose,
+    zero: bool,
+    flexes: ArrayLike | None = None,
 ) -> Records:
     """Return one arm's ARM record, without its sizes.
 
@@ -82,6 +98,7 @@ def arm_axes(
         standing: The reference pose.
         motion: Frames that show how the elbow bends.
         zero: Whether the reference is the zero pose, whose thumbs point forward by convention.
+        flexes: The axis about which the elbow flexes, in the shoulder's space, if it is known.
     """
     arm = np.zeros((), ARM)
     arm["side"] = 1.0 if side == "left" else -1.0
@@ -97,6 +114,7 @@ def arm_axes(
     # An arm that never bends is taken to bend forward.
     fallback = _seen_by(standing, shoulder, np.cross(rot.FORWARD, upper))[0]
     hinge = _seen_by(motion, shoulder, _bend_axes(motion, joints)).mean(axis=0) + 1e-3 * fallback
+    hinge = hinge if flexes is None else -_across(flexes, _seen_by(standing, shoulder, upper)[0])
     arm["upper_frame"] = rot.frame(-_seen_by(standing, shoulder, upper)[0], hinge)
 
     fingers, thumb = _hand_geometry(skeleton, wrist, hand)
@@ -113,11 +131,33 @@ def arm_axes(
     return arm
 
 
-def knee_axis(roles: Roles, side: str, stance: WorldPose, motion: WorldPose) -> Floats:
+def knee_axis(
+    roles: Roles, side: str, stance: WorldPose, motion: WorldPose, flexes: ArrayLike | None = None
+) -> Floats:
     """Return the way that a knee's hinge points in the stance, which is to the left or nearly."""
     joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
     seen = -_seen_by(motion, joints[0], _bend_axes(motion, joints)).mean(axis=0)
+    if flexes is not None:
+        thigh = np.subtract(*stance.positions[0, joints[:2]])
+        seen = 1e6 * _across(flexes, _seen_by(stance, joints[0], thigh)[0])
     return rot.rotate(stance.rotations[0, joints[0]], seen) + 1e-3 * rot.LEFT
+
+
+def hinges_of(rig: Rig) -> dict[str, Floats]:
+    """Return the (3,) axis that each elbow and knee flexes about, in the space of the one above."""
+    return {
+        f"{side}_{part}": sign * rot.rotate(rig.frame(f"{side}_{above}")[1][0], rot.LEFT)
+        for side in SIDES
+        for part, above, sign in (("elbow", "shoulder", -1), ("knee", "hip", 1))
+    }
+
+
+def _across(axis: ArrayLike, bone: Floats) -> Floats:
+    if abs(rot.unit(axis) @ rot.unit(bone)) > 0.8:
+        raise InputError(
+            f"the hinge {np.asarray(axis).tolist()} runs along its bone, not across it"
+        )
+    return rot.unit(axis)
 
 
 def _seen_by(world: WorldPose, joint: int, vectors: Floats) -> Floats:

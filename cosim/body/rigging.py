@@ -3,6 +3,8 @@
 Sizes are shares of stature. Lengths follow Drillis and Contini; thicknesses are estimates.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from cosim.arrays import Floats, Records
@@ -24,7 +26,6 @@ _TRUNK = {
     "ribs": (0.58, 0.026, 0.060),
     "chest": (0.82, 0.030, 0.059),
 }
-_MOST_FRAMES = 2000
 
 
 def build_rig(
@@ -32,6 +33,9 @@ def build_rig(
     motion: Pose | None = None,
     stature: float | None = None,
     roles: Roles | None = None,
+    *,
+    neutral: int | str | None = None,
+    hinges: Mapping[str, Sequence[float]] | None = None,
 ) -> Rig:
     """Lay anatomy over a skeleton that is in metres.
 
@@ -40,21 +44,32 @@ def build_rig(
         motion: Frames of its motion, which show how its joints bend.
         stature: Its height [m]; estimated from its bones if not given.
         roles: Its roles, if they are known.
+        neutral: The frame in which it stands, or "zero" for its zero pose, if that is known.
+        hinges: Any known axes of elbows and knees, as `axes.hinges_of` gives them.
     """
     roles = roles or find_roles(skeleton, motion)
-    if motion is None or not len(motion):
-        motion = skeleton.zero_pose()
-    motion = motion[:: len(motion) // _MOST_FRAMES + 1]
-    reference, zero = axes.reference_pose(skeleton, roles, motion)
+    motion = skeleton.zero_pose() if motion is None or not len(motion) else motion
+    neutral, hinges = (
+        axes.neutral_of(skeleton, roles, motion) if neutral is None else neutral,
+        hinges or {},
+    )
+    zero = neutral == "zero"
+    reference = axes.upright(skeleton, roles, skeleton.zero_pose() if zero else motion[[neutral]])
+    motion = motion[:: len(motion) // axes.MOST_FRAMES + 1]
     standing, moving = reference.to_world(skeleton.parents), motion.to_world(skeleton.parents)
     stature = stature or axes.stature_of(standing, roles)
 
-    arms = np.stack([axes.arm_axes(skeleton, roles, s, standing, moving, zero) for s in SIDES])
+    arms = np.stack(
+        [
+            axes.arm_axes(skeleton, roles, s, standing, moving, zero, hinges.get(f"{s}_elbow"))
+            for s in SIDES
+        ]
+    )
     arms["hand_length"] = _HAND_LENGTH * stature
     arms["radii"] = np.multiply(_ARM_RADII, stature)
     stance = _stance(skeleton, roles, arms, reference, stature)
     world = stance.to_world(skeleton.parents)
-    found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, moving, stature)
+    found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, moving, stature, hinges)
     found |= _arms(arms, world)
     segments = np.stack([found[name] for name in SEGMENTS])
     sites = sites_of(found, skeleton, roles, world, stature)
@@ -138,11 +153,18 @@ def _trunk(skeleton: Skeleton, roles: Roles, world: WorldPose, size: float) -> d
     return found
 
 
-def _legs(roles: Roles, world: WorldPose, moving: WorldPose, size: float) -> dict[str, Records]:
+def _legs(
+    roles: Roles,
+    world: WorldPose,
+    moving: WorldPose,
+    size: float,
+    hinges: Mapping[str, Sequence[float]],
+) -> dict[str, Records]:
     found = {}
     for side in SIDES:
         joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
-        points, hinge = world.positions[0, joints], axes.knee_axis(roles, side, world, moving)
+        points = world.positions[0, joints]
+        hinge = axes.knee_axis(roles, side, world, moving, hinges.get(f"{side}_knee"))
         for k, (part, radius) in enumerate((("thigh", 0.043), ("shin", 0.03))):
             frame, ends = rot.frame(points[k] - points[k + 1], hinge), (points[k], points[k + 1])
             found[f"{side}_{part}"] = _capsule(world, joints[k], frame, ends, radius * size)

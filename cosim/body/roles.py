@@ -42,7 +42,10 @@ class _Limbs:
 
 
 def find_roles(
-    skeleton: Skeleton, motion: Pose | None = None, given: Mapping[str, str] | None = None
+    skeleton: Skeleton,
+    motion: Pose | None = None,
+    given: Mapping[str, str] | None = None,
+    ahead: Floats | None = None,
 ) -> dict[str, int]:
     """Map roles to joints.
 
@@ -50,6 +53,7 @@ def find_roles(
         skeleton: In any unit and axes.
         motion: Frames that show where it bends.
         given: The names of joints for some of ROLES. These are not looked for.
+        ahead: (3,) the way that it faces in its first pose, which settles left and right.
     """
     poses = motion if motion is not None and len(motion) else skeleton.zero_pose()
     tree = Branches(skeleton, poses[:: len(poses) // _MOST_POSES + 1])
@@ -57,7 +61,7 @@ def find_roles(
         raise InputError(unknown("role", role, ROLES))
     roles = {role: skeleton.index(name) for role, name in (given or {}).items()}
     if not roles.keys() >= {*_NEEDED}:
-        roles = _limb_roles(tree, roles) | roles
+        roles = _limb_roles(tree, roles, ahead) | roles
     _check_chains(tree, roles)
     chest = _meeting(skeleton, roles["left_shoulder"], roles["right_shoulder"])
     roles.setdefault("pelvis", _meeting(skeleton, roles["left_hip"], roles["right_hip"], chest))
@@ -68,9 +72,15 @@ def find_roles(
     return {role: roles[role] for role in ROLES if role in roles} | trunk
 
 
-def _limb_roles(tree: Branches, given: Mapping[str, int]) -> dict[str, int]:
+def _limb_roles(tree: Branches, given: Mapping[str, int], ahead: Floats | None) -> dict[str, int]:
     legs, arms = _choose(tree, given)
-    first_is_left = _first_is_left(tree, legs, arms, given)
+    if ahead is None:
+        first_is_left = _first_is_left(tree, legs, arms, given)
+    else:
+        up = rot.unit(_middle(tree, arms, 0) - _middle(tree, legs, 0))[0]
+        if abs(leftness := np.cross(up, ahead) @ _across(tree, legs)[0]) < 0.3:
+            raise InputError("the facing that is given runs along the trunk or across the hips")
+        first_is_left = bool(leftness > 0)
     arm_is_left = first_is_left == _same_way(tree, legs, arms)
     roles: dict[str, int | None] = {}
     for kind, limbs, left in ((LEG, legs, first_is_left), (ARM, arms, arm_is_left)):

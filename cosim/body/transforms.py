@@ -27,3 +27,8 @@ def relative(outer: Floats, transform: Floats) -> Floats:
     back = rot.inverse(outer[..., :4])
     way = transform[..., 4:] - outer[..., 4:]
     return of(rot.multiply(back, transform[..., :4]), rot.rotate(back, way))
+
+
+def into(transform: Floats, points: ArrayLike) -> Floats:
+    """Take (..., 3) points from a transform's parent's space to its own."""
+    return rot.rotate(rot.inverse(transform[..., :4]), np.asarray(points) - transform[..., 4:])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -109,6 +110,12 @@ class _Parser:
             place = rows[min(count, len(rows) - 1)][0] if rows else self.line()
             message = f"the file declares {count:,} frames but has {len(rows):,}; {cause}"
             raise InputError(message, self.path, place)
+        with suppress(ValueError):
+            if count and width:
+                values = np.loadtxt([line for _, line in rows], comments=None, ndmin=2)
+                if values.shape[1] == width and np.abs(values).max() < MAX_VALUE:
+                    return values
+        # Going through it word by word is slow, but finds the place of a fault.
         values = np.empty((count, width))
         for frame, (number, line) in enumerate(rows):
             words = line.split()

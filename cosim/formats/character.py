@@ -1,12 +1,13 @@
 """A user's character: its file, its rig and motion in inside units, and the way back."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cosim.arrays import Floats
 from cosim.body import axes
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
@@ -17,11 +18,9 @@ from cosim.body.rigging import build_rig
 from cosim.body.roles import find_roles
 from cosim.errors import InputError, InputWarning
 from cosim.formats.bvh import POSITIONS, Bvh
+from cosim.formats.figures import Figure, Limit
 from cosim.formats.hints import UNITS, RigHints
-from cosim.formats.sources import read_source
-
-if TYPE_CHECKING:
-    from cosim.formats.gltf import Gltf
+from cosim.formats.sources import Document, Source, read_source
 
 _ADULT = (1.25, 2.15)
 _POSSIBLE = (0.3, 5.0)
@@ -41,8 +40,11 @@ class Character:
         frames: Every frame of the file, in metres with +Y up.
         calibration: Whether frame 0 is a calibration pose, which playback skips.
         path: The file, if there is one.
-        gltf: Its document, if it is glTF. Then `bvh` is the skeleton and one animation.
+        document: All of a glTF or H-Anim file. Then `bvh` is the skeleton and one animation.
         animations: The names of all that the file has.
+        neutral: The frame that shows how it stands, or "zero" for its zero pose.
+        limits: What its file allows some joints.
+        size: The factor by which it has been scaled.
     """
 
     bvh: Bvh
@@ -52,8 +54,11 @@ class Character:
     frames: Pose
     calibration: bool
     path: Path | None = None
-    gltf: "Gltf | None" = None
+    document: "Document | None" = None
     animations: tuple[str, ...] = ()
+    neutral: int | str = "zero"
+    limits: Mapping[int, Limit] = field(default_factory=dict)
+    size: float = 1.0
 
     @classmethod
     def read(
@@ -72,10 +77,13 @@ class Character:
             animation: Which of several to read.
             rest: Whether the body alone will do, if there are several and none is named.
         """
-        path = Path(path)
-        hints = RigHints.beside(path) | (hints or RigHints())
-        gltf, bvh, names = read_source(path, animation, needed=not rest)
-        bvh = bvh if gltf else _uncollapsed(bvh, path)
+        return cls.recognise(read_source(Path(path), animation, not rest), Path(path), hints)
+
+    @classmethod
+    def recognise(cls, source: Source, path: Path, hints: RigHints | None = None) -> "Character":
+        """Do the same for a file that has been read."""
+        hints, (document, bvh, names) = RigHints.beside(path) | (hints or RigHints()), source
+        bvh = bvh if document else _uncollapsed(bvh, path)
         try:
             with warnings.catch_warnings(record=True) as doubts:
                 warnings.simplefilter("always")
@@ -84,7 +92,8 @@ class Character:
             raise type(error)(error.cause, path) from error
         for doubt in doubts:
             warnings.warn(f"{path}: {doubt.message}", doubt.category, stacklevel=2)
-        return replace(character, gltf=gltf, animations=tuple(names))
+        limits = document.limits if document else {}
+        return replace(character, document=document, animations=tuple(names), limits=limits)
 
     @classmethod
     def of(cls, rig: Rig) -> "Character":
@@ -116,7 +125,42 @@ class Character:
             skeleton=replace(old, offsets=old.offsets * factor, tips=old.tips * factor),
             end_sites=tuple(tuple(end * factor for end in ends) for ends in self.bvh.end_sites),
         )
-        return replace(self, bvh=bvh, rig=self.rig.scaled(stature), frames=frames)
+        rig, size = self.rig.scaled(stature), self.size * factor
+        return replace(self, bvh=bvh, rig=rig, frames=frames, size=size)
+
+    def figure(self, name: str) -> Figure:
+        """Return its file's own shapes, if any, on its zero pose in metres with +Y up."""
+        skeleton, surfaces = self.bvh.skeleton, []
+        if self.document:
+            surfaces = self.document.surfaces(
+                replace(skeleton, offsets=skeleton.offsets / self.size)
+            )
+        turn, scale = _TO_Y_UP[self.up], self.metres_per_unit * self.size
+        return Figure(
+            name, self.rig.skeleton, self.zero_pose, [own.placed(turn, scale) for own in surfaces]
+        )
+
+    def beside(self, figure: Figure) -> Figure:
+        """Return another figure in this one's file's unit and axes."""
+        turn, scale = rot.inverse(_TO_Y_UP[self.up]), 1 / self.metres_per_unit
+        return replace(
+            figure,
+            rest=self._in_file_units(figure.rest),
+            surfaces=[own.placed(turn, scale) for own in figure.surfaces],
+            motions={name: self._in_file_units(own) for name, own in figure.motions.items()},
+        )
+
+    @property
+    def facing(self) -> Floats:
+        """(3,) the way that it faces in its first frame, or else at rest, in its file's axes."""
+        first = self.frames[:1] if len(self.frames) else self.zero_pose
+        ahead = rot.about(rot.UP, self.rig.heading(self.rig.to_world(first))[0])
+        return rot.rotate(rot.multiply(rot.inverse(_TO_Y_UP[self.up]), ahead), rot.FORWARD)
+
+    @property
+    def zero_pose(self) -> Pose:
+        """Its zero pose in metres, with +Y up."""
+        return _inside(self.bvh.skeleton.zero_pose(), self.up, self.metres_per_unit)
 
     def edited(self, frames: Pose) -> Bvh:
         """Return the file with its frames changed or added to, keeping the numbers that hold."""
@@ -166,7 +210,7 @@ class Character:
     @classmethod
     def _recognise(cls, bvh: Bvh, path: Path, hints: RigHints) -> "Character":
         skeleton, frames = bvh.skeleton, bvh.poses()
-        roles = find_roles(skeleton, frames, hints.roles)
+        roles = find_roles(skeleton, frames, hints.roles, hints.ahead)
         sample = frames[:: len(frames) // 200 + 1] if len(frames) else skeleton.zero_pose()
         world = sample.to_world(skeleton.parents)
         unit = hints.metres_per_unit or _unit(axes.stature_of(world[-1:], roles))
@@ -178,15 +222,21 @@ class Character:
 
         frames = _inside(frames, up, unit)
         metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
-        rig = build_rig(metric, frames, roles=roles)
+        neutral = axes.neutral_of(metric, roles, frames) if hints.neutral is None else hints.neutral
+        if not isinstance(neutral, str) and neutral >= len(frames):
+            raise InputError(
+                f"the neutral pose is frame {neutral}, but it has {len(frames)} frames"
+            )
+        rig = build_rig(metric, frames, roles=roles, neutral=neutral, hinges=hints.hinges)
         if not _POSSIBLE[0] <= (stature := rig.stature[0]) <= _POSSIBLE[1]:
             raise InputError(f"with a unit of {unit:g} m the body is {stature:.3g} m tall")
         calibration = starts_with_calibration(rig, frames, bvh.fps)
-        return cls(bvh, unit, up, rig, frames, calibration, path)
+        return cls(bvh, unit, up, rig, frames, calibration, path, neutral=neutral)
 
 
 def _inside(frames: Pose, up: str, unit: float) -> Pose:
-    frames = frames.moved(_TO_Y_UP[up], 0.0)
+    """Convert poses in place, since a long capture's are large."""
+    frames.data[:, :1] = Pose(frames.data[:, :1]).moved(_TO_Y_UP[up], 0.0).data
     frames.translations[:] *= unit
     return frames
 

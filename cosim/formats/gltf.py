@@ -21,7 +21,10 @@ from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
 from cosim.formats import gltf_motion
 from cosim.formats.bvh import Bvh
+from cosim.formats.figures import GLTF, Figure, Limit, Motions, Surface
+from cosim.formats.gltf_figure import add_figures
 from cosim.formats.gltf_file import GltfFile, blaming, item
+from cosim.formats.gltf_surfaces import read_surfaces
 from cosim.formats.keyframes import MAX_JOINT_FRAMES, MAX_JOINTS, chosen, distinct
 
 _REST = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
@@ -42,28 +45,53 @@ class Gltf:
     file: GltfFile
     above: list[int]
     joints: list[int]
-    animation: int | None
+    animation: str | None
 
     @property
     def animations(self) -> list[str]:
         """The names of all that the file has."""
         return gltf_motion.names_of(self.file)
 
-    def with_animations(self, motions: Mapping[str, tuple[Bvh, Mapping[str, Any]]]) -> "Gltf":
-        """Return the file with more animations, each from a motion and its extras.
+    @property
+    def limits(self) -> dict[int, Limit]:
+        """The format has none."""
+        return {}
 
-        In each, all but the skeleton moves as in the animation that was read.
+    @property
+    def landmarks(self) -> dict[str, tuple[int, Floats]]:
+        """The format has none."""
+        return {}
+
+    def surfaces(self, skeleton: Skeleton) -> list[Surface]:
+        """Return the meshes that the skeleton carries, in its zero pose."""
+        with blaming(self.file.path):
+            return read_surfaces(self.file, self.joints, lambda node: self._matrix(node, {}, 1)[0])
+
+    def holds(self, path: Path) -> bool:
+        """Say whether it can be written back under this name."""
+        return path.suffix.lower() in GLTF
+
+    def write(self, path: Path, motions: Motions, beside: Sequence[Figure] = ()) -> None:
+        """Write the file with more animations, and more figures in its own unit and axes.
+
+        In each animation, all but the skeleton moves as in the one that was read.
         """
         file = self.file.copy()
         with blaming(file.path):
+            others = add_figures(file, beside)
             for name, (bvh, extras) in motions.items():
                 tracks = self._tracks(bvh) if len(bvh.values) else {}
                 for node in (file.document.nodes[index] for index in tracks):
                     if node.matrix:  # an animated node may have none
                         parts = (part.tolist() for part in _parts(node))
                         node.matrix, (node.translation, node.rotation, node.scale) = None, parts
-                gltf_motion.add_animation(file, name, tracks, bvh.fps, extras, self.animation)
-        return replace(self, file=file)
+                tracks |= others.get(name, {})
+                gltf_motion.add_animation(file, name, tracks, bvh.fps, extras, self._index)
+        file.write(path)
+
+    @property
+    def _index(self) -> int | None:
+        return None if self.animation is None else self.animations.index(self.animation)
 
     def _tracks(self, bvh: Bvh) -> dict[int, Floats]:
         """Return each node's own (F, 7) transforms for a motion of the skeleton."""
@@ -82,8 +110,8 @@ class Gltf:
         The last row is the skeleton's parent, so that a parent of -1 finds it.
         """
         tracks: _Tracks = {}
-        if times is not None and self.animation is not None:
-            tracks = gltf_motion.sample(self.file, self.animation, times)
+        if times is not None and (index := self._index) is not None:
+            tracks = gltf_motion.sample(self.file, index, times)
         count = 1 if times is None else len(times)
         matrices = np.tile(np.eye(4), (count, len(self.joints) + 1, 1, 1))
         for node in self.above:
@@ -115,16 +143,17 @@ def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[G
     file = GltfFile(path)
     with blaming(path):
         above, joints, parents = _skeleton_nodes(file.document)
-        source = Gltf(file, above, joints, chosen(gltf_motion.names_of(file), animation, needed))
+        index = chosen(listed := gltf_motion.names_of(file), animation, needed)
+        source = Gltf(file, above, joints, None if index is None else listed[index])
         names = [" ".join((file.document.nodes[k].name or f"node{k}").split()) for k in joints]
         none = np.zeros((len(joints), 3))
         skeleton = Skeleton(tuple(distinct(names)), np.array(parents), none, none)
         rest = source.world(skeleton, None)[0][0]
         offsets = rest[:-1, 4:] - np.vstack([rest[:-1, 4:], np.zeros(3)])[parents]
         bvh = Bvh.blank(replace(skeleton, offsets=offsets))
-        if source.animation is None:
+        if index is None:
             return source, replace(bvh, frame_time=1 / 30).filled(bvh.skeleton.zero_pose()[:0])
-        duration, fps = gltf_motion.timing(file, source.animation)
+        duration, fps = gltf_motion.timing(file, index)
         if (count := round(duration * fps) + 1) * len(joints) > MAX_JOINT_FRAMES:
             raise InputError(f"{count:,} frames; the limit is {MAX_JOINT_FRAMES // len(joints):,}")
         world = source.world(skeleton, np.arange(count) / fps)[0]

@@ -1,75 +1,89 @@
-"""Makes a glTF file for a skeleton that came without one."""
+"""Puts figures into a glTF file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pygltflib
 from scipy.spatial.transform import Rotation
 
-from cosim.arrays import Floats, Ints
-from cosim.body.pose import Pose
-from cosim.body.skeleton import Skeleton
-from cosim.formats.gltf_file import GltfFile
-
-_INFLUENCES = 4
-
-
-@dataclass(frozen=True)
-class Surface:
-    """A part of a skin, in the rest pose.
-
-    Attributes:
-        vertices: (V, 3) in the world [m].
-        faces: (T, 3) their triangles.
-        colour: Red, green and blue in sRGB, from 0 to 1.
-        weights: (V, J) how far each vertex follows each joint.
-    """
-
-    vertices: Floats
-    faces: Ints
-    colour: Sequence[float]
-    weights: Floats
+from cosim.arrays import Floats
+from cosim.body import transforms as tf
+from cosim.formats.figures import Figure, Surface, Timing
+from cosim.formats.gltf_file import GltfFile, item
+from cosim.formats.gltf_motion import add_animation
 
 
-def figure_file(skeleton: Skeleton, rest: Pose, surfaces: Sequence[Surface]) -> GltfFile:
-    """Return a file whose first nodes are the joints, in a rest pose of one row."""
-    file, count = GltfFile(), len(skeleton.names)
-    document, world = file.document, rest.to_world(skeleton.parents)
+def write_gltf(path: Path, figures: Sequence[Figure], timings: Mapping[str, Timing]) -> None:
+    """Write a new file."""
+    file = GltfFile()
+    tracks = add_figures(file, figures)
+    for name, timing in timings.items():
+        add_animation(file, name, tracks.get(name, {}), *timing)
+    file.write(path)
+
+
+def add_figures(file: GltfFile, figures: Sequence[Figure]) -> dict[str, dict[int, Floats]]:
+    """Add figures to the scene. Return for each animation the (F, 7) transforms of their nodes."""
+    tracks: dict[str, dict[int, Floats]] = {}
+    for figure in figures:
+        first = _add_figure(file, figure)
+        for name, poses in figure.motions.items():
+            tracks.setdefault(name, {}).update(enumerate(poses.data.swapaxes(0, 1), first))
+    return tracks
+
+
+def _add_figure(file: GltfFile, figure: Figure) -> int:
+    """Return the node of its first joint. The others follow."""
+    document, skeleton, rest = file.document, figure.skeleton, figure.rest
+    if not document.scenes:
+        document.scene, document.scenes = 0, [pygltflib.Scene()]
+    first, roots = len(document.nodes), item(document.scenes, document.scene or 0, "scene").nodes
     for joint, name in enumerate(skeleton.names):
         node = pygltflib.Node(name=name, translation=rest.translations[0, joint].tolist())
         node.rotation = np.roll(rest.rotations[0, joint], -1).tolist()
-        node.children = np.flatnonzero(skeleton.parents == joint).tolist()
+        node.children = (first + np.flatnonzero(skeleton.parents == joint)).tolist()
         document.nodes.append(node)
+    roots.append(first)
+    mesh = len(document.meshes) if figure.surfaces else None
+    if figure.surfaces:
+        primitives = [_primitive(file, own, figure) for own in figure.surfaces]
+        document.meshes.append(pygltflib.Mesh(name=figure.name, primitives=primitives))
+    if figure.is_object:
+        document.nodes[first].mesh = mesh
+        return first
+    world, count = rest.to_world(skeleton.parents), len(skeleton.names)
     matrices = np.tile(np.eye(4), (count, 1, 1))
     matrices[:, :3, :3] = Rotation.from_quat(world.rotations[0], scalar_first=True).as_matrix()
     matrices[:, :3, 3] = world.positions[0]
     binds = file.add_numbers(np.asarray(np.linalg.inv(matrices).mT.reshape(count, 16), float))
-    document.skins = [pygltflib.Skin(joints=list(range(count)), inverseBindMatrices=binds)]
-    document.scene, document.scenes = 0, [pygltflib.Scene(nodes=[0])]
-    if surfaces:
-        document.meshes = [pygltflib.Mesh(primitives=[_primitive(file, own) for own in surfaces])]
-        document.nodes.append(pygltflib.Node(name="mannequin", mesh=0, skin=0))
-        document.scenes[0].nodes.append(count)
-    return file
+    joints = list(range(first, first + count))
+    document.skins.append(
+        pygltflib.Skin(name=figure.name, joints=joints, inverseBindMatrices=binds)
+    )
+    if figure.surfaces:
+        roots.append(len(document.nodes))
+        document.nodes.append(
+            pygltflib.Node(name=figure.name, mesh=mesh, skin=len(document.skins) - 1)
+        )
+    return first
 
 
-def _primitive(file: GltfFile, surface: Surface) -> pygltflib.Primitive:
+def _primitive(file: GltfFile, surface: Surface, figure: Figure) -> pygltflib.Primitive:
     vertices, faces = surface.vertices, surface.faces
+    if figure.is_object:
+        vertices = tf.into(figure.rest.data[0, 0], vertices)
     normals, corners = np.zeros_like(vertices), vertices[faces]
     facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     np.add.at(normals, faces, facing[:, None])
     normals[np.linalg.norm(normals, axis=1) < 1e-15] = (0.0, 1.0, 0.0)
-    every = np.pad(surface.weights, ((0, 0), (0, _INFLUENCES)))
-    joints = np.argsort(-every, axis=1)[:, :_INFLUENCES]
-    weights = np.take_along_axis(every, joints, axis=1)
-    weights *= weights > 1e-4
     attributes = pygltflib.Attributes(
         POSITION=file.add_numbers(vertices),
         NORMAL=file.add_numbers(normals / np.linalg.norm(normals, axis=1, keepdims=True)),
-        JOINTS_0=file.add_numbers(joints * (weights > 0), "<u2"),
-        WEIGHTS_0=file.add_numbers(weights / weights.sum(axis=1, keepdims=True)),
     )
+    if not figure.is_object:
+        attributes.JOINTS_0 = file.add_numbers(surface.joints, "<u2")
+        attributes.WEIGHTS_0 = file.add_numbers(surface.weights)
     paint = pygltflib.PbrMetallicRoughness(
         baseColorFactor=[*np.power(surface.colour, 2.2).tolist(), 1.0], metallicFactor=0.0
     )

@@ -103,6 +103,13 @@ class GltfFile:
             raise InputError(f"accessor {index} holds a number that is not finite")
         return np.maximum(values / np.iinfo(kind).max, -1.0) if own.normalized else values
 
+    def image(self, index: int) -> bytes:
+        """Return an image's file."""
+        own = item(self.document.images, index, "image")
+        if own.uri:
+            return self._fetch(own.uri)
+        return self._bytes(item(self.document.bufferViews, own.bufferView, "buffer view"))
+
     def add_numbers(self, values: Floats | Ints, component: str = "<f4") -> int:
         """Add (N, width) values, and return their accessor."""
         numbers = values.astype(component)

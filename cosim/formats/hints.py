@@ -2,10 +2,13 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
+from cosim.arrays import Floats
 from cosim.body.roles import ROLES
 from cosim.errors import InputError, unknown
 from cosim.files import read_text
@@ -13,7 +16,9 @@ from cosim.files import read_text
 UNITS = {"m": 1.0, "dm": 0.1, "cmu": 0.056444, "inch": 0.0254, "cm": 0.01, "mm": 0.001}
 """The standard units [m]."""
 VERSION = 1
-_KEYS = ("version", "unit", "up", "roles")
+_KEYS = ("version", "unit", "up", "facing", "neutral", "roles", "hinges")
+_FACINGS = tuple(sign + axis for axis in "xyz" for sign in "+-")
+_HINGES = tuple(role for role in ROLES if role.endswith(("elbow", "knee")))
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,18 @@ class RigHints:
         unit: The file's unit: a key of UNITS, or its length [m].
         up: The file's up axis, "y" or "z".
         roles: The names of joints, by role.
+        facing: The axis that the body faces in its first frame, such as "-z".
+        neutral: The frame in which it stands straight, or "zero" for its zero pose.
+        hinges: For an elbow or a knee, the axis about which it flexes, in the space of the
+            shoulder or hip.
     """
 
     unit: str | float | None = None
     up: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
+    facing: str | None = None
+    neutral: int | str | None = None
+    hinges: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if isinstance(self.unit, str) and self.unit not in UNITS:
@@ -42,6 +54,21 @@ class RigHints:
             raise InputError('roles must each name a joint, as in left_wrist = "Hand.L"')
         for role in self.roles.keys() - ROLES:
             raise InputError(unknown("role", role, ROLES))
+        if self.facing not in (None, *_FACINGS):
+            raise InputError(unknown("facing", str(self.facing), _FACINGS))
+        if not (self.neutral >= 0 if type(self.neutral) is int else self.neutral in (None, "zero")):
+            raise InputError(f'neutral must be a frame or "zero", got {self.neutral!r:.40}')
+        if not isinstance(self.hinges, Mapping) or not all(map(_is_axis, self.hinges.values())):
+            raise InputError("hinges must each be an axis, as in left_knee = [1, 0, 0]")
+        for role in self.hinges.keys() - _HINGES:
+            raise InputError(unknown("hinge", role, _HINGES))
+
+    @property
+    def ahead(self) -> Floats | None:
+        """(3,) the facing."""
+        if self.facing is None:
+            return None
+        return np.asarray(np.eye(3)["xyz".index(self.facing[1])] * int(f"{self.facing[0]}1"))
 
     @property
     def metres_per_unit(self) -> float | None:
@@ -69,4 +96,12 @@ class RigHints:
         return cls.read(own) if own.is_file() else cls()
 
     def __or__(self, other: "RigHints") -> "RigHints":
-        return RigHints(other.unit or self.unit, other.up or self.up, {**self.roles, **other.roles})
+        given = {key: own for key, own in vars(other).items() if own is not None}
+        given |= {"roles": {**self.roles, **other.roles}, "hinges": {**self.hinges, **other.hinges}}
+        return replace(self, **given)
+
+
+def _is_axis(values: object) -> bool:
+    if not isinstance(values, list | tuple) or {*map(type, values)} - {int, float}:
+        return False
+    return len(values) == 3 and 0 < max(map(abs, values)) < 1e9 and math.isfinite(sum(values))

@@ -1,9 +1,10 @@
-"""An H-Anim humanoid's skeleton and one of its animations."""
+"""An H-Anim humanoid as a skeleton with a motion, and the way back into its file."""
 
-import math
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
@@ -12,52 +13,149 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
-from cosim.formats.bvh import POSITIONS, ROTATIONS, Bvh
-from cosim.formats.keyframes import MAX_JOINT_FRAMES, MAX_JOINTS, chosen, distinct, interpolate
+from cosim.formats.bvh import Bvh
+from cosim.formats.figures import Limit, Motions, Surface, Timing
+from cosim.formats.keyframes import MAX_JOINTS, distinct
+from cosim.formats.x3d_motion import read_motion
 from cosim.formats.x3d_nodes import Node, read_scene
+from cosim.formats.x3d_surfaces import read_surfaces
+from cosim.formats.x3d_writer import animation, plain, quoted
 
-FPS = 30.0
-"""The rate at which interpolators are sampled."""
-_DRIVERS = {"rotation": "OrientationInterpolator", "translation": "PositionInterpolator"}
-_Drives = list[tuple[Node, int, str]]  # an interpolator, and the joint and field that it sets
+_TIPS = ("_tip", "dactylion", "dactylion_pt")
 
 
-def read_x3d(path: Path, animation: str | None, needed: bool = True) -> tuple[list[str], Bvh]:
-    """Return the names of a file's animations, and its first humanoid with one of them."""
-    scene = read_scene(path)
+@dataclass(frozen=True, eq=False)
+class X3d:
+    """Where a skeleton came from.
+
+    Attributes:
+        path: The file.
+        text: Its content: bytes of XML, or text in a classic encoding.
+        scene: Its nodes.
+        humanoid: The first humanoid's node.
+        joints: The node of each joint.
+        animations: The names of all that it has.
+        animation: The one that was read, if any.
+    """
+
+    path: Path
+    text: bytes | str
+    scene: Node
+    humanoid: Node
+    joints: list[Node]
+    animations: list[str]
+    animation: str | None
+
+    @property
+    def limits(self) -> dict[int, Limit]:
+        """The limits of each joint that has any. All zeros are X3D's default, and mean none."""
+        found = {}
+        with _blaming(self.path):
+            for index, joint in enumerate(self.joints):
+                low, high = (joint.numbers(key, 3, (0, 0, 0))[0] for key in ("llimit", "ulimit"))
+                if (low > high).any():
+                    raise InputError("this joint's llimit is above its ulimit", line=joint.line)
+                if low.any() or high.any():
+                    found[index] = Limit(joint.turns("limitOrientation")[0], low, high)
+        return found
+
+    @property
+    def landmarks(self) -> dict[str, tuple[int, Floats]]:
+        """Each H-Anim site's joint, and its place in that joint's space."""
+        found, centres = {}, _centres(self.joints)
+        with _blaming(self.path):
+            for index, joint in enumerate(self.joints):
+                for site in (own for part in joint.fielded() for own in part.fielded()):
+                    if site.kind == "Site":
+                        place = site.numbers("translation", 3, (0, 0, 0))[0] - centres[index]
+                        found[_name(site)] = (index, place * self.scale)
+        return found
+
+    @property
+    def scale(self) -> float:
+        """The humanoid's own."""
+        scale = self.humanoid.numbers("scale", 3, (1, 1, 1))[0]
+        if not scale.min() > 0.999 * scale.max() > 0:
+            cause = "the humanoid's scale must be the same on all axes"
+            raise InputError(cause, line=self.humanoid.line)
+        return float(scale[0])
+
+    def surfaces(self, skeleton: Skeleton) -> list[Surface]:
+        """Return the humanoid's shapes in the skeleton's zero pose."""
+        places = skeleton.zero_pose().to_world(skeleton.parents).positions[0] / self.scale
+        named = {node.name: node for node in self.scene.walk() if node.name}
+        with _blaming(self.path):
+            found = read_surfaces(self.humanoid, self.joints, places - _centres(self.joints), named)
+        return [surface.placed(rot.IDENTITY, self.scale) for surface in found]
+
+    def holds(self, path: Path) -> bool:
+        """Say whether it can be written back under this name."""
+        has_end = isinstance(self.text, str) or b"</Scene" in self.text
+        return has_end and path.suffix.lower() == self.path.suffix.lower()
+
+    def write(self, path: Path, motions: Motions) -> None:
+        """Write the file as it was, with more animations. One that is alone in it loops."""
+        taken = [node.name for node in self.scene.walk() if node.name]
+        new = [f"joint{index}" for index in range(len(self.joints))]
+        new = distinct([*taken, *new, *map(plain, motions)])[len(taken) :]
+        names = [joint.name or spare for joint, spare in zip(self.joints, new, strict=False)]
+        nodes: list[Element] = []
+        for name, (bvh, extras) in zip(new[len(names) :], motions.values(), strict=True):
+            local = bvh.poses().data
+            local[..., 4:] = local[..., 4:] / self.scale - _offsets(
+                self.joints, bvh.skeleton.parents
+            )
+            tracks = dict(zip(names, local.swapaxes(0, 1), strict=True))
+            nodes += animation(
+                name, tracks, Timing(bvh.fps, extras), not (nodes or self.animations)
+            )
+        unnamed = [
+            (own.at, name) for own, name in zip(self.joints, names, strict=True) if not own.name
+        ]
+        if isinstance(self.text, str):
+            path.write_text(_classic_with(self.text, unnamed, nodes), encoding="utf-8")
+        else:
+            path.write_bytes(_xml_with(self._listing(self.text, names), unnamed, nodes))
+
+    def _listing(self, text: bytes, names: Sequence[str]) -> bytes:
+        """Add the flat list of joints, which some readers need, if the humanoid lacks it."""
+        end = text.find(b"</HAnimHumanoid", self.joints[-1].at)
+        used = {own.fields["name"] for own in self.humanoid.fielded() if own.kind == "USE"}
+        if end < 0 or used & {*names}:
+            return text
+        listed = (tostring(Element("HAnimJoint", USE=n, containerField="joints")) for n in names)
+        return b"".join([text[:end], *listed, text[end:]])
+
+
+def read_x3d(path: Path, animation: str | None, needed: bool = True) -> tuple[X3d, Bvh]:
+    """Read a file's first humanoid and one animation. Of several, one must be named if needed."""
+    text, scene = read_scene(path)
+    with _blaming(path):
+        humanoid = next((node for node in scene.walk() if node.kind == "Humanoid"), scene)
+        joints, parents = _joints(humanoid)
+        offsets, tips = _offsets(joints, parents), np.zeros((len(joints), 3))
+        skeleton = Skeleton(
+            tuple(distinct([*map(_name, joints)])), np.array(parents), offsets, tips
+        )
+        turns = [own.turns("rotation")[0] for own in joints]
+        shifts = [own.numbers("translation", 3, (0, 0, 0))[0] for own in joints]
+        rest = Pose.of(np.array(turns)[None], (offsets + shifts)[None])
+        names, name, poses, fps = read_motion(scene, joints, skeleton, rest, animation, needed)
+        source = X3d(path, text, scene, humanoid, joints, names, name)
+        for site, (joint, place) in source.landmarks.items():
+            if site.endswith(_TIPS) and joint not in parents:
+                tips[joint] = place
+        poses.translations[:] *= source.scale
+        bvh = Bvh.blank(replace(skeleton, offsets=rest.translations[0] * source.scale))
+        return source, replace(bvh, frame_time=1 / fps).filled(poses)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
-        return _read(scene, animation, needed)
+        yield
     except InputError as error:
         raise InputError(error.cause, path, error.line) from error
-
-
-def _read(scene: Node, animation: str | None, needed: bool) -> tuple[list[str], Bvh]:
-    humanoid = next((node for node in scene.walk() if node.kind == "Humanoid"), scene)
-    joints, parents = _joints(humanoid)
-    centres = np.array([own.numbers("center", 3, (0, 0, 0))[0] for own in joints])
-    offsets = centres - np.vstack([centres, np.zeros(3)])[parents]
-    names = [" ".join((own.fields.get("name") or own.name or "joint").split()) for own in joints]
-    skeleton = Skeleton(tuple(distinct(names)), np.array(parents), offsets, np.zeros_like(offsets))
-    turns = [_turns(own.numbers("rotation", 4, (0, 0, 1, 0)))[0] for own in joints]
-    shifts = [own.numbers("translation", 3, (0, 0, 0))[0] for own in joints]
-    rest = Pose.of(np.array(turns)[None], (offsets + shifts)[None])
-
-    timers, motions = _timers(scene, joints), [n for n in scene.walk() if n.kind == "Motion"]
-    listed = distinct(
-        [*timers, *(own.fields.get("name") or own.name or "motion" for own in motions)]
-    )
-    poses, fps = rest[:0], FPS
-    if (index := chosen(listed, animation, needed)) is not None and index < len(timers):
-        poses = _interpolated(rest, offsets, *list(timers.values())[index])
-    elif index is not None:
-        poses, fps = _captured(rest, skeleton, motions[index - len(timers)])
-
-    scale = humanoid.numbers("scale", 3, (1, 1, 1))[0]
-    if not scale.min() > 0.999 * scale.max() > 0:
-        raise InputError("the humanoid's scale must be the same on all axes", line=humanoid.line)
-    poses.translations[:] *= scale[0]
-    bvh = Bvh.blank(replace(skeleton, offsets=rest.translations[0] * scale[0]))
-    return listed, replace(bvh, frame_time=1 / fps).filled(poses)
 
 
 def _joints(humanoid: Node) -> tuple[list[Node], list[int]]:
@@ -79,92 +177,47 @@ def _joints(humanoid: Node) -> tuple[list[Node], list[int]]:
     return joints, parents
 
 
-def _timers(scene: Node, joints: list[Node]) -> dict[str, tuple[Node, _Drives]]:
-    """Return each TimeSensor that drives joints, by name."""
-    named = {node.name: node for node in scene.walk() if node.name}
-    places = {joint.name: index for index, joint in enumerate(joints) if joint.name}
-    routes = [node.fields for node in scene.walk() if node.kind == "ROUTE"]
-    drives: dict[str, _Drives] = defaultdict(list)
-    for route in routes:
-        source, key = (
-            named.get(route.get("fromNode", "")),
-            route.get("toField", "").removeprefix("set_"),
-        )
-        if source and route.get("toNode") in places and source.kind == _DRIVERS.get(key):
-            drives[source.name].append((source, places[route["toNode"]], key))
-    found: dict[str, tuple[Node, _Drives]] = {}
-    for route in routes:
-        timer = named.get(route.get("fromNode", ""))
-        if timer and timer.kind == "TimeSensor" and route.get("toNode") in drives:
-            found.setdefault(timer.name, (timer, []))[1].extend(drives[route["toNode"]])
-    return found
+def _name(node: Node) -> str:
+    return " ".join((node.fields.get("name") or node.name or node.kind.lower()).split())
 
 
-def _interpolated(rest: Pose, offsets: Floats, timer: Node, drives: _Drives) -> Pose:
-    duration = float(timer.numbers("cycleInterval", 1, (1,))[0, 0])
-    poses = _held(rest, round(duration * FPS) + 1, timer)
-    fractions = np.linspace(0.0, 1.0, len(poses))
-    for source, joint, key in drives:
-        keys, values = (
-            source.numbers("key", 1)[:, 0],
-            source.numbers("keyValue", 3 + (key == "rotation")),
-        )
-        if len(keys) > len(values) or (np.diff(keys) < 0).any():
-            raise InputError(
-                f"{source.name!r} needs rising keys, each with a value", line=source.line
+def _centres(joints: Sequence[Node]) -> Floats:
+    return np.array([own.numbers("center", 3, (0, 0, 0))[0] for own in joints])
+
+
+def _offsets(joints: Sequence[Node], parents: Iterable[int]) -> Floats:
+    centres = _centres(joints)
+    return np.asarray(centres - np.vstack([centres, np.zeros(3)])[list(parents)])
+
+
+def _xml_with(text: bytes, unnamed: Sequence[tuple[int, str]], nodes: Sequence[Element]) -> bytes:
+    """Give some nodes, known by where they begin, a name, and add others to the scene."""
+    edited = bytearray(text)
+    end = text.rindex(b"</Scene")
+    edited[end:end] = b"".join(tostring(node) + b"\n" for node in nodes)
+    for at, name in sorted(unnamed, reverse=True):
+        at += len(text[at : at + 200].replace(b"/", b" ").replace(b">", b" ").split()[0])
+        edited[at:at] = f" DEF='{name}'".encode()
+    return bytes(edited)
+
+
+def _classic_with(text: str, unnamed: Sequence[tuple[int, str]], nodes: Sequence[Element]) -> str:
+    """Do the same in VRML's syntax."""
+    for at, name in sorted(unnamed, reverse=True):
+        text = f"{text[:at]}DEF {name} {text[at:]}"
+    lines = [text]
+    for node in nodes:
+        if node.tag == "ROUTE":
+            lines.append("ROUTE {fromNode}.{fromField} TO {toNode}.{toField}".format(**node.attrib))
+        elif node.tag == "WorldInfo":
+            lines.append(
+                f"WorldInfo {{ title {quoted(node.attrib['title'])} info {node.get('info')} }}"
             )
-        if key == "rotation":
-            poses.rotations[:, joint] = interpolate(
-                keys, _turns(values)[:, None], "LINEAR", fractions
-            )
+        elif node.tag == "TimeSensor":
+            fields = "cycleInterval {cycleInterval} loop {loop}".format(**node.attrib)
+            fields = fields.replace("true", "TRUE").replace("false", "FALSE")
+            lines.append(f"DEF {node.get('DEF')} TimeSensor {{ {fields} }}")
         else:
-            shifts = interpolate(keys, values[:, None], "LINEAR", fractions)
-            poses.translations[:, joint] = offsets[joint] + shifts
-    return poses
-
-
-def _captured(rest: Pose, skeleton: Skeleton, motion: Node) -> tuple[Pose, float]:
-    """A motion has BVH's channels, with angles in degrees."""
-    groups: list[list[str]] = []
-    for word in motion.fields.get("channels", "").replace(",", " ").split():
-        if word.isdecimal():
-            groups.append([])
-        elif groups and word in POSITIONS + ROTATIONS and word not in groups[-1]:
-            groups[-1].append(word)
-        else:
-            raise InputError(f"the motion has the channel {word[:40]!r}", line=motion.line)
-    names = motion.fields.get("joints", "").replace(",", " ").replace('"', " ").split()
-    step = float(motion.numbers("frameDuration", 1, (0.1,))[0, 0])
-    if len(names) != len(groups) or not any(groups) or not 1e-4 <= step <= 10:
-        cause = "a motion needs channels for each of its joints, and a frameDuration"
-        raise InputError(cause, line=motion.line)
-    values = motion.numbers("values", sum(map(len, groups)))
-    poses, columns = _held(rest, len(values), motion), iter(values.T)
-    known = {_plain(name): joint for joint, name in enumerate(skeleton.names)}
-    for name, group in zip(names, groups, strict=True):
-        own = {channel: next(columns) for channel in group}
-        if name == "IGNORED":
-            continue
-        joint = known[_plain(name)] if _plain(name) in known else skeleton.index(name)
-        if turns := [channel for channel in group if channel in ROTATIONS]:
-            angles = np.radians([own[channel] for channel in turns]).T
-            poses.rotations[:, joint] = rot.from_euler("".join(c[0] for c in turns), angles)
-        for channel in own.keys() & POSITIONS:
-            poses.translations[:, joint, POSITIONS.index(channel)] = own[channel]
-    return poses, 1 / step
-
-
-def _held(rest: Pose, count: int, source: Node) -> Pose:
-    if not 0 < count <= (most := math.floor(MAX_JOINT_FRAMES / rest.data.shape[1])):
-        raise InputError(f"an animation has 1 to {most:,} frames, not {count:,}", line=source.line)
-    return rest[np.zeros(count, dtype=int)]
-
-
-def _plain(name: str) -> str:
-    """The root is HumanoidRoot in one version and humanoid_root in the other."""
-    return name.replace("_", "").lower()
-
-
-def _turns(values: Floats) -> Floats:
-    """Return quaternions for (N, 4) axes and angles."""
-    return rot.about(rot.unit(values[:, :3]), values[:, 3] * values[:, :3].any(axis=1))
+            fields = "key [ {key} ] keyValue [ {keyValue} ]".format(**node.attrib)
+            lines.append(f"DEF {node.get('DEF')} {node.tag} {{ {fields} }}")
+    return "\n".join([*lines, ""])

@@ -9,11 +9,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from cosim.arrays import Floats
+from cosim.body import rotations as rot
 from cosim.errors import InputError
-from cosim.files import read_text
-from cosim.xml import line_of, name_of, read_xml
+from cosim.files import read_bytes, read_text
+from cosim.xml import line_of, name_of, parse_xml, start_of
 
-MAX_BYTES, MAX_DEPTH = 16_000_000, 200
+MAX_BYTES, MAX_DEPTH = 32_000_000, 200
+_ROOMIER = 8  # than other XML: meshes are large and skeletons deep
 _TOKEN = re.compile(r'#[^\n]*|"(?:[^"\\]++|\\.)*+"?|[{}\[\]]|[^\s,{}\[\]"#]+|\n', re.DOTALL)
 _VALUE = re.compile(r'["+\-.\d]|(TRUE|FALSE)$')
 _DECLARATIONS = ("ProtoDeclare", "ExternProtoDeclare")
@@ -28,7 +30,8 @@ class Node:
         name: What DEF calls it, or "".
         line: Where it begins.
         fields: Its plain values, as text.
-        children: The nodes in all its fields, but for those that are only named by USE.
+        children: The nodes in all its fields. One that is only named is a "USE" with that "name".
+        at: Where it begins in the text.
     """
 
     kind: str
@@ -36,6 +39,7 @@ class Node:
     line: int | None = None
     fields: dict[str, str] = field(default_factory=dict)
     children: list["Node"] = field(default_factory=list)
+    at: int = 0
 
     def walk(self) -> Iterator["Node"]:
         """Yield itself and all below it, depth first."""
@@ -43,6 +47,16 @@ class Node:
         while stack:
             yield (node := stack.pop())
             stack += node.children[::-1]
+
+    def fielded(self) -> Iterator["Node"]:
+        """Yield its children, and those in the fields of a prototype's instance."""
+        for child in self.children:
+            yield from child.children if child.kind == "fieldValue" else [child]
+
+    def turns(self, key: str) -> Floats:
+        """Return a field of axes and angles as (N, 4) quaternions."""
+        values = self.numbers(key, 4, (0, 0, 1, 0))
+        return rot.about(rot.unit(values[:, :3]), values[:, 3] * values[:, :3].any(axis=1))
 
     def numbers(self, key: str, width: int, default: tuple[float, ...] = ()) -> Floats:
         """Return a field as (N, width) numbers."""
@@ -57,41 +71,52 @@ class Node:
         raise InputError(f"the {what} needs finite numbers in sets of {width}", line=self.line)
 
 
-def read_scene(path: Path) -> Node:
-    """Return the scene. Each route is a node "ROUTE" with the XML encoding's four fields."""
+def read_scene(path: Path) -> tuple[bytes | str, Node]:
+    """Return the content and the scene. A route is a node with the XML encoding's four fields."""
     if path.suffix.lower() == ".x3d":
-        return Node("Scene", children=_from_xml(read_xml(path)))
-    return _from_classic(read_text(path, MAX_BYTES), path)
+        data = read_bytes(path, MAX_BYTES)
+        return data, Node("Scene", children=_from_xml(parse_xml(data, path, _ROOMIER)))
+    text = read_text(path, MAX_BYTES)
+    return text, _from_classic(text, path)
 
 
 def _from_xml(parent: Element) -> list[Node]:
     nodes = []
     for element in parent:
         kind, fields = name_of(element), dict(element.attrib)
-        if kind in _DECLARATIONS or "USE" in fields:
+        if kind in _DECLARATIONS:
             continue
-        if kind == "ProtoInstance":
+        if "USE" in fields:
+            kind, fields = "USE", {"name": fields["USE"]}
+        elif kind == "ProtoInstance":
             given = (own.attrib for own in element if name_of(own) == "fieldValue")
             kind, fields = (
                 fields.get("name", ""),
                 {a.get("name", ""): a.get("value", "") for a in given},
             )
         name, below = element.get("DEF", ""), _from_xml(element)
-        nodes.append(Node(kind.removeprefix("HAnim"), name, line_of(element), fields, below))
+        nodes.append(
+            Node(
+                kind.removeprefix("HAnim"), name, line_of(element), fields, below, start_of(element)
+            )
+        )
     return nodes
 
 
 def _from_classic(text: str, path: Path) -> Node:
     tokens, line = [], 1
-    for token in _TOKEN.findall(text):
-        tokens += [(token, line)] * (token[0] not in "#\n")
-        line += token.count("\n")
-    words, stack, at = [*(own for own, _ in tokens), *[""] * 4], [Node("Scene")], 0
+    for token in _TOKEN.finditer(text):
+        tokens += [(token[0], line, token.start())] * (token[0][0] not in "#\n")
+        line += token[0].count("\n")
+    words, stack, at = [*(own for own, *_ in tokens), *[""] * 4], [Node("Scene")], 0
     name = ""
     while at < len(tokens):
-        (word, line), node, at = tokens[at], stack[-1], at + 1
-        if word in ("DEF", "USE"):
-            name, at = words[at] * (word == "DEF"), at + 1
+        (word, line, start), node, at = tokens[at], stack[-1], at + 1
+        if word == "DEF":
+            name, at = words[at], at + 1
+        elif word == "USE":
+            node.children.append(Node(word, "", line, {"name": words[at]}))
+            at += 1
         elif word == "ROUTE":
             ends = (*words[at].rpartition(".")[::2], *words[at + 2].rpartition(".")[::2])
             keys = ("fromNode", "fromField", "toNode", "toField")
@@ -101,7 +126,7 @@ def _from_classic(text: str, path: Path) -> Node:
             at = _after(words, at + 1)
             at = _after(words, at) if word == "PROTO" else at
         elif words[at] == "{":
-            stack.append(Node(word.removeprefix("HAnim"), name, line))
+            stack.append(Node(word.removeprefix("HAnim"), name, line, at=start))
             node.children.append(stack[-1])
             name, at = "", at + 1
         elif word == "}":

@@ -46,6 +46,9 @@ def run(
     address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Spread the actors over this Ray cluster.")
     ] = None,
+    format: Annotated[
+        str, Option(metavar="bvh|glb|x3d", help="Of the motion. GLB and X3D hold the scene too.")
+    ] = "bvh",
     film: Film = None,
 ) -> None:
     """Simulate a scenario, and write its motion, events, trace and page."""
@@ -64,7 +67,7 @@ def run(
         check_film(film, out)
     if loaded.placement != "inline":
         print("Starting Ray actors.", file=sys.stderr)
-    result = run_into(loaded, out, overwrite)
+    result = run_into(loaded, out, overwrite, format.lower())
     if result.actors:
         report.print_actors(result)
     print(*tell(result), sep="\n")
@@ -123,6 +126,9 @@ def react(
     extend: Annotated[
         bool, Option("--extend", help="Hold the last frame until the body has recovered.")
     ] = False,
+    markers: Annotated[
+        Path | None, Option(metavar="FILE", help="Also list the events in a .csv.")
+    ] = None,
     placement: Placement = None,
     film: Film = None,
     rig: hints.File = None,
@@ -165,6 +171,7 @@ def react(
         "pins": pin or (),
         "additive": additive,
         "root_motion": root_motion,
+        "markers": markers,
     }
     if "" in variants:
         results = {"": react_to(character, variants[""], out, **options)}

@@ -73,9 +73,15 @@ def print_inspection(found: Mapping[str, Any]) -> None:
     print(f"{found['joints']} joints, about {found['stature']:.2f} m tall")
     print(f"{found['frames']} frames at {found['fps']:g} a second{calibration}")
     print(f"1 unit = {found['metres_per_unit']:g} m, {found['up'].upper()} up")
+    neutral = "the zero pose" if found["neutral"] == "zero" else f"frame {found['neutral']}"
+    print(f"It starts facing {found['facing']}, and its neutral pose is {neutral}")
     print("Roles:")
     for role, joint in found["roles"].items():
-        print(f"  {role:<15} {joint}")
+        hinge = f", flexing about {found['hinges'][role]}" if role in found["hinges"] else ""
+        print(f"  {role:<15} {joint}{hinge}")
+    for title, key in (("Joints with limits", "limits"), ("H-Anim sites", "landmarks")):
+        if found[key]:
+            print(f"{title}: {', '.join(found[key])}")
     print(f"Sites: {', '.join(found['sites'])}")
     print(f"Animations: {', '.join(found['animations']) or 'none'}")
 

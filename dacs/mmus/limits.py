@@ -1,17 +1,31 @@
-"""Keeps arms within their ranges when several reflexes, IK and keep-out have all had a say."""
+"""Keeps joints within their ranges when several reflexes, IK and keep-out have all had a say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from cosim.arrays import Floats, Mask, Record, Records
 from cosim.body import arm as arms
+from cosim.body import rotations as rot
 from cosim.body.arm import ELBOW, FREEDOMS, Posture
 from cosim.body.arm_limits import SHOULDER_STOPS, shoulder_excess
 from cosim.body.pose import Pose
-from cosim.body.scalar import clamp, dot, from_rotvec, mul, quat, scale, store, to_rotvec, vec
+from cosim.body.scalar import (
+    clamp,
+    dot,
+    from_rotvec,
+    inverse,
+    mul,
+    quat,
+    rotate,
+    scale,
+    store,
+    to_rotvec,
+    vec,
+)
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
+from cosim.formats.figures import Limit
 from cosim.jit import helper, kernel
 from dacs.nodes.node import PostureEffector
 from dacs.runtime.system import NervousSystem
@@ -19,11 +33,16 @@ from dacs.runtime.system import NervousSystem
 _SLACK = 5e-4  # [rad]
 
 
-class ArmLimits:
-    """A solver for avatars whose reflexes act. What the plan itself asks for is always allowed."""
+class Limits:
+    """A solver for avatars whose reflexes act. What the plan itself asks for is always allowed.
 
-    def __init__(self, system: NervousSystem) -> None:
-        self._system = system
+    Args:
+        system: Their nervous system.
+        given: What their file allows some joints, beside the ranges of the arms.
+    """
+
+    def __init__(self, system: NervousSystem, given: Mapping[int, Limit]) -> None:
+        self._system, self._given = system, given
         # An arm's own effector keeps to the ranges by itself.
         self._names = [own.name for own in system.cells if isinstance(own.node, PostureEffector)]
 
@@ -37,6 +56,25 @@ class ArmLimits:
                 _mark(system.board.outputs[name], rows)
             worlds = (rig.to_world(pose).data, system.planned.data)
             _limit(rig.arms, rows, *worlds, pose.data, np.empty(FREEDOMS))
+        if acted and system.planned is not None:
+            for joint, limit in self._given.items():
+                above = rig.skeleton.parents[joint]
+                if above >= 0:
+                    planned = system.planned.rotations[:, [above, joint]].swapaxes(0, 1)
+                    turns = rot.multiply(rot.inverse(planned[0]), planned[1])
+                    _clamp(*limit, turns, pose.data[:, joint])
+
+
+@kernel
+def _clamp(frame: Floats, low: Floats, high: Floats, planned: Floats, local: Floats) -> None:
+    for row in range(len(local)):
+        x, y, z = now = rotate(inverse(quat(frame)), to_rotvec(quat(local[row])))
+        given = rotate(inverse(quat(frame)), to_rotvec(quat(planned[row])))
+        x = clamp(x, min(low[0], given[0] - _SLACK), max(high[0], given[0] + _SLACK))
+        y = clamp(y, min(low[1], given[1] - _SLACK), max(high[1], given[1] + _SLACK))
+        z = clamp(z, min(low[2], given[2] - _SLACK), max(high[2], given[2] + _SLACK))
+        if (x, y, z) != now:
+            store(local[row], from_rotvec(rotate(quat(frame), (x, y, z))))
 
 
 @kernel

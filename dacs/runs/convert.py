@@ -12,8 +12,9 @@ from cosim.body.roles import NotHumanoidError
 from cosim.errors import InputError, InputWarning
 from cosim.files import replacing
 from cosim.formats.bvh import Bvh
-from cosim.formats.sources import GLTF, read_source
-from dacs.runs.export import Motions, check_target, write_figure, write_motions
+from cosim.formats.figures import GLTF, X3D, Figure, Timing
+from cosim.formats.sources import Source, read_source
+from dacs.runs.export import check_target, write_figures, write_motions
 from dacs.runs.onto import onto as moved_onto
 from dacs.scenario.scenario import MAX_JOINT_FRAMES
 
@@ -31,7 +32,7 @@ def convert(
     Args:
         file: A BVH, glTF or H-Anim file.
         out: A BVH file, in the input's units, glTF or X3D. A body with no mesh gets a mannequin.
-        fps: The frames a second to write. From glTF to glTF, it comes as one more animation.
+        fps: The frames a second to write. Within glTF or X3D, it comes as one more animation.
         animation: Which of several to take.
         onto: A character to put the motion on, and to write. Both must be humanoids.
     """
@@ -42,29 +43,32 @@ def convert(
             motion = moved.bvh if fps is None else _resampled(moved.bvh, fps)
             write_motions(draft, moved, {animation or source.stem: (motion, {})})
         return
-    repacks = fps is None and {source.suffix.lower(), target.suffix.lower()} <= {*GLTF}
-    gltf, bvh, names = read_source(source, animation, needed=not repacks)
+    endings = {source.suffix.lower(), target.suffix.lower()}
+    repacks = fps is None and (endings <= {*GLTF} or (len(endings) == 1 and endings <= {*X3D}))
+    document, bvh, names = found = read_source(source, animation, needed=not repacks)
     played = animation or (names[0] if len(names) == 1 else source.stem)
     motion = bvh if fps is None else _resampled(bvh, fps)
     with replacing(check_target(target, source)) as draft:
         if target.suffix.lower() == ".bvh":
             motion.write(draft)
-        elif gltf and target.suffix.lower() in GLTF:
-            more: Motions = {} if repacks else {f"{played}_{motion.fps:g}fps": (motion, {})}
-            gltf.with_animations(more).file.write(draft)
+        elif document and document.holds(target):
+            document.write(draft, {} if repacks else {f"{played}_{motion.fps:g}fps": (motion, {})})
         else:
-            _dress(source, animation, draft, played, motion)
+            _write_new(draft, found, source, played, motion)
 
 
-def _dress(source: Path, animation: str | None, draft: Path, name: str, motion: Bvh) -> None:
+def _write_new(draft: Path, source: Source, path: Path, name: str, motion: Bvh) -> None:
     try:
-        character = Character.read(source, animation=animation)
+        character = Character.recognise(source, path)
     except NotHumanoidError as error:
-        message = (
-            f"{error.cause.partition('.')[0]}, so it is written bare, in its own unit and axes"
+        message = f"{error.cause.partition('.')[0]}, so it keeps its own unit and axes"
+        warnings.warn(f"{path}: {message}", InputWarning, stacklevel=3)
+        skeleton = motion.skeleton
+        surfaces = source.document.surfaces(skeleton) if source.document else []
+        figure = Figure(
+            "skeleton", skeleton, skeleton.zero_pose(), surfaces, {name: motion.poses()}
         )
-        warnings.warn(f"{source}: {message}", InputWarning, stacklevel=3)
-        write_figure(draft, motion.skeleton, {name: (motion, {})}, {name: motion.poses()})
+        write_figures(draft, [figure], {name: Timing(motion.fps, {})})
     else:
         write_motions(draft, character, {name: (replace(motion, rigid=character.bvh.rigid), {})})
 

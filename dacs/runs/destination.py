@@ -80,6 +80,10 @@ def _listed(folder: Path) -> list[str]:
     """Return the motion files of the run that is in a folder, if any."""
     try:
         names = json.loads((folder / "summary.json").read_text(encoding="utf-8"))["files"]
-        return [n for n in names if Path(n).name == n and Path(n).suffix in (".bvh", ".npz")]
+        return [
+            n
+            for n in names
+            if Path(n).name == n and Path(n).suffix in (".bvh", ".npz", ".glb", ".x3d")
+        ]
     except (OSError, ValueError, LookupError, TypeError):
         return []

@@ -1,57 +1,56 @@
 """The files of a run."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cosim.errors import InputError, unknown
+from dacs.runs.scenes import scene_files, write_scene
 from dacs.scenario.recording import Take
-from dacs.scenario.result import Result, event_fields
+from dacs.scenario.result import Result, event_fields, json_text
 from dacs.scenario.scenario import Scenario
 from dacs.signals import grade
 
 ARRAYS_FORMAT = 1
+FORMATS = ("bvh", "glb", "x3d")
 
 
-def file_names(scenario: Scenario) -> list[str]:
+def file_names(scenario: Scenario, format: str) -> list[str]:
     """Return the names of all files that a run of it writes."""
+    if format not in FORMATS:
+        raise InputError(unknown("format", format, FORMATS))
     motions = [_motion_file(id, avatar.count) for id, avatar in scenario.avatars.items()]
+    if format != "bvh":
+        motions = list(scene_files(scenario, format))
     return [*motions, "events.jsonl", "trace.npz", "summary.json", "index.html"]
 
 
-def write_folder(result: Result, folder: Path, failure: str | None = None) -> None:
+def write_folder(result: Result, folder: Path, format: str, failure: str | None = None) -> None:
     """Write every file of a run. `failure` says why it ended early."""
     from dacs.viewer.page import page  # slow to import
 
-    for id, avatar in result.scenario.avatars.items():
+    for name, ids in scene_files(result.scenario, format).items() if format != "bvh" else ():
+        write_scene(folder / name, result, ids)
+    for id, avatar in result.scenario.avatars.items() if format == "bvh" else ():
         takes = [result.takes[name] for name in avatar.names(id)]
         path = folder / _motion_file(id, avatar.count)
         if avatar.count == 1:
             avatar.character.animated(takes[0].motion, takes[0].rate).write(path)
         else:
             np.savez_compressed(path, **_crowd(takes))
-    events = "".join(f"{_json(event_fields(event))}\n" for event in result.events)
+    events = "".join(f"{json_text(event_fields(event))}\n" for event in result.events)
     (folder / "events.jsonl").write_text(events, encoding="utf-8")
     np.savez_compressed(folder / "trace.npz", **_trace(list(result.takes.values())))
-    summary = result.summary() | {"files": file_names(result.scenario), "failure": failure}
-    (folder / "summary.json").write_text(f"{_json(summary, 2)}\n", encoding="utf-8")
+    summary = result.summary() | {"files": file_names(result.scenario, format), "failure": failure}
+    (folder / "summary.json").write_text(f"{json_text(summary, 2)}\n", encoding="utf-8")
     (folder / "index.html").write_text(page(result), encoding="utf-8", errors="replace")
 
 
 def _motion_file(id: str, count: int) -> str:
     # An id holds no dot, so a crowd's file is never the trace.
     return f"{id}.bvh" if count == 1 else f"{id}.motion.npz"
-
-
-def _json(value: Any, indent: int | None = None) -> str:
-    def plain(other: Any) -> Any:
-        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
-
-    # JSON has no NaN or infinity, so they are read back as null.
-    strict = json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
-    return json.dumps(strict, indent=indent)
 
 
 def _crowd(takes: Sequence[Take]) -> dict[str, Any]:

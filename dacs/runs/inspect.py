@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from cosim import Character, RigHints
+from cosim.arrays import Floats
+from cosim.body.axes import hinges_of
 from cosim.body.rig import SITES
 
 
@@ -22,6 +24,15 @@ def inspect(
         "stature": round(float(rig.stature[0]), 3),
         "calibration_frame": character.calibration,
         "roles": {role: names[joint] for role, joint in rig.roles.items()},
+        "facing": _rounded(character.facing),
+        "neutral": character.neutral,
+        "hinges": {role: _rounded(axis) for role, axis in hinges_of(rig).items()},
+        "limits": [names[joint] for joint in character.limits],
         "sites": list(SITES),
+        "landmarks": list(character.document.landmarks if character.document else ()),
         "animations": list(character.animations),
     }
+
+
+def _rounded(axis: Floats) -> list[float]:
+    return [round(value, 3) + 0.0 for value in axis.tolist()]

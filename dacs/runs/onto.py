@@ -14,5 +14,5 @@ def onto(source: Character, target: Character | str | Path) -> Character:
     # A calibration frame becomes a copy of the next, so that times stay as they were.
     rows = [0] * source.calibration + list(range(len(frames)))
     bvh = body.animated(frames[rows], source.bvh.fps)
-    gltf = body.gltf and replace(body.gltf, animation=None)
-    return replace(body, bvh=bvh, frames=body.frames_of(bvh), calibration=False, gltf=gltf)
+    document = body.document and replace(body.document, animation=None)
+    return replace(body, bvh=bvh, frames=body.frames_of(bvh), calibration=False, document=document)

@@ -21,10 +21,11 @@ from dacs.anatomy.standard import PROTECTIVE, standard_body
 from dacs.effectors.balance import BalanceEffector
 from dacs.mmus.directives import Pin
 from dacs.runs.export import check_target, write_motions
+from dacs.runs.markers import markers_of, write_markers
 from dacs.runs.throws import Throw
 from dacs.runtime.stimuli import Heat, Touch
 from dacs.runtime.wiring import Latency
-from dacs.scenario.result import Result, event_fields, play
+from dacs.scenario.result import Result, play
 from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
 
 LEAST_RATE = 100
@@ -47,6 +48,7 @@ def react(
     pins: Sequence[str] = (),
     additive: bool = False,
     root_motion: str = "rejoin",
+    markers: str | Path | None = None,
 ) -> Result:
     """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
 
@@ -54,9 +56,8 @@ def react(
         clip: A character's file. One of at most two frames is a pose, held until the body has
             recovered. One that walks in place is simulated as if it went along.
         stimuli: The touches, sounds and throws, timed from the file's first frame.
-        out: The BVH file to write, with the input's skeleton, channels, units and frame rate.
-
-            A glTF output is the input's file, or a mannequin, with one more animation.
+        out: The file to write, with the input's skeleton, channels, units and frame rate. In the
+            input's own format, it is the input with one more animation.
         loop: How many times to play the clip, each going on from where the last ended.
         extend: Hold the last frame until the body has recovered.
         reflexes: The families that may act.
@@ -66,6 +67,7 @@ def react(
         pins: Sites that keep to the clip.
         additive: Write only the offsets: each joint's turn and shift from the clip.
         root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
+        markers: A CSV file to write the events to, by the output's frames.
 
     Returns:
         The simulation, at 100 frames a second or more. Its one avatar is "clip".
@@ -96,12 +98,15 @@ def react(
     )
     with ExitStack() as stack:
         draft = None if out is None else stack.enter_context(_draft(out, character, additive))
+        listed = markers and stack.enter_context(replacing(_csv(Path(markers))))
         result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
         if result.errors:
             raise RunError(result.errors[0].details["message"])
         bvh, moving = _motion(character, result, loop, additive, bool(stimuli))
         if draft is not None:
-            write_motions(draft, character, {_name(character): (bvh, _markers(result))})
+            write_motions(draft, character, {_name(character): (bvh, markers_of(result))})
+        if listed:
+            write_markers(listed, result, fps)
     if stimuli and "spontaneous" not in reflexes:
         _warn_if_cut_off(result, moving)
     return result
@@ -119,12 +124,14 @@ def react_each(
     character = clip if isinstance(clip, Character) else Character.read(clip)
     if Path(out).suffix.lower() == ".bvh":
         raise InputError("several reactions need a glTF or X3D file to hold them", Path(out))
+    if options.get("markers"):
+        raise InputError("several reactions keep their markers in their own animations")
     results, motions = {}, {}
     with _draft(out, character, options.get("additive", False)) as draft:
         for name, stimuli in variants.items():
             results[name] = result = react(character, stimuli, loop=loop, **options)
             bvh = _motion(character, result, loop, False, bool(stimuli))[0]
-            motions[_name(character, name)] = (bvh, _markers(result))
+            motions[_name(character, name)] = (bvh, markers_of(result))
         write_motions(draft, character, motions)
     return results
 
@@ -168,13 +175,14 @@ def _draft(out: str | Path, character: Character, additive: bool) -> AbstractCon
 
 
 def _name(character: Character, variant: str = "reaction") -> str:
-    gltf = character.gltf
-    played = [gltf.animations[gltf.animation]] if gltf and gltf.animation is not None else []
-    return "_".join([*played, variant])
+    played = character.document and character.document.animation
+    return f"{played}_{variant}" if played else variant
 
 
-def _markers(result: Result) -> dict[str, Any]:
-    return {"markers": [event_fields(e) for e in result.events if e.type != "start"]}
+def _csv(path: Path) -> Path:
+    if path.suffix.lower() != ".csv":
+        raise InputError("the name of a file of markers must end in .csv", path)
+    return path
 
 
 def _motion(

@@ -19,6 +19,7 @@ def run(
     *,
     overrides: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    format: str = "bvh",
 ) -> Result:
     """Run a scenario to its end.
 
@@ -27,6 +28,7 @@ def run(
         out: The folder for its files; by default none are written.
         overrides: Values to change in the file, such as `{"scene.burner.temperature": 60}`.
         overwrite: Whether results that are in `out` may be replaced.
+        format: Of the motion's files: "bvh", or "glb" or "x3d" with the scene.
 
     Raises:
         InputError: The scenario or the folder cannot be used.
@@ -37,21 +39,21 @@ def run(
         scenario = load_scenario(scenario, overrides)
     elif overrides:
         raise InputError("overrides change a file; use dataclasses.replace on a Scenario")
-    return play(scenario) if out is None else run_into(scenario, Path(out), overwrite)
+    return play(scenario) if out is None else run_into(scenario, Path(out), overwrite, format)
 
 
-def run_into(scenario: Scenario, out: Path | None, overwrite: bool) -> Result:
+def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str = "bvh") -> Result:
     """Run a scenario and write its files, by default to a new `runs/<name>-NNN`."""
-    with destination(out, scenario.name, file_names(scenario), overwrite) as place:
+    with destination(out, scenario.name, file_names(scenario, format), overwrite) as place:
         try:
             result = play(scenario)
         except RunFailed as failure:
             if failure.result is None or place.earlier:
                 raise
-            write_folder(failure.result, place.draft, str(failure))
+            write_folder(failure.result, place.draft, format, str(failure))
             place.publish()
             cause = f"{failure}; the frames before that are in {place.folder}"
             raise RunFailed(cause, replace(failure.result, folder=place.folder)) from failure
-        write_folder(result, place.draft)
+        write_folder(result, place.draft, format)
         place.publish()
         return replace(result, folder=place.folder)

@@ -10,7 +10,7 @@ from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
 from dacs.anatomy.standard import FAMILIES
 from dacs.mmus.directives import Retreat, Wired
-from dacs.mmus.limits import ArmLimits
+from dacs.mmus.limits import Limits
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
 from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
@@ -61,7 +61,7 @@ class Batch:
             id for id in scenario.sources() if id not in (*families, *(own.id for own in plan))
         ]
         elsewhere += [id for id, step in steps.items() if self.rows_of(step.avatar) == []]
-        limits = [ArmLimits(self.system)] if self.system else []
+        limits = [Limits(self.system, each[0].character.limits)] if self.system else []
         injuries = [Injuries(each[0].injuries)] if each[0].injuries else []
         self.cosim = CoSimulator(
             rig,
@@ -115,4 +115,7 @@ def _alike(a: Avatar, b: Avatar) -> bool:
     first, second = (
         (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
     )
-    return first == second and a.character.rig.matches(b.character.rig)
+    limits = a.character.limits is b.character.limits or not (
+        a.character.limits or b.character.limits
+    )
+    return first == second and limits and a.character.rig.matches(b.character.rig)

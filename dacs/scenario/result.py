@@ -1,5 +1,6 @@
 """Running a scenario to its end."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -96,6 +97,17 @@ def event_fields(event: Event) -> dict[str, Any]:
     time = round(event.time or 0.0, 9)
     own = {"time": time, "avatar": event.avatar, "type": event.type, "source": event.source}
     return own | {f"{key}_" if key in own else key: value for key, value in event.details.items()}
+
+
+def json_text(value: Any, indent: int | None = None) -> str:
+    """Return JSON for plain values and arrays."""
+
+    def plain(other: Any) -> Any:
+        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
+
+    # JSON has no NaN or infinity, so they are read back as null.
+    strict = json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+    return json.dumps(strict, indent=indent)
 
 
 class RunFailed(RunError):  # noqa: N818

@@ -38,7 +38,7 @@ _SPINE = {"pelvis": 0.06, "abdomen": 0.33, "ribs": 0.58, "chest": 0.82}
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """A part of the figure as it is in the rig's stance.
+    """A part of a figure at rest, which for a mannequin is the rig's stance.
 
     Attributes:
         mesh: Its surface in the world.
@@ -55,7 +55,7 @@ class Piece:
     site: str | None = None
 
     def posed(self, moves: Floats) -> Mesh:
-        """Return it after (J, 7) moves of the joints, away from the stance."""
+        """Return it after (J, 7) moves of the joints, away from rest."""
         own = moves[self.joints][:, None]
         points = rot.rotate(own[..., :4], self.mesh.vertices) + own[..., 4:]
         return Mesh(np.einsum("vk,kvi->vi", self.weights, points), self.mesh.faces)
@@ -67,6 +67,7 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     pieces = [body.trunk(_HIPS, TROUSERS), body.trunk(_TORSO, SHIRT), body.head()]
     pieces += [body.limb(name) for name in SEGMENTS if _kind(name) in _LIMBS]
     pieces += [body.limb(f"{side}_upper_arm", SHIRT, _SLEEVE) for side in SIDES]
+    pieces += [body.collar(side) for side in SIDES]
     pieces += [body.toes(s, rig.roles[f"{s}_toe"]) for s in SIDES if f"{s}_toe" in rig.roles]
     return (
         pieces
@@ -75,11 +76,10 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     )
 
 
-def moves_from_stance(rig: Rig, world: Floats) -> Floats:
-    """Return the (F, J, 7) moves that take each joint from the stance to (F, J, 7) world poses."""
-    stance = rig.to_world(rig.stance).data[0]
-    turns = rot.multiply(world[..., :4], rot.inverse(stance[:, :4]))
-    return np.concatenate([turns, world[..., 4:] - rot.rotate(turns, stance[:, 4:])], axis=-1)
+def moves_from(rest: Floats, world: Floats) -> Floats:
+    """Return the (F, J, 7) moves of each joint from a (J, 7) world pose to (F, J, 7) others."""
+    turns = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
+    return np.concatenate([turns, world[..., 4:] - rot.rotate(turns, rest[:, 4:])], axis=-1)
 
 
 def _kind(segment: str) -> str:
@@ -99,7 +99,7 @@ class _Body:
         self.frame = dict(zip(SEGMENTS, frames, strict=True))
         self.joint = dict(zip(SEGMENTS, segments["joint"].tolist(), strict=True))
         self.radius = dict(zip(SEGMENTS, segments["radius"].tolist(), strict=True))
-        self.stature = float(rig.stature[0])
+        self.stature, self.parents = float(rig.stature[0]), rig.skeleton.parents
 
     def limb(
         self, name: str, colour: Colour | None = None, profile: Profile | None = None
@@ -111,6 +111,18 @@ class _Body:
             thumb = rounded([(-0.42 * length, *[0.5 * size] * 2, 0), (0, *[0.8 * size] * 2, 0)])
             mesh = join(mesh, thumb.moved(rot.about(rot.LEFT, -0.6), (0, 0.8 * length, 0.9 * size)))
         return self.rigid(name, self.on_bone(name, mesh), colour or own_colour)
+
+    def collar(self, side: str) -> Piece:
+        """It lies inside the shirt, and keeps a shoulder that rises joined to the chest."""
+        shoulder, size = self.start[f"{side}_upper_arm"], self.radius[f"{side}_upper_arm"]
+        way = shoulder - 0.5 * (self.start["chest"] + self.end["chest"])
+        mesh = rounded([(0, size, size, 0), (float(np.linalg.norm(way)), size, size, 0)])
+        outer = np.clip(mesh.vertices[:, 1:2] / np.linalg.norm(way), 0, 1)
+        joints = [self.joint["chest"], self.joint[f"{side}_upper_arm"]]
+        mesh = mesh.moved(rot.arc(rot.UP, way), shoulder - way)
+        return Piece(
+            mesh, SHIRT, [joints[0], int(self.parents[joints[1]])], np.hstack([1 - outer, outer])
+        )
 
     def toes(self, side: str, joint: int) -> Piece:
         size, name = self.radius[f"{side}_foot"], f"{side}_foot"

@@ -101,6 +101,7 @@ def _add_piece(scene: viser.SceneApi, name: str, piece: Piece) -> _Body:
         bone_wxyzs=np.tile(rot.IDENTITY, (len(piece.joints), 1)),
         bone_positions=np.zeros((len(piece.joints), 3)),
         skin_weights=piece.weights,
+        side="double",
         receive_shadow=False,
     )
     return _Body(handle, list(handle.bones))

@@ -11,8 +11,9 @@ from cosim.body.pose import Pose
 from dacs.scenario.recording import Take
 from dacs.scenario.result import Result
 from dacs.signals import grade
-from dacs.viewer.figure import Colour, Piece, mannequin, moves_from_stance
+from dacs.viewer.figure import Colour, Piece, moves_from
 from dacs.viewer.meshes import Mesh, solid_mesh
+from dacs.viewer.skin import pieces_of
 
 MOST_FIGURES = 12
 ZONE_COLOURS: tuple[Colour, ...] = ((52, 168, 96), (248, 196, 32), (228, 40, 36))
@@ -26,8 +27,8 @@ class Figure:
 
     Attributes:
         take: Its part of the run.
-        pieces: Its mannequin.
-        moves: (K, J, 7) how its joints have moved from the stance.
+        pieces: Its own mesh, or a mannequin.
+        moves: (K, J, 7) how its joints have moved from their rest.
         zones: (K,) for each sensed site, the highest zone since the frame shown before.
     """
 
@@ -82,8 +83,8 @@ class Stage:
         self.toward = rot.rotate(rot.about(rot.UP, heading), rot.unit((0.85 * side, 0.3, 0.5)))
 
     def prop_colour(self, prop: int, index: int) -> Colour:
-        """Return an object's colour in one of the frames shown: hot things glow."""
-        return _colour(self.solids[index, prop], self.times[index])
+        """Return an object's colour in one of the frames shown."""
+        return colour_of(self.solids[index, prop], self.times[index])
 
 
 def _figure(take: Take, frames: Ints, reach: int) -> Figure:
@@ -93,10 +94,12 @@ def _figure(take: Take, frames: Ints, reach: int) -> Figure:
         own = [take.intensities[name] for name, s in take.sensors.items() if s.site == site]
         zones[site] = grade(np.max(own, axis=0)[recent].max(axis=1))
     world = rig.to_world(Pose(take.motion.data[frames]))
-    return Figure(take, mannequin(rig, zones), moves_from_stance(rig, world.data), zones)
+    pieces, rest = pieces_of(take.character, zones)
+    return Figure(take, pieces, moves_from(rest, world.data), zones)
 
 
-def _colour(solid: Record, time: float) -> Colour:
+def colour_of(solid: Record, time: float) -> Colour:
+    """Return an object's colour at a time [s]: hot things glow."""
     if solid["temperature"] <= _GLOW[0, 0] and not solid["heat_radius"] + solid["heat_falloff"]:
         return _COLD
     if time < solid["heat_from"]:

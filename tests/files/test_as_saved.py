@@ -98,3 +98,42 @@ def test_a_damaged_bvh_file_is_read_or_refused_with_a_message(clip, tmp_path):
             assert np.isfinite(cosim.Character.read(tmp_path / "bad.bvh").rig.stance.data).all()
             refused -= 1
     assert 30 < refused < 150
+
+
+BLOCK = """<?xml version="1.0"?>
+<bml xmlns="http://www.bml-initiative.org/bml/bml-1.0" id="b">
+  <head id="h" lexeme="NOD" start="0.1"/>
+</bml>
+"""
+
+
+def nodding(folder, content):
+    (folder / "b.xml").write_bytes(content)
+    text = "duration: 0.6\navatars: {w: {}}\nplan: {b: {do: bml, file: b.xml}}"
+    return dacs.run(scenario(folder, text)).takes["w"].motion.data
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        BLOCK.replace("\n", "\r\n").encode("utf-8-sig"),
+        BLOCK.encode("utf-16"),
+        BLOCK.replace("  ", "\t").replace(">\n", ">\n\n").encode(),
+    ],
+)
+def test_a_bml_block_gives_the_clean_result(tmp_path, content):
+    clean = nodding(tmp_path, BLOCK.encode())
+    assert np.ptp(clean, axis=0).max() > 0.01
+    assert np.array_equal(nodding(tmp_path, content), clean)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"\n{BLOCK}", "declaration not at start"),
+        (BLOCK.replace("<bml", "<BML").replace("/bml>", "/BML>"), "BML"),
+    ],
+)
+def test_a_bml_block_that_is_not_well_spelt_gives_its_cause(tmp_path, text, cause):
+    with pytest.raises(dacs.InputError, match=rf"b\.xml, line 2.*{cause}"):
+        nodding(tmp_path, text.encode())

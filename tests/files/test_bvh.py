@@ -1,6 +1,11 @@
+from dataclasses import replace
+
+import bvhio
 import numpy as np
 import pytest
-from helpers import data
+from helpers import DATA, data
+from pymotion.io.bvh import BVH
+from pymotion.ops.skeleton import fk
 
 import cosim
 import dacs
@@ -105,3 +110,31 @@ def test_cmu_clips_are_recognised_with_their_calibration_frame():
         found = dacs.inspect(path)
         assert (found["joints"], found["fps"], found["metres_per_unit"]) == (31, 120, 0.056444)
         assert found["calibration_frame"]
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("bvh-dialects/*.bvh")), ids=lambda p: p.stem)
+def test_two_other_readers_put_the_joints_where_we_do(path, tmp_path):
+    """They get our copy, since each fails on the spelling of some of the originals."""
+    bvh = read_bvh(path)
+    names = tuple(f"j{k}" for k in range(len(bvh.channels)))
+    rows = (
+        bvh.values[:: len(bvh.values) // 3 + 1]
+        if len(bvh.values)
+        else np.ones((1, bvh.values.shape[1]))
+    )
+    bvh = replace(bvh, skeleton=replace(bvh.skeleton, names=names), values=rows)
+    bvh.write(copy := tmp_path / "copy.bvh")
+    ours = bvh.poses().to_world(bvh.skeleton.parents).positions
+    close = {"atol": 1e-4 * np.abs(ours).max()}
+
+    root = bvhio.readAsHierarchy(str(copy))
+    for frame, places in enumerate(ours):
+        root.loadPose(frame)
+        np.testing.assert_allclose([j.PositionWorld for j, *_ in root.layout()], places, **close)
+
+    # This one moves the root alone, and keeps every other joint at its offset.
+    (theirs := BVH()).load(str(copy))
+    turns, shifts, parents, offsets, *_ = theirs.get_data()
+    rigid = replace(bvh, rigid=frozenset(range(1, len(names))))
+    ours = rigid.poses().to_world(bvh.skeleton.parents).positions
+    np.testing.assert_allclose(fk(turns, shifts[:, 0], offsets, parents)[0], ours, **close)

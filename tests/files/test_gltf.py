@@ -16,6 +16,7 @@ import dacs
 from cosim.body import rotations as rot
 from cosim.formats.bvh_reader import read_bvh
 from cosim.formats.gltf_file import GltfFile
+from cosim.formats.gltf_motion import sample
 from cosim.formats.sources import read_source
 
 pytestmark = pytest.mark.filterwarnings("ignore::cosim.errors.InputWarning")
@@ -175,13 +176,13 @@ def test_a_damaged_document_gives_a_message(tmp_path):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_a_character_reacts_and_keeps_all_that_it_had(path, tmp_path):
     body, out = cosim.Character.read(path, rest=True), tmp_path / f"out{path.suffix}"
-    names = body.gltf.animations
+    names = body.document.animations
     walk = next((name for name in names if "Walk" in name), None)
     given = cosim.Character.read(path, animation=walk) if walk else body
     assert 1.2 < given.rig.stature[0] < 2.2
     dacs.react(given, [dacs.Heat("right_hand", 120, start=0.2)], out, extend=True)
 
-    before, after = given.gltf.file, GltfFile(out)
+    before, after = given.document.file, GltfFile(out)
     was, now = plain(path), plain(out)
     for part in was.keys() - {"buffers", "bufferViews", "accessors", "images", "nodes"}:
         assert_holds(now[part], was[part], part)
@@ -198,6 +199,62 @@ def test_a_character_reacts_and_keeps_all_that_it_had(path, tmp_path):
     gaps = np.linalg.norm(now - was[np.minimum(range(len(now)), len(was) - 1)], axis=2)
     assert gaps[:4, given.rig.joint("pelvis") :].max() < 1e-4
     assert gaps[:, wrist].max() > max(0.08, gaps[:, given.rig.joint("left_wrist")].max())
+
+
+@pytest.mark.parametrize("path", FILES[:2], ids=lambda path: path.name)
+def test_without_a_stimulus_the_new_animation_is_the_old(path, tmp_path):
+    dacs.react(path, [], out := tmp_path / "out.glb")
+    old, new = (read_source(out, name).bvh.poses() for name in dacs.inspect(out)["animations"])
+    np.testing.assert_allclose(new.data, old.data, atol=1e-5)
+
+
+def test_a_mesh_keeps_its_shape_through_x3d_and_back(tmp_path):
+    def extent(path):
+        points = np.vstack([own.vertices for own in cosim.Character.read(path).figure("").surfaces])
+        return points.min(axis=0), points.max(axis=0)
+
+    (path,) = data("gltf/CesiumMan.glb")
+    dacs.convert(path, tmp_path / "a.x3d")
+    dacs.convert(tmp_path / "a.x3d", tmp_path / "b.glb")
+    assert np.ptp(extent(path), axis=0)[1] == pytest.approx(1.5, abs=0.02)
+    np.testing.assert_allclose(extent(tmp_path / "b.glb"), extent(path), atol=1e-4)
+    assert not faults(tmp_path / "b.glb")
+
+
+@pytest.mark.parametrize("body", ["hanim", "gltf/CesiumMan.glb"])
+def test_a_run_holds_its_scene_and_moves_its_objects(command, tmp_path, body):
+    body = body if body == "hanim" else data(body)[0]
+    outcome = command(
+        "run",
+        "thrown-ball",
+        "-o",
+        "a",
+        "--format",
+        "glb",
+        "--set",
+        f"avatars.worker.body={body}",
+        "--set",
+        "avatars.worker.stature=null",
+        "--set",
+        "duration=1.2",
+    )
+    assert outcome.status == 0, outcome.err
+    file, result = (
+        GltfFile(tmp_path / "a/worker.glb"),
+        dacs.run("thrown-ball", overrides={"duration": 1.2}),
+    )
+    assert not faults(file.path)
+    names, played = [node.name for node in file.document.nodes], file.document.animations[-1]
+    assert played.name == "thrown-ball"
+    told = [own["type"] for own in played.extras.get("markers", ())]
+    assert ("stimulus" in told) == ('"stimulus"' in (tmp_path / "a/events.jsonl").read_text())
+    ball = names.index(next(iter(result.scenario.scene)))
+    assert file.document.nodes[ball].mesh is not None
+    path = sample(file, -1, np.arange(len(result.solids)) / result.scenario.rate)[
+        ball, "translation"
+    ]
+    np.testing.assert_allclose(path[:60], result.solids["transform"][:60, 0, 4:], atol=1e-4)
+    assert np.ptp(path, axis=0).max() > 1
 
 
 def test_a_bvh_clip_becomes_a_mannequin_with_an_animation_for_each_strength(command, clip):

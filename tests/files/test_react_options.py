@@ -108,3 +108,11 @@ def test_a_walk_in_place_reacts_as_if_it_went_along(shift, walk, tmp_path):
     )
     assert size(along).max() > 0.1
     assert size(along - still).max() < 0.02
+
+
+def test_markers_are_listed_by_the_outputs_frames(command, clip, tmp_path):
+    command("react", clip, "-o", "a.bvh", "--heat", "left_hand:120C@30f", "--markers", "a.csv")
+    header, first, *_ = (tmp_path / "a.csv").read_text().splitlines()
+    assert header == "frame,time,type,source,site"
+    assert first.startswith("30,1.0")
+    assert first.endswith("stimulus,withdrawal,left_hand")

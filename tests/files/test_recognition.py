@@ -212,6 +212,17 @@ def test_a_dialect_is_recognised_and_reacts(name, tmp_path):
     )
     assert np.sum(np.cross(fore, upper) * hinge, axis=1)[int(0.4 * take.rate)] > 0.2
 
+    # Drawing a foot up, the knee goes the way that the hips face.
+    take = dacs.react(given, [dacs.Heat("right_foot", 150, start=0.1)], extend=True).takes["clip"]
+    lifted = take.departure("right_foot")[:, 1].argmax()
+    world = rig.to_world(take.motion[[lifted]])
+    hip, knee, ankle = (
+        world.positions[0, rig.joint(f"right_{p}")] for p in ("hip", "knee", "ankle")
+    )
+    left = world.positions[0, rig.joint("left_hip")] - hip
+    # The Kinect's capture is a mirror image, as reading it warns.
+    assert (np.cross(knee - hip, ankle - knee) @ left > 0) == (name != "kinect_openni")
+
 
 def arm_directions(path, **how):
     clip = cosim.Character.read(path, **how).clip()
@@ -234,3 +245,24 @@ def test_hanging_arms_go_onto_a_rig_whose_arms_are_level(command, clip, tmp_path
     assert np.abs(arm_directions("a.bvh") - found).max() > 0.5
     for kept in (clip, target):
         assert "this is the input" in command("convert", clip, kept, "--onto", target).err
+
+
+def test_facing_neutral_pose_and_hinges_can_be_given(clip):
+    found = dacs.inspect(clip)
+    assert (found["facing"], found["neutral"]) == ([0, 0, 1], "zero")
+    assert found["hinges"]["left_knee"][0] > 0.99 > -0.9 > found["hinges"]["left_elbow"][0]
+    hints = cosim.RigHints(
+        facing="-z", neutral=3, hinges={"left_knee": [1, 0, 1], "left_elbow": [0, 0, 1]}
+    )
+    given = dacs.inspect(clip, hints)
+    assert (given["roles"]["left_wrist"], given["neutral"]) == (found["roles"]["right_wrist"], 3)
+    np.testing.assert_allclose(given["facing"], [0, 0, -1], atol=0.02)
+    np.testing.assert_allclose(given["hinges"]["left_knee"], [0.707, 0, 0.707], atol=0.07)
+    np.testing.assert_allclose(given["hinges"]["left_elbow"], [0, 0, 1], atol=0.12)
+    for wrong, cause in [
+        ({"facing": "+y"}, "along the trunk"),
+        ({"neutral": 999}, "121 frames"),
+        ({"hinges": {"left_knee": [0, 1, 0]}}, "along its bone"),
+    ]:
+        with pytest.raises(dacs.InputError, match=cause):
+            dacs.inspect(clip, cosim.RigHints(**wrong))

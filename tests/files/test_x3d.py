@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import DATA, data
+from helpers import DATA, data, program, sealed, shell
 
 import cosim
 import dacs
@@ -102,8 +102,10 @@ def test_a_humanoid_reacts_and_is_written_as_x3d(path, tmp_path):
     take = dacs.react(given, [burn], out, extend=True).takes["clip"]
     left, right = (np.abs(take.departure(f"{side}_hand")).max() for side in ("left", "right"))
     assert right > max(0.08, left)
+    played = given.document.animation
+    new = "reaction" if played is None else f"{played}_reaction"
     np.testing.assert_allclose(
-        places(out)[0], given.rig.to_world(take.motion).positions[0], atol=1e-4
+        places(out, new)[0], given.rig.to_world(take.motion).positions[0], atol=1e-4
     )
 
 
@@ -119,3 +121,109 @@ def test_a_clip_comes_back_from_x3d(clip, tmp_path):
     np.testing.assert_allclose(
         places(tmp_path / "out.x3d"), given.rig.to_world(given.frames).positions, atol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["JoeKick.x3d", "nancy.wrl", "DonHumanoidNoSegSite.x3dv"])
+def test_a_file_comes_back_whole_with_one_more_animation(name, tmp_path):
+    (path,), out = data(f"hanim/{name}"), tmp_path / name
+    old = dacs.inspect(path)["animations"]
+    dacs.react(cosim.Character.read(path, animation=old[0] if old else None), [], out)
+    assert set(path.read_text().split()) <= set(out.read_text().split())
+    if old:
+        *kept, new = dacs.inspect(out)["animations"]
+        assert kept == old
+        np.testing.assert_allclose(places(out, new), places(path, old[0]), atol=1e-5)
+
+
+SHAPES = """<X3D><Scene><HAnimHumanoid scale='2 2 2'>
+<HAnimJoint name='a' skinCoordIndex='0 1 2' skinCoordWeight='1 1 0.25'>
+  <HAnimDisplacer coordIndex='1' displacements='0 0 4' weight='0.5'/>
+  <HAnimJoint name='b' center='0 1 0' skinCoordIndex='2' skinCoordWeight='0.75'>
+    <HAnimSegment><HAnimSite name='b_tip' translation='0 1.5 0'/>
+      <Transform translation='5 0 0'><Shape>
+        <Appearance><Material diffuseColor='1 0 0'/></Appearance>
+        <IndexedFaceSet coordIndex='0 1 2 3'><Coordinate point='0 0 0 1 0 0 1 1 0 0 1 0'/>
+        </IndexedFaceSet>
+      </Shape></Transform></HAnimSegment>
+  </HAnimJoint></HAnimJoint>
+<Coordinate DEF='C' point='0 0 0 1 0 0 0 1 0'/>
+<Shape><IndexedFaceSet coordIndex='0 1 2 -1'><Coordinate USE='C'/></IndexedFaceSet></Shape>
+</HAnimHumanoid></Scene></X3D>"""
+
+
+def shapes(folder, text):
+    (folder / "a.x3d").write_text(text)
+    document, bvh, _ = read_source(folder / "a.x3d")
+    return bvh.skeleton, document.surfaces(bvh.skeleton)
+
+
+def test_sites_segments_skin_and_displacers(tmp_path):
+    skeleton, (square, skin) = shapes(tmp_path, SHAPES)
+    assert skeleton.tips.tolist() == [[0, 0, 0], [0, 1, 0]]
+    assert (square.faces.tolist(), square.colour.tolist()) == ([[0, 1, 2], [0, 2, 3]], [1, 0, 0])
+    assert (square.vertices[2].tolist(), square.joints[2, 0]) == ([12, 2, 0], 1)
+    assert skin.vertices[1].tolist() == [2, 0, 4]
+    assert (skin.joints[2, :2].tolist(), skin.weights[2, :2].tolist()) == ([1, 0], [0.75, 0.25])
+
+
+def test_damaged_shapes_are_read_or_refused_with_a_message(tmp_path):
+    draw, refused = random.Random(0), 0
+    for _ in range(300):
+        parts = SHAPES.split("'")
+        parts[draw.randrange(1, len(parts), 2)] = draw.choice(
+            ["", "9", "-5 1 1", "C", "0 0 0", "x"]
+        )
+        try:
+            assert all(
+                np.isfinite(own.vertices).all() for own in shapes(tmp_path, "'".join(parts))[1]
+            )
+        except dacs.InputError:
+            refused += 1
+    assert 50 < refused < 300
+
+
+def test_a_group_that_holds_itself_is_refused(tmp_path):
+    with pytest.raises(dacs.InputError, match="over 100,000 nodes"):
+        shapes(
+            tmp_path,
+            SHAPES.replace("<Shape><I", "<Group DEF='G'><Group USE='G'/></Group><Shape><I"),
+        )
+
+
+def test_a_reflex_keeps_to_a_files_joint_limits(tmp_path):
+    rig, path = cosim.hanim(), tmp_path / "a.x3d"
+    cosim.Character.of(rig).bvh.write(tmp_path / "a.bvh")
+    dacs.convert(tmp_path / "a.bvh", path)
+
+    def flexion():
+        take = dacs.react(path, [dacs.Heat("right_hand", 150, start=0.1)]).takes["clip"]
+        turns = take.motion.rotations[:, take.character.rig.joint("right_elbow")]
+        return np.degrees(2 * np.arcsin(-turns[:, 1]).max())
+
+    assert flexion() > 60
+    limits = 'name="r_elbow" llimit="-0.5 -2 -1" ulimit="0 2 1"'
+    path.write_text(path.read_text().replace('name="r_elbow"', limits))
+    assert dacs.inspect(path)["limits"] == ["r_elbow"]
+    assert flexion() == pytest.approx(np.degrees(0.5), abs=1.5)
+
+
+def rewritten(path, encoding):
+    """Return a file as Castle's reader writes it again. It must have no complaint."""
+    outcome = shell(sealed([program("tovrmlx3d"), "--encoding", encoding, path]), timeout=120)
+    assert (outcome.returncode, outcome.stderr) == (0, "")
+    return outcome.stdout
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("x3d", "xml"), ("x3dv", "classic")])
+def test_an_outside_reader_opens_a_run_and_a_reaction_added_to_it(tmp_path, ending, encoding):
+    # Only our own files go to it, since it would fetch what the samples refer to.
+    result = dacs.run("thrown-ball", tmp_path, overrides={"duration": 1}, format="x3d")
+    theirs, take = tmp_path / f"theirs.{ending}", result.takes["worker"]
+    theirs.write_text(rewritten(tmp_path / "worker.x3d", encoding))
+    ours = take.character.rig.to_world(take.motion).positions
+    np.testing.assert_allclose(places(theirs)[-1], ours[-1], atol=1e-3)
+    assert f"{next(iter(result.scenario.scene))}_1" in theirs.read_text()
+
+    dacs.react(theirs, [dacs.Heat("right_hand", 120, start=0.1)], out := tmp_path / f"a.{ending}")
+    theirs.write_text(rewritten(out, encoding))
+    assert dacs.inspect(theirs)["animations"] == ["thrown_ball", "thrown_ball_reaction"]

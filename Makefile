@@ -17,6 +17,8 @@ lint: .venv/development
 
 benchmark: .venv/development
 	$(BIN)/python benchmarks/frame.py
+	$(BIN)/python benchmarks/crowd.py
+	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/ik.py
 	$(BIN)/python benchmarks/remote.py
 	$(BIN)/python benchmarks/startup.py

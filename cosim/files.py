@@ -1,39 +1,61 @@
 """Reading users' text files, and writing files whole or not at all."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from cosim.errors import InputError
 
-
-def read_bytes(path: Path, limit: int) -> bytes:
-    """Read a file of at most `limit` bytes."""
-    with _reading(path, limit):
-        return path.read_bytes()
-
-
-def read_text(path: Path, limit: int) -> str:
-    """Read a UTF-8 file of at most `limit` bytes, with any line ends."""
-    try:
-        with _reading(path, limit):
-            return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("this is not UTF-8 text; save it as UTF-8", path, line) from error
+_held: ContextVar[tuple[dict[str, bytes], bool] | None] = ContextVar("files", default=None)
 
 
 @contextmanager
-def _reading(path: Path, limit: int) -> Iterator[None]:
+def reading_from(files: dict[str, bytes], growing: bool = False) -> Iterator[None]:
+    """Take files from memory, by their whole paths. With `growing`, others join them."""
+    token = _held.set((files, growing))
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
+def is_file(path: Path) -> bool:
+    """Say whether there is a file to read."""
+    files, growing = _held.get() or ({}, True)
+    return _key(path) in files or (growing and path.is_file())
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes."""
+    files, growing = _held.get() or ({}, False)
+    if (key := _key(path)) in files:
+        return files[key]
     try:
         if path.exists() and not path.is_file():
             raise InputError("this is not a file", path)
         if (size := path.stat().st_size) > limit:
             raise InputError(f"the file has {size:,} bytes; the limit is {limit:,}", path)
-        yield
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", path) from error
+    return files.setdefault(key, data) if growing else data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Read a UTF-8 file of at most `limit` bytes, with any line ends."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("this is not UTF-8 text; save it as UTF-8", path, line) from error
+
+
+def _key(path: Path) -> str:
+    # It must be the same on a host that lacks the file, so links are not followed.
+    return os.path.abspath(path)  # noqa: PTH100
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from cosim.errors import InputError
+from cosim.files import read_bytes
 
 MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS = 4_000_000, 64, 50_000
 
@@ -22,14 +23,7 @@ class _Placed(Element):
 
 def read_xml(path: str | PathLike[str]) -> Element:
     """Return the root of a file in UTF-8, UTF-16 or a declared one-byte encoding."""
-    path = Path(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError("this is not a file", path)
-        with path.open("rb") as file:
-            return parse_xml(file.read(MAX_BYTES + 1), path)
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", path) from error
+    return parse_xml(read_bytes(Path(path), MAX_BYTES), Path(path))
 
 
 def parse_xml(text: str | bytes, name: str | PathLike[str] = "<text>", scale: int = 1) -> Element:

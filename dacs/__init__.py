@@ -47,15 +47,18 @@ if TYPE_CHECKING:
     from dacs.runtime.wiring import Latency as Latency
     from dacs.scenario.load import load_scenario as load_scenario
     from dacs.scenario.reactions import Reaction as Reaction
-    from dacs.scenario.recording import Take as Take
     from dacs.scenario.result import Result as Result
     from dacs.scenario.scenario import Avatar as Avatar
     from dacs.scenario.scenario import Scenario as Scenario
     from dacs.scenario.scenario import Step as Step
     from dacs.scenario.simulation import Contact as Contact
     from dacs.scenario.simulation import Simulation as Simulation
+    from dacs.scenario.take import Take as Take
     from dacs.sensors.force import ForceSensor as ForceSensor
     from dacs.sensors.heat import HeatSensor as HeatSensor
+    from dacs.studies.study import Study as Study
+    from dacs.studies.sweep import Sweep as Sweep
+    from dacs.studies.sweep import sweep as sweep
     from dacs.training.swivel import train_swivel as train_swivel
     from dacs.validation.cosimulation import validate_cosim as validate_cosim
     from dacs.validation.reflexes import validate_reflexes as validate_reflexes
@@ -91,12 +94,14 @@ _EXPORTS = {
     "dacs.runtime.system": ("NervousSystem",),
     "dacs.scenario.load": ("load_scenario",),
     "dacs.scenario.reactions": ("Reaction",),
-    "dacs.scenario.recording": ("Take",),
+    "dacs.scenario.take": ("Take",),
     "dacs.scenario.result": ("Result",),
     "dacs.scenario.scenario": ("Avatar", "Scenario", "Step"),
     "dacs.scenario.simulation": ("Contact", "Simulation"),
     "dacs.sensors.force": ("ForceSensor",),
     "dacs.sensors.heat": ("HeatSensor",),
+    "dacs.studies.study": ("Study",),
+    "dacs.studies.sweep": ("Sweep", "sweep"),
     "dacs.training.swivel": ("train_swivel",),
     "dacs.validation.cosimulation": ("validate_cosim",),
     "dacs.viewer.film": ("write_film",),

@@ -90,6 +90,11 @@ def grade(intensity: ArrayLike) -> NDArray[np.int8]:
     return np.asarray((values > 0).astype(np.int8) + (values >= RED), dtype=np.int8)
 
 
+def zone_of(intensity: float) -> str:
+    """Return one intensity's zone."""
+    return ZONES[2 if intensity >= RED else 1 if intensity > 0 else 0]
+
+
 @helper
 def strength_of(intensity: float) -> float:
     """Return how hard a limb answers an intensity, from 0 toward 1."""

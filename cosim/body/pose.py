@@ -117,11 +117,20 @@ def hang(local: Floats, parent: int, joint: int, world: Floats) -> None:
         store(world[joint], mul(quat(above), quat(own)) + place(above, origin(own)))
 
 
+@helper
+def hang_all(local: Floats, parents: Ints, world: Floats) -> None:
+    """Run forward kinematics for one avatar."""
+    for joint in range(len(parents)):
+        hang(local, parents[joint], joint, world)
+
+
 @kernel
 def _forward(local: Floats, parents: Ints, world: Floats) -> None:
-    for row in range(len(local)):
+    # A joint waits for its parent, so the processor is given a few bodies at a time.
+    for first in range(0, len(local), 4):
         for joint in range(len(parents)):
-            hang(local[row], parents[joint], joint, world[row])
+            for row in range(first, min(first + 4, len(local))):
+                hang(local[row], parents[joint], joint, world[row])
 
 
 @kernel

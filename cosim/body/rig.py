@@ -70,6 +70,8 @@ class Rig:
     @staticmethod
     def stack(rigs: Sequence["Rig"]) -> "Rig":
         """Join rigs with the same joint tree into one batch."""
+        if len(rigs) == 1:
+            return rigs[0]
         if not all(rig.matches(rigs[0]) for rig in set(rigs)):
             raise InputError("only bodies with the same joints can share a batch")
         arrays: dict[str, Any] = {

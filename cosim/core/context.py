@@ -45,10 +45,12 @@ class Context:
         digests = (hashlib.sha256(name.encode()).digest() for name in self.names)
         return np.array([int.from_bytes(digest[:6]) + 1 for digest in digests], dtype=np.int64)
 
-    def solve(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
-        """Return a pose of all rows after the optimiser."""
-        solved = pose.copy()
-        for solver in self.solvers:
+    def solve(self, pose: Pose, constraints: Sequence[Constraint], final: bool = True) -> Pose:
+        """Return a pose of all rows after the optimiser. Unless it is final, do not change it."""
+        wanted = ("always", *["constrained"] * bool(constraints), *["final"] * final)
+        solvers = [own for own in self.solvers if getattr(own, "runs", "always") in wanted]
+        solved = pose.copy() if solvers or final else pose
+        for solver in solvers:
             try:
                 solver(self, solved, constraints)
             except Exception as error:

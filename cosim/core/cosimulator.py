@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cosim import wire
 from cosim.arrays import Ints
@@ -57,6 +58,7 @@ class CoSimulator(MMU):
         pose: Pose | None = None,
         names: Sequence[str] | None = None,
         worlds: Sequence[int] | None = None,
+        delays: ArrayLike = 0.0,
         solvers: Sequence[Solver] = SOLVERS,
         elsewhere: Sequence[str] = (),
         handover: bool = True,
@@ -71,6 +73,7 @@ class CoSimulator(MMU):
             pose: The pose to start from; by default the stance.
             names: The avatars' names in events; by default their row numbers.
             worlds: The world of each avatar; by default the first.
+            delays: The time from which each avatar's plan counts [s].
             solvers: The optimiser's steps. A nested co-simulator uses the outer one's.
             elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
             handover: False shows what co-simulation is for: whenever an instruction ends, the
@@ -90,7 +93,10 @@ class CoSimulator(MMU):
             raise InputError(f"{size} bodies need {size} names and {size} worlds")
         if places.min() < 0 or places.max() >= len(scene.solids):
             raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
+        if np.shape(delays) not in ((), (size,)) or not np.all(np.asarray(delays) >= 0):
+            raise InputError(f"{size} bodies need one delay or {size}, of 0 s or more")
         self.initialize(Context(rig, scene, float(rate), labels, places, tuple(solvers)))
+        self.plan.schedule.delays[:] = delays
         if pose is not None:
             self._begin(self._checked(pose))
 

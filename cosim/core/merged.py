@@ -9,7 +9,7 @@ from cosim.body.pose import Pose
 from cosim.core.constraints import rows_of
 from cosim.core.manipulations import Manipulation
 from cosim.core.register import Claim
-from cosim.core.result import Result
+from cosim.core.result import Overlay, Result
 from cosim.core.task import Task
 
 
@@ -49,7 +49,14 @@ class Merged:
             self.claims.append(Claim(task.id, task.rank, weights))
         if result.planned is not None:
             self.planned = _over(self.planned, rows, result.planned)
-        if result.pose is not None:
+        if (
+            isinstance(result, Overlay)
+            and result.pose
+            and len(rows) == size
+            and result.planned is None
+        ):
+            self.pose = result.pose
+        elif result.pose is not None:
             self.pose = pose = _over(self.pose, rows, result.pose)
             self.planned = pose.blend(self.planned, self.claimed() > 0) if self.claims else pose
             if result.claims is None or result.planned is not None:

@@ -111,6 +111,7 @@ class Instruction:
         on_interrupt: What to do when a claim suspends one of its constraints: "resume" when the
             claim ends, "abort", or "retry" from the start once the claim and the hazard are gone.
         optional: Whether it is for a case that may never come, so that nothing is reported then.
+        delayed: Whether its times count from its avatar's delay, or from the start of the run.
     """
 
     id: str
@@ -123,6 +124,7 @@ class Instruction:
     patience: float = 5.0
     on_interrupt: str = "resume"
     optional: bool = False
+    delayed: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.mmu, MMU):

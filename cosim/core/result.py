@@ -100,3 +100,7 @@ class Result:
             done=rows_of(self.done, count, 0, "done")[rows],
             aborted=rows_of(self.aborted, count, 0, "aborted")[rows],
         )
+
+
+class Overlay(Result):
+    """A result whose pose is a new array, of unit rotations, changed only where it has claims."""

@@ -20,6 +20,7 @@ class Schedule:
 
     Attributes:
         began: (A,) the time from which each row's plan counts [s].
+        delays: (A,) how much later its delayed instructions count [s].
         elsewhere: The ids of other co-simulators' instructions, whose events it may hear.
         in_doubt: Whether something has been added or has ended since it was last checked.
     """
@@ -27,7 +28,7 @@ class Schedule:
     def __init__(self, worlds: Ints, world_count: int, elsewhere: Sequence[str] = ()) -> None:
         self.tasks: list[Task] = []
         self.worlds, self.began, self.elsewhere = worlds, np.zeros(len(worlds)), set(elsewhere)
-        self.in_doubt = False
+        self.in_doubt, self.delays = False, np.zeros(len(worlds))
         self._world_count = world_count
         self._by_id: dict[str, Task] = {}
         # The first time of each event: a value for every row, then one for every world.
@@ -160,11 +161,11 @@ class Schedule:
         for task in self.tasks:
             task.next_start = task.next_end = math.inf
             task.start_due = task.end_due = never
+            began = self.began + self.delays * task.instruction.delayed
             if (waiting := task.phase == WAITING).any():
-                earliest = np.maximum(task.started, self.began)
-                due = np.maximum(task.start.due(self.times, self.began), earliest)
+                due = np.maximum(task.start.due(self.times, began), np.maximum(task.started, began))
                 task.start_due = np.where(waiting, due, math.inf)
                 task.next_start = float(task.start_due.min())
             if task.end and (rows := (task.phase == RUNNING) | (task.refused < math.inf)).any():
-                task.end_due = np.where(rows, task.end.due(self.times, self.began), math.inf)
+                task.end_due = np.where(rows, task.end.due(self.times, began), math.inf)
                 task.next_end = float(task.end_due.min())

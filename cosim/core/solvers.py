@@ -30,7 +30,11 @@ _WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
 
 
 class Solver(Protocol):
-    """One step of the optimiser. It runs every frame, and for each `constrained` that is read."""
+    """One step of the optimiser. It runs every frame, and for each `constrained` that is read.
+
+    With an attribute `runs` of "constrained" it is left out where there are no constraints, and
+    with "final" it runs only at the end of a frame.
+    """
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint], /) -> None:
         """Change `pose` in place. The constraints have a row for every avatar, weakest first."""
@@ -47,6 +51,7 @@ class InverseKinematics:
 
     prior: Prior | None = None
     clavicles: bool = True
+    runs = "constrained"
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
@@ -72,6 +77,11 @@ class FootGrounding:
     snap: float = 0.0
     everywhere: bool = False
 
+    @property
+    def runs(self) -> str:
+        """When it has anything to do."""
+        return "always" if self.everywhere else "constrained"
+
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
         moving = [(leg, own.weight) for own in constraints for leg in _legs_moved(own)]
@@ -93,6 +103,7 @@ class KeepOut:
     """
 
     ends: bool = True
+    runs = "constrained"
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""

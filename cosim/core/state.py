@@ -46,7 +46,7 @@ class Moment:
     @cached_property
     def constrained(self) -> Pose:
         """The current pose after the optimiser."""
-        return self.context.solve(self.current, self.constraints)
+        return self.context.solve(self.current, self.constraints, final=False)
 
 
 @dataclass(eq=False)
@@ -179,7 +179,7 @@ class State:
         return [event for event in self.cue.notices if event.row in self.rows]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _part(rig: Rig, rows: tuple[int, ...]) -> Rig:
     """Return the same object from frame to frame, so that what is worked out for it is kept."""
     return rig[rows]

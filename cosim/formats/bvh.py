@@ -1,6 +1,8 @@
 """A BVH file's content in its own units, axes and channels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -101,13 +103,14 @@ class Bvh:
         empty = np.zeros((0, sum(map(len, channels))))
         return replace(self, channels=channels, values=empty).with_poses(poses)
 
-    def write(self, path: Path) -> None:
-        """Write the file. Every number reads back exactly."""
+    def write(self, path: Path, more: Iterable[Floats] = (), count: int = 0) -> None:
+        """Write the file, and `count` more frames that come in parts. Numbers read back exactly."""
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(f"{line}\n" for line in ["HIERARCHY", *self._joint_lines(0, "")])
-            file.write(f"MOTION\nFrames: {len(self.values)}\n")
+            file.write(f"MOTION\nFrames: {len(self.values) + count}\n")
             file.write(f"Frame Time: {_numbers(np.array([self.frame_time]))}\n")
-            file.writelines(f"{_numbers(row)}\n" for row in self.values)
+            for part in chain([self.values], more):
+                file.writelines(f"{_numbers(row)}\n" for row in part)
 
     def _columns(self) -> list[tuple[dict[str, int], dict[str, int]]]:
         """For each joint, the column of each position axis and of each rotation axis."""

@@ -166,9 +166,10 @@ class Character:
         """Return the file with its frames changed or added to, keeping the numbers that hold."""
         return self.bvh.with_poses(self._to_file(frames, self.frames))
 
-    def animated(self, frames: Pose, fps: float) -> Bvh:
-        """Return the file's hierarchy with a new motion."""
-        empty = replace(self.bvh, values=self.bvh.values[:0], frame_time=1 / fps)
+    def animated(self, frames: Pose, fps: float, after: Bvh | None = None) -> Bvh:
+        """Return the file's hierarchy with a new motion, whose angles may go on from another's."""
+        values = self.bvh.values[:0] if after is None else after.values[-1:]
+        empty = replace(self.bvh, values=values, frame_time=1 / fps)
         return empty.with_poses(self._to_file(frames))
 
     def offsets(self, base: Pose, frames: Pose) -> Bvh:

@@ -11,7 +11,7 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.body.roles import ROLES
 from cosim.errors import InputError, unknown
-from cosim.files import read_text
+from cosim.files import is_file, read_text
 
 UNITS = {"m": 1.0, "dm": 0.1, "cmu": 0.056444, "inch": 0.0254, "cm": 0.01, "mm": 0.001}
 """The standard units [m]."""
@@ -93,7 +93,7 @@ class RigHints:
     def beside(cls, path: Path) -> "RigHints":
         """Read `walk.rig.toml` for `walk.bvh`, if there is one."""
         own = path.parent / f"{path.stem}.rig.toml"
-        return cls.read(own) if own.is_file() else cls()
+        return cls.read(own) if is_file(own) else cls()
 
     def __or__(self, other: "RigHints") -> "RigHints":
         given = {key: own for key, own in vars(other).items() if own is not None}

@@ -106,7 +106,9 @@ class Stepping(Footwork):
 
 
 def _widened(table: Records, width: int) -> Records:
-    wider = np.zeros((len(table), max(width, table.shape[1]), *table.shape[2:]), table.dtype)
+    if width <= table.shape[1]:
+        return table
+    wider = np.zeros((len(table), width, *table.shape[2:]), table.dtype)
     wider[:, : table.shape[1]] = table
     return wider
 

@@ -66,8 +66,8 @@ class Holding(Handwork):
 
     def upright(self, state: State, solids: Records) -> Floats:
         """Return (R, 4) the objects' rotations without the tilt that the hands have given them."""
-        given = np.array([own.rotation for own in self.context.scene.objects.values()])
-        given = rot.unit(given[self._objects[state.rows]])
+        places = self.context.worlds[state.rows], self._objects[state.rows]
+        given = rot.unit(self.context.scene.given[places][:, :4])
         turned = rot.heading(rot.multiply(solids["transform"][:, :4], rot.inverse(given)))
         return rot.multiply(rot.about(rot.UP, turned), given)
 

@@ -32,6 +32,7 @@ class Walk(Stepping):
         to: A point, an object or an avatar. The way leads around the scene's objects, as they are
             at the start. It stops in front of an object or an avatar, and faces it.
         path: Or the (3N + 1, 3) control points of a chain of cubic Bézier curves.
+        by: Or the way to go, as the avatar sees it at the start: to its left, up and ahead [m].
         speed: [m/s]; by default what people of that size choose. An adult runs from about 2 m/s.
         facing: What to face at the end: an angle about +Y [rad], or a target.
         distance: How far short of `to` it stops [m].
@@ -42,12 +43,14 @@ class Walk(Stepping):
         to: str | ArrayLike | None = None,
         *,
         path: ArrayLike | None = None,
+        by: ArrayLike | None = None,
         speed: float | None = None,
         facing: float | str | ArrayLike | None = None,
         distance: float | None = None,
     ) -> None:
-        if (to is None) == (path is None):
-            raise InputError("a walk needs exactly one of: to, path")
+        if sum(own is not None for own in (to, path, by)) != 1:
+            raise InputError("a walk needs exactly one of: to, path, by")
+        self.by = None if by is None else target_of(by)
         if speed is not None and not SLOWEST <= speed <= FASTEST:
             raise InputError(f"the speed must be from {SLOWEST} to {FASTEST} m/s, got {speed:g}")
         if distance is not None and not 0 <= distance < LONGEST:
@@ -60,7 +63,7 @@ class Walk(Stepping):
     def initialize(self, context: Context) -> None:
         """Check the targets."""
         super().initialize(context)
-        for target in (self.to, self.faces):
+        for target in (self.to, self.faces, self.by):
             if target is not None:
                 check_target(target, context)
 
@@ -69,6 +72,8 @@ class Walk(Stepping):
     ) -> Floats:
         """Find each avatar's way, and its steps along it."""
         goals = place if self.to is None else locate(self.to, state)
+        if self.by is not None:
+            goals = place + rot.rotate(rot.about(rot.UP, heading), locate(self.by, state))
         faced = goals if isinstance(self.to, str) else None
         faced = faced if self.faces is None else locate(self.faces, state)
         builds, courses = build_of(self.context.rig), []

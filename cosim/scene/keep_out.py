@@ -5,6 +5,7 @@ on the place of the hand or foot only as a last resort. A push is zero at the fi
 result is continuous unless a limb is driven right through the middle of something.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
+from cosim.scene.nearby import FEW, nearby
 from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 
 FLESH, SKIN = 0.015, 0.003
@@ -80,6 +82,9 @@ def keep_out(
         holders: (A,) each body's mark on the objects that it holds, which it may touch.
         ends: Whether hands and feet may leave their places.
     """
+    if solids.shape[1] > FEW:
+        places = rig.to_world(pose).positions[:, rig.joint("pelvis")]
+        solids, worlds, _ = nearby(solids, worlds, places, rig.stature.max(), math.inf)
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
     buffers = world, np.empty((len(SEGMENTS), 8))

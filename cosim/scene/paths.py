@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Floats, Record
+from cosim.arrays import Floats, Record, Records
 from cosim.body import rotations as rot
 from cosim.errors import InputError
 from cosim.scene.scene import Scene
@@ -49,6 +49,8 @@ def plan_path(
         raise InputError("a path needs a start and a goal of three numbers each, within 1,000 km")
     if not (0 < radius < 1e3 and height > STEP and 0 <= world < len(scene.solids)):
         raise InputError("a path needs a radius and a height above 0 m, and a world of the scene")
+    if _is_clear(scene.solids[world], first[::2], last[::2], 2 * radius):
+        return np.array([first, (last[0], first[1], last[2])])
     band = (first[1] + STEP, first[1] + height)
     outlines = [_outline(solid, *band) for solid in scene.solids[world] if not solid["holder"]]
     grown = shapely.buffer(shapely.union_all(outlines), radius * _AROUND, quad_segs=_SIDES // 4)
@@ -67,6 +69,15 @@ def plan_path(
     corners = np.vstack([first[::2], _search(room, ends)])
     corners = corners[np.append(True, np.linalg.norm(np.diff(corners, axis=0), axis=1) > 1e-9)]
     return np.asarray(np.insert(corners, 1, first[1], axis=1))
+
+
+def _is_clear(solids: Records, start: Floats, end: Floats, margin: float) -> bool:
+    """Say whether a line between two different points keeps well away from every object."""
+    if (length := (way := end - start) @ way) < 1e-12:
+        return False
+    places = solids["transform"][:, 4::2] - start
+    gaps = places - np.outer(np.clip(places @ way / length, 0.0, 1.0), way)
+    return bool((np.hypot(*gaps.T) > solids["bound"] + margin).all())
 
 
 def _way_out(

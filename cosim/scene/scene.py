@@ -1,12 +1,14 @@
 """Named objects, in one world or many."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosim import wire
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.scalar import IDENTITY, Quat, Vec, store, vec
 from cosim.errors import InputError, unknown
@@ -80,11 +82,12 @@ class SceneObject:
 
 
 class Scene:
-    """The objects of several worlds, which start alike and never meet.
+    """The objects of several worlds, which never meet. They start alike, unless `of` made them.
 
     Attributes:
         objects: The descriptions, by name.
         solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
+        given: (W, O, 7) their transforms as they were described.
         time: The time that it was last advanced to [s].
         marks: By name, what gives the place of something outside the scene, such as an avatar of
             another co-simulator, so that motions can aim at it.
@@ -96,10 +99,30 @@ class Scene:
         for index, item in enumerate(self.objects.values()):
             item.describe(self.solids[:, index])
         tracks = (item.track for item in self.objects.values())
-        self._tracks = [(index, track) for index, track in enumerate(tracks) if track]
+        self._tracks: list[tuple[Any, int, Track]] = [
+            (slice(None), index, track) for index, track in enumerate(tracks) if track
+        ]
         self.marks: dict[str, Callable[[], Floats]] = {}
-        self.time = 0.0
+        self.time, self.given = 0.0, self.solids["transform"].copy()
         self.advance(0.0)
+
+    @classmethod
+    def of(cls, worlds: Sequence[Mapping[str, SceneObject]]) -> "Scene":
+        """Return worlds whose objects have the same names, and may differ in all else."""
+        scene = cls(worlds[0], len(worlds))
+        if any(list(own) != list(worlds[0]) for own in worlds):
+            raise InputError("the worlds of a scene need objects of the same names")
+        shared: dict[tuple[int, bytes], tuple[list[int], int, Track]] = {}
+        for world, objects in enumerate(worlds):
+            for index, item in enumerate(objects.values()):
+                item.describe(scene.solids[world : world + 1, index])
+                if track := item.track:
+                    key = index, wire.pack(list(vars(track).values()))
+                    shared.setdefault(key, ([], index, track))[0].append(world)
+        scene._tracks = [(np.array(own), index, track) for own, index, track in shared.values()]
+        scene.given = scene.solids["transform"].copy()
+        scene.advance(0.0)
+        return scene
 
     def __getitem__(self, name: str) -> Records:
         """Return a (W,) view of one object's records."""
@@ -111,11 +134,11 @@ class Scene:
         """Move the objects that fall, fly or have tracks to where they are at a time [s]."""
         since, self.time = self.time, time
         advance_falls(self.solids, since, time)
-        for index, track in self._tracks:
-            solids = self.solids[:, index]
-            moved = solids["transform"].copy()
+        places, free = self.solids["transform"], self.solids["off_track"][..., None] == 0
+        for worlds, index, track in self._tracks:
+            moved = places[worlds, index].copy()
             track.apply(time, moved)
-            np.copyto(solids["transform"], moved, where=solids["off_track"][:, None] == 0)
+            places[worlds, index] = np.where(free[worlds, index], moved, places[worlds, index])
         if time != since or time == 0:
             _remember(self.solids, time == 0)
 

@@ -87,9 +87,10 @@ class Brain(Analyzer):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Take in the news, and send the gains."""
         own = (state["mind"], state["episodes"], state["links"])
-        nature = (TEMPERAMENTS[self.temperament], float(self.variation), self.retreats)
+        factor = TEMPERAMENTS[self.temperament]
+        nature = (factor, view.temperaments, float(self.variation), self.retreats)
         heard = (inputs.below, inputs.beside, view.touches("directive"))
-        scene = (state["sites"], view.planned, view.solids, view.worlds, view.holders, view.keys)
+        scene = (state["sites"], view.planned, *view.around, view.holders, view.keys)
         given: tuple[Any, ...] = (*own, *nature, *heard, *scene, view.time, view.dt, out)
         _think(*given)
 
@@ -100,6 +101,7 @@ def _think(
     episodes: Ints,
     links: Ints,
     temperament: float,
+    temperaments: Floats,
     variation: float,
     retreats: bool,
     below: Records,
@@ -132,7 +134,7 @@ def _think(
         _hear_senses(mind, links[2:], len(below), beside, row, signal)
         if retreats:
             _watch_hazards(mind, below, row, dt, signal)
-        nature = temperament
+        nature = temperament * (temperaments[row] if len(temperaments) else 1.0)
         if variation > 0.0:
             nature *= math.exp(
                 variation * (_draw(keys[row], 0) + 0.5 * _draw(keys[row], 1 + mind["reactions"]))

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dacs.cli import hints, tools
+from dacs.cli import hints, studies, tools
 
 app = typer.Typer(
     help="Reflexes for virtual humans.",
@@ -46,6 +46,7 @@ def run(
     address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Spread the actors over this Ray cluster.")
     ] = None,
+    shards: Annotated[int, Option(metavar="N", help="Spread the avatars over N Ray actors.")] = 1,
     format: Annotated[
         str, Option(metavar="bvh|glb|x3d", help="Of the motion. GLB and X3D hold the scene too.")
     ] = "bvh",
@@ -62,14 +63,15 @@ def run(
     report.announce_compilation()
     flags = {"seed": seed, "placement": placement}
     overrides = parse_overrides(settings or []) | {k: v for k, v in flags.items() if v is not None}
-    loaded = replace(load_scenario(scenario, overrides), address=address)
+    loaded = replace(load_scenario(scenario, overrides), address=address, shards=shards)
     if film:
         check_film(film, out)
-    if loaded.placement != "inline":
+    if loaded.placement != "inline" or shards > 1:
         print("Starting Ray actors.", file=sys.stderr)
     result = run_into(loaded, out, overwrite, format.lower())
     if result.actors:
         report.print_actors(result)
+    report.print_recoveries(result.recoveries)
     print(*tell(result), sep="\n")
     frames, median = len(result.frame_times), result.frame_ms["median"]
     print(f"{frames} frames, {median:.2f} ms each (median). Open {result.folder}/index.html")
@@ -223,6 +225,7 @@ def inspect(
         report.print_inspection(found)
 
 
+app.command()(studies.sweep)
 app.command()(tools.serve)
 app.command()(tools.keys)
 app.add_typer(tools.validate, name="validate")

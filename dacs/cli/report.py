@@ -13,6 +13,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from dacs.anatomy.entity import ControlEntity
+from dacs.runtime.roster import Recovery
 from dacs.scenario.result import Result
 from dacs.validation.cosimulation import PAPER, Validation
 from dacs.validation.reflexes import Row
@@ -46,6 +47,9 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
 
 def print_actors(result: Result) -> None:
     """Show each nervous system as a tree, with the process and host of every node."""
+    if result.scenario.shards > 1:
+        print(*(f"{own.name}: pid {own.pid} on {own.host}" for own in result.actors), sep="\n")
+        return
     homes = {node: f"pid {a.pid} on {a.host}" for a in result.actors for node in a.nodes}
     bodies = []
     for avatar in result.scenario.avatars.values():
@@ -55,6 +59,12 @@ def print_actors(result: Result) -> None:
     # Actors of different nervous systems may have the same names; summary.json lists them all.
     if len(bodies) == 1:
         Console(highlight=False).print(_tree(bodies[0], homes))
+
+
+def print_recoveries(recoveries: Sequence[Recovery]) -> None:
+    """Say which actors were replaced."""
+    for own in recoveries:
+        print(f"recovered: the actor {own.actor} on {own.host} {own.cause}", file=sys.stderr)
 
 
 def _tree(entity: ControlEntity, homes: Mapping[str, str]) -> Tree:

@@ -33,7 +33,7 @@ class SagEffector(PostureEffector):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Lower each arm that is near its end."""
-        own = (state["motion"], state["body"], inputs.below, view.solids, view.worlds, view.holders)
+        own = (state["motion"], state["body"], inputs.below, *view.around, view.holders)
         _step(*own, view.planned, view.time, view.dt, out)
 
 

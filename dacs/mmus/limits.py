@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cosim.arrays import Floats, Mask, Record, Records
+from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body import arm as arms
 from cosim.body import rotations as rot
 from cosim.body.arm import ELBOW, FREEDOMS, Posture
 from cosim.body.arm_limits import SHOULDER_STOPS, shoulder_excess
-from cosim.body.pose import Pose
+from cosim.body.pose import Pose, hang_all
 from cosim.body.scalar import (
     clamp,
     dot,
@@ -41,20 +41,22 @@ class Limits:
         given: What their file allows some joints, beside the ranges of the arms.
     """
 
+    runs = "final"
+
     def __init__(self, system: NervousSystem, given: Mapping[int, Limit]) -> None:
         self._system, self._given = system, given
         # An arm's own effector keeps to the ranges by itself.
         self._names = [own.name for own in system.cells if isinstance(own.node, PostureEffector)]
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
-        """Change `pose` in place, if it is the one that the reflexes have just been laid over."""
+        """Change `pose` in place."""
         system, rig = self._system, context.rig
         acted, system.acted = system.acted, False
         if acted and self._names and system.planned is not None:
             rows = np.zeros(len(rig), bool)
             for name in self._names:
                 _mark(system.board.outputs[name], rows)
-            worlds = (rig.to_world(pose).data, system.planned.data)
+            worlds = (rig.skeleton.parents, np.empty(pose.data.shape[1:]), system.planned.data)
             _limit(rig.arms, rows, *worlds, pose.data, np.empty(FREEDOMS))
         if acted and system.planned is not None:
             for joint, limit in self._given.items():
@@ -85,11 +87,19 @@ def _mark(motors: Records, rows: Mask) -> None:
 
 @kernel
 def _limit(
-    records: Records, rows: Mask, worlds: Floats, planned: Floats, poses: Floats, offset: Floats
+    records: Records,
+    rows: Mask,
+    parents: Ints,
+    world: Floats,
+    planned: Floats,
+    poses: Floats,
+    offset: Floats,
 ) -> None:
     for row in range(len(rows)):
+        if rows[row]:
+            hang_all(poses[row], parents, world)
         for side in range(2 * rows[row]):
-            arm, world = records[row, side], worlds[row]
+            arm = records[row, side]
             space = arms.space_of(arm, world)
             posture = arms.read_posture(arm, space, world)
             if not _is_past(arm, posture):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cosim.arrays import Floats, Record, Records
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
 from cosim.body.masks import mask
-from cosim.body.pose import Pose
+from cosim.body.pose import Pose, hang_all
 from cosim.body.rig import SIDES
 from cosim.body.scalar import (
     ZERO,
@@ -60,6 +60,7 @@ class Postures:
         rig = context.rig
         self._context, self._bodies = context, physique_of(rig)
         self._sum, self._parts = np.zeros(len(rig), posture_motor(1)), np.zeros((len(rig), 3))
+        self._goals, self._world = Goals(len(rig)), np.empty(rig.stance.data.shape[1:])
         self._masks = np.zeros((5, len(rig.skeleton.names)))
         self._masks[0] = mask(rig, "lower_body")
         for k, role in ((1, "chest"), (2, "head")):
@@ -74,15 +75,18 @@ class Postures:
     def apply(self, pose: Pose, claims: Floats) -> None:
         """Pose all rows in place with what was added, raise their (A, J) claims, and reset."""
         context, rig = self._context, self._context.rig
-        limbs, goals, moved = layout_of(rig).limbs, Goals(len(rig)), np.zeros((len(rig), 4, 2))
+        limbs, goals, moved = layout_of(rig).limbs, self._goals, np.zeros((len(rig), 4, 2))
         own = (self._sum, self._parts, self._bodies, limbs, rig.sites, self._masks)
-        has_hands = _aim(*own, rig.to_world(pose).data, pose.data, goals.data, claims, moved)
+        hung = (rig.skeleton.parents, self._world, pose.data)
+        has_hands = _aim(*own, *hung, goals.data, claims, moved)
         solve_body(rig, pose, goals)
         if has_hands:
-            _aim_hands(self._sum, limbs, rig.to_world(pose).data, goals.data)
+            _aim_hands(self._sum, limbs, *hung, goals.data)
             solve_body(rig, pose, goals)
         keep_out(rig, pose, moved, context.scene.solids, context.worlds, context.holders, True)
-        self._sum.view(np.uint8)[:], self._parts[:] = 0, 0.0
+        _clear(
+            self._sum["claim"], self._sum.view(float).reshape(len(rig), -1), self._parts, goals.data
+        )
 
 
 @kernel
@@ -113,7 +117,8 @@ def _aim(
     limbs: Records,
     sites: Records,
     masks: Floats,
-    worlds: Floats,
+    parents: Ints,
+    world: Floats,
     poses: Floats,
     goals: Floats,
     claims: Floats,
@@ -121,9 +126,10 @@ def _aim(
 ) -> bool:
     has_hands = False
     for row in range(len(sums)):
-        total, body, world, own = sums[row], bodies[row], worlds[row], goals[row]
+        total, body, own = sums[row], bodies[row], goals[row]
         if not total["claim"]:
             continue
+        hang_all(poses[row], parents, world)
         pelvis = from_rotvec(vec(total["bends"][0]))
         chest = mul(from_rotvec(vec(total["bends"][1])), pelvis)
         if parts[row, 0]:
@@ -173,11 +179,24 @@ def _claim(claims: Floats, joints: Floats, weight: float) -> None:
 
 
 @kernel
-def _aim_hands(sums: Records, limbs: Records, worlds: Floats, goals: Floats) -> None:
+def _aim_hands(
+    sums: Records, limbs: Records, parents: Ints, world: Floats, poses: Floats, goals: Floats
+) -> None:
     for row in range(len(sums)):
-        goals[row] = 0.0
+        if sums[row]["claim"]:
+            goals[row] = 0.0
+        if not (sums[row]["hands"][0, 4] or sums[row]["hands"][1, 4]):
+            continue
+        hang_all(poses[row], parents, world)
         for k in range(2):
             hand = sums[row]["hands"][k]
-            point = place(worlds[row, int(hand[3])], vec(hand))
-            turned = mul(quat(worlds[row, limbs[row, k]["tip"]]), quat(limbs[row, k]["end_frame"]))
+            point = place(world[int(hand[3])], vec(hand))
+            turned = mul(quat(world[limbs[row, k]["tip"]]), quat(limbs[row, k]["end_frame"]))
             store(goals[row, ENDS + k], (*turned, *point, hand[4], hand[5]))
+
+
+@kernel
+def _clear(claims: Floats, sums: Floats, parts: Floats, goals: Floats) -> None:
+    for row in range(len(claims)):
+        if claims[row]:
+            sums[row], parts[row], goals[row] = 0.0, 0.0, 0.0

@@ -13,7 +13,7 @@ from cosim.core.context import Context
 from cosim.core.injuries import Injuries
 from cosim.core.manipulations import Detach
 from cosim.core.mmu import MMU
-from cosim.core.result import Result
+from cosim.core.result import Overlay, Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
@@ -87,7 +87,7 @@ class Reflex(MMU):
         """Step the nervous system, then move and claim the joints that it takes."""
         system = self.system
         system.step(state.moment)
-        result = Result(events=self._witness.events(state))
+        result = Overlay(events=self._witness.events(state))
         if self._heralds and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
         if self._witness.moving:
@@ -97,7 +97,8 @@ class Reflex(MMU):
                 state.moment.current, state.moment.constrained, turning, posing
             )
             system.acted = self.exaggerate <= 1
-            result.pose, result.claims = pose[state.rows], claims[state.rows]
+            rows = slice(None) if len(state.rows) == len(pose) else state.rows
+            result.pose, result.claims = pose[rows], claims[rows]
             if self.context.scene.solids["holder"].any():
                 self._open_hands(state, result)
         if self.family == "balance" and system.drift is not None:
@@ -133,7 +134,8 @@ class Reflex(MMU):
             self._postures.add(motors, parts, self.exaggerate)
         if posing:
             self._postures.apply(pose, claims)
-        return current.blend(pose, claims > 0), claims
+        _restore(current.data, claims, constrained is current, pose.data)
+        return pose, claims
 
     def _drift(self, state: State, result: Result, drift: Floats) -> None:
         """Carry the body to where its steps have left it, in the plan too."""
@@ -187,3 +189,15 @@ def _turn(joints: Ints, motors: Records, gains: Floats, pose: Floats, claims: Fl
                 turn = from_rotvec(scale(to_rotvec(turn), gains[joint]))
             store(pose[row, joint], mul(quat(pose[row, joint]), turn))
             claims[row, joint] = max(claims[row, joint], motor["claim"])
+
+
+@kernel
+def _restore(current: Floats, claims: Floats, began_so: bool, pose: Floats) -> None:
+    """Put back the joints that have no claim."""
+    for row in range(len(pose)):
+        touched = not began_so
+        for joint in range(pose.shape[1]):
+            touched |= claims[row, joint] > 0.0
+        for joint in range(pose.shape[1] * touched):
+            if claims[row, joint] == 0.0:
+                store(pose[row, joint], current[row, joint])

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cosim.arrays import Floats, Ints, Record, Records
+from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body.rig import SITES
 from cosim.core.events import Event
 from cosim.core.manipulations import Move
@@ -14,7 +15,7 @@ from cosim.core.state import State
 from cosim.jit import kernel
 from dacs.nodes.node import Effector, Node, Sensor
 from dacs.runtime.system import NervousSystem
-from dacs.signals import RED, ZONES, grade
+from dacs.signals import RED, zone_of
 
 MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
 _RISEN, _TOLD = 1, 2
@@ -48,17 +49,17 @@ class Witness:
             np.zeros((len(self._effectors), size, 5)),
         ]
         self._news, self._changed = (
-            np.zeros((len(self._slots), size), np.int64),
-            np.zeros((size, 5)),
+            np.zeros((len(self._slots), size), np.int8),
+            np.zeros((size, 5), bool),
         )
-        _signals(self._board.signals, self._slots, self.seen[0], self._news)
+        self._look()
         for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._board.outputs[name], seen, self._changed)
 
     def events(self, state: State) -> list[Event]:
         """Return what has happened to the state's rows since the last call."""
         found: list[Event] = []
-        if _signals(self._board.signals, self._slots, self.seen[0], self._news):
+        if self._look():
             found += self._from_signals(state)
         self.moving = False
         for seen, (name, node) in zip(self.seen[1], self._effectors.items(), strict=True):
@@ -71,14 +72,18 @@ class Witness:
             return [event for event in found if event.row in rows]
         return found
 
+    def _look(self) -> bool:
+        board = self._board
+        return _signals(board.signals, board.fresh, self._slots, self.seen[0], self._news)
+
     def _from_signals(self, state: State) -> Iterator[Event]:
-        for index, row in np.argwhere(self._news).tolist():
+        for index, row in np.argwhere(self._news != 0).tolist():
             (name, node), signal = self._nodes[index], self._board.signals[self._slots[index], row]
             if self._news[index, row] & _RISEN and isinstance(node, Sensor):
                 details = {
                     "sense": node.sense,
                     "site": SITES[signal["site"]],
-                    "zone": ZONES[grade(signal["intensity"])],
+                    "zone": zone_of(signal["intensity"]),
                     "value": round(node.value(float(signal["intensity"]), signal["levels"]), 6),
                     "unit": node.unit,
                 }
@@ -120,7 +125,7 @@ def _told(name: str, node: Node, row: int, out: Record) -> Event:
 
 def _from_motor(name: str, node: Node, row: int, change: int, motor: Record) -> Iterator[Event]:
     details: dict[str, str | float] = {"effector": name, "site": SITES[motor["site"]]}
-    details["zone"] = ZONES[grade(motor["intensity"])]
+    details["zone"] = zone_of(motor["intensity"])
     if change == len(MOTOR_EVENTS):
         yield _told(name, node, row, motor)
     elif change == 0:
@@ -133,11 +138,14 @@ def _from_motor(name: str, node: Node, row: int, change: int, motor: Record) -> 
 
 
 @kernel
-def _signals(signals: Records, slots: Ints, seen: Floats, news: Ints) -> bool:
+def _signals(
+    signals: Records, fresh: Mask, slots: Ints, seen: Floats, news: NDArray[np.int8]
+) -> bool:
     """Mark where a node has entered a higher zone, and where it has told of an event."""
     found = False
     for k in range(len(slots)):
-        for row in range(signals.shape[1]):
+        news[k] = 0
+        for row in range(signals.shape[1] * fresh[slots[k]]):
             signal, last = signals[slots[k], row], seen[k, row]
             zone = 2.0 if signal["intensity"] >= RED else 1.0 if signal["intensity"] > 0.0 else 0.0
             news[k, row] = _RISEN * (zone > last[0]) + _TOLD * (signal["told"] > last[1])
@@ -147,7 +155,7 @@ def _signals(signals: Records, slots: Ints, seen: Floats, news: Ints) -> bool:
 
 
 @kernel
-def _changes(motors: Records, seen: Floats, changed: Floats) -> tuple[bool, bool]:
+def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
     """Mark where each event has happened. Say whether any has, and whether any row has a claim."""
     any_changed, moving = False, False
     for row in range(len(motors)):

@@ -54,6 +54,10 @@ class Node(ABC):
         """Return the state at rest for a batch of bodies. Checkpoints save it."""
         return {}
 
+    def rests(self, state: NodeState, view: View) -> bool:
+        """Say that a step would change nothing in this frame, so that it can be left out."""
+        return False
+
     @abstractmethod
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Make one frame: update `state`, and the (A,) records of the last frame in `out`."""

@@ -32,10 +32,29 @@ class TouchSensor(Sensor):
         """Lay the sensor on each body's skin."""
         return {"skin": skin_of(self, rig), "silent": np.zeros(1, np.int64)}
 
+    def rests(self, state: NodeState, view: View) -> bool:
+        """It does while it is silent and untouched, unless a subclass does more."""
+        plain = type(self).step is TouchSensor.step
+        return plain and is_left_alone(state, view.touches(self.sense))
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the touches that are under way."""
-        if len(touches := view.touches(self.sense)) or not state["silent"][0]:
-            state["silent"][0] = _sense(state["skin"], touches, view.planned, view.time, out)
+        state["silent"][0] = _sense(
+            state["skin"], view.touches(self.sense), view.planned, view.time, out
+        )
+
+
+def is_left_alone(state: NodeState, touches: Records) -> bool:
+    """Say whether a sensor with a "skin" was "silent" in all rows, and no touch is at its site."""
+    return bool(state["silent"][0]) and not (len(touches) and _is_at(touches, state["skin"]))
+
+
+@kernel
+def _is_at(touches: Records, skins: Records) -> bool:
+    found = False
+    for k in range(len(touches)):
+        found |= touches[k]["site"] == skins[0]["index"]
+    return found
 
 
 def skin_of(sensor: Sensor, rig: Rig) -> Records:

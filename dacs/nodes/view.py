@@ -1,7 +1,8 @@
 """What a node can know of a frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,9 @@ class View:
         scripted: The TOUCH records of scripted stimuli and of contacts, by sense.
         holders: (A,) each avatar's mark on the solids that it holds.
         keys: (A,) for random draws, from the seed and each avatar's name.
+        temperaments: (A,) each avatar's factor on its reactions.
+        near: The broad phase's (C, K) solids, each avatar's row of them, and their places in the
+            scene; None where the scene is small. Read it through `around`.
     """
 
     time: float
@@ -47,6 +51,13 @@ class View:
     scripted: Mapping[str, Records]
     holders: Ints = field(default_factory=_NO_MARKS.copy)
     keys: Ints = field(default_factory=_NO_MARKS.copy)
+    temperaments: Floats = field(default_factory=lambda: np.zeros(0))
+    near: Sequence[Any] | None = None
+
+    @property
+    def around(self) -> tuple[Records, Ints]:
+        """Like `solids` and `worlds`, without what cannot touch, warm or come at an avatar."""
+        return (self.near[0], self.near[1]) if self.near else (self.solids, self.worlds)
 
     def touches(self, sense: str) -> Records:
         """Return the TOUCH records of one sense, for all avatars and sites."""

@@ -38,7 +38,7 @@ def destination(
     """Make sure that a folder can take some files. By default it is a new `runs/<name>-NNN`."""
     made: list[Path] = []
     try:
-        folder = _make(out, name, made)
+        folder = make_folder(out, name, made)
         earlier = [folder / file for file in sorted({*files, *_listed(folder)})]
         earlier = [path for path in earlier if path.exists()]
         if folders := [path for path in earlier if path.is_dir()]:
@@ -59,7 +59,7 @@ def destination(
                 path.rmdir()
 
 
-def _make(out: Path | None, name: str, made: list[Path]) -> Path:
+def make_folder(out: Path | None, name: str, made: list[Path]) -> Path:
     """Make the folder, and list what is new, innermost first."""
     base = out or Path("runs")
     if base.exists() and not base.is_dir():

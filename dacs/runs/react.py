@@ -25,7 +25,8 @@ from dacs.runs.markers import markers_of, write_markers
 from dacs.runs.throws import Throw
 from dacs.runtime.stimuli import Heat, Touch
 from dacs.runtime.wiring import Latency
-from dacs.scenario.result import Result, play
+from dacs.scenario.play import play
+from dacs.scenario.result import Result
 from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
 
 LEAST_RATE = 100

@@ -9,7 +9,8 @@ from cosim.errors import InputError
 from dacs.runs.destination import destination
 from dacs.runs.folder import file_names, write_folder
 from dacs.scenario.load import load_scenario
-from dacs.scenario.result import Result, RunFailed, play
+from dacs.scenario.play import play
+from dacs.scenario.result import Result, RunFailed
 from dacs.scenario.scenario import Scenario
 
 
@@ -39,14 +40,14 @@ def run(
         scenario = load_scenario(scenario, overrides)
     elif overrides:
         raise InputError("overrides change a file; use dataclasses.replace on a Scenario")
-    return play(scenario) if out is None else run_into(scenario, Path(out), overwrite, format)
+    return _play(scenario) if out is None else run_into(scenario, Path(out), overwrite, format)
 
 
 def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str = "bvh") -> Result:
     """Run a scenario and write its files, by default to a new `runs/<name>-NNN`."""
     with destination(out, scenario.name, file_names(scenario, format), overwrite) as place:
         try:
-            result = play(scenario)
+            result = _play(scenario, place.draft)
         except RunFailed as failure:
             if failure.result is None or place.earlier:
                 raise
@@ -57,3 +58,11 @@ def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str 
         write_folder(result, place.draft, format)
         place.publish()
         return replace(result, folder=place.folder)
+
+
+def _play(scenario: Scenario, folder: Path | None = None) -> Result:
+    if scenario.shards == 1:
+        return play(scenario, folder=folder)
+    from dacs.shards.driver import play_shards  # slow to import
+
+    return play_shards(scenario, folder)

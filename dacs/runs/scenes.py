@@ -14,7 +14,7 @@ from cosim.formats.figures import Figure, Surface, Timing
 from dacs.runs.export import dressed, write_figures
 from dacs.runs.markers import markers_of
 from dacs.scenario.result import Result
-from dacs.scenario.scenario import Scenario
+from dacs.scenario.scenario import MAX_JOINT_FRAMES, Scenario
 from dacs.viewer.meshes import solid_mesh
 from dacs.viewer.stage import colour_of
 
@@ -25,6 +25,9 @@ def scene_files(scenario: Scenario, format: str) -> dict[str, list[str]]:
     """Return the avatar entries in each file: one alone, and where there are several, all."""
     if (count := sum(avatar.count for avatar in scenario.avatars.values())) > MOST_AVATARS:
         raise InputError(f"--format {format} holds at most {MOST_AVATARS} avatars, not {count:,}")
+    joints = sum(a.count * len(a.character.rig.skeleton.names) for a in scenario.avatars.values())
+    if scenario.frames > (most := MAX_JOINT_FRAMES // joints):
+        raise InputError(f"--format {format} holds at most {most:,} frames of these avatars")
     files = {f"{id}.{format}": [id] for id in scenario.avatars}
     # An id holds no dot, so this name is no avatar's.
     return files | ({f"all.avatars.{format}": list(scenario.avatars)} if len(files) > 1 else {})

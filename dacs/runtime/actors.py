@@ -1,40 +1,33 @@
 """Drives a nervous system whose cells live in Ray actors.
 
 Ray places, starts and watches the actors. A call through Ray costs a millisecond, so the signals
-of a frame go from actor to actor over ZeroMQ.
+of a frame go from actor to actor over ZeroMQ. When one fails, all go back to the last checkpoint
+under a new epoch, and are sent the frames since then again.
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, TypeVar
 
-import psutil
 import zmq
 
 from cosim import wire
 from cosim.body.rig import Rig
-from cosim.errors import CosimError, InputError, RunError
+from cosim.errors import CosimError
 from dacs.nodes.view import View
 from dacs.runtime.circuit import Board
+from dacs.runtime.crew import Crew, Lost
 from dacs.runtime.links import Keys, Links
-from dacs.runtime.ray_session import ray_session
+from dacs.runtime.roster import Actor
+from dacs.runtime.station import DRIVER, Station
 from dacs.runtime.wiring import Cell
 
-ACTOR_MEMORY, RAY_MEMORY = 200 * 2**20, 700 * 2**20  # measured sizes, rounded up [B]
-_START_TIMEOUT, _START_PER_ACTOR = 120.0, 5.0  # a host may have to compile first [s]
 _PATIENCE = 200  # before asking Ray whether the actors live [ms]
-
-
-@dataclass(frozen=True)
-class Actor:
-    """A live Ray actor: its name, process and host, and the nodes that it runs."""
-
-    name: str
-    pid: int
-    host: str
-    nodes: tuple[str, ...]
+_MOST_FRAMES, _MOST_BYTES = 300, 32 * 2**20  # of views that are kept between two checkpoints
+_Answer = TypeVar("_Answer")
 
 
 class ActorCircuit:
@@ -46,7 +39,7 @@ class ActorCircuit:
         rig: The bodies.
         rate: Frames a second.
         address: A running cluster, or None for a Ray of its own.
-        link_timeout: How long a frame may take before the run ends [s].
+        link_timeout: How long a frame may take before an actor is replaced [s].
     """
 
     def __init__(
@@ -58,61 +51,56 @@ class ActorCircuit:
         address: str | None,
         link_timeout: float,
     ) -> None:
-        self.board = Board(cells, len(rig))
-        self.actors: list[Actor] = []
-        self._homes, self._link_timeout = homes, link_timeout
-        self._stations: dict[str, Any] = {}
-        self._epoch = self._frame = 0
-        names = list(dict.fromkeys(homes.values()))
-        self._start_timeout = _START_TIMEOUT + _START_PER_ACTOR * len(names)
-        if address is None:
-            check_memory(len(names), psutil.virtual_memory().available - RAY_MEMORY)
+        self.board, self._homes, self._keys = Board(cells, len(rig)), homes, Keys()
+        self._names = list(dict.fromkeys(homes.values()))
+        self._epoch = self._sent = self._frame = 0
+        self._checkpoint: bytes | None = None
+        self._views: list[bytes] = []
         with ExitStack() as stack:
-            stack.enter_context(ray_session(address))
-            stack.callback(self._kill)
-            keys = Keys()
-            places = self._start(names, (cells, homes, rig, rate, keys), address is not None)
-            links = Links(keys)
-            stack.callback(links.close)
-            self._inboxes = [links.connect(zmq.PUSH, place["inbox"]) for place in places]
-            self._reports = links.connect(zmq.PULL, *(place["outbox"] for place in places))
+            self._crew = stack.enter_context(
+                Crew("Station", address, link_timeout, len(self._names))
+            )
+            self.recoveries, self._links = self._crew.recoveries, Links(self._keys)
+            stack.callback(lambda: self._links.close())
+            setup = (cells, homes, rig, rate, self._keys)
+            self._crew.hire({name: partial(Station, name, *setup) for name in self._names})
+            self._surely(self._begin_epoch)
             self._open = stack.pop_all()
+
+    @property
+    def actors(self) -> list[Actor]:
+        """Who runs which nodes now."""
+        return [
+            replace(
+                own, nodes=tuple(cell for cell, home in self._homes.items() if home == own.name)
+            )
+            for own in self._crew.actors.values()
+        ]
 
     def step(self, view: View) -> None:
         """Make one frame, and put every cell's output on the board."""
-        self._frame += 1
-        content = [getattr(view, field.name) for field in fields(view)]
-        message = wire.pack([self._epoch, self._frame, "", content])
-        for inbox in self._inboxes:
-            inbox.send(message)
-        waiting = set(self._stations)
-        failures: dict[str, str] = {}
-        timeout = self._link_timeout if self._frame > 1 else self._start_timeout
-        deadline = time.monotonic() + timeout
-        while waiting:
-            if not self._reports.poll(_PATIENCE):
-                self._check(waiting, time.monotonic() > deadline, timeout)
-                continue
-            epoch, frame, name, report = wire.unpack(self._reports.recv())
-            if (epoch, frame) == (self._epoch, self._frame):
-                waiting.discard(name)
-                failures |= report["failures"]
-                for cell, data in report["outputs"].items():
-                    self.board.write(cell, data)
+        self._frame = round(view.time / view.dt)
+        packed = wire.pack([getattr(view, field.name) for field in fields(view)])
+        failures = self._surely(partial(self._make, packed))
+        self._views.append(packed)
+        if len(self._views) >= min(_MOST_FRAMES, _MOST_BYTES // len(packed)):
+            self.save()
         if failures:
             raise CosimError(next(failures[cell] for cell in self._homes if cell in failures))
 
     def save(self) -> dict[str, Any]:
-        """Return each cell's state by name."""
+        """Return each cell's state by name. It is the new checkpoint too."""
         states: dict[str, Any] = {}
-        for packed in self._ask("save", timeout=self._link_timeout).values():
+        for packed in self._surely(partial(self._crew.ask, "save")).values():
             states |= wire.unpack(packed)
+        outputs = {cell: self.board.read(cell) for cell in self._homes}
+        self._checkpoint, self._views = wire.pack([states, outputs]), []
         return {cell: states[cell] for cell in self._homes}
 
     def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
-        """Roll every cell back, and begin a new epoch."""
-        self._epoch += 1
-        self._ask("load", wire.pack([states, outputs]), timeout=self._link_timeout)
+        """Roll every cell back."""
+        self._checkpoint, self._views = wire.pack([states, outputs]), []
+        self._surely(self._begin_epoch)
         for name, data in outputs.items():
             self.board.write(name, data)
 
@@ -120,80 +108,57 @@ class ActorCircuit:
         """End the actors, and Ray too if it was started for them."""
         self._open.close()
 
-    def _start(self, names: list[str], setup: tuple[Any, ...], spread: bool) -> list[Any]:
-        import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+    def _surely(self, action: Callable[[], _Answer]) -> _Answer:
+        """Do something, with whatever recoveries it takes."""
+        behind = False
+        while True:
+            try:
+                if behind:
+                    self._begin_epoch()
+                    for view in self._views:
+                        self._make(view)
+                return action()
+            except Lost as lost:
+                self._crew.replace(lost, self._frame)
+                behind = True
 
-        from dacs.runtime.station import Station
+    def _begin_epoch(self) -> None:
+        """Give all actors new sockets, so that nothing older can arrive, and the checkpoint."""
+        self._epoch, self._sent, crew = self._epoch + 1, 0, self._crew
+        self._links.close()
+        self._links = links = Links(self._keys)
+        places = crew.ask("listen", timeout=crew.start_timeout)
+        inboxes = {name: inbox for name, (inbox, _) in places.items()}
+        crew.ask("serve", self._epoch, inboxes, self._checkpoint, timeout=crew.start_timeout)
+        self._inboxes = [links.connect(zmq.PUSH, inbox) for inbox in inboxes.values()]
+        self._reports = links.connect(zmq.PULL, *(outbox for _, outbox in places.values()))
 
-        hosts = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        hosts.sort(key=lambda node: node["NodeManagerAddress"])
-        if spread:
-            least = min(node["Resources"].get("memory", 0.0) for node in hosts)
-            check_memory(len(names), least * len(hosts))
-        remote: Any = ray.remote(Station)
-        for number, name in enumerate(names):
-            where = NodeAffinitySchedulingStrategy(hosts[number % len(hosts)]["NodeID"], soft=False)
-            options = remote.options(num_cpus=0, scheduling_strategy=where)
-            self._stations[name] = options.remote(name, *setup)
-        places = self._ask("describe", timeout=self._start_timeout)
-        inboxes = {name: place["inbox"] for name, place in places.items()}
-        self._ask("serve", inboxes, timeout=self._start_timeout)
-        for name, place in places.items():
-            nodes = tuple(cell for cell, home in self._homes.items() if home == name)
-            self.actors.append(Actor(name, place["pid"], place["host"], nodes))
-        return list(places.values())
+    def _make(self, view: bytes) -> dict[str, str]:
+        """Have a frame made, and return what went wrong in which cells."""
+        self._sent += 1
+        message = wire.pack([self._epoch, self._sent, DRIVER, view])
+        for inbox in self._inboxes:
+            inbox.send(message)
+        waiting, failures, began = set(self._names), dict[str, str](), time.monotonic()
+        while waiting:
+            if not self._reports.poll(_PATIENCE):
+                self._check(waiting, time.monotonic() - began)
+                continue
+            epoch, frame, name, report = wire.unpack(self._reports.recv())
+            if (epoch, frame) == (self._epoch, self._sent):
+                waiting.discard(name)
+                failures |= report["failures"]
+                for cell, data in report["outputs"].items():
+                    self.board.write(cell, data)
+        return failures
 
-    def _ask(
-        self, method: str, *arguments: Any, timeout: float, all: bool = True
-    ) -> dict[str, Any]:
-        """Call every actor through Ray, and raise if one is dead or, with `all`, silent."""
-        import ray
-
-        calls = {
-            name: getattr(station, method).remote(*arguments)
-            for name, station in self._stations.items()
-        }
-        ready, _ = ray.wait(list(calls.values()), num_returns=len(calls), timeout=timeout)
-        answers = {}
-        for name, call in calls.items():
-            if call in ready:
-                try:
-                    answers[name] = ray.get(call)
-                except ray.exceptions.RayError as error:
-                    how = "died" if self.actors else f"did not start: {_last_line(error)}"
-                    raise RunError(f"the actor {name} {how}") from error
-        if all and (silent := [name for name in calls if name not in answers]):
-            raise RunError(f"the actor {silent[0]} gave no answer in {timeout:g} s")
-        return answers
-
-    def _check(self, waiting: set[str], overdue: bool, timeout: float) -> None:
-        """Raise if an actor has died. Once the frame is overdue, say who holds it up."""
-        places = self._ask("describe", timeout=1.0, all=False)
-        if not overdue:
-            return
-        late = [name for name in self._stations if name in waiting]
-        name = next((name for name in self._stations if name not in places), late[0])
-        source = places[name]["awaited"] if name in places else ""
-        fault = f"heard nothing from {source}" if source else "gave no answer"
-        raise RunError(f"the actor {name} {fault} in {timeout:g} s")
-
-    def _kill(self) -> None:
-        import ray
-
-        while self._stations:
-            ray.kill(self._stations.popitem()[1])
-
-
-def check_memory(actors: int, available: float) -> None:
-    """Refuse actors that cannot fit into so many bytes."""
-    if actors * ACTOR_MEMORY > available:
-        raise InputError(
-            f"{actors} actors need about {actors * ACTOR_MEMORY / 2**30:.1f} GB, and "
-            f"{max(available, 0) / 2**30:.1f} GB are free beside Ray itself. "
-            "Use the placement 'limb' or 'inline', or wire fewer limbs and senses"
-        )
-
-
-def _last_line(error: Exception) -> str:
-    return str(error).strip().splitlines()[-1]
+    def _check(self, waiting: set[str], waited: float) -> None:
+        """Raise Lost for actors that are gone, or that answer Ray but hold the frame up."""
+        crew = self._crew
+        crew.watch()
+        # A node that is stepped for the first time may have to compile.
+        if waited > (crew.timeout + 1.0 if self._sent > 1 else crew.start_timeout):
+            awaited = crew.ask("awaited", timeout=crew.timeout)
+            late = [name for name in self._names if name in waiting]
+            stuck = [name for name in late if awaited[name] == DRIVER] or late[:1]
+            raise Lost(dict.fromkeys(stuck, f"made no frame in {crew.timeout:g} s"))

@@ -21,10 +21,12 @@ class Board:
     Attributes:
         signals: (2 S, A) a row for each cell, then the same for the last frame.
         outputs: Each cell's (A,) records by name: its row, or an effector's own array.
+        fresh: (2 S,) whether each row may have changed since the frame before.
     """
 
     def __init__(self, cells: Sequence[Cell], size: int) -> None:
         self.signals: Records = np.zeros((2 * len(cells), size), OUTPUT)
+        self.fresh = np.ones(2 * len(cells), bool)
         self.slots = {cell.name: slot for slot, cell in enumerate(cells)}
         self.outputs: dict[str, Records] = {}
         for cell, row in zip(cells, self.signals, strict=False):
@@ -42,6 +44,7 @@ class Board:
     def write(self, name: str, data: bytes) -> None:
         """Take in a cell's output from the wire."""
         self._bytes[name][:] = np.frombuffer(data, np.uint8)
+        self.fresh[self.slots[name]] = True
 
 
 class Unit:
@@ -55,15 +58,21 @@ class Unit:
         ends = np.cumsum([len(cell.below), len(cell.above)])
         self._inputs = Inputs(*np.split(self._lines.arrived, ends))
         self._board = board.signals if slots else None
-        self._out = board.outputs[cell.name]
+        self._out, self._fresh, self._slot = (
+            board.outputs[cell.name],
+            board.fresh,
+            board.slots[cell.name],
+        )
 
     def step(self, view: View, anyway: bool = False) -> None:
         """Make one frame. The board must hold this frame's signals from below."""
-        news = self._board is not None and self._lines.carry(self._board, view.time)
-        if not (news or anyway) and self.cell.node.only_answers:
-            return
+        news = self._board is not None and self._lines.carry(self._board, self._fresh, view.time)
+        node = self.cell.node
         try:
-            self.cell.node.step(self.state, view, self._inputs, self._out)
+            idle = not news and (node.only_answers or node.rests(self.state, view))
+            self._fresh[self._slot] = anyway or not idle
+            if anyway or not idle:
+                node.step(self.state, view, self._inputs, self._out)
         except Exception as error:
             raise CosimError(f"{self.cell.name}: {type(error).__name__}: {error}") from error
 
@@ -89,7 +98,7 @@ class Circuit:
         self.units = [Unit(cell, self.board, rig, rate) for cell in chosen]
         rows, slots = self.board.signals.view(np.uint8), self.board.slots
         late = sorted({slots[link.source] for cell in chosen for link in cell.late})
-        self._late = [(rows[slot], rows[slot + len(cells)]) for slot in late]
+        self._late = [(slot, rows[slot], rows[slot + len(cells)]) for slot in late]
 
     def step(self, view: View) -> None:
         """Make one frame of a whole nervous system."""
@@ -101,11 +110,15 @@ class Circuit:
         """Step every node once, whether it has anything to do or not."""
         for unit in self.units:
             unit.step(view, True)
+            unit.cell.node.rests(unit.state, view)
 
     def end_frame(self) -> None:
         """Put by what the late links will carry in the next frame."""
-        for now, before in self._late:
-            before[:] = now
+        fresh = self.board.fresh.reshape(2, -1)
+        fresh[1] = fresh[0]
+        for slot, now, before in self._late:
+            if fresh[0, slot]:
+                before[:] = now
 
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name."""

@@ -15,6 +15,7 @@ from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, s
 from cosim.core.context import Context
 from cosim.jit import helper, kernel
 from cosim.scene.falling import BOUNCE
+from cosim.scene.nearby import everything
 from cosim.scene.shapes import may_reach, segment_distance, velocity_at
 from dacs.nodes.physique import ends_of
 from dacs.nodes.tissue import MASS, STIFFNESS, yielding
@@ -55,7 +56,8 @@ class Contacts:
         """Look at one frame."""
         if self._touching.size and self._sites.size:
             own = (self._rig.sites, self._sites, self._ends, self._touching, self._seen > 0)
-            scene = (view.solids, view.worlds, view.holders)
+            solids, groups, objects = view.near or everything(view.solids, view.worlds)
+            scene = (solids, groups, objects, view.holders)
             count = _find(*own, *scene, view.felt, view.time, view.dt, self._buffer)
             self.found, self._seen = self._buffer[:count], 1
 
@@ -77,6 +79,7 @@ def _find(
     seen: bool,
     solids: Records,
     worlds: Ints,
+    objects: Ints,
     holders: Ints,
     felt: Floats,
     now: float,
@@ -91,8 +94,11 @@ def _find(
             store(before[0], start)
             store(before[1], end)
             found[count]["touch"]["value"] = -1.0
-            for k in range(solids.shape[1]):
-                solid, was = solids[worlds[row], k], touching[row, k] >> site & 1
+            for place in range(solids.shape[1]):
+                k = objects[worlds[row], place]
+                if k < 0:
+                    break
+                solid, was = solids[worlds[row], place], touching[row, k] >> site & 1
                 capsule, touches = (start, end, sites[row, site]["segment"]["radius"]), was
                 if solid["holder"] != holders[row]:
                     old = was or not (seen or solid["flying"])

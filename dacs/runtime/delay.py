@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.arrays import Floats, Ints, Mask, Record, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, store, vec
 from cosim.jit import helper, kernel
@@ -33,31 +33,36 @@ class DelayLines:
         room = math.ceil(self._lines["delay"].max(initial=0.0) * rate) + 4
         self._queues = np.zeros((*shape, room), SIGNAL)
         self.arrived: Records = np.zeros(shape, SIGNAL)
+        self._queued = np.zeros(len(links), np.int64)
 
     @property
     def arrays(self) -> list[Records]:
         """All that changes."""
-        return [self._lines, self._queues, self.arrived]
+        return [self._lines, self._queues, self.arrived, self._queued]
 
-    def carry(self, board: Records, now: float) -> bool:
+    def carry(self, board: Records, fresh: Mask, now: float) -> bool:
         """Take in what is new on the (S, A) board, deliver what is due, and say if any was."""
-        return _carry(
-            board, self._slots, self._thresholds, self._lines, self._queues, now, self.arrived
-        )
+        own = (self._slots, self._thresholds, self._lines, self._queues, self._queued)
+        return _carry(board, fresh, *own, now, self.arrived)
 
 
 @kernel
 def _carry(
     board: Records,
+    fresh: Mask,
     slots: Ints,
     thresholds: Floats,
     lines: Records,
     queues: Records,
+    queued: Ints,
     now: float,
     arrived: Records,
 ) -> bool:
     room, delivered = queues.shape[2], False
     for link in range(len(slots)):
+        if not (fresh[slots[link]] or queued[link]):
+            continue
+        queued[link] = 0
         for row in range(lines.shape[1]):
             line, sent = lines[link, row], board[slots[link], row]
             is_open = sent["intensity"] >= thresholds[link]
@@ -78,6 +83,7 @@ def _carry(
                 # The end of a pulse that is shorter than a frame waits, or none would be seen.
                 if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
                     break
+            queued[link] += line["count"]
     return delivered
 
 

@@ -59,6 +59,7 @@ class Links:
             socket.close()
         if self._authenticator is not None:
             self._authenticator.stop()
+        self._sockets, self._authenticator = [], None
         self._context.term()
 
     def _socket(self, kind: int, pair: _KeyPair) -> Socket:

@@ -1,16 +1,14 @@
-"""What runs inside one Ray actor.
+"""What runs inside one Ray actor of a nervous system.
 
 Every message is `[epoch, frame, sender, content]`. The driver sends the view, each cell sends its
 output to the stations that hear it, and each station ends the frame with a report to the driver.
 """
 
-import copy
-import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-import ray
 import zmq
 
 from cosim import wire
@@ -21,6 +19,11 @@ from dacs.runtime.links import Keys, Links, Socket
 from dacs.runtime.wiring import Cell
 
 DRIVER = ""
+_GLANCE = 100  # how often a waiting station looks whether its epoch is over [ms]
+
+
+class _OverError(Exception):
+    """The epoch has ended."""
 
 
 class Station:
@@ -35,33 +38,35 @@ class Station:
         rate: float,
         keys: Keys,
     ) -> None:
-        """Build the cells whose home is `name`, and listen on this host's Ray address."""
-        self._name, self._cells, self._homes = name, cells, homes
-        own = [cell for cell, home in homes.items() if home == name]
-        # Arrays that come through Ray are read-only.
-        self._circuit = Circuit(cells, copy.deepcopy(rig), rate, own)
-        self._links = Links(keys)
-        self._host = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
-        self._inbox, self._inbox_address = self._links.listen(zmq.PULL, self._host)
-        self._outbox, self._outbox_address = self._links.listen(zmq.PUSH, self._host)
-        self._hearers: dict[str, list[Socket]] = {cell: [] for cell in own}
-        self._mail: dict[tuple[int, int, str], Any] = {}
-        self._awaited = DRIVER
+        """Get ready to run the cells whose home is `name`."""
+        self._name, self._cells, self._homes, self._keys = name, cells, homes, keys
+        self._own = [cell for cell, home in homes.items() if home == name]
+        self._fresh: Callable[[], Circuit] = lambda: Circuit(cells, rig, rate, self._own)
+        self._links, self._awaited, self._over = Links(keys), DRIVER, False
+        self._thread: threading.Thread | None = None
         self._between_frames = threading.Lock()
 
-    def describe(self) -> dict[str, Any]:
-        """Say where this is, and which cell it is waiting to hear from."""
-        return {
-            "pid": os.getpid(),
-            "host": self._host,
-            "inbox": self._inbox_address,
-            "outbox": self._outbox_address,
-            "awaited": self._awaited,
-        }
+    def listen(self) -> tuple[str, str]:
+        """End the epoch, and return the addresses of a new inbox and outbox on this host."""
+        import ray
 
-    def serve(self, inboxes: Mapping[str, str]) -> None:
-        """Connect to the stations that hear this one's cells, and begin to serve frames."""
+        self._over = True
+        if self._thread:
+            self._thread.join()
+        self._links.close()
+        self._links, host = Links(self._keys), ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
+        self._inbox, inbox = self._links.listen(zmq.PULL, host)
+        self._outbox, outbox = self._links.listen(zmq.PUSH, host)
+        self._inbox.rcvtimeo = self._outbox.sndtimeo = _GLANCE
+        return inbox, outbox
+
+    def serve(self, epoch: int, inboxes: Mapping[str, str], checkpoint: bytes | None) -> None:
+        """Begin an epoch, from the packed states and outputs of all cells or from the start."""
+        self._circuit = self._fresh()
+        if checkpoint is not None:
+            self._circuit.load(*wire.unpack(checkpoint))
         sockets: dict[str, Socket] = {}
+        self._hearers: dict[str, list[Socket]] = {cell: [] for cell in self._own}
         for cell in self._cells:
             home = self._homes[cell.name]
             for link in cell.below + cell.late:
@@ -70,56 +75,67 @@ class Station:
                         sockets[home] = self._links.connect(zmq.PUSH, inboxes[home])
                     if sockets[home] not in self._hearers[link.source]:
                         self._hearers[link.source].append(sockets[home])
-        threading.Thread(target=self._serve, daemon=True).start()
+        self._mail: dict[tuple[int, str], Any] = {}
+        self._epoch, self._over, self._awaited = epoch, False, DRIVER
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def awaited(self) -> str:
+        """Return the cell that it is waiting to hear from, if any."""
+        return self._awaited
 
     def save(self) -> bytes:
         """Return the state of its cells."""
         with self._between_frames:
             return wire.pack(self._circuit.save())
 
-    def load(self, checkpoint: bytes) -> None:
-        """Go back to the packed states and outputs of a whole nervous system."""
-        with self._between_frames:
-            self._circuit.load(*wire.unpack(checkpoint))
-
     def _serve(self) -> None:
-        while True:
-            while not (views := [key for key in self._mail if key[2] == DRIVER]):
-                self._receive()
-            epoch, frame, _ = views[0]
-            with self._between_frames:
-                report = self._frame(epoch, frame, View(*self._mail.pop(views[0])))
-                self._mail = {k: v for k, v in self._mail.items() if k[:2] > (epoch, frame)}
-            self._outbox.send(wire.pack([epoch, frame, self._name, report]))
+        frame = 0
+        with suppress(_OverError):
+            while True:
+                view = View(*wire.unpack(self._take(frame := frame + 1, DRIVER)))
+                with self._between_frames:
+                    report = self._frame(frame, view)
+                    self._mail = {key: own for key, own in self._mail.items() if key[0] > frame}
+                self._patiently(
+                    self._outbox.send, wire.pack([self._epoch, frame, self._name, report])
+                )
 
-    def _frame(self, epoch: int, frame: int, view: View) -> dict[str, Any]:
+    def _frame(self, frame: int, view: View) -> dict[str, Any]:
         """Step each cell. One that fails still sends, so that no other station is left waiting."""
         board, outputs, failures = self._circuit.board, {}, {}
         for unit in self._circuit.units:
             name = unit.cell.name
             for link in unit.cell.below:
-                self._hear(epoch, frame, link.source)
+                self._hear(frame, link.source)
             try:
                 unit.step(view)
             except Exception as error:
                 failures[name] = str(error)
             outputs[name] = board.read(name)
             for socket in self._hearers[name]:
-                socket.send(wire.pack([epoch, frame, name, outputs[name]]))
+                socket.send(wire.pack([self._epoch, frame, name, outputs[name]]))
         for unit in self._circuit.units:
             for link in unit.cell.late:
-                self._hear(epoch, frame, link.source)
+                self._hear(frame, link.source)
         self._circuit.end_frame()
         return {"outputs": outputs, "failures": failures}
 
-    def _hear(self, epoch: int, frame: int, source: str) -> None:
+    def _hear(self, frame: int, source: str) -> None:
         if source not in self._hearers:
             self._awaited = source
-            while (epoch, frame, source) not in self._mail:
-                self._receive()
-            self._circuit.board.write(source, self._mail[epoch, frame, source])
+            self._circuit.board.write(source, self._take(frame, source))
             self._awaited = DRIVER
 
-    def _receive(self) -> None:
-        epoch, frame, sender, content = wire.unpack(self._inbox.recv())
-        self._mail[epoch, frame, sender] = content
+    def _take(self, frame: int, sender: str) -> Any:
+        while (frame, sender) not in self._mail:
+            epoch, *key, content = wire.unpack(self._patiently(self._inbox.recv))
+            if epoch == self._epoch:
+                self._mail[key[0], key[1]] = content
+        return self._mail[frame, sender]
+
+    def _patiently(self, call: Callable[..., Any], *arguments: bytes) -> Any:
+        while not self._over:
+            with suppress(zmq.Again):
+                return call(*arguments)
+        raise _OverError

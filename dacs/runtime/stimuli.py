@@ -6,8 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cosim.arrays import Records, record
+from cosim.arrays import Floats, Records, record
 from cosim.body import rotations as rot
 from cosim.body.pose import WorldPose
 from cosim.body.rig import Rig, site_index
@@ -46,6 +47,7 @@ class Touch:
         origin: Where it comes from: a key of ORIGINS, relative to the body's heading at the
             start, or a direction in the world. By default it meets the skin squarely.
         avatar: The avatar's name; by default all.
+        wave: It comes later by a x + b y + c z + d seconds to an avatar that began at x, y, z.
     """
 
     site: str
@@ -55,6 +57,7 @@ class Touch:
     duration: float = BRIEF
     origin: str | Vec | None = None
     avatar: str | None = None
+    wave: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
     sense: ClassVar[str]
 
     def __post_init__(self) -> None:
@@ -70,6 +73,10 @@ class Touch:
             len(self.origin) == 3 and 0 < math.hypot(*self.origin) < math.inf
         ):
             raise InputError("a direction needs three finite numbers, not all 0")
+
+    def delays(self, places: Floats) -> Floats:
+        """Return how much later it comes to avatars that began at (A, 3) places [s]."""
+        return np.asarray(np.sum(places * self.wave[:3], axis=1) + self.wave[3]).clip(min=0.0)
 
 
 @dataclass(frozen=True)
@@ -122,14 +129,14 @@ class Script:
     def __init__(self) -> None:
         self.pending: dict[str, Records] = {}
 
-    def add(self, touch: Touch, rows: Sequence[int], now: float) -> None:
+    def add(self, touch: Touch, rows: Sequence[int], now: float, delays: ArrayLike = 0.0) -> None:
         """Schedule a touch for some rows, for the frame at `now` at the earliest."""
         new = np.zeros(len(rows), _SCRIPTED)
         origin = ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin
         new["touch"]["row"], new["touch"]["site"] = rows, site_index(touch.site)
         new["touch"]["value"] = touch.value
         new["touch"]["direction"] = 0.0 if origin is None else -rot.unit(origin)
-        new["start"] = now if touch.start is None else touch.start
+        new["start"] = np.add(now if touch.start is None else touch.start, delays)
         new["end"], new["relative"] = new["start"] + touch.duration, isinstance(touch.origin, str)
         new["touch"]["start"], new["touch"]["end"] = new["start"], new["end"]
         if touch.sense == Hit.sense:

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cosim import wire
 from cosim.arrays import Floats, Records
@@ -12,18 +14,20 @@ from cosim.body.pose import Pose, WorldPose
 from cosim.core.context import Context
 from cosim.core.state import Moment
 from cosim.errors import InputError, unknown
+from cosim.scene.nearby import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
 from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
 from dacs.runtime.circuit import Board, Circuit
 from dacs.runtime.contacts import Contacts
+from dacs.runtime.roster import Actor, Recovery
 from dacs.runtime.stimuli import Hit, Script, Touch
 from dacs.runtime.wiring import Latency
 from dacs.runtime.wiring import wire as wire_up
 
 if TYPE_CHECKING:
-    from dacs.runtime.actors import Actor, ActorCircuit
+    from dacs.runtime.actors import ActorCircuit
 
 PLACEMENTS = ("inline", "limb", "node")
 
@@ -37,9 +41,10 @@ class NervousSystem:
             It changes no result.
         address: A running Ray cluster to spread the actors over. By default Ray is started on
             this machine, and stopped again.
-        link_timeout: How long the actors may take for a frame before the run ends [s].
-        seed: For the random draws of its nodes.
+        link_timeout: How long the actors may take for a frame before they are replaced [s].
+        seed: For the random draws of its nodes: one, or one for each avatar.
         latency: A change to its delays.
+        temperaments: A factor on the reactions of each avatar.
 
     Attributes:
         cells: Its nodes, in the order of a frame.
@@ -56,13 +61,14 @@ class NervousSystem:
         placement: str = "inline",
         address: str | None = None,
         link_timeout: float = 10.0,
-        seed: int = 0,
+        seed: int | Sequence[int] = 0,
         latency: Latency | None = None,
+        temperaments: ArrayLike = 1.0,
     ) -> None:
         if placement not in PLACEMENTS:
             raise InputError(unknown("placement", placement, PLACEMENTS))
         if address is not None and placement == "inline":
-            raise InputError("an address needs the placement 'limb' or 'node'")
+            raise InputError("an address needs shards, or the placement 'limb' or 'node'")
         self.body = body or standard_body()
         self.placement, self.address, self.link_timeout = placement, address, link_timeout
         self.cells = tuple(map((latency or Latency()).of, wire_up(self.body)))
@@ -70,10 +76,10 @@ class NervousSystem:
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
         self.drift: Floats | None = None
-        self.acted = False
+        self.acted, self._temperaments = False, np.array(temperaments, dtype=float)
         self._drifting: list[Records] = []
         self._script = Script()
-        self._waiting: list[tuple[Touch, Sequence[int] | None]] = []
+        self._waiting: list[tuple[Touch, Sequence[int] | None, ArrayLike]] = []
         self._circuit: Circuit | ActorCircuit | None = None
         self._context: Context | None = None
         self._frame = -1
@@ -89,15 +95,22 @@ class NervousSystem:
         return self._context is not None
 
     @property
-    def actors(self) -> list["Actor"]:
+    def actors(self) -> list[Actor]:
         """The live actors; none when inline."""
         return list(getattr(self._circuit, "actors", ()))
 
-    def stimulate(self, touch: Touch, rows: Sequence[int] | None = None) -> None:
-        """Schedule a touch, before the run or during it, for its avatar or for some rows."""
+    @property
+    def recoveries(self) -> list[Recovery]:
+        """The actors that have been replaced."""
+        return list(getattr(self._circuit, "recoveries", ()))
+
+    def stimulate(
+        self, touch: Touch, rows: Sequence[int] | None = None, delays: ArrayLike = 0.0
+    ) -> None:
+        """Schedule a touch for its avatar, or for some rows, each with a delay [s]."""
         if self._context is not None:
             rows = self._rows(touch, rows, self._context)
-        self._waiting.append((touch, rows))
+        self._waiting.append((touch, rows, delays))
 
     def start(self, context: Context) -> None:
         """Build the nodes' state and start their actors, unless that is done."""
@@ -105,11 +118,11 @@ class NervousSystem:
             if self._context is not context:
                 raise InputError("a nervous system serves one co-simulator; make another")
             return
-        self._waiting = [(touch, self._rows(touch, rows, context)) for touch, rows in self._waiting]
+        self._waiting = [(own, self._rows(own, rows, context), d) for own, rows, d in self._waiting]
         rig, rate = context.rig, context.rate
-        digests = (
-            hashlib.sha256(f"{self.seed} {name}".encode()).digest() for name in context.names
-        )
+        each = zip(np.broadcast_to(self.seed, len(rig)).tolist(), context.names, strict=True)
+        digests = (hashlib.sha256(f"{seed} {name}".encode()).digest() for seed, name in each)
+        self._temperaments = np.broadcast_to(self._temperaments, len(rig)).copy()
         self._keys = np.array([int.from_bytes(digest[:7]) for digest in digests], np.int64)
         self._roots, self._handed_over = np.zeros((2, len(rig), 3))
         struck = [
@@ -119,9 +132,13 @@ class NervousSystem:
         ]
         self.contacts = Contacts(context, struck)
         # A rehearsal compiles the kernels once, so that no frame and no actor has to.
-        rest = rig.to_world(rig.stance)
-        Circuit(self.cells, rig, rate).rehearse(view := self._view(context, 0.0, rest, rest, {}))
-        Contacts(context, struck).find(view)
+        few = replace(
+            context, rig=rig[[0, 0]], names=context.names[:1] * 2, worlds=context.worlds[[0, 0]]
+        )
+        few = few if len(rig) > 2 else context
+        rest = few.rig.to_world(few.rig.stance)
+        Circuit(self.cells, few.rig, rate).rehearse(view := self._view(few, 0.0, rest, rest, {}))
+        Contacts(few, struck).find(view)
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
@@ -214,8 +231,8 @@ class NervousSystem:
 
     def _schedule(self, now: float) -> None:
         while self._waiting:
-            touch, rows = self._waiting.pop(0)
-            self._script.add(touch, rows or (), now)
+            touch, rows, delays = self._waiting.pop(0)
+            self._script.add(touch, rows or (), now, delays)
 
     @staticmethod
     def _rows(touch: Touch, rows: Sequence[int] | None, context: Context) -> list[int]:
@@ -231,5 +248,10 @@ class NervousSystem:
     def _view(
         self, context: Context, now: float, felt: WorldPose, planned: WorldPose, touches: Any
     ) -> View:
-        scene = (context.scene.solids, context.worlds, touches, context.holders, self._keys)
-        return View(now, 1 / context.rate, felt.data, planned.data, *scene)
+        solids, rig, dt, near = context.scene.solids, context.rig, 1 / context.rate, None
+        if solids.shape[1] > FEW:
+            places = planned.positions[:, rig.joint("pelvis")]
+            # A stagger takes a body some steps from its plan.
+            near = tuple(nearby(solids, context.worlds, places, 2.0 * rig.stature.max(), dt))
+        own = (context.holders, self._keys, self._temperaments, near)
+        return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)

@@ -1,7 +1,8 @@
 """The avatars of a scenario that one co-simulator runs."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from dacs.anatomy.standard import FAMILIES
 from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.limits import Limits
 from dacs.mmus.reflex import Reflex
+from dacs.runtime.stimuli import Touch
 from dacs.runtime.system import NervousSystem
 from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
 
@@ -19,60 +21,50 @@ from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
 class Batch:
     """Avatars with the same joints and the same nervous system, in one co-simulator.
 
+    Args:
+        ids: Their entries.
+        worlds: The scenario of each world. The first gives the plan.
+        scene: The objects of all worlds.
+
     Attributes:
-        rows: The rows of each entry's id, and of each avatar's name.
+        rows: The rows of each entry's id, and of each avatar's name, in all worlds.
+        people: (A,) their PERSON records.
         cosim: Their co-simulator.
         system: Their nervous system, or None if they have no reflexes.
     """
 
-    def __init__(self, avatars: Mapping[str, Avatar], scenario: Scenario, scene: Scene) -> None:
-        names = [name for id, avatar in avatars.items() for name in avatar.names(id)]
-        self.rows = {name: [row] for row, name in enumerate(names)}
-        self.rows |= {id: [self.rows[n][0] for n in a.names(id)] for id, a in avatars.items()}
-        each = [avatar for avatar in avatars.values() for _ in range(avatar.count)]
-        rig = Rig.stack([avatar.character.rig for avatar in each])
-        steps = scenario.steps()
+    def __init__(self, ids: Sequence[str], worlds: Sequence[Scenario], scene: Scene) -> None:
+        scenario, first = worlds[0], worlds[0].avatars[ids[0]]
+        entries = [(k, id, own.avatars[id]) for k, own in enumerate(worlds) for id in ids]
+        each = [(k, id, name) for k, id, avatar in entries for name in avatar.names(id)]
+        rows = defaultdict(list)
+        for row, (_, id, name) in enumerate(each):
+            for key in {id, name}:
+                rows[key].append(row)
+        self.rows, self._worlds = dict(rows), np.array([own[0] for own in each])
+        self.people = np.concatenate([avatar.each for *_, avatar in entries])
+        rig = Rig.stack([avatar.rig for *_, avatar in entries])
         plan = [
-            step.instruction(id, rows)
-            for id, step in steps.items()
-            if (rows := self.rows_of(step.avatar)) != []
+            step.instruction(id, chosen)
+            for id, step in scenario.steps().items()
+            if (chosen := self.rows_of(step.avatar)) != []
         ]
         self.system: NervousSystem | None = None
-        if families := each[0].reflexes:
-            where = (scenario.placement, scenario.address, scenario.link_timeout)
-            self.system = system = NervousSystem(
-                each[0].nerves, *where, scenario.seed, each[0].latency
-            )
-            families = [
-                own
-                for own in dict.fromkeys((*FAMILIES, *families))
-                if own in families and own in system.families
-            ]
-            plan += [Instruction(own, Reflex(system, own, each[0].exaggerate)) for own in families]
-            if getattr(each[0].nerves.analyzer, "retreats", False) and families:
-                plan.append(Instruction(RETREAT, Retreat(system), patience=math.inf, optional=True))
-            self.system = system if families else None
-        for instruction in plan:
-            self._wire(instruction)
-        pose = rig.standing([a.at for a in each], [a.facing for a in each])
-        others = [own for id, own in scenario.avatars.items() if id not in avatars]
-        elsewhere = [family for own in others for family in own.reflexes]
-        elsewhere += [
-            id for id in scenario.sources() if id not in (*families, *(own.id for own in plan))
-        ]
-        elsewhere += [id for id, step in steps.items() if self.rows_of(step.avatar) == []]
-        limits = [Limits(self.system, each[0].character.limits)] if self.system else []
-        injuries = [Injuries(each[0].injuries)] if each[0].injuries else []
+        reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self._worlds])
+        own = {instruction.id for instruction in (*plan, *reflexes)}
+        limits: list[Limits] = [Limits(self.system, first.character.limits)] if self.system else []
         self.cosim = CoSimulator(
             rig,
             scene,
             rate=scenario.rate,
-            instructions=plan,
-            pose=pose,
-            names=names,
-            elsewhere=elsewhere,
+            instructions=[*map(self._wire, plan), *reflexes],
+            pose=rig.standing(self.people["at"], self.people["facing"]),
+            names=[name for *_, name in each],
+            worlds=self._worlds.tolist(),
+            delays=self.people["start"],
+            elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
             handover=scenario.handover,
-            solvers=(*SOLVERS, *limits, *injuries),
+            solvers=(*SOLVERS, *limits, *[Injuries(first.injuries)] * bool(first.injuries)),
         )
 
     def step(self, pose: Pose | None) -> list[Event]:
@@ -90,9 +82,35 @@ class Batch:
         else:
             self.cosim.assign(self._wire(step.instruction(id, rows)))
 
+    def stimulate(self, touch: Touch, world: int) -> None:
+        """Schedule a touch for those of its avatars that are here, in one world."""
+        named = self.rows_of(touch.avatar)
+        rows = np.arange(len(self._worlds)) if named is None else np.array(named, dtype=int)
+        if self.system and (rows := rows[self._worlds[rows] == world]).size:
+            self.system.stimulate(touch, rows.tolist(), touch.delays(self.people["at"][rows]))
+
     def rows_of(self, name: str | None) -> list[int] | None:
         """Return the rows that a name means here, or None for all."""
         return None if name is None else self.rows.get(name, [])
+
+    def _reflexes(self, avatar: Avatar, scenario: Scenario, seeds: list[int]) -> list[Instruction]:
+        """Make the nervous system, unless none of its families may act."""
+        where = (scenario.placement, scenario.address, scenario.link_timeout)
+        if not avatar.reflexes:
+            return []
+        system = NervousSystem(
+            avatar.nerves, *where, seeds, avatar.latency, self.people["temperament"]
+        )
+        found = [
+            Instruction(own, Reflex(system, own, avatar.exaggerate), delayed=False)
+            for own in dict.fromkeys((*FAMILIES, *avatar.reflexes))
+            if own in avatar.reflexes and own in system.families
+        ]
+        self.system = system if found else None
+        if found and getattr(avatar.nerves.analyzer, "retreats", False):
+            waits = {"patience": math.inf, "optional": True, "delayed": False}
+            found.append(Instruction(RETREAT, Retreat(system), **waits))  # type: ignore[arg-type]
+        return found
 
     def _wire(self, instruction: Instruction) -> Instruction:
         if isinstance(instruction.mmu, Wired):
@@ -100,22 +118,21 @@ class Batch:
         return instruction
 
 
-def batch_groups(avatars: Mapping[str, Avatar]) -> list[dict[str, Avatar]]:
-    """Return the avatars that can share a batch."""
-    groups: list[dict[str, Avatar]] = []
+def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
+    """Return the ids of the entries that can share a batch."""
+    groups: list[list[str]] = []
     for id, avatar in avatars.items():
-        alike = (group for group in groups if _alike(avatar, next(iter(group.values()))))
-        if (group := next(alike, None)) is None:
-            groups.append(group := {})
-        group[id] = avatar
+        if (group := next((g for g in groups if alike(avatar, avatars[g[0]])), None)) is None:
+            groups.append(group := [])
+        group.append(id)
     return groups
 
 
-def _alike(a: Avatar, b: Avatar) -> bool:
+def alike(a: Avatar, b: Avatar) -> bool:
+    """Say whether two entries can share a batch."""
     first, second = (
         (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
     )
-    limits = a.character.limits is b.character.limits or not (
-        a.character.limits or b.character.limits
-    )
-    return first == second and limits and a.character.rig.matches(b.character.rig)
+    limits = a.character.limits, b.character.limits
+    same_limits = limits[0] is limits[1] or not any(limits)
+    return first == second and same_limits and a.character.rig.matches(b.character.rig)

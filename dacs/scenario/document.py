@@ -1,5 +1,7 @@
 """A YAML file as plain data that still knows its lines."""
 
+import copy
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +11,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from cosim.errors import InputError, unknown
+from cosim.errors import InputError, InputWarning, unknown
 from cosim.files import read_text
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 2**20, 20, 100_000
@@ -26,7 +28,7 @@ class Document:
         data: Maps, lists and scalars. Keys are text.
     """
 
-    def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[Place, int] = {(): 1}
         self._overridden: dict[Place, str] = {}
@@ -35,9 +37,19 @@ class Document:
         except InputError as error:
             raise InputError(error.cause, path, error.line) from error
         if not isinstance(self.data, dict):
-            raise InputError("a scenario is a map of keys, beginning with 'version: 1'", path, 1)
+            raise InputError("it must be a map of keys, beginning with 'version: 1'", path, 1)
+
+    def changed(self, overrides: Mapping[str, Any]) -> "Document":
+        """Return a copy with more overrides."""
+        twin = copy.copy(self)
+        twin.data, twin._overridden = copy.deepcopy(self.data), dict(self._overridden)
         for dotted, value in overrides.items():
-            self._set(dotted, _plain(value, (), {}))
+            twin._set(dotted, _plain(value, (), {}))
+        return twin
+
+    def warn(self, place: Place, cause: str) -> None:
+        """Warn of a value, by its place."""
+        warnings.warn(str(self.error(place, cause)), InputWarning, stacklevel=2)
 
     def error(self, place: Place, cause: str) -> InputError:
         """Return an error that names the line, or the override, that a value came from."""

@@ -13,6 +13,7 @@ from pydantic import (
     PlainSerializer,
     ValidationError,
     ValidationInfo,
+    WrapValidator,
     model_validator,
 )
 
@@ -20,9 +21,11 @@ from cosim.body.rig import SITES
 from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
 from cosim.errors import InputError, unknown
+from dacs.analyzers.brain import TEMPERAMENTS
 from dacs.runtime.stimuli import FORCES
 from dacs.scenario import units
 from dacs.scenario.document import Document, Place
+from dacs.scenario.draws import KINDS, Distribution
 
 
 class PartError(InputError):
@@ -122,6 +125,39 @@ def parse_temperature(value: Any, bare: float | None = 1.0) -> float:
     return temperature
 
 
+def _varying(number: Callable[[Any, ValidationInfo], float]) -> WrapValidator:
+    """Allow a distribution in place of a value. It is kept as a map of plain numbers."""
+
+    def check(value: Any, single: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, dict):
+            return single(value)
+        plain = {
+            key: [number(part, info) for part in own]
+            if isinstance(own, list)
+            else number(own, info)
+            for key, own in value.items()
+            if key in (*KINDS, "min", "max")
+        }
+        Distribution.read(value | plain, float)
+        return plain
+
+    return WrapValidator(check)
+
+
+def _factor(value: Any, _: object = None) -> float:
+    if isinstance(value, str) and value.isalpha():
+        if value not in TEMPERAMENTS:
+            raise InputError(unknown("temperament", value, TEMPERAMENTS))
+        return TEMPERAMENTS[value]
+    if type(value) not in (int, float) or not 0 <= value <= 5:
+        raise InputError(f"a temperament is a name or a factor from 0 to 5, got {value!r:.40}")
+    return float(value)
+
+
+def _temperament(value: Any) -> Any:
+    return value if _factor(value) and isinstance(value, str) else float(value)
+
+
 def _when(value: Any) -> float | str:
     is_number = type(value) in (int, float)
     when = units.TIME.parse(value) if is_number else str(value)
@@ -155,3 +191,8 @@ Angle = Annotated[
     _parsed(lambda value: units.ANGLE.parse(value, bare=None)),
     PlainSerializer(lambda angle: f"{math.degrees(angle):.12g} deg"),
 ]
+_AS_IT_IS = PlainSerializer(lambda value: value, return_type=Any)
+Statures = Annotated[Size, _varying(_length), _AS_IT_IS]
+Times = Annotated[Time, _varying(lambda value, _: units.TIME.parse(value)), _AS_IT_IS]
+Temperament = Annotated[Any, BeforeValidator(_temperament), _varying(_factor)]
+"""Each of these three may be a distribution, which makes its value a map."""

@@ -1,13 +1,12 @@
 """Reads what a scenario's avatars are to do: its plan, its story and its PlayerML scripts."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import cosim
 from cosim.core.conditions import Condition
-from cosim.errors import InputError, InputWarning, unknown
+from cosim.errors import InputError, unknown
 from cosim.plans.playerml import Script, Setting
 from cosim.plans.playerml.replies import Credit
 from cosim.plans.step import Step
@@ -95,7 +94,9 @@ class PlanReader:
         for act, entries in entry.acts.items():
             check_conditions(entries, self.document, ("story", "acts", act))
         for act in story.unreachable():
-            self._warn(("story", "acts", act), f"no routes lead here from {next(iter(acts))!r}")
+            self.document.warn(
+                ("story", "acts", act), f"no routes lead here from {next(iter(acts))!r}"
+            )
         return story
 
     def inputs(self, plan: Mapping[str, Step], story: Story | None) -> dict[str, list[float]]:
@@ -109,11 +110,13 @@ class PlanReader:
             with self.document.blame("inputs", name):
                 check_input(name)
             if name not in awaited:
-                self._warn(
+                self.document.warn(
                     ("inputs", name), f"conditions wait for {unknown('input', name, awaited)}"
                 )
             if max(times, default=0.0) > self.file.duration:
-                self._warn(("inputs", name), f"the run ends before it, at {self.file.duration:g} s")
+                self.document.warn(
+                    ("inputs", name), f"the run ends before it, at {self.file.duration:g} s"
+                )
         return dict(self.file.inputs)
 
     def _entries(
@@ -156,9 +159,6 @@ class PlanReader:
             self.credits[prefix + own] = replace(credit, script=prefix + id)
         shared = entry.model_dump(include={"priority", "patience", "on_interrupt", "optional"})
         return {own: replace(step, **shared) for own, step in performance.steps.items()}
-
-    def _warn(self, place: Place, cause: str) -> None:
-        warnings.warn(str(self.document.error(place, cause)), InputWarning, stacklevel=2)
 
 
 def _merge(steps: dict[str, Step], new: Mapping[str, Step]) -> None:

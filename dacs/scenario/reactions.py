@@ -9,11 +9,12 @@ import numpy as np
 from cosim import Event
 from cosim.arrays import Floats
 from cosim.body.rig import SITES
-from dacs.scenario.recording import Take
+from dacs.scenario.recording import Takes
 from dacs.signals import ZONES, grade
 
 VISIBLE = 0.005
 """A site that is this far from its path has visibly moved [m]."""
+_LONGEST = 60.0  # how much of a reaction is measured [s]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Reaction:
     latency: float
 
 
-def measure(take: Take, events: Sequence[Event]) -> list[Reaction]:
+def measure(takes: Takes, events: Sequence[Event]) -> list[Reaction]:
     """Return the reactions that one avatar's events tell of."""
     found = []
     for index, event in enumerate(events):
@@ -61,26 +62,26 @@ def measure(take: Take, events: Sequence[Event]) -> list[Reaction]:
             later = [e for e in events[index + 1 :] if e.details.get("effector") == effector]
             until = next((e.time for e in later if e.type in ("reflex", "recovered")), None)
             recovered = next((e.time for e in later if e.type == "recovered"), None)
-            found.append(_measure(take, event, until, recovered))
+            found.append(_measure(takes, event, until, recovered))
     return found
 
 
-def _measure(take: Take, event: Event, until: float | None, recovered: float | None) -> Reaction:
-    start = event.details["stimulus_time"]
-    end = len(take.motion) if until is None else math.ceil(until * take.rate - 1e-6)
-    first = math.floor(start * take.rate + 1e-6)
-    span = slice(first, max(end, first + 2))
-    site = SITES[take.leads[event.details["effector"]][span][-1]]
+def _measure(takes: Takes, event: Event, until: float | None, recovered: float | None) -> Reaction:
+    start, rate = event.details["stimulus_time"], takes.scenario.rate
+    end = math.ceil(min(math.inf if until is None else until, start + _LONGEST) * rate - 1e-6)
+    first = math.floor(start * rate + 1e-6)
+    take = takes.window(event.avatar, first, max(end, first + 2))
+    site = SITES[take.leads[event.details["effector"]][-1]]
     family = event.source.rpartition(".")[2]
     own = {name: sensor for name, sensor in take.sensors.items() if sensor.family == family}
     there = [name for name, sensor in own.items() if sensor.site == site] or own
-    felt = {name: float(take.intensities[name][span].max()) for name in there or take.sensors}
+    felt = {name: float(take.intensities[name].max()) for name in there or take.sensors}
     strongest = max(felt, key=felt.__getitem__)
-    sensor, departure = take.sensors[strongest], take.departure(site)[span]
+    sensor, departure = take.sensors[strongest], take.departure(site)
     distance = np.linalg.norm(departure - departure[0], axis=1)
     moved = crossing(distance, VISIBLE)
-    peak = int(take.intensities[strongest][span].argmax())
-    levels = [float(take.levels[f"{strongest}.{name}"][span][peak]) for name in sensor.levels]
+    peak = int(take.intensities[strongest].argmax())
+    levels = [float(take.levels[f"{strongest}.{name}"][peak]) for name in sensor.levels]
     return Reaction(
         take.name,
         site,

@@ -1,144 +1,173 @@
-"""Keeps what a simulation does, frame by frame."""
+"""Keeps what a simulation does, frame by frame. A long run is kept on disk."""
 
-from dataclasses import dataclass
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim import Character, Pose
-from cosim.arrays import Floats
-from cosim.body.pose import WorldPose
-from cosim.body.rig import SITES
+from cosim import Pose
+from cosim.errors import InputError
 from dacs.nodes.node import Effector, Sensor
+from dacs.scenario.batch import Batch
 from dacs.scenario.scenario import Scenario
-from dacs.scenario.simulation import Batch
+from dacs.scenario.spool import Spool
+from dacs.scenario.take import Take, locate_sites
+
+Frame: TypeAlias = dict[str, NDArray[Any]]
+"""One frame of a batch: an (A, ...) array for each thing that is recorded."""
+BLOCK = 16 * 2**20
+"""How much of a run is in memory at a time [B], unless that would be under four frames."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a batch's rows and columns are called.
+
+    Attributes:
+        avatars: The avatar in each row.
+        worlds: Its world.
+        sensors: Its sensors, by name.
+        gates: For each entity but the root, the column of its analyzer and its gate's threshold.
+        names: The columns of "intensities", "activations", "leads" and "levels".
+    """
+
+    avatars: Sequence[str]
+    worlds: Sequence[int]
+    sensors: dict[str, Sensor]
+    gates: dict[str, tuple[int, float]]
+    names: dict[str, list[str]]
+
+    def open_gates(self, intensities: NDArray[Any]) -> NDArray[np.bool_]:
+        """Return (..., G) whether each gate lets (..., N) intensities pass."""
+        sent = intensities[..., [column for column, _ in self.gates.values()]]
+        return np.asarray((sent > 0) & (sent >= [least for _, least in self.gates.values()]))
+
+
+class Camera:
+    """Reads the frames of one batch."""
+
+    def __init__(self, batch: Batch) -> None:
+        system, context = batch.system, batch.cosim.context
+        nodes = {cell.name: cell.node for cell in system.cells} if system else {}
+        muscled = {name: own for name, own in nodes.items() if isinstance(own, Effector)}
+        others = [name for name in nodes if name not in muscled]
+        levels = [(name, *own) for name in others for own in enumerate(nodes[name].levels)]
+        names = {
+            "intensities": others,
+            "activations": [
+                f"{n}.{muscle}" for n, own in muscled.items() for muscle in own.muscles
+            ],
+            "leads": list(muscled),
+            "levels": [f"{name}.{level}" for name, _, level in levels],
+        }
+        entities = list(system.body.walk())[:-1] if system else []
+        gates = {e.name: (others.index(f"{e.name}.analyzer"), e.gate.threshold) for e in entities}
+        sensors = {name: own for name, own in nodes.items() if isinstance(own, Sensor)}
+        self.columns = Columns(context.names, context.worlds.tolist(), sensors, gates, names)
+        slots = {name: slot for slot, name in enumerate(nodes)}
+        self._batch, self._slots = batch, [slots[name] for name in others]
+        self._levels = [slots[own[0]] for own in levels], [own[1] for own in levels]
+
+    def frame(self) -> Frame:
+        """Return the frame that was just made."""
+        cosim, system, names = self._batch.cosim, self._batch.system, self.columns.names
+        planned = cosim.world if system is None or system.planned is None else system.planned
+        kinds = {"intensities": float, "activations": np.float32, "leads": np.int8}
+        found: Frame = {
+            name: np.empty((len(planned), len(own)), kinds.get(name, np.float32))
+            for name, own in names.items()
+        }
+        if system:
+            signals, column = system.board.signals, 0
+            found["intensities"][:] = signals["intensity"][self._slots].T
+            found["levels"][:] = signals["levels"][self._levels[0], :, self._levels[1]].T
+            for index, name in enumerate(names["leads"]):
+                motors = system.board.outputs[name]
+                found["leads"][:, index], own = motors["site"], motors["activations"]
+                found["activations"][:, column : (column := column + own.shape[1])] = own
+        sites = locate_sites(cosim.context.rig.sites, planned.data)
+        return found | {"motion": cosim.pose.data, "planned": sites}
+
+
+class Reel:
+    """The frames of one batch."""
+
+    def __init__(self, columns: Columns, like: Frame, block: int, folder: Path | None) -> None:
+        self.columns = columns
+        self.spools = {name: Spool(values, block, folder) for name, values in like.items()}
+
+    def append(self, frame: Frame) -> None:
+        """Add a frame."""
+        for name, values in frame.items():
+            self.spools[name].append(values)
+
+
+def block_for(like: Sequence[Frame], frames: int, folder: Path | None) -> int:
+    """Return how many such frames to keep in memory, or refuse a run that the disk cannot hold."""
+    size = sum(values.nbytes for frame in like for values in frame.values())
+    if frames * size <= 2 * BLOCK:
+        return frames
+    where = folder or Path(tempfile.gettempdir())
+    if (needed := 1.3 * frames * size) > (free := shutil.disk_usage(where).free):
+        cause = f"the run needs about {needed / 1e9:.1f} GB there, and {free / 1e9:.1f} GB are free"
+        raise InputError(cause, where.parent if folder else where)
+    return max(BLOCK // size, 4)
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
-    """One avatar's part of a run of F frames.
+class Takes(Mapping[str, Take]):
+    """Each avatar's take, by name. One is read when it is asked for.
 
     Attributes:
-        name: The avatar's name.
-        character: Its body.
-        rate: Frames a second.
-        motion: Its poses, one row a frame.
-        planned: (F, N, 7) where the joint of each of SITES would have been without reflexes.
-        sensors: Its sensors, by their names as nodes.
-        intensities: (F,) the output of every sensor and analyzer, by name.
-        gates: (F,) whether each entity's signal passed on to its parent, by the entity's name.
-        activations: (F,) by effector and muscle, as in "left_arm.effector.elbow_flexor".
-        levels: (F,) the other values that nodes report, as in "left_hand.heat.skin".
-        leads: (F,) for each effector, the place in SITES of the site that led it.
+        scenario: What was run.
+        places: Each avatar's reel and row, in the scenario's order.
+        frames: How many there are.
     """
 
-    name: str
-    character: Character
-    rate: float
-    motion: Pose
-    planned: Floats
-    sensors: dict[str, Sensor]
-    intensities: dict[str, Floats]
-    gates: dict[str, NDArray[np.bool_]]
-    activations: dict[str, NDArray[np.float32]]
-    leads: dict[str, NDArray[np.int8]]
-    levels: dict[str, NDArray[np.float32]]
+    scenario: Scenario
+    places: dict[str, tuple[Reel, int]]
+    frames: int
 
-    @property
-    def times(self) -> Floats:
-        """(F,) the time of each frame [s]."""
-        return np.arange(len(self.motion)) / self.rate
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_whole", lru_cache(16)(lambda n: self.window(n, 0, self.frames)))
 
-    def path(self, site: str) -> Floats:
-        """Return a site's (F, 3) positions [m]."""
-        rig = self.character.rig
-        return rig.locate(site, rig.to_world(self.motion))
+    def __getitem__(self, name: str) -> Take:
+        take: Take = vars(self)["_whole"](name)
+        return take
 
-    def departure(self, site: str) -> Floats:
-        """Return the (F, 3) vectors from where a site would have been to where it was [m]."""
-        point = self.character.rig.site(site)["point"]
-        return self.path(site) - WorldPose(self.planned).locate(SITES.index(site), point)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
 
-class Recorder:
-    """Records one batch."""
+    def __len__(self) -> int:
+        return len(self.places)
 
-    def __init__(self, batch: Batch, frames: int) -> None:
-        self._batch, self._count = batch, 0
-        rig, system = batch.cosim.context.rig, batch.system
-        self._cells = system.cells if system else ()
-        self._effectors = {c.name: c.node for c in self._cells if isinstance(c.node, Effector)}
-        self._site_joints = rig.sites["segment"]["joint"][0]
-        size = len(rig)
-        # Avatars come first, so that each one's motion is a single block.
-        self._poses = np.empty((size, frames, *rig.stance.data.shape[1:]))
-        self._planned = np.empty((size, frames, len(SITES), 7))
-        self._intensities = np.zeros((frames, len(self._cells), size))
-        self._leads = np.zeros((frames, len(self._effectors), size), np.int8)
-        self._reporting = [
-            k for k, c in enumerate(self._cells) if c.node.levels and c.name not in self._effectors
-        ]
-        self._levels = np.zeros((frames, len(self._reporting), size, 4), np.float32)
-        self._activations = [
-            np.zeros((frames, size, len(node.muscles)), np.float32)
-            for node in self._effectors.values()
-        ]
+    def until(self, frames: int) -> "Takes":
+        """Return the first frames of each."""
+        return replace(self, frames=min(frames, self.frames))
 
-    def record(self) -> None:
-        """Keep the frame that was just made."""
-        frame, cosim, system = self._count, self._batch.cosim, self._batch.system
-        planned = cosim.world if system is None or system.planned is None else system.planned
-        self._poses[:, frame] = cosim.pose.data
-        self._planned[:, frame] = planned.data[:, self._site_joints]
-        if system:
-            self._intensities[frame] = system.board.signals["intensity"][: len(self._cells)]
-            self._levels[frame] = system.board.signals["levels"][self._reporting]
-            for index, name in enumerate(self._effectors):
-                motor = system.board.outputs[name]
-                self._activations[index][frame] = motor["activations"]
-                self._leads[frame, index] = motor["site"]
-        self._count += 1
-
-    def takes(self, scenario: Scenario) -> list[Take]:
-        """Return the frames so far, by avatar."""
-        return [
-            self._take(name, self._batch.rows[name][0], avatar.character)
-            for id, avatar in scenario.avatars.items()
-            if id in self._batch.rows
-            for name in avatar.names(id)
-        ]
-
-    def _take(self, name: str, row: int, character: Character) -> Take:
-        made, system = slice(self._count), self._batch.system
-        intensities = {
-            cell.name: self._intensities[made, slot, row]
-            for slot, cell in enumerate(self._cells)
-            if cell.name not in self._effectors
-        }
-        gates = {}
-        for entity in list(system.body.walk())[:-1] if system else ():
-            sent = intensities[f"{entity.name}.analyzer"]
-            gates[entity.name] = (sent > 0) & (sent >= entity.gate.threshold)
+    def window(self, name: str, start: int, stop: int) -> Take:
+        """Return some frames of one avatar."""
+        (reel, row), stop = self.places[name], min(stop, self.frames)
+        own = {key: spool.read(start, stop, row)[0] for key, spool in reel.spools.items()}
+        columns = reel.columns
+        named = {k: dict(zip(names, own[k].T, strict=True)) for k, names in columns.names.items()}
         return Take(
             name,
-            character,
-            self._batch.cosim.context.rate,
-            Pose(self._poses[row, made]),
-            self._planned[row, made],
-            {cell.name: cell.node for cell in self._cells if isinstance(cell.node, Sensor)},
-            intensities,
-            gates,
-            {
-                f"{effector}.{muscle}": values[made, row, k]
-                for (effector, node), values in zip(
-                    self._effectors.items(), self._activations, strict=True
-                )
-                for k, muscle in enumerate(node.muscles)
-            },
-            {name: self._leads[made, k, row] for k, name in enumerate(self._effectors)},
-            {
-                f"{self._cells[slot].name}.{level}": self._levels[made, k, row, index]
-                for k, slot in enumerate(self._reporting)
-                for index, level in enumerate(self._cells[slot].node.levels)
-            },
+            self.scenario.character_of(name),
+            self.scenario.rate,
+            Pose(own["motion"]),
+            own["planned"],
+            columns.sensors,
+            gates=dict(zip(columns.gates, columns.open_gates(own["intensities"]).T, strict=True)),
+            first=start,
+            **named,
         )

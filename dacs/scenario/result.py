@@ -1,26 +1,23 @@
-"""Running a scenario to its end."""
+"""What happened in a run."""
 
 import json
-import time
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from cosim import Event, Pose
+from cosim import Event
 from cosim.arrays import Floats, Records
 from cosim.errors import RunError
+from dacs.runtime.roster import Actor, Recovery
 from dacs.scenario.reactions import Reaction, measure
-from dacs.scenario.recording import Recorder, Take
+from dacs.scenario.recording import Reel, Takes
 from dacs.scenario.scenario import Scenario
-from dacs.scenario.simulation import Simulation
-
-if TYPE_CHECKING:
-    from dacs.runtime.actors import Actor
+from dacs.scenario.spool import Spool
 
 SUMMARY_FORMAT = 1
 _CONFLICTS = ("stuck", "unreachable", "overridden", "warning")
@@ -34,21 +31,34 @@ class Result:
         scenario: What was run.
         takes: Each avatar's motion and trace, by name.
         events: Every event, in order of time.
-        solids: (F, O) the scene's SOLID records in each frame.
+        scene: What holds `solids`, and their row in it.
         frame_times: (F,) the wall time that each frame took [s].
-        actors: The Ray actors that ran it.
+        actors: The Ray actors that ran it, at its end.
+        recoveries: Those that were replaced on the way.
         waiting: For each instruction that had not started by the end, an event that says why.
         folder: Where its files are, if any were written.
     """
 
     scenario: Scenario
-    takes: dict[str, Take]
+    takes: Takes
     events: list[Event]
-    solids: Records
+    scene: tuple[Spool, int]
     frame_times: Floats
-    actors: list["Actor"]
+    actors: list[Actor]
+    recoveries: list[Recovery]
     waiting: list[Event]
     folder: Path | None = None
+
+    @cached_property
+    def solids(self) -> Records:
+        """(F, O) the scene's SOLID records in each frame."""
+        return np.asarray(self.scene[0].read(0, len(self.frame_times), self.scene[1])[0])
+
+    def until(self, frames: int) -> "Result":
+        """Return it with the motion of its first frames only, and all its events and reactions."""
+        short = replace(self, takes=self.takes.until(frames), frame_times=self.frame_times[:frames])
+        vars(short)["reactions"] = self.reactions
+        return short
 
     @cached_property
     def reactions(self) -> list[Reaction]:
@@ -56,7 +66,7 @@ class Result:
         own = defaultdict(list)
         for event in self.events:
             own[event.avatar].append(event)
-        found = [r for name, take in self.takes.items() for r in measure(take, own[name])]
+        found = [r for name in self.takes for r in measure(self.takes, own[name])]
         return sorted(found, key=lambda reaction: reaction.stimulus_time)
 
     @property
@@ -86,6 +96,7 @@ class Result:
             "frames": len(self.frame_times),
             "frame_ms": self.frame_ms,
             "actors": [asdict(actor) for actor in self.actors],
+            "recoveries": [asdict(recovery) for recovery in self.recoveries],
             "reactions": [asdict(reaction) for reaction in self.reactions],
             "conflicts": [event_fields(event) for event in self.conflicts],
             "errors": [event_fields(event) for event in self.errors],
@@ -118,34 +129,21 @@ class RunFailed(RunError):  # noqa: N818
         self.result = result
 
 
-def play(scenario: Scenario, host: Callable[[int], Pose] | None = None) -> Result:
-    """Step a scenario through all its frames. `host` gives the pose beneath each."""
-    events: list[Event] = []
-    frame_times, failure = [], None
-    with Simulation(scenario) as simulation:
-        recorders = [Recorder(batch, scenario.frames) for batch in simulation.batches]
-        systems = [batch.system for batch in simulation.batches if batch.system]
-        actors = [actor for system in systems for actor in system.actors]
-        now = simulation.scene.solids[0]
-        solids = np.zeros((scenario.frames, len(now)), now.dtype)
-        for frame in range(scenario.frames):
-            began = time.perf_counter()
-            try:
-                events += simulation.step(host(frame) if host else None)
-            except RunError as error:
-                failure = error
-                break
-            frame_times.append(time.perf_counter() - began)
-            solids[frame] = now
-            for recorder in recorders:
-                recorder.record()
-        waiting = [] if failure else simulation.waiting()
-    takes = {take.name: take for recorder in recorders for take in recorder.takes(scenario)}
-    ordered = {n: takes[n] for id, avatar in scenario.avatars.items() for n in avatar.names(id)}
-    events.sort(key=lambda event: event.time or 0.0)
-    made, times = len(frame_times), np.array(frame_times)
-    result = Result(scenario, ordered, events, solids[:made], times, actors, waiting)
-    if failure:
-        cause = f"{failure} at {made / scenario.rate:g} s"
-        raise RunFailed(cause, result if made else None) from failure
-    return result
+def result_of(
+    scenario: Scenario,
+    places: Mapping[str, tuple[Reel, int]],
+    events: Iterable[Event],
+    waiting: Iterable[Event],
+    scene: tuple[Spool, int],
+    frame_times: Floats,
+    actors: list[Actor],
+    recoveries: list[Recovery],
+) -> Result:
+    """Put avatars and events into an order that does not depend on how they were batched."""
+    order = {name: place for place, name in enumerate(scenario.members)}
+    takes = Takes(scenario, {name: places[name] for name in order}, len(frame_times))
+    events, waiting = (
+        sorted(own, key=lambda event: (event.time or 0.0, order.get(event.avatar, -1)))
+        for own in (events, waiting)
+    )
+    return Result(scenario, takes, events, scene, frame_times, actors, recoveries, waiting)

@@ -3,8 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from cosim.arrays import Records
+from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, Vec
 from cosim.core.injuries import Injury
 from cosim.errors import InputError
@@ -18,11 +23,13 @@ from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import FAMILIES, standard_body
 from dacs.runtime.stimuli import Touch
 from dacs.runtime.wiring import Latency
+from dacs.scenario.crowd import alike
 from dacs.scenario.inputs import INPUT
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
-"""Of all avatars together. A run keeps its motion in memory, at 56 bytes each."""
+"""Of a motion that has to be in memory at once, at 56 bytes each."""
+MAX_AVATAR_FRAMES = 200_000_000
 
 RETREAT = "retreat"
 """The id of the instruction that a brain gives itself."""
@@ -39,7 +46,8 @@ class Avatar:
         character: The body, and the form in which its motion is written.
         at: Where it stands [m].
         facing: Its angle about +Y [rad]; 0 faces +Z.
-        count: How many there are. They stand in the same place, and never meet each other.
+        count: How many there are. They never meet each other.
+        people: (count,) PERSON records for those who differ. By default all are alike.
         nerves: Its tree of control entities.
         reflexes: The families that may move it, if its nerves have their effectors.
         injuries: By role, its joints that are locked, narrowed or weak.
@@ -52,15 +60,32 @@ class Avatar:
     at: Vec = ZERO
     facing: float = 0.0
     count: int = 1
+    people: Records | None = None
     nerves: ControlEntity = field(default_factory=standard_body)
     reflexes: Sequence[str] = FAMILIES
     injuries: Mapping[str, Injury] = field(default_factory=dict)
     exaggerate: float = 1.0
     latency: Latency = field(default_factory=Latency)
 
+    def __post_init__(self) -> None:
+        if self.count < 1 or len(self.each) != self.count:
+            raise InputError("an avatar needs a count of 1 or more, and as many people")
+
+    @cached_property
+    def each(self) -> Records:
+        """(count,) PERSON records."""
+        if self.people is not None:
+            return self.people
+        return alike(self.count, self.character.rig.stature[0], self.at, self.facing)
+
+    @property
+    def rig(self) -> Rig:
+        """A body for each of them."""
+        return self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
+
     def names(self, id: str) -> list[str]:
         """Return what each of them is called, given the entry's id."""
-        return [id] if self.count == 1 else [f"{id}.{number}" for number in range(self.count)]
+        return [id if number < 0 else f"{id}.{number}" for number in self.each["number"].tolist()]
 
     def feels(self, touch: Touch) -> bool:
         """Say whether it has a sensor for a touch."""
@@ -81,7 +106,8 @@ class Scenario:
         credits: By id, the action of a script that a step stands for.
         placement: Where the nodes run: "inline", "limb" or "node".
         address: A running Ray cluster for the actors.
-        link_timeout: How long the actors may take for a frame [s].
+        shards: Over how many Ray actors its avatars are spread, if over 1.
+        link_timeout: How long an actor may be silent before it is replaced [s].
         handover: As in `cosim.CoSimulator`.
         resolved: The file's content with every default and override, if it came from one.
     """
@@ -100,6 +126,7 @@ class Scenario:
     credits: Mapping[str, Credit] = field(default_factory=dict)
     placement: str = "inline"
     address: str | None = None
+    shards: int = 1
     link_timeout: float = 10.0
     handover: bool = True
     resolved: Mapping[str, Any] = field(default_factory=dict)
@@ -107,14 +134,12 @@ class Scenario:
     def __post_init__(self) -> None:
         if not (self.avatars and 0 <= self.duration < math.inf and 0 < self.rate < math.inf):
             raise InputError("a scenario needs an avatar, a duration and a rate above 0")
+        if self.shards < 1 or (self.shards > 1 and self.placement != "inline"):
+            raise InputError("shards must be 1 or more, and several need the placement 'inline'")
         if self.frames > MAX_FRAMES:
             raise InputError(f"that is {self.frames:,} frames; the limit is {MAX_FRAMES:,}")
-        avatars = self.avatars.values()
-        size = self.frames * sum(a.count * len(a.character.rig.skeleton.names) for a in avatars)
-        if size > MAX_JOINT_FRAMES:
-            raise InputError(
-                f"frames × avatars × joints is {size:,}; the limit is {MAX_JOINT_FRAMES:,}"
-            )
+        if (size := self.frames * sum(a.count for a in self.avatars.values())) > MAX_AVATAR_FRAMES:
+            raise InputError(f"frames × avatars is {size:,}; the limit is {MAX_AVATAR_FRAMES:,}")
         if self.story:
             self.story.check([*self.plan, *RESERVED], self.setting().actors)
 
@@ -122,6 +147,18 @@ class Scenario:
     def frames(self) -> int:
         """How many frames a run has, frame 0 included."""
         return math.floor(self.duration * self.rate + 1e-6) + 1
+
+    @cached_property
+    def members(self) -> dict[str, tuple[Avatar, int]]:
+        """Every avatar by name, in order: its entry, and its place there."""
+        entries = self.avatars.items()
+        return {name: (own, k) for id, own in entries for k, name in enumerate(own.names(id))}
+
+    def character_of(self, name: str) -> Character:
+        """Return one avatar's body, at its own height."""
+        avatar, place = self.members[name]
+        character, stature = avatar.character, float(avatar.each["stature"][place])
+        return character if stature == character.rig.stature[0] else character.scaled(stature)
 
     def steps(self) -> dict[str, Step]:
         """Return the steps of the plan and of every act, by their ids in events."""

@@ -8,12 +8,12 @@ from cosim.core.injuries import JOINTS
 from cosim.errors import InputError, unknown
 from cosim.scene.materials import MATERIALS
 from cosim.scene.scene import AMBIENT
-from dacs.analyzers.brain import TEMPERAMENTS
 from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES, SPEEDS
 from dacs.effectors.balance import ROOT_MOTIONS
 from dacs.runtime.stimuli import BRIEF, ORIGINS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
+from dacs.scenario.crowd import LAYOUTS
 from dacs.scenario.fields import Entry, PartError, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
@@ -43,7 +43,7 @@ class WithdrawalEntry(Entry):
 class BrainEntry(Entry):
     """What kind of person it is."""
 
-    temperament: Annotated[str, one_of("temperament", TEMPERAMENTS)] = "average"
+    temperament: f.Temperament = "average"
     variation: Annotated[float, Field(ge=0, le=1)] = 0.0
     retreats: bool = False
 
@@ -57,13 +57,16 @@ class InjuryEntry(Entry):
 
 
 class AvatarEntry(Entry):
-    """One avatar, or `count` alike."""
+    """One avatar, or a crowd."""
 
     body: str = "hanim"
-    stature: f.Size | None = None
+    stature: f.Statures | None = None
     at: f.Point = [0.0, 0.0, 0.0]
     facing: f.Angle = 0.0
     count: Annotated[int, Field(ge=1, le=MAX_AVATARS)] = 1
+    layout: Annotated[str, one_of("layout", LAYOUTS)] = "none"
+    spacing: f.Size | None = None
+    start: f.Times = 0.0
     limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
     senses: list[str] = list(SENSES)
     reflexes: list[Annotated[str, one_of("reflex family", FAMILIES)]] = list(PROTECTIVE)
@@ -114,6 +117,8 @@ class StimulusEntry(Entry):
     origin: Any = Field(None, alias="from")
     start: f.Time = 0.0
     duration: f.Duration = BRIEF
+    sweep: f.Time = 0.0
+    along: Annotated[list[float], items(3, "x, y, z")] = [1.0, 0.0, 0.0]
 
     @field_validator("origin")
     @classmethod

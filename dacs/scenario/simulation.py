@@ -18,9 +18,9 @@ from cosim.mmus.targets import heads
 from cosim.plans.playerml import Reply
 from cosim.plans.playerml.script import read_script
 from cosim.plans.teller import Teller
+from dacs.runtime.roster import Actor, Recovery
 from dacs.runtime.stimuli import Hit, Touch
-from dacs.scenario.batch import Batch as Batch
-from dacs.scenario.batch import batch_groups
+from dacs.scenario.batch import Batch, batch_groups
 from dacs.scenario.inputs import Inputs, check_input
 from dacs.scenario.player import Player
 from dacs.scenario.scenario import Scenario
@@ -47,6 +47,9 @@ class Contact:
 class Simulation:
     """A scenario under way. Close it, or use it in a `with` block, to end its actors.
 
+    Further scenarios run beside the first as worlds of their own. They have one avatar each, and
+    may differ from it in seed, stimuli, the objects' values, and that avatar's PERSON record.
+
     Attributes:
         scenario: What it plays.
         scene: The objects. Change `scene[name]` between frames to move or heat one.
@@ -54,22 +57,26 @@ class Simulation:
         replies: What the last frame had to say about PlayerML scripts.
     """
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.scene = scenario, Scene(scenario.scene)
+    def __init__(self, scenario: Scenario, *others: Scenario) -> None:
+        if scenario.shards > 1:
+            raise InputError("a simulation that is stepped has no shards; use dacs.run")
+        worlds = (scenario, *others)
+        self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
         self.batches: list[Batch] = []
         self.replies: list[Reply] = []
         self._inputs, self._teller = Inputs(scenario.inputs, scenario.rate), None
-        groups = batch_groups(scenario.avatars)
+        groups = list(batch_groups(scenario.avatars))
         for id, avatar in scenario.avatars.items() if len(groups) > 1 else ():
             self.scene.marks |= {name: partial(self._head, name) for name in avatar.names(id)}
         with ExitStack() as stack:
             for group in groups:
-                self.batches.append(Batch(group, scenario, self.scene))
+                self.batches.append(Batch(group, worlds, self.scene))
                 stack.callback(self.batches[-1].cosim.dispose)
             for step in scenario.steps().values():
                 self._check(step.avatar)
-            for touch in scenario.stimuli:
-                self._stimulate(touch)
+            for world, own in enumerate(worlds):
+                for touch in own.stimuli:
+                    self._stimulate(touch, world)
             self._player = Player(scenario, self.batches)
             if scenario.story:
                 crowds = {n: id for id, own in scenario.avatars.items() for n in own.names(id)}
@@ -91,6 +98,20 @@ class Simulation:
     def act(self) -> str | None:
         """The story's act that is on, or None before the first and after the last."""
         return self._teller.act if self._teller else None
+
+    @property
+    def actors(self) -> list[Actor]:
+        """The Ray actors that run it now."""
+        return [own for batch in self.batches if batch.system for own in batch.system.actors]
+
+    @property
+    def recoveries(self) -> list[Recovery]:
+        """The actors that have been replaced so far."""
+        return [own for batch in self.batches if batch.system for own in batch.system.recoveries]
+
+    def world_of(self, event: Event) -> int:
+        """Return the number of the world that an event is from."""
+        return event.row if len(self.scene.solids) > 1 else 0
 
     def input(self, name: str) -> None:
         """Give a user's input in the next frame. Conditions know it as "input:name"."""
@@ -201,11 +222,10 @@ class Simulation:
         head: Floats = heads(batch.cosim.context.rig, batch.cosim.world)[batch.rows[name][0]]
         return head
 
-    def _stimulate(self, touch: Touch) -> None:
+    def _stimulate(self, touch: Touch, world: int = 0) -> None:
         self._check(touch.avatar)
         for batch in self.batches:
-            if batch.system and (rows := batch.rows_of(touch.avatar)) != []:
-                batch.system.stimulate(touch, rows)
+            batch.stimulate(touch, world)
 
     def _check(self, name: str | None) -> None:
         if name is not None and not any(name in batch.rows for batch in self.batches):

@@ -61,7 +61,7 @@ class EffortSensor(Sensor):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Let the muscles tire, and report the arms that are near their end."""
         own = (state["body"], state["sites"], state["muscles"], self.threshold, self.red)
-        scene = (view.solids, view.worlds, view.holders)
+        scene = (*view.around, view.holders)
         _sense(*own, *scene, view.felt, view.planned, view.time, view.dt, out)
 
 

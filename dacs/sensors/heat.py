@@ -15,12 +15,13 @@ from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, Vec, along, clamp, norm, origin, place, store, sub, unit, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
+from cosim.scene.nearby import FAINTEST, glow_of
 from cosim.scene.scene import AMBIENT
 from cosim.scene.shapes import may_reach, point_distance, segment_distance
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import ends_of
-from dacs.nodes.touch import feel, feel_touches, inward, report, skin_of
+from dacs.nodes.touch import feel, feel_touches, inward, is_left_alone, report, skin_of
 from dacs.nodes.view import View
 from dacs.sensors.skin import BURNS, LAYERS, RECEPTORS, RESTING, conduct, contact_temperature
 from dacs.signals import tell
@@ -35,7 +36,6 @@ The fast fibres' lead is from doi:10.1371/journal.pone.0010269; docs/senses.md h
 """
 _COLD_SPAN = 30.0  # from there to red [K]; an estimate
 _CONTACT = 0.002  # skin this close to a surface touches it [m]
-_FAINTEST, _SIGMA = 100.0, 5.67e-8  # the least radiant heat that counts, an estimate [W/m²]
 _SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; slow fibres carry one value for each slot
 _FEELING = record(
     layers=LAYERS,
@@ -90,12 +90,21 @@ class HeatSensor(Sensor):
         feeling["thickness"] = THICK_SKIN * self.site.endswith(("hand", "foot"))
         slow = Nerve(self.site, SLOW_FIBRE).delay(rig) - self.nerve.delay(rig)
         feeling["slow_delay"] = np.clip(slow, _SLOT, (_SLOTS - 2) * _SLOT)
-        return {"skin": skin_of(self, rig), "feeling": feeling}
+        return {"skin": skin_of(self, rig), "feeling": feeling, "silent": np.zeros(1, np.int64)}
+
+    def rests(self, state: NodeState, view: View) -> bool:
+        """It does while nothing is felt, and no object is warm or has a material."""
+        quiet = type(self).step is HeatSensor.step and is_left_alone(
+            state, view.touches(self.sense)
+        )
+        return quiet and not _any_warm(view.around[0], float(self.threshold))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the heat on the skin, and whether the planned pose would meet any."""
         own = (state["skin"], state["feeling"], self.source == "point", view.touches(self.sense))
-        _sense(*own, view.solids, view.worlds, view.felt, view.planned, view.time, view.dt, out)
+        state["silent"][0] = _sense(
+            *own, *view.around, view.felt, view.planned, view.time, view.dt, out
+        )
 
 
 @kernel
@@ -111,8 +120,9 @@ def _sense(
     now: float,
     dt: float,
     out: Records,
-) -> None:
+) -> bool:
     feel_touches(skins, touches, planned)
+    silent = True
     for row in range(len(skins)):
         skin, feeling, threat, conducts = skins[row], feelings[row], 0, False
         for k in range(solids.shape[1]):
@@ -136,6 +146,18 @@ def _sense(
         if ache > 0.0 or now < feeling["aching_until"]:
             out[row]["ache"] = _slowly(feeling, ache, now)
         report(skin, threat, now, out[row])
+        silent &= not (threat or out[row]["intensity"] or feeling["layers"]["active"])
+        silent &= now >= feeling["aching_until"] and out[row]["levels"][0] == RESTING
+    return silent
+
+
+@kernel
+def _any_warm(solids: Records, threshold: float) -> bool:
+    for world in range(solids.shape[0]):
+        for k in range(solids.shape[1]):
+            if solids[world, k]["effusivity"] > 0.0 or solids[world, k]["temperature"] > threshold:
+                return True
+    return False
 
 
 @helper
@@ -203,10 +225,8 @@ def _warm(
         solid = solids[k]
         if solid["effusivity"] == 0.0 or solid["heat_from"] > now + _SLACK:
             continue
-        x, y, z = vec(solid["half"])
-        size = math.sqrt(2.0 / math.pi * (x * y + y * z + z * x))  # of a sphere of its area
-        glow = solid["emissivity"] * _SIGMA * ((solid["temperature"] + 273.15) ** 4 - 306.15**4)
-        reach = max(size * (math.sqrt(max(glow, 0.0) / _FAINTEST) - 1.0), _CONTACT)
+        glow, size = glow_of(solid)
+        reach = max(size * (math.sqrt(max(glow, 0.0) / FAINTEST) - 1.0), _CONTACT)
         met = contact_temperature(solid["temperature"], solid["effusivity"])
         distance, normal = _gap(solid, skin, felt, reach)
         if distance <= _CONTACT:
@@ -216,10 +236,10 @@ def _warm(
         elif distance < reach:
             own = glow * (size / (size + distance)) ** 2
             flux, away = flux + own, along(away, normal, own)
-        if not threat and (met > FAST or met < COLD or glow > 25 * _FAINTEST):
+        if not threat and (met > FAST or met < COLD or glow > 25 * FAINTEST):
             distance = _gap(solid, skin, planned, reach)[0]
             threat = int(
-                distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > 25 * _FAINTEST
+                distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > 25 * FAINTEST
             )
     if away != ZERO:
         store(feeling["away"], unit(away))

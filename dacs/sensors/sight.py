@@ -62,7 +62,7 @@ class SightSensor(Sensor):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the most urgent object: the way that it flies, and the site that it would meet."""
         own = (state["body"], state["sites"], self.threshold, self.red)
-        _look(*own, view.solids, view.worlds, view.felt, view.planned, view.time, view.dt, out)
+        _look(*own, *view.around, view.felt, view.planned, view.time, view.dt, out)
 
 
 @kernel

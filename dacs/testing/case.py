@@ -13,9 +13,9 @@ from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.stimuli import Touch
-from dacs.scenario.recording import Take
-from dacs.scenario.result import play
+from dacs.scenario.play import play
 from dacs.scenario.scenario import Avatar, Scenario, Step
+from dacs.scenario.take import Take
 
 _OTHER = {"left": "right", "right": "left"}
 _LOOMING = 4.0  # [m/s]

@@ -14,8 +14,8 @@ from cosim.body.rig import ARMS, SIDES, SITES
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.stimuli import ORIGINS, Touch
 from dacs.scenario.reactions import VISIBLE
-from dacs.scenario.recording import Take
 from dacs.scenario.simulation import Simulation
+from dacs.scenario.take import Take
 from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, scenario_of, simulate, together
 from dacs.testing.strategies import KINDS, cases

@@ -19,11 +19,14 @@ from dacs.viewer.words import tell, tell_troubles
 PLAYBACK_RATE = 50
 MOST_POSES = 3000
 """Of all figures together. A longer run is played back with fewer frames a second."""
+MOST_FRAMES = 12_000
+"""Of all figures together. Of a run with more, the page has the beginning."""
 MOST_EVENTS = 100
 
 
 def page(result: Result) -> str:
     """Return the content of `index.html`."""
+    whole, result = result, result.until(MOST_FRAMES // min(len(result.takes), MOST_FIGURES))
     scenario, count = result.scenario, len(result.frame_times)
     poses = count * min(len(result.takes), MOST_FIGURES)
     stride = max(math.ceil(scenario.rate / PLAYBACK_RATE), math.ceil(poses / MOST_POSES))
@@ -34,7 +37,8 @@ def page(result: Result) -> str:
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     aside: str = jinja2.Template(template, autoescape=True).render(
         name=scenario.name,
-        duration=(count - 1) / scenario.rate,
+        duration=(len(whole.frame_times) - 1) / scenario.rate,
+        played=(count - 1) / scenario.rate,
         rate=scenario.rate,
         shown=len(stage.figures),
         avatars=len(result.takes),

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cosim.body import rotations as rot
 from cosim.body.rig import ARMS, LEGS
-from dacs.scenario.recording import Take
+from dacs.scenario.take import Take
 from dacs.signals import RED
 from dacs.viewer.stage import ZONE_COLOURS
 

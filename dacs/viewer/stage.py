@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from cosim.arrays import Floats, Ints, Record
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
-from dacs.scenario.recording import Take
 from dacs.scenario.result import Result
+from dacs.scenario.take import Take
 from dacs.signals import grade
 from dacs.viewer.figure import Colour, Piece, moves_from
 from dacs.viewer.meshes import Mesh, solid_mesh

@@ -8,8 +8,7 @@ from helpers import Scripted, play, story
 
 import cosim
 from cosim import Constraint, CoSimulator, Event, InputError, Instruction, Result
-from dacs.runs.folder import _json
-from dacs.scenario.result import event_fields
+from dacs.scenario.result import event_fields, json_text
 
 GOAL = np.array([0.3, 1.2, 0.3])
 
@@ -125,4 +124,6 @@ def test_a_checkpoint_of_another_set_up_is_refused(change, message):
 
 def test_any_details_of_an_event_are_kept_as_valid_json():
     fields = event_fields(Event("own", 0, {"type": "a", "size": np.nan}, 1.0))
-    assert json.loads(_json(fields)).items() >= {"type": "own", "type_": "a", "size": None}.items()
+    assert (
+        json.loads(json_text(fields)).items() >= {"type": "own", "type_": "a", "size": None}.items()
+    )

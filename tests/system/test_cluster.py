@@ -2,15 +2,15 @@ import json
 import os
 import secrets
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
 import jsonschema
+import pytest
 import ray
-from helpers import DACS, ROOT, can_make_namespaces, require, shell
+from helpers import ROOT, can_make_namespaces, require, shell, swinging_clip
 from ruamel.yaml import YAML
-
-import dacs
 
 CLUSTER = YAML(typ="safe").load(ROOT / "ray_cluster.yaml")
 HOSTS = {"head": "10.99.0.1", "worker": "10.99.0.2"}
@@ -23,9 +23,17 @@ def test_the_cluster_file_is_valid_and_installs_this_checkout():
     assert any("pip install" in c and "dacs[cluster]" in c for c in CLUSTER["setup_commands"])
 
 
-def test_two_hosts_write_the_same_bytes(tmp_path):
-    """The hosts are network namespaces with a cable between them and no route out."""
+@pytest.fixture(scope="module")
+def outcomes(tmp_path_factory):
+    """Run `on_two_hosts.py` on the head of a cluster, in a folder that the worker cannot see.
+
+    The hosts are network namespaces with a cable between them and no route out.
+    """
     require(can_make_namespaces(), "the right to make namespaces")
+    home, own = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("own")
+    for name in ("on_two_hosts.py", "own_sense.py"):
+        shutil.copy(Path(__file__).with_name(name), own)
+    swinging_clip(own / "walk.bvh", seconds=1.5)
     lines = ["mount -t tmpfs none /run", *(f"ip netns add {host}" for host in HOSTS)]
     lines.append("ip link add cable netns head type veth peer name cable netns worker")
     for host, address in HOSTS.items():
@@ -34,32 +42,38 @@ def test_two_hosts_write_the_same_bytes(tmp_path):
     for host in HOSTS:
         # `ray stop` would end every Ray in sight.
         starts = [c for c in CLUSTER[f"{host}_start_ray_commands"] if c != "ray stop"]
-        lines += [f"ip netns exec {host} bash -c {shlex.quote(start)}" for start in starts]
-    run = [
-        *DACS,
-        "run",
-        "stove",
-        "--address",
-        f"{HOSTS['head']}:6379",
-        "--out",
-        str(tmp_path / "b"),
+        hidden = f"mount -t tmpfs none {shlex.quote(str(own))}; " * (host == "worker")
+        lines += [f"ip netns exec {host} bash -ec {shlex.quote(hidden + c)}" for c in starts]
+    run = [sys.executable, "on_two_hosts.py", f"{HOSTS['head']}:6379"]
+    lines += [
+        f"cd {shlex.quote(str(own))}",
+        f"RAY_AUTH_MODE=token ip netns exec head {shlex.join(run)}",
     ]
-    lines.append(f"ip netns exec head {shlex.join(run)}")
 
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    (tmp_path / ".ray").mkdir()
-    (tmp_path / ".ray" / "auth_token").write_text(secrets.token_hex(32))
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    (home / ".ray").mkdir()
+    (home / ".ray" / "auth_token").write_text(secrets.token_hex(32))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"HOME": str(tmp_path), "PATH": path, "RAY_HEAD_IP": HOSTS["head"]}
-    dacs.run("stove", tmp_path / "a", overrides={"placement": "inline"})
+    environment = os.environ | {"HOME": str(home), "PATH": path, "RAY_HEAD_IP": HOSTS["head"]}
     # Every process ends with the first one of its namespace.
     apart = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    outcome = shell(
-        [*apart, "bash", "-ec", "\n".join([*lines, "exit"])], env=environment, timeout=600
-    )
-
+    script = "\n".join([*lines, "exit"])
+    outcome = shell([*apart, "bash", "-ec", script], env=environment, cwd=home, timeout=900)
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
-    actors = json.loads((tmp_path / "b" / "summary.json").read_text())["actors"]
-    assert {actor["host"] for actor in actors} == set(HOSTS.values())
-    for name in ("worker.bvh", "events.jsonl"):
-        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    return json.loads((own / "outcomes.json").read_text())
+
+
+@pytest.mark.parametrize("kind", ["shards", "sweep", "limb"])
+def test_two_hosts_give_what_one_process_does(outcomes, kind):
+    assert outcomes[kind] == {"same": True, "hosts": sorted(HOSTS.values())}
+
+
+def test_a_short_cut_is_waited_out(outcomes):
+    assert outcomes["short cut"] == []
+
+
+@pytest.mark.parametrize("fault", ["long cut", "lost host"])
+def test_the_workers_actors_move_to_the_head(outcomes, fault):
+    assert outcomes[fault]["same"]
+    assert outcomes[fault]["from"] == [HOSTS["worker"]]
+    assert outcomes[fault]["hosts"] == [HOSTS["head"]]

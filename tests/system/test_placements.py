@@ -14,7 +14,7 @@ import zmq
 from helpers import DACS, program, sealed, shell
 
 import dacs
-from dacs.runtime import actors
+from dacs.runtime import crew
 from dacs.runtime.links import Keys, Links
 
 SAME = ("worker.bvh", "events.jsonl", "trace.npz")
@@ -127,26 +127,10 @@ def test_no_process_outlives_an_interrupted_run(tmp_path, number):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("number", "fault"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "gave no answer in 2 s")]
-)
-def test_a_dead_or_stuck_actor_ends_the_run_with_its_name(tmp_path, number, fault):
-    with long_run(tmp_path, "--set", "link_timeout=2") as (driver, started):
-        victim = stations(driver)[0]
-        victim.send_signal(number)
-        told = driver.communicate(timeout=120)[1]
-        assert driver.returncode == 1
-        assert alive(started) == []
-    summary = json.loads((tmp_path / "summary.json").read_text())
-    (name,) = (actor["name"] for actor in summary["actors"] if actor["pid"] == victim.pid)
-    assert f"the actor {name} {fault}" in told
-    assert summary["frames"] > 1
-
-
 def test_actors_that_cannot_fit_are_refused_before_ray_starts(monkeypatch):
     memory = psutil.virtual_memory()._replace(available=2**30)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
-    monkeypatch.setattr(actors, "ray_session", None)
+    monkeypatch.setattr(crew, "ray_session", None)
     with pytest.raises(dacs.InputError, match=r"9 actors need about .* GB.*'limb' or 'inline'"):
         dacs.run("stove")
 

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 
 from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
-from cosim.errors import InputError, InputWarning, unknown
+from cosim.errors import InputWarning, unknown
+from cosim.files import read_bytes
 from cosim.plans.playerml.actions import Action
 from cosim.plans.playerml.replies import Credit
 from cosim.plans.playerml.setting import Definer, Setting
@@ -93,14 +94,8 @@ class Script:
 
 
 def read_script(path: Path) -> bytes:
-    """Return a file's bytes, or enough of them to be refused."""
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError("this is not a file", path)
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", path) from error
+    """Return a file's bytes."""
+    return read_bytes(path, MAX_BYTES)
 
 
 class _Compiler:

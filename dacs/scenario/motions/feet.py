@@ -26,6 +26,7 @@ class WalkEntry(Motion, do="walk"):
 
     to: NameOrPoint | None = None
     path: list[f.Point] | None = None
+    by: f.Point | None = None
     speed: f.Speed | None = None
     facing: Annotated[NameOrPoint, WrapValidator(_angle_or_target)] | None = None
     distance: f.Distance | None = None
@@ -40,6 +41,7 @@ class WalkEntry(Motion, do="walk"):
             cosim.Walk,
             None if self.to is None else reading.target("to", self.to),
             path=None if self.path is None else [reading.frame.point(own) for own in self.path],
+            by=None if self.by is None else reading.frame.point(self.by),
             speed=self.speed,
             facing=facing,
             distance=reading.length(self.distance),

@@ -114,4 +114,4 @@ class BMLEntry(Motion, do="bml"):
     file: str
 
     def maker(self, reading: Reading) -> Maker:
-        return partial(cosim.BML, reading.document.path.parent / self.file)
+        return partial(cosim.BML, reading.document.path.parent.absolute() / self.file)

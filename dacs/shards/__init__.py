@@ -1,0 +1,1 @@
+"""One scenario's avatars, spread over Ray actors."""

@@ -1,0 +1,131 @@
+"""Divides a scenario's avatars, keeping together those that share events or movable objects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from cosim import MMU
+from cosim.arrays import Ints, Mask, Records
+from cosim.core.conditions import Condition
+from cosim.mmus.footwork import Footwork
+from cosim.mmus.gesture import Gesture
+from cosim.scene.nearby import nearby
+from dacs.scenario.recording import Frame
+from dacs.scenario.scenario import Scenario
+
+NEAR = 5.0
+"""Avatars that begin this near to a movable object, or to its flight, are taken to share it [m]."""
+
+
+def divide(scenario: Scenario) -> list[Scenario]:
+    """Return a scenario for each shard. There are fewer if too many avatars belong together."""
+    count, ties = len(scenario.members), [own for own in _ties(scenario) if len(own)]
+    pairs = [np.broadcast_arrays(own[0], own) for own in [np.zeros(1, int), *ties]]
+    first, second = np.concatenate(pairs, axis=1)
+    groups = connected_components(
+        coo_array((np.ones(len(first)), (first, second)), (count, count))
+    )[1]
+    sizes, loads = np.bincount(groups), np.zeros(scenario.shards, int)
+    homes = np.empty(len(sizes), int)
+    # Dealing them out in turn spreads a stimulus that sweeps through them over all shards.
+    for group in np.argsort(-sizes, kind="stable"):
+        homes[group] = loads.argmin()
+        loads[homes[group]] += sizes[group]
+    return [_part(scenario, homes[groups] == shard) for shard in np.flatnonzero(loads)]
+
+
+def merged_scene(
+    given: Records,
+    scenes: Sequence[Records],
+    frames: Sequence[Sequence[Frame]],
+    reach: float,
+    dt: float,
+) -> Records | None:
+    """Return one frame's (1, O) solids from those of all shards, or None if they have met.
+
+    Args:
+        given: The solids as they would be without avatars.
+        scenes: Each shard's.
+        frames: Each shard's batches, in that frame.
+        reach: How far a body reaches [m].
+        dt: The time between frames [s].
+    """
+    moved = np.array([(own != given)[0] for own in scenes])
+    merged = given.copy()
+    for shard, index in np.argwhere(moved):
+        merged[0, index] = scenes[shard][0, index]
+    for shard, own in enumerate(frames):
+        others = np.delete(moved, shard, axis=0).any(axis=0)
+        if (others & moved[shard]).any():
+            return None
+        if others.any():
+            # It is a fault to be near the object, and also near where it is believed to be.
+            both = np.concatenate([merged[:, others], given[:, others]], axis=1)
+            places = np.concatenate([frame["planned"][:, -1] for frame in own])
+            if nearby(
+                both, np.zeros(len(places), int), places, reach, dt, always=True
+            ).objects.size:
+                return None
+    return merged
+
+
+def _ties(scenario: Scenario) -> Iterator[Ints]:
+    """Yield sets of avatars that must stay together, by their places in `members`."""
+    everyone = np.arange(len(scenario.members))
+    rows = {name: everyone[[place]] for place, name in enumerate(scenario.members)}
+    rows |= {
+        id: np.concatenate([rows[n] for n in a.names(id)]) for id, a in scenario.avatars.items()
+    }
+    places = np.concatenate([avatar.each["at"] for avatar in scenario.avatars.values()])
+    steps = scenario.steps()
+    owners = {id: rows.get(step.avatar or "", everyone) for id, step in steps.items()}
+    for family in {own for avatar in scenario.avatars.values() for own in avatar.reflexes}:
+        having = (rows[id] for id, own in scenario.avatars.items() if family in own.reflexes)
+        owners[family] = np.concatenate(list(having))
+    if scenario.story:
+        yield everyone
+    sharing = {id: [everyone[:0]] for id, own in scenario.scene.items() if own.velocity}
+    for id, step in steps.items():
+        conditions = (Condition.parse(own) for own in (step.start, step.end) if own is not None)
+        for source, _ in (event for own in conditions for event in own.events()):
+            theirs = owners.get(source.partition(".")[0], owners[id])
+            if not np.isin(owners[id], theirs).all():
+                yield np.concatenate([owners[id], theirs])
+        mmu = step.make()
+        for name in _names_in(mmu):
+            if name in rows:
+                yield np.concatenate([owners[id], rows[name]])
+            elif name in scenario.scene and not isinstance(mmu, Footwork | Gesture):
+                sharing.setdefault(name, []).append(owners[id])
+    for id, users in sharing.items():
+        thing = scenario.scene[id]
+        start, way = np.array(thing.at)[::2], 2.0 * np.array(thing.velocity or np.zeros(3))[::2]
+        along = np.clip((places[:, ::2] - start) @ way / max(way @ way, 1e-9), 0.0, 1.0)
+        gaps = np.linalg.norm(places[:, ::2] - start - np.outer(along, way), axis=1)
+        yield np.concatenate([*users, everyone[gaps < NEAR]])
+
+
+def _names_in(mmu: MMU) -> list[str]:
+    """Return the names that an MMU was given, which may be those of avatars or objects."""
+    return [value for value in getattr(mmu, "__dict__", {}).values() if isinstance(value, str)]
+
+
+def _part(scenario: Scenario, chosen: Mask) -> Scenario:
+    avatars, first = {}, 0
+    for id, avatar in scenario.avatars.items():
+        people = avatar.each[chosen[first : (first := first + avatar.count)]]
+        if len(people):
+            avatars[id] = replace(avatar, count=len(people), people=people)
+    known = {None, *avatars, *(name for id, own in avatars.items() for name in own.names(id))}
+    return replace(
+        scenario,
+        avatars=avatars,
+        plan={id: step for id, step in scenario.plan.items() if step.avatar in known},
+        stimuli=[touch for touch in scenario.stimuli if touch.avatar in known],
+        shards=1,
+        address=None,
+        resolved={},
+    )

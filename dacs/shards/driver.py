@@ -1,0 +1,126 @@
+"""Runs a scenario's shards a few frames at a time, and joins what they make.
+
+Shards tell each other nothing. One that fails is replaced, goes back to its own last checkpoint
+and catches up, while the others wait.
+"""
+
+import time
+import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cosim import Event, Scene
+from cosim.errors import InputWarning, RunError
+from cosim.files import reading_from
+from dacs.runtime.crew import Crew, Lost
+from dacs.scenario.inputs import INPUT
+from dacs.scenario.play import play
+from dacs.scenario.recording import Reel, block_for
+from dacs.scenario.result import Result, RunFailed, result_of
+from dacs.scenario.scenario import Scenario
+from dacs.scenario.spool import Spool
+from dacs.shards.division import divide, merged_scene
+from dacs.shards.shard import Made, Shard
+
+_STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # how much all shards send at a time [B]
+_FIRST_CHECKPOINT, _RARITY = 10.0, 30  # [s]; how much longer than a checkpoint it runs to the next
+
+
+class _MetError(Exception):
+    """An avatar has come near an object that one in another shard has moved."""
+
+
+def play_shards(scenario: Scenario, folder: Path | None = None) -> Result:
+    """Run a scenario to its end, in as many of its shards as its avatars allow."""
+    # Dividing makes every MMU once, and so finds the files that those read.
+    with reading_from(files := dict[str, bytes](), growing=True):
+        parts = divide(scenario)
+    if len(parts) < scenario.shards:
+        cause = "its avatars are few, or share events or movable objects"
+        warnings.warn(f"using {len(parts)} of {scenario.shards} shards: {cause}", InputWarning, 2)
+    with Crew("Shard", scenario.address, scenario.link_timeout, len(parts)) as crew:
+        crew.hire({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
+        try:
+            return _Driver(scenario, crew, folder).play()
+        except _MetError as error:
+            warnings.warn(f"{error}, so it is run again in one process", InputWarning, 2)
+    return play(replace(scenario, shards=1, address=None), folder=folder)
+
+
+class _Driver:
+    def __init__(self, scenario: Scenario, crew: Crew, folder: Path | None) -> None:
+        self.scenario, self.crew, self.scene = scenario, crew, Scene(scenario.scene)
+        self.checkpoints: dict[str, bytes] = {}
+        self.events: list[Event] = []
+        self.times, self.frames = np.zeros(scenario.frames), 0
+        self.reach = 2.0 * max(own.each["stature"].max() for own in scenario.avatars.values())
+        described = self.ask("describe")
+        like = [frame for own in described.values() for _, frame in own]
+        block = block_for([*like, {"": self.scene.solids}], scenario.frames, folder)
+        self.reels = {
+            n: [Reel(c, f, block, folder) for c, f in own] for n, own in described.items()
+        }
+        self.solids = Spool(self.scene.solids, block, folder)
+        size = sum(values.nbytes for frame in like for values in frame.values())
+        self.stride = min(max(_STRIDE // size, 2), _MOST_FRAMES)
+
+    def play(self) -> Result:
+        due, frames = time.monotonic() + _FIRST_CHECKPOINT, self.scenario.frames
+        try:
+            while self.frames < frames:
+                made = self.ask("make", self.frames, min(self.frames + self.stride, frames))
+                for each in zip(*made.values(), strict=True):
+                    self.keep(dict(zip(made, each, strict=True)))
+                if (now := time.monotonic()) > due and self.frames < frames:
+                    self.checkpoints = self.ask("save", self.frames)
+                    due = now + max(_RARITY * (time.monotonic() - now), _FIRST_CHECKPOINT)
+            return self.result([e for own in self.ask("waiting", frames).values() for e in own])
+        except RunError as error:
+            cause = f"{error} at {self.frames / self.scenario.rate:g} s"
+            raise RunFailed(cause, self.result([]) if self.frames else None) from error
+
+    def ask(self, method: str, *arguments: Any) -> dict[str, Any]:
+        """Return every shard's answer, with whatever recoveries it takes."""
+        crew, answers, restoring = self.crew, {}, set[str]()
+        calls = {name: crew.send(name, method, *arguments) for name in crew.actors}
+        while calls:
+            try:
+                for name, answer in crew.wait(calls).items():
+                    if name in restoring:
+                        restoring.remove(name)
+                        calls[name] = crew.send(name, method, *arguments)
+                    else:
+                        answers[name], _ = answer, calls.pop(name)
+            except Lost as lost:
+                for name in crew.replace(lost, self.frames):
+                    restoring.add(name)
+                    calls[name] = crew.send(name, "load", self.checkpoints.get(name))
+        return {name: answers[name] for name in crew.actors}
+
+    def keep(self, made: dict[str, Made]) -> None:
+        rate, each = self.scenario.rate, list(made.values())
+        self.scene.advance(self.frames / rate)
+        scenes, frames = [own.solids for own in each], [own.batches for own in each]
+        if (
+            solids := merged_scene(self.scene.solids, scenes, frames, self.reach, 1 / rate)
+        ) is None:
+            raise _MetError(f"at {self.frames / rate:g} s, avatars of two shards share an object")
+        self.solids.append(solids)
+        for number, (name, own) in enumerate(made.items()):
+            self.events += [event for event in own.events if not number or event.source != INPUT]
+            for reel, frame in zip(self.reels[name], own.batches, strict=True):
+                reel.append(frame)
+        self.times[self.frames] = max(own.seconds for own in each)
+        self.frames += 1
+
+    def result(self, waiting: list[Event]) -> Result:
+        reels = [reel for own in self.reels.values() for reel in own]
+        places = {name: (own, row) for own in reels for row, name in enumerate(own.columns.avatars)}
+        made = (self.events, waiting, (self.solids, 0), self.times[: self.frames])
+        return result_of(
+            self.scenario, places, *made, [*self.crew.actors.values()], self.crew.recoveries
+        )

@@ -1,0 +1,63 @@
+"""What runs inside the Ray actor of one shard."""
+
+import time
+from typing import NamedTuple
+
+from cosim import CosimError, Event
+from cosim.arrays import Records
+from cosim.files import reading_from
+from dacs.scenario.recording import Camera, Columns, Frame
+from dacs.scenario.scenario import Scenario
+from dacs.scenario.simulation import Simulation
+
+
+class Made(NamedTuple):
+    """One frame of a shard: its wall time [s], events, scene, and what each batch recorded."""
+
+    seconds: float
+    events: list[Event]
+    solids: Records
+    batches: list[Frame]
+
+
+class Shard:
+    """Some avatars of a scenario."""
+
+    def __init__(self, scenario: Scenario, files: dict[str, bytes]) -> None:
+        with reading_from(files):
+            self._simulation = Simulation(scenario)
+        self._cameras = [Camera(batch) for batch in self._simulation.batches]
+
+    def describe(self) -> list[tuple[Columns, Frame]]:
+        """Return each batch's columns, and a frame like those to come."""
+        return [(camera.columns, camera.frame()) for camera in self._cameras]
+
+    def make(self, start: int, stop: int) -> list[Made]:
+        """Return some frames. Those before them that it has not made yet, it makes unseen."""
+        simulation, made = self._simulation, []
+        while simulation.frame + 1 < stop:
+            began = time.perf_counter()
+            events = simulation.step()
+            seconds = time.perf_counter() - began
+            if simulation.frame >= start:
+                batches = [camera.frame() for camera in self._cameras]
+                made.append(Made(seconds, events, simulation.scene.solids.copy(), batches))
+        return made
+
+    def waiting(self, frames: int) -> list[Event]:
+        """Say what has not started after so many frames."""
+        self.make(frames, frames)
+        return self._simulation.waiting()
+
+    def save(self, frames: int) -> bytes | None:
+        """Return a checkpoint after so many frames, or None if an MMU cannot be saved."""
+        self.make(frames, frames)
+        try:
+            return self._simulation.create_checkpoint()
+        except CosimError:
+            return None
+
+    def load(self, checkpoint: bytes | None) -> None:
+        """Go on from one, if there is one."""
+        if checkpoint is not None:
+            self._simulation.restore_checkpoint(checkpoint)

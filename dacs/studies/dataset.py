@@ -1,0 +1,120 @@
+"""A trial as a clip of a data set: its motion, its twin's, and labels of what happened."""
+
+import math
+from importlib.metadata import version
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.errors import InputError
+from cosim.ik.grounding import soles
+from dacs.scenario.result import Result
+from dacs.scenario.scenario import Scenario
+from dacs.scenario.take import Take
+from dacs.studies import smpl
+
+FORMAT = 1
+Clip: TypeAlias = dict[str, NDArray[Any]]
+PHASES = ("none", "felt", "pulling", "moving", "returning")
+_HEIGHT, _SPEED = 0.03, 0.4  # below which a foot stands [m, m/s]
+_MOTION = {
+    "positions": "(N, F, J, 3) joints in the world [m]",
+    "rotations": "(N, F, J, 4) each joint in its parent's space, wxyz; the root in the world",
+    "contacts": "(N, F, 2) whether the left and the right foot stand",
+}
+_LABELS = {
+    "stimulus": "(N, F) whether any sensor is above its threshold",
+    "muscle_onset": "(N, F) true in the first frame in which a reaction's muscles pull",
+    "visible_onset": "(N, F) true in the first frame in which its site is 5 mm from its path",
+    "peak": "(N, F) true where that site is furthest from its path",
+    "recovery": "(N, F) true in the first frame in which the reaction is over",
+    "phase": "(N, F) a place in `phases`: the latest reaction's, which the labels above divide",
+}
+_ABOUT = {
+    "trial": "(N,) the row in trials.csv",
+    "valid": "(N,) false for a trial that failed, whose arrays are zeros",
+    "negative": "(N,) whether its stimuli were brought below their thresholds",
+}
+
+
+class Dataset:
+    """The shapes that all clips of a study have."""
+
+    def __init__(self, base: Scenario, skeleton: str) -> None:
+        if len(base.members) != 1:
+            raise InputError(f"a data set needs one avatar, not {len(base.members)}")
+        own, self._as_smpl = base.character_of(*base.members).rig.skeleton, skeleton == "smpl"
+        self._joints = smpl.JOINTS if self._as_smpl else own.names
+        self._parents = smpl.PARENTS if self._as_smpl else tuple(own.parents.tolist())
+        self._frames, self._rate = base.frames, base.rate
+
+    def blank(self) -> Clip:
+        """Return the arrays of one clip, all zero."""
+        frames, joints = self._frames, len(self._joints)
+        motion: Clip = {
+            "positions": np.zeros((frames, joints, 3), np.float32),
+            "rotations": np.zeros((frames, joints, 4), np.float32),
+            "contacts": np.zeros((frames, 2), bool),
+        }
+        labels: Clip = {
+            name: np.zeros(frames, np.int8 if name == "phase" else bool) for name in _LABELS
+        }
+        return motion | {f"twin_{name}": own.copy() for name, own in motion.items()} | labels
+
+    def clip(self, result: Result, twin: Result) -> Clip:
+        """Return the arrays of one trial."""
+        clip, (take,), (calm,) = self.blank(), result.takes.values(), twin.takes.values()
+        fits = self._as_smpl or take.character.rig.skeleton.names == self._joints
+        if not fits or (len(take.motion), take.rate) != (self._frames, self._rate):
+            raise InputError("the clips of a data set need one duration, rate and skeleton")
+        for prefix, own in (("", take), ("twin_", calm)):
+            for name, values in zip(_MOTION, self._motion(own), strict=True):
+                clip[prefix + name][:] = values
+        for name in take.sensors:
+            clip["stimulus"] |= take.intensities[name] > 0
+        for reaction in result.reactions:
+            after = (0.0, reaction.latency, reaction.onset, reaction.recovery_time)
+            times = (math.inf if own is None else reaction.stimulus_time + own for own in after)
+            felt, pulls, seen, over = (
+                math.ceil(min(t * take.rate - 1e-3, self._frames)) for t in times
+            )
+            gone = take.departure(reaction.site)[felt : max(over, felt + 1)]
+            peak = felt + int(np.linalg.norm(gone - gone[0], axis=1).argmax())
+            peak = max(peak, seen)
+            for phase, first in enumerate((felt, pulls, seen, peak), start=1):
+                clip["phase"][first:over] = phase
+            marks = {"muscle_onset": pulls, "visible_onset": seen, "peak": peak, "recovery": over}
+            for name, frame in marks.items():
+                clip[name][frame : frame + 1] = True
+        return clip
+
+    def manifest(self) -> dict[str, Any]:
+        """Return what a reader of the shards needs to know."""
+        twins = {f"twin_{name}": "the same without any stimulus" for name in _MOTION}
+        return {
+            "format": FORMAT,
+            "versions": {name: version(name) for name in ("dacs", "numpy", "scipy", "numba")},
+            "origin": "Simulated. The labels are measured on the model's motion, not made by hand.",
+            "units": {"length": "m", "time": "s", "rotation": "unit quaternion, wxyz"},
+            "axes": {"up": "+y", "forward": "+z", "left": "+x", "handedness": "right"},
+            "rate": self._rate,
+            "frames": self._frames,
+            "skeleton": "smpl" if self._as_smpl else "own",
+            "rest_pose": "a T-pose" if self._as_smpl else "the skeleton's zero pose",
+            "joints": self._joints,
+            "parents": self._parents,
+            "phases": PHASES,
+            "arrays": _ABOUT | _MOTION | twins | _LABELS,
+        }
+
+    def _motion(self, take: Take) -> tuple[NDArray[Any], ...]:
+        rig = take.character.rig
+        world = rig.to_world(take.motion)
+        points = soles(rig, world)
+        speeds = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=-1) * take.rate
+        standing = ((points[..., 1] < _HEIGHT) & (speeds < _SPEED)).any(axis=2)
+        own = (
+            smpl.as_smpl(rig, world) if self._as_smpl else (world.positions, take.motion.rotations)
+        )
+        return *own, standing

@@ -1,0 +1,51 @@
+"""What is measured in each trial."""
+
+from typing import Any, NamedTuple
+
+from dacs.scenario.result import Result
+
+
+class Measure(NamedTuple):
+    """A number in a study's table: what a report calls it, and its unit or "share" for 0 or 1."""
+
+    title: str
+    unit: str
+
+
+MEASURES = {
+    "reacted": Measure("Reacted", "share"),
+    "peak_speed": Measure("Peak speed", "m/s"),
+    "travel": Measure("Travel", "m"),
+    "onset": Measure("Visible onset", "s"),
+    "latency": Measure("Muscle onset", "s"),
+    "recovery_time": Measure("Recovery", "s"),
+    "reactions": Measure("Reactions", ""),
+    "contacts": Measure("Contacts", ""),
+    "peak_force": Measure("Hardest contact", "N"),
+    "burn_degree": Measure("Worst burn", "degree"),
+    "steps": Measure("Catching steps", ""),
+    "balance_lost": Measure("Lost balance", "share"),
+}
+_OF_THE_FIRST = ("family", "site", "zone", "stimulus_time", "onset", "latency", "recovery_time")
+OUTCOMES = tuple(dict.fromkeys([*MEASURES, *_OF_THE_FIRST]))
+"""The columns. Times and names are those of the first reaction, and empty without one."""
+
+
+def outcomes_of(result: Result) -> dict[str, Any]:
+    """Return a value for each of OUTCOMES. Speed and travel are the most of any reaction."""
+    reactions = result.reactions
+
+    def of(type: str, key: str = "") -> list[float]:
+        return [event.details.get(key, 0.0) for event in result.events if event.type == type]
+
+    return {key: getattr(reactions[0], key) if reactions else None for key in _OF_THE_FIRST} | {
+        "reacted": int(bool(reactions)),
+        "peak_speed": max((own.peak_speed for own in reactions), default=0.0),
+        "travel": max((own.travel for own in reactions), default=0.0),
+        "reactions": len(reactions),
+        "contacts": len(of("contact")),
+        "peak_force": max(of("contact", "force"), default=0.0),
+        "burn_degree": int(max(of("burn", "degree"), default=0)),
+        "steps": len(of("step")),
+        "balance_lost": int(bool(of("balance_lost"))),
+    }

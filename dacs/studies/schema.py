@@ -1,0 +1,46 @@
+"""The study file, version 1."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from cosim.errors import InputError
+from dacs.scenario.fields import Duration, Entry, Id, PartError, one_of
+
+VERSION = 1
+MAX_TRIALS = 1_000_000
+SAMPLERS = ("sobol", "halton", "latin", "random")
+SKELETONS = ("own", "smpl")
+
+
+class DatasetEntry(Entry):
+    """Has the trials' motion kept, with labels."""
+
+    skeleton: Annotated[str, one_of("skeleton", SKELETONS)] = "own"
+    negatives: Annotated[float, Field(ge=0, le=1)] = 0.0
+    clips: Annotated[int, Field(ge=1, le=1000)] = 64
+
+
+class StudyFile(Entry):
+    """The whole file. The keys of `set`, of a variant, of `grid` and of `vary` are paths."""
+
+    version: int
+    scenario: str
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    sampler: Annotated[str, one_of("sampler", SAMPLERS)] = "sobol"
+    link_timeout: Duration = 10.0
+    set: dict[str, Any] = {}
+    variants: dict[Id, dict[str, Any] | None] = {}
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    vary: Annotated[dict[str, Any], Field(max_length=100)] = {}
+    dataset: DatasetEntry | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _this_version(cls, data: Any) -> Any:
+        if (version := data.get("version", VERSION)) != VERSION:
+            raise PartError("version", f"this dacs reads version {VERSION}, not {version!r:.40}")
+        if "avatars" in data:
+            raise InputError("this is a scenario; a study names one under 'scenario'")
+        return data

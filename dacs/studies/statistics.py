@@ -1,0 +1,86 @@
+"""Means of a study's table, with 95% confidence intervals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from cosim.arrays import Floats
+from dacs.studies.outcomes import MEASURES
+
+Rows: TypeAlias = Sequence[Mapping[str, Any]]
+_QUANTILE = 0.975
+
+
+class Estimate(NamedTuple):
+    """A mean of some values, and its interval. What they are too few for is NaN."""
+
+    mean: float
+    low: float
+    high: float
+    values: int
+
+
+class Difference(NamedTuple):
+    """By how much a variant's measure exceeds that of the first, over the pairs that both have."""
+
+    variant: str
+    against: str
+    measure: str
+    mean: float
+    low: float
+    high: float
+    pairs: int
+
+
+def column(rows: Rows, name: str) -> Floats:
+    """Return a column of numbers, with NaN where it is empty."""
+    return np.array([row[name] for row in rows], dtype=float)
+
+
+def estimate(values: Floats, is_share: bool = False) -> Estimate:
+    """Return Student's interval, or for a share Wilson's, which also holds near 0 and 1."""
+    values = values[~np.isnan(values)]
+    count, mean = len(values), float(values.mean()) if len(values) else math.nan
+    if is_share and count:
+        spread = float(ndtri(_QUANTILE)) ** 2 / count
+        half = math.sqrt(spread * (mean * (1 - mean) + spread / 4))
+        low, high = ((mean + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
+        return Estimate(mean, min(max(low, 0.0), mean), max(min(high, 1.0), mean), count)
+    if count < 2:
+        return Estimate(mean, math.nan, math.nan, count)
+    half = float(stdtrit(count - 1, _QUANTILE) * values.std(ddof=1)) / math.sqrt(count)
+    return Estimate(mean, mean - half, mean + half, count)
+
+
+def by_variant(rows: Rows) -> dict[str, list[Mapping[str, Any]]]:
+    """Return each variant's rows. The same place in each is the same cell and sample."""
+    found: dict[str, list[Mapping[str, Any]]] = {}
+    for row in rows:
+        found.setdefault(row["variant"], []).append(row)
+    return found
+
+
+def differences(rows: Rows) -> list[Difference]:
+    """Compare each variant with the first, trial by trial.
+
+    The cells of a grid share their samples, so each sample's differences count as one.
+    """
+    (first, base), *others = by_variant(rows).items()
+    found, samples = [], column(base, "sample").astype(int)
+    for name, own in others:
+        for measure in MEASURES:
+            gaps = column(own, measure) - column(base, measure)
+            if (paired := ~np.isnan(gaps)).any():
+                counts, sums = (
+                    np.bincount(samples[paired]),
+                    np.bincount(samples[paired], gaps[paired]),
+                )
+                found.append(
+                    Difference(
+                        name, first, measure, *estimate(sums[counts > 0] / counts[counts > 0])
+                    )
+                )
+    return found

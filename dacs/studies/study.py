@@ -1,0 +1,123 @@
+"""A study with all the files that it reads."""
+
+import hashlib
+import warnings
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from cosim import wire
+from cosim.errors import InputWarning
+from cosim.files import reading_from
+from cosim.scene.scene import AMBIENT
+from dacs.runtime import luggage
+from dacs.runtime.stimuli import Heat, Hit, Touch
+from dacs.scenario.document import Document
+from dacs.scenario.load import Loader, find_file
+from dacs.scenario.scenario import Scenario
+from dacs.studies.design import Design, Trial
+
+_NEVER = 1e9  # [s]
+
+
+class Study:
+    """Many trials of one scenario. It needs no disk once it is read.
+
+    Args:
+        source: A YAML file, or the name of a shipped study.
+        overrides: Values to change in that file, such as `{"trials": 50}`.
+
+    Attributes:
+        name: The file's.
+        design: Its trials.
+        base: The scenario of its first variant, with middling values.
+    """
+
+    def __init__(self, source: str | Path, overrides: Mapping[str, Any] | None = None) -> None:
+        document = Document(find_file(source, studies=True)).changed(overrides or {})
+        self.name, self.design, self._files = (
+            document.path.stem,
+            Design(document),
+            dict[str, bytes](),
+        )
+        with document.blame("scenario"):
+            self._path = find_file(self.design.file.scenario, document.path.parent).resolve()
+        built = []
+        with reading_from(self._files, growing=True):
+            for place, changes in self.design.probes():
+                with document.blame(*place):
+                    built.append(self._loader.load(changes))
+        self.base = built[0]
+
+    def __len__(self) -> int:
+        return len(self.design)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: own for key, own in vars(self).items() if key != "_loader"}
+
+    @property
+    def fingerprint(self) -> str:
+        """What changes with the study, with any file or plug-in that it reads, and with dacs."""
+        study = self.design.file.model_dump(mode="json", exclude={"link_timeout"})
+        inputs = [*self._files.values(), *luggage.plugins().values()]
+        return hashlib.sha256(wire.pack([version("dacs"), study, inputs])).hexdigest()
+
+    def scenario(self, trial: Trial | int) -> Scenario:
+        """Return what one trial runs."""
+        own = trial if isinstance(trial, Trial) else self.design.trial(trial)
+        # What is doubtful in all trials was said when the study was read.
+        with (
+            self.reading(),
+            warnings.catch_warnings(action="ignore", category=InputWarning),
+        ):
+            scenario = self._loader.load(own.overrides)
+        return scenario if own.faintness is None else _fainter(scenario, own.faintness)
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Have the study's files read from memory, as MMUs that are made for a trial may."""
+        return reading_from(self._files)
+
+    @cached_property
+    def _loader(self) -> Loader:
+        return Loader(self._path)
+
+
+def twin_of(scenario: Scenario) -> Scenario:
+    """Return the same without stimuli, heat or throws, and with no reflex but idle motion."""
+    avatars = {
+        id: replace(own, reflexes=[family for family in own.reflexes if family == "spontaneous"])
+        for id, own in scenario.avatars.items()
+    }
+    return replace(_fainter(scenario, 0.0), stimuli=(), avatars=avatars)
+
+
+def _fainter(scenario: Scenario, share: float) -> Scenario:
+    """Bring every stimulus and every hot object below its threshold, and throw nothing."""
+    nerves = (entity for own in scenario.avatars.values() for entity in own.nerves.walk())
+    least: dict[str, float] = {}
+    for sensor in (sensor for entity in nerves for sensor in entity.sensors):
+        sense = Hit.sense if sensor.sense == "sway" else sensor.sense  # a hit reaches both
+        least[sense] = min(least.get(sense, sensor.threshold), sensor.threshold)
+
+    def faint(sense: str) -> float:
+        calm = AMBIENT if sense == Heat.sense else 0.5 * least.get(sense, 0.0)
+        return calm + 0.98 * share * (least.get(sense, calm) - calm)
+
+    def weakened(touch: Touch) -> Touch:
+        if getattr(touch, "at", None):
+            touch = replace(touch, at=None)  # type: ignore[call-arg]
+        return replace(touch, value=faint(touch.sense))
+
+    scene = {
+        id: replace(
+            own,
+            thrown_at=_NEVER,
+            temperature=faint(Heat.sense) if own.temperature != AMBIENT else AMBIENT,
+        )
+        for id, own in scenario.scene.items()
+    }
+    return replace(scenario, stimuli=[*map(weakened, scenario.stimuli)], scene=scene)

@@ -1,0 +1,121 @@
+"""Runs a study to its end."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cosim.errors import InputError
+from cosim.files import replacing
+from dacs.runs.tables import write_csv
+from dacs.runtime.crew import Crew
+from dacs.runtime.roster import Recovery
+from dacs.scenario.result import json_text
+from dacs.studies.ledger import FORMAT, Ledger
+from dacs.studies.outcomes import MEASURES
+from dacs.studies.pool import outcomes_from
+from dacs.studies.statistics import differences
+from dacs.studies.study import Study
+from dacs.studies.worker import Outcome, Worker
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A finished study.
+
+    Attributes:
+        folder: Where its files are.
+        rows: Its table, with a row for each trial.
+        resumed: How many trials were there already.
+        recoveries: The workers that were replaced.
+    """
+
+    folder: Path
+    rows: list[dict[str, Any]]
+    resumed: int
+    recoveries: list[Recovery]
+
+
+def sweep(
+    study: Study | str | Path,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    address: str | None = None,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Sweep:
+    """Run every trial that a folder does not have yet, and write the table and the report.
+
+    Args:
+        study: A study, its file, or the name of a shipped one.
+        out: The folder; by default a new `runs/<name>-NNN`.
+        workers: How many Ray actors run trials; by default one a core. With 0, this process does.
+        address: A running Ray cluster for them.
+        overwrite: Whether to begin again in a folder that holds results.
+        progress: Is told how many trials are done, and of how many.
+    """
+    study = study if isinstance(study, Study) else Study(study)
+    if (workers or 0) < 0 or (workers == 0 and address):
+        raise InputError("workers must be 1 or more, or 0 for this process alone")
+    try:
+        ledger = Ledger(study, None if out is None else Path(out), overwrite)
+    except OSError as error:
+        raise InputError(f"cannot write there: {error.strerror}", out or "runs") from error
+    left = [own for batch, own in enumerate(ledger.batches) if not ledger.is_done(batch)]
+    resumed, crew, began = len(study) - sum(map(len, left)), None, time.monotonic()
+    with ExitStack() as stack:
+        outcomes: Iterable[Mapping[int, Outcome]] = map(Worker(study).run, left)
+        if left and workers != 0:
+            timeout, size = study.design.file.link_timeout, min(workers or 0, len(left))
+            crew = stack.enter_context(Crew("Worker", address, timeout, size))
+            outcomes = outcomes_from(crew, min(workers or crew.cores, len(left)), study, left)
+        _keep(outcomes, ledger, resumed, lambda done: progress(done, len(study)))
+    found = Sweep(ledger.folder, list(ledger.rows()), resumed, crew.recoveries if crew else [])
+    actors = [asdict(own) for own in crew.actors.values()] if crew else []
+    _publish(
+        study, ledger, found, {"seconds": round(time.monotonic() - began, 3), "actors": actors}
+    )
+    return found
+
+
+def _keep(
+    outcomes: Iterable[Mapping[int, Outcome]],
+    ledger: Ledger,
+    done: int,
+    tell: Callable[[int], None],
+) -> None:
+    waiting: dict[int, dict[int, Outcome]] = {}
+    tell(done)
+    for some in outcomes:
+        batch = min(some) // len(ledger.batches[0])
+        waiting.setdefault(batch, {}).update(some)
+        if len(waiting[batch]) == len(ledger.batches[batch]):
+            ledger.save(batch, waiting.pop(batch))
+        tell(done := done + len(some))
+
+
+def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, Any]) -> None:
+    from dacs.studies.report import report  # slow to import
+
+    folder, rows = found.folder, found.rows
+    with replacing(folder / "trials.csv") as draft:
+        cells = (
+            [json_text(v) if isinstance(v, list | dict) else v for v in r.values()] for r in rows
+        )
+        write_csv(draft, rows[0], cells)
+    ledger.write(folder / "report.html", report(study, rows))
+    about = {"study": study.design.file.model_dump(mode="json"), "fingerprint": study.fingerprint}
+    if ledger.dataset:
+        shards = [ledger.shard(batch).name for batch in range(len(ledger.batches))]
+        manifest = ledger.dataset.manifest() | {"clips": len(rows), "shards": shards}
+        ledger.write(folder / "manifest.json", json_text(manifest | about, 2))
+    summary = {"format": FORMAT, **about, "trials": len(rows), "resumed": found.resumed, **running}
+    summary["failed"] = [row["trial"] for row in rows if row["error"]]
+    summary["units"] = study.design.units | {name: own.unit for name, own in MEASURES.items()}
+    summary["differences"] = [own._asdict() for own in differences(rows)]
+    summary["recoveries"] = [asdict(own) for own in found.recoveries]
+    ledger.write(folder / "summary.json", json_text(summary, 2))
+    ledger.clear()

@@ -1,0 +1,97 @@
+"""Runs trials. Those that differ only in what a world can hold share one batch."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from cosim.errors import CosimError, RunError
+from dacs.scenario.play import play_together
+from dacs.scenario.result import Result
+from dacs.scenario.scenario import Scenario
+from dacs.studies.dataset import Clip, Dataset
+from dacs.studies.outcomes import outcomes_of
+from dacs.studies.study import Study, twin_of
+
+_MOST_FRAMES = 110_000  # of all trials in one batch, which is in memory
+_PERSONAL = ("stature", "at", "facing", "start")
+
+
+class Outcome(NamedTuple):
+    """What one trial gave: its measures, or why it failed, and for a data set its clip."""
+
+    measures: dict[str, Any]
+    error: str = ""
+    clip: Clip | None = None
+
+
+class Worker:
+    """Runs any trials of one study."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, entry = study, study.design.file.dataset
+        self._dataset = None if entry is None else Dataset(study.base, entry.skeleton)
+
+    def run(self, indices: Sequence[int]) -> dict[int, Outcome]:
+        """Return each trial's outcome, which does not depend on the others."""
+        found, groups = {}, dict[str, dict[int, Scenario]]()
+        for index in indices:
+            try:
+                scenario = self._study.scenario(index)
+            except CosimError as error:
+                found[index] = _failed(error)
+            else:
+                groups.setdefault(_kind_of(scenario) or str(index), {})[index] = scenario
+        for group in groups.values():
+            trials = list(group.items())
+            size = max(_MOST_FRAMES // trials[0][1].frames, 1)
+            for first in range(0, len(trials), size):
+                found.update(self._together(trials[first : first + size]))
+        return found
+
+    def _together(self, trials: Sequence[tuple[int, Scenario]]) -> Iterator[tuple[int, Outcome]]:
+        """A fault may end an instruction for a whole batch, so it is halved until it is alone."""
+        indices, scenarios = zip(*trials, strict=True)
+        try:
+            with self._study.reading():
+                outcomes = self._outcomes(scenarios)
+        except Exception as error:
+            if half := len(trials) // 2:
+                yield from self._together(trials[:half])
+                yield from self._together(trials[half:])
+                return
+            outcomes = [_failed(error)]
+        yield from zip(indices, outcomes, strict=True)
+
+    def _outcomes(self, scenarios: Sequence[Scenario]) -> list[Outcome]:
+        results = _played(scenarios)
+        clips: list[Clip | None] = [None] * len(results)
+        if self._dataset:
+            clips = [*map(self._dataset.clip, results, _played([*map(twin_of, scenarios)]))]
+        return [
+            Outcome(outcomes_of(own), "", clip) for own, clip in zip(results, clips, strict=True)
+        ]
+
+
+def _played(scenarios: Sequence[Scenario]) -> list[Result]:
+    results = play_together(scenarios)
+    for event in (event for result in results for event in result.errors):
+        raise RunError(f"{event.source}: {event.details['message']}")
+    return results
+
+
+def _failed(error: Exception) -> Outcome:
+    # A file's place would make the table depend on where the study lies.
+    cause = getattr(error, "cause", str(error)) if isinstance(error, CosimError) else repr(error)
+    return Outcome({}, str(cause))
+
+
+def _kind_of(scenario: Scenario) -> str | None:
+    """Return what trials must have in common to share a batch, or None if it can share none."""
+    if len(scenario.members) > 1 or scenario.story or scenario.inputs or scenario.credits:
+        return None
+    shared = {key: own for key, own in scenario.resolved.items() if key not in ("seed", "stimuli")}
+    ((id, avatar),) = shared["avatars"].items() or [("", {"brain": {}})]
+    avatar = {key: own for key, own in avatar.items() if key not in _PERSONAL}
+    if not isinstance(avatar["brain"].get("temperament"), str):
+        avatar["brain"] = avatar["brain"] | {"temperament": None}
+    return json.dumps(shared | {"avatars": [id, avatar], "scene": list(scenario.scene)})

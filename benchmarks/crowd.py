@@ -28,7 +28,7 @@ def crowd(count: int) -> dacs.Scenario:
 
 
 def measure(count: int) -> dict[str, float]:
-    """Return a frame's median, mean and worst second [s], the mink step, and the peak memory [MB]."""
+    """Return a frame's median, mean and worst second, the mink step [s], and the memory [MB]."""
     peer, frames, steps, scenario = mink_step(), [], [], crowd(count)
     with dacs.Simulation(scenario) as simulation:
         for frame in range(scenario.frames):
@@ -59,9 +59,8 @@ def main() -> int:
         )
         own["each"] = (own["MB"] - found[1]["MB"]) / size
         times = f"{1000 * own['median']:9.2f}  {1000 * own['step']:13.3f}"
-        print(
-            f"{size:7}  {times}  {costs[size]:23.4f}  {mean:.4f}  {busiest:.4f}  {own['each']:11.2f}"
-        )
+        steps = f"{costs[size]:23.4f}  {mean:.4f}  {busiest:.4f}"
+        print(f"{size:7}  {times}  {steps}  {own['each']:11.2f}")
     missed = costs[1800] > MOST_STEPS or max(costs[1800], costs[10_000]) > MOST_GROWTH * costs[180]
     missed |= max(found[size]["each"] for size in SIZES[-2:]) > MOST_MEGABYTES
 
@@ -69,9 +68,8 @@ def main() -> int:
     for shards in (1, 2):
         began = time.perf_counter()
         frames.append(dacs.run(replace(crowd(1800), shards=shards)).frame_ms["median"])
-        print(
-            f"1800 in {shards}: {frames[-1]:.1f} ms a frame, {time.perf_counter() - began:.0f} s in all"
-        )
+        seconds = time.perf_counter() - began
+        print(f"1800 in {shards}: {frames[-1]:.1f} ms a frame, {seconds:.0f} s in all")
     print(f"two shards are {frames[0] / frames[1]:.2f} times as fast")
 
     study, step, began = dacs.Study("stove-study"), median_time(mink_step()), time.perf_counter()

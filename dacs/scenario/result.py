@@ -142,6 +142,8 @@ def result_of(
     """Put avatars and events into an order that does not depend on how they were batched."""
     order = {name: place for place, name in enumerate(scenario.members)}
     takes = Takes(scenario, {name: places[name] for name in order}, len(frame_times))
+    # A story's own events follow those that cause them, and it is never divided.
+    order = {} if scenario.story else order
     events, waiting = (
         sorted(own, key=lambda event: (event.time or 0.0, order.get(event.avatar, -1)))
         for own in (events, waiting)

@@ -110,7 +110,9 @@ def _ties(scenario: Scenario) -> Iterator[Ints]:
 
 def _names_in(mmu: MMU) -> list[str]:
     """Return the names that an MMU was given, which may be those of avatars or objects."""
-    return [value for value in getattr(mmu, "__dict__", {}).values() if isinstance(value, str)]
+    values = getattr(mmu, "__dict__", {}).values()
+    inner = (name for own in values if isinstance(own, MMU) for name in _names_in(own))
+    return [*(own for own in values if isinstance(own, str)), *inner]
 
 
 def _part(scenario: Scenario, chosen: Mask) -> Scenario:

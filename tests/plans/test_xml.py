@@ -20,7 +20,7 @@ HOSTILE = {
     "nest at most": ["<r>" * 100_000],
     "at most 50,000 elements": [f"<r>{'<a/>' * 60_000}</r>"],
     "come to more": [f'<!DOCTYPE r [<!ATTLIST a b CDATA "{"x" * 10**5}">]><r>{"<a/>" * 999}</r>'],
-    "at most 4,000,000 bytes": [" " * (MAX_BYTES + 1)],
+    "the limit is 4,000,000": [" " * (MAX_BYTES + 1)],
 }
 CASES = [(message, text) for message, texts in HOSTILE.items() for text in texts]
 

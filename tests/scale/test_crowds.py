@@ -18,7 +18,9 @@ from dacs.shards.division import divide, merged_scene
 
 def crowd(count, **changes):
     own = {f"avatars.person.{key}": value for key, value in changes.items()}
-    return dacs.load_scenario("crowd", {"avatars.person.count": count, "duration": 3} | own)
+    return dacs.load_scenario(
+        "crowd", {"avatars.person.count": count, "duration": 3, "stimuli.shove": None} | own
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2, 30])
@@ -67,7 +69,7 @@ def test_a_temperament_is_a_name_or_its_factor():
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        ({"gauss": [1, 2]}, "No distribution 'gauss'"),
+        ({"gauss": [1, 2]}, "no distribution 'gauss'"),
         ({"normal": [1.7, 0]}, "deviation above 0"),
         ({"uniform": ["2 m", "1 m"]}, "lower end first"),
         ({"normal": [169, 9]}, "is the unit missing"),

@@ -77,8 +77,8 @@ def test_a_shares_interval_is_wilsons(hits):
 
 
 def test_failed_trials_are_recorded_and_the_rest_go_on(tmp_path):
-    text = "version: 1\nscenario: stove\nset: {duration: 0.8}\ngrid: {scene.burner.temperature: [90, -400, 60]}"
-    rows = swept(tmp_path, text).rows
+    text = "version: 1\nscenario: stove\nset: {duration: 0.8}\n"
+    rows = swept(tmp_path, text + "grid: {scene.burner.temperature: [90, -400, 60]}").rows
     assert [row["status"] for row in rows] == ["ok", "failed", "ok"]
     assert "below absolute zero" in rows[1]["error"]
 
@@ -101,7 +101,8 @@ def test_it_goes_on_only_while_its_inputs_are_unchanged_and_clips_may_vary(tmp_p
     (tmp_path / "s.yaml").write_text(
         "version: 1\nduration: 0.1\navatars: {w: {}}\nplan: {go: {do: clip, file: x}}"
     )
-    text = "version: 1\nscenario: s.yaml\ntrials: 40\nvary: {plan.go.file: {choice: ['=a.bvh', '<b>.bvh']}}"
+    text = "version: 1\nscenario: s.yaml\ntrials: 40\n"
+    text += "vary: {plan.go.file: {choice: ['=a.bvh', '<b>.bvh']}}"
     with pytest.raises(KeyboardInterrupt):
         swept(tmp_path, text, progress=stop)
     (tmp_path / "<b>.bvh").write_text(clip.read_text() + "\n")

@@ -27,12 +27,30 @@ def test_a_python_example_runs(code, tmp_path):
     runpy.run_path(str(tmp_path / "example.py"))
 
 
-@pytest.mark.parametrize("text", blocks("yaml"))
+def documents(studies):
+    """A study is told by the scenario that it names."""
+    return [
+        block
+        for block in blocks("yaml")
+        if bool(re.search(r"^scenario:", block.values[0], re.M)) == studies
+    ]
+
+
+@pytest.mark.parametrize("text", documents(studies=False))
 def test_a_scenario_runs_without_errors(text, tmp_path):
     (tmp_path / "example.yaml").write_text(text)
     result = dacs.run(tmp_path / "example.yaml")
     assert result.events
     assert not result.errors
+
+
+@pytest.mark.parametrize("text", documents(studies=True))
+def test_a_study_runs_without_failures(text, tmp_path):
+    (tmp_path / "example.yaml").write_text(text)
+    study = dacs.Study(tmp_path / "example.yaml", {"trials": 2})
+    rows = dacs.sweep(study, tmp_path / "out", workers=0).rows
+    assert {row["status"] for row in rows} == {"ok"}
+    assert any(row["reacted"] for row in rows)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

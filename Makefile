@@ -16,12 +16,8 @@ lint: .venv/development
 	$(BIN)/lint-imports
 
 benchmark: .venv/development
-	$(BIN)/python benchmarks/frame.py
-	$(BIN)/python benchmarks/crowd.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/ik.py
-	$(BIN)/python benchmarks/remote.py
-	$(BIN)/python benchmarks/startup.py
+	missed=0; for name in frame crowd locomotion reading ik remote startup; do \
+		$(BIN)/python benchmarks/$$name.py || missed=1; done; exit $$missed
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

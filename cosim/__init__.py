@@ -19,6 +19,8 @@ from cosim.core.state import State
 from cosim.errors import CosimError, InputError, InputWarning, RunError
 from cosim.formats.character import Character
 from cosim.formats.hints import RigHints
+from cosim.gait.model import GaitModel
+from cosim.ik.compose import compose
 from cosim.ik.fabrik import Ball, Chain, Hinge
 from cosim.ik.join import apply_join, begin_join, join_state
 from cosim.ik.prior import Prior
@@ -27,6 +29,7 @@ from cosim.mmus.carry import Carry
 from cosim.mmus.clip import PlayClip
 from cosim.mmus.crouch import Crouch
 from cosim.mmus.face import Face
+from cosim.mmus.follow import Follow
 from cosim.mmus.gaze import Gaze
 from cosim.mmus.grasp import Grasp
 from cosim.mmus.hold import Hold
@@ -38,6 +41,7 @@ from cosim.mmus.point import Point
 from cosim.mmus.position import Position
 from cosim.mmus.reach import Reach
 from cosim.mmus.release import Release
+from cosim.mmus.retargeted import Retargeted
 from cosim.mmus.say import Say
 from cosim.mmus.step import Step
 from cosim.mmus.swing import Swing
@@ -72,7 +76,9 @@ __all__ = [
     "Detach",
     "Event",
     "Face",
+    "Follow",
     "FootGrounding",
+    "GaitModel",
     "Gaze",
     "Grasp",
     "Hinge",
@@ -98,6 +104,7 @@ __all__ = [
     "Reach",
     "Release",
     "Result",
+    "Retargeted",
     "Rig",
     "RigHints",
     "RunError",
@@ -116,6 +123,7 @@ __all__ = [
     "apply_join",
     "begin_join",
     "clearances",
+    "compose",
     "hanim",
     "join_state",
     "mask",

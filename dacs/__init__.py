@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from dacs.nodes.node import Sensor as Sensor
     from dacs.nodes.touch import TouchSensor as TouchSensor
     from dacs.nodes.view import View as View
+    from dacs.runs.compose import compose as compose
     from dacs.runs.convert import convert as convert
     from dacs.runs.inspect import inspect as inspect
     from dacs.runs.onto import onto as onto
@@ -59,8 +60,10 @@ if TYPE_CHECKING:
     from dacs.studies.study import Study as Study
     from dacs.studies.sweep import Sweep as Sweep
     from dacs.studies.sweep import sweep as sweep
+    from dacs.training.locomotion import train_locomotion as train_locomotion
     from dacs.training.swivel import train_swivel as train_swivel
     from dacs.validation.cosimulation import validate_cosim as validate_cosim
+    from dacs.validation.locomotion import validate_locomotion as validate_locomotion
     from dacs.validation.reflexes import validate_reflexes as validate_reflexes
     from dacs.viewer.film import write_film as write_film
 
@@ -102,6 +105,9 @@ _EXPORTS = {
     "dacs.sensors.heat": ("HeatSensor",),
     "dacs.studies.study": ("Study",),
     "dacs.studies.sweep": ("Sweep", "sweep"),
+    "dacs.training.locomotion": ("train_locomotion",),
+    "dacs.validation.locomotion": ("validate_locomotion",),
+    "dacs.runs.compose": ("compose",),
     "dacs.training.swivel": ("train_swivel",),
     "dacs.validation.cosimulation": ("validate_cosim",),
     "dacs.viewer.film": ("write_film",),

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from cosim.body.rig import Rig
 from cosim.body.rigging import build_rig
 from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError
 
 STATURE = 1.75
 
@@ -40,21 +41,30 @@ _ARM = {
     "elbow": (0.1968, 1.1357, -0.0387),
     "radiocarpal": (0.1968, 0.8663, -0.0387),
 }
+_FIRST_LEVEL = {"sacroiliac", "hip", "knee", "talocrural", "metatarsophalangeal_2", "vl5"}
+_FIRST_LEVEL |= {"skullbase", "shoulder", "elbow", "radiocarpal"}
 _TOE_TIP, _HAND_TIP, _SKULL_TIP = (0.0, 0.0, 0.03), (0.0, -0.189, 0.0), (0.0, 0.114, 0.0)
 
 
-def hanim(stature: ArrayLike = STATURE) -> Rig:
-    """Return the built-in body at a height [m], or a batch of them for several heights."""
+def hanim(stature: ArrayLike = STATURE, loa: int = 2) -> Rig:
+    """Return the built-in body at a height [m], or a batch of them for several heights.
+
+    At the level of articulation 1 it has only 18 joints.
+    """
+    if loa not in (1, 2):
+        raise InputError(f"the level of articulation is 1 or 2, not {loa}")
     heights = np.atleast_1d(stature)
-    return _standard()[np.zeros(len(heights), dtype=int)].scaled(heights)
+    return _standard(loa)[np.zeros(len(heights), dtype=int)].scaled(heights)
 
 
 @cache
-def _standard() -> Rig:
+def _standard(loa: int) -> Rig:
     names, parents, centres, tips = ["humanoid_root"], [-1], [_ROOT], {}
 
     def hang(parent: str, chain: dict[str, tuple[float, float, float]], side: str = "") -> None:
         for name, (x, y, z) in chain.items():
+            if loa == 1 and name not in _FIRST_LEVEL:
+                continue
             parents.append(names.index(parent))
             names.append(parent := side + name)
             centres.append((-x if side == "r_" else x, y, z))
@@ -66,7 +76,7 @@ def _standard() -> Rig:
     hang("humanoid_root", _SPINE | _NECK | _HEAD)
     tips[names[-1]] = _SKULL_TIP
     for side in ("l_", "r_"):
-        hang("vt1", _ARM, side)
+        hang("vl5" if loa == 1 else "vt1", _ARM, side)
         tips[names[-1]] = _HAND_TIP
 
     offsets = np.array(centres)

@@ -30,6 +30,7 @@ class Context:
         names: Each row's name.
         worlds: (A,) the world that each row lives in.
         solvers: The optimiser's steps.
+        seeds: For each world's random draws; by default 0.
     """
 
     rig: Rig
@@ -38,6 +39,13 @@ class Context:
     names: tuple[str, ...]
     worlds: Ints
     solvers: tuple["Solver", ...]
+    seeds: tuple[int, ...] = ()
+
+    def keys(self, rows: Ints, *about: object) -> Ints:
+        """Return (R,) seeds that depend only on the run's, each avatar's name and some values."""
+        seeds = [self.seeds[world] if self.seeds else 0 for world in self.worlds[rows].tolist()]
+        texts = (f"{seed} {self.names[row]} {about}" for seed, row in zip(seeds, rows, strict=True))
+        return np.array([int.from_bytes(hashlib.sha256(t.encode()).digest()[:7]) for t in texts])
 
     @cached_property
     def holders(self) -> Ints:

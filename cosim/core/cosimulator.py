@@ -59,6 +59,7 @@ class CoSimulator(MMU):
         names: Sequence[str] | None = None,
         worlds: Sequence[int] | None = None,
         delays: ArrayLike = 0.0,
+        seeds: Sequence[int] = (),
         solvers: Sequence[Solver] = SOLVERS,
         elsewhere: Sequence[str] = (),
         handover: bool = True,
@@ -74,6 +75,7 @@ class CoSimulator(MMU):
             names: The avatars' names in events; by default their row numbers.
             worlds: The world of each avatar; by default the first.
             delays: The time from which each avatar's plan counts [s].
+            seeds: One for each world, for MMUs that draw at random.
             solvers: The optimiser's steps. A nested co-simulator uses the outer one's.
             elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
             handover: False shows what co-simulation is for: whenever an instruction ends, the
@@ -93,9 +95,13 @@ class CoSimulator(MMU):
             raise InputError(f"{size} bodies need {size} names and {size} worlds")
         if places.min() < 0 or places.max() >= len(scene.solids):
             raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
+        if len(seeds) not in (0, len(scene.solids)):
+            raise InputError(f"the scene needs a seed for each of its {len(scene.solids)} worlds")
         if np.shape(delays) not in ((), (size,)) or not np.all(np.asarray(delays) >= 0):
             raise InputError(f"{size} bodies need one delay or {size}, of 0 s or more")
-        self.initialize(Context(rig, scene, float(rate), labels, places, tuple(solvers)))
+        self.initialize(
+            Context(rig, scene, float(rate), labels, places, tuple(solvers), tuple(seeds))
+        )
         self.plan.schedule.delays[:] = delays
         if pose is not None:
             self._begin(self._checked(pose))

@@ -71,7 +71,7 @@ def usual_speed(leg: Any) -> Any:
 def plan_walk(
     build: Record,
     path: Floats,
-    speed: float,
+    speed: float | Floats,
     headings: tuple[float, float | None],
     velocity: Floats,
     first: int | None,
@@ -81,7 +81,7 @@ def plan_walk(
     Args:
         build: The body.
         path: (N, 2) points on the floor, from where it stands [m].
-        speed: Its speed, where the path allows [m/s].
+        speed: Its speed, where the path allows [m/s]: one, or (N,) for each point.
         headings: The way that it faces now, and at the end if not along the path [rad].
         velocity: (2,) how it moves now [m/s].
         first: The foot to move first; by default that on the side that it turns to.
@@ -104,7 +104,7 @@ def plan_walk(
     heading -= (heading[clock <= 1e-9][-1] - start) * (1 - rot.ease(clock / first_turn))
     heading += late * rot.ease((clock - last_begins) / min(last_turn, still - last_begins))
     first = int(early + late * (len(ways) == 0) < 0.2) if first is None else first
-    return _with_steps(build, clock, places, heading, still, first, moving, speed)
+    return _with_steps(build, clock, places, heading, still, first, moving, float(np.max(speed)))
 
 
 def plan_step(build: Record, start: Floats, way: Floats, heading: float, turn: float) -> Course:
@@ -126,13 +126,14 @@ def plan_step(build: Record, start: Floats, way: Floats, heading: float, turn: f
     return Course(track, steps, first, (2 * pairs + 0.35) / rate)
 
 
-def _timed(path: Floats, speed: float, velocity: Floats) -> tuple[Floats, Floats, Floats]:
+def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floats, Floats, Floats]:
     """Return even points on a path with its corners rounded, and each one's heading and time."""
     lengths = np.append(0.0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1)))
     if lengths[-1] < 0.02:
         return path[-1:], np.zeros(0), np.zeros(1)
     along = np.linspace(0.0, lengths[-1], max(math.ceil(lengths[-1] / _SPACING), 8) + 1)
     points = np.column_stack([np.interp(along, lengths, path[:, k]) for k in (0, 1)])
+    speed = np.interp(along, lengths, np.broadcast_to(speeds, lengths.shape))
     # Mirrored through its ends, the path keeps them.
     padded = np.pad(points, ((16, 16), (0, 0)), "reflect", reflect_type="odd")
     points = gaussian_filter1d(padded, 3.0, axis=0)[16:-16]
@@ -142,13 +143,13 @@ def _timed(path: Floats, speed: float, velocity: Floats) -> tuple[Floats, Floats
     bends = np.maximum(np.abs(np.gradient(ways, along)), 1e-6)
     squares = np.minimum(np.minimum(speed, _TURN_RATE / bends) ** 2, _SIDEWAYS / bends)
     squares[0], squares[-1] = velocity @ velocity, 0.0
-    gain = 2 * (1.0 + 0.4 * speed) * along  # twice the acceleration, times the way
+    gain = 2 * (1.0 + 0.4 * speed.max()) * along  # twice the acceleration, times the way
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + 0.85 * gain)[::-1])[::-1] - 0.85 * gain
     # The last step or two are gentle, however hard it has braked.
     left = along[-1] - along
-    speeds = np.sqrt(np.clip(squares, 0.0, 1.7 * left + 3.0 * left**2))
-    return points, ways, np.append(0.0, np.cumsum(2 * gaps / (speeds[1:] + speeds[:-1] + 1e-9)))
+    speed = np.sqrt(np.clip(squares, 0.0, 1.7 * left + 3.0 * left**2))
+    return points, ways, np.append(0.0, np.cumsum(2 * gaps / (speed[1:] + speed[:-1] + 1e-9)))
 
 
 def _smooth(values: Floats, seconds: float) -> Floats:

@@ -48,6 +48,7 @@ POSTURE = record(
     head=3,
     swing=2,  # of the left and the right upper arm, backward [rad]
     spread=2,  # the same, outward
+    twist=2,  # and about itself, outward
     elbows=2,  # flexion beyond the stance
     softness=float,  # from 0, where legs may be as straight as in the stance, to 1
     feet=np.dtype((FOOT, 2)),
@@ -61,7 +62,7 @@ _SIDE = record(
     shoulder=int,
     elbow=int,
     toe=int,  # or -1
-    axes=(4, 3),  # of swing, spread, elbow and toes, each in its joint's space
+    axes=(5, 3),  # of swing, spread, elbow, toes and twist, each in its joint's space
 )
 BUILD = record(hips=3, leg=float, sides=np.dtype((_SIDE, 2)))
 """A body's measures. `leg` is thigh and shin together [m]."""
@@ -92,8 +93,14 @@ def build_of(rig: Rig) -> Records:
         hinge = rot.rotate(
             rot.multiply(world.rotations[:, shoulder], arm["upper_frame"]), -rot.LEFT
         )
-        axes = (rot.LEFT, arm["side"][:, None] * rot.FORWARD, hinge, -rot.LEFT)
-        for k, joint in enumerate((shoulder, shoulder, elbow, toe)):
+        axes = (
+            rot.LEFT,
+            arm["side"][:, None] * rot.FORWARD,
+            hinge,
+            -rot.LEFT,
+            arm["side"][:, None] * rot.UP,
+        )
+        for k, joint in enumerate((shoulder, shoulder, elbow, toe, shoulder)):
             side["axes"][:, k] = rot.rotate(back[:, joint], axes[k])
     return build
 
@@ -148,6 +155,8 @@ def _pose(builds: Records, postures: Records, poses: Floats, goals: Floats) -> N
             store(goals[row, ENDS + 2 + k], (*turn, *ankle, 1.0, 1.0))
             _bend(local[side["shoulder"]], side["axes"][0], posture["swing"][k])
             _bend(local[side["shoulder"]], side["axes"][1], posture["spread"][k])
+            if posture["twist"][k]:
+                _bend(local[side["shoulder"]], side["axes"][4], posture["twist"][k])
             _bend(local[side["elbow"]], side["axes"][2], posture["elbows"][k])
             if side["toe"] >= 0:
                 _bend(local[side["toe"]], side["axes"][3], foot["toes"] + rise * foot["grounded"])

@@ -89,8 +89,8 @@ class Stepping(Footwork):
 
     def follow(self, state: State, floors: Floats, courses: list[Course]) -> Floats:
         """Take up a course for each row, and return their durations [s]."""
-        self._tracks = _widened(self._tracks, max(len(own.track) for own in courses))
-        self._steps = _widened(self._steps, max(len(own.steps) for own in courses))
+        self._tracks = widened(self._tracks, max(len(own.track) for own in courses))
+        self._steps = widened(self._steps, max(len(own.steps) for own in courses))
         for row, floor, own in zip(state.rows, floors, courses, strict=True):
             counts = len(own.track), len(own.steps)
             self._walks[row] = (state.time, own.duration, floor, own.first, *counts)
@@ -105,7 +105,8 @@ class Stepping(Footwork):
         return postures
 
 
-def _widened(table: Records, width: int) -> Records:
+def widened(table: Records, width: int) -> Records:
+    """Return a table with at least so many columns."""
     if width <= table.shape[1]:
         return table
     wider = np.zeros((len(table), width, *table.shape[2:]), table.dtype)

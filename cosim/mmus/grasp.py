@@ -28,6 +28,7 @@ class Grasp(Reach):
         support: Only steady the object, or help the other hand with it. It is not taken.
         palm: As for `Reach`.
         duration: The time of the reach [s].
+        model: As for `Reach`.
     """
 
     def __init__(
@@ -38,8 +39,9 @@ class Grasp(Reach):
         support: bool = False,
         palm: str = "auto",
         duration: float | None = None,
+        model: str = "procedural",
     ) -> None:
-        super().__init__(target, hand, palm=palm, duration=duration)
+        super().__init__(target, hand, palm=palm, duration=duration, model=model)
         self.support = support
 
     def initialize(self, context: Context) -> None:

@@ -29,9 +29,12 @@ from cosim.mmus.handwork import (
     last_world,
     palms_on,
 )
+from cosim.mmus.reaches import SAMPLES, along_ways, chord_axes, shipped_reaches
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.mmus.transit import setting_out
 
+MODELS = ("procedural", "statistical")
+_BOW = 0.06  # the most that a drawn way leaves the one that is known to be clear [m]
 _RAMP = 0.2  # in which it takes over from a swinging arm [s]
 _FROM_OUTSIDE = 0.1  # how far out a palm comes in from [m]
 _WARY = 0.05  # what a retry keeps from heat [m]
@@ -48,6 +51,7 @@ class Reach(Handwork):
         hand: "left", "right", or "both" for the two sides of an object.
         palm: The way that it faces: "down", "up", "in", "forward", or by the object's shape.
         duration: The time that it takes [s]; by default an unhurried one.
+        model: Its way and timing are "procedural", or drawn from a "statistical" model of captures.
     """
 
     def __init__(
@@ -57,10 +61,14 @@ class Reach(Handwork):
         *,
         palm: str = "auto",
         duration: float | None = None,
+        model: str = "procedural",
     ) -> None:
         super().__init__(duration)
         if palm not in grips.PALMS:
             raise InputError(unknown("palm direction", palm, grips.PALMS))
+        if model not in MODELS:
+            raise InputError(unknown("model", model, MODELS))
+        self.model = model
         self.target, self.sides = target_of(target), sides_of(hand)
         self.palm = "in" if hand == "both" and palm == "auto" else palm
 
@@ -77,6 +85,7 @@ class Reach(Handwork):
         self._starts, self._ends, self._arcs = (np.zeros((*shape, k)) for k in (7, 7, 8))
         self._anchors = np.tile([1.0, 0, 0, 0, 0, 0, 0], (shape[1], 1))
         self._halt = np.zeros(shape[1])  # the progress at which the hand stops
+        self._drawn = np.zeros((*shape, SAMPLES * (self.model == "statistical"), 3))
         self._ramps, self._wary = np.zeros(shape), np.zeros(shape[1], dtype=bool)
 
     def check_prerequisites(self, state: State) -> Mask:
@@ -111,7 +120,13 @@ class Reach(Handwork):
             )
             self._arcs[k, rows] = arcs * (far > _THERE)
             self._ramps[k, rows] = _RAMP * ~engaged(state, side)
-            spans = np.maximum(spans, duration_of(start, end))
+            needed = duration_of(start, end)
+            if self._drawn.size:
+                keys = self.context.keys(rows, state.instruction.id)
+                self._drawn[k, rows], drawn = shipped_reaches().draw(keys, far[:, 0])
+                # Its captures have no stooping and no turning of the hand, which take their time.
+                needed = np.maximum(drawn, 0.8 * needed)
+            spans = np.maximum(spans, needed)
         self._halt[rows] = np.inf
         self.begin(state, spans)
 
@@ -126,7 +141,7 @@ class Reach(Handwork):
                 tf.compose(chest, self._starts[k, rows]),
                 tf.compose(anchor, self._ends[k, rows]),
             )
-            goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+            goals = self._goals(k, rows, start, end, progress)
             ramp = np.minimum(self._ramps[k, rows], self._span[rows])
             weight = rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))
             transit = setting_out(progress, end, self._ramps[k, rows] == 0, weight)
@@ -141,6 +156,20 @@ class Reach(Handwork):
     def beware(self, rows: Ints) -> None:
         """Have some rows not start while their target is hot."""
         self._wary[rows] = True
+
+    def _goals(self, k: int, rows: Ints, start: Floats, end: Floats, progress: Floats) -> Floats:
+        """Return (R, 7) where one of its hands should be on its way."""
+        if not self._drawn.size:
+            return glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+        way, chords = along_ways(self._drawn[k, rows], progress), (end - start)[:, 4:]
+        goals = glide(start, end, self._arcs[k, rows], way[:, 0])
+        bows = way[:, 1:] * np.linalg.norm(chords, axis=1, keepdims=True)
+        bows = _BOW * np.tanh(bows / _BOW) * (1, 1 if self.sides[k] == "left" else -1)
+        bows[:, 0] = bows[:, 0].clip(min=0.0)
+        # The approach to the object is left as it was chosen.
+        bows *= rot.ease((0.9 - way[:, :1]) / 0.5)
+        goals[:, 4:] += np.einsum("rk,rki->ri", bows, chord_axes(chords)[:, 1:])
+        return goals
 
     def _anchor(self, state: State) -> Floats:
         """Return (R, 7) what the goals are fixed to: the object, unless it follows this hand."""

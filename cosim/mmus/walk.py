@@ -1,6 +1,8 @@
 """Walking and running."""
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +11,9 @@ from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.core.context import Context
 from cosim.core.state import State
-from cosim.errors import InputError
+from cosim.errors import InputError, unknown
 from cosim.gait.course import plan_walk, usual_speed
+from cosim.gait.model import GaitModel
 from cosim.gait.puppet import build_of
 from cosim.mmus.footwork import Stepping
 from cosim.mmus.targets import check_target, locate, target_of
@@ -18,6 +21,8 @@ from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene
 
 SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
+FASTEST_CAPTURED, MODELS = 4.5, ("procedural", "neural", "blend")
+_POINTS = 128  # of each curve
 ROOM = 0.19
 """What a body keeps from obstacles, as a share of its stature."""
 _ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above those, and the room for these, likewise
@@ -34,9 +39,19 @@ class Walk(Stepping):
         path: Or the (3N + 1, 3) control points of a chain of cubic Bézier curves.
         by: Or the way to go, as the avatar sees it at the start: to its left, up and ahead [m].
         speed: [m/s]; by default what people of that size choose. An adult runs from about 2 m/s.
+            A path may have one for its start and for the end of each curve.
         facing: What to face at the end: an angle about +Y [rad], or a target.
         distance: How far short of `to` it stops [m].
+        model: The gait is "procedural", from the "neural" network, or a "blend" of captures.
+        heading: For the network, what to face on the way, as `facing`; by default that way.
+        weights: For the last two, a model or its file in place of the shipped one.
     """
+
+    def __new__(cls, *_: object, model: str = "procedural", **__: object) -> "Walk":
+        """Make the kind that the model needs."""
+        from cosim.mmus.learned_walk import LearnedWalk  # which builds on this class
+
+        return super().__new__(LearnedWalk if cls is Walk and model in MODELS[1:] else cls)
 
     def __init__(
         self,
@@ -44,27 +59,42 @@ class Walk(Stepping):
         *,
         path: ArrayLike | None = None,
         by: ArrayLike | None = None,
-        speed: float | None = None,
+        speed: float | Sequence[float] | None = None,
         facing: float | str | ArrayLike | None = None,
         distance: float | None = None,
+        model: str = "procedural",
+        heading: float | str | ArrayLike | None = None,
+        weights: GaitModel | str | Path | None = None,
     ) -> None:
         if sum(own is not None for own in (to, path, by)) != 1:
             raise InputError("a walk needs exactly one of: to, path, by")
         self.by = None if by is None else target_of(by)
-        if speed is not None and not SLOWEST <= speed <= FASTEST:
-            raise InputError(f"the speed must be from {SLOWEST} to {FASTEST} m/s, got {speed:g}")
+        if model not in MODELS:
+            raise InputError(unknown("model", model, MODELS))
+        if (heading is not None and model != "neural") or (weights and model == "procedural"):
+            raise InputError("only the neural model takes a heading, and the procedural no weights")
+        most = FASTEST if model == "procedural" else FASTEST_CAPTURED
+        speeds = np.array(SLOWEST if speed is None else speed, float)
+        for own in speeds.flat:
+            if not SLOWEST <= own <= most:
+                raise InputError(f"the speed must be from {SLOWEST} to {most} m/s, got {own:g}")
         if distance is not None and not 0 <= distance < LONGEST:
             raise InputError(f"the distance must be 0 m or more, got {distance:g}")
         self.to, self.speed, self.distance = None if to is None else target_of(to), speed, distance
         self.curve = None if path is None else _bezier(target_of(path))
+        if speeds.ndim and (self.curve is None or len(speeds) != len(self.curve) // _POINTS + 1):
+            raise InputError("several speeds need a path, and one more than it has curves")
+        self.model, self.heading = model, _angle_or_target(heading)
+        if model != "procedural":
+            self.use(weights)  # type: ignore[attr-defined]
         self.angle = float(facing) if isinstance(facing, int | float) else None
         self.faces = None if facing is None or self.angle is not None else target_of(facing)
 
     def initialize(self, context: Context) -> None:
         """Check the targets."""
         super().initialize(context)
-        for target in (self.to, self.faces, self.by):
-            if target is not None:
+        for target in (self.to, self.faces, self.by, self.heading):
+            if not (target is None or isinstance(target, float)):
                 check_target(target, context)
 
     def plan(
@@ -79,20 +109,29 @@ class Walk(Stepping):
         builds, courses = build_of(self.context.rig), []
         for k, row in enumerate(state.rows):
             way = self._way(row, place[k], goals[k])
-            end = self.angle
+            first, end = heading[k], self.angle
             if end is None and faced is not None:
                 end = math.atan2(*(faced[k, ::2] - way[-1]))
-            speed = self.speed or float(usual_speed(builds["leg"][row]))
+            if self.heading is not None:
+                # It need not turn into its way, so no time is planned for that.
+                first, end = math.atan2(*(way[min(len(way) - 1, 1)] - way[0])), None
+            speeds = self._speeds(len(way), float(usual_speed(builds["leg"][row])))
             foot = int(free_foot[k]) if velocity[k].any() else None
             start, time = (velocity[k], foot), state.remaining[k]
-            course = plan_walk(builds[row], way, speed, (heading[k], end), *start)
+            course = plan_walk(builds[row], way, speeds, (first, end), *start)
             # With a known end it goes only as far as it can, and stands by then.
             for _ in range(8):
                 if course.duration > time:
-                    way = _shortened(way, (course.duration - time + 0.02) * speed)
-                    course = plan_walk(builds[row], way, speed, (heading[k], None), *start)
+                    way = _shortened(way, (course.duration - time + 0.02) * speeds.mean())
+                    course = plan_walk(builds[row], way, speeds[: len(way)], (first, None), *start)
             courses.append(course)
         return self.follow(state, place[:, 1], courses)
+
+    def _speeds(self, count: int, usual: float) -> Floats:
+        """Return the speed at each point of a way, which ends as the curve does."""
+        given = np.ravel(usual if self.speed is None else self.speed).astype(float)
+        places = len(given) - 1 - np.arange(count)[::-1] / _POINTS
+        return np.asarray(np.interp(places, range(len(given)), given))
 
     def _way(self, row: int, start: Floats, goal: Floats) -> Floats:
         """Return the (N, 2) corners of one avatar's way over the floor."""
@@ -125,6 +164,12 @@ class Walk(Stepping):
         return way
 
 
+def _angle_or_target(value: float | str | ArrayLike | None) -> float | str | Floats | None:
+    if isinstance(value, int | float):
+        return float(value)
+    return None if value is None else target_of(value)
+
+
 def _bezier(controls: str | Floats) -> Floats:
     """Return (N, 2) points along a chain of cubic curves."""
     if (
@@ -135,7 +180,7 @@ def _bezier(controls: str | Floats) -> Floats:
     ):
         raise InputError("a path needs 4, 7, 10 or more points: a start, and three for each curve")
     curves = np.lib.stride_tricks.sliding_window_view(controls[:, ::2], 4, axis=0)[::3]
-    t = np.linspace(0.0, 1.0, 129)[1:]
+    t = np.linspace(0.0, 1.0, _POINTS + 1)[1:]
     weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
     return np.vstack([controls[0, ::2], *(curves @ weights).swapaxes(1, 2)])
 

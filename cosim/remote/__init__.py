@@ -6,6 +6,7 @@ from cosim.remote.messages import RemoteError
 from cosim.remote.proxy import Remote, RemoteCoSimulator
 from cosim.remote.security import make_keys
 from cosim.remote.server import Server
+from cosim.remote.spawned import Spawned
 
 __all__ = [
     "Connection",
@@ -14,6 +15,7 @@ __all__ = [
     "RemoteCoSimulator",
     "RemoteError",
     "Server",
+    "Spawned",
     "make_keys",
     "read_descriptions",
 ]

@@ -14,6 +14,7 @@ from cosim.arrays import Floats
 from cosim.body.scalar import quat, slerp
 from cosim.errors import InputError, InputWarning
 from cosim.files import read_text
+from cosim.formats.keyframes import interpolate
 
 MAX_BYTES = 64 * 2**20
 _PLACE, _TURN = ("time", "x", "y", "z"), ("qw", "qx", "qy", "qz")
@@ -33,6 +34,14 @@ class Track:
     times: Floats
     positions: Floats
     rotations: Floats | None = None
+
+    def at(self, times: Floats) -> Floats:
+        """Return the (N, 7) poses at some times."""
+        found = np.tile((1.0, 0, 0, 0, 0, 0, 0), (len(times), 1))
+        found[:, 4:] = np.transpose([np.interp(times, self.times, own) for own in self.positions.T])
+        if self.rotations is not None:
+            found[:, :4] = interpolate(self.times, self.rotations[:, None], "LINEAR", times)
+        return found
 
     def apply(self, time: float, transform: Floats) -> None:
         """Write the pose at a time into a (..., 7) transform."""

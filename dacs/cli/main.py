@@ -204,6 +204,20 @@ def convert(
 
 
 @app.command()
+def compose(
+    clips: Annotated[list[Path], Argument(metavar="CLIP...", help="In order; one may come again.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A BVH, GLB or X3D file.")],
+) -> None:
+    """Join clips into one long take on the first one's character, with transitions."""
+    from dacs.cli import report
+    from dacs.runs.compose import compose as join
+
+    report.announce_compilation()
+    join(clips, out)
+    print(f"Wrote {out}")
+
+
+@app.command()
 def inspect(
     file: Annotated[Path, Argument(help="A BVH, glTF or H-Anim file.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON and nothing else.")] = False,

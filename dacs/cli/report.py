@@ -128,3 +128,25 @@ def print_rows(rows: Sequence[Row]) -> None:
         table.add_row(Text(row.name), *values, "" if row.inside else "MISS")
     Console(highlight=False, width=100).print(table)
     print(f"\n{sum(row.inside for row in rows)} of {len(rows)} are inside. --json has the sources.")
+
+
+def print_locomotion(found: Mapping[str, Any]) -> None:
+    """Show how the network kept to its courses, and how its feet slid."""
+    table = Table("Course", box=None, pad_edge=False)
+    for heading in ("Off the path, cm", "Speed error, %", "Behind or off, cm"):
+        table.add_column(heading, justify="right")
+    for name, own in (*found["courses"].items(), ("mean", found)):
+        table.add_row(name, *(f"{own[key]:.1f}" for key in found["courses"]["ramp"]))
+    Console(highlight=False, width=100).print(table)
+    speeds, whose = (
+        found["speeds_compared_m_s"],
+        "left out of" if found["left_out_of_training"] else "used in",
+    )
+    print(
+        f"\nFoot skate from {speeds[0][0]:g} to {speeds[-1][1]:g} m/s: "
+        f"{found['foot_skate_cm_s']:.1f} cm/s, "
+        f"and {found['raw_foot_skate_cm_s']:.1f} before locking.",
+        f"Captured: {found['captured_foot_skate_cm_s']:.1f} cm/s, "
+        f"of {found['subjects']} subjects who were {whose} training.",
+        sep="\n",
+    )

@@ -4,11 +4,25 @@ from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
 from cosim.body.rig import Rig
-from cosim.body.scalar import Quat, X, add, along, clamp, ease, rotate, scale, store, unit, vec
+from cosim.body.scalar import (
+    Quat,
+    X,
+    add,
+    along,
+    clamp,
+    ease,
+    norm,
+    rotate,
+    scale,
+    store,
+    unit,
+    vec,
+)
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, send_hand
 from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
 from dacs.nodes.view import View
 from dacs.signals import LEFT_BUSY, tell
@@ -17,11 +31,12 @@ _DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # in legs, [rad], [rad]
 _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
 _BEFORE, _AT_HEAD, _APART = 0.16, 0.115, 0.04  # where the wrists go, as shares of stature
 _TOO_LATE, _TOO_STEEP = 0.9, 0.7  # to duck: the first intensity, and the sine of its descent
+_TOO_FAST = 2.0  # and the body's own speed [m/s]
 
 
 @dataclass(frozen=True)
 class ProtectEffector(PostureEffector):
-    """It ducks what is seen in time and flies level at the head, and blocks anything else."""
+    """Unless it runs, it ducks what flies level at the head and is seen in time. Else it blocks."""
 
     family, parts = "protection", ("legs", "trunk", "head")
     muscles = (
@@ -39,11 +54,11 @@ class ProtectEffector(PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
-        return drive_state(rig, self.muscles, 0.95, 0.7)
+        return drive_state(rig, self.muscles, 0.95, 0.7) | {"pace": pace_state(len(rig))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is threatened."""
-        own = (state["motion"], state["body"], state["sites"], inputs.below)
+        own = (state["motion"], state["body"], state["sites"], state["pace"], inputs.below)
         _step(*own, view.planned, view.time, view.dt, out)
 
 
@@ -52,6 +67,7 @@ def _step(
     motions: Records,
     bodies: Records,
     sites: Records,
+    paces: Records,
     commands: Records,
     planned: Floats,
     now: float,
@@ -60,13 +76,14 @@ def _step(
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
+        runs = norm(travel(paces[row], sites[row], planned[row], dt)) > _TOO_FAST
         if not (motor["claim"] or command["episode"]):
             continue
         turn, episode, offset = facing(body, planned[row]), motor["episode"], motion["offset"]
         start = begin(motion, command, motor, turn, now, dt)
         if motor["episode"] != episode:
             level_flight = motion["away"][1] > -_TOO_STEEP and motion["site"] == HEAD
-            tell(motor, 0 if level_flight and motion["intensity"] < _TOO_LATE else 1)
+            tell(motor, 0 if level_flight and motion["intensity"] < _TOO_LATE and not runs else 1)
         _aim(motion, command, body["leg"], motor["what"] == 0)
         finish(motion, motor, start, now)
         sink = max(offset[0], 0.0) / PER_METRE

@@ -62,6 +62,7 @@ class Batch:
             names=[name for *_, name in each],
             worlds=self._worlds.tolist(),
             delays=self.people["start"],
+            seeds=[world.seed for world in worlds],
             elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
             handover=scenario.handover,
             solvers=(*SOLVERS, *limits, *[Injuries(first.injuries)] * bool(first.injuries)),

@@ -191,8 +191,8 @@ Angle = Annotated[
     _parsed(lambda value: units.ANGLE.parse(value, bare=None)),
     PlainSerializer(lambda angle: f"{math.degrees(angle):.12g} deg"),
 ]
-_AS_IT_IS = PlainSerializer(lambda value: value, return_type=Any)
-Statures = Annotated[Size, _varying(_length), _AS_IT_IS]
-Times = Annotated[Time, _varying(lambda value, _: units.TIME.parse(value)), _AS_IT_IS]
+AS_IT_IS = PlainSerializer(lambda value: value, return_type=Any)
+Statures = Annotated[Size, _varying(_length), AS_IT_IS]
+Times = Annotated[Time, _varying(lambda value, _: units.TIME.parse(value)), AS_IT_IS]
 Temperament = Annotated[Any, BeforeValidator(_temperament), _varying(_factor)]
 """Each of these three may be a distribution, which makes its value a map."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.scalar import Vec, vec
+from cosim.scene.track import Track
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Frame:
     def rotations(self, q: Floats) -> Floats:
         """Convert (..., 4) rotations."""
         return np.concatenate([q[..., :1], self.directions(q[..., 1:])], axis=-1)
+
+    def track(self, keys: Track, speed: float = 1.0) -> Track:
+        """Convert a track, whose clock may run faster."""
+        turns = None if keys.rotations is None else self.rotations(keys.rotations)
+        return Track(keys.times / speed, self.directions(keys.positions) * self.unit, turns)
 
     def turned(self, angles: Sequence[float]) -> Floats:
         """Convert turns [rad] about the fixed x, y and z axes, in that order."""

@@ -123,10 +123,7 @@ class _Builder:
         frame, track = self.frame, None
         if entry.track is not None:
             with self.document.blame(*place, "track"):
-                keys = self.track(entry.track)
-            turns = None if keys.rotations is None else frame.rotations(keys.rotations)
-            places = frame.directions(keys.positions) * frame.unit
-            track = cosim.Track(keys.times / entry.speed, places, turns)
+                track = frame.track(self.track(entry.track), entry.speed)
         shape = self.shape(entry)
         if not _USUAL_SIZES[0] <= (size := 2 * max(shape.half)) <= _USUAL_SIZES[1]:
             self.document.warn(

@@ -27,6 +27,7 @@ from cosim.scene.falling import GRAVITY
 from cosim.scene.shapes import point_distance, segment_distance, velocity_at
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
+from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import HEAD, PELVIS, middle_of, physique_of
 from dacs.nodes.view import View
 from dacs.signals import say
@@ -57,11 +58,11 @@ class SightSensor(Sensor):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Lay the eyes in each body."""
-        return {"body": physique_of(rig), "sites": rig.sites}
+        return {"body": physique_of(rig), "sites": rig.sites, "pace": pace_state(len(rig))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the most urgent object: the way that it flies, and the site that it would meet."""
-        own = (state["body"], state["sites"], self.threshold, self.red)
+        own = (state["body"], state["sites"], state["pace"], self.threshold, self.red)
         _look(*own, *view.around, view.felt, view.planned, view.time, view.dt, out)
 
 
@@ -69,6 +70,7 @@ class SightSensor(Sensor):
 def _look(
     bodies: Records,
     sites: Records,
+    paces: Records,
     threshold: float,
     red: float,
     solids: Records,
@@ -81,6 +83,7 @@ def _look(
 ) -> None:
     for row in range(len(out)):
         around, most, way, threat = solids[worlds[row]], 0.0, ZERO, 0
+        own = travel(paces[row], sites[row], planned[row], dt)
         for k in range(len(around)):
             velocity = velocity_at(around[k], origin(around[k]["was"]), dt)
             # What has just been let go still has the hand's speed, but will only fall.
@@ -89,7 +92,7 @@ def _look(
             if norm(velocity) < _SLOWEST or around[k]["holder"] != 0 or dropped:
                 continue
             time, site = _time_to_contact(
-                around[k], velocity, sites[row], planned[row], 1 / threshold
+                around[k], sub(velocity, own), sites[row], planned[row], 1 / threshold
             )
             intensity = min((1.0 / max(time, 1e-3) - threshold) / (red - threshold), 2.0)
             intensity *= min(norm(velocity) / _ALARMING, 1.0)
@@ -113,7 +116,7 @@ def _time_to_contact(
             going = along(velocity, Y, -2.0 * drop * time)
             time += dot(sub(middle, at), going) / max(dot(going, going), 1e-9)
         radius = sites[site]["segment"]["radius"]
-        if 0.0 < time < horizon + (solid["bound"] + radius) / norm(velocity):
+        if 0.0 < time < horizon + (solid["bound"] + radius) / max(norm(velocity), 1e-9):
             shift = along(scale(velocity, time), Y, -drop * time * time)
             miss = point_distance(solid, sub(middle, shift))[0] - radius
             if miss < nearest:

@@ -94,7 +94,7 @@ def test_a_file_that_is_no_scenario(command, content, cause):
         ("stove --set rate", "PATH=VALUE"),
         ("stove --set rate=[", "not valid YAML"),
         ("stove --placement nod", "Did you mean 'node'?"),
-        ("stove --placement inline --address 127.0.0.1:1", "needs the placement"),
+        ("stove --placement inline --address 127.0.0.1:1", "needs shards, or the placement"),
         ("stove --address 127.0.0.1", "HOST:PORT"),
         ("stove --film a.mp4", ".gif"),
         ("stove --out /proc/none/out", "cannot write there"),

@@ -53,7 +53,7 @@ def test_a_layout_keeps_its_spacing_around_its_place(layout, width):
 
 def test_a_stimulus_sweeps_through_and_a_late_start_delays_only_the_plan():
     result = dacs.run(crowd(3, layout="line", start=2.5, brain={}))
-    felt = [e.time for e in result.events if e.type == "stimulus"]
+    felt = [e.time for e in result.events if e.details.get("sense") == "sound"]
     assert felt == pytest.approx([1.2, 1.95, 2.7])
     assert (times(result.events)["go:start"], len(result.reactions)) == (2.5, 3)
 

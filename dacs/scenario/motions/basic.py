@@ -71,17 +71,31 @@ class ClipEntry(Motion, do="clip"):
 
 
 class RemoteEntry(Motion, do="remote"):
-    """An MMU that a server runs."""
+    """An MMU that a server runs: the one at `address`, or else one that is started for it."""
 
-    address: str
+    address: str | None = None
     mmu: str
+    body: str | None = None
     parameters: dict[str, Any] = {}
     timeout: f.Duration = 10.0
     keys: str | None = None
 
     def maker(self, reading: Reading) -> Maker:
-        from cosim.remote import Remote  # slow to import
+        from cosim.remote import Remote, Spawned  # slow to import
 
         keys = None if self.keys is None else reading.document.path.parent / self.keys
-        where = (self.address, self.mmu, self.parameters)
-        return partial(Remote, *where, timeout=self.timeout, keys=keys)
+        make: Maker = partial(Spawned, self.mmu, self.parameters)
+        if self.address is not None:
+            make = partial(
+                Remote, self.address, self.mmu, self.parameters, timeout=self.timeout, keys=keys
+            )
+        if self.body is None:
+            return make
+        with reading.document.blame(*reading.place, "body"):
+            levels = {"hanim": 2, "hanim-loa1": 1}
+            own = (
+                cosim.hanim(loa=levels[self.body])
+                if self.body in levels
+                else reading.character(self.body, rest=True).rig
+            )
+        return lambda: cosim.Retargeted(make(), own)

@@ -7,6 +7,8 @@ from pydantic import WrapValidator
 
 import cosim
 from cosim.mmus.step import DIRECTIONS
+from cosim.mmus.walk import MODELS
+from cosim.scene.track import read_track
 from dacs.scenario import fields as f
 from dacs.scenario import units
 from dacs.scenario.fields import one_of
@@ -21,30 +23,63 @@ def _angle_or_target(value: Any, target: Any) -> Any:
     return value
 
 
+def _one_or_more(value: Any, several: Any) -> Any:
+    return several(value) if isinstance(value, list) else several([value])[0]
+
+
+def _weights(reading: Reading, name: str | None) -> cosim.GaitModel | None:
+    with reading.document.blame(*reading.place, "weights"):
+        return None if name is None else cosim.GaitModel.read(reading.document.path.parent / name)
+
+
+_Facing = Annotated[NameOrPoint, WrapValidator(_angle_or_target)]
+
+
 class WalkEntry(Motion, do="walk"):
     """Walking or running."""
 
     to: NameOrPoint | None = None
     path: list[f.Point] | None = None
     by: f.Point | None = None
-    speed: f.Speed | None = None
-    facing: Annotated[NameOrPoint, WrapValidator(_angle_or_target)] | None = None
+    speed: Annotated[list[f.Speed], WrapValidator(_one_or_more), f.AS_IT_IS] | None = None
+    facing: _Facing | None = None
+    heading: _Facing | None = None
+    model: Annotated[str, one_of("model", MODELS)] = "procedural"
+    weights: str | None = None
     distance: f.Distance | None = None
 
     def maker(self, reading: Reading) -> Maker:
-        facing: Any = self.facing
-        if isinstance(facing, str) and not facing[:1].isalpha():
-            facing = units.ANGLE.parse(facing, bare=None)
-        elif facing is not None:
-            facing = reading.target("facing", facing)
+        def faced(key: str, value: Any) -> Any:
+            if isinstance(value, str) and not value[:1].isalpha():
+                return units.ANGLE.parse(value, bare=None)
+            return None if value is None else reading.target(key, value)
+
         return partial(
             cosim.Walk,
             None if self.to is None else reading.target("to", self.to),
             path=None if self.path is None else [reading.frame.point(own) for own in self.path],
             by=None if self.by is None else reading.frame.point(self.by),
             speed=self.speed,
-            facing=facing,
+            facing=faced("facing", self.facing),
+            heading=faced("heading", self.heading),
+            model=self.model,
+            weights=_weights(reading, self.weights),
             distance=reading.length(self.distance),
+        )
+
+
+class FollowEntry(Motion, do="follow"):
+    """Walking under a head that a track file gives."""
+
+    head: str
+    joints: bool = False
+    weights: str | None = None
+
+    def maker(self, reading: Reading) -> Maker:
+        with reading.document.blame(*reading.place, "head"):
+            track = reading.frame.track(read_track(reading.document.path.parent / self.head))
+        return partial(
+            cosim.Follow, track, joints=self.joints, weights=_weights(reading, self.weights)
         )
 
 

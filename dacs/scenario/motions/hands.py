@@ -6,12 +6,14 @@ from typing import Annotated
 import cosim
 from cosim.mmus.grips import PALMS
 from cosim.mmus.hands import HANDS
+from cosim.mmus.reach import MODELS
 from dacs.scenario import fields as f
 from dacs.scenario.fields import one_of
 from dacs.scenario.motions.step import Maker, Motion, NameOrPoint, Reading
 
 Hand = Annotated[str, one_of("hand", HANDS)]
 Palm = Annotated[str, one_of("palm direction", PALMS)]
+Model = Annotated[str, one_of("model", MODELS)]
 
 
 class ReachEntry(Motion, do="reach"):
@@ -21,10 +23,11 @@ class ReachEntry(Motion, do="reach"):
     hand: Hand = "right"
     palm: Palm = "auto"
     duration: f.Duration | None = None
+    model: Model = "procedural"
 
     def maker(self, reading: Reading) -> Maker:
-        target = reading.target("target", self.target)
-        return partial(cosim.Reach, target, self.hand, palm=self.palm, duration=self.duration)
+        options = self.model_dump(include={"palm", "duration", "model"})
+        return partial(cosim.Reach, reading.target("target", self.target), self.hand, **options)
 
 
 class GraspEntry(Motion, do="grasp"):
@@ -35,9 +38,10 @@ class GraspEntry(Motion, do="grasp"):
     support: bool = False
     palm: Palm = "auto"
     duration: f.Duration | None = None
+    model: Model = "procedural"
 
     def maker(self, reading: Reading) -> Maker:
-        options = self.model_dump(include={"support", "palm", "duration"})
+        options = self.model_dump(include={"support", "palm", "duration", "model"})
         return partial(cosim.Grasp, reading.object("target", self.target), self.hand, **options)
 
 

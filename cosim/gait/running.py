@@ -1,0 +1,185 @@
+"""Gaits under way: they make states at their own rate, lock the feet, and are read at any time."""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Record, Records, record
+from cosim.body.scalar import ease
+from cosim.gait import state as s
+from cosim.gait.features import TRAIL, seen_from
+from cosim.gait.model import Singles
+from cosim.jit import helper, kernel
+
+GAIT = record(
+    state=s.SIZE,
+    trail=(TRAIL, 3),  # the latest roots, in the state's units
+    tick=int,  # the time of the state, in states
+    shown=(3, s.SIZE + 3),  # the last three states with their feet locked, each with its root
+    feet=(2, 3),  # where each foot was in the world and how it was turned, before locking
+    slips=(2, 3),  # what locking adds to that
+    resting=float,  # from 0 to 1, as a body that is told to stand takes its stance
+    closing=2,  # when in that each foot begins a step to its place, or infinity
+    phase=float,  # of a blended stride, from 0 to 1
+)
+_SETTLING, _NEAR, _LIFT = 0.8 * s.RATE, 0.09, 0.035  # [states], [m], [m]
+_STILL, _RELEASE, _MOST_SLIP, _MOST_TWIST = 0.15, 0.25, 0.16, 0.45  # [m/s], a share, [m], [rad]
+_FEET, _HIPS, _SOLES, _CONTACTS, _SIZE = (
+    s.FEET.start,
+    s.HIPS.start,
+    s.SOLES.start,
+    s.CONTACTS.start,
+    s.SIZE,
+)
+
+
+def begin(
+    starts: Singles, roots: Floats, velocity: Floats, free_foot: Ints, time: float
+) -> Records:
+    """Return (R,) GAIT records at (R, 3) roots, in the start that suits each (R, 2) velocity."""
+    own = np.column_stack(seen_from(np, roots[:, 2], velocity[:, 0], velocity[:, 1]))
+    gaps = np.linalg.norm(starts[:, :2] - own[:, None], axis=2) + 0.3 * np.abs(starts[:, 2])
+    gaps += starts[:, s.CONTACTS].T[free_foot]
+    gaits = np.zeros(len(roots), GAIT)
+    gaits["state"], gaits["tick"] = (
+        starts[gaps.argmin(axis=1) * velocity.any(axis=1)],
+        round(time * s.RATE) - 1,
+    )
+    ago = (np.arange(1 - TRAIL, 1) + gaits["tick"][0]) / s.RATE - time
+    gaits["trail"] = roots[:, None] + ago[:, None] * np.pad(velocity, ((0, 0), (0, 1)))[:, None]
+    gaits["phase"] = 0.5 * free_foot
+    _start(gaits)
+    return gaits
+
+
+def move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
+    """Take up (R, SIZE) next states. Those that are told to be `still` come to rest."""
+    _move_on(gaits, states, still, stance, locking)
+
+
+def at(gaits: Records, time: float) -> Floats:
+    """Return (R, SIZE + 3) states and roots, on a quadratic B-spline through the last three."""
+    u = np.clip(time * s.RATE - gaits["tick"] + 1.5, -0.5, 1.0)[:, None]
+    first, middle, last = gaits["shown"].swapaxes(0, 1)
+    return np.asarray(
+        middle + 0.5 * (1 - u) ** 2 * (first - middle) + 0.5 * u * u * (last - middle)
+    )
+
+
+@kernel
+def _start(gaits: Records) -> None:
+    for row in range(len(gaits)):
+        for _ in range(3):
+            _show(gaits[row], False)
+
+
+@kernel
+def _move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
+    for row in range(len(gaits)):
+        gait, new = gaits[row], states[row]
+        state, trail = gait["state"], gait["trail"]
+        stands = min(state[_CONTACTS], state[_CONTACTS + 1]) > 0.8
+        stands &= math.hypot(state[0], state[1]) + 0.3 * abs(state[2]) < _STILL
+        rests = still[row] and (stands or gait["resting"] > 0.0)
+        before, gait["resting"] = gait["resting"], min(gait["resting"] + 1 / _SETTLING, 1.0) * rests
+        if rests:
+            _settle(gait, stance, before)
+        else:
+            for k in range(_SIZE):
+                state[k] = new[k]
+        for k in range(TRAIL - 1):
+            trail[k, 0], trail[k, 1], trail[k, 2] = (
+                trail[k + 1, 0],
+                trail[k + 1, 1],
+                trail[k + 1, 2],
+            )
+        cosine, sine = math.cos(trail[-1, 2]), math.sin(trail[-1, 2])
+        trail[-1, 0] += (state[0] * cosine + state[1] * sine) / s.RATE
+        trail[-1, 1] += (state[1] * cosine - state[0] * sine) / s.RATE
+        trail[-1, 2] += state[2] / s.RATE
+        gait["tick"] += 1
+        _show(gait, locking)
+
+
+@helper
+def _settle(gait: Record, stance: Floats, before: float) -> None:
+    """Go on toward the stance. Feet that are far from it step there, the farther one first."""
+    state, closing, now = gait["state"], gait["closing"], gait["resting"]
+    if before == 0.0:
+        left, right = _off(state, stance, 0), _off(state, stance, 1)
+        closing[0] = 0.5 * (left < right) if left > _NEAR else math.inf
+        closing[1] = 0.5 * (left >= right) if right > _NEAR else math.inf
+    for k in range(_SIZE):
+        state[k] += _share(before, now) * (_calm(state, stance, k) - state[k])
+    state[0] = state[1] = state[2] = 0.0
+    for side in range(2):
+        first, earlier, later = (
+            _FEET + 3 * side,
+            2 * (before - closing[side]),
+            2 * (now - closing[side]),
+        )
+        if earlier < 1.0 and later > 0.0:
+            for k in (first, first + 2, _SOLES + side):
+                state[k] += _share(earlier, later) * (stance[k] - state[k])
+            air = math.sin(math.pi * min(later, 1.0))
+            state[first + 1], state[_CONTACTS + side] = _LIFT * air, max(1.0 - 4.0 * air, 0.0)
+
+
+@helper
+def _off(state: Floats, stance: Floats, side: int) -> float:
+    x, z, turn = _FEET + 3 * side, _FEET + 3 * side + 2, _SOLES + side
+    gap = math.hypot(state[x] - stance[x], state[z] - stance[z])
+    return float(max(gap, 0.2 * abs(state[turn] - stance[turn])))
+
+
+@helper
+def _share(before: float, now: float) -> float:
+    """Return how much of what is left an eased motion covers between two shares of its time."""
+    return (ease(now) - ease(before)) / max(1.0 - ease(before), 1e-9)
+
+
+@helper
+def _calm(state: Floats, stance: Floats, k: int) -> float:
+    """Return a value of the stance, but with the feet where they are and the hips over them."""
+    if k in (_HIPS, _HIPS + 2):
+        foot = _FEET + k - _HIPS
+        return float(0.5 * (state[foot] + state[foot + 3] - stance[foot] - stance[foot + 3]))
+    is_place = _FEET <= k < _FEET + 6 and (k - _FEET) % 3 != 1
+    return float(state[k] if is_place or _SOLES <= k < _SOLES + 2 else stance[k])
+
+
+@helper
+def _show(gait: Record, locking: bool) -> None:
+    """Hold each foot as far as it stands, and let it catch up in the air."""
+    state, shown, root = gait["state"], gait["shown"], gait["trail"][-1]
+    for k in range(_SIZE + 3):
+        shown[0, k], shown[1, k] = shown[1, k], shown[2, k]
+        shown[2, k] = state[k] if k < _SIZE else root[k - _SIZE]
+    cosine, sine = math.cos(root[2]), math.sin(root[2])
+    for side in range(2):
+        first, was, slip = _FEET + 3 * side, gait["feet"][side], gait["slips"][side]
+        x, z = state[first], state[first + 2]
+        now = (
+            root[0] + x * cosine + z * sine,
+            root[1] + z * cosine - x * sine,
+            root[2] + state[_SOLES + side],
+        )
+        held = (
+            ease(2.0 * min(state[_CONTACTS + side], shown[1, _CONTACTS + side] + 0.2) - 0.3)
+            * locking
+        )
+        for k in range(3):
+            slip[k], was[k] = (
+                (slip[k] - held * (now[k] - was[k])) * (1.0 - _RELEASE * (1.0 - held)),
+                now[k],
+            )
+        kept = _MOST_SLIP / max(math.hypot(slip[0], slip[1]), _MOST_SLIP)
+        slip[0], slip[1], slip[2] = (
+            kept * slip[0],
+            kept * slip[1],
+            max(min(slip[2], _MOST_TWIST), -_MOST_TWIST),
+        )
+        shown[2, first] += slip[0] * cosine - slip[1] * sine
+        shown[2, first + 1] *= 1.0 - held
+        shown[2, first + 2] += slip[0] * sine + slip[1] * cosine
+        shown[2, _SOLES + side] += slip[2]

@@ -1,0 +1,83 @@
+"""A walk whose gait comes from the network, or from blended captures."""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask
+from cosim.core.context import Context
+from cosim.core.result import Result
+from cosim.core.state import State
+from cosim.gait.course import BEFORE, TICK, Course
+from cosim.gait.features import PREVIEW
+from cosim.mmus.footwork import widened
+from cosim.mmus.steered import Steered
+from cosim.mmus.targets import locate
+from cosim.mmus.walk import Walk
+
+_THERE, _FACING = 0.06, 0.2  # [m], [rad]
+_PATIENCE, _LATEST = 1.2, 5.0  # after its course, when it stops where it is, and when it ends [s]
+
+
+class LearnedWalk(Steered, Walk):
+    """What `Walk` makes for the models "neural" and "blend". It follows the same course."""
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's course."""
+        super().initialize(context)
+        self._ways, self._lengths = (
+            np.zeros((len(context.rig), 0, 3)),
+            np.zeros(len(context.rig), int),
+        )
+        self._due, self._arrived = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
+        self._held = np.zeros((len(context.rig), 3))
+
+    def plan(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> Floats:
+        """Find each avatar's way, and begin its gait."""
+        self.set_out(state, place, heading, velocity, free_foot)
+        return Walk.plan(self, state, place, heading, velocity, free_foot)
+
+    def follow(self, state: State, floors: Floats, courses: list[Course]) -> Floats:
+        """Keep where each root should be at each time, and return how long that may take [s]."""
+        self._ways = widened(self._ways, max(len(own.track) for own in courses))
+        for row, (track, *_) in zip(state.rows, courses, strict=True):
+            self._ways[row, : len(track)], self._lengths[row] = track[:, :3], len(track)
+            moving = np.abs(track[:, :3] - track[-1, :3]).max(axis=1) > 0.01
+            self._due[row] = state.time + np.flatnonzero(moving).max(initial=0) * TICK - BEFORE
+        self._arrived[state.rows] = False
+        self._look(state)
+        return np.maximum(self._due[state.rows] - state.time, 0.0) + _LATEST
+
+    def do_step(self, state: State) -> Result:
+        """Pose the bodies. Those that have come to stand are done."""
+        self._look(state)
+        result = super().do_step(state)
+        result.done = result.done | (self._gaits["resting"][state.rows] >= 1.0)
+        return result
+
+    def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
+        """Read the course. Near its end, or a while after it, a body stands where it is."""
+        now, ahead = (self._at(rows, times + later) for later in (0.0, PREVIEW))
+        if self.heading is not None:
+            ahead[:, 2] = (
+                self.heading
+                if isinstance(self.heading, float)
+                else np.arctan2(*(self._held[rows, ::2] - ahead[:, :2]).T)
+            )
+        turn = np.abs((ahead[:, 2] - roots[:, 2] + math.pi) % math.tau - math.pi)
+        there = (np.hypot(*(ahead - roots)[:, :2].T) < _THERE) & (turn < _FACING)
+        self._arrived[rows] |= times > self._due[rows] + np.where(there, -0.2, _PATIENCE)
+        return now, ahead, self._arrived[rows]
+
+    def _look(self, state: State) -> None:
+        if not (self.heading is None or isinstance(self.heading, float)):
+            self._held[state.rows] = locate(self.heading, state)
+
+    def _at(self, rows: Ints, times: Floats) -> Floats:
+        place = np.clip(
+            (times - self._began[rows] + BEFORE) / TICK, 0.0, self._lengths[rows] - 1.001
+        )
+        first, second = (self._ways[rows, place.astype(int) + k] for k in (0, 1))
+        return np.asarray(first + (second - first) * (place % 1)[:, None])

@@ -1,0 +1,94 @@
+"""An MMU that works on a skeleton of its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask
+from cosim.body.pose import Pose
+from cosim.body.rig import Rig
+from cosim.core.context import Context
+from cosim.core.events import Event
+from cosim.core.mmu import MMU, Instruction
+from cosim.core.result import Result
+from cosim.core.state import Moment, State
+from cosim.errors import InputError
+from cosim.ik.retarget import retarget
+
+
+class Retargeted(MMU):
+    """Gives an MMU the avatars as another body, and carries its poses back.
+
+    That body is scaled to each avatar's legs, so places in the world are the same for both.
+    Constraints pass by role. The MMU may make no claims, which are by joint.
+    """
+
+    def __init__(self, mmu: MMU, body: Rig) -> None:
+        self.mmu, self.body = mmu, body[0]
+
+    @property
+    def priority(self) -> int:  # type: ignore[override]
+        """That of its MMU."""
+        return self.mmu.priority
+
+    def initialize(self, context: Context) -> None:
+        """Have the MMU get ready for its own bodies."""
+        super().initialize(context)
+        bodies = self.body[np.zeros(len(context.rig), int)]
+        bodies = bodies.scaled(bodies.stature * _legs(context.rig) / _legs(bodies))
+        self._own = replace(context, rig=bodies)
+        self.mmu.initialize(self._own)
+
+    def check_prerequisites(self, state: State) -> Mask | bool:
+        """Ask the MMU."""
+        return self.mmu.check_prerequisites(self._seen(state))
+
+    def assign_instruction(self, state: State) -> None:
+        """Tell the MMU."""
+        self.mmu.assign_instruction(self._seen(state))
+
+    def do_step(self, state: State) -> Result:
+        """Have the MMU make the frame."""
+        result = self.mmu.do_step(seen := self._seen(state))
+        if result.claims is not None:
+            raise InputError("an MMU on another skeleton cannot claim joints")
+        pose = None if result.pose is None else retarget(seen.rig, result.pose, state.rig)
+        return replace(result, pose=pose, planned=None)
+
+    def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
+        """Tell the MMU."""
+        return self.mmu.abort(instruction, rows)
+
+    def create_checkpoint(self) -> bytes:
+        """Return the MMU's."""
+        return self.mmu.create_checkpoint()
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Give it to the MMU."""
+        self.mmu.restore_checkpoint(checkpoint)
+
+    def dispose(self) -> None:
+        """Dispose of the MMU."""
+        self.mmu.dispose()
+
+    def _seen(self, state: State) -> State:
+        moment, rig = state.moment, self._own.rig
+
+        @lru_cache(4)
+        def own(pose: Pose) -> Pose:
+            return retarget(self.context.rig, pose, rig)
+
+        past = (own(moment.initial), rig.to_world(own(moment.initial)))
+        recent = own(moment.recent[0]), own(moment.recent[1])
+        shared = [each for each in moment.constraints if each.role in rig.roles and not each.local]
+        now, told = (own(moment.current), moment.posed), (moment.events, moment.manipulations)
+        seen = Moment(self._own, moment.frame, *past, recent, *now, lambda: shared, *told)
+        return State(seen, state.instruction, state.rows, state.cue)
+
+
+def _legs(rig: Rig) -> Floats:
+    heights = rig.to_world(rig.stance).positions[..., 1]
+    hips, ankles = ([rig.joint(f"left_{p}"), rig.joint(f"right_{p}")] for p in ("hip", "ankle"))
+    return np.asarray((heights[:, hips] - heights[:, ankles]).mean(axis=1))

@@ -1,0 +1,90 @@
+"""What the motions share whose gait is made from captures, and steered as it goes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.core.context import Context
+from cosim.core.state import State
+from cosim.gait import running
+from cosim.gait.control import command
+from cosim.gait.model import GaitModel, shipped_model
+from cosim.gait.puppet import build_of
+from cosim.gait.state import LEG, RATE, SIZE, postures_of
+from cosim.gait.steppers import by_blending, by_network
+from cosim.mmus.footwork import Footwork
+from cosim.scene.track import Track
+
+STEPPERS = {"neural": by_network, "blend": by_blending}
+
+
+class Steered(Footwork):
+    """Footwork that follows a wanted root, which a subclass gives in `wanted`.
+
+    The root moves only as the gait takes it.
+
+    Attributes:
+        model: One of STEPPERS.
+        locking: Whether feet are held while they stand.
+    """
+
+    model, locking = "neural", True
+    _weights: GaitModel
+
+    def use(self, weights: GaitModel | str | Path | None) -> None:
+        """Take a model, its file, or by default the shipped one."""
+        own = shipped_model() if weights is None else weights
+        self._weights = own if isinstance(own, GaitModel) else GaitModel.read(own)
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's gait."""
+        super().initialize(context)
+        self._gaits, self._floors = (
+            np.zeros(len(context.rig), running.GAIT),
+            np.zeros(len(context.rig)),
+        )
+        self._sizes = build_of(context.rig)["leg"] / LEG
+
+    def set_out(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> None:
+        """Begin the gaits from where the bodies are, and as they move."""
+        rows, sizes = state.rows, self._sizes[state.rows, None]
+        roots, starts = (
+            np.column_stack([place[:, ::2] / sizes, heading]),
+            self._weights.arrays["starts"],
+        )
+        self._gaits[rows] = running.begin(starts, roots, velocity / sizes, free_foot, state.time)
+        self._floors[rows] = place[:, 1]
+
+    def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
+        """Return (R, 3) the wanted roots at times and after PREVIEW, and (R,) where to stand."""
+        raise NotImplementedError
+
+    def given(self, rows: Ints, gaits: Records) -> Floats:
+        """Return the (R, SIZE) states that the next are made from."""
+        return np.asarray(gaits["state"])
+
+    def postures(self, rows: Ints, time: float) -> Records:
+        """Return the (R,) POSTURE records at a time [s], after making the states that it needs."""
+        while (late := rows[self._gaits["tick"][rows] < round(time * RATE) + 1]).size:
+            self._tick(late)
+        found = running.at(self._gaits[rows], time)
+        roots = found[:, SIZE:].copy()
+        roots[:, :2] *= self._sizes[rows, None]
+        return postures_of(build_of(self.context.rig)[rows], found, roots, self._floors[rows])
+
+    def _tick(self, rows: Ints) -> None:
+        gaits, units = self._gaits[rows], self._sizes[rows, None] ** (1, 1, 0)
+        roots = gaits["trail"][:, -1]
+        now, ahead, still = self.wanted(rows, gaits["tick"] / RATE, roots * units)
+        now, ahead = (np.where(still[:, None], roots, own / units) for own in (now, ahead))
+        commands = command(gaits["state"], gaits["trail"], now, ahead)
+        states = STEPPERS[self.model](self._weights, gaits, self.given(rows, gaits), commands)
+        running.move_on(gaits, states, still, self._weights.arrays["starts"][0], self.locking)
+        self._gaits[rows] = gaits
+
+    def _changing(self) -> dict[str, object]:
+        fixed = GaitModel | Track
+        return {k: own for k, own in super()._changing().items() if not isinstance(own, fixed)}

@@ -1,0 +1,148 @@
+"""Trains a locomotion model on folders of clips."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cosim import hanim
+from cosim.arrays import Floats
+from cosim.errors import InputError, unknown
+from cosim.files import replacing
+from cosim.gait import state as s
+from cosim.gait.features import SAMPLES
+from cosim.gait.model import GaitModel
+from dacs.training import takes
+from dacs.training.captures import Capture, evened, held_out, read_captures
+from dacs.training.errands import errands
+from dacs.training.strides import stride_table
+
+if TYPE_CHECKING:
+    from dacs.training.descent import Descent
+
+CHECKPOINT_FORMAT = 1
+STEPS, EXPERTS, WIDTH = 9_000, 4, 160
+_COMPOSED, _EVERY, _STARTS = 8, 100, 400  # times as much as was captured; steps; states
+_FOR_AN_ERRAND = 80  # captured states
+_GATES = {"body": 6, "feet": 2}  # how many of a state's points
+Progress = Callable[[int, int], None]
+
+
+def train_locomotion(
+    *folders: str | Path,
+    hold_out: Sequence[str] = (),
+    credit: str = "",
+    steps: int = STEPS,
+    experts: int = EXPERTS,
+    width: int = WIDTH,
+    gate: str = "body",
+    future: int = SAMPLES,
+    seed: int = 0,
+    checkpoint: str | Path | None = None,
+    reading: Progress = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
+) -> GaitModel:
+    """Return a model. Its `about` has the loss on those it was trained on, and on those left out.
+
+    Args:
+        folders: BVH files of any humanoids, here and below.
+        hold_out: Patterns of file names whose people are left out; by default a fifth of all.
+        credit: Where the motion came from.
+        steps: Of gradient descent.
+        experts: How many the gate blends.
+        width: Of their two hidden layers.
+        gate: What the gate sees the velocities of: feet, hands, hips and head as "body", or "feet".
+        future: How many present and future samples of the trajectory are given.
+        seed: For all that is drawn.
+        checkpoint: A file that is written now and then, and gone on from if it is there.
+        reading: Is told how many clips have been read, and of how many.
+        progress: The same for steps.
+    """
+    if find_spec("torch") is None:
+        raise InputError("training needs PyTorch: pip install 'dacs[train]'")
+    if not (steps >= 1 and 1 <= experts <= 16 and 4 <= width <= 1024):
+        raise InputError("training needs 1 step or more, 1 to 16 experts and a width of 4 to 1,024")
+    if gate not in _GATES:
+        raise InputError(unknown("gate", gate, _GATES))
+    if not 1 <= future <= SAMPLES:
+        raise InputError(f"there can be 1 to {SAMPLES} future samples, got {future}")
+    from dacs.training.descent import Descent  # slow to import
+    from dacs.training.mann import Design, Examples
+
+    captures = read_captures(folders, reading)
+    unseen, draw = held_out(captures, hold_out), np.random.default_rng(seed)
+    if not (kept := [own for own in captures if own.subject not in unseen]):
+        raise InputError("no clip with upright standing, walking or running is left to train on")
+    clips = _both_ways(kept)
+    strides, cadences = stride_table(clips)
+    made = _takes(clips, draw)
+    design = Design(experts, width, _GATES[gate], future)
+    descent = Descent(Examples(made), design, steps, seed)
+    digest = hashlib.sha256(np.concatenate(clips).round(5).tobytes()).hexdigest()
+    _descend(descent, [CHECKPOINT_FORMAT, digest, steps, *design, seed], checkpoint, progress)
+
+    about: dict[str, Any] = {"credit": credit, "subjects": sorted({own.subject for own in kept})}
+    about |= {
+        "minutes": round(sum(len(own.states) for own in kept) / s.RATE / 60, 1),
+        "steps": steps,
+    }
+    for name, own in (
+        ("loss", kept),
+        ("held_out_loss", [c for c in captures if c.subject in unseen]),
+    ):
+        about[name] = (
+            descent.loss_on(Examples([*map(takes.planted, _both_ways(own))])) if own else None
+        )
+    moving = np.concatenate([takes.planted(own) for own in clips])
+    starts = np.vstack([takes.standing(), moving[draw.choice(len(moving), _STARTS)]])
+    arrays = descent.network.arrays() | {"strides": strides, "cadences": cadences, "starts": starts}
+    return GaitModel(
+        {name: np.ascontiguousarray(own, np.float32) for name, own in arrays.items()}, about
+    )
+
+
+def _both_ways(captures: Sequence[Capture]) -> list[Floats]:
+    clips = evened(captures)
+    return [*clips, *map(s.mirrored, clips)]
+
+
+def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
+    """Return the clips, procedural errands, and takes of both, most of them warped."""
+    frames = sum(map(len, clips))
+    short = [
+        t for own in errands(frames // _FOR_AN_ERRAND + 1, draw) for t in (own, s.mirrored(own))
+    ]
+    made = list(takes.composed([*clips, *short[::15]], _COMPOSED * frames, draw))
+    made += [s.states_of(hanim(), takes.poses_of(clip)) for clip in (*clips, *short)]
+    return [
+        takes.planted(t)
+        for take in made
+        for t in (take, takes.warped(take, draw), takes.warped(take, draw))
+    ]
+
+
+def _descend(
+    descent: "Descent", setting: list[Any], checkpoint: str | Path | None, progress: Progress
+) -> None:
+    path = None if checkpoint is None else Path(checkpoint)
+    if path and path.exists():
+        try:
+            with np.load(path, allow_pickle=False) as saved:
+                if json.loads(str(saved["setting"])) != setting:
+                    raise ValueError("it is of other clips or options")
+                descent.load(saved)
+        except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(
+                f"cannot go on from it: {error}. Remove it to begin again", path
+            ) from error
+    while descent.done < descent.steps:
+        descent.step()
+        if path and descent.done % _EVERY == 0:
+            with replacing(path) as draft, draft.open("wb") as file:
+                np.savez(file, setting=json.dumps(setting), **descent.save())
+        progress(descent.done, descent.steps)

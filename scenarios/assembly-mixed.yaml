@@ -1,0 +1,30 @@
+# The ten tasks with the techniques of Gaisbauer et al., table 1: neural and blended walks, sampled
+# grasps and model-based placing. One walk runs in another process, on a skeleton of 18 joints.
+version: 1
+duration: 28 s
+avatars:
+  worker: {body: hanim, stature: 175 cm}
+scene:
+  shelf: {box: [1.0, 0.8, 0.5], at: [1.2, 0.4, 3.0]}
+  bench: {box: [0.7, 0.85, 1.4], at: [-2.2, 0.425, 2.6]}
+  cart: {box: [0.8, 0.9, 0.5], at: [-1.0, 0.45, -0.9]}
+  housing: {box: [0.34, 0.18, 0.26], at: [1.2, 0.89, 2.92]}
+  drill: {cylinder: [2.5 cm, 18 cm], at: [-1.1, 0.99, -0.76]}
+plan:
+  to_housing: {do: walk, model: neural, to: housing}
+  take_housing: {do: grasp, model: statistical, target: housing, hand: both, start: "to_housing:start"}
+  lift_housing: {do: carry, start: "take_housing:end"}
+  to_bench: {do: walk, model: neural, to: bench, start: "to_housing:end && lift_housing:start + 0.4"}
+  put_housing: {do: position, on: bench, start: "lift_housing:end && to_bench:start"}
+  release_housing: {do: release, start: "put_housing:end"}
+  to_drill:
+    do: remote
+    mmu: walk
+    body: hanim-loa1
+    parameters: {model: blend, to: drill}
+    start: "to_bench:end && release_housing:start + 0.3"
+  take_drill: {do: grasp, model: statistical, target: drill, start: "release_housing:end && to_drill:start"}
+  lift_drill: {do: carry, start: "take_drill:end"}
+  back_to_bench: {do: walk, model: blend, to: housing, start: "to_drill:end && lift_drill:start + 0.4"}
+  steady_housing: {do: grasp, model: statistical, target: housing, hand: left, support: true, start: "back_to_bench:start"}
+  place_drill: {do: position, on: housing, start: "lift_drill:end && back_to_bench:start"}

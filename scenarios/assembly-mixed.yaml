@@ -21,10 +21,10 @@ plan:
     do: remote
     mmu: walk
     body: hanim-loa1
-    parameters: {model: blend, to: drill}
+    parameters: {model: blend, to: drill, distance: 0.54}
     start: "to_bench:end && release_housing:start + 0.3"
   take_drill: {do: grasp, model: statistical, target: drill, start: "release_housing:end && to_drill:start"}
   lift_drill: {do: carry, start: "take_drill:end"}
   back_to_bench: {do: walk, model: blend, to: housing, start: "to_drill:end && lift_drill:start + 0.4"}
-  steady_housing: {do: grasp, model: statistical, target: housing, hand: left, support: true, start: "back_to_bench:start"}
+  steady_housing: {do: grasp, model: statistical, target: housing, hand: left, support: true, start: "back_to_bench:end"}
   place_drill: {do: position, on: housing, start: "lift_drill:end && back_to_bench:start"}

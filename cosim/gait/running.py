@@ -20,9 +20,12 @@ GAIT = record(
     slips=(2, 3),  # what locking adds to that
     resting=float,  # from 0 to 1, as a body that is told to stand takes its stance
     closing=2,  # when in that each foot begins a step to its place, or infinity
+    lingered=int,  # states on both feet though it should go, and then of the step that is urged
+    urged=int,  # the foot that takes that step
     phase=float,  # of a blended stride, from 0 to 1
 )
 _SETTLING, _NEAR, _LIFT = 0.8 * s.RATE, 0.09, 0.035  # [states], [m], [m]
+_FAR, _FADE = 0.43, 0.18  # [m]
 _STILL, _RELEASE, _MOST_SLIP, _MOST_TWIST = 0.15, 0.25, 0.16, 0.45  # [m/s], a share, [m], [rad]
 _FEET, _HIPS, _SOLES, _CONTACTS, _SIZE = (
     s.FEET.start,
@@ -79,7 +82,9 @@ def _move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, lockin
         gait, new = gaits[row], states[row]
         state, trail = gait["state"], gait["trail"]
         stands = min(state[_CONTACTS], state[_CONTACTS + 1]) > 0.8
-        stands &= math.hypot(state[0], state[1]) + 0.3 * abs(state[2]) < _STILL
+        stands &= (
+            gait["lingered"] == 0 and math.hypot(state[0], state[1]) + 0.3 * abs(state[2]) < _STILL
+        )
         rests = still[row] and (stands or gait["resting"] > 0.0)
         before, gait["resting"] = gait["resting"], min(gait["resting"] + 1 / _SETTLING, 1.0) * rests
         if rests:
@@ -183,3 +188,6 @@ def _show(gait: Record, locking: bool) -> None:
         shown[2, first + 1] *= 1.0 - held
         shown[2, first + 2] += slip[0] * sine + slip[1] * cosine
         shown[2, _SOLES + side] += slip[2]
+        # A foot that is left far off lifts, and does not pull the hips down.
+        far = math.hypot(shown[2, first] - state[_HIPS], shown[2, first + 2] - state[_HIPS + 2])
+        shown[2, _CONTACTS + side] *= 1.0 - ease((far - _FAR) / _FADE)

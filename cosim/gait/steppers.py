@@ -7,6 +7,7 @@ from cosim.body import rotations as rot
 from cosim.gait import state as s
 from cosim.gait.features import PREVIEW, advance, features, seen_from
 from cosim.gait.model import PHASES, SPEEDS, TURNS, GaitModel
+from cosim.gait.urging import urge
 
 _STEPPING, _TURNING = 0.3, 0.25  # the speed of full steps [m/s], and what a rad/s counts as
 
@@ -17,6 +18,7 @@ def by_network(model: GaitModel, gaits: Records, states: Floats, commands: Float
     found: Floats = advance(
         np, states, trails, model.answer(features(np, states, trails, commands))
     )[0]
+    urge(gaits, commands, model.arrays["starts"][0].astype(float), found)
     return found
 
 

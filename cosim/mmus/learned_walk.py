@@ -16,7 +16,7 @@ from cosim.mmus.targets import locate
 from cosim.mmus.walk import Walk
 
 _THERE, _FACING = 0.06, 0.2  # [m], [rad]
-_PATIENCE, _LATEST = 1.2, 5.0  # after its course, when it stops where it is, and when it ends [s]
+_PATIENCE, _LATEST = 1.2, 6.0  # after its course, when it stops where it is, and when it ends [s]
 
 
 class LearnedWalk(Steered, Walk):
@@ -67,8 +67,10 @@ class LearnedWalk(Steered, Walk):
                 else np.arctan2(*(self._held[rows, ::2] - ahead[:, :2]).T)
             )
         turn = np.abs((ahead[:, 2] - roots[:, 2] + math.pi) % math.tau - math.pi)
-        there = (np.hypot(*(ahead - roots)[:, :2].T) < _THERE) & (turn < _FACING)
-        self._arrived[rows] |= times > self._due[rows] + np.where(there, -0.2, _PATIENCE)
+        gap = np.hypot(*(ahead - roots)[:, :2].T)
+        patience = np.interp(gap, (_THERE, 3 * _THERE), (_PATIENCE, 3 * _PATIENCE))
+        there = (gap < _THERE) & (turn < _FACING)
+        self._arrived[rows] |= times > self._due[rows] + np.where(there, -0.2, patience)
         return now, ahead, self._arrived[rows]
 
     def _look(self, state: State) -> None:

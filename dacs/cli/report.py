@@ -133,7 +133,7 @@ def print_rows(rows: Sequence[Row]) -> None:
 def print_locomotion(found: Mapping[str, Any]) -> None:
     """Show how the network kept to its courses, and how its feet slid."""
     table = Table("Course", box=None, pad_edge=False)
-    for heading in ("Off the path, cm", "Speed error, %", "Behind or off, cm"):
+    for heading in ("Off the path, cm", "Speed error, %", "Behind or off, cm", "Urged steps"):
         table.add_column(heading, justify="right")
     for name, own in (*found["courses"].items(), ("mean", found)):
         table.add_row(name, *(f"{own[key]:.1f}" for key in found["courses"]["ramp"]))

@@ -9,13 +9,14 @@ import shapely
 from scipy.ndimage import uniform_filter1d
 
 import cosim
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.clip import footing
 from cosim.errors import InputError, RunError
 from cosim.formats.library import find_clips, read_clips, subject_of
 from cosim.gait.features import PREVIEW
 from cosim.gait.model import GaitModel, shipped_model
 from cosim.gait.state import RATE as STATES
+from cosim.gait.urging import LINGERING
 from cosim.ik.grounding import soles
 from cosim.mmus.steered import Steered
 from dacs.training.captures import at_rate, stretches
@@ -50,6 +51,11 @@ class _OnCourse(Steered):
         headings = np.interp(range(len(ways)), moving, np.unwrap(np.arctan2(*ways[moving].T)))
         self.roots, self.model, self.locking = np.column_stack([course, headings]), model, locking
         self.use(weights)
+        self.urged = 0
+
+    def given(self, rows: Ints, gaits: Records) -> Floats:
+        self.urged += int(gaits["lingered"][0] == LINGERING)
+        return super().given(rows, gaits)
 
     def plan(
         self, state: cosim.State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
@@ -65,8 +71,8 @@ class _OnCourse(Steered):
 
 def run_course(
     course: Floats, weights: GaitModel, model: str = "neural", locking: bool = True
-) -> cosim.Pose:
-    """Return the built-in body's motion along a course."""
+) -> tuple[cosim.Pose, int]:
+    """Return the built-in body's motion along a course, and how many steps had to be urged."""
     rig, mmu = cosim.hanim(), _OnCourse(course, weights, model, locking)
     start, frames = rig.standing(np.insert(course[0], 1, 0.0), mmu.roots[0, 2]), []
     with cosim.CoSimulator(
@@ -76,7 +82,7 @@ def run_course(
             for event in (event for event in own.step() if event.type == "error"):
                 raise RunError(f"the network failed: {event.details['message']}")
             frames.append(own.pose.data[0])
-    return cosim.Pose(np.array(frames))
+    return cosim.Pose(np.array(frames)), mmu.urged
 
 
 def skate_of(rig: cosim.Rig, motion: cosim.Pose) -> Skate:
@@ -110,7 +116,7 @@ def validate_locomotion(
     captured, subjects, unseen = _captured(folder, model, progress)
     rig, each, made, raw = cosim.hanim(), {}, [], []
     for name, course in courses().items():
-        motion = run_course(course, model)
+        motion, urged = run_course(course, model)
         places, wanted = footing(rig, motion)[1][:, ::2], _speeds(course)
         gaps = shapely.distance(shapely.LineString(course), shapely.points(places))
         errors = np.abs(_speeds(places) / np.maximum(wanted, _MOVING) - 1)[wanted > _MOVING]
@@ -119,8 +125,9 @@ def validate_locomotion(
             "speed_error_percent": 100 * errors.mean(),
         }
         each[name]["lag_cm"] = 100 * np.linalg.norm(places - course, axis=1).mean()
+        each[name]["urged_steps"] = urged
         made.append(skate_of(rig, motion))
-        raw.append(skate_of(rig, run_course(course, model, locking=False)))
+        raw.append(skate_of(rig, run_course(course, model, locking=False)[0]))
     tables = [_by_speed(own) for own in (made, raw, captured)]
     # All three are weighted alike: by how long the network's feet stand at each common speed.
     common = np.min([table[0] for table in tables], axis=0) >= _LEAST * RATE * 0.25

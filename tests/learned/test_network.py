@@ -39,7 +39,7 @@ def test_it_keeps_to_its_courses_and_slides_no_more_than_people_it_never_saw(tmp
 
 
 def test_a_walk_becomes_a_run_with_flight_and_a_walk_again(rig):
-    motion = run_course(courses()["ramp"], shipped_model())
+    motion = run_course(courses()["ramp"], shipped_model())[0]
     flying = heights(rig, motion).min(axis=1) > 0.01
     assert not flying[: 4 * 60].any()
     assert flying[9 * 60 : 12 * 60].mean() > 0.15

@@ -26,5 +26,5 @@ plan:
   take_drill: {do: grasp, model: statistical, target: drill, start: "release_housing:end && to_drill:start"}
   lift_drill: {do: carry, start: "take_drill:end"}
   back_to_bench: {do: walk, model: blend, to: housing, start: "to_drill:end && lift_drill:start + 0.4"}
-  steady_housing: {do: grasp, model: statistical, target: housing, hand: left, support: true, start: "back_to_bench:end"}
+  steady_housing: {do: grasp, model: statistical, target: housing, hand: left, support: true, start: "back_to_bench:start"}
   place_drill: {do: position, on: housing, start: "lift_drill:end && back_to_bench:start"}

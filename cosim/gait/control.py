@@ -16,9 +16,9 @@ PROPORTIONAL, INTEGRAL = 1.0, 1 / PREVIEW  # on the error's rate, and on the err
 # What the captures cover: the most that a command differs from the present motion, and in itself.
 _MOST_ERROR, _MOST_CHANGE, _MOST_TURN = 0.6, 1.8, 1.5  # [m, m/s, rad]
 _AHEAD, _BACK, _ASIDE = 5.0, 2.6, 1.3  # [m/s]
-_STEERING, _WIDE = 3.0, 0.32  # [1/s]; feet this far apart are drawn together first [m]
+_STEERING, _WIDE = 2.0, 0.32  # [1/s]; feet this far apart are drawn together first [m]
 _LEVEL = 0.12  # a foot that is less far behind may be so since the other has set off [m]
-_JOINT_GAINS, _MOST_UPDATE = (0.3, 3.0), 0.6  # as above; [m/s]
+_JOINT_GAINS, _MOST_UPDATE = (0.3, 3.0), 0.25  # as above; [m/s]
 
 
 def command(states: Floats, trails: Floats, now: Floats, ahead: Floats) -> Floats:

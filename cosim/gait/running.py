@@ -25,7 +25,10 @@ GAIT = record(
     phase=float,  # of a blended stride, from 0 to 1
 )
 _SETTLING, _NEAR, _LIFT = 0.8 * s.RATE, 0.09, 0.035  # [states], [m], [m]
-_FAR, _FADE = 0.43, 0.18  # [m]
+# Captured feet creep forward as they stand. Ours do not, so they would end up too far behind.
+_LEAD, _FULL_LEAD = 0.08, 1.3  # how far ahead they are shown [m], from this speed on [m/s]
+_FAR, _FADE = 0.42, 0.16  # [m]
+_FLAT, _HEEL_RISE = 0.21, 3.8  # farther behind than this [m], a heel rises [rad/m]
 _STILL, _RELEASE, _MOST_SLIP, _MOST_TWIST = 0.15, 0.25, 0.16, 0.45  # [m/s], a share, [m], [rad]
 _FEET, _HIPS, _SOLES, _CONTACTS, _SIZE = (
     s.FEET.start,
@@ -163,7 +166,7 @@ def _show(gait: Record, locking: bool) -> None:
     cosine, sine = math.cos(root[2]), math.sin(root[2])
     for side in range(2):
         first, was, slip = _FEET + 3 * side, gait["feet"][side], gait["slips"][side]
-        x, z = state[first], state[first + 2]
+        x, z = state[first], state[first + 2] + _LEAD * ease(state[1] / _FULL_LEAD)
         now = (
             root[0] + x * cosine + z * sine,
             root[1] + z * cosine - x * sine,
@@ -186,8 +189,11 @@ def _show(gait: Record, locking: bool) -> None:
         )
         shown[2, first] += slip[0] * cosine - slip[1] * sine
         shown[2, first + 1] *= 1.0 - held
-        shown[2, first + 2] += slip[0] * sine + slip[1] * cosine
+        shown[2, first + 2] = z + slip[0] * sine + slip[1] * cosine
         shown[2, _SOLES + side] += slip[2]
+        behind, pitch = state[_HIPS + 2] - shown[2, first + 2] - _FLAT, _SOLES + 2 + side
+        if behind > 0.0:
+            shown[2, pitch] = max(state[pitch], min(_HEEL_RISE * behind, 1.0))
         # A foot that is left far off lifts, and does not pull the hips down.
-        far = math.hypot(shown[2, first] - state[_HIPS], shown[2, first + 2] - state[_HIPS + 2])
+        far = math.hypot(shown[2, first] - state[_HIPS], max(behind + 0.08, -behind - _FLAT))
         shown[2, _CONTACTS + side] *= 1.0 - ease((far - _FAR) / _FADE)

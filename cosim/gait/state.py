@@ -158,7 +158,7 @@ def _fill(builds: Records, states: Floats, roots: Floats, floors: Floats, out: R
                 ),
             )
             foot["grounded"] = ease(state[_CONTACTS + k])
-            foot["toes"] = min(max(foot["pitch"], 0.0), 1.0) * (1.0 - ease(y / 0.08))
+            foot["toes"] = min(max(foot["pitch"], 0.0), 1.0) * (1.0 - ease(y / 0.11))
 
 
 def _smoothed(values: Floats) -> Floats:

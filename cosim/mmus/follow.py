@@ -24,13 +24,14 @@ FASTEST = 5.0  # [m/s]
 _LEAD = record(
     root=3,  # where the body should be, and its heading
     velocity=2,
+    acceleration=2,
     goals=(6, 3),  # for each of a state's points, in the world; NaN for none
     errors=(6, 3),
     resting=int,
 )
-_LAG, _TURNING = 0.16, 0.25  # with which it follows a live head's place and heading [s]
-_ACCELERATION, _LEASH = 2.2, 0.15  # of steering [m/s²]; how far that may lead the body [m]
-_BEHIND = 0.03  # how far the root is behind the head [m]
+_LAG, _TURNING = 0.2, 0.25  # with which it follows a live head's place and heading [s]
+_ACCELERATION, _LEASH = 2.2, 0.25  # of steering [m/s²]; how far that may lead the body [m]
+_NECK = 0.3  # how far the head is above what the chest bends about [m]
 _STANDS, _STIRS = np.array([0.1, 0.1, 0.3]), np.array([0.25, 0.16, 0.6])  # [m/s, m, rad]
 
 
@@ -104,11 +105,17 @@ class Follow(Steered):
         else:
             self._trail(leads, places, turns)
         now = leads["root"].copy()
-        ahead = now + PREVIEW * np.pad(leads["velocity"], ((0, 0), (0, 1)))
+        coming = leads["velocity"] + 0.5 * PREVIEW * leads["acceleration"]
+        ahead = now + PREVIEW * np.pad(coming, ((0, 0), (0, 1)))
         if self._track:
             # A track is known in advance, so its sway can be taken out without any lag.
             now, ahead = (self._under(rows, times + later, now[:, 2]) for later in (0.0, PREVIEW))
             leads["root"][:, 2] = ahead[:, 2]
+        if places is not None:
+            # A body that leans has its root behind its head.
+            lean = _NECK * self._sizes[rows] * self._gaits["state"][rows, s.TRUNK.start + 3]
+            behind = np.column_stack([np.sin(now[:, 2]), np.cos(now[:, 2]), 0 * lean])
+            now, ahead = (own - lean[:, None] * behind for own in (now, ahead))
         turn = np.abs((ahead[:, 2] - roots[:, 2] + math.pi) % math.tau - math.pi)
         speed, gap = (np.hypot(*(own - now)[:, :2].T) for own in (ahead, roots))
         limits = np.where(leads["resting"][:, None], _STIRS, _STANDS)
@@ -162,17 +169,17 @@ class Follow(Steered):
         if turns.ndim > 1:
             way = rot.rotate(turns, rot.FORWARD).mean(axis=0)
         heading = np.where(np.hypot(*way[:, ::2].T) > 0.25, np.arctan2(*way[:, ::2].T), heading)
-        behind = _BEHIND * np.column_stack([np.sin(heading), np.cos(heading)])
-        return np.column_stack([places.mean(axis=0)[:, ::2] - behind, heading])
+        return np.column_stack([places.mean(axis=0)[:, ::2], heading])
 
     def _trail(self, leads: Records, places: Floats, turns: Floats | None) -> None:
-        """Follow a live head with a filter that lags by nothing at a steady speed."""
-        root, velocity = leads["root"], leads["velocity"]
-        ahead = np.column_stack([np.sin(root[:, 2]), np.cos(root[:, 2])])
+        """Follow a live head with a filter that lags by nothing as it steadily gains speed."""
+        root, velocity, acceleration = leads["root"], leads["velocity"], leads["acceleration"]
         root[:, :2] += velocity / s.RATE
-        error = places[:, ::2] - _BEHIND * ahead - root[:, :2]
-        root[:, :2] += error * 2 / (_LAG * s.RATE)
-        velocity += error / (_LAG**2 * s.RATE)
+        # A state is made half its time before it is due.
+        error = places[:, ::2] + 0.5 * velocity / s.RATE - root[:, :2]
+        root[:, :2] += error * 3 / (_LAG * s.RATE)
+        velocity += (acceleration + error * 3 / _LAG**2) / s.RATE
+        acceleration += error / (_LAG**3 * s.RATE)
         self._face(leads, None if turns is None else rot.heading(turns))
 
     def _steer(self, leads: Records, rows: Ints, roots: Floats) -> None:
@@ -183,6 +190,7 @@ class Follow(Steered):
         )
         change = _limited(asked, FASTEST) - leads["velocity"]
         leads["velocity"] += _limited(change, _ACCELERATION / s.RATE)
+        leads["acceleration"] = 0.0
         way = leads["root"][:, :2] + leads["velocity"] / s.RATE - roots[:, :2]
         # Told to stop, it does not go on to make up for what it has lagged.
         goes = np.hypot(*asked.T)[:, None] > 0

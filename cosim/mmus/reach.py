@@ -124,8 +124,8 @@ class Reach(Handwork):
             if self._drawn.size:
                 keys = self.context.keys(rows, state.instruction.id)
                 self._drawn[k, rows], drawn = shipped_reaches().draw(keys, far[:, 0])
-                # Its captures have no stooping and no turning of the hand, which take their time.
-                needed = np.maximum(drawn, 0.8 * needed)
+                # Its captures have no stooping, turning of the hand or touching, which take time.
+                needed = np.maximum(drawn, (0.8 if self._object < 0 else 1.15) * needed)
             spans = np.maximum(spans, needed)
         self._halt[rows] = np.inf
         self.begin(state, spans)

@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 
 import cosim
-from cosim.body.scalar import quat, vec
+from cosim.body.scalar import vec
 from cosim.errors import InputError, unknown
-from cosim.scene.shapes import Shape
-from cosim.scene.track import read_track
 from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.scenario import schema
 from dacs.scenario.avatar_reader import AvatarReader
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
+from dacs.scenario.object_reader import ObjectFiles, ObjectReader
 from dacs.scenario.plan_reader import PlanReader
 from dacs.scenario.scenario import Scenario
 from dacs.scenario.units import LENGTH
-
-_USUAL_SIZES = (0.001, 50.0)  # [m]
 
 
 def shipped_scenarios(studies: bool = False) -> dict[str, Path]:
@@ -59,27 +56,26 @@ class Loader:
     def __init__(self, path: Path) -> None:
         self._document, folder = Document(path), path.parent
         self._character = cache(lambda name, **how: cosim.Character.read(folder / name, **how))
-        self._track = cache(lambda name: read_track(folder / name))
+        self._files = ObjectFiles(folder)
 
     def load(self, overrides: Mapping[str, Any]) -> Scenario:
         """Return the scenario with some values changed."""
-        return _Builder(self._document.changed(overrides), self._character, self._track).scenario()
+        return _Builder(self._document.changed(overrides), self._character, self._files).scenario()
 
 
 class _Builder:
     def __init__(
-        self,
-        document: Document,
-        character: Callable[..., cosim.Character],
-        track: Callable[[str], cosim.Track],
+        self, document: Document, character: Callable[..., cosim.Character], files: ObjectFiles
     ) -> None:
-        self.document, self.track = document, track
+        self.document = document
         frame = schema.FrameEntry.read(document.data.get("frame"), document, ("frame",))
         self.frame = Frame(LENGTH.units[frame.length], frame.up)
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
         avatars = AvatarReader(document, self.frame, self.file.seed, character)
-        around = (self.each("avatars", avatars.read), self.each("scene", self.solid))
+        objects = ObjectReader(document, self.frame, files, self.file.duration)
+        people, parts = self.each("avatars", avatars.read), self.each("scene", objects.read)
+        around = (people, {name: own for part in parts.values() for name, own in part.items()})
         self.reader = PlanReader(document, self.file, self.resolved, *around, self.frame, character)
 
     def scenario(self) -> Scenario:
@@ -118,40 +114,6 @@ class _Builder:
         first, last = (places @ along).min(), (places @ along).max()
         slowness = entry.sweep / (last - first) if last - first > 1e-9 else 0.0
         return *(slowness * along).tolist(), float(-slowness * first)
-
-    def solid(self, entry: schema.ObjectEntry, place: Place) -> cosim.SceneObject:
-        frame, track = self.frame, None
-        if entry.track is not None:
-            with self.document.blame(*place, "track"):
-                track = frame.track(self.track(entry.track), entry.speed)
-        shape = self.shape(entry)
-        if not _USUAL_SIZES[0] <= (size := 2 * max(shape.half)) <= _USUAL_SIZES[1]:
-            self.document.warn(
-                place, f"an object of {size:g} m; is a unit or the frame's length missing?"
-            )
-        return cosim.SceneObject(
-            shape,
-            frame.point(entry.at),
-            quat(frame.turned(entry.rotation)),
-            entry.temperature,
-            entry.heat_from,
-            entry.heat_radius * frame.unit,
-            entry.heat_falloff * frame.unit,
-            track,
-            mass=entry.mass,
-            material=entry.material,
-            velocity=vec(frame.directions(entry.velocity)) if entry.velocity else None,
-            thrown_at=entry.thrown_at,
-        )
-
-    def shape(self, entry: schema.ObjectEntry) -> Shape:
-        unit = self.frame.unit
-        if entry.box:
-            return cosim.Box(*np.abs(self.frame.point(entry.box)).tolist())
-        if entry.sphere:
-            return cosim.Sphere(entry.sphere * unit)
-        radius, length = entry.capsule or entry.cylinder or []
-        return (cosim.Capsule if entry.capsule else cosim.Cylinder)(radius * unit, length * unit)
 
     def stimulus(self, entry: schema.StimulusEntry, place: Place) -> Touch:
         origin = entry.origin

@@ -21,7 +21,7 @@ from dacs.sensors.heat import COVERS, SOURCES
 
 VERSION = 1
 MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS = 10_000, 2_000, 2_000, 20
-SHAPES = ("box", "sphere", "capsule", "cylinder")
+SHAPES = ("box", "sphere", "capsule", "cylinder", "mesh")
 
 
 class FrameEntry(Entry):
@@ -85,6 +85,9 @@ class ObjectEntry(Entry):
     sphere: f.Size | None = None
     capsule: Annotated[list[f.Size], items(2, "radius, length")] | None = None
     cylinder: Annotated[list[f.Size], items(2, "radius, length")] | None = None
+    mesh: str | None = None
+    scale: Annotated[float, Field(gt=0)] = 1.0
+    tolerance: f.Size | None = None
     at: f.Point = [0.0, 0.0, 0.0]
     rotation: Annotated[list[f.Angle], items(3, "about x, y, z")] = [0.0, 0.0, 0.0]
     temperature: f.Temperature = AMBIENT
@@ -93,6 +96,7 @@ class ObjectEntry(Entry):
     heat_falloff: f.Distance = 0.0
     track: str | None = None
     speed: Annotated[float, Field(gt=0)] = 1.0
+    loop: bool = False
     mass: f.Mass | None = None
     material: Annotated[str, one_of("material", MATERIALS)] | None = None
     velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
@@ -102,6 +106,12 @@ class ObjectEntry(Entry):
     def _one_shape(self) -> Self:
         if sum(getattr(self, shape) is not None for shape in SHAPES) != 1:
             raise InputError(f"an object needs exactly one of: {', '.join(SHAPES)}")
+        if self.mesh is None and (self.scale != 1 or self.tolerance is not None):
+            raise PartError("scale" if self.scale != 1 else "tolerance", "only a mesh has this")
+        if self.mesh is not None and self.velocity is not None:
+            raise PartError("velocity", "a mesh cannot be thrown; give it a track")
+        if self.loop and self.track is None:
+            raise PartError("loop", "only a track can loop")
         return self
 
 

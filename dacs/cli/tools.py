@@ -1,4 +1,4 @@
-"""The commands that serve MMUs, measure the product and fit its models."""
+"""The commands that serve MMUs, describe scenarios, measure the product and fit its models."""
 
 import json
 import sys
@@ -43,6 +43,13 @@ def keys(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     make_keys(folder)
     print(f"Wrote {folder}. The server needs server.key_secret and client.key;")
     print("a client needs client.key_secret and server.key.")
+
+
+def schema() -> None:
+    """Print the JSON Schema of scenario files, for editors."""
+    from dacs.scenario.json_schema import scenario_schema
+
+    print(json.dumps(scenario_schema(), indent=1))
 
 
 @validate.command("cosim")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -10,6 +11,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
     PlainSerializer,
     ValidationError,
     ValidationInfo,
@@ -73,7 +76,27 @@ class Entry(BaseModel):
         return {} if data is None else data
 
 
-def one_of(kind: str, choices: Iterable[str]) -> AfterValidator:
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A validator, and the same in JSON Schema.
+
+    Attributes:
+        validator: What checks a value when a file is read.
+        schema: Keywords to add to the type's schema, or what makes a new schema of that.
+    """
+
+    validator: AfterValidator | BeforeValidator | WrapValidator
+    schema: dict[str, Any] | Callable[[dict[str, Any]], dict[str, Any]]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return self.validator.__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        plain = handler(core)
+        return self.schema(plain) if callable(self.schema) else plain | self.schema
+
+
+def one_of(kind: str, choices: Iterable[str]) -> Rule:
     """Allow only some names, and offer the nearest for any other."""
     known = tuple(choices)
 
@@ -82,10 +105,10 @@ def one_of(kind: str, choices: Iterable[str]) -> AfterValidator:
             raise InputError(unknown(kind, name, known))
         return name
 
-    return AfterValidator(check)
+    return Rule(AfterValidator(check), {"enum": list(known)})
 
 
-def items(count: int, meaning: str) -> BeforeValidator:
+def items(count: int, meaning: str) -> Rule:
     """Allow only a list of a length."""
 
     def check(value: Any) -> Any:
@@ -93,11 +116,12 @@ def items(count: int, meaning: str) -> BeforeValidator:
             raise InputError(f"expected a list of {count}: [{meaning}], got {value!r:.40}")
         return value
 
-    return BeforeValidator(check)
+    keywords = {"minItems": count, "maxItems": count, "description": f"[{meaning}]"}
+    return Rule(BeforeValidator(check), keywords)
 
 
-def _parsed(parse: Callable[[Any], Any]) -> BeforeValidator:
-    return BeforeValidator(lambda value: parse(value))
+def _parsed(quantity: units.Quantity, parse: Callable[[Any], float] | None = None) -> Rule:
+    return Rule(BeforeValidator(lambda value: (parse or quantity.parse)(value)), quantity.schema())
 
 
 def _length(value: Any, info: ValidationInfo) -> float:
@@ -125,7 +149,7 @@ def parse_temperature(value: Any, bare: float | None = 1.0) -> float:
     return temperature
 
 
-def _varying(number: Callable[[Any, ValidationInfo], float]) -> WrapValidator:
+def _varying(number: Callable[[Any, ValidationInfo], float]) -> Rule:
     """Allow a distribution in place of a value. It is kept as a map of plain numbers."""
 
     def check(value: Any, single: Any, info: ValidationInfo) -> Any:
@@ -141,7 +165,16 @@ def _varying(number: Callable[[Any, ValidationInfo], float]) -> WrapValidator:
         Distribution.read(value | plain, float)
         return plain
 
-    return WrapValidator(check)
+    def schema(single: dict[str, Any]) -> dict[str, Any]:
+        # A mean or a deviation is not bound as a value is.
+        value = {key: single[key] for key in ("type", "pattern") if key in single}
+        listed = {"type": "array", "items": value, "minItems": 1}
+        keys = {kind: listed | {"minItems": 2, "maxItems": 2} for kind in KINDS}
+        keys |= {"choice": listed, "min": value, "max": value}
+        drawn = {"type": "object", "properties": keys, "additionalProperties": False}
+        return {"anyOf": [single, drawn | {"oneOf": [{"required": [kind]} for kind in KINDS]}]}
+
+    return Rule(WrapValidator(check), schema)
 
 
 def _factor(value: Any, _: object = None) -> float:
@@ -171,28 +204,42 @@ def _id(name: str) -> str:
     return name
 
 
+_NUMBER_OR_TEXT = {"type": ["number", "string"]}
+_TEMPERAMENT = _NUMBER_OR_TEXT | {
+    "minimum": 0,
+    "maximum": 5,
+    "pattern": f"^({'|'.join(TEMPERAMENTS)})$",
+    "examples": list(TEMPERAMENTS),
+}
+_WHEN = _NUMBER_OR_TEXT | {"description": 'A time, or a condition such as "walk:end + 0.5"'}
+
 Id = Annotated[str, AfterValidator(_id)]
 Site = Annotated[str, one_of("site", SITES)]
-Length = Annotated[float, BeforeValidator(_length)]
+Length = Annotated[float, Rule(BeforeValidator(_length), units.LENGTH.schema())]
 Size = Annotated[Length, Field(gt=0)]
 Distance = Annotated[Length, Field(ge=0)]
 Point = Annotated[list[Length], items(3, "x, y, z")]
-Time = Annotated[float, _parsed(units.TIME.parse), Field(ge=0)]
-Duration = Annotated[float, _parsed(units.TIME.parse), Field(gt=0)]
-Speed = Annotated[float, _parsed(units.SPEED.parse)]
-Mass = Annotated[float, _parsed(units.MASS.parse), Field(gt=0)]
-Level = Annotated[float, _parsed(units.LEVEL.parse)]
-Rate = Annotated[float, _parsed(units.RATE.parse)]
-When = Annotated[float | str, _parsed(_when)]
-Force = Annotated[float, _parsed(parse_force)]
-Temperature = Annotated[float, _parsed(parse_temperature)]
+Time = Annotated[float, _parsed(units.TIME), Field(ge=0)]
+Duration = Annotated[float, _parsed(units.TIME), Field(gt=0)]
+Speed = Annotated[float, _parsed(units.SPEED)]
+Mass = Annotated[float, _parsed(units.MASS), Field(gt=0)]
+Level = Annotated[float, _parsed(units.LEVEL)]
+Rate = Annotated[float, _parsed(units.RATE)]
+When = Annotated[float | str, Rule(BeforeValidator(_when), lambda _: dict(_WHEN))]
+Force = Annotated[
+    float, Rule(BeforeValidator(lambda value: parse_force(value)), units.FORCE.schema(names=FORCES))
+]
+Temperature = Annotated[float, _parsed(units.TEMPERATURE, parse_temperature)]
 Angle = Annotated[
     float,
-    _parsed(lambda value: units.ANGLE.parse(value, bare=None)),
+    Rule(
+        BeforeValidator(lambda value: units.ANGLE.parse(value, bare=None)),
+        units.ANGLE.schema(bare=False),
+    ),
     PlainSerializer(lambda angle: f"{math.degrees(angle):.12g} deg"),
 ]
 AS_IT_IS = PlainSerializer(lambda value: value, return_type=Any)
 Statures = Annotated[Size, _varying(_length), AS_IT_IS]
 Times = Annotated[Time, _varying(lambda value, _: units.TIME.parse(value)), AS_IT_IS]
-Temperament = Annotated[Any, BeforeValidator(_temperament), _varying(_factor)]
+Temperament = Annotated[Any, Rule(BeforeValidator(_temperament), _TEMPERAMENT), _varying(_factor)]
 """Each of these three may be a distribution, which makes its value a map."""

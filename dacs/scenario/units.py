@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from cosim.errors import InputError, unknown
 
-_QUANTITY = re.compile(r"\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(\S*)\s*")
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_QUANTITY = re.compile(rf"\s*({_NUMBER})\s*(\S*)\s*")
 _LARGEST = 1e9
 
 
@@ -35,6 +38,18 @@ class Quantity:
         if unit not in self.units:
             raise InputError(unknown(f"{self.name} unit", unit, self.units))
         return (number - self.zeros.get(unit, 0.0)) * self.units[unit]
+
+    def schema(self, bare: bool = True, names: Collection[str] = ()) -> dict[str, Any]:
+        """Return the JSON Schema of such a value, or of one of some names."""
+        written = rf"{_NUMBER} *(?:{'|'.join(self.units)}){'?' * bare}"
+        in_words = f"{self.name.capitalize()} in {', '.join(self.units)}"
+        return {
+            "description": in_words + (f"; or {', '.join(names)}" if names else ""),
+            "type": ["number", "string"],
+            "pattern": f"^(?:{'|'.join([written, *names])})$",
+            # Zero is the same in all units.
+            **({} if bare else {"anyOf": [{"type": "string"}, {"const": 0}]}),
+        }
 
 
 def split(value: object, name: str) -> tuple[float, str]:

@@ -4,36 +4,15 @@ import re
 import runpy
 
 import pytest
-from helpers import ROOT
+from manual.pages import PAGES, blocks, documents
 
 import dacs
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(language):
-    return [
-        pytest.param(text, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, text in enumerate(
-            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-        )
-    ]
 
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_a_python_example_runs(code, tmp_path):
     (tmp_path / "example.py").write_text(code)
     runpy.run_path(str(tmp_path / "example.py"))
-
-
-def documents(studies):
-    """A study is told by the scenario that it names."""
-    return [
-        block
-        for block in blocks("yaml")
-        if bool(re.search(r"^scenario:", block.values[0], re.M)) == studies
-    ]
 
 
 @pytest.mark.parametrize("text", documents(studies=False))

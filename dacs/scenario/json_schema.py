@@ -1,0 +1,118 @@
+"""The scenario file as a JSON Schema, with which an editor completes and checks it.
+
+It knows keys, names, units and bounds. What needs other entries or files is left to the loader.
+"""
+
+from importlib.metadata import entry_points
+from typing import Any, TypeAlias
+
+from pydantic.json_schema import models_json_schema
+
+from dacs.anatomy.standard import SENSES
+from dacs.runtime.stimuli import ORIGINS
+from dacs.scenario.fields import Entry
+from dacs.scenario.motions.step import StepEntry
+from dacs.scenario.schema import SHAPES, VERSION, ScenarioFile
+from dacs.scenario.units import ANGLE
+
+Schema: TypeAlias = dict[str, Any]
+_HOME = "#/definitions/"
+_BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
+_TEXT, _NULL = {"type": "string"}, {"type": "null"}
+_NAME = _TEXT | {"pattern": "^[^0-9.+-]"}
+_DIRECTION = {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3}
+
+
+def scenario_schema() -> Schema:
+    """Return the schema, in draft 7. The motions and senses of installed plug-ins are in it."""
+    models: list[type[Entry]] = [ScenarioFile, *StepEntry.kinds.values()]
+    _, found = models_json_schema(
+        [(model, "validation") for model in models], ref_template=f"{_HOME}{{model}}"
+    )
+    entries = {name: _tidied(own) for name, own in found["$defs"].items()}
+    _add_short_forms(entries)
+    _add_choices(entries)
+    for entry in entries.values():
+        if not {"required", "anyOf"} & entry.keys():
+            entry["type"] = ["object", "null"]  # as in `worker:`, with nothing after it
+    file = entries.pop(ScenarioFile.__name__)
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "dacs scenario",
+        **file,
+        "description": f"A scenario of dacs, version {VERSION}.",
+        "definitions": entries,
+    }
+
+
+def _tidied(schema: Schema) -> Schema:
+    """Drop titles, which repeat the keys, and give the bounds of parsed values their keywords."""
+    tidy = {}
+    for keyword, value in schema.items():
+        if keyword == "properties":
+            value = {key: _tidied(own) for key, own in value.items()}
+        elif keyword == "anyOf":
+            value = [_tidied(own) for own in value]
+        elif keyword in ("items", "additionalProperties") and isinstance(value, dict):
+            value = _tidied(value)
+        if keyword != "title" and (keyword, value) != ("default", None):
+            tidy[_BOUNDS.get(keyword, keyword)] = value
+    return tidy
+
+
+def _add_short_forms(entries: dict[str, Schema]) -> None:
+    """Allow what validators take beside a key's own type: one item for a list, and the like."""
+    file, story, route, stimulus = (
+        entries[name]["properties"]
+        for name in ("ScenarioFile", "StoryEntry", "RouteEntry", "StimulusEntry")
+    )
+    motions = {do: entries[kind.__name__]["properties"] for do, kind in StepEntry.kinds.items()}
+    walk, act = motions["walk"], story["acts"]["additionalProperties"]
+    times = file["inputs"]["additionalProperties"]
+    for listed in (times, file["playerml"], route["from"], motions["swing"]["arcs"]):
+        _widen(listed, listed["items"])
+    _widen(walk["speed"], walk["speed"]["anyOf"][0]["items"])
+    _widen(route["to"], _TEXT, {"type": "array", "items": _TEXT})
+    for target in (walk["to"], *(motions[do]["target"] for do in ("reach", "gaze", "point"))):
+        _widen(target, _TEXT)
+    for key in ("facing", "heading"):
+        _widen(walk[key], ANGLE.schema(bare=False), _NAME)
+    stimulus["from"] = {"anyOf": [{"enum": [*ORIGINS]}, _DIRECTION, _NULL]}
+    sections = [file["stimuli"], file["plan"], file["inputs"], story["routes"], act]
+    for section in sections:
+        _widen(section["additionalProperties"], _NULL)  # which leaves that entry out
+    for section in (*sections, file["avatars"], file["scene"], story["acts"]):
+        section["type"] = ["object", "null"]
+
+
+def _add_choices(entries: dict[str, Schema]) -> None:
+    """Add what depends on another key, or on the plug-ins."""
+    file, step = entries["ScenarioFile"], entries["StepEntry"]
+    file["properties"]["version"] = {"const": VERSION}
+    needs = {
+        "ScenarioFile": ("avatars", "playerml"),
+        "ObjectEntry": SHAPES,
+        "StimulusEntry": ("heat", "hit", "sound"),
+    }
+    for name, keys in needs.items():
+        entries[name]["anyOf"] = [{"required": [key]} for key in keys]
+    senses = entries["AvatarEntry"]["properties"]["senses"]
+    senses["items"] = {"enum": [*SENSES, *_plugged("dacs.sensors")]}
+    kinds = dict(sorted(StepEntry.kinds.items()))
+    common = StepEntry.model_fields
+    step["properties"]["do"] = {"enum": [*kinds, *_plugged("dacs.mmus")]}
+    step["allOf"] = []
+    for do, kind in kinds.items():
+        is_kind = {"properties": {"do": {"const": do}}, "required": ["do"]}
+        step["allOf"].append({"if": is_kind, "then": {"$ref": f"{_HOME}{kind.__name__}"}})
+        # The step has said what these hold.
+        entries[kind.__name__]["properties"] |= dict.fromkeys(common, True)
+
+
+def _widen(schema: Schema, *others: Schema) -> None:
+    forms = {key: schema.pop(key) for key in [*schema] if key != "default"}
+    schema["anyOf"] = [*(forms["anyOf"] if [*forms] == ["anyOf"] else [forms]), *others]
+
+
+def _plugged(group: str) -> list[str]:
+    return sorted(entry_points(group=group).names)

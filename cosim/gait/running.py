@@ -195,5 +195,5 @@ def _show(gait: Record, locking: bool) -> None:
         if behind > 0.0:
             shown[2, pitch] = max(state[pitch], min(_HEEL_RISE * behind, 1.0))
         # A foot that is left far off lifts, and does not pull the hips down.
-        far = math.hypot(shown[2, first] - state[_HIPS], max(behind + 0.08, -behind - _FLAT))
+        far = math.hypot(shown[2, first] - state[_HIPS], max(behind + 0.11, -behind - _FLAT))
         shown[2, _CONTACTS + side] *= 1.0 - ease((far - _FAR) / _FADE)

@@ -1,7 +1,8 @@
 """Named objects, in one world or many."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.scalar import IDENTITY, Quat, Vec, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from cosim.scene.changes import TimedChange
 from cosim.scene.falling import advance_falls
 from cosim.scene.materials import MATERIALS
 from cosim.scene.shapes import FASTEST, SOLID, Shape, point_distance, segment_distance
@@ -39,6 +41,7 @@ class SceneObject:
         mass: [kg]; None for what nothing can move.
         material: One of MATERIALS. With one, its heat is conducted and radiated to the skin.
         velocity: With one, it is thrown at the time `thrown_at` [s], and flies [m/s].
+        changes: What happens to it later.
     """
 
     shape: Shape
@@ -54,6 +57,7 @@ class SceneObject:
     material: str | None = None
     velocity: Vec | None = None
     thrown_at: float = 0.0
+    changes: tuple[TimedChange, ...] = ()
 
     def __post_init__(self) -> None:
         reach = (self.heat_radius, self.heat_falloff)
@@ -68,6 +72,8 @@ class SceneObject:
             raise InputError(f"a throw needs under {FASTEST:g} m/s, and a time of 0 s or later")
         if self.velocity is not None and self.track is not None:
             raise InputError("an object has a track or a velocity, not both")
+        if self.track is not None and any(change.moves for change in self.changes):
+            raise InputError("an object on a track cannot be put elsewhere, or thrown")
 
     def describe(self, solids: Records) -> None:
         """Fill in its SOLID records."""
@@ -102,6 +108,8 @@ class Scene:
         self._tracks: list[tuple[Any, int, Track]] = [
             (slice(None), index, track) for index, track in enumerate(tracks) if track
         ]
+        self._changes = _in_order([(slice(None), self.objects)])
+        self._led: dict[int, Vec] = {}
         self.marks: dict[str, Callable[[], Floats]] = {}
         self.time, self.given = 0.0, self.solids["transform"].copy()
         self.advance(0.0)
@@ -120,6 +128,7 @@ class Scene:
                     key = index, wire.pack(list(vars(track).values()))
                     shared.setdefault(key, ([], index, track))[0].append(world)
         scene._tracks = [(np.array(own), index, track) for own, index, track in shared.values()]
+        scene._changes = _in_order((slice(k, k + 1), own) for k, own in enumerate(worlds))
         scene.given = scene.solids["transform"].copy()
         scene.advance(0.0)
         return scene
@@ -130,11 +139,24 @@ class Scene:
             raise InputError(unknown("object", name, self.objects))
         return self.solids[:, list(self.objects).index(name)]
 
+    def lead(self, name: str, place: Vec) -> None:
+        """Have the next `advance` move an object to a place [m], just as a track would."""
+        if name not in self.objects:
+            raise InputError(unknown("object", name, self.objects))
+        self._led[list(self.objects).index(name)] = place
+
     def advance(self, time: float) -> None:
-        """Move the objects that fall, fly or have tracks to where they are at a time [s]."""
+        """Make the changes that are due at a time [s], and move what falls, flies or is led."""
         since, self.time = self.time, time
+        if self._changes:
+            first, last = (bisect(self._changes, own + 1e-9, key=_when) for own in (since, time))
+            for change, rows, index in self._changes[first if time else 0 : last]:
+                change.apply(self.solids[rows, index])
         advance_falls(self.solids, since, time)
         places, free = self.solids["transform"], self.solids["off_track"][..., None] == 0
+        while self._led:
+            index, place = self._led.popitem()
+            places[free[:, index, 0], index, 4:] = place
         for worlds, index, track in self._tracks:
             moved = places[worlds, index].copy()
             track.apply(time, moved)
@@ -169,6 +191,23 @@ class Scene:
         reach = solids["heat_radius"] + solids["heat_falloff"] + margin
         near = self.gaps(points[:, None], worlds)[:, 0] < reach
         return np.asarray((near & self.is_hot(solids, time)).any(axis=1))
+
+
+def _in_order(
+    worlds: Iterable[tuple[slice, Mapping[str, SceneObject]]],
+) -> list[tuple[TimedChange, slice, int]]:
+    """Return every change with its worlds and its object, by time."""
+    found = [
+        (change, rows, index)
+        for rows, objects in worlds
+        for index, item in enumerate(objects.values())
+        for change in item.changes
+    ]
+    return sorted(found, key=_when)
+
+
+def _when(entry: tuple[TimedChange, slice, int]) -> float:
+    return entry[0].time
 
 
 @kernel

@@ -49,7 +49,9 @@ class Track:
         before = max(after - 1, 0)
         span = self.times[after] - self.times[before]
         share = min((time - self.times[before]) / span, 1.0) if span else 0.0
-        transform[..., 4:] = (1 - share) * self.positions[before] + share * self.positions[after]
+        start, end = self.positions[before], self.positions[after]
+        # Exact at a row and between equal rows, so that a recorded drag replays to the bit.
+        transform[..., 4:] = end if share == 1.0 else start + share * (end - start)
         if self.rotations is not None:
             first, second = quat(self.rotations[before]), quat(self.rotations[after])
             transform[..., :4] = slerp(first, second, share)

@@ -1,6 +1,7 @@
 """Reads a scenario file, and builds what it describes."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import cosim
 from cosim.body.scalar import vec
 from cosim.errors import InputError, unknown
+from cosim.scene.changes import TimedChange
 from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.scenario import schema
 from dacs.scenario.avatar_reader import AvatarReader
@@ -50,6 +52,17 @@ def find_file(source: str | Path, folder: Path = Path(), studies: bool = False) 
     return shipped[str(source)]
 
 
+def change_of(entry: schema.ChangeEntry, frame: Frame) -> TimedChange:
+    """Return what an entry of an object's `changes` means."""
+    return TimedChange(
+        entry.time,
+        temperature=entry.temperature,
+        material=entry.material,
+        at=None if entry.at is None else frame.point(entry.at),
+        velocity=None if entry.velocity is None else vec(frame.directions(entry.velocity)),
+    )
+
+
 class Loader:
     """Builds one file's scenario with any overrides. It reads that file, and its others, once."""
 
@@ -73,8 +86,8 @@ class _Builder:
         self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
         self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
         avatars = AvatarReader(document, self.frame, self.file.seed, character)
-        objects = ObjectReader(document, self.frame, files, self.file.duration)
-        people, parts = self.each("avatars", avatars.read), self.each("scene", objects.read)
+        self.objects = ObjectReader(document, self.frame, files, self.file.duration)
+        people, parts = self.each("avatars", avatars.read), self.each("scene", self.parts)
         around = (people, {name: own for part in parts.values() for name, own in part.items()})
         self.reader = PlanReader(document, self.file, self.resolved, *around, self.frame, character)
 
@@ -106,6 +119,14 @@ class _Builder:
             with self.document.blame(section, id):
                 built[id] = build(entry, (section, id))
         return built
+
+    def parts(self, entry: schema.ObjectEntry, place: Place) -> dict[str, cosim.SceneObject]:
+        parts = self.objects.read(entry, place)
+        if not entry.changes:
+            return parts
+        with self.document.blame(*place, "changes"):
+            changes = tuple(change_of(own, self.frame) for own in entry.changes)
+            return {id: replace(own, changes=changes) for id, own in parts.items()}
 
     def wave(self, entry: schema.StimulusEntry, place: Place) -> tuple[float, ...]:
         """Return what takes a stimulus from the first of its avatars to the last in its time."""

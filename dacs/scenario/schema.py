@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cosim.core.injuries import JOINTS
 from cosim.errors import InputError, unknown
+from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
 from cosim.scene.scene import AMBIENT
 from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES, SPEEDS
@@ -78,6 +79,16 @@ class AvatarEntry(Entry):
     injuries: dict[Annotated[str, one_of("joint", JOINTS)], InjuryEntry] = {}
 
 
+class ChangeEntry(Entry):
+    """New values for an object, from a time on."""
+
+    time: f.Time
+    temperature: f.Temperature | None = None
+    material: Annotated[str, one_of("material", [*MATERIALS, NO_MATERIAL])] | None = None
+    at: f.Point | None = None
+    velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
+
+
 class ObjectEntry(Entry):
     """A solid of one of SHAPES."""
 
@@ -101,6 +112,7 @@ class ObjectEntry(Entry):
     material: Annotated[str, one_of("material", MATERIALS)] | None = None
     velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
     thrown_at: f.Time = 0.0
+    changes: Annotated[list[ChangeEntry], Field(max_length=MAX_ENTRIES)] = []
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
@@ -110,6 +122,8 @@ class ObjectEntry(Entry):
             raise PartError("scale" if self.scale != 1 else "tolerance", "only a mesh has this")
         if self.mesh is not None and self.velocity is not None:
             raise PartError("velocity", "a mesh cannot be thrown; give it a track")
+        if self.mesh is not None and any(own.at or own.velocity for own in self.changes):
+            raise PartError("changes", "a mesh cannot be put elsewhere; give it a track")
         if self.loop and self.track is None:
             raise PartError("loop", "only a track can loop")
         return self

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dacs.cli import hints, studies, tools
+from dacs.cli import hints, lab, studies, tools
 
 app = typer.Typer(
     help="Reflexes for virtual humans.",
@@ -239,9 +239,11 @@ def inspect(
         report.print_inspection(found)
 
 
+app.command()(lab.view)
 app.command()(studies.sweep)
 app.command()(tools.serve)
 app.command()(tools.keys)
+app.command()(tools.schema)
 app.add_typer(tools.validate, name="validate")
 app.add_typer(tools.train, name="train")
 

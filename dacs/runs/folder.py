@@ -7,6 +7,7 @@ from cosim.arrays import Floats
 from cosim.errors import InputError, unknown
 from dacs.runs.arrays import crowd_arrays, trace_arrays, write_npz
 from dacs.runs.scenes import scene_files, write_scene
+from dacs.runs.view_file import VIEW, view_arrays
 from dacs.scenario.recording import Takes
 from dacs.scenario.result import Result, event_fields, json_text
 from dacs.scenario.scenario import Scenario
@@ -22,7 +23,7 @@ def file_names(scenario: Scenario, format: str) -> list[str]:
     motions = [_motion_file(id, avatar.count) for id, avatar in scenario.avatars.items()]
     if format != "bvh":
         motions = list(scene_files(scenario, format))
-    return [*motions, "events.jsonl", "trace.npz", "summary.json", "index.html"]
+    return [*motions, "events.jsonl", "trace.npz", VIEW, "summary.json", "index.html"]
 
 
 def write_folder(result: Result, folder: Path, format: str, failure: str | None = None) -> None:
@@ -40,7 +41,9 @@ def write_folder(result: Result, folder: Path, format: str, failure: str | None 
     events = "".join(f"{json_text(event_fields(event))}\n" for event in result.events)
     (folder / "events.jsonl").write_text(events, encoding="utf-8")
     write_npz(folder / "trace.npz", trace_arrays(result.takes))
-    summary = result.summary() | {"files": file_names(result.scenario, format), "failure": failure}
+    files = file_names(result.scenario, format)
+    write_npz(folder / VIEW, view_arrays(result, files))
+    summary = result.summary() | {"files": files, "failure": failure}
     (folder / "summary.json").write_text(f"{json_text(summary, 2)}\n", encoding="utf-8")
     (folder / "index.html").write_text(page(result), encoding="utf-8", errors="replace")
 

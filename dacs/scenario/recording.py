@@ -154,11 +154,14 @@ class Takes(Mapping[str, Take]):
         """Return the first frames of each."""
         return replace(self, frames=min(frames, self.frames))
 
+    def recorded(self, name: str, start: int, stop: int) -> Frame:
+        """Return some frames of one avatar as (F, ...) arrays."""
+        (reel, row), stop = self.places[name], min(stop, self.frames)
+        return {key: spool.read(start, stop, row)[0] for key, spool in reel.spools.items()}
+
     def window(self, name: str, start: int, stop: int) -> Take:
         """Return some frames of one avatar."""
-        (reel, row), stop = self.places[name], min(stop, self.frames)
-        own = {key: spool.read(start, stop, row)[0] for key, spool in reel.spools.items()}
-        columns = reel.columns
+        own, columns = self.recorded(name, start, stop), self.places[name][0].columns
         named = {k: dict(zip(names, own[k].T, strict=True)) for k, names in columns.names.items()}
         return Take(
             name,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.arrays import Floats, Ints, Record
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from dacs.scenario.result import Result
@@ -99,10 +99,15 @@ def _figure(take: Take, frames: Ints, reach: int) -> Figure:
 
 
 def colour_of(solid: Record, time: float) -> Colour:
-    """Return an object's colour at a time [s]: hot things glow."""
-    if solid["temperature"] <= _GLOW[0, 0] and not solid["heat_radius"] + solid["heat_falloff"]:
-        return _COLD
-    if time < solid["heat_from"]:
-        return _OFF
-    red, green, blue = (int(np.interp(solid["temperature"], _GLOW[:, 0], c)) for c in _GLOW.T[1:])
+    """Return an object's colour at a time [s]."""
+    red, green, blue = colours_of(solid, time).tolist()
     return red, green, blue
+
+
+def colours_of(solids: Records, times: float | Floats) -> NDArray[np.uint8]:
+    """Return the (..., 3) colours of SOLID records at times [s]: hot things glow."""
+    heat = solids["temperature"]
+    glow = np.stack([np.interp(heat, _GLOW[:, 0], own) for own in _GLOW.T[1:]], axis=-1)
+    cold = (heat <= _GLOW[0, 0]) & (solids["heat_radius"] + solids["heat_falloff"] == 0)
+    waiting = np.asarray(times < solids["heat_from"])
+    return np.select([cold[..., None], waiting[..., None]], [_COLD, _OFF], glow).astype(np.uint8)

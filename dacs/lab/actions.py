@@ -1,0 +1,63 @@
+"""What the user can do to an experiment, beyond dragging."""
+
+import numpy as np
+
+from cosim import Clip, Pose, Rig
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.scene.changes import NO_MATERIAL
+from dacs.lab.experiment import Experiment
+from dacs.lab.setup import beside, in_file
+from dacs.runs.throws import FLIGHT, Throw
+
+_STRIDE = 0.5  # over which a walker's speed is judged [s]
+
+
+def poke(experiment: Experiment, avatar: str, site: str, way: Floats, force: float) -> None:
+    """Hit a site with a force [N] that goes one way in the world."""
+    origin = in_file(experiment.setup.frame, -rot.unit(way), length=False)
+    experiment.stimulate({"hit": float(force), "avatar": avatar, "site": site, "from": origin})
+
+
+def bang(experiment: Experiment, level: float) -> None:
+    """Make a noise of a level [dB] at everyone's ear."""
+    experiment.stimulate({"sound": float(level)})
+
+
+def throw(experiment: Experiment, avatar: str, site: str, origin: str, speed: float) -> None:
+    """Throw the ball at a speed [m/s], at where a site will be if its avatar goes on as now."""
+    footage, frame, units = experiment.footage, experiment.frame, experiment.setup.frame
+    rig, pose = _body(experiment, avatar)
+    troupe, row = footage.find(avatar)
+    path = footage.span(f"{troupe.id}.motion", frame - round(_STRIDE * footage.rate), frame, row)
+    ends = rig.to_world(Pose(path[[0, -1]].astype(float))).positions[:, rig.joint("pelvis")]
+    pace = (ends[1] - ends[0]) * (1, 0, 1) * footage.rate / max(len(path) - 1, 1)
+    ball = Throw(site, speed, start=FLIGHT, origin=origin).ball(Clip(rig, pose, footage.rate))
+    at = in_file(units, np.add(ball.at, FLIGHT * pace))
+    velocity = in_file(units, np.array(ball.velocity), length=False)
+    experiment.change(experiment.setup.ball, {"at": at, "velocity": velocity})
+
+
+def fetch(experiment: Experiment, name: str, avatar: str) -> None:
+    """Put an object beside an avatar."""
+    rig, pose = _body(experiment, avatar)
+    world = rig.to_world(pose)
+    place = world.positions[0, rig.joint("pelvis")] * (1, 0, 1)
+    experiment.put(name, beside(place, rig.heading(world)[0], rig.stature[0]))
+
+
+def heat_of(experiment: Experiment, name: str, frame: int) -> tuple[float, str]:
+    """Return the temperature [°C] and the material that an object has in a frame."""
+    scenario = experiment.setup.scenario
+    given, changes = scenario.scene[name], experiment.journal.changes.get(name, {})
+    known = [(float(k), own.get("temperature"), own.get("material")) for k, own in changes.items()]
+    known += [(own.time * scenario.rate, own.temperature, own.material) for own in given.changes]
+    temperature, material = given.temperature, given.material or NO_MATERIAL
+    for since, degrees, other in sorted(known, key=lambda own: own[0]):
+        if since <= frame + 1e-6:
+            temperature, material = temperature if degrees is None else degrees, other or material
+    return temperature, material
+
+
+def _body(experiment: Experiment, avatar: str) -> tuple[Rig, Pose]:
+    return experiment.setup.scenario.character_of(avatar).rig, experiment.simulation.pose(avatar)

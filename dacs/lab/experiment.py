@@ -1,0 +1,181 @@
+"""A simulation that the user acts on, and that can go back to any frame."""
+
+from collections import deque
+from contextlib import suppress
+
+import numpy as np
+
+from cosim import CosimError, Event
+from cosim.arrays import Floats
+from cosim.body.scalar import vec
+from cosim.errors import InputError
+from dacs.lab.journal import Journal, Values
+from dacs.lab.setup import PARKED, Setup, in_file
+from dacs.runtime.stimuli import Hit, Sound, Touch
+from dacs.scenario.load import change_of
+from dacs.scenario.recording import Camera
+from dacs.scenario.result import event_fields
+from dacs.scenario.schema import ChangeEntry
+from dacs.scenario.simulation import Simulation
+from dacs.viewer.footage import Footage
+from dacs.viewer.gauges import Meter
+from dacs.viewer.meshes import solid_mesh
+from dacs.viewer.stage import colours_of
+from dacs.viewer.troupe import Troupe
+
+EASE, FASTEST = 0.06, 2.0
+"""A dragged object follows the pointer with this lag [s], at no more than this speed [m/s]."""
+# A checkpoint is made every so often [s]. Those of more avatars would make the lab stutter.
+_EVERY, _KEPT, _FEW = 5.0, 24, 8
+
+
+class Experiment:
+    """Steps a setup, and keeps its frames. Actions take effect in the next frame.
+
+    Attributes:
+        setup: What it began with.
+        journal: What the user has done.
+        footage: Its latest frames.
+        simulation: What makes them.
+        goals: By name, where objects are being dragged to [m].
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.journal, scenario = setup, Journal(), setup.scenario
+        self.goals: dict[str, Floats] = {}
+        self._leaps: dict[str, list[Floats]] = {}
+        self._checkpoints: deque[tuple[int, bytes]] = deque(maxlen=_KEPT)
+        self._begin()
+        batches = self.simulation.batches
+        self._meters = [
+            Meter(scenario.members[camera.columns.avatars[0]][0].nerves, camera.columns)
+            for camera in self._cameras
+        ]
+        troupes = [
+            Troupe.of(id, avatar, meter.gauges)
+            for id, avatar in scenario.avatars.items()
+            for batch, meter in zip(batches, self._meters, strict=True)
+            if id in batch.rows
+        ]
+        meshes = map(solid_mesh, self.simulation.scene.solids[0])
+        props = dict(zip(scenario.scene, meshes, strict=True))
+        self.footage = Footage(scenario.name, scenario.rate, troupes, props, scenario.frames)
+        self.step()
+
+    @property
+    def frame(self) -> int:
+        """The last frame made."""
+        return self.simulation.frame
+
+    def step(self) -> None:
+        """Make and keep the next frame."""
+        frame, scenario = self.frame + 1, self.setup.scenario
+        if frame >= scenario.frames:
+            raise InputError(f"the lab goes on for {scenario.duration:g} s; save, or start again")
+        self._follow(frame)
+        self._keep(self._make(frame))
+        if frame % max(round(_EVERY * scenario.rate), 1) == 0 and len(scenario.members) <= _FEW:
+            # Without any, going back begins from the start.
+            with suppress(CosimError):
+                self._checkpoints.append((frame, self.simulation.create_checkpoint()))
+
+    def go_back(self, frame: int) -> None:
+        """Make an earlier frame the last, and forget all that was done after it."""
+        self.journal.cut(frame)
+        self.goals, self._leaps = {}, {}
+        while self._checkpoints and self._checkpoints[-1][0] > frame:
+            self._checkpoints.pop()
+        if self._checkpoints and frame:
+            self.simulation.restore_checkpoint(self._checkpoints[-1][1])
+        else:
+            self.simulation.close()
+            self._begin()
+        # The footage may no longer hold frame 0, so that is made afresh.
+        self.footage.cut(frame or -1)
+        while self.frame < frame:
+            self._make(self.frame + 1) if frame else self.step()
+
+    def stimulate(self, entry: Values) -> None:
+        """Give a hit or a sound, as a scenario's `stimuli` would."""
+        touch, members = self._touch(entry, 0), self.setup.scenario.members
+        chosen = [members[touch.avatar]] if touch.avatar else members.values()
+        if not any(avatar.reflexes and avatar.feels(touch) for avatar, _ in chosen):
+            site = touch.site.replace("_", " ")
+            raise InputError(f"there is no {touch.sense} sensor on the {site} to feel that")
+        self.journal.stimulate(self.frame + 1, entry)
+
+    def change(self, name: str, entry: Values) -> None:
+        """Change an object, as an entry of its `changes` would."""
+        change_of(ChangeEntry.read({"time": 0} | entry, self.setup.document), self.setup.frame)
+        self.journal.change(self.frame + 1, name, entry)
+
+    def drag(self, name: str, goal: Floats) -> None:
+        """Have an object glide to a place [m]."""
+        self._check_movable(name)
+        self.goals[name] = goal
+
+    def put(self, name: str, place: Floats) -> None:
+        """Put an object at a place [m], without passing through anyone."""
+        self._check_movable(name)
+        self.goals.pop(name, None)
+        # Both leaps are too long to count as motion.
+        self._leaps[name] = [np.array(PARKED), place]
+
+    def close(self) -> None:
+        """End the simulation."""
+        self.simulation.close()
+
+    def _begin(self) -> None:
+        self.simulation = Simulation(self.setup.scenario)
+        self._cameras = [Camera(batch) for batch in self.simulation.batches]
+
+    def _check_movable(self, name: str) -> None:
+        if name not in self.setup.movable or self.simulation.scene[name]["off_track"][0]:
+            raise InputError(f"{name} is moved by the scenario, so it cannot be dragged")
+
+    def _follow(self, frame: int) -> None:
+        """Write down where the dragged objects are in the next frame."""
+        dt, units = 1 / self.setup.scenario.rate, self.setup.frame
+        for name, goal in list(self.goals.items()):
+            solid = self.simulation.scene[name][0]
+            way = goal - solid["transform"][4:]
+            left = float(np.linalg.norm(way))
+            step = min(left * -np.expm1(-dt / EASE) + 3e-4, FASTEST * dt)
+            if step >= left or solid["off_track"]:
+                del self.goals[name]
+            place = solid["transform"][4:] + way * min(step / max(left, 1e-9), 1.0)
+            self.journal.places[name][frame] = in_file(units, place)
+        for name, leaps in self._leaps.items():
+            if leaps:
+                self.journal.places[name][frame] = in_file(units, leaps.pop(0))
+
+    def _make(self, frame: int) -> list[Event]:
+        scene, units, journal = self.simulation.scene, self.setup.frame, self.journal
+        for name, changes in journal.changes.items():
+            if frame in changes:
+                entry = {"time": frame / self.setup.scenario.rate} | changes[frame]
+                change_of(ChangeEntry.read(entry, self.setup.document), units).apply(scene[name])
+        for name, places in journal.places.items():
+            if frame in places:
+                scene.lead(name, units.point(places[frame]))
+        touches = [self._touch(entry, frame) for entry in journal.stimuli.get(frame, ())]
+        return self.simulation.step(stimuli=touches)
+
+    def _touch(self, entry: Values, frame: int) -> Touch:
+        start = frame / self.setup.scenario.rate
+        if "sound" in entry:
+            return Sound(entry["sound"], start=start)
+        origin = vec(self.setup.frame.directions(entry["from"]))
+        return Hit(entry["site"], entry["hit"], start=start, origin=origin, avatar=entry["avatar"])
+
+    def _keep(self, events: list[Event]) -> None:
+        solids = self.simulation.scene.solids[0]
+        kept = {"poses": solids["transform"], "colours": colours_of(solids, self.simulation.time)}
+        each = zip(self.simulation.batches, self._cameras, self._meters, strict=True)
+        for batch, camera, meter in each:
+            readings = meter.read(frame := camera.frame(), batch.cosim.context.rig)
+            for id in self.setup.scenario.avatars.keys() & batch.rows:
+                rows = slice(batch.rows[id][0], batch.rows[id][-1] + 1)
+                kept[f"{id}.motion"], kept[f"{id}.readings"] = frame["motion"][rows], readings[rows]
+        self.footage.append(kept)
+        self.footage.note(self.frame, map(event_fields, events))

@@ -1,0 +1,126 @@
+"""A troupe in the 3D view: a few in their skins, or many as instances of rigid parts."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import viser
+from numpy.typing import NDArray
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.rig import SITES
+from dacs.signals import grade
+from dacs.viewer.bodies import add_piece
+from dacs.viewer.figure import Colour
+from dacs.viewer.gauges import Readings
+from dacs.viewer.meshes import Mesh, join, rounded
+from dacs.viewer.stage import ZONE_COLOURS
+from dacs.viewer.troupe import Capsules, Troupe
+
+Zones = NDArray[np.int8]
+_HALO = 0.055  # how far a glow stands out from the skin, on a body of size 1 [m]
+
+
+def zones_of(troupe: Troupe, readings: Readings) -> Zones:
+    """Return (A, N) the highest zone at each of SITES in (F, A, width) readings."""
+    felt = troupe.gauges.split(readings).felt.max(axis=0)
+    found = np.zeros((len(felt), len(SITES)), np.int8)
+    sites = np.array([site for *_, site in troupe.gauges.sensors], dtype=int)
+    np.maximum.at(found.T, sites, grade(felt).T)
+    return found
+
+
+class Skinned:
+    """Each avatar has meshes of its own, with a band or a stud at each sensed site."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
+        self._bodies = []
+        for row, size in enumerate(troupe.sizes):
+            for number, piece in enumerate(troupe.pieces):
+                own = replace(piece, mesh=Mesh(size * piece.mesh.vertices, piece.mesh.faces))
+                self._bodies.append((row, own, add_piece(scene, f"{name}/{row}-{number}", own)))
+
+    def show(self, moves: Floats, zones: Zones) -> None:
+        """Give the joints (A, J, 7) moves."""
+        for row, piece, body in self._bodies:
+            zone = zones[row, SITES.index(piece.site)] if piece.site else None
+            body.show(
+                moves[row, piece.joints], piece.colour if zone is None else ZONE_COLOURS[zone]
+            )
+
+
+class Instanced:
+    """All avatars share one mesh for each joint and colour, so messages do not grow in number."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
+        count = len(troupe.names)
+        still = np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3))
+        self._parts = [
+            (
+                joint,
+                scene.add_batched_meshes_simple(
+                    f"{name}/{number}",
+                    *mesh,
+                    *still,
+                    batched_scales=troupe.sizes,
+                    batched_colors=colour,
+                    side="double",
+                    receive_shadow=False,
+                ),
+            )
+            for number, ((joint, colour), mesh) in enumerate(_rigid_parts(troupe).items())
+        ]
+
+    def show(self, moves: Floats, zones: Zones) -> None:
+        """Give the joints (A, J, 7) moves. The zones are left to the glow."""
+        for joint, handle in self._parts:
+            handle.batched_wxyzs = moves[:, joint, :4].astype(np.float32)
+            handle.batched_positions = moves[:, joint, 4:].astype(np.float32)
+
+
+class Glow:
+    """A translucent halo around each site that is in the yellow or the red zone."""
+
+    def __init__(self, scene: viser.SceneApi, name: str) -> None:
+        self._handle = scene.add_batched_meshes_simple(
+            name,
+            *rounded([(0, 1, 1, 0), (1e-3, 1, 1, 0)]),
+            rot.IDENTITY[None],
+            np.zeros((1, 3)),
+            batched_scales=np.zeros((1, 3)),
+            batched_colors=np.zeros((1, 3), np.uint8),
+            opacity=0.5,
+            lod="off",
+            cast_shadow=False,
+            receive_shadow=False,
+            visible=False,
+        )
+
+    def show(self, skin: Capsules, zones: Zones, sizes: Floats) -> None:
+        """Light up a troupe's skin by its (A, N) zones."""
+        handle, lit = self._handle, zones > 0
+        if handle.visible != bool(lit.any()):
+            handle.visible = not handle.visible
+        if handle.visible:
+            ends, widths = skin.ends[lit], (skin.radii + _HALO * sizes[:, None])[lit]
+            bones = ends[:, 0] - ends[:, 1] + 1e-9 * rot.UP
+            lengths = 0.5 * np.linalg.norm(bones, axis=1)
+            handle.batched_wxyzs, handle.batched_positions = rot.arc(rot.UP, bones), ends.mean(1)
+            scales = np.column_stack([widths, np.hypot(widths, lengths), widths])
+            handle.batched_scales = scales.astype(np.float32)
+            handle.batched_colors = np.array(ZONE_COLOURS, np.uint8)[zones[lit]]
+
+
+def _rigid_parts(troupe: Troupe) -> dict[tuple[int, Colour], Mesh]:
+    """Cut the figure up by joint. A triangle goes with each joint that leads one of its corners."""
+    parts: dict[tuple[int, Colour], list[Mesh]] = defaultdict(list)
+    for piece in (own for own in troupe.pieces if own.site is None):
+        leaders = piece.weights.argmax(axis=1)[piece.mesh.faces]
+        for place in np.unique(leaders):
+            used, faces = np.unique(
+                piece.mesh.faces[(leaders == place).any(axis=1)], return_inverse=True
+            )
+            mesh = Mesh(piece.mesh.vertices[used], faces.reshape(-1, 3))
+            parts[piece.joints[place], piece.colour].append(mesh)
+    return {key: join(*meshes) for key, meshes in parts.items()}

@@ -1,0 +1,7 @@
+# What `dacs view` opens by default: a person with the whole nervous system holds out a hand.
+version: 1
+duration: 1 s
+avatars:
+  person: {stature: 172 cm}
+plan:
+  offer: {do: hold, hand: left, at: [0.27, 1.03, 0.33]}

@@ -1,0 +1,135 @@
+"""The tree, the plots and the events of one avatar, as HTML in which all names are text."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+
+from dacs.signals import RED, ZONES, grade
+from dacs.viewer.footage import Footage
+from dacs.viewer.gauges import Gauges, Parts, Readings
+from dacs.viewer.stage import ZONE_COLOURS
+
+WINDOW = 4.0
+"""How far back the plots and the tree's memory reach [s]."""
+MOST_LINES, MOST_EVENTS, _POINTS = 3, 6, 200
+_SHOWN = ("site", "object", "zone", "force", "degree", "message")
+
+
+class Node(NamedTuple):
+    """An entity in the drawing of the tree.
+
+    Attributes:
+        depth: Its column.
+        row: Its place from the top, between those of its children.
+        above: The place of its parent in the list, or -1.
+        zone: The highest of its own sensors and all below it, now.
+        gate: "open", "opened" within the window, or "shut".
+    """
+
+    name: str
+    depth: int
+    row: float
+    above: int
+    leaf: bool
+    zone: str
+    gate: str
+
+
+class Plot(NamedTuple):
+    """Lines by name, each as SVG points from 0 to 100 on both axes, and the value at the top."""
+
+    title: str
+    lines: dict[str, str]
+    top: float
+    red: float | None
+
+
+def fragment(macro: str, *values: object) -> str:
+    """Return the HTML of one of the template's macros. It escapes all that it is given."""
+    return str(getattr(_macros(), macro)(*values))
+
+
+@cache
+def _macros() -> Any:
+    text = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    return jinja2.Template(text, autoescape=True, trim_blocks=True, lstrip_blocks=True).module
+
+
+def readout(footage: Footage, avatar: str, frame: int) -> str:
+    """Show what an avatar felt and did up to a frame."""
+    (troupe, row), frames = footage.find(avatar), max(round(WINDOW * footage.rate), 1)
+    readings = footage.span(f"{troupe.id}.readings", frame - frames, frame, row)
+    gauges, events = troupe.gauges, footage.events.get(avatar, [])
+    parts, last = gauges.split(readings), bisect_right(events, frame, key=lambda own: own[0])
+    sensors = [name.replace(".", ": ") for name, *_ in gauges.sensors]
+    plots = [
+        _plot("Sensors", sensors, parts.felt, frames, 1.25 * RED, RED),
+        _plot("Muscles", gauges.drivers, parts.driven, frames, 1.0),
+        _plot("Off the planned path, cm", ["furthest site"], 100 * parts.away, frames, 10.0),
+    ]
+    latest = [_in_words(event) for _, event in events[max(last - MOST_EVENTS, 0) : last]]
+    colours = dict(zip(ZONES, ZONE_COLOURS, strict=True))
+    return fragment("readout", avatar, tree(gauges, parts), plots, latest[::-1], colours, WINDOW)
+
+
+def tree(gauges: Gauges, parts: Parts) -> list[Node]:
+    """Lay the entities out, as they are in the last of some frames."""
+    parents = [above for _, above in gauges.entities]
+    below: list[list[int]] = [[] for _ in parents]
+    zones, depths, rows = np.zeros(len(parents), int), [0] * len(parents), [0.0] * len(parents)
+    for (_, entity, _), zone in zip(gauges.sensors, grade(parts.felt[-1]), strict=True):
+        zones[entity] = max(zones[entity], zone)
+    for k, above in enumerate(parents[1:], start=1):
+        below[above].append(k)
+        depths[k] = depths[above] + 1
+
+    def place(k: int, free: float) -> float:
+        for child in below[k]:
+            free = place(child, free)
+        rows[k] = (rows[below[k][0]] + rows[below[k][-1]]) / 2 if below[k] else free
+        zones[k] = zones[[k, *below[k]]].max()
+        return free + (0.35 if below[k] else 1.0)
+
+    if parents:
+        place(0, 0.0)
+    gates = np.select([parts.passed[-1] > 0, parts.passed.any(0)], ["open", "opened"], "shut")
+    return [
+        Node(name, depths[k], rows[k], above, not below[k], ZONES[zones[k]], str(gates[k]))
+        for k, (name, above) in enumerate(gauges.entities)
+    ]
+
+
+def _plot(
+    title: str,
+    names: Sequence[str],
+    values: Readings,
+    frames: int,
+    least: float,
+    red: float | None = None,
+) -> Plot:
+    """Draw the few of (F, N) lines that rise highest, so that they end at the right."""
+    peaks = values.max(axis=0)
+    chosen = sorted(k for k in np.argsort(-peaks)[:MOST_LINES] if peaks[k] > 1e-3)
+    top = least * 2 ** np.ceil(np.log2(max(peaks.max(initial=0.0) / least, 1.0)))
+    # Each point is the most of its frames, so that no spike is lost.
+    starts = np.arange(0, len(values), max(frames // _POINTS, 1))
+    xs = 100 * (1 - (starts[-1] - starts) / frames)
+    ys = 100 * (1 - np.maximum.reduceat(values[:, chosen], starts) / top)
+    lines = {
+        names[k]: " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs.tolist(), own, strict=True))
+        for k, own in zip(chosen, ys.T.tolist(), strict=True)
+    }
+    return Plot(title, lines, float(top), None if red is None else 100 * (1 - red / top))
+
+
+def _in_words(event: dict[str, Any]) -> tuple[float, str, str]:
+    details = [f"{event[key]}{' N' * (key == 'force')}" for key in _SHOWN if key in event]
+    if isinstance(event.get("value"), float):
+        details.append(f"{event['value']:.3g} {event.get('unit', '')}")
+    kind = event.get("sense") if event["type"] == "stimulus" else None
+    return event["time"], kind or f"{event['source']}: {event['type']}", ", ".join(details)

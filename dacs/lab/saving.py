@@ -1,0 +1,104 @@
+"""Writes a journal as a scenario that replays it."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from cosim.errors import InputError
+from dacs.lab.journal import Journal
+from dacs.lab.setup import Setup, free_id
+from dacs.runs.tables import write_csv
+
+_PATHS = ("body", "track", "mesh", "file", "weights", "head", "keys", "playerml")
+"""The keys that name files."""
+
+
+def save(setup: Setup, journal: Journal, last: int, parent: Path) -> Path:
+    """Write the frames up to `last` into a new folder of `parent`, and return the YAML file."""
+    name, rate = setup.scenario.name, setup.scenario.rate
+    try:
+        folder = _new_folder(parent, f"{name}-saved")
+        try:
+            data = _rebased(setup.document.data, setup.document.path.parent, folder)
+            data["duration"] = max(last / rate, setup.duration)
+            _add_actions(data, setup, journal, last)
+            for id, places in journal.places.items():
+                if places:
+                    rows = _track(setup.scenario.resolved["scene"][id]["at"], places, rate)
+                    write_csv(folder / f"{id}.csv", ("time", "x", "y", "z"), rows)
+                    data["scene"][id]["track"] = f"{id}.csv"
+                    data["scene"][id].pop("speed", None)
+            _write_yaml(folder / f"{name}.yaml", data)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+    except OSError as error:
+        raise InputError(f"cannot write there: {error.strerror}", parent) from error
+    return folder / f"{name}.yaml"
+
+
+def _new_folder(parent: Path, stem: str) -> Path:
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := parent / f"{stem}-{number:03}").mkdir()
+            break
+    return folder
+
+
+def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
+    """Copy a file's values, with paths that lead from its new folder to the same files."""
+    if isinstance(value, dict):
+        # A served MMU's parameters are not ours to read.
+        return {k: v if k == "parameters" else _rebased(v, old, new, k) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_rebased(own, old, new, key) for own in value]
+    if key not in _PATHS or not isinstance(value, str) or not (path := old / value).exists():
+        return value
+    if key == "body" and not path.suffix:
+        return value
+    # The file itself may be a link, with its rig file beside it.
+    return os.path.relpath(path.parent.resolve() / path.name, new.resolve())
+
+
+def _add_actions(data: dict[str, Any], setup: Setup, journal: Journal, last: int) -> None:
+    rate, stimuli = setup.scenario.rate, data.get("stimuli") or {}
+    for frame, entries in sorted(journal.stimuli.items()):
+        for entry in entries if frame <= last else ():
+            id = free_id("poke" if "hit" in entry else "bang", stimuli)
+            data["stimuli"] = stimuli = stimuli | {id: entry | {"start": frame / rate}}
+    for id, changes in journal.changes.items():
+        own = [{"time": k / rate} | entry for k, entry in sorted(changes.items()) if k <= last]
+        if own:
+            # The lab makes its changes before the frame begins, and so before the file's.
+            data["scene"][id]["changes"] = own + (data["scene"][id].get("changes") or [])
+    if "changes" not in data["scene"][setup.ball]:
+        del data["scene"][setup.ball]
+
+
+def _track(
+    start: list[float], places: Mapping[int, list[float]], rate: float
+) -> Iterator[tuple[float, ...]]:
+    """Yield a row for each frame in which it moved, and for the frame before that."""
+    written, place = -1, start
+    for frame in sorted(places):
+        if frame - 1 > written:
+            yield (frame - 1) / rate, *place
+        written, place = frame, places[frame]
+        yield frame / rate, *place
+
+
+def _write_yaml(path: Path, data: dict[str, Any]) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 200, False
+    with path.open("x", encoding="utf-8") as file:
+        file.write("# Saved from the lab. `dacs run` replays it.\n")
+        # By way of JSON, no list is there twice, which YAML would write as an alias.
+        yaml.dump(json.loads(json.dumps(data)), file)

@@ -91,15 +91,18 @@ def react(
     ],
     heat: Annotated[
         list[str] | None,
-        Option(metavar="SITE:120C@1.0s", help="A brief hot touch. 42f is a frame, counted from 0."),
+        Option(
+            metavar="SITE:120C@1.0s",
+            help="A brief hot touch. SITE may be a bone, and 42f is a frame, counted from 0.",
+        ),
     ] = None,
     hit: Annotated[
         list[str] | None,
         Option(
             metavar="SITE:300N@1.0s[:FROM]",
-            help="A blow; also light, medium or heavy, or a list of them for glTF. "
-            "FROM is front (the default), back, left, "
-            "right, above, below or world:x,y,z.",
+            help="A blow. FROM is front (the default), back, left, right, above, below or "
+            "world:x,y,z. A force or a heat may be light, medium or heavy, and lists such as "
+            "light,heavy and left,right give a version for each.",
         ),
     ] = None,
     sound: Annotated[
@@ -143,11 +146,10 @@ def react(
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
     from dacs.cli import report
-    from dacs.cli.stimuli import parse_latency, parse_stimuli, split_strengths
+    from dacs.cli.stimuli import parse_latency, parse_variants
     from dacs.runs.export import check_target
     from dacs.runs.onto import onto as moved_onto
-    from dacs.runs.react import react as react_to
-    from dacs.runs.react import react_each
+    from dacs.runs.react import file_for, files_of, react_each
     from dacs.viewer.film import check_film, write_film
     from dacs.viewer.words import tell
 
@@ -158,11 +160,8 @@ def react(
     if onto:
         check_target(out, onto, clip)
         character = moved_onto(character, onto)
-    given = {"--heat": heat or [], "--throw": throw or [], "--sound": sound or []}
-    variants = {
-        name: parse_stimuli(given | {"--hit": hits}, character, loop)
-        for name, hits in split_strengths(hit or []).items()
-    }
+    given = {"--heat": heat, "--throw": throw, "--sound": sound, "--hit": hit}
+    variants = parse_variants({key: own or [] for key, own in given.items()}, character, loop)
     options: dict[str, Any] = {
         "loop": loop,
         "extend": extend,
@@ -175,15 +174,11 @@ def react(
         "root_motion": root_motion,
         "markers": markers,
     }
-    if "" in variants:
-        results = {"": react_to(character, variants[""], out, **options)}
-    else:
-        results = react_each(character, variants, out, **options)
-    for name, result in results.items():
+    for name, result in react_each(character, variants, out, **options).items():
         print(*[f"{name}:"] * bool(name), *tell(result), sep="\n")
-    print(f"Wrote {out}")
-    if film:
-        write_film(result, film)
+        if film:
+            write_film(result, file_for(film, name))
+    print("Wrote", ", ".join(map(str, files_of(out, variants))))
 
 
 @app.command()

@@ -1,13 +1,17 @@
 """Stimuli as they are written on the command line."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 from cosim import Character
+from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import Vec, vec
-from cosim.errors import InputError
-from dacs.runs.react import check_time
+from cosim.errors import InputError, unknown
+from dacs.runs.bake import check_time
 from dacs.runs.throws import Throw
 from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.runtime.wiring import Latency
@@ -15,69 +19,124 @@ from dacs.scenario.fields import parse_force, parse_temperature
 from dacs.scenario.frame import Frame
 from dacs.scenario.units import LEVEL, SPEED, TIME, Quantity, split
 
+HEATS = {"light": 50.0, "medium": 70.0, "heavy": 120.0}
+"""Named temperatures [°C]: a flick of the wrist, a folding arm, and a red withdrawal."""
+
+
+def _temperature(text: str, bare: float | None) -> float:
+    if text.isalpha() and text not in HEATS:
+        raise InputError(f"give a finite temperature such as 120C, or {', '.join(HEATS)}")
+    return HEATS[text] if text in HEATS else parse_temperature(text, bare)
+
+
 _KINDS: dict[str, tuple[type[Touch], Callable[..., float], str]] = {
-    "--heat": (Heat, parse_temperature, "right_hand:120C@1.0s"),
+    "--heat": (Heat, _temperature, "right_hand:120C@1.0s"),
     "--hit": (Hit, parse_force, "left_forearm:300N@42f:left"),
     "--throw": (Throw, SPEED.parse, "head:8m/s@1.5s:front"),
     "--sound": (Sound, LEVEL.parse, "110dB@2s"),
 }
 
 
-def parse_stimuli(
+class _Written(NamedTuple):
+    """One option's text in its parts. Strengths and directions may be lists."""
+
+    option: str
+    text: str
+    site: str
+    strengths: list[str]
+    time: str
+    directions: list[str]
+
+
+def parse_variants(
     options: Mapping[str, Sequence[str]], character: Character, loop: int
-) -> list[Touch]:
-    """Read the values of --heat, --hit, --throw and --sound for a clip."""
-    times = Quantity("time", {"s": 1.0, "f": 1 / character.bvh.fps} | TIME.units)
-    stimuli: list[Touch] = []
-    for option, texts in options.items():
-        kind, parse, example = _KINDS[option]
-        for text in texts:
-            try:
-                site, value, time, origin = _parts(
-                    f"head:{text}" if kind is Sound else text, example
-                )
-                start = times.parse(time, bare=None)
-                check_time(start, character, loop)
-                touch = kind(site=site, value=parse(value, None), start=start)
-                stimuli.append(
-                    replace(touch, origin=_origin(origin, character)) if origin else touch
-                )
-            except InputError as error:
-                raise InputError(f"{option} {text[:80]}: {error}") from error
-    return stimuli
+) -> dict[str, list[Touch]]:
+    """Read the values of --heat, --hit, --throw and --sound for a clip.
 
-
-def split_strengths(hits: Sequence[str]) -> dict[str, list[str]]:
-    """Return the values of --hit for each strength in SITE:light,heavy@T; one list if none has."""
-    variants = {"": [*hits]}
-    for index, text in enumerate(hits):
-        what, at, when = text.partition("@")
-        site, _, values = what.partition(":")
-        # A comma between digits may be a decimal mark, which the force's own message explains.
-        if re.search(r"[^\d\s]\s*,", values):
-            if "" not in variants:
-                raise InputError(f"--hit {text[:80]}: only one hit may list several strengths")
-            own = {value.strip(): f"{site}:{value}{at}{when}" for value in values.split(",")}
-            variants = {k: [*hits[:index], hit, *hits[index + 1 :]] for k, hit in own.items()}
-    return variants
+    Each listed strength with each listed direction is a variant, named like "heavy_left". The
+    lists of several stimuli go in step. Without any list, the only variant's name is "".
+    """
+    written = [_read(option, text) for option, texts in options.items() for text in texts]
+    strengths, directions = (_names(written, part) for part in ("strengths", "directions"))
+    return {
+        "_".join(filter(None, (strength, direction))): [
+            _touch(own, k, m, character, loop) for own in written
+        ]
+        for (k, strength), (m, direction) in product(enumerate(strengths), enumerate(directions))
+    }
 
 
 def parse_latency(text: str) -> Latency:
     """Read a factor on every delay, or the one time that takes their place."""
-    try:
+    with _blaming("--latency", text):
         number, unit = split(text, "latency")
         return Latency(0.0, TIME.parse(text)) if unit else Latency(number)
+
+
+@contextmanager
+def _blaming(option: str, text: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"--latency {text[:80]}: {error}") from error
+        raise InputError(f"{option} {text[:80]}: {error}") from error
 
 
-def _parts(text: str, example: str) -> tuple[str, str, str, str]:
-    what, _, when = text.partition("@")
-    site, _, value = what.partition(":")
-    time, _, origin = when.partition(":")
-    if not (site and value and time):
-        raise InputError(f"give {'a site, ' * (':' in example)}a value and a time, as in {example}")
-    return site.strip(), value.strip(), time, origin.strip()
+def _read(option: str, text: str) -> _Written:
+    kind, _, example = _KINDS[option]
+    what, _, when = (f"head:{text}" if kind is Sound else text).partition("@")
+    site, _, value = what.rpartition(":")  # a bone's name may have a colon too
+    time, _, origin = (part.strip() for part in when.partition(":"))
+    with _blaming(option, text):
+        if not (site and value and time):
+            needs = f"{'a site, ' * (kind is not Sound)}a value and a time"
+            raise InputError(f"give {needs}, as in {example}")
+    directions = [origin] if origin.startswith("world:") else _listed(origin)
+    return _Written(option, text, site.strip(), _listed(value), time, directions)
+
+
+def _listed(text: str) -> list[str]:
+    # A comma after a digit may be a decimal mark, which the value's own message explains.
+    return re.split(r"(?<=[^\d\s])\s*,\s*", text.strip())
+
+
+def _names(written: Sequence[_Written], part: str) -> list[str]:
+    """Return the entries of the first list of strengths or of directions, or one empty name."""
+    names = [""]
+    for own in (own for own in written if len(getattr(own, part)) > 1):
+        listed: list[str] = getattr(own, part)
+        names = names if len(names) > 1 else listed
+        with _blaming(own.option, own.text):
+            if len(listed) != len(names):
+                raise InputError(f"it lists {len(listed)} {part}, and another lists {len(names)}")
+            if not all(listed) or len(set(names)) < len(names):
+                raise InputError(f"one of its {part} is empty, or comes twice")
+    return names
+
+
+def _touch(own: _Written, strength: int, direction: int, character: Character, loop: int) -> Touch:
+    kind, parse, _ = _KINDS[own.option]
+    value = own.strengths[strength % len(own.strengths)]
+    origin = own.directions[direction % len(own.directions)]
+    times = Quantity("time", {"s": 1.0, "f": 1 / character.bvh.fps} | TIME.units)
+    with _blaming(own.option, own.text):
+        check_time(start := times.parse(own.time, bare=None), character, loop)
+        touch = kind(site=_site(own.site, character.rig), value=parse(value, None), start=start)
+        return replace(touch, origin=_origin(origin, character)) if origin else touch
+
+
+def _site(name: str, rig: Rig) -> str:
+    """Return a site, or the one on a bone. A bone without any has that of the next above it."""
+    if name in SITES:
+        return name
+    bones = {own.rpartition(":")[2]: joint for joint, own in enumerate(rig.skeleton.names)}
+    bones |= {own: joint for joint, own in enumerate(rig.skeleton.names)}
+    if name not in bones:
+        raise InputError(unknown("site or bone", name, [*bones, *SITES]))
+    # Without clavicles the chest's joint carries the shoulders too, and the chest comes later.
+    sites = dict(zip(rig.sites["segment"]["joint"][0].tolist(), SITES, strict=True))
+    sites |= {rig.joint(f"{side}_wrist"): f"{side}_hand" for side in ("left", "right")}
+    above = reversed(rig.skeleton.lineage(bones[name]))
+    return next((sites[joint] for joint in above if joint in sites), "pelvis")
 
 
 def _origin(text: str, character: Character) -> str | Vec:

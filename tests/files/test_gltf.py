@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import DATA, data, program, require, scenario, shell
+from scipy.spatial.transform import Rotation
 
 import cosim
 import dacs
@@ -268,9 +269,27 @@ def test_a_bvh_clip_becomes_a_mannequin_with_an_animation_for_each_strength(comm
     assert max(size[:9].max() for size in sizes) < 1e-4
     assert sizes[0].max() < sizes[1].max() < sizes[2].max()
     assert "light, medium, heavy" in command("react", "out.glb", "-o", "again.glb").err
-    assert (
-        "need a glTF" in command("react", clip, "--hit", "chest:light,heavy@1s", "-o", "a.bvh").err
+
+
+def test_an_additive_animation_from_the_rest_pose_on_the_clip_gives_the_reaction(command):
+    (path,) = data("gltf/CesiumMan.glb")
+    for name, more in (("whole.glb", []), ("offsets.glb", ["--additive"])):
+        assert command("react", path, "--hit", "chest:heavy@0.5s", "-o", name, *more).status == 0
+    assert faults("offsets.glb") <= faults(path)
+    times, joints = np.arange(48) / 24, read_source(path).document.joints
+    nodes = GltfFile(Path("offsets.glb")).document.nodes
+    base, whole, offsets = (
+        sample(GltfFile(Path(own)), -1, times) for own in (path, "whole.glb", "offsets.glb")
     )
+    largest = 0.0
+    for node in joints:
+        rest = Rotation.from_quat(nodes[node].rotation or (0, 0, 0, 1))
+        first, last, own = (Rotation.from_quat(t[node, "rotation"]) for t in (base, whole, offsets))
+        assert (last.inv() * first * rest.inv() * own).magnitude().max() < 1e-3
+        first, last, own = (tracks[node, "translation"] for tracks in (base, whole, offsets))
+        np.testing.assert_allclose(first + own - (nodes[node].translation or 0), last, atol=1e-4)
+        largest = max(largest, np.abs(last - first).max())
+    assert largest > 0.03
 
 
 def test_convert_changes_the_frame_rate(command, clip):

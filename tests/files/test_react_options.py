@@ -7,6 +7,7 @@ from helpers import data
 import cosim
 import dacs
 from cosim.body import rotations as rot
+from dacs.cli.stimuli import parse_variants
 
 
 @pytest.fixture(scope="module")
@@ -116,3 +117,33 @@ def test_markers_are_listed_by_the_outputs_frames(command, clip, tmp_path):
     assert header == "frame,time,type,source,site"
     assert first.startswith("30,1.0")
     assert first.endswith("stimulus,withdrawal,left_hand")
+
+
+def test_lists_give_a_file_for_each_strength_and_direction(command, walk, tmp_path):
+    stimuli = ["--hit", "chest:light,heavy@1s:left,right", "--heat", "left_hand:light,heavy@4s"]
+    outcome = command("react", walk, *stimuli, "-o", "a.bvh", "--markers", "a.csv")
+    names = ["a_light_left", "a_light_right", "a_heavy_left", "a_heavy_right"]
+    assert f"Wrote {', '.join(f'{name}.bvh' for name in names)}" in outcome.out
+    assert {path.stem for path in tmp_path.glob("*.csv")} == set(names)
+    sideways = [(places(f"{n}.bvh", "head") - places(walk, "head"))[65, 0] for n in names]
+    assert sideways[2] < sideways[0] < -0.01 < 0.01 < sideways[1] < sideways[3]
+    wrist = [size(places(f"{n}.bvh", "left_wrist") - places(walk, "left_wrist")) for n in names]
+    assert wrist[2][200:].max() > 2 * wrist[0][200:].max() > 0.02
+
+
+@pytest.mark.parametrize(
+    ("file", "bone", "site"),
+    [
+        ("gltf/Soldier.glb", "mixamorig:LeftShoulder", "left_shoulder"),
+        ("gltf/Soldier.glb", "LeftArm", "left_upper_arm"),
+        ("gltf/Soldier.glb", "RightHandIndex2", "right_hand"),
+        ("gltf/Soldier.glb", "Neck", "chest"),
+        ("cmu/**/35_01.bvh", "LeftHand", "left_hand"),
+        ("cmu/**/35_01.bvh", "RightToeBase", "right_foot"),
+        ("bvh-dialects/unreal_mannequin.bvh", "calf_l", "left_shin"),
+    ],
+)
+def test_a_bone_stands_for_the_site_on_it(file, bone, site):
+    character = cosim.Character.read(*data(file), rest=True)
+    ((touch,),) = parse_variants({"--hit": [f"{bone}:heavy@0f"]}, character, 1).values()
+    assert touch.site == site

@@ -7,13 +7,20 @@ from cosim.arrays import Floats
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 LEFT, UP, FORWARD = np.eye(3)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
+
+def cross(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Return the cross products of (..., 3) vectors, with less overhead than NumPy's."""
+    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
     """Return the rotation `b` followed by `a`."""
     aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
     w = aw * bw - np.sum(av * bv, axis=-1, keepdims=True)
-    return np.concatenate([w, aw * bv + bw * av + np.cross(av, bv)], axis=-1)
+    return np.concatenate([w, aw * bv + bw * av + cross(av, bv)], axis=-1)
 
 
 def inverse(q: Floats) -> Floats:
@@ -24,8 +31,8 @@ def inverse(q: Floats) -> Floats:
 def rotate(q: Floats, v: ArrayLike) -> Floats:
     """Turn (..., 3) vectors."""
     v = np.asarray(v, dtype=float)
-    twice = 2.0 * np.cross(q[..., 1:], v)
-    return np.asarray(v + q[..., :1] * twice + np.cross(q[..., 1:], twice))
+    twice = 2.0 * cross(q[..., 1:], v)
+    return np.asarray(v + q[..., :1] * twice + cross(q[..., 1:], twice))
 
 
 def unit(v: ArrayLike) -> Floats:
@@ -58,9 +65,9 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 def arc(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return the least rotation from directions `a` to `b`; half a turn where opposed."""
     a, b = np.broadcast_arrays(unit(a), unit(b))
-    normal = np.cross(a, b)
+    normal = cross(a, b)
     sine = np.linalg.norm(normal, axis=-1)
-    any_normal = np.cross(a, np.eye(3)[np.argmin(np.abs(a), axis=-1)])
+    any_normal = cross(a, np.eye(3)[np.argmin(np.abs(a), axis=-1)])
     axis = unit(np.where(sine[..., None] > 1e-9, normal, any_normal))
     return about(axis, np.arctan2(sine, np.sum(a * b, axis=-1)))
 

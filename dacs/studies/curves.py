@@ -1,7 +1,7 @@
 """Response curves: each measure against one parameter."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib
@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cosim.arrays import Floats, Ints
-from dacs.studies.outcomes import MEASURES
+from dacs.studies.outcomes import Measure
 from dacs.studies.statistics import Rows, by_variant, column, estimate
 
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "svg.fonttype": "none",
     "svg.hashsalt": "dacs",
@@ -24,27 +24,30 @@ _STYLE: dict[Any, Any] = {
 _COLUMNS, _MOST_BINS, _MOST_NAMES = 3, 24, 12
 
 
-def curves_svg(rows: Rows, path: str, unit: str, measures: Sequence[str]) -> str:
+def curves_svg(rows: Rows, path: str, unit: str, measures: Mapping[str, Measure]) -> str:
     """Draw the mean and its interval for each variant, by bins or by the values that are listed."""
     values = [row[path] for row in rows]
     bins, places, names = _bins(values, len(rows) // len(by_variant(rows)))
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         lines = -(-len(measures) // _COLUMNS)
         figure = Figure((9.6, 2.5 * lines + 0.3), layout="constrained")
-        for number, measure in enumerate(measures, start=1):
-            axes, (title, own_unit) = figure.add_subplot(lines, _COLUMNS, number), MEASURES[measure]
-            _draw(axes, rows, measure, bins, places, bool(names))
-            axes.set_title(f"{title}, {own_unit}" if own_unit else title, loc="left", weight="bold")
+        for number, (key, measure) in enumerate(measures.items(), start=1):
+            axes = figure.add_subplot(lines, _COLUMNS, number)
+            _draw(axes, rows, key, measure.unit == "share", bins, places, bool(names))
+            title = f"{measure.title}, {measure.unit}" if measure.unit else measure.title
+            axes.set_title(title, loc="left", weight="bold")
             axes.set_xlabel(f"{path}, {unit}" if unit else path)
             if names:
                 axes.set_xticks(places, names, rotation=30, ha="right")
         if len(handles := axes.get_legend_handles_labels()[0]) > 1:
             figure.legend(handles=handles, loc="outside upper right", ncols=6, frameon=False)
-        figure.savefig(
-            text := io.StringIO(),
-            format="svg",
-            metadata={"Date": None, "Creator": None, "Type": None, "Format": None},
-        )
+        return svg_of(figure)
+
+
+def svg_of(figure: Figure) -> str:
+    """Return a figure as an element of a page. Call it within STYLE."""
+    metadata = dict.fromkeys(("Date", "Creator", "Type", "Format"))
+    figure.savefig(text := io.StringIO(), format="svg", metadata=metadata)
     return "<svg" + text.getvalue().partition("<svg")[2]
 
 
@@ -65,8 +68,10 @@ def _bins(values: list[Any], each: int) -> tuple[Ints, Floats, list[str]]:
     return bins, np.bincount(bins, numbers) / np.bincount(bins), []
 
 
-def _draw(axes: Axes, rows: Rows, measure: str, bins: Ints, places: Floats, named: bool) -> None:
-    variants, is_share = by_variant(rows), MEASURES[measure].unit == "share"
+def _draw(
+    axes: Axes, rows: Rows, measure: str, is_share: bool, bins: Ints, places: Floats, named: bool
+) -> None:
+    variants = by_variant(rows)
     for number, (name, own) in enumerate(variants.items()):
         values, theirs = column(own, measure), bins[number * len(own) :][: len(own)]
         found = [estimate(values[theirs == k], is_share)[:3] for k in range(len(places))]

@@ -13,12 +13,12 @@ from cosim.files import replacing
 from dacs.runs.destination import make_folder
 from dacs.scenario.result import json_text
 from dacs.studies.dataset import Dataset
-from dacs.studies.outcomes import OUTCOMES
+from dacs.studies.outcomes import OF_THE_FIRST
 from dacs.studies.study import Study
 from dacs.studies.worker import Outcome
 
 FORMAT = 1
-_RESULTS = ("summary.json", "trials.csv", "report.html", "manifest.json")
+_RESULTS = ("summary.json", "trials.csv", "contacts.csv", "report.html", "manifest.json")
 _BATCH = 250  # trials
 
 
@@ -82,6 +82,7 @@ class Ledger:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a row of the table for each trial."""
+        columns = [*self._study.measures, *OF_THE_FIRST]
         for batch, indices in enumerate(self.batches):
             for index, (measures, error) in zip(indices, self._read(batch), strict=True):
                 trial = self._study.design.trial(index)
@@ -89,7 +90,12 @@ class Ledger:
                 row |= {"seed": trial.seed} | trial.values
                 row |= {"negative": int(trial.faintness is not None)} if self.dataset else {}
                 row |= {"status": "failed" if error else "ok", "error": error}
-                yield row | {name: measures.get(name) for name in OUTCOMES}
+                yield row | {name: measures.get(name) for name in columns}
+
+    def details(self) -> Iterator[dict[str, Any] | None]:
+        """Yield for each trial what was measured beside its row, if anything."""
+        for batch in range(len(self.batches)):
+            yield from (measures.get("details") for measures, _ in self._read(batch))
 
     def clear(self) -> None:
         """Remove what only an unfinished study needs."""

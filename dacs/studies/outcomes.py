@@ -11,6 +11,11 @@ class Measure(NamedTuple):
     title: str
     unit: str
 
+    @property
+    def heading(self) -> str:
+        """The title with the unit."""
+        return self.title if self.unit in ("", "share") else f"{self.title}, {self.unit}"
+
 
 MEASURES = {
     "reacted": Measure("Reacted", "share"),
@@ -26,19 +31,18 @@ MEASURES = {
     "steps": Measure("Catching steps", ""),
     "balance_lost": Measure("Lost balance", "share"),
 }
-_OF_THE_FIRST = ("family", "site", "zone", "stimulus_time", "onset", "latency", "recovery_time")
-OUTCOMES = tuple(dict.fromkeys([*MEASURES, *_OF_THE_FIRST]))
-"""The columns. Times and names are those of the first reaction, and empty without one."""
+OF_THE_FIRST = ("family", "site", "zone", "stimulus_time", "onset", "latency", "recovery_time")
+"""The columns that describe the first reaction, and are empty without one."""
 
 
 def outcomes_of(result: Result) -> dict[str, Any]:
-    """Return a value for each of OUTCOMES. Speed and travel are the most of any reaction."""
+    """Return a value for each column. Speed and travel are the most of any reaction."""
     reactions = result.reactions
 
     def of(type: str, key: str = "") -> list[float]:
         return [event.details.get(key, 0.0) for event in result.events if event.type == type]
 
-    return {key: getattr(reactions[0], key) if reactions else None for key in _OF_THE_FIRST} | {
+    return {key: getattr(reactions[0], key) if reactions else None for key in OF_THE_FIRST} | {
         "reacted": int(bool(reactions)),
         "peak_speed": max((own.peak_speed for own in reactions), default=0.0),
         "travel": max((own.travel for own in reactions), default=0.0),

@@ -2,50 +2,75 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import numpy as np
 
 from dacs.studies.curves import curves_svg
-from dacs.studies.outcomes import MEASURES
-from dacs.studies.statistics import Rows, by_variant, column, differences, estimate
+from dacs.studies.statistics import Rows, by_sample, by_variant, column, differences, estimate
 from dacs.studies.study import Study
 
 MOST_CURVES, MOST_MEASURES = 12, 6
 
 
-def report(study: Study, rows: Rows) -> str:
-    """Return the content of `report.html`."""
-    file, variants = study.design.file, by_variant(rows)
-    values = {name: column(rows, name) for name in MEASURES}
-    seen = [name for name, own in values.items() if np.nan_to_num(own).any() or name == "reacted"]
+def report(
+    study: Study,
+    rows: Rows,
+    template: str = "report.html",
+    always: Iterable[str] = ("reacted",),
+    **more: Any,
+) -> str:
+    """Return the content of `report.html`.
+
+    Args:
+        study: The study.
+        rows: Its table.
+        template: The page, which may extend the plain one.
+        always: The measures that are shown even if they are zero in every trial.
+        more: What else that page needs.
+    """
+    file, measures = study.design.file, study.measures
+    values = {name: column(rows, name) for name in measures}
+    seen = [name for name, own in values.items() if np.nan_to_num(own).any() or name in always]
     varied = [name for name in seen if len(np.unique(values[name][~np.isnan(values[name])])) > 1]
-    paths = [*file.grid, *file.vary]
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    page: str = jinja2.Template(template, autoescape=True).render(
+    plotted, paths = (
+        {name: measures[name] for name in varied[:MOST_MEASURES]},
+        [*file.grid, *file.vary],
+    )
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
+    return pages.get_template(template).render(
         study=study,
         file=file,
         count=len(rows),
-        measures={name: MEASURES[name] for name in seen},
+        measures={name: measures[name] for name in seen},
         means={
-            name: {key: estimate(column(own, key), MEASURES[key].unit == "share") for key in seen}
-            for name, own in variants.items()
+            name: {
+                key: estimate(by_sample(own, column(own, key)), measures[key].unit == "share")
+                for key in seen
+            }
+            for name, own in by_variant(rows).items()
         },
-        differences=[own for own in differences(rows) if own.measure in seen],
+        differences=differences(rows, seen),
         curves={
-            path: curves_svg(rows, path, study.design.units.get(path, ""), varied[:MOST_MEASURES])
+            path: curves_svg(rows, path, study.design.units.get(path, ""), plotted)
             for path in paths[: MOST_CURVES * bool(varied)]
         },
         unplotted=paths[MOST_CURVES:],
         failures=Counter(row["error"] for row in rows if row["error"]),
         shown=_shown,
+        **more,
     )
-    return page
 
 
-def _shown(value: float, unit: str, signed: bool = False) -> str:
+def _shown(value: float, unit: str = "", signed: bool = False, digits: int = 4) -> str:
     if math.isnan(value):
         return "–"
     sign = "+" * signed * bool(value)
-    return f"{100 * value:{sign}.1f}%" if unit == "share" else f"{value:{sign}.4g}"
+    if unit == "share":
+        return f"{100 * value:{sign}.1f}%"
+    return f"{float(f'{value:.{digits}g}'):{sign}g}"

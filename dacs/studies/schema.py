@@ -21,6 +21,15 @@ class DatasetEntry(Entry):
     clips: Annotated[int, Field(ge=1, le=1000)] = 64
 
 
+class WorkplaceEntry(Entry):
+    """Has the variants compared as layouts of a workplace. `contact_area` is in cm²."""
+
+    limits: str | None = None
+    keep_clear: list[Id] | None = None
+    flinch: Annotated[Duration, Field(le=10)] = 1.0
+    contact_area: Annotated[float, Field(gt=0, le=1000)] | None = None
+
+
 class StudyFile(Entry):
     """The whole file. The keys of `set`, of a variant, of `grid` and of `vary` are paths."""
 
@@ -35,6 +44,7 @@ class StudyFile(Entry):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     vary: Annotated[dict[str, Any], Field(max_length=100)] = {}
     dataset: DatasetEntry | None = None
+    workplace: WorkplaceEntry | None = None
 
     @model_validator(mode="before")
     @classmethod

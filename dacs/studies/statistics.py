@@ -1,14 +1,13 @@
 """Means of a study's table, with 95% confidence intervals."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from cosim.arrays import Floats
-from dacs.studies.outcomes import MEASURES
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 _QUANTILE = 0.975
@@ -63,24 +62,21 @@ def by_variant(rows: Rows) -> dict[str, list[Mapping[str, Any]]]:
     return found
 
 
-def differences(rows: Rows) -> list[Difference]:
-    """Compare each variant with the first, trial by trial.
+def by_sample(rows: Rows, values: Floats) -> Floats:
+    """Return the mean of each sample's values. The cells of a grid are not independent."""
+    given = ~np.isnan(values)
+    samples = column(rows, "sample").astype(int)[given]
+    counts, sums = np.bincount(samples), np.bincount(samples, values[given])
+    return np.asarray(sums[counts > 0] / counts[counts > 0])
 
-    The cells of a grid share their samples, so each sample's differences count as one.
-    """
+
+def differences(rows: Rows, measures: Iterable[str]) -> list[Difference]:
+    """Compare each variant with the first, trial by trial."""
     (first, base), *others = by_variant(rows).items()
-    found, samples = [], column(base, "sample").astype(int)
+    found = []
     for name, own in others:
-        for measure in MEASURES:
-            gaps = column(own, measure) - column(base, measure)
-            if (paired := ~np.isnan(gaps)).any():
-                counts, sums = (
-                    np.bincount(samples[paired]),
-                    np.bincount(samples[paired], gaps[paired]),
-                )
-                found.append(
-                    Difference(
-                        name, first, measure, *estimate(sums[counts > 0] / counts[counts > 0])
-                    )
-                )
+        for measure in measures:
+            gaps = by_sample(base, column(own, measure) - column(base, measure))
+            if len(gaps):
+                found.append(Difference(name, first, measure, *estimate(gaps)))
     return found

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +20,8 @@ from dacs.scenario.document import Document
 from dacs.scenario.load import Loader, find_file
 from dacs.scenario.scenario import Scenario
 from dacs.studies.design import Design, Trial
+from dacs.studies.outcomes import MEASURES, Measure
+from dacs.studies.workplace import limits, survey
 
 _NEVER = 1e9  # [s]
 
@@ -35,15 +37,14 @@ class Study:
         name: The file's.
         design: Its trials.
         base: The scenario of its first variant, with middling values.
+        layouts: The same for every variant, by name.
+        workplace: What its `workplace` section asks for, if it has one.
     """
 
     def __init__(self, source: str | Path, overrides: Mapping[str, Any] | None = None) -> None:
         document = Document(find_file(source, studies=True)).changed(overrides or {})
-        self.name, self.design, self._files = (
-            document.path.stem,
-            Design(document),
-            dict[str, bytes](),
-        )
+        self.name, self.design = document.path.stem, Design(document)
+        self._files: dict[str, bytes] = {}
         with document.blame("scenario"):
             self._path = find_file(self.design.file.scenario, document.path.parent).resolve()
         built = []
@@ -51,13 +52,19 @@ class Study:
             for place, changes in self.design.probes():
                 with document.blame(*place):
                     built.append(self._loader.load(changes))
-        self.base = built[0]
+            self.workplace = _workplace(document, self.design, built)
+        self.base, self.layouts = built[0], dict(zip(self.design.variants, built, strict=False))
 
     def __len__(self) -> int:
         return len(self.design)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: own for key, own in vars(self).items() if key != "_loader"}
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """The numbers that each trial gives, by their columns."""
+        return (survey.MEASURES if self.workplace else {}) | MEASURES
 
     @property
     def fingerprint(self) -> str:
@@ -84,6 +91,19 @@ class Study:
     @cached_property
     def _loader(self) -> Loader:
         return Loader(self._path)
+
+
+def _workplace(
+    document: Document, design: Design, scenarios: Sequence[Scenario]
+) -> survey.Workplace | None:
+    if (entry := design.file.workplace) is None:
+        return None
+    with document.blame("workplace", "limits"):
+        path = document.path.parent / entry.limits if entry.limits else limits.SHIPPED
+        workplace = survey.Workplace(entry, limits.read_limits(path))
+    with document.blame("workplace", "keep_clear"):
+        workplace.check(scenarios)
+    return workplace
 
 
 def twin_of(scenario: Scenario) -> Scenario:

@@ -14,7 +14,6 @@ from dacs.runtime.crew import Crew
 from dacs.runtime.roster import Recovery
 from dacs.scenario.result import json_text
 from dacs.studies.ledger import FORMAT, Ledger
-from dacs.studies.outcomes import MEASURES
 from dacs.studies.pool import outcomes_from
 from dacs.studies.statistics import differences
 from dacs.studies.study import Study
@@ -98,7 +97,9 @@ def _keep(
 
 
 def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, Any]) -> None:
-    from dacs.studies.report import report  # slow to import
+    # Both are slow to import.
+    from dacs.studies.report import report
+    from dacs.studies.workplace.report import write_workplace
 
     folder, rows = found.folder, found.rows
     with replacing(folder / "trials.csv") as draft:
@@ -106,7 +107,10 @@ def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, A
             [json_text(v) if isinstance(v, list | dict) else v for v in r.values()] for r in rows
         )
         write_csv(draft, rows[0], cells)
-    ledger.write(folder / "report.html", report(study, rows))
+    if study.workplace:
+        write_workplace(study, study.workplace, ledger, rows)
+    else:
+        ledger.write(folder / "report.html", report(study, rows))
     about = {"study": study.design.file.model_dump(mode="json"), "fingerprint": study.fingerprint}
     if ledger.dataset:
         shards = [ledger.shard(batch).name for batch in range(len(ledger.batches))]
@@ -114,8 +118,8 @@ def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, A
         ledger.write(folder / "manifest.json", json_text(manifest | about, 2))
     summary = {"format": FORMAT, **about, "trials": len(rows), "resumed": found.resumed, **running}
     summary["failed"] = [row["trial"] for row in rows if row["error"]]
-    summary["units"] = study.design.units | {name: own.unit for name, own in MEASURES.items()}
-    summary["differences"] = [own._asdict() for own in differences(rows)]
+    summary["units"] = study.design.units | {k: own.unit for k, own in study.measures.items()}
+    summary["differences"] = [own._asdict() for own in differences(rows, study.measures)]
     summary["recoveries"] = [asdict(own) for own in found.recoveries]
     ledger.write(folder / "summary.json", json_text(summary, 2))
     ledger.clear()

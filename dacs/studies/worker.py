@@ -13,6 +13,7 @@ from dacs.studies.outcomes import outcomes_of
 from dacs.studies.study import Study, twin_of
 
 _MOST_FRAMES = 110_000  # of all trials in one batch, which is in memory
+_FREE_OBJECTS = 16  # a frame with this many objects takes about twice the memory
 _PERSONAL = ("stature", "at", "facing", "start")
 
 
@@ -43,7 +44,8 @@ class Worker:
                 groups.setdefault(_kind_of(scenario) or str(index), {})[index] = scenario
         for group in groups.values():
             trials = list(group.items())
-            size = max(_MOST_FRAMES // trials[0][1].frames, 1)
+            like = trials[0][1]
+            size = max(_MOST_FRAMES // (like.frames * (1 + len(like.scene) // _FREE_OBJECTS)), 1)
             for first in range(0, len(trials), size):
                 found.update(self._together(trials[first : first + size]))
         return found
@@ -67,8 +69,10 @@ class Worker:
         clips: list[Clip | None] = [None] * len(results)
         if self._dataset:
             clips = [*map(self._dataset.clip, results, _played([*map(twin_of, scenarios)]))]
+        workplace = self._study.workplace
         return [
-            Outcome(outcomes_of(own), "", clip) for own, clip in zip(results, clips, strict=True)
+            Outcome(outcomes_of(own) | (workplace.survey(own) if workplace else {}), "", clip)
+            for own, clip in zip(results, clips, strict=True)
         ]
 
 

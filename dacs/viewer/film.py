@@ -66,7 +66,7 @@ def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -
         centre = stage.focus[index].copy()
         if stage.props:
             centre += 0.1 * stage.stature * stage.ahead
-        meshes = _meshes(stage, index) + _floor(centre, stage.floor)
+        meshes = meshes_of(stage, index) + _floor(centre, stage.floor)
         # Drawn at twice the size, to smooth the edges.
         large = draw(meshes, centre, stage.toward, 1.14 * stage.height, (2 * size[0], 2 * size[1]))
         pictures.append(Image.fromarray(large).reduce(2))
@@ -90,7 +90,8 @@ def _caption(picture: Image.Image, texts: list[str], font: Any) -> None:
     )
 
 
-def _meshes(stage: Stage, index: int) -> list[tuple[Mesh, Colour]]:
+def meshes_of(stage: Stage, index: int) -> list[tuple[Mesh, Colour]]:
+    """Return the figures and the objects in one of a stage's frames."""
     meshes = [
         (piece.posed(figure.moves[index]), figure.colour(piece, index))
         for figure in stage.figures

@@ -11,7 +11,7 @@ from scipy import stats
 import cosim
 import dacs
 from cosim.body import rotations as rot
-from dacs.studies import smpl
+from dacs.runs import smpl
 from dacs.studies.statistics import estimate
 
 STUDY = """version: 1

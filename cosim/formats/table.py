@@ -1,0 +1,110 @@
+"""CSV tables with a header, as spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cosim.errors import InputError, InputWarning
+from cosim.files import read_text
+
+MAX_BYTES = 64 * 2**20
+_UNIT = re.compile(r"\s*[\[(/].*|[ _](m?s|[cm]?m|in|k?n)$")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a file, with its cells by their columns."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def error(self, cause: str) -> InputError:
+        """Return an error that names this line."""
+        return InputError(cause, self.path, self.line)
+
+    def number(self, column: str) -> float:
+        """Return a cell that must hold a finite number."""
+        cell = self.cells[column]
+        try:
+            value = float(cell)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            hint = "; write decimals with a point and no separators" if "," in cell else ""
+            raise self.error(f"{column} is {cell[:40]!r}, not a finite number{hint}")
+        return value
+
+
+class Table:
+    """The rows below a file's header. Lines above that are passed over.
+
+    Args:
+        path: The file.
+        needed: The columns that it must have, in any order and case.
+        optional: Those that it may have.
+        units: Says in which units the numbers are, to someone who has put a unit into the header.
+    """
+
+    def __init__(
+        self, path: Path, needed: Sequence[str], optional: Sequence[str], units: str
+    ) -> None:
+        self._path, self._known = path, (*needed, *optional)
+        (self._line, header), *self._rows = self._lines(",".join(needed))
+        self.header = header = [cell.lower() for cell in header]
+        for name in header:
+            if name not in self._known and _UNIT.sub("", name) in self._known:
+                cause = f"the column {name[:40]!r} has a unit. Write {','.join(needed)}: {units}"
+                raise InputError(cause, path, self._line)
+            if name in self._known and header.count(name) > 1:
+                raise InputError(f"the column {name!r} appears twice", path, self._line)
+        self._check(needed)
+        if unused := [name for name in header if name and name not in self._known]:
+            note = InputError(f"the column {unused[0][:40]!r} is not used", path, self._line)
+            warnings.warn(str(note), InputWarning, stacklevel=3)
+
+    def rows(self, filled: Sequence[str]) -> list[Row]:
+        """Return the rows, which must reach to the `filled` columns. Other cells may be empty."""
+        self._check(filled)
+        if not self._rows:
+            raise InputError("there are no rows below the header", self._path, self._line)
+        last, empty = max(map(self.header.index, filled)), dict.fromkeys(self._known, "")
+        for line, cells in self._rows:
+            if not last < len(cells) <= len(self.header):
+                cause = f"{len(cells)} values for {len(self.header)} columns"
+                raise InputError(cause, self._path, line)
+        return [
+            Row(self._path, line, empty | dict(zip(self.header, cells, strict=False)))
+            for line, cells in self._rows
+        ]
+
+    def _check(self, columns: Sequence[str]) -> None:
+        if missing := [name for name in columns if name not in self.header]:
+            raise InputError(f"the column {missing[0]!r} is missing", self._path, self._line)
+
+    def _lines(self, example: str) -> list[tuple[int, list[str]]]:
+        """Return the lines that hold something, with their numbers, from the header on."""
+        text = read_text(self._path, MAX_BYTES)
+        for delimiter in ",;\t":
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            found: list[tuple[int, list[str]]] = []
+            try:
+                for raw in reader:
+                    cells = [cell.strip() for cell in raw]
+                    while cells and not cells[-1]:
+                        cells.pop()
+                    if cells and (found or self._is_header(cells)):
+                        found.append((reader.line_num, cells))
+            except csv.Error as error:
+                raise InputError(str(error), self._path, reader.line_num) from error
+            if found:
+                return found
+        raise InputError(f"no header row; the table starts with {example}", self._path, 1)
+
+    def _is_header(self, cells: Sequence[str]) -> bool:
+        return len({_UNIT.sub("", cell.lower()) for cell in cells} & set(self._known)) > 1

@@ -1,0 +1,1 @@
+"""Studies that compare the layouts of a workplace."""

@@ -1,0 +1,111 @@
+"""What the trials of one layout come to."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dacs.studies.workplace.limits import REGIONS, Limit, region_of
+from dacs.studies.workplace.space import CELL, unpack_cells
+from dacs.studies.workplace.survey import Contact, Workplace
+
+Cell = tuple[int, ...]
+
+
+class Blow(NamedTuple):
+    """All contacts of one body region with one object. Shares are of the layout's trials.
+
+    Attributes:
+        region: One of REGIONS.
+        object: What it met.
+        share: In how many trials it did.
+        hardest: The contact with the most force.
+        limit: The region's, if the table has one.
+        over_free: In how many the force, or the pressure, exceeds the limit for a free part.
+        over_clamped: The same for a clamped one.
+        speed_at_limit: The closing speed that would just reach the limit for a free part [m/s].
+    """
+
+    region: str
+    object: str
+    share: float
+    hardest: Contact
+    limit: Limit | None
+    over_free: float
+    over_clamped: float
+    speed_at_limit: float
+
+
+@dataclass
+class Layout:
+    """One variant's trials, without those that failed.
+
+    Attributes:
+        workplace: What is measured.
+        trials: How many there are.
+        cells: Those that any flinch entered.
+        plan: For each column of cells (x, z), in how many trials a flinch entered it.
+        side: The same for each row of cells (y, z).
+        gaps: For each thing that is kept clear, its clearance in each trial with a flinch [mm].
+        worst: The row of the trial with the hardest contact for its limit, or the least clearance.
+        worst_contact: That contact.
+    """
+
+    workplace: Workplace
+    trials: int = 0
+    cells: set[Cell] = field(default_factory=set)
+    plan: Counter[Cell] = field(default_factory=Counter)
+    side: Counter[Cell] = field(default_factory=Counter)
+    gaps: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    worst: Mapping[str, Any] | None = None
+    worst_contact: Contact | None = None
+    _hardest: dict[tuple[str, str], list[Contact]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+
+    def add(self, row: Mapping[str, Any], details: Mapping[str, Any]) -> list[Contact]:
+        """Count a trial in, and return its contacts."""
+        self.trials += 1
+        cells = [*map(tuple, unpack_cells(details["cells"]).tolist())]
+        self.cells.update(cells)
+        self.plan.update({(x, z) for x, _, z in cells})
+        self.side.update({(y, z) for _, y, z in cells})
+        for thing, gap in details["gaps"].items():
+            self.gaps[thing].append(gap)
+        contacts = [Contact(*own) for own in details["contacts"]]
+        rising = sorted(contacts, key=lambda contact: contact.force)
+        for key, contact in {(region_of(own.site), own.object): own for own in rising}.items():
+            self._hardest[key].append(contact)
+        if self.worst is None or severity(row) > severity(self.worst):
+            self.worst = row
+            self.worst_contact = max(rising[::-1], key=self.workplace.use_of, default=None)
+        return contacts
+
+    @property
+    def envelope(self) -> float:
+        """The volume that the flinches of all trials sweep between them [L]."""
+        return 1000 * len(self.cells) * CELL**3
+
+    def blows(self) -> list[Blow]:
+        """Return the contacts by region and object, the hardest of each region first."""
+        found = [self._blow(*key, own) for key, own in self._hardest.items()]
+        return sorted(found, key=lambda own: (REGIONS.index(own.region), -own.hardest.force))
+
+    def _blow(self, region: str, thing: str, contacts: list[Contact]) -> Blow:
+        hardest, limit = max(contacts, key=lambda c: c.force), self.workplace.limits.get(region)
+        found = (region, thing, len(contacts) / self.trials, hardest, limit)
+        if limit is None:
+            return Blow(*found, math.nan, math.nan, math.nan)
+        free, clamped = limit.forces(self.workplace.entry.contact_area)
+        over = [sum(own.force > most for own in contacts) / self.trials for most in (free, clamped)]
+        # The force grows in proportion to the speed.
+        speed = hardest.speed * free / hardest.force if hardest.force else math.nan
+        return Blow(*found, over[0], over[1], speed)
+
+
+def severity(row: Mapping[str, Any]) -> tuple[bool, bool, float, float]:
+    """Order trials: a force over its limit, then a second collision, then a small clearance."""
+    over, second = row["limit_use"] > 100, bool(row["second_collision"])
+    clearance = math.inf if row["clearance"] is None else row["clearance"]
+    return over, second, 0.0 if over else -clearance, row["limit_use"]

@@ -1,0 +1,64 @@
+"""The table that contacts are held against. A user's own file can take its place."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.body.rig import SITES
+from cosim.errors import unknown
+from cosim.formats.table import Row, Table
+
+SHIPPED = Path(__file__).with_suffix(".csv")
+_NEEDED = ("region", "force_free", "force_clamped")
+_OPTIONAL = ("pressure_free", "pressure_clamped", "source")
+
+
+class Limit(NamedTuple):
+    """Forces [N] and pressures [N/cm²] for a part that can recoil, and for one that cannot.
+
+    A pressure that the table leaves out is NaN.
+    """
+
+    force_free: float
+    force_clamped: float
+    pressure_free: float
+    pressure_clamped: float
+    source: str
+
+    def forces(self, area: float | None) -> tuple[float, float]:
+        """Return the most force on an area [cm²], free and clamped [N]. Pressure may set it."""
+        pressures = np.array([self.pressure_free, self.pressure_clamped]) * (area or math.nan)
+        free, clamped = np.fmin([self.force_free, self.force_clamped], pressures).tolist()
+        return free, clamped
+
+
+def region_of(site: str) -> str:
+    """Return a site's name without its side."""
+    return site.removeprefix("left_").removeprefix("right_")
+
+
+REGIONS = tuple(dict.fromkeys(map(region_of, SITES)))
+
+
+def read_limits(path: Path) -> dict[str, Limit]:
+    """Return a file's limits by region. It need not have all of REGIONS."""
+    table, found = Table(path, _NEEDED, _OPTIONAL, "forces are in N, and pressures in N/cm²"), {}
+    for row in table.rows(_NEEDED):
+        region = row.cells["region"].lower().replace(" ", "_")
+        if region not in REGIONS:
+            raise row.error(unknown("region", row.cells["region"], REGIONS))
+        if region in found:
+            raise row.error(f"the region {region!r} appears twice")
+        free, clamped, *pressures = (_number(row, column) for column in Limit._fields[:4])
+        found[region] = Limit(free, clamped, pressures[0], pressures[1], row.cells["source"])
+    return found
+
+
+def _number(row: Row, column: str) -> float:
+    if column in _OPTIONAL and not row.cells[column]:
+        return math.nan
+    if (value := row.number(column)) <= 0:
+        raise row.error(f"{column} must be above 0, got {value:g}")
+    return value

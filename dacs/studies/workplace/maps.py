@@ -1,0 +1,142 @@
+"""A layout from above and from the side, with the room that its flinches take."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from PIL import Image, ImageDraw
+from scipy.spatial import ConvexHull
+
+from cosim import Scene
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.scene.scene import HOT
+from dacs.scenario.scenario import Scenario
+from dacs.scenario.units import LENGTH
+from dacs.studies.curves import STYLE, svg_of
+from dacs.studies.workplace.layout import Cell, Layout
+from dacs.studies.workplace.space import CELL
+from dacs.viewer.meshes import solid_mesh
+
+_MARGIN, _PIXELS, _POSES = 0.35, 400, 400  # around the flinches [m]; for moving objects' room
+_SHARES, _COLOURS = Normalize(-25, 100), "Blues"  # so that a single trial shows
+
+
+class _View(NamedTuple):
+    """A drawing's (2, 3) axes, which take metres with +Y up to the scenario's own lengths."""
+
+    title: str
+    axes: Floats
+    labels: tuple[str, str]
+    kept: list[int]  # the axes of the cells that it shows
+    downward: bool = False
+
+
+def bounds_of(layouts: Iterable[Layout]) -> Floats | None:
+    """Return (2, 3) the corners of a box around all flinches [m], or None without any."""
+    cells = np.array([cell for layout in layouts for cell in layout.cells])
+    if not len(cells):
+        return None
+    return np.array([cells.min(axis=0) * CELL - _MARGIN, cells.max(axis=0) * CELL + _MARGIN])
+
+
+def maps_svg(layout: Layout, scenario: Scenario, bounds: Floats) -> str:
+    """Draw both views of the box `bounds`, in the scenario's own frame."""
+    scene, views = Scene(scenario.scene), _views(scenario.resolved["frame"])
+    shapes, moving = [solid_mesh(own).vertices for own in scene.solids[0]], _moving(scene, scenario)
+    with matplotlib.rc_context(STYLE):
+        figure = Figure((9.6, 3.5), layout="compressed")
+        for axes, view, counts in zip(
+            figure.subplots(1, 2), views, (layout.plan, layout.side), strict=True
+        ):
+            box = np.sort(bounds @ view.axes.T, axis=0)
+            for index, (name, item) in enumerate(scenario.scene.items()):
+                if index not in moving:
+                    outline = _outline(shapes[index], scene.given[0, index], view)
+                    _draw_still(axes, name, outline, item.temperature > HOT, box)
+            poses = [_outline(shapes[k], own, view) for k, all in moving.items() for own in all]
+            _draw_room(axes, poses, box)
+            _draw_shares(axes, counts, layout.trials, view)
+            axes.set(xlim=box[:, 0], ylim=box[:: -1 if view.downward else 1, 1], aspect="equal")
+            axes.set(xlabel=view.labels[0], ylabel=view.labels[1])
+            axes.set_title(view.title, loc="left")
+        scale = ScalarMappable(_SHARES, _COLOURS)
+        bar = figure.colorbar(scale, ax=figure.axes, label="Trials, %", shrink=0.7)
+        bar.ax.set_ylim(0, 100)
+        return svg_of(figure)
+
+
+def _views(frame: Mapping[str, str]) -> list[_View]:
+    x, y, z = np.eye(3) / LENGTH.units[frame["length"]]
+    across, along, up = (
+        f"{name}, {frame['length']}" for name in ("xyz" if frame["up"] == "z" else "xzy")
+    )
+    depth = -z if frame["up"] == "z" else z
+    return [
+        _View("From above", np.array([x, depth]), (across, along), [0, 2], frame["up"] == "y"),
+        _View("From the side", np.array([depth, y]), (along, up), [1, 2]),
+    ]
+
+
+def _moving(scene: Scene, scenario: Scenario) -> dict[int, Floats]:
+    """Return the (K, 7) transforms that each object with a track takes."""
+    poses = []
+    for time in np.linspace(0, scenario.duration, _POSES):
+        scene.advance(time)
+        poses.append(scene.solids["transform"][0].copy())
+    tracked = [k for k, item in enumerate(scenario.scene.values()) if item.track]
+    return {k: np.array(poses)[:, k] for k in tracked}
+
+
+def _outline(vertices: Floats, transform: Floats, view: _View) -> Floats:
+    points = (rot.rotate(transform[:4], vertices) + transform[4:]) @ view.axes.T
+    return np.asarray(points[ConvexHull(points).vertices])
+
+
+def _draw_still(axes: Axes, name: str, outline: Floats, hot: bool, box: Floats) -> None:
+    edge, face = ("#c2410c", "#fb923ccc") if hot else ("#5d6572", "#8a919c1a")
+    axes.add_patch(Polygon(outline, edgecolor=edge, facecolor=face, linewidth=0.7, zorder=3 + hot))
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    if hot and (low > box[0]).all() and (high < box[1]).all():
+        place = ((low[0] + high[0]) / 2, low[1])
+        text = name.partition(".")[0] * (name.partition(".")[2] in ("", "0"))
+        axes.annotate(
+            text,
+            place,
+            (0, -2),
+            textcoords="offset points",
+            color=edge,
+            ha="center",
+            va="top",
+            zorder=5,
+        )
+
+
+def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
+    """Hatch what moving objects pass through."""
+    picture = Image.new("L", (_PIXELS, _PIXELS))
+    for outline in outlines:
+        corners = (outline - box[0]) / (box[1] - box[0]) * (_PIXELS - 1)
+        ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), fill=255)
+    if 0 < (mask := np.asarray(picture.reduce(4))).max():
+        grid = [np.linspace(*ends, len(mask)) for ends in box.T]
+        axes.contourf(*grid, mask, [128, 256], colors=["#23272e14"], hatches=["//"], zorder=2).set(
+            edgecolor="#23272e66", linewidth=0.6
+        )
+
+
+def _draw_shares(axes: Axes, counts: Mapping[Cell, int], trials: int, view: _View) -> None:
+    if not counts:
+        return
+    cells = np.array(list(counts))
+    low, shares = cells.min(axis=0), np.full(np.ptp(cells, axis=0) + 1, np.nan)
+    shares[tuple((cells - low).T)] = 100 * np.array(list(counts.values())) / trials
+    edges = np.moveaxis(np.indices(np.add(shares.shape, 1)), 0, -1) + low
+    across, up = np.moveaxis(CELL * edges @ view.axes[:, view.kept].T, -1, 0)
+    axes.pcolormesh(across, up, shares, cmap=_COLOURS, norm=_SHARES, rasterized=True, zorder=1)

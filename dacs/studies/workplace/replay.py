@@ -1,0 +1,63 @@
+"""One trial again: as a strip of pictures, which prints, and as a playback."""
+
+import base64
+import io
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from dacs.scenario.play import play
+from dacs.studies.study import Study
+from dacs.viewer.film import meshes_of
+from dacs.viewer.playback import playback_html
+from dacs.viewer.raster import draw
+from dacs.viewer.stage import Stage
+from dacs.viewer.words import tell
+
+_PICTURES, _SIZE, _RATE = 5, (380, 440), 50  # [px]; of the playback [1/s]
+_BEFORE, _AFTER, _FLINCH = 2.0, 2.0, 0.45  # around what is shown, and a flinch without a blow [s]
+
+
+class Replay(NamedTuple):
+    """What happened in words, JPEG pictures in base64 by their times [s], and an HTML document."""
+
+    story: list[str]
+    pictures: dict[float, str]
+    playback: str
+
+
+def replay(study: Study, trial: int, blow: float | None) -> Replay:
+    """Run a trial, and show it around the time of a blow [s], or else its first reaction."""
+    with study.reading():
+        result = play(study.scenario(trial))
+    rate, end = result.scenario.rate, result.scenario.duration
+    felt = [own.stimulus_time for own in result.reactions]
+    if blow is None:
+        blow = felt[0] + _FLINCH if felt else end
+    start = max([time for time in felt if blow - _BEFORE < time < blow - 0.1] or [blow - _FLINCH])
+    times = start + (blow - start) * np.arange(_PICTURES) / (_PICTURES - 2)
+    stage = Stage(result, np.unique(np.round(np.clip(times, 0, end) * rate)).astype(np.int64), 2)
+    pictures = {float(time): _picture(stage, index) for index, time in enumerate(stage.times)}
+    stride, ends = (
+        max(round(rate / _RATE), 1),
+        np.clip([start - _BEFORE, blow + _AFTER], 0, end) * rate,
+    )
+    played = Stage(result, np.arange(int(ends[0]), int(ends[1]) + 1, stride), stride)
+    played.toward = _beside(played)
+    return Replay(tell(result), pictures, playback_html(played))
+
+
+def _beside(stage: Stage) -> Floats:
+    """Return the way to a camera beside the figure, since machines stand in front of it."""
+    return rot.unit(stage.toward - 1.2 * (stage.toward @ stage.ahead) * stage.ahead + 0.1 * rot.UP)
+
+
+def _picture(stage: Stage, index: int) -> str:
+    centre = stage.focus[0] + stage.stature * (0.2 * stage.ahead + 0.2 * rot.UP)
+    size = (2 * _SIZE[0], 2 * _SIZE[1])  # to smooth the edges
+    large = draw(meshes_of(stage, index), centre, _beside(stage), 0.7 * stage.stature, size)
+    Image.fromarray(large).reduce(2).save(data := io.BytesIO(), "JPEG", quality=88)
+    return base64.b64encode(data.getvalue()).decode()

@@ -23,6 +23,7 @@ from dacs.lab.scenery import Scenery
 from dacs.lab.transport import Transport
 
 _PRESSED = 0.008  # how far a dragged object is pressed into the skin [m]
+_SLATE = (72, 84, 104)
 _TARGETS = {site.replace("_", " "): site for site in reversed(SITES)}
 
 
@@ -53,7 +54,7 @@ class Bench:
         self._add_object(gui)
         self._add_stimuli(gui)
         keep = gui.add_button("Save as a scenario", icon=viser.Icon.DEVICE_FLOPPY)
-        again = gui.add_button("Start again", icon=viser.Icon.REFRESH, color="gray")
+        again = gui.add_button("Start again", icon=viser.Icon.REFRESH, color=_SLATE)
         keep.on_click(inbox.later(lambda _: self._save()))
         again.on_click(inbox.later(lambda _: self._restart()))
         self._choose(self._chosen)
@@ -86,7 +87,7 @@ class Bench:
             )
             self._temperature = gui.add_slider("Heat, °C", -40.0, 300.0, 1.0, 20.0, marks=())
             self._material = gui.add_dropdown("Material", [*MATERIALS, NO_MATERIAL])
-            self._fetch = gui.add_button("Put it beside the body", color="gray")
+            self._fetch = gui.add_button("Put it beside the body", color=_SLATE)
         inbox.on_value(name, self._choose)
         inbox.on_value(self._temperature, lambda value: self._change(temperature=float(value)))
         inbox.on_value(self._material, lambda value: self._change(material=value))
@@ -164,4 +165,3 @@ class Bench:
     def _restart(self) -> None:
         self._experiment.go_back(0)
         self._transport.frame, self._transport.playing = 0, True
-        self._say("")

@@ -90,10 +90,12 @@ class Experiment:
         else:
             self.simulation.close()
             self._begin()
-        # The footage may no longer hold frame 0, so that is made afresh.
-        self.footage.cut(frame or -1)
+        if frame == 0:  # which the footage may no longer hold
+            self.footage.cut(-1)
+            self.step()
+        self.footage.cut(frame)
         while self.frame < frame:
-            self._make(self.frame + 1) if frame else self.step()
+            self._make(self.frame + 1)
 
     def stimulate(self, entry: Values) -> None:
         """Give a hit or a sound, as a scenario's `stimuli` would."""

@@ -14,11 +14,13 @@ from dacs.signals import grade
 from dacs.viewer.bodies import add_piece
 from dacs.viewer.figure import Colour
 from dacs.viewer.gauges import Readings
-from dacs.viewer.meshes import Mesh, join, rounded
+from dacs.viewer.meshes import Mesh, coarsened, join, rounded
 from dacs.viewer.stage import ZONE_COLOURS
 from dacs.viewer.troupe import Capsules, Troupe
 
 Zones = NDArray[np.int8]
+_TRIANGLES = 250_000  # of a crowd, which loses detail until it has about this many
+_CELLS = (0.005, 0.01, 0.02, 0.03, 0.045, 0.06)  # the steps in which it does [m]
 _HALO = 0.055  # how far a glow stands out from the skin, on a body of size 1 [m]
 
 
@@ -54,7 +56,11 @@ class Instanced:
     """All avatars share one mesh for each joint and colour, so messages do not grow in number."""
 
     def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
-        count = len(troupe.names)
+        count, parts = len(troupe.names), _rigid_parts(troupe)
+        meshes = list(parts.values())
+        for cell in _CELLS:
+            if count * sum(len(own.faces) for own in meshes) > _TRIANGLES:
+                meshes = [coarsened(own, cell) for own in parts.values()]
         still = np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3))
         self._parts = [
             (
@@ -66,10 +72,12 @@ class Instanced:
                     batched_scales=troupe.sizes,
                     batched_colors=colour,
                     side="double",
+                    lod="off",
                     receive_shadow=False,
                 ),
             )
-            for number, ((joint, colour), mesh) in enumerate(_rigid_parts(troupe).items())
+            for number, ((joint, colour), mesh) in enumerate(zip(parts, meshes, strict=True))
+            if len(mesh.faces)
         ]
 
     def show(self, moves: Floats, zones: Zones) -> None:

@@ -92,6 +92,7 @@ class Lab:
     def tick(self, seconds: float) -> None:
         """Do what the user has asked for, let some real time pass, and send the picture."""
         for call in self._inbox.take():
+            self._say("")
             with self._telling():
                 call()
             self._read = ("", -1)

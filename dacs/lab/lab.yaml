@@ -4,4 +4,4 @@ duration: 1 s
 avatars:
   person: {stature: 172 cm}
 plan:
-  offer: {do: hold, hand: left, at: [0.27, 1.03, 0.33]}
+  offer: {do: hold, hand: left, at: [0.46, 1.06, 0.2]}

@@ -17,7 +17,15 @@ from dacs.viewer.stage import ZONE_COLOURS
 WINDOW = 4.0
 """How far back the plots and the tree's memory reach [s]."""
 MOST_LINES, MOST_EVENTS, _POINTS = 3, 6, 200
-_SHOWN = ("site", "object", "zone", "force", "degree", "message")
+_DETAILS = {
+    "site": "{}",
+    "object": "with {}",
+    "zone": "{}",
+    "force": "{:.0f} N",
+    "degree": "degree {:.0f}",
+    "by": "by {}",
+    "message": "{}",
+}
 
 
 class Node(NamedTuple):
@@ -89,6 +97,8 @@ def tree(gauges: Gauges, parts: Parts) -> list[Node]:
         depths[k] = depths[above] + 1
 
     def place(k: int, free: float) -> float:
+        # The name of an entity with few children stands above them, and needs room.
+        free += 0.8 if len(below[k]) == 1 and k else 0.0
         for child in below[k]:
             free = place(child, free)
         rows[k] = (rows[below[k][0]] + rows[below[k][-1]]) / 2 if below[k] else free
@@ -128,8 +138,17 @@ def _plot(
 
 
 def _in_words(event: dict[str, Any]) -> tuple[float, str, str]:
-    details = [f"{event[key]}{' N' * (key == 'force')}" for key in _SHOWN if key in event]
+    details = [_detail(form, event[key]) for key, form in _DETAILS.items() if key in event]
+    if event["type"] == "spread":
+        details = [f"to {event.get('effector')}".replace(".effector", " ").replace(".", " ")]
     if isinstance(event.get("value"), float):
         details.append(f"{event['value']:.3g} {event.get('unit', '')}")
     kind = event.get("sense") if event["type"] == "stimulus" else None
     return event["time"], kind or f"{event['source']}: {event['type']}", ", ".join(details)
+
+
+def _detail(form: str, value: object) -> str:
+    try:
+        return form.format(value)
+    except (ValueError, TypeError):  # a user's MMU may mean something else by the key
+        return str(value)

@@ -14,7 +14,8 @@ from dacs.viewer.troupe import Capsules, Troupe
 
 MOST_SKINNED = 4
 """More avatars than this are drawn as instances."""
-_LEASH = 0.5  # how far an avatar strays before the view goes along [m]
+_LEASH = 0.2  # how far an avatar strays before the view goes along [m]
+_FLOOR = 3000.0  # wide enough for a walk as long as the lab goes on [m]
 _PELVIS, _HEAD = SITES.index("pelvis"), SITES.index("head")
 _SHOULDERS = [SITES.index("left_shoulder"), SITES.index("right_shoulder")]
 
@@ -34,8 +35,9 @@ class Scenery:
             (own, own.capsules(own.world(footage.at(f"{own.id}.motion", footage.first))))
             for own in footage.troupes
         ]
-        self.centre, toward = self._aim(server)
-        self._world = add_studio(scene, toward, 200.0, 0.0)
+        self.centre, back = self._aim(server)
+        sight = 12.0 + 2 * float(np.linalg.norm(back))
+        self._world = add_studio(scene, rot.unit(back), _FLOOR, 0.0, sight)
         few = sum(len(own.names) for own in footage.troupes) <= MOST_SKINNED
         kind = Skinned if few else Instanced
         # Nodes go by number, since a slash in a name would nest them.
@@ -104,5 +106,6 @@ class Scenery:
         toward = rot.unit(0.55 * left + 0.83 * ahead + (0.2 + min(spread / 30, 0.3)) * rot.UP)
         target = 0.52 * height * rot.UP + 0.08 * height * left
         server.initial_camera.look_at, server.initial_camera.fov = target, 0.6
-        server.initial_camera.position = target + (2.2 * height + 1.4 * spread) * toward
-        return (places.min(axis=0) + places.max(axis=0)) / 2, toward
+        back = (2.35 * height + 1.4 * spread) * toward
+        server.initial_camera.position = target + back
+        return (places.min(axis=0) + places.max(axis=0)) / 2, back

@@ -29,7 +29,7 @@ LONGEST = 900.0
 """How long the lab goes on, unless its scenario is longer [s]."""
 PARKED = (0.0, -100.0, 0.0)
 """Where an object is out of everyone's way [m]."""
-_BESIDE = np.array([0.36, 0.66, 0.12])  # in statures
+_BESIDE = np.array([0.44, 0.72, 0.04])  # in statures
 
 
 @dataclass(frozen=True, eq=False)

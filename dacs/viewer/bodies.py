@@ -53,10 +53,12 @@ def add_piece(scene: viser.SceneApi, name: str, piece: Piece) -> Body:
     return Body(handle, list(handle.bones))
 
 
-def add_studio(scene: viser.SceneApi, toward: Floats, extent: float, floor: float) -> Any:
+def add_studio(
+    scene: viser.SceneApi, toward: Floats, extent: float, floor: float, sight: float = 16.0
+) -> Any:
     """Light the scene for a camera in a direction, and return the frame "/world" with its floor.
 
-    The floor has an extent and a height [m].
+    The floor has an extent and a height, and fades out at `sight` from the camera [m].
     """
     scene.set_up_direction("+y")
     world = scene.add_frame("/world", show_axes=False)
@@ -74,6 +76,7 @@ def add_studio(scene: viser.SceneApi, toward: Floats, extent: float, floor: floa
         position=(0.0, floor, 0.0),
         cell_color=(226, 228, 232),
         section_color=(200, 204, 211),
+        fade_distance=sight,
         shadow_opacity=0.16,
     )
     return world

@@ -30,6 +30,16 @@ def join(*meshes: Mesh) -> Mesh:
     return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
 
 
+def coarsened(mesh: Mesh, cell: float) -> Mesh:
+    """Merge the vertices in each cube of a size [m], and drop the triangles that collapse."""
+    _, groups = np.unique(np.floor(mesh.vertices / cell), axis=0, return_inverse=True)
+    groups = groups.ravel()
+    sums = np.stack([np.bincount(groups, own) for own in mesh.vertices.T], axis=1)
+    faces = groups[mesh.faces]
+    whole = (faces != np.roll(faces, 1, axis=1)).all(axis=1)
+    return Mesh(sums / np.bincount(groups)[:, None], faces[whole])
+
+
 def loft(rings: ArrayLike, sides: int = SIDES) -> Mesh:
     """Skin ellipses around +Y. Each ring is a height, half a width, half a depth and a Z shift."""
     height, width, depth, shift = np.asarray(rings, dtype=float).T[..., None]

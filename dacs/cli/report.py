@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numba.core.event
 from rich.console import Console
@@ -15,8 +15,10 @@ from rich.tree import Tree
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.roster import Recovery
 from dacs.scenario.result import Result
-from dacs.validation.cosimulation import PAPER, Validation
-from dacs.validation.reflexes import Row
+
+if TYPE_CHECKING:  # slow to import, and only `dacs validate` needs them
+    from dacs.validation.cosimulation import Validation
+    from dacs.validation.reflexes import Row
 
 
 def announce_compilation() -> None:
@@ -27,7 +29,7 @@ def announce_compilation() -> None:
         def on_start(self, _: object) -> None:
             nonlocal said
             if not said:
-                print("Compiling kernels. This happens once, within a minute.", file=sys.stderr)
+                print("Compiling kernels. It takes a minute or two, once.", file=sys.stderr)
             said = True
 
         def on_end(self, _: object) -> None:
@@ -96,8 +98,10 @@ def print_inspection(found: Mapping[str, Any]) -> None:
     print(f"Animations: {', '.join(found['animations']) or 'none'}")
 
 
-def print_validation(found: Validation) -> None:
+def print_validation(found: "Validation") -> None:
     """Show the figures beside the paper's."""
+    from dacs.validation.cosimulation import PAPER
+
     table = Table("Key", box=None, pad_edge=False)
     for heading in ("Mean", "Median", "SD", "Paper: mean", "median", "SD"):
         table.add_column(heading, justify="right")
@@ -118,7 +122,7 @@ def print_validation(found: Validation) -> None:
     )
 
 
-def print_rows(rows: Sequence[Row]) -> None:
+def print_rows(rows: Sequence["Row"]) -> None:
     """Show each human figure beside the model's."""
     table = Table("Figure", box=None, pad_edge=False)
     for heading in ("Measured", "People", "Kind", ""):

@@ -7,17 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+import cosim
 from cosim.errors import InputError
-from cosim.ik.grounding import soles
+from dacs.runs import smpl
+from dacs.runs.joints import joint_arrays
 from dacs.scenario.result import Result
 from dacs.scenario.scenario import Scenario
-from dacs.scenario.take import Take
-from dacs.studies import smpl
 
 FORMAT = 1
 Clip: TypeAlias = dict[str, NDArray[Any]]
 PHASES = ("none", "felt", "pulling", "moving", "returning")
-_HEIGHT, _SPEED = 0.03, 0.4  # below which a foot stands [m, m/s]
 _MOTION = {
     "positions": "(N, F, J, 3) joints in the world [m]",
     "rotations": "(N, F, J, 4) each joint in its parent's space, wxyz; the root in the world",
@@ -69,7 +68,8 @@ class Dataset:
         if not fits or (len(take.motion), take.rate) != (self._frames, self._rate):
             raise InputError("the clips of a data set need one duration, rate and skeleton")
         for prefix, own in (("", take), ("twin_", calm)):
-            for name, values in zip(_MOTION, self._motion(own), strict=True):
+            played = cosim.Clip(own.character.rig, own.motion, own.rate)
+            for name, values in joint_arrays(played, self._as_smpl).items():
                 clip[prefix + name][:] = values
         for name in take.sensors:
             clip["stimulus"] |= take.intensities[name] > 0
@@ -107,14 +107,3 @@ class Dataset:
             "phases": PHASES,
             "arrays": _ABOUT | _MOTION | twins | _LABELS,
         }
-
-    def _motion(self, take: Take) -> tuple[NDArray[Any], ...]:
-        rig = take.character.rig
-        world = rig.to_world(take.motion)
-        points = soles(rig, world)
-        speeds = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=-1) * take.rate
-        standing = ((points[..., 1] < _HEIGHT) & (speeds < _SPEED)).any(axis=2)
-        own = (
-            smpl.as_smpl(rig, world) if self._as_smpl else (world.positions, take.motion.rotations)
-        )
-        return *own, standing

@@ -47,8 +47,8 @@ def test_a_scenario_of_the_manual_fits(text):
         "avatars: {a: {count: 2, brain: {temperament: {choice: [calm, 1.2]}}}}",
         ONE + "stimuli: {b: {hit: heavy, site: head, from: [1, 0, 0]}}",
         CUP + "plan: {go: {do: walk, to: cup, speed: 4 km/h, facing: 90 deg}}",
-        ONE
-        + "plan: {go: {do: walk, path: [[0, 0, 0], [0, 0, 1], [0, 0, 2], [1, 0, 2]], speed: [1, 2]}}",
+        ONE + "plan: {go: {do: walk, speed: [1, 2],\n"
+        "  path: [[0, 0, 0], [0, 0, 1], [0, 0, 2], [1, 0, 2]]}}",
         CUP + "plan: {go: {do: walk, by: [0, 0, 1], facing: cup}}",
         CUP + "plan: {p: {do: point, target: cup}, s: {do: swing, arcs: horizontal}}",
         ONE + "story: {acts: {x: {n: {do: nod}}, y: }, routes: {r: {from: x, to: y}}}",

@@ -1,27 +1,107 @@
-"""The package works where a user installs it. These tests need a package index."""
+"""The package works where a user installs it. These tests need a package index.
 
+Only the wheel's install is run. One from a git URL must then give the very same files.
+"""
+
+import json
+import os
+import shutil
 import sys
+import venv
+from pathlib import Path
 
+import pytest
 from helpers import ROOT, program, require, sealed, shell
+
+PACKAGES = ("cosim", "dacs")
+IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=no"]
 
 
 def succeed(command, **options):
-    outcome = shell(command, timeout=1200, **options)
+    outcome = shell(command, timeout=1800, **options)
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
     return outcome
 
 
-def test_a_wheel_and_a_git_install_both_run_the_stove(tmp_path):
-    program("git")
+def contents(folder, *parts):
+    files = (path for part in parts for path in (folder / part).rglob("*") if path.is_file())
+    return {p.relative_to(folder): p.read_bytes() for p in files if "__pycache__" not in p.parts}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as it would be committed."""
+    git, folder = program("git"), tmp_path_factory.mktemp("repository")
     require((ROOT / ".git").exists(), "a git checkout")
-    succeed([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT])
-    succeed([sys.executable, "-m", "venv", tmp_path / "env"])
-    pip, dacs = (tmp_path / "env" / "bin" / name for name in ("pip", "dacs"))
-    sources = {"wheel": next(tmp_path.glob("*.whl")), "git": f"git+{ROOT.as_uri()}"}
-    for name, source in sources.items():
-        succeed([pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", source])
-        outcome = succeed(sealed([dacs, "run", "stove", "--out", name]), cwd=tmp_path)
-        assert "Compiling kernels" in outcome.stderr
-        assert "9 Ray actors" in outcome.stdout
-        assert (tmp_path / name / "index.html").exists()
-        succeed([pip, "uninstall", "--yes", "dacs"])
+    listed = succeed(
+        [git, "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT
+    )
+    for name in (name for name in listed.stdout.split("\0") if (ROOT / name).is_file()):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(ROOT / name, folder / name)
+    for step in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        succeed([git, *IDENTITY, *step], cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def installed(repository, tmp_path_factory):
+    """A new environment with the wheel, and only what that asks for."""
+    folder = tmp_path_factory.mktemp("installed")
+    succeed([sys.executable, "-m", "build", "--wheel", "--outdir", folder, repository])
+    venv.create(folder, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python", "install"]
+    succeed([*pip, "--no-compile", "-c", ROOT / "constraints.txt", *folder.glob("*.whl")])
+    return folder
+
+
+def site_of(environment):
+    return next(environment.glob("lib/python*/site-packages"))
+
+
+def lend_kernels(repository, site):
+    """Offer what other tests have compiled. Numba takes it only for a source of the same age."""
+    for file in contents(repository, *PACKAGES):
+        stamp = (repository / file).stat().st_mtime_ns
+        os.utime(site / file, ns=(stamp, stamp))
+    for path in (path for name in PACKAGES for path in (ROOT / name).rglob("*.nb[ic]")):
+        (copy := site / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, copy)
+
+
+def test_the_wheel_and_a_git_url_both_install_every_file(repository, installed, tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps"]
+    succeed([*pip, "--target", tmp_path, f"git+{repository.as_uri()}"])
+    shipped = contents(repository / "scenarios", ".")
+    wanted = contents(repository, *PACKAGES)
+    wanted |= {"dacs/scenario/shipped" / file: own for file, own in shipped.items()}
+    sites = (site_of(installed), tmp_path)
+    for site in sites:
+        found = contents(site, *PACKAGES)
+        assert [file for file in {*found, *wanted} if found.get(file) != wanted.get(file)] == []
+    for name in ("METADATA", "entry_points.txt"):
+        wheel, git = (
+            next(site.glob(f"dacs-*.dist-info/{name}")).read_text("utf-8") for site in sites
+        )
+        assert wheel == git
+
+
+def test_the_install_runs_every_shipped_scenario_and_study(repository, installed, tmp_path):
+    first = succeed(sealed([installed / "bin" / "dacs", "run", "stove"]), cwd=tmp_path)
+    assert "Compiling kernels" in first.stderr
+    assert "9 Ray actors" in first.stdout
+    assert (tmp_path / "runs" / "stove-001" / "index.html").exists()
+
+    lend_kernels(repository, site_of(installed))
+    names = sorted(path.stem for path in repository.glob("scenarios/*.yaml"))
+    script = Path(__file__).with_name("all_shipped.py")
+    rest = succeed(sealed([installed / "bin" / "python", "-I", script, *names]), cwd=tmp_path)
+    assert rest.stdout.startswith(str(site_of(installed)))
+    for name in names:
+        summary = json.loads((tmp_path / name / "summary.json").read_text("utf-8"))
+        if name.endswith("-study"):
+            assert (summary["trials"] > 0, summary["failed"]) == (True, []), name
+            assert (tmp_path / name / "report.html").exists()
+        else:
+            assert (summary["frames"] > 100, summary["errors"]) == (True, []), name
+            assert (tmp_path / name / "index.html").exists()

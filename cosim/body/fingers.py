@@ -64,10 +64,8 @@ def fingers_of(rig: Rig, side: str) -> Fingers:
             bone = bone if bone.any() else rot.rotate(to_joint, -rot.UP)
             palm = rot.rotate(to_joint, -arm["side"][:, None] * rot.LEFT)
             found[joint] = (angle, rot.unit(np.cross(bone, palm)), chain is index)
-    joints, (angles, axes, in_index) = (
-        list(found),
-        [[own[k] for own in found.values()] for k in range(3)],
-    )
+    joints = list(found)
+    angles, axes, in_index = [[own[k] for own in found.values()] for k in range(3)]
     return Fingers(
         tuple(skeleton.names[joint] for joint in joints),
         rig.stance.rotations[:, joints],

@@ -49,10 +49,8 @@ def build_rig(
     """
     roles = roles or find_roles(skeleton, motion)
     motion = skeleton.zero_pose() if motion is None or not len(motion) else motion
-    neutral, hinges = (
-        axes.neutral_of(skeleton, roles, motion) if neutral is None else neutral,
-        hinges or {},
-    )
+    neutral = axes.neutral_of(skeleton, roles, motion) if neutral is None else neutral
+    hinges = hinges or {}
     zero = neutral == "zero"
     reference = axes.upright(skeleton, roles, skeleton.zero_pose() if zero else motion[[neutral]])
     motion = motion[:: len(motion) // axes.MOST_FRAMES + 1]

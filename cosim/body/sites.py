@@ -26,10 +26,8 @@ def sites_of(
     for side in SIDES:
         shoulder = roles[f"{side}_shoulder"]
         joint = skeleton.parents[shoulder]
-        middle, frame = (
-            tf.relative(world[joint], world[shoulder])[4:],
-            rot.inverse(world[joint, :4]),
-        )
+        middle = tf.relative(world[joint], world[shoulder])[4:]
+        frame = rot.inverse(world[joint, :4])
         record = (joint, frame, middle, middle, _SHOULDER * stature)
         capsules[f"{side}_shoulder"] = np.array(record, SEGMENT)
     # The abdomen's skin lies halfway up to the ribs, which have no site of their own.

@@ -1,6 +1,5 @@
 """What stays the same through a run."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from cosim.arrays import Ints
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
+from cosim.digests import digest
 from cosim.errors import RunError
 from cosim.scene.scene import Scene
 
@@ -45,13 +45,12 @@ class Context:
         """Return (R,) seeds that depend only on the run's, each avatar's name and some values."""
         seeds = [self.seeds[world] if self.seeds else 0 for world in self.worlds[rows].tolist()]
         texts = (f"{seed} {self.names[row]} {about}" for seed, row in zip(seeds, rows, strict=True))
-        return np.array([int.from_bytes(hashlib.sha256(t.encode()).digest()[:7]) for t in texts])
+        return np.array([digest(text, 7) for text in texts])
 
     @cached_property
     def holders(self) -> Ints:
         """(A,) the mark, made from its name, that each avatar leaves on an object that it holds."""
-        digests = (hashlib.sha256(name.encode()).digest() for name in self.names)
-        return np.array([int.from_bytes(digest[:6]) + 1 for digest in digests], dtype=np.int64)
+        return np.array([digest(name, 6) + 1 for name in self.names], dtype=np.int64)
 
     def solve(self, pose: Pose, constraints: Sequence[Constraint], final: bool = True) -> Pose:
         """Return a pose of all rows after the optimiser. Unless it is final, do not change it."""

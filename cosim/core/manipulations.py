@@ -104,10 +104,8 @@ class Attach(Manipulation):
         if not new.any():
             return []
         rows, worlds = rows[new], worlds[new]
-        events, back = (
-            _let_go(context, self.object, worlds),
-            rot.inverse(world.rotations[rows, joint]),
-        )
+        events = _let_go(context, self.object, worlds)
+        back = rot.inverse(world.rotations[rows, joint])
         now = solids["transform"][worlds]
         solids["grip"][worlds, :4] = rot.multiply(back, now[:, :4])
         solids["grip"][worlds, 4:] = rot.rotate(back, now[:, 4:] - world.positions[rows, joint])

@@ -189,10 +189,8 @@ class Plan:
             task.started, task.end_due, task.uncovered, task.suspended, task.notices, boundary
         )
         if outer:
-            cue.ends, cue.uncovered = (
-                np.minimum(cue.ends, outer.ends),
-                cue.uncovered | outer.uncovered,
-            )
+            cue.ends = np.minimum(cue.ends, outer.ends)
+            cue.uncovered = cue.uncovered | outer.uncovered
             cue.suspended = own = dict(cue.suspended)
             for source, rows in outer.suspended.items():
                 id, _, inner = source.partition(".")

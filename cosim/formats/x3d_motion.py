@@ -42,10 +42,8 @@ def _timers(scene: Node, joints: list[Node]) -> dict[str, tuple[Node, _Drives]]:
     routes = [node.fields for node in scene.walk() if node.kind == "ROUTE"]
     drives: dict[str, _Drives] = defaultdict(list)
     for route in routes:
-        source, key = (
-            named.get(route.get("fromNode", "")),
-            route.get("toField", "").removeprefix("set_"),
-        )
+        source = named.get(route.get("fromNode", ""))
+        key = route.get("toField", "").removeprefix("set_")
         if source and route.get("toNode") in places and source.kind == _DRIVERS.get(key):
             drives[source.name].append((source, places[route["toNode"]], key))
     found: dict[str, tuple[Node, _Drives]] = {}
@@ -61,10 +59,8 @@ def _interpolated(rest: Pose, offsets: Floats, timer: Node, drives: _Drives) -> 
     poses = _held(rest, round(duration * FPS) + 1, timer)
     fractions = np.linspace(0.0, 1.0, len(poses))
     for source, joint, key in drives:
-        keys, values = (
-            source.numbers("key", 1)[:, 0],
-            source.numbers("keyValue", 3 + (key == "rotation")),
-        )
+        keys = source.numbers("key", 1)[:, 0]
+        values = source.numbers("keyValue", 3 + (key == "rotation"))
         if len(keys) > len(values) or (np.diff(keys) < 0).any():
             raise InputError(
                 f"{source.name!r} needs rising keys, each with a value", line=source.line

@@ -90,10 +90,8 @@ def _from_xml(parent: Element) -> list[Node]:
             kind, fields = "USE", {"name": fields["USE"]}
         elif kind == "ProtoInstance":
             given = (own.attrib for own in element if name_of(own) == "fieldValue")
-            kind, fields = (
-                fields.get("name", ""),
-                {a.get("name", ""): a.get("value", "") for a in given},
-            )
+            kind = fields.get("name", "")
+            fields = {a.get("name", ""): a.get("value", "") for a in given}
         name, below = element.get("DEF", ""), _from_xml(element)
         nodes.append(
             Node(

@@ -68,10 +68,8 @@ def _shapes(
             yield node, matrix, carrier, segment
         elif node.kind in ("Transform", "Site"):
             matrix = matrix @ _matrix(node)
-        carrier, segment = (
-            places.get(id(node), carrier),
-            node if node.kind == "Segment" else segment,
-        )
+        carrier = places.get(id(node), carrier)
+        segment = node if node.kind == "Segment" else segment
         stack += [(child, matrix, carrier, segment) for child in node.children[::-1]]
     raise InputError(f"its shapes come to over {_MOST_VISITS:,} nodes", line=humanoid.line)
 

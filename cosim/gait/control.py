@@ -29,10 +29,8 @@ def command(states: Floats, trails: Floats, now: Floats, ahead: Floats) -> Float
         PROPORTIONAL * (wanted - velocity) + INTEGRAL * error, _MOST_CHANGE
     )
     # A runner gets back to the path by turning, not by stepping aside.
-    aside, forward = (
-        seen_from(np, ahead[:, 2], error[:, 0], error[:, 1])[0],
-        seen_from(np, ahead[:, 2], *wanted.T)[1],
-    )
+    aside = seen_from(np, ahead[:, 2], error[:, 0], error[:, 1])[0]
+    forward = seen_from(np, ahead[:, 2], *wanted.T)[1]
     steering = _STEERING * aside * forward / (forward**2 + 1.0)
     turn = (ahead[:, 2] + steering - root[:, 2] + math.pi) % math.tau - math.pi
     facing = root[:, 2] + np.clip(turn, -_MOST_TURN, _MOST_TURN)

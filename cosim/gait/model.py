@@ -135,12 +135,10 @@ def _blend(weights: Singles, shares: Singles, values: Singles, bends: bool, out:
             total, share, given = out[row], shares[row, expert], values[row]
             # Four inputs at a time keep the sums in registers, and the order is still fixed.
             for i in range(0, count - 3, 4):
-                a, b, c, d = (
-                    share * given[i],
-                    share * given[i + 1],
-                    share * given[i + 2],
-                    share * given[i + 3],
-                )
+                a = share * given[i]
+                b = share * given[i + 1]
+                c = share * given[i + 2]
+                d = share * given[i + 3]
                 p, q, r, s = own[i], own[i + 1], own[i + 2], own[i + 3]
                 for j in range(width):
                     total[j] += (a * p[j] + b * q[j]) + (c * r[j] + d * s[j])

@@ -81,10 +81,8 @@ def build_of(rig: Rig) -> Records:
         build["leg"] += np.linalg.norm([knee - hip, ankle - knee], axis=2).sum(axis=0) / 2
         side["hip"], side["ankle"] = hip - build["hips"], ankle - build["hips"] * (1, 0, 1)
         side["reach"], arm = np.linalg.norm(ankle - hip, axis=1), rig.arm(name)
-        foot, toe = (
-            rig.segments[:, SEGMENTS.index(f"{name}_foot")],
-            rig.roles.get(f"{name}_toe", -1),
-        )
+        foot = rig.segments[:, SEGMENTS.index(f"{name}_foot")]
+        toe = rig.roles.get(f"{name}_toe", -1)
         heel, ball = (world.locate(foot["joint"][0], foot[end]) for end in ("start", "end"))
         side["ball"] = (ball if toe < 0 else places[:, toe]) - ankle
         side["heel"] = (heel - ankle) * (1, 0.5, 1)
@@ -182,10 +180,8 @@ def _reach(build: Record, posture: Record, k: int) -> float:
 @helper
 def needed_drop(build: Record, posture: Record) -> float:
     """Return how far the hips must sink for the legs to reach the feet that bear them [m]."""
-    hips, pelvis = (
-        along(vec(posture["place"]), Y, build["hips"][1]),
-        _turned(posture, posture["pelvis"]),
-    )
+    hips = along(vec(posture["place"]), Y, build["hips"][1])
+    pelvis = _turned(posture, posture["pelvis"])
     drop, width = 0.0, 2.0 * _ROUNDING * build["leg"] * posture["softness"]
     for k in range(2):
         foot, reach = posture["feet"][k], _reach(build, posture, k)
@@ -199,9 +195,7 @@ def needed_drop(build: Record, posture: Record) -> float:
 def _within_reach(build: Record, posture: Record, k: int, hip: Vec) -> Vec:
     """Draw a free foot toward the hip, so that its knee never snaps straight."""
     foot = posture["feet"][k]
-    way, width = (
-        sub(vec(foot["ankle"]), hip),
-        3.0 * _ROUNDING * build["leg"] * (1 - foot["grounded"]),
-    )
+    way = sub(vec(foot["ankle"]), hip)
+    width = 3.0 * _ROUNDING * build["leg"] * (1 - foot["grounded"])
     length = -soft_max(-norm(way), -_reach(build, posture, k), width)
     return along(hip, way, length / max(norm(way), 1e-9))

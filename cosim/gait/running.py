@@ -30,13 +30,11 @@ _LEAD, _FULL_LEAD = 0.08, 1.3  # how far ahead they are shown [m], from this spe
 _FAR, _FADE = 0.42, 0.16  # [m]
 _FLAT, _HEEL_RISE = 0.21, 3.8  # farther behind than this [m], a heel rises [rad/m]
 _STILL, _RELEASE, _MOST_SLIP, _MOST_TWIST = 0.15, 0.25, 0.16, 0.45  # [m/s], a share, [m], [rad]
-_FEET, _HIPS, _SOLES, _CONTACTS, _SIZE = (
-    s.FEET.start,
-    s.HIPS.start,
-    s.SOLES.start,
-    s.CONTACTS.start,
-    s.SIZE,
-)
+_FEET = s.FEET.start
+_HIPS = s.HIPS.start
+_SOLES = s.SOLES.start
+_CONTACTS = s.CONTACTS.start
+_SIZE = s.SIZE
 
 
 def begin(
@@ -47,10 +45,8 @@ def begin(
     gaps = np.linalg.norm(starts[:, :2] - own[:, None], axis=2) + 0.3 * np.abs(starts[:, 2])
     gaps += starts[:, s.CONTACTS].T[free_foot]
     gaits = np.zeros(len(roots), GAIT)
-    gaits["state"], gaits["tick"] = (
-        starts[gaps.argmin(axis=1) * velocity.any(axis=1)],
-        round(time * s.RATE) - 1,
-    )
+    gaits["state"] = starts[gaps.argmin(axis=1) * velocity.any(axis=1)]
+    gaits["tick"] = round(time * s.RATE) - 1
     ago = (np.arange(1 - TRAIL, 1) + gaits["tick"][0]) / s.RATE - time
     gaits["trail"] = roots[:, None] + ago[:, None] * np.pad(velocity, ((0, 0), (0, 1)))[:, None]
     gaits["phase"] = 0.5 * free_foot
@@ -96,11 +92,9 @@ def _move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, lockin
             for k in range(_SIZE):
                 state[k] = new[k]
         for k in range(TRAIL - 1):
-            trail[k, 0], trail[k, 1], trail[k, 2] = (
-                trail[k + 1, 0],
-                trail[k + 1, 1],
-                trail[k + 1, 2],
-            )
+            trail[k, 0] = trail[k + 1, 0]
+            trail[k, 1] = trail[k + 1, 1]
+            trail[k, 2] = trail[k + 1, 2]
         cosine, sine = math.cos(trail[-1, 2]), math.sin(trail[-1, 2])
         trail[-1, 0] += (state[0] * cosine + state[1] * sine) / s.RATE
         trail[-1, 1] += (state[1] * cosine - state[0] * sine) / s.RATE
@@ -121,11 +115,9 @@ def _settle(gait: Record, stance: Floats, before: float) -> None:
         state[k] += _share(before, now) * (_calm(state, stance, k) - state[k])
     state[0] = state[1] = state[2] = 0.0
     for side in range(2):
-        first, earlier, later = (
-            _FEET + 3 * side,
-            2 * (before - closing[side]),
-            2 * (now - closing[side]),
-        )
+        first = _FEET + 3 * side
+        earlier = 2 * (before - closing[side])
+        later = 2 * (now - closing[side])
         if earlier < 1.0 and later > 0.0:
             for k in (first, first + 2, _SOLES + side):
                 state[k] += _share(earlier, later) * (stance[k] - state[k])
@@ -177,16 +169,12 @@ def _show(gait: Record, locking: bool) -> None:
             * locking
         )
         for k in range(3):
-            slip[k], was[k] = (
-                (slip[k] - held * (now[k] - was[k])) * (1.0 - _RELEASE * (1.0 - held)),
-                now[k],
-            )
+            slip[k] = (slip[k] - held * (now[k] - was[k])) * (1.0 - _RELEASE * (1.0 - held))
+            was[k] = now[k]
         kept = _MOST_SLIP / max(math.hypot(slip[0], slip[1]), _MOST_SLIP)
-        slip[0], slip[1], slip[2] = (
-            kept * slip[0],
-            kept * slip[1],
-            max(min(slip[2], _MOST_TWIST), -_MOST_TWIST),
-        )
+        slip[0] = kept * slip[0]
+        slip[1] = kept * slip[1]
+        slip[2] = max(min(slip[2], _MOST_TWIST), -_MOST_TWIST)
         shown[2, first] += slip[0] * cosine - slip[1] * sine
         shown[2, first + 1] *= 1.0 - held
         shown[2, first + 2] = z + slip[0] * sine + slip[1] * cosine

@@ -42,10 +42,8 @@ def turned(points: Floats, angles: Floats) -> Floats:
 def states_of(rig: Rig, poses: Pose) -> Floats:
     """Return the (F, SIZE) states of one body's motion at RATE, of at least three frames."""
     world, stance, build = rig.to_world(poses), rig.to_world(rig.stance), build_of(rig)[0]
-    turns, states = (
-        rot.multiply(world.rotations, rot.inverse(stance.rotations)),
-        np.zeros((len(poses), SIZE)),
-    )
+    turns = rot.multiply(world.rotations, rot.inverse(stance.rotations))
+    states = np.zeros((len(poses), SIZE))
 
     def places(*roles: str) -> Floats:
         return world.positions[:, [rig.joint(role) for role in roles]]
@@ -128,11 +126,9 @@ _FEET, _HIPS, _TRUNK, _ARMS, _SOLES, _CONTACTS = (
 def _fill(builds: Records, states: Floats, roots: Floats, floors: Floats, out: Records) -> None:
     for row in range(len(out)):
         build, state, posture, heading = builds[row], states[row], out[row], roots[row, 2]
-        root, size, turn = (
-            (roots[row, 0], floors[row], roots[row, 1]),
-            build["leg"] / LEG,
-            about(Y, heading),
-        )
+        root = (roots[row, 0], floors[row], roots[row, 1])
+        size = build["leg"] / LEG
+        turn = about(Y, heading)
         store(posture["place"], add(root, rotate(turn, scale(vec(state[_HIPS:]), size))))
         posture["heading"], posture["softness"] = heading, 1.0
         store(posture["pelvis"], vec(state[_TRUNK:]))
@@ -140,15 +136,11 @@ def _fill(builds: Records, states: Floats, roots: Floats, floors: Floats, out: R
         store(posture["head"], vec(state[_TRUNK + 6 :]))
         for k in range(2):
             posture["swing"][k], posture["spread"][k] = state[_ARMS + k], state[_ARMS + 2 + k]
-            posture["twist"][k], posture["elbows"][k] = (
-                state[_ARMS + 4 + k],
-                max(state[_ARMS + 6 + k], -0.25),
-            )
-            foot, side, (x, y, z) = (
-                posture["feet"][k],
-                build["sides"][k],
-                vec(state[_FEET + 3 * k :]),
-            )
+            posture["twist"][k] = state[_ARMS + 4 + k]
+            posture["elbows"][k] = max(state[_ARMS + 6 + k], -0.25)
+            foot = posture["feet"][k]
+            side = build["sides"][k]
+            x, y, z = vec(state[_FEET + 3 * k :])
             foot["heading"], foot["pitch"] = heading + state[_SOLES + k], state[_SOLES + 2 + k]
             flat = rotate(turn, (size * x, size * max(y, 0.0) + side["ankle"][1], size * z))
             store(

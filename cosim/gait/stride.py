@@ -84,12 +84,10 @@ def _at(track: Floats, channel: int, time: float) -> float:
     """Read a channel by a Catmull-Rom spline."""
     place = clamp((time + BEFORE) / TICK, 1.0, len(track) - 3.0)
     k = int(place)
-    a, b, c, d = (
-        track[k - 1, channel],
-        track[k, channel],
-        track[k + 1, channel],
-        track[k + 2, channel],
-    )
+    a = track[k - 1, channel]
+    b = track[k, channel]
+    c = track[k + 1, channel]
+    d = track[k + 2, channel]
     t = place - k
     return float(
         b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))

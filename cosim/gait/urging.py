@@ -13,12 +13,10 @@ from cosim.jit import helper, kernel
 LINGERING, _STEP = 7, 12  # [states]
 _GOING, _DOWN = 0.15, 0.35  # the least wish to move [m/s], and the least contact to stand
 _LEAD, _FARTHEST, _LIFT, _NARROWEST = 0.3, 0.28, 0.045, 0.13  # [s], and [m]
-_FEET, _SPEEDS, _SOLES, _CONTACTS = (
-    s.FEET.start,
-    s.VELOCITIES.start,
-    s.SOLES.start,
-    s.CONTACTS.start,
-)
+_FEET = s.FEET.start
+_SPEEDS = s.VELOCITIES.start
+_SOLES = s.SOLES.start
+_CONTACTS = s.CONTACTS.start
 
 
 @kernel

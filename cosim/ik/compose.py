@@ -52,10 +52,8 @@ def chain(rig: Rig, pieces: Sequence[Pose], fps: float, window: float) -> Pose:
     """Join pieces of one body's motion. The first frame of each stands for the last one before."""
     placed = [pieces[0]]
     for piece in pieces[1:]:
-        (heading, place), (own_heading, own_place) = (
-            footing(rig, placed[-1][-1:]),
-            footing(rig, piece[:1]),
-        )
+        heading, place = footing(rig, placed[-1][-1:])
+        own_heading, own_place = footing(rig, piece[:1])
         turn = rot.about(rot.UP, heading - own_heading)
         placed.append(piece[1:].moved(turn, place - rot.rotate(turn, own_place)))
     whole = Pose(np.concatenate([own.data for own in placed]))

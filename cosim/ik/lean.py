@@ -5,8 +5,6 @@ The feet stay where they are. Shares and ranges are estimates.
 
 import math
 
-import numpy as np
-
 from cosim.arrays import Floats, Record, Records
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
@@ -56,13 +54,6 @@ def lean(rig: Rig, pose: Pose, wrists: Floats, hanging: Floats) -> None:
         solve_body(rig, pose, goals)
 
 
-def arm_lengths(rig: Rig) -> Floats:
-    """Return the (A,) lengths from shoulder to wrist [m]."""
-    joints = [rig.joint(f"left_{part}") for part in ("shoulder", "elbow", "wrist")]
-    bones = np.diff(rig.to_world(rig.stance).positions[:, joints], axis=1)
-    return np.asarray(np.linalg.norm(bones, axis=2).sum(axis=1))
-
-
 @kernel
 def _lean(
     bodies: Records,
@@ -85,11 +76,9 @@ def _lean(
         for k in range(2):
             if (wrists[row, k, PLACED]) > 0.0:
                 toward, bent, low = _for_arm(own[k], world, wrists[row, k], hips, pelvis, leg, room)
-                way, angle, squat = (
-                    along(way, toward, bent + low),
-                    max(angle, bent),
-                    max(squat, low),
-                )
+                way = along(way, toward, bent + low)
+                angle = max(angle, bent)
+                squat = max(squat, low)
         if angle + squat > 0.0:
             _bend(body, own, world, hips, pelvis, unit(way), angle, squat, leg, goals[row])
             for k in range(2):
@@ -109,10 +98,8 @@ def _for_arm(
     excess, span = max(distance - _EASY * shape.length, 0.0), (_FAR - _EASY) * shape.length
     wanted = distance - excess + span * math.tanh(excess / span)
     # A hand that hangs, or is up over the head, gains nothing from a lean.
-    below, aside = (
-        hips[1] - point[1],
-        math.hypot(point[0] - shape.start[0], point[2] - shape.start[2]),
-    )
+    below = hips[1] - point[1]
+    aside = math.hypot(point[0] - shape.start[0], point[2] - shape.start[2])
     needed = max(ease((aside / shape.length - 0.2) / 0.5), ease((below / leg - 0.12) / 0.25))
     weight = goal[PLACED] * needed * ease((dot(way, front) + 0.6) / 0.6)
     over = max(below - 0.1 * leg, 0.0)

@@ -27,11 +27,9 @@ def retarget(source: Rig, pose: Pose, target: Rig) -> Pose:
         raise InputError("the pose is not of the source's body")
     if {len(source), len(target)} - {1, count}:
         raise InputError(f"{count} poses need rigs of 1 or {count} bodies")
-    world, rest, stance = (
-        source.to_world(pose),
-        source.to_world(source.stance),
-        target.to_world(target.stance),
-    )
+    world = source.to_world(pose)
+    rest = source.to_world(source.stance)
+    stance = target.to_world(target.stance)
     turns = rot.multiply(world.rotations, rot.inverse(rest.rotations))
     bodies = target if len(target) == count else target[np.zeros(count, dtype=int)]
     result, buffer = bodies.stance.copy(), np.empty((stance.data.shape[1], 4))
@@ -73,10 +71,8 @@ def _counterparts(source: Rig, target: Rig) -> tuple[Ints, Floats]:
         theirs, ours = (_stretch(rig, lower, upper) for rig in (source, target))
         places = np.linspace(0, len(theirs) - 1, len(ours))
         for joint, place in zip(ours[1:], places[1:], strict=True):
-            pairs[joint], shares[joint] = (
-                (theirs[int(place)], theirs[int(np.ceil(place))]),
-                place % 1,
-            )
+            pairs[joint] = (theirs[int(place)], theirs[int(np.ceil(place))])
+            shares[joint] = place % 1
     for role in target.roles.keys() & source.roles.keys() - {"neck"}:
         joint = source.frame(role)[0] if role.endswith("wrist") else source.joint(role)
         pairs[target.joint(role)], shares[target.joint(role)] = joint, 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints
+from cosim.arrays import Floats, Ints, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.scalar import Vec, add, along, norm, origin, quat, slerp, store, sub, vec
@@ -58,6 +58,15 @@ def choose_arcs(
     depths *= (np.arange(len(scene.objects)) != ignored[:, None])[:, None, None, None]
     costs = depths.max(axis=(3, 4), initial=0.0).sum(axis=2) + 0.003 * np.arange(len(_ARCS))
     return np.asarray(arcs[np.arange(count), costs.argmin(axis=1)])
+
+
+def hand_arcs(
+    scene: Scene, worlds: Ints, ends: tuple[Floats, Floats], sides: Floats, arms: Records
+) -> Floats:
+    """Return the same for the empty hands of (R,) ARM records."""
+    hand = np.multiply.outer(arms["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
+    margin, ignored = arms["radii"][:, 2] + 0.02, np.full(len(worlds), -1)
+    return choose_arcs(scene, worlds, ends, sides, hand, margin, ignored)
 
 
 def duration_of(start: Floats, end: Floats) -> Floats:

@@ -25,10 +25,8 @@ class LearnedWalk(Steered, Walk):
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's course."""
         super().initialize(context)
-        self._ways, self._lengths = (
-            np.zeros((len(context.rig), 0, 3)),
-            np.zeros(len(context.rig), int),
-        )
+        self._ways = np.zeros((len(context.rig), 0, 3))
+        self._lengths = np.zeros(len(context.rig), int)
         self._due, self._arrived = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
         self._held = np.zeros((len(context.rig), 3))
 

@@ -68,10 +68,8 @@ class Point(Gesture):
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
         """Aim each arm that is in use."""
         rig, rows, constraints = state.rig, state.rows, []
-        began, length = (
-            self.times["stroke_start"],
-            self.times["stroke"] - self.times["stroke_start"],
-        )
+        began = self.times["stroke_start"]
+        length = self.times["stroke"] - self.times["stroke_start"]
         stretch = _READY + (_STRETCHED - _READY) * rot.ease((clock - began) / max(length, 1e-9))
         for side, aims, used in zip(SIDES, self._aims, self._used[:, rows], strict=True):
             if not used.any():

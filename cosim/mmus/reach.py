@@ -17,7 +17,7 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus import grips
-from cosim.mmus.glide import choose_arcs, duration_of, glide
+from cosim.mmus.glide import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of
 from cosim.mmus.handwork import (
     Handwork,
@@ -112,12 +112,8 @@ class Reach(Handwork):
             self._ends[k, rows] = tf.relative(self._anchor(state), end)
             far = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1, keepdims=True)
             outside = normals * np.minimum(_FROM_OUTSIDE, 0.3 * far) * (self._object >= 0)
-            arm, ignored = rig.arm(side), np.full(len(rows), -1)
-            hand = np.multiply.outer(arm["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
-            sides, margin = np.hstack([0 * outside, outside]), arm["radii"][:, 2] + 0.02
-            arcs = choose_arcs(
-                scene, self.context.worlds[rows], (start, end), sides, hand, margin, ignored
-            )
+            sides = np.hstack([0 * outside, outside])
+            arcs = hand_arcs(scene, self.context.worlds[rows], (start, end), sides, rig.arm(side))
             self._arcs[k, rows] = arcs * (far > _THERE)
             self._ramps[k, rows] = _RAMP * ~engaged(state, side)
             needed = duration_of(start, end)
@@ -137,10 +133,8 @@ class Reach(Handwork):
         chest, anchor = frame_of(rig, rig.to_world(state.current), "chest"), self._anchor(state)
         constraints = []
         for k, side in enumerate(self.sides):
-            start, end = (
-                tf.compose(chest, self._starts[k, rows]),
-                tf.compose(anchor, self._ends[k, rows]),
-            )
+            start = tf.compose(chest, self._starts[k, rows])
+            end = tf.compose(anchor, self._ends[k, rows])
             goals = self._goals(k, rows, start, end, progress)
             ramp = np.minimum(self._ramps[k, rows], self._span[rows])
             weight = rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))

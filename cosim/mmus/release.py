@@ -8,7 +8,7 @@ from cosim.core.context import Context
 from cosim.core.manipulations import Detach
 from cosim.core.result import Result
 from cosim.core.state import State
-from cosim.mmus.glide import choose_arcs, duration_of, glide
+from cosim.mmus.glide import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
 from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, held_by
 from cosim.mmus.transit import coming_back
@@ -46,16 +46,8 @@ class Release(Handwork):
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             self._hands[k, rows], arm = engaged(state, side), rig.arm(side)
             away = rot.rotate(start[:, :4], _AWAY * arm["side"][:, None] * rot.LEFT)
-            hand = np.multiply.outer(arm["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
-            around = (
-                np.hstack([away, 0 * away]),
-                hand,
-                arm["radii"][:, 2] + 0.02,
-                np.full(len(rows), -1),
-            )
-            self._arcs[k, rows] = choose_arcs(
-                scene, self.context.worlds[rows], (start, end), *around
-            )
+            sides, worlds = np.hstack([away, 0 * away]), self.context.worlds[rows]
+            self._arcs[k, rows] = hand_arcs(scene, worlds, (start, end), sides, arm)
             spans = np.maximum(
                 spans, np.maximum(duration_of(start, end), 0.4) * self._hands[k, rows]
             )

@@ -40,10 +40,8 @@ class Steered(Footwork):
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's gait."""
         super().initialize(context)
-        self._gaits, self._floors = (
-            np.zeros(len(context.rig), running.GAIT),
-            np.zeros(len(context.rig)),
-        )
+        self._gaits = np.zeros(len(context.rig), running.GAIT)
+        self._floors = np.zeros(len(context.rig))
         self._sizes = build_of(context.rig)["leg"] / LEG
 
     def set_out(
@@ -51,10 +49,8 @@ class Steered(Footwork):
     ) -> None:
         """Begin the gaits from where the bodies are, and as they move."""
         rows, sizes = state.rows, self._sizes[state.rows, None]
-        roots, starts = (
-            np.column_stack([place[:, ::2] / sizes, heading]),
-            self._weights.arrays["starts"],
-        )
+        roots = np.column_stack([place[:, ::2] / sizes, heading])
+        starts = self._weights.arrays["starts"]
         self._gaits[rows] = running.begin(starts, roots, velocity / sizes, free_foot, state.time)
         self._floors[rows] = place[:, 1]
 

@@ -1,6 +1,5 @@
 """Story graphs (Knöpfle and Jung): acts joined by routes."""
 
-import hashlib
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,6 +8,7 @@ from itertools import accumulate
 
 from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
+from cosim.digests import digest
 from cosim.errors import InputError, unknown
 from cosim.plans.step import Step
 
@@ -50,7 +50,7 @@ class Route:
 
     def draw(self, *key: int | str) -> str:
         """Return one of the acts, the same for the same key on any machine."""
-        share = (int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:6]) + 0.5) / 2**48
+        share = (digest(repr(key), 6) + 0.5) / 2**48
         bounds = list(accumulate(self.weights.values()))
         return list(self.weights)[bisect_right(bounds, share * bounds[-1])]
 

@@ -177,10 +177,8 @@ def _hear_limbs(
         mind["spreading_until"] = 0.0
     for k in range(min(len(below), len(episodes))):
         limb = below[k, row]
-        harmless, holding = (
-            harmless + limb["gains"][signals.HARMLESS],
-            holding + int(limb["gains"][signals.HOLDING]),
-        )
+        harmless += limb["gains"][signals.HARMLESS]
+        holding += int(limb["gains"][signals.HOLDING])
         if limb["episode"] != episodes[k] and limb["intensity"] > 0.0:
             _suffer(mind, limb["intensity"], limb["site"])
             mind["stress"] += 0.35 * (1.0 - mind["stress"])

@@ -14,15 +14,15 @@ from cosim.body import arm as arms
 from cosim.body.arm import ELBOW, FREEDOMS, Chain
 from cosim.body.arm_limits import hinge_room
 from cosim.body.rig import SIDES, Rig, site_index
-from cosim.body.scalar import clamp, ease, norm, scale, store, vec
+from cosim.body.scalar import clamp, ease, norm, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.push_out import OBSTACLES, place_obstacles
 from dacs.effectors.arm_goal import HAND, UPPER_ARM, Urge, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
-from dacs.effectors.drive import CLOSE, FADE
+from dacs.effectors.drive import CLOSE, FADE, closed, way_away
 from dacs.effectors.muscles import contract
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
 from dacs.nodes.view import TOUCH, View
 from dacs.signals import RED, strength_of
@@ -88,8 +88,8 @@ class ArmEffector(Effector):
 
     @property
     def nerve(self) -> Nerve:
-        """The motor nerve, and the time that a muscle takes to pull."""
-        return Nerve(f"{self.side}_upper_arm", MOTOR_FIBRE, SYNAPSE + COUPLING)
+        """The way down to the arm."""
+        return motor_nerve(f"{self.side}_upper_arm")
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
@@ -204,10 +204,7 @@ def _obey(motion: Record, command: Record, around: Surroundings, lead: int, moto
     motion["intensity"] = intensity = command["intensity"]
     motion["lasting"] |= command["threat"]
     if intensity > 0.0:
-        # Stimuli that nearly cancel leave no clear way, and the arm only folds.
-        vector = vec(command["vector"])
-        away = scale(vector, 1.0 / max(norm(vector), 0.3 * intensity))
-        store(motion["away"], arms.vector_in(around.space, away))
+        store(motion["away"], arms.vector_in(around.space, way_away(command)))
         motion["lead"] = lead if UPPER_ARM <= lead <= HAND else HAND
         motor["intensity"], motor["site"] = max(motor["intensity"], intensity), command["site"]
 
@@ -239,7 +236,7 @@ def _move(
         give_way(motion, around, time, dt)
         closing = time - motion["released"] - FADE
         if closing + dt > 0.0:
-            kept = (1.0 - ease((closing + dt) / CLOSE)) / max(1.0 - ease(closing / CLOSE), 1e-12)
+            kept = closed(closing, dt)
             for k in range(FREEDOMS):
                 offset[k] *= kept
                 velocity[k] *= kept

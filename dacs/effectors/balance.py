@@ -31,23 +31,12 @@ from cosim.body.scalar import (
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import send_hand
-from dacs.effectors.footing import (
-    CLEARANCE,
-    SWAY,
-    watch_feet,
-)
+from dacs.effectors.footing import CLEARANCE, SWAY, watch_feet
 from dacs.effectors.pendulum import sway_on
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
+from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import (
-    PELVIS,
-    facing,
-    hands_at_work,
-    level,
-    middle_of,
-    physique_of,
-)
-from dacs.nodes.tissue import TO_TRUNK, impulse_of
+from dacs.nodes.physique import PELVIS, facing, hands_at_work, level, middle_of, physique_of
+from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
 from dacs.signals import LEFT_BUSY
@@ -80,8 +69,8 @@ class BalanceEffector(PostureEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The motor nerve, and the time that a muscle takes to pull."""
-        return Nerve("left_shin", MOTOR_FIBRE, SYNAPSE + COUPLING)
+        """The way down to the ankles."""
+        return motor_nerve("left_shin")
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start in balance."""
@@ -117,16 +106,11 @@ def _step(
             sway["episode"] = command["episode"]
             continue
         if command["episode"] and command["episode"] != sway["episode"]:
-            sway["answers"], sway["episode"] = (
-                min(sway["answers"], command["time"]),
-                command["episode"],
-            )
+            sway["answers"] = min(sway["answers"], command["time"])
+            sway["episode"] = command["episode"]
             motor["time"], motor["lag"], motor["site"] = command["time"], command["lag"], PELVIS
-            motor["episode"], motor["secondary"], motor["intensity"] = (
-                motor["episode"] + 1,
-                0,
-                command["intensity"],
-            )
+            motor["secondary"], motor["intensity"] = 0, command["intensity"]
+            motor["episode"] += 1
         for k in range(2):
             # An arm that has had other things to do stays out of the whole stagger.
             busy = command["gains"][LEFT_BUSY + k] > 0.0 or sway["busy"][k] > 0.0
@@ -160,10 +144,7 @@ def _take(
     push = scale(level(push_direction(blow, sites[blow["site"]], world)), speed)
     if norm(push) < 1e-9:
         return
-    start, end, times = max(blow["start"], now - dt), min(blow["end"], now), sway["pushed"]
-    if times[1] > times[0]:
-        start, end = min(start, times[0]), max(end, times[1])
-    store(times, (start, end))
+    start = widen(sway["pushed"], blow, now, dt)[0]
     lever = sub(middle_of(sites[blow["site"]], world), origin(world[body["pelvis"]]))
     sway["side"] = rotate(inverse(facing(body, world)), lever)[0]
     store(sway["push"], add(vec(sway["push"]), push))

@@ -4,10 +4,12 @@ A kernel calls `begin`, sets the goals, calls `finish`, and writes out the offse
 """
 
 import math
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from cosim.arrays import Floats, Record, record
+from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Quat,
@@ -26,8 +28,10 @@ from cosim.body.scalar import (
 )
 from cosim.jit import helper
 from dacs.effectors.muscles import contract
-from dacs.nodes.node import NodeState
+from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import physique_of
+from dacs.nodes.tissue import share_of, widen
+from dacs.nodes.view import View
 from dacs.signals import strength_of
 
 FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
@@ -36,12 +40,35 @@ PER_METRE = 3.0
 _STEP = 1 / 240  # at most [s]
 
 
-def drive_state(
-    rig: Rig, muscles: tuple[str, ...], quickness: float, fade: float = FADE
-) -> NodeState:
-    """Return an effector's state, with a degree of freedom for each pair of muscles."""
-    count = len(muscles) // 2
-    motion = record(
+@dataclass(frozen=True)
+class DrivenEffector(PostureEffector):
+    """An effector with a degree of freedom for each pair of its muscles.
+
+    Attributes:
+        quickness: A factor on the natural frequency of its muscles.
+        fade: The time in which its goal returns once it is let go [s].
+    """
+
+    quickness: ClassVar[float]
+    fade: ClassVar[float] = FADE
+
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset."""
+        motion = np.zeros(len(rig), _motion(len(self.muscles) // 2))
+        motion["quickness"], motion["fade"] = self.quickness, self.fade
+        return {"motion": motion, "body": physique_of(rig), "sites": rig.sites}
+
+
+def drive_arguments(
+    state: NodeState, view: View, inputs: Inputs, out: Records
+) -> tuple[Records, Records, Records, Records, Floats, float, float, Records]:
+    """Return the arguments that the kernel of every such effector begins with."""
+    own = (state["motion"], state["body"], state["sites"])
+    return *own, inputs.below, view.planned, view.time, view.dt, out
+
+
+def _motion(count: int) -> np.dtype[np.void]:
+    return record(
         offset=count,
         velocity=count,
         goal=count,
@@ -60,9 +87,6 @@ def drive_state(
         support=float,  # how much weight a leg takes, and how badly the plan needs it
         needed=float,
     )
-    state = {"motion": np.zeros(len(rig), motion), "body": physique_of(rig), "sites": rig.sites}
-    state["motion"]["quickness"], state["motion"]["fade"] = quickness, fade
-    return state
 
 
 @helper
@@ -84,21 +108,24 @@ def begin(
     if not command["episode"]:
         motion["released"] = min(motion["released"], time)
     elif command["intensity"] > 0.0:
-        vector, motion["intensity"] = vec(command["vector"]), command["intensity"]
-        away = scale(vector, 1.0 / max(norm(vector), 0.3 * command["intensity"]))
-        store(motion["away"], rotate(inverse(facing), away))
+        motion["intensity"] = command["intensity"]
+        store(motion["away"], rotate(inverse(facing), way_away(command)))
         motion["site"] = motor["site"] = command["site"]
         motor["intensity"] = max(motor["intensity"], command["intensity"])
     return time
 
 
 @helper
+def way_away(command: Record) -> Vec:
+    """Return a command's direction. Stimuli that nearly cancel leave it short: no clear way."""
+    vector = vec(command["vector"])
+    return scale(vector, 1.0 / max(norm(vector), 0.3 * command["intensity"]))
+
+
+@helper
 def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -> None:
     """Note that a blow acts in this frame. Add what it does to `kick`."""
-    start, end, times = max(blow["start"], now - dt), min(blow["end"], now), motion["kicked"]
-    if times[1] > times[0]:
-        start, end = min(start, times[0]), max(end, times[1])
-    times[0], times[1] = start, end
+    end = widen(motion["kicked"], blow, now, dt)[1]
     if not motion["episode"]:
         motion["intensity"] *= kept(motion, now) * motor["claim"]
         motion["released"], motor["secondary"] = end, motor["secondary"] or not motor["claim"]
@@ -109,6 +136,19 @@ def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -
 def kept(motion: Record, time: float) -> float:
     """Return how much of its goal a reaction still has."""
     return 1.0 - ease((time - motion["released"]) / motion["fade"])
+
+
+@helper
+def closed(since: float, dt: float) -> float:
+    """Return how much of an offset a step leaves, a time [s] after its goal has returned."""
+    return (1.0 - ease((since + dt) / CLOSE)) / max(1.0 - ease(since / CLOSE), 1e-12)
+
+
+@helper
+def softened(vector: Vec, most: float) -> Vec:
+    """Return a vector that is about the same while it is short, and never longer than `most`."""
+    size = max(norm(vector), 1e-9)
+    return scale(vector, most * math.tanh(size / most) / size)
 
 
 @helper
@@ -136,17 +176,13 @@ def send_hand(
 
 @helper
 def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
-    steps, offset, velocity = (
-        math.ceil((end - start) / _STEP - 1e-9),
-        motion["offset"],
-        motion["velocity"],
-    )
+    steps = math.ceil((end - start) / _STEP - 1e-9)
+    offset, velocity = motion["offset"], motion["velocity"]
     for step in range(steps):
-        dt, (first, last) = (end - start) / steps, (motion["kicked"][0], motion["kicked"][1])
+        dt = (end - start) / steps
         time = start + step * dt
-        share = max(min(last, time + dt) - max(first, time), 0.0) / max(last - first, 1e-9)
-        closing = time - motion["released"] - motion["fade"]
-        left = (1.0 - ease((closing + dt) / CLOSE)) / max(1.0 - ease(closing / CLOSE), 1e-12)
+        share = share_of(motion["kicked"], time, dt)
+        left = closed(time - motion["released"] - motion["fade"], dt)
         for k in range(len(offset)):
             velocity[k] = left * (velocity[k] + share * motion["kick"][k])
             offset[k] *= left

@@ -25,12 +25,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
-from dacs.nodes.physique import (
-    LEFT_FOOT,
-    RIGHT_FOOT,
-    ends_of,
-    level,
-)
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, level
 
 STEP_TIME, CALM_STEP_TIME = 0.27, 0.42  # [s]
 LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # in legs
@@ -91,19 +86,15 @@ def watch_feet(sway: Record, sites: Records, world: Floats, now: float, dt: floa
 def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) -> Vec:
     """Return the centre of pressure nearest to that wanted. `stance` is from right foot to left."""
     back, size = inverse(turn), body["stature"]
-    left, right = (
-        sway["free"][0] < 0.5 and sway["swing"] != 1,
-        sway["free"][1] < 0.5 and sway["swing"] != 2,
-    )
+    left = sway["free"][0] < 0.5 and sway["swing"] != 1
+    right = sway["free"][1] < 0.5 and sway["swing"] != 2
     if not (left or right):
         return vec(sway["place"])
     a, b = vec(sway["feet"][0 if left else 1]), vec(sway["feet"][1 if right else 0])
     half = 0.5 * (left and right)
-    a, b, (x, _, z) = (
-        rotate(back, along(a, stance, half)),
-        rotate(back, along(b, stance, -half)),
-        rotate(back, wanted),
-    )
+    a = rotate(back, along(a, stance, half))
+    b = rotate(back, along(b, stance, -half))
+    x, _, z = rotate(back, wanted)
     x = clamp(x, min(a[0], b[0]) - EDGE * size, max(a[0], b[0]) + EDGE * size)
     z = clamp(z, min(a[2], b[2]) - HEEL * size, max(a[2], b[2]) + TOES * size)
     return rotate(turn, (x, 0.0, z))

@@ -4,49 +4,30 @@ import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import ARMS, Rig
-from cosim.body.scalar import (
-    Y,
-    Z,
-    add,
-    along,
-    rotate,
-    scale,
-    store,
-)
+from cosim.body.scalar import Y, Z, add, along, rotate, scale, store
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import drive_state, finish, send_hand
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import (
-    CHEST,
-    PELVIS,
-    facing,
-    middle_of,
-)
+from dacs.effectors.drive import DrivenEffector, drive_arguments, finish, send_hand
+from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.physique import CHEST, FIRST_LEG, FIRST_SHOULDER, PELVIS, facing, middle_of
 from dacs.nodes.view import View
 from dacs.signals import LEFT_BUSY
 
 _HURTS, _WAIT = 0.3, 0.7  # the ache from which it begins, and how long after that [s]
 _RUB, _BEAT = 0.018, 2.2  # [m], [Hz]
-_LEGS, _SHOULDER = len(ARMS), PELVIS - 2  # places in SITES
 _UPPER_ARM, _FOREARM, _HAND = range(3)
 
 
 @dataclass(frozen=True)
-class GuardEffector(PostureEffector):
+class GuardEffector(DrivenEffector):
     """It follows the brain's ache. A hurt shin or foot is spared the weight instead."""
 
     family, parts = "spontaneous", ("legs", "trunk", "head")
+    quickness, fade = 0.55, 0.6
     muscles = ("rubber", "rubber_back", "cradler", "cradler_back", "sparer", "sparer_back")
-
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 0.55, 0.6)
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Tend each body that hurts."""
-        own = (state["motion"], state["body"], state["sites"], inputs.below)
-        _step(*own, view.planned, view.time, view.dt, out)
+        _step(*drive_arguments(state, view, inputs, out))
 
 
 @kernel
@@ -73,14 +54,23 @@ def _step(
         if not hurts or brain["site"] != motion["site"]:
             motion["released"] = min(motion["released"], now)
         site, goal = motion["site"], motion["goal"]
-        side = site // 3 % 2 if site < _SHOULDER else site - _SHOULDER if site < PELVIS else 0
+        side = (
+            site // 3 % 2
+            if site < FIRST_SHOULDER
+            else site - FIRST_SHOULDER
+            if site < PELVIS
+            else 0
+        )
         free = (
             now > motion["began"] + _WAIT
             and not brain["gains"][LEFT_BUSY] + brain["gains"][LEFT_BUSY + 1]
         )
-        below_knee = _LEGS <= site < _SHOULDER and site % 3 != 0
-        goal[0], goal[2] = 1.0 * (free and not below_knee), 1.0 * (_LEGS <= site < _SHOULDER)
-        goal[1] = 1.0 * (free and site < _LEGS and site % 3 != _UPPER_ARM)
+        below_knee = FIRST_LEG <= site < FIRST_SHOULDER and site % 3 != 0
+        goal[0], goal[2] = (
+            1.0 * (free and not below_knee),
+            1.0 * (FIRST_LEG <= site < FIRST_SHOULDER),
+        )
+        goal[1] = 1.0 * (free and site < FIRST_LEG and site % 3 != _UPPER_ARM)
         finish(motion, motor, now - dt, now)
         _tend(motion, motor, bodies[row], sites[row], planned[row], side, now)
 
@@ -95,16 +85,12 @@ def _tend(
     side: int,
     now: float,
 ) -> None:
-    site, offset, turn, size = (
-        motion["site"],
-        motion["offset"],
-        facing(body, world),
-        body["stature"],
-    )
-    outward, is_leg = 1.0 - 2.0 * side, _LEGS <= site < _SHOULDER
+    site, offset = motion["site"], motion["offset"]
+    turn, size = facing(body, world), body["stature"]
+    outward, is_leg = 1.0 - 2.0 * side, FIRST_LEG <= site < FIRST_SHOULDER
     hand, joint = side if is_leg else 1 - side, sites[site]["segment"]["joint"]
     spot = along(middle_of(sites[site], world), rotate(turn, Z), sites[site]["segment"]["radius"])
-    if site < _LEGS and site % 3 != _UPPER_ARM:
+    if site < FIRST_LEG and site % 3 != _UPPER_ARM:
         joint, chest = body["chest"], middle_of(sites[CHEST], world)
         held = add(chest, rotate(turn, scale((0.03 * outward, -0.1, 0.15), size)))
         send_hand(motor, side, joint, world, held, offset[1])

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Vec,
     Y,
@@ -14,7 +13,6 @@ from cosim.body.scalar import (
     cross,
     inverse,
     mul,
-    norm,
     quat,
     rotate,
     scale,
@@ -23,15 +21,10 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import begin, drive_state, finish, struck
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import (
-    HEAD,
-    PELVIS,
-    facing,
-    middle_of,
-)
+from dacs.effectors.drive import DrivenEffector, begin, drive_arguments, finish, softened, struck
+from dacs.nodes.nerve import Nerve, motor_nerve
+from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.physique import FIRST_SHOULDER, HEAD, facing, middle_of
 from dacs.nodes.tissue import impulse_of
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
@@ -44,10 +37,11 @@ _MOST = 1.1  # [rad]
 
 
 @dataclass(frozen=True)
-class HeadEffector(PostureEffector):
+class HeadEffector(DrivenEffector):
     """Nods, turns and tilts the neck."""
 
     parts = ("head",)
+    quickness, fade = 1.0, 0.9
     muscles = (
         *("neck_flexor", "neck_extensor", "neck_left_rotator", "neck_right_rotator"),
         *("neck_right_flexor", "neck_left_flexor"),
@@ -55,17 +49,12 @@ class HeadEffector(PostureEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The motor nerve, and the time that a muscle takes to pull."""
-        return Nerve("head", MOTOR_FIBRE, SYNAPSE + COUPLING)
-
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 1.0, 0.9)
+        """The way down to the neck."""
+        return motor_nerve("head")
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each head that is struck or has a reaction under way."""
-        own = (state["motion"], state["body"], state["sites"], inputs.below)
-        _step(*own, view.touches("force"), view.planned, view.time, view.dt, out)
+        _step(*drive_arguments(state, view, inputs, out), view.touches("force"))
 
 
 @kernel
@@ -74,15 +63,15 @@ def _step(
     bodies: Records,
     sites: Records,
     commands: Records,
-    blows: Records,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    blows: Records,
 ) -> None:
     for k in range(len(blows)):
         blow, row, impulse = blows[k], blows[k]["row"], impulse_of(blows[k], now, dt)
-        if impulse > 0.0 and blow["site"] >= PELVIS - 2:
+        if impulse > 0.0 and blow["site"] >= FIRST_SHOULDER:
             struck(motions[row], out[row], blow, now, dt)
             way = push_direction(blow, sites[row, blow["site"]], planned[row])
             axis = cross(Y, rotate(inverse(facing(bodies[row], planned[row])), way))
@@ -105,9 +94,7 @@ def _step(
             motor["secondary"] = 1
         store(motion["goal"], goal)
         finish(motion, motor, start, now)
-        size = max(norm(vec(motion["offset"])), 1e-9)
-        bend = scale(vec(motion["offset"]), _MOST * math.tanh(size / _MOST) / size)
-        store(motor["bends"][2], rotate(heading, bend))
+        store(motor["bends"][2], rotate(heading, softened(vec(motion["offset"]), _MOST)))
 
 
 @helper

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import SIDES, Rig
+from cosim.body.rig import SIDES
 from cosim.body.scalar import (
     Vec,
     clamp,
@@ -20,15 +20,18 @@ from cosim.body.scalar import (
 )
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, struck
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import (
-    LEFT_FOOT,
-    RIGHT_FOOT,
-    ends_of,
-    facing,
+from dacs.effectors.drive import (
+    PER_METRE,
+    DrivenEffector,
+    begin,
+    drive_arguments,
+    finish,
+    softened,
+    struck,
 )
+from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
+from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, facing
 from dacs.nodes.tissue import impulse_of
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
@@ -45,7 +48,7 @@ _FARTHEST = 0.45  # that a foot goes sideways, in legs
 
 
 @dataclass(frozen=True)
-class LegEffector(PostureEffector):
+class LegEffector(DrivenEffector):
     """Support comes first: the foot rises only while the other is on the ground.
 
     Attributes:
@@ -54,6 +57,7 @@ class LegEffector(PostureEffector):
 
     side: str
     parts = ("legs", "trunk")
+    quickness, fade = 1.15, 0.3
     muscles = (
         *("leg_abductor", "leg_adductor", "leg_flexor", "leg_extensor"),
         *("hip_flexor", "hamstring", "tibialis", "calf", "soleus", "unloader"),
@@ -69,14 +73,10 @@ class LegEffector(PostureEffector):
         """The spinal cord's pause, the motor nerve, and the time that a muscle takes to pull."""
         return Nerve(f"{self.side}_thigh", MOTOR_FIBRE, _SUPPORT_CHECK + COUPLING)
 
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 1.15, 0.3)
-
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each leg that has a reaction under way."""
-        own = (state["motion"], state["body"], state["sites"], SIDES.index(self.side), inputs.below)
-        _step(*own, view.touches("force"), view.felt, view.planned, view.time, view.dt, out)
+        side, blows = SIDES.index(self.side), view.touches("force")
+        _step(*drive_arguments(state, view, inputs, out), side, blows, view.felt)
 
 
 @kernel
@@ -84,14 +84,14 @@ def _step(
     motions: Records,
     bodies: Records,
     sites: Records,
-    side: int,
     commands: Records,
-    blows: Records,
-    felt: Floats,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    side: int,
+    blows: Records,
+    felt: Floats,
 ) -> None:
     own, other, outward = _FEET[side], _FEET[1 - side], 1.0 - 2.0 * side
     for k in range(len(blows)):
@@ -127,8 +127,7 @@ def _step(
         free = ease((lift + _lowest(sites[row, own], world) - floor) / _CLEAR)
         way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
         # The leg swings as a pendulum, so that a foot flung far does not pull the hips down.
-        far, most = max(norm(way), 1e-9), _FARTHEST * body["leg"]
-        way = scale(way, most * math.tanh(far / most) / far)
+        way = softened(way, _FARTHEST * body["leg"])
         lift = max(lift, body["leg"] - math.sqrt(body["leg"] ** 2 - norm(way) ** 2))
         store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
         store(
@@ -155,11 +154,9 @@ def _give_way(kick: Floats, push: Vec, below: int, outward: float) -> None:
 def _aim(
     motion: Record, leg: float, outward: float, borne: float, ankle: Vec, at_foot: bool
 ) -> None:
-    goal, strength, (x, y, z) = (
-        motion["goal"],
-        strength_of(motion["intensity"]),
-        vec(motion["away"]),
-    )
+    goal = motion["goal"]
+    strength = strength_of(motion["intensity"])
+    x, y, z = vec(motion["away"])
     # Lifting brings the knee forward, so a leg that is hurt in front draws the hips back instead.
     lifts = borne * (1.0 if at_foot else ease((0.3 * y + z + 0.1) / 0.6))
     size, hips = PER_METRE * leg * lifts, PER_METRE * leg * _HIPS * strength * (not at_foot)

@@ -24,14 +24,8 @@ from cosim.body.scalar import (
 )
 from cosim.jit import helper
 from cosim.scene.falling import GRAVITY
-from dacs.effectors.footing import (
-    STEP_TIME,
-    catch,
-    support,
-    swing,
-    tidy,
-    walk_on,
-)
+from dacs.effectors.footing import STEP_TIME, catch, support, swing, tidy, walk_on
+from dacs.nodes.tissue import share_of
 from dacs.signals import tell
 
 _STIFF = 0.7  # the share of a sway that the ankles' own stiffness holds
@@ -59,8 +53,7 @@ def sway_on(
     dt: float,
 ) -> None:
     """Advance one avatar. The modes say whether it walks, returns to its plan, and may step."""
-    first, last, rate = sway["pushed"][0], sway["pushed"][1], math.sqrt(GRAVITY / body["leg"])
-    share = max(min(last, time + dt) - max(first, time), 0.0) / max(last - first, 1e-9)
+    share, rate = share_of(sway["pushed"], time, dt), math.sqrt(GRAVITY / body["leg"])
     place, velocity = vec(sway["place"]), along(vec(sway["velocity"]), vec(sway["push"]), share)
     capture, hips = along(place, velocity, 1.0 / rate), ZERO
     pressure = support(sway, body, turn, stance, scale(place, _STIFF))

@@ -19,9 +19,16 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, send_hand
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.effectors.drive import (
+    PER_METRE,
+    DrivenEffector,
+    begin,
+    drive_arguments,
+    finish,
+    send_hand,
+)
+from dacs.nodes.nerve import Nerve, motor_nerve
+from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
 from dacs.nodes.view import View
@@ -35,10 +42,11 @@ _TOO_FAST = 2.0  # and the body's own speed [m/s]
 
 
 @dataclass(frozen=True)
-class ProtectEffector(PostureEffector):
+class ProtectEffector(DrivenEffector):
     """Unless it runs, it ducks what flies level at the head and is seen in time. Else it blocks."""
 
     family, parts = "protection", ("legs", "trunk", "head")
+    quickness, fade = 0.95, 0.7
     muscles = (
         *("knee_flexor", "knee_extensor", "trunk_flexor", "trunk_extensor"),
         *("left_oblique", "right_oblique", "neck_flexor", "neck_extensor"),
@@ -49,17 +57,16 @@ class ProtectEffector(PostureEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the arms, and the time that a muscle takes to pull."""
-        return Nerve("left_upper_arm", MOTOR_FIBRE, SYNAPSE + COUPLING)
+        """The way down to the arms."""
+        return motor_nerve("left_upper_arm")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 0.95, 0.7) | {"pace": pace_state(len(rig))}
+        """Start with no offset, and at rest."""
+        return super().create_state(rig) | {"pace": pace_state(len(rig))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is threatened."""
-        own = (state["motion"], state["body"], state["sites"], state["pace"], inputs.below)
-        _step(*own, view.planned, view.time, view.dt, out)
+        _step(*drive_arguments(state, view, inputs, out), state["pace"])
 
 
 @kernel
@@ -67,12 +74,12 @@ def _step(
     motions: Records,
     bodies: Records,
     sites: Records,
-    paces: Records,
     commands: Records,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    paces: Records,
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
@@ -96,11 +103,9 @@ def _step(
 
 @helper
 def _aim(motion: Record, command: Record, leg: float, ducks: bool) -> None:
-    size, goal, (x, _, z) = (
-        ease(0.25 + motion["intensity"] / 0.7),
-        motion["goal"],
-        vec(motion["away"]),
-    )
+    size = ease(0.25 + motion["intensity"] / 0.7)
+    goal = motion["goal"]
+    x, _, z = vec(motion["away"])
     goal[0] = PER_METRE * _DUCK * leg * size * (1.0 if ducks else 0.2)
     goal[1] = size * (_STOOP if ducks else _SHRINK * (z if motion["site"] >= CHEST else 1.0))
     goal[2], goal[3] = size * _SHRINK * x, size * _NOD * (0.3 if ducks else 1.0)

@@ -4,15 +4,12 @@ import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Ints, Records
-from cosim.body.rig import Rig
 from cosim.body.scalar import along, ease, origin, rotate, store, sub, unit
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import point_distance
-from dacs.effectors.drive import begin, drive_state, finish, send_hand
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import (
-    facing,
-)
+from dacs.effectors.drive import DrivenEffector, begin, drive_arguments, finish, send_hand
+from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.physique import facing
 from dacs.nodes.view import View
 
 _SAG, _TREMOR, _BEAT = 0.11, 0.004, 8.0  # when exhausted [m], [m], [Hz]
@@ -20,35 +17,32 @@ _BACK = 0.1  # how far the trunk leans against the load then [rad]
 
 
 @dataclass(frozen=True)
-class SagEffector(PostureEffector):
+class SagEffector(DrivenEffector):
     """It reads each arm's intensity from the vector of an `EffortSensor`."""
 
     family, parts = "balance", ("trunk",)
     opens, interrupts = True, False
+    quickness, fade = 0.4, 0.3
     muscles = ("left_yield", "left_hold", "right_yield", "right_hold")
-
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 0.4, 0.3)
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Lower each arm that is near its end."""
-        own = (state["motion"], state["body"], inputs.below, *view.around, view.holders)
-        _step(*own, view.planned, view.time, view.dt, out)
+        _step(*drive_arguments(state, view, inputs, out), *view.around, view.holders)
 
 
 @kernel
 def _step(
     motions: Records,
     bodies: Records,
+    sites: Records,
     commands: Records,
-    solids: Records,
-    worlds: Ints,
-    holders: Ints,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]

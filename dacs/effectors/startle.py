@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Records
-from cosim.body.rig import Rig
 from cosim.body.scalar import add, clamp, ease, rotate, scale, store
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
-from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, send_hand
+from dacs.effectors.drive import (
+    PER_METRE,
+    DrivenEffector,
+    begin,
+    drive_arguments,
+    finish,
+    send_hand,
+)
 from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, facing, middle_of
 from dacs.nodes.view import View
 from dacs.signals import LEFT_BUSY
@@ -22,7 +28,7 @@ _FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
 
 
 @dataclass(frozen=True)
-class StartleEffector(PostureEffector):
+class StartleEffector(DrivenEffector):
     """Draws one part of the body together for a moment.
 
     Attributes:
@@ -31,6 +37,7 @@ class StartleEffector(PostureEffector):
 
     part: str
     family = "startle"
+    quickness, fade = 1.5, 0.2
     muscles = ("flexor", "extensor", "second_flexor", "second_extensor")
 
     def __post_init__(self) -> None:
@@ -48,14 +55,10 @@ class StartleEffector(PostureEffector):
         cord = 0.35 / _SLOW_TRACT * (self.part == "legs")
         return Nerve(PARTS[self.part][0], _SLOW_TRACT, SYNAPSE + COUPLING + cord)
 
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 1.5, 0.2)
-
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is startled enough."""
-        own = (state["motion"], state["body"], state["sites"], list(PARTS).index(self.part))
-        _step(*own, PARTS[self.part][1], inputs.below, view.planned, view.time, view.dt, out)
+        part, least = list(PARTS).index(self.part), PARTS[self.part][1]
+        _step(*drive_arguments(state, view, inputs, out), part, least)
 
 
 @kernel
@@ -63,13 +66,13 @@ def _step(
     motions: Records,
     bodies: Records,
     sites: Records,
-    part: int,
-    least: float,
     commands: Records,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    part: int,
+    least: float,
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]

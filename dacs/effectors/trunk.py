@@ -1,10 +1,9 @@
 """The trunk gives way to a blow, and shrinks from what hurts. Sizes are estimates."""
 
-import math
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import ARMS, Rig
+from cosim.body.rig import SITES
 from cosim.body.scalar import (
     Quat,
     Vec,
@@ -20,10 +19,20 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import PER_METRE, begin, drive_state, finish, struck
-from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, SYNAPSE, Nerve
-from dacs.nodes.node import Inputs, NodeState, PostureEffector
+from dacs.effectors.drive import (
+    PER_METRE,
+    DrivenEffector,
+    begin,
+    drive_arguments,
+    finish,
+    softened,
+    struck,
+)
+from dacs.nodes.nerve import Nerve, motor_nerve
+from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import (
+    FIRST_LEG,
+    FIRST_SHOULDER,
     HEAD,
     LEFT_HAND,
     PELVIS,
@@ -39,14 +48,15 @@ from dacs.signals import strength_of
 _LEAN, _TWIST, _SHIFT = 0.34, 0.3, 0.07  # at full strength [rad, rad, m]
 _TIPPING, _TURNING = 0.095, 0.036  # the upper body's inertia, for each kg of the body [m²]
 _MOST = 0.6  # [rad]
-_LEGS, _SHOULDER, _ABDOMEN = len(ARMS), PELVIS - 2, PELVIS + 1  # places in SITES
+_ABDOMEN = SITES.index("abdomen")
 
 
 @dataclass(frozen=True)
-class TrunkEffector(PostureEffector):
+class TrunkEffector(DrivenEffector):
     """Leans and twists the spine, and shifts the weight over the feet."""
 
     parts = ("legs", "trunk")
+    quickness = 0.85
     muscles = (
         *("left_oblique", "right_oblique", "trunk_flexor", "trunk_extensor"),
         *("left_rotator", "right_rotator", "left_shifter", "right_shifter"),
@@ -55,17 +65,12 @@ class TrunkEffector(PostureEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The motor nerve, and the time that a muscle takes to pull."""
-        return Nerve("abdomen", MOTOR_FIBRE, SYNAPSE + COUPLING)
-
-    def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
-        return drive_state(rig, self.muscles, 0.85)
+        """The way down to the trunk."""
+        return motor_nerve("abdomen")
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each trunk that is struck or has a reaction under way."""
-        own = (state["motion"], state["body"], state["sites"], inputs.below)
-        _step(*own, view.touches("force"), view.planned, view.time, view.dt, out)
+        _step(*drive_arguments(state, view, inputs, out), view.touches("force"))
 
 
 @kernel
@@ -74,11 +79,11 @@ def _step(
     bodies: Records,
     sites: Records,
     commands: Records,
-    blows: Records,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
+    blows: Records,
 ) -> None:
     for k in range(len(blows)):
         row, impulse = blows[k]["row"], impulse_of(blows[k], now, dt)
@@ -95,8 +100,7 @@ def _step(
         finish(motion, motor, start, now)
         offset = motion["offset"]
         bend = (offset[1], offset[2], -offset[0])
-        size = max(norm(bend), 1e-9)
-        store(motor["bends"][1], rotate(turn, scale(bend, _MOST * math.tanh(size / _MOST) / size)))
+        store(motor["bends"][1], rotate(turn, softened(bend, _MOST)))
         shift = scale((offset[3], 0.0, offset[4]), body["stature"] / 1.75 / PER_METRE)
         store(motor["shift"], rotate(turn, shift))
 
@@ -115,7 +119,13 @@ def _give_way(
     site, turn, kick = blow["site"], facing(body, world), motion["kick"]
     x, _, z = rotate(inverse(turn), push_direction(blow, sites[site], world))
     # An arm hands a blow on at its shoulder, and a leg at the pelvis.
-    at = _SHOULDER + (site > LEFT_HAND) if site < _LEGS else PELVIS if site < _SHOULDER else site
+    at = (
+        FIRST_SHOULDER + (site > LEFT_HAND)
+        if site < FIRST_LEG
+        else PELVIS
+        if site < FIRST_SHOULDER
+        else site
+    )
     aside, height, _ = _lever(body, sites[at], world, turn)
     speed = impulse * TO_TRUNK[site] / body["mass"]
     # Struck low down, the upper body stays behind.
@@ -127,14 +137,14 @@ def _give_way(
 @helper
 def _aim(motion: Record, motor: Record, lever: Vec) -> None:
     strength, goal, site = strength_of(motion["intensity"]), motion["goal"], motion["site"]
-    way, own = level(vec(motion["away"])), _SHOULDER <= site < HEAD
+    way, own = level(vec(motion["away"])), FIRST_SHOULDER <= site < HEAD
     if not own:
         # A burnt hand goes up, so the trunk goes by where the hand was.
         way = along(way, level(lever), -1.0 / max(norm(level(lever)), 0.3))
         way = scale(way, 1.0 / max(norm(way), 1.0))
     motor["secondary"] |= not own
     # From something at the belly the hips draw back, and the chest folds over it.
-    folds, legs = PELVIS <= site <= _ABDOMEN, _LEGS <= site < _SHOULDER
+    folds, legs = PELVIS <= site <= _ABDOMEN, FIRST_LEG <= site < FIRST_SHOULDER
     lean = _LEAN * strength * (-0.9 if folds else -0.5 if legs else 1.0)
     goal[0], goal[1] = lean * way[0] * (not legs), lean * way[2]
     goal[2] = -_TWIST * strength * way[2] * clamp(lever[0] / 0.2, -1.0, 1.0) * (not legs)

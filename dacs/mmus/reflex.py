@@ -75,10 +75,8 @@ class Reflex(MMU):
         self._gains = np.full(len(rig.skeleton.names), self.exaggerate)
         for solver in context.solvers:
             self._gains *= solver.strengths(rig) if isinstance(solver, Injuries) else 1.0
-        self._witness, self._postures = (
-            Witness(system, self.family, self._heralds),
-            Postures(context),
-        )
+        self._witness = Witness(system, self.family, self._heralds)
+        self._postures = Postures(context)
         if self.family == "balance":
             system.follow_drift([motors for _, motors, _ in self._posing], self.exaggerate)
         self._pose(rig.stance, rig.stance, self._turning, self._posing)  # compiles the kernels

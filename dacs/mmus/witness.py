@@ -48,10 +48,8 @@ class Witness:
             np.zeros((len(self._slots), size, 2)),
             np.zeros((len(self._effectors), size, 5)),
         ]
-        self._news, self._changed = (
-            np.zeros((len(self._slots), size), np.int8),
-            np.zeros((size, 5), bool),
-        )
+        self._news = np.zeros((len(self._slots), size), np.int8)
+        self._changed = np.zeros((size, 5), bool)
         self._look()
         for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._board.outputs[name], seen, self._changed)
@@ -96,11 +94,9 @@ class Witness:
 def report_contacts(contacts: Records, state: State, result: Result) -> None:
     """Add an event for each new contact, and send flying objects back."""
     context = state.moment.context
-    events, moves, names = (
-        list(result.events),
-        list(result.manipulations),
-        list(context.scene.objects),
-    )
+    events = list(result.events)
+    moves = list(result.manipulations)
+    names = list(context.scene.objects)
     for contact in contacts[(contacts["new"] == 1) & np.isin(contacts["touch"]["row"], state.rows)]:
         row, name = int(contact["touch"]["row"]), names[contact["object"]]
         details: dict[str, Any] = {"site": SITES[contact["touch"]["site"]], "object": name}

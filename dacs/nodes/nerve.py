@@ -45,6 +45,11 @@ class Nerve:
         return _path_length(rig, self.site) / self.speed + self.pause
 
 
+def motor_nerve(site: str) -> Nerve:
+    """Return the way to the muscles at a site, with the time that they take to pull."""
+    return Nerve(site, MOTOR_FIBRE, SYNAPSE + COUPLING)
+
+
 @dataclass(frozen=True)
 class Gate:
     """Passes a signal only from this intensity on. A warning of a threat always passes."""

@@ -25,6 +25,8 @@ LEFT_HAND, RIGHT_HAND, LEFT_FOOT, RIGHT_FOOT = (
     SITES.index(f"{side}_{part}") for part in ("hand", "foot") for side in SIDES
 )
 PELVIS, CHEST, HEAD = (SITES.index(site) for site in ("pelvis", "chest", "head"))
+FIRST_LEG, FIRST_SHOULDER = SITES.index("left_thigh"), SITES.index("left_shoulder")
+"""In SITES the arms come first, then the legs, then the shoulders, the trunk and the head."""
 BODY_MASS_INDEX = 23.0
 """A body's mass for the square of its stature [kg/m²]; an estimate."""
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cosim.arrays import Record
+from cosim.arrays import Floats, Record
 from cosim.body.rig import SITES
 from cosim.body.scalar import ease
 from cosim.jit import helper
@@ -42,6 +42,23 @@ def blow_of(force: float, site: int) -> tuple[float, float]:
     """Return what a force moves the body with [N], and the speed of an impact that has it [m/s]."""
     push = force * yielding(force)
     return push, push / math.sqrt(STIFFNESS[site] * MASS[site])
+
+
+@helper
+def widen(times: Floats, blow: Record, now: float, dt: float) -> tuple[float, float]:
+    """Widen the (2,) times [s] between which blows act in this frame by one, and return them."""
+    start, end = max(blow["start"], now - dt), min(blow["end"], now)
+    if times[1] > times[0]:
+        start, end = min(start, times[0]), max(end, times[1])
+    times[0], times[1] = start, end
+    return start, end
+
+
+@helper
+def share_of(times: Floats, start: float, dt: float) -> float:
+    """Return how much of those times falls into a step."""
+    within = min(times[1], start + dt) - max(times[0], start)
+    return float(max(within, 0.0) / max(times[1] - times[0], 1e-9))
 
 
 @helper

@@ -67,18 +67,16 @@ def skin_of(sensor: Sensor, rig: Rig) -> Records:
 
 
 @helper
-def inward(skin: Record, world: Floats) -> Vec:
-    """Return the reversed skin normal in one avatar's (J, 7) world pose."""
-    site = skin["site"]
+def inward(site: Record, world: Floats) -> Vec:
+    """Return a site's reversed skin normal in one avatar's (J, 7) world pose."""
     return scale(rotate(quat(world[site["segment"]["joint"]]), vec(site["normal"])), -1.0)
 
 
 @helper
 def push_direction(touch: Record, site: Record, world: Floats) -> Vec:
     """Return the way that a touch on a site pushes, in one avatar's (J, 7) world pose."""
-    if vec(touch["direction"]) != ZERO:
-        return vec(touch["direction"])
-    return scale(rotate(quat(world[site["segment"]["joint"]]), vec(site["normal"])), -1.0)
+    direction = vec(touch["direction"])
+    return direction if direction != ZERO else inward(site, world)
 
 
 @helper

@@ -58,11 +58,9 @@ class Unit:
         ends = np.cumsum([len(cell.below), len(cell.above)])
         self._inputs = Inputs(*np.split(self._lines.arrived, ends))
         self._board = board.signals if slots else None
-        self._out, self._fresh, self._slot = (
-            board.outputs[cell.name],
-            board.fresh,
-            board.slots[cell.name],
-        )
+        self._out = board.outputs[cell.name]
+        self._fresh = board.fresh
+        self._slot = board.slots[cell.name]
 
     def step(self, view: View, anyway: bool = False) -> None:
         """Make one frame. The board must hold this frame's signals from below."""

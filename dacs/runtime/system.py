@@ -1,6 +1,5 @@
 """A nervous system at work for one batch of avatars."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from cosim.arrays import Floats, Records
 from cosim.body.pose import Pose, WorldPose
 from cosim.core.context import Context
 from cosim.core.state import Moment
+from cosim.digests import digest
 from cosim.errors import InputError, unknown
 from cosim.scene.nearby import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
@@ -121,9 +121,8 @@ class NervousSystem:
         self._waiting = [(own, self._rows(own, rows, context), d) for own, rows, d in self._waiting]
         rig, rate = context.rig, context.rate
         each = zip(np.broadcast_to(self.seed, len(rig)).tolist(), context.names, strict=True)
-        digests = (hashlib.sha256(f"{seed} {name}".encode()).digest() for seed, name in each)
         self._temperaments = np.broadcast_to(self._temperaments, len(rig)).copy()
-        self._keys = np.array([int.from_bytes(digest[:7]) for digest in digests], np.int64)
+        self._keys = np.array([digest(f"{seed} {name}", 7) for seed, name in each], np.int64)
         self._roots, self._handed_over = np.zeros((2, len(rig), 3))
         struck = [
             c.node.site

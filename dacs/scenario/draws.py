@@ -1,6 +1,5 @@
 """Distributions, for the people of a crowd and the trials of a study."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cosim.arrays import Floats
+from cosim.digests import digest
 from cosim.errors import InputError, unknown
 
 KINDS = ("normal", "uniform", "loguniform", "choice")
@@ -70,4 +70,4 @@ class Distribution:
 
 def key_of(*parts: object) -> int:
     """Return a seed below 2⁶³ that depends on nothing but some numbers and names."""
-    return int.from_bytes(hashlib.sha256(" ".join(map(str, parts)).encode()).digest()[:8]) >> 1
+    return digest(" ".join(map(str, parts)), 8) >> 1

@@ -87,19 +87,15 @@ def _sense(
         _strain(bodies[row], sites[row], muscles, loads, planned[row], dt)
         _tire(muscles, dt)
         effort, tired = muscles["effort"], muscles["tired"]
-        left, right = (
-            (_spent(muscles, 0) - threshold) * (loads[0] > 0.0),
-            (_spent(muscles, 2) - threshold) * (loads[1] > 0.0),
-        )
+        left = (_spent(muscles, 0) - threshold) * (loads[0] > 0.0)
+        right = (_spent(muscles, 2) - threshold) * (loads[1] > 0.0)
         vector = scale((max(left, 0.0), max(right, 0.0), 0.0), 1.0 / (red - threshold))
         say(out[row], scale(vector, math.sqrt(0.5)), max(vector[0], vector[1]), 0, now)
         out[row]["site"] = LEFT_HAND if left > right else RIGHT_HAND
         levels[0] = max(effort[0], effort[1], effort[2], effort[3], effort[_TRUNK], effort[_KNEES])
-        levels[1], levels[2], levels[3] = (
-            max(tired[0], tired[1], tired[2], tired[3]),
-            tired[_TRUNK],
-            tired[_KNEES],
-        )
+        levels[1] = max(tired[0], tired[1], tired[2], tired[3])
+        levels[2] = tired[_TRUNK]
+        levels[3] = tired[_KNEES]
         working = min(max(levels[0] - 0.1, 0.0) / 0.3, 1.0)
         muscles["exertion"] += (working - muscles["exertion"]) * min(dt / _BREATH, 1.0)
         set_gain(out[row], EXERTION, muscles["exertion"])
@@ -115,10 +111,8 @@ def _loads(sites: Records, solids: Records, holder: int, felt: Floats) -> tuple[
             b = point_distance(solids[k], middle_of(sites[RIGHT_HAND], felt))[0] < 0.06
             a |= solids[k]["joint"] == sites[LEFT_HAND]["segment"]["joint"]
             b |= not a or solids[k]["joint"] == sites[RIGHT_HAND]["segment"]["joint"]
-            left, right = (
-                left + solids[k]["mass"] * a / (1 + b),
-                right + solids[k]["mass"] * b / (1 + a),
-            )
+            left += solids[k]["mass"] * a / (1 + b)
+            right += solids[k]["mass"] * b / (1 + a)
     return left, right
 
 

@@ -194,7 +194,7 @@ def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tupl
         if distance == math.inf:
             return AMBIENT, ZERO
     if norm(away) == 0.0:
-        away = inward(skin, world)
+        away = inward(skin["site"], world)
     loss = clamp((distance - full) / max(solid["heat_falloff"], 1e-9), 0.0, 1.0)
     return solid["temperature"] - loss * (solid["temperature"] - AMBIENT), away
 

@@ -127,10 +127,8 @@ def _time_to_contact(
 
 @helper
 def _sees(body: Record, sites: Records, felt: Floats, solids: Records, index: int) -> bool:
-    eyes, face = (
-        middle_of(sites[HEAD], felt),
-        mul(quat(felt[body["head"]]), quat(body["head_frame"])),
-    )
+    eyes = middle_of(sites[HEAD], felt)
+    face = mul(quat(felt[body["head"]]), quat(body["head_frame"]))
     distance, normal = point_distance(solids[index], eyes)
     x, y, z = rotate(inverse(face), scale(normal, -1.0))
     if abs(math.atan2(x, z)) > ASIDE or not -math.sin(DOWN) <= y <= math.sin(UP):

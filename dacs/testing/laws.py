@@ -124,10 +124,8 @@ def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
     others = (replace(case.mirrored(), stature=1.6), case.with_value(1.2 * case.touch.value))
     # A case with an object must come first to stand at the origin.
     row = 0 if isinstance(case.touch, Loom | Load) else 1
-    alone, among = (
-        simulate(body, case)[0],
-        together(body, [*others[:row], case, *others[row:]])[row],
-    )
+    alone = simulate(body, case)[0]
+    among = together(body, [*others[:row], case, *others[row:]])[row]
     gap = np.abs(alone.motion.data - among.motion.data).max()
     _require(gap == 0, f"in a batch the motion differs by {gap:.2g}")
 

@@ -38,10 +38,8 @@ class Examples:
     def __init__(self, takes: Sequence[Floats]) -> None:
         # Before and after a take, the root goes on as it did at its ends.
         padded = [np.pad(own, ((TRAIL - 1, AHEAD), (0, 0)), "edge") for own in takes]
-        self.states, self._roots = (
-            np.concatenate(padded),
-            np.concatenate([*map(s.roots_of, padded)]),
-        )
+        self.states = np.concatenate(padded)
+        self._roots = np.concatenate([*map(s.roots_of, padded)])
         self._feet = np.concatenate([*map(next_feet, padded)])
         starts = np.cumsum([0, *map(len, padded)])[:-1] + TRAIL - 1
         self._firsts = np.concatenate(

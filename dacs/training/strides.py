@@ -19,10 +19,8 @@ def stride_table(clips: Sequence[Floats]) -> tuple[Floats, Floats]:
     if not (found := [own for clip in clips for own in _strides(clip)]):
         raise InputError("the clips have no whole stride forward")
     strides, cadences = (np.array(own) for own in zip(*found, strict=True))
-    moves, grid = (
-        strides[..., 1:3].mean(axis=1),
-        np.stack(np.meshgrid(SPEEDS, TURNS, indexing="ij"), -1),
-    )
+    moves = strides[..., 1:3].mean(axis=1)
+    grid = np.stack(np.meshgrid(SPEEDS, TURNS, indexing="ij"), -1)
     nearest = np.linalg.norm((grid[:, :, None] - moves) / (0.3, 0.5), axis=-1).argsort()[
         ..., :_NEAREST
     ]

@@ -73,10 +73,8 @@ def warped(states: Floats, draw: np.random.Generator) -> Floats:
     stretch, aside, bend = np.tanh(5.0 * noise[100:-100]).T
     speed, stance, own = np.linalg.norm(states[:, :2], axis=1), standing(), states.copy()
     # A brisk walk is not stretched, since the way to go faster is to run.
-    shortest, longest = (
-        np.interp(speed, (1.0, 2.0), (0.75, 0.25)),
-        np.interp(speed, (1.2, 1.6, 2.2, 2.8), (0.15, 0.0, 0.0, 0.18)),
-    )
+    shortest = np.interp(speed, (1.0, 2.0), (0.75, 0.25))
+    longest = np.interp(speed, (1.2, 1.6, 2.2, 2.8), (0.15, 0.0, 0.0, 0.18))
     factor = (1.0 + stretch * np.where(stretch < 0, shortest, longest))[:, None, None] ** (1, 0, 1)
     offsets = np.column_stack([own[:, 0], 0 * speed, own[:, 1], own[:, s.FEET] - stance[s.FEET]])
     offsets = s.turned(offsets.reshape(-1, 3, 3) * factor, 0.3 * aside / np.maximum(speed / 2, 1.0))

@@ -81,10 +81,8 @@ def _compare(rig: Rig, made: Pose, clip: Pose) -> dict[str, Floats]:
     counted = np.ones(turns.shape[2], dtype=bool)
     for side, palm in zip(SIDES, groups["palms"], strict=True):
         if (wrist := rig.joint(f"{side}_wrist")) != palm:
-            turns[:, :, wrist], counted[palm] = (
-                rot.multiply(turns[:, :, wrist], turns[:, :, palm]),
-                False,
-            )
+            turns[:, :, wrist] = rot.multiply(turns[:, :, wrist], turns[:, :, palm])
+            counted[palm] = False
     angles = np.degrees(rot.angle_between(turns[0], turns[1]))
     worlds = rig.to_world(made), rig.to_world(clip)
     places, tips = [rig.joint(role) for role in _ENDS], [rig.frame(role)[0] for role in _ENDS]

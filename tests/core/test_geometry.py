@@ -55,10 +55,8 @@ def test_distances_agree_with_fcl(shape, peer):
     )
     solid = fcl.CollisionObject(peer, fcl.Transform(upright, at))
     for _ in range(60):
-        middle, half = (
-            at + 0.7 * rot.unit(random.normal(size=3)),
-            0.2 * rot.unit(random.normal(size=3)),
-        )
+        middle = at + 0.7 * rot.unit(random.normal(size=3))
+        half = 0.2 * rot.unit(random.normal(size=3))
         bone = fcl.Transform(rot.arc(rot.FORWARD, half), middle)
         expected = fcl.distance(solid, fcl.CollisionObject(fcl.Capsule(0.01, 0.4), bone)) + 0.01
         assert scene.distance("it", middle - half, middle + half)[0] == pytest.approx(

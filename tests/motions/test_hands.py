@@ -59,10 +59,8 @@ def test_an_object_is_moved_and_the_body_comes_back_to_rest(body):
 @pytest.mark.parametrize("hand", ["left", "both"])
 def test_a_box_is_picked_up_and_carried_off(rig, height, hand):
     size = (0.3, 0.2, 0.2) if hand == "both" else (0.06, 0.06, 0.1)
-    shelf, load = (
-        box((1, height, 0.5), (0, height / 2, 2)),
-        box(size, (0, height + size[1] / 2, 1.9)),
-    )
+    shelf = box((1, height, 0.5), (0, height / 2, 2))
+    load = box(size, (0, height + size[1] / 2, 1.9))
     plan = [
         Instruction("go", Walk("load")),
         Instruction("take", PickUp("load", hand)),

@@ -94,10 +94,8 @@ with ray_session(ADDRESS):
     result = dacs.run(replace(crowd, shards=2, address=ADDRESS))
     OUTCOMES["shards"] = {"same": same(dacs.run(crowd), result), "hosts": hosts(result.actors)}
 
-    here, there = (
-        dacs.sweep("study.yaml", "a", workers=0),
-        dacs.sweep("study.yaml", "b", workers=2, address=ADDRESS),
-    )
+    here = dacs.sweep("study.yaml", "a", workers=0)
+    there = dacs.sweep("study.yaml", "b", workers=2, address=ADDRESS)
     assert {row["reacted"] for row in here.rows} == {1}
     used = {own["host"] for own in json.loads(Path("b/summary.json").read_text())["actors"]}
     OUTCOMES["sweep"] = {"same": here.rows == there.rows, "hosts": sorted(used)}

@@ -123,10 +123,8 @@ class Score:
             # The list grows, so that of two shifts the one that starts later prevails.
             part.replaces = self._shifts.setdefault(behaviour.uses, [])
         if behaviour.beside and isinstance(cue.mmu, Timed):
-            own, mmu = (
-                self._name(f"{name[: _LONGEST_ID - 5]}-hold"),
-                behaviour.beside(cue.mmu.times),
-            )
+            own = self._name(f"{name[: _LONGEST_ID - 5]}-hold")
+            mmu = behaviour.beside(cue.mmu.times)
             self.parts[own], part.members = Part(part.id, part.block, {}), [own]
             part.replaces += [own] * behaviour.shifts
             end = None if behaviour.shifts else end

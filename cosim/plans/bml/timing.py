@@ -63,11 +63,9 @@ def solve(phases: Mapping[str, Sequence[Phase]], gaps: Sequence[Gap]) -> dict[Ke
 
     for id, own in phases.items():
         for point, natural, least, stiffness in own:
-            longer, shorter, at = (
-                slack(stiffness, None),
-                slack(stiffness, natural - least),
-                index[id, point],
-            )
+            longer = slack(stiffness, None)
+            shorter = slack(stiffness, natural - least)
+            at = index[id, point]
             equation(natural, (at, 1), (at - 1, -1), (longer, -1), (shorter, 1))
     for first, second, seconds, exact in gaps:
         spare = slack(0.0, 0.0 if exact else None)

@@ -16,6 +16,7 @@ import pygltflib
 from cosim.arrays import Floats, Ints
 from cosim.errors import InputError
 from cosim.files import read_bytes
+from cosim.formats.gltf_document import read_document
 
 MAX_BYTES, MAX_NUMBERS = 1_000_000_000, 100_000_000
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -74,7 +75,7 @@ class GltfFile:
         with blaming(path):
             text, inside = (data, b"") if path.suffix.lower() == ".gltf" else _chunks(data)
             self._text = text.decode("utf-8-sig")
-            self.document = pygltflib.GLTF2.gltf_from_json(self._text)
+            self.document = read_document(self._text)
             if not self.document.asset.version.startswith("2."):
                 raise InputError(f"this is glTF {self.document.asset.version}; export version 2")
             for packed in {*_PACKED} & {*self.document.extensionsUsed}:

@@ -239,8 +239,10 @@ def test_a_run_holds_its_scene_and_moves_its_objects(command, tmp_path, body):
         "duration=1.2",
     )
     assert outcome.status == 0, outcome.err
-    file = GltfFile(tmp_path / "a/worker.glb")
-    result = dacs.run("thrown-ball", overrides={"duration": 1.2})
+    file, result = (
+        GltfFile(tmp_path / "a/worker.glb"),
+        dacs.run("thrown-ball", overrides={"duration": 1.2}),
+    )
     assert not faults(file.path)
     names, played = [node.name for node in file.document.nodes], file.document.animations[-1]
     assert played.name == "thrown-ball"

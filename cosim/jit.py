@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,9 +18,21 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 _helpers_changed = 0.0
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without setting up the compiler, which would add a second to every process.
+
+    A kernel needs none of Numba's runtime, and a miss sets the compiler up by itself.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
-    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _Cache(function)
     # Numba notices changes in the kernel's own file only, not in those of its helpers.
     name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}-*.nbi"
     for index in Path(compiled.stats.cache_path).glob(name):

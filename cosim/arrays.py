@@ -1,5 +1,6 @@
 """Array types, and the record arrays that hold per-row parameters and state."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,10 +15,12 @@ Record: TypeAlias = Any
 """One element of a structured array. Writing to it writes to the array."""
 
 
+@cache
 def record(**fields: type | int | tuple[int, ...] | np.dtype[Any]) -> np.dtype[Any]:
     """Build a structured dtype. A field is `float`, `int`, a shape of floats or a record.
 
     Every number takes 8 bytes, so there is no padding and equal records have equal bytes.
+    Equal fields give the very same dtype, which a call of a kernel recognises much sooner.
     """
     return np.dtype(
         [

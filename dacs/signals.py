@@ -5,6 +5,7 @@ not be a whole number of frames, and the frame rate hardly matters.
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +49,14 @@ OUTPUT = np.dtype(SIGNAL.descr + _REPORT.descr)
 """What a sensor or an analyzer fills: a signal, and what only events and the trace get."""
 
 
+@cache
 def motor(joints: int, muscles: int) -> np.dtype[np.void]:
     """Return the record that an effector fills."""
     # Multiply each joint's local rotation by its turn, on the right.
     return np.dtype(record(turns=(joints, 4)).descr + _motor(muscles).descr)
 
 
+@cache
 def posture_motor(muscles: int) -> np.dtype[np.void]:
     """Return the record of an effector whose offsets whole-body IK carries out."""
     offsets = record(

@@ -132,6 +132,11 @@ class Rig:
             return self.joint(role), self.arms["chest_frame"][:, 0]
         return self.joint(role), np.tile(rotations.IDENTITY, (len(self), 1))
 
+    def facing(self, world: WorldPose, role: str) -> Floats:
+        """Return (A, 4) the anatomical frame of a role's segment in the world."""
+        joint, frame = self.frame(role)
+        return rotations.multiply(world.rotations[:, joint], frame)
+
     def to_world(self, pose: Pose) -> WorldPose:
         """Run forward kinematics."""
         return pose.to_world(self.skeleton.parents)

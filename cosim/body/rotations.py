@@ -7,38 +7,47 @@ from cosim.arrays import Floats
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 LEFT, UP, FORWARD = np.eye(3)
+_NEXT, _LAST = np.array([(1, 2, 0), (2, 0, 1)])
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """Return what `np.cross` does. For a few rows, that spends most of its time on checks."""
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
     """Return the rotation `b` followed by `a`."""
     aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
-    w = aw * bw - np.sum(av * bv, axis=-1, keepdims=True)
-    return np.concatenate([w, aw * bv + bw * av + np.cross(av, bv)], axis=-1)
+    w = aw * bw - np.add.reduce(av * bv, -1, keepdims=True)
+    return np.concatenate([w, aw * bv + bw * av + cross(av, bv)], axis=-1)
 
 
 def inverse(q: Floats) -> Floats:
     """Return the opposite rotation."""
-    return np.asarray(q * np.array([1.0, -1.0, -1.0, -1.0]))
+    return np.asarray(q * _CONJUGATE)
 
 
 def rotate(q: Floats, v: ArrayLike) -> Floats:
     """Turn (..., 3) vectors."""
     v = np.asarray(v, dtype=float)
-    twice = 2.0 * np.cross(q[..., 1:], v)
-    return np.asarray(v + q[..., :1] * twice + np.cross(q[..., 1:], twice))
+    twice = 2.0 * cross(q[..., 1:], v)
+    return np.asarray(v + q[..., :1] * twice + cross(q[..., 1:], twice))
 
 
 def unit(v: ArrayLike) -> Floats:
     """Return directions; a zero vector stays zero."""
     v = np.asarray(v, dtype=float)
-    return np.asarray(v / np.maximum(np.linalg.norm(v, axis=-1, keepdims=True), 1e-12))
+    return np.asarray(v / np.maximum(np.sqrt(np.add.reduce(v * v, -1, keepdims=True)), 1e-12))
 
 
 def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
     """Return rotations by (...) angles [rad] about (..., 3) unit axes."""
     half = 0.5 * np.asarray(angle, dtype=float)[..., None]
     vector = np.sin(half) * np.asarray(axis, dtype=float)
-    return np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1)
+    q = np.empty((*vector.shape[:-1], 4))
+    q[..., :1], q[..., 1:] = np.cos(half), vector
+    return q
 
 
 def from_euler(axes: str, angles: Floats) -> Floats:
@@ -58,9 +67,9 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 def arc(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return the least rotation from directions `a` to `b`; half a turn where opposed."""
     a, b = np.broadcast_arrays(unit(a), unit(b))
-    normal = np.cross(a, b)
+    normal = cross(a, b)
     sine = np.linalg.norm(normal, axis=-1)
-    any_normal = np.cross(a, np.eye(3)[np.argmin(np.abs(a), axis=-1)])
+    any_normal = cross(a, np.eye(3)[np.argmin(np.abs(a), axis=-1)])
     axis = unit(np.where(sine[..., None] > 1e-9, normal, any_normal))
     return about(axis, np.arctan2(sine, np.sum(a * b, axis=-1)))
 

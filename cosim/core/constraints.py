@@ -78,8 +78,8 @@ class Constraint:
         """Return the (A, 7) rotation and position that it is about, as they are in a pose."""
         if self.local:
             return pose.data[:, rig.joint(self.role)].copy()
-        now, (joint, frame) = world.data[:, rig.joint(self.role)].copy(), rig.frame(self.role)
-        now[:, :4] = rot.multiply(world.rotations[:, joint], frame)
+        now = world.data[:, rig.joint(self.role)].copy()
+        now[:, :4] = rig.facing(world, self.role)
         return now
 
     def weighted(self, weight: Floats | float) -> "Constraint":

@@ -24,12 +24,6 @@ _LAG = 0.04  # of following a target [s]
 _IK = InverseKinematics()
 
 
-def facing(rig: Rig, world: WorldPose, role: str) -> Floats:
-    """Return (A, 4) the anatomical frame of a role's segment."""
-    joint, frame = rig.frame(role)
-    return rot.multiply(world.rotations[:, joint], frame)
-
-
 def trunk_beneath(state: State) -> Pose:
     """Return a pose whose trunk and head are as the lower priorities want them.
 
@@ -135,7 +129,7 @@ def arm_base(rig: Rig, side: str) -> tuple[Floats, Floats, Floats]:
     world = rig.to_world(rig.stance)
     joints = [rig.joint(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist")]
     length = np.linalg.norm(np.diff(world.positions[:, joints], axis=1), axis=2).sum(axis=1)
-    return facing(rig, world, "chest"), world.positions[:, joints[0]], length
+    return rig.facing(world, "chest"), world.positions[:, joints[0]], length
 
 
 @lru_cache(maxsize=64)

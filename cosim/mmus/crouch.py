@@ -62,7 +62,7 @@ class Crouch(MMU):
             tip, place = rot.about(across, factor * depth), None
             if role == "pelvis":
                 place = hips + shift + rot.rotate(tip, world.positions[:, rig.joint(role)] - hips)
-            turned = rot.multiply(tip, _frame(rig, world, role))
+            turned = rot.multiply(tip, rig.facing(world, role))
             constraints.append(Constraint(role, place, turned, lasting=False))
         # The arms hang, where the chest would have swung them back.
         for role, factor in ((f"{s}_{part}", own) for s in SIDES for part, own in _HANGS.items()):
@@ -78,14 +78,9 @@ class Crouch(MMU):
         return Result(constraints=constraints, events=events, done=elapsed >= duration - 1e-9)
 
 
-def _frame(rig: Rig, world: WorldPose, role: str) -> Floats:
-    joint, frame = rig.frame(role)
-    return rot.multiply(world.rotations[:, joint], frame)
-
-
 def _foot(rig: Rig, world: WorldPose, build: Records, k: int, shift: Floats) -> Constraint:
     """Keep a foot's ball where it is, and raise its heel as far as the ankle needs."""
-    role, turned = f"{SIDES[k]}_ankle", _frame(rig, world, f"{SIDES[k]}_ankle")
+    role, turned = f"{SIDES[k]}_ankle", rig.facing(world, f"{SIDES[k]}_ankle")
     ankle, ball = world.positions[:, rig.joint(role)], build["sides"]["ball"][:, k]
     hip = world.positions[:, rig.joint(f"{SIDES[k]}_hip")] + shift
     rises = np.empty(len(rig))

@@ -68,7 +68,7 @@ class Gaze(Gesture):
         """Turn the neck, and the spine if that has a share."""
         rig, pose, rows = state.rig, aiming.trunk_beneath(state), state.rows
         world = rig.to_world(pose)
-        chest = aiming.facing(rig, world, "chest")
+        chest = rig.facing(world, "chest")
         wanted = self._wanted(state, chest)
         self._looks[rows] = look = aiming.follow(self._looks[rows], wanted, state.dt, _SPEED)
         weight, face, constraints = weight * look[:, 2], _upright(look), []
@@ -76,9 +76,7 @@ class Gaze(Gesture):
             spine = _upright(_SPINE * look[:, :2])
             face, turned = rot.multiply(rot.inverse(spine), face), rot.multiply(chest, spine)
             constraints.append(Constraint("chest", None, turned, weight=weight, lasting=False))
-        turn = rot.multiply(
-            rot.multiply(chest, face), rot.inverse(aiming.facing(rig, world, "head"))
-        )
+        turn = rot.multiply(rot.multiply(chest, face), rot.inverse(rig.facing(world, "head")))
         return constraints + aiming.turn_neck(rig, pose, world, turn, weight)
 
     def _wanted(self, state: State, chest: Floats) -> Floats:

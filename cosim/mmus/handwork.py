@@ -65,9 +65,7 @@ class Handwork(MMU):
 
 def frame_of(rig: Rig, world: WorldPose, role: str) -> Floats:
     """Return (A, 7) a role's place and its segment's anatomical frame."""
-    joint, frame = rig.frame(role)
-    turned = rot.multiply(world.rotations[:, joint], frame)
-    return np.concatenate([turned, world.positions[:, rig.joint(role)]], axis=1)
+    return tf.of(rig.facing(world, role), world.positions[:, rig.joint(role)])
 
 
 def last_world(state: State) -> WorldPose:

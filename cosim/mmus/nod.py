@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.core.constraints import Constraint
 from cosim.core.state import State
 from cosim.errors import InputError
-from cosim.mmus.aiming import facing, trunk_beneath, turn_neck
+from cosim.mmus.aiming import trunk_beneath, turn_neck
 from cosim.mmus.gesture import POINTS, Gesture, Sync, check_amount
 
 MOST_REPETITIONS = 100
@@ -53,11 +53,11 @@ class Nod(Gesture):
         """Turn the head about one of its own axes."""
         rig, pose = state.rig, trunk_beneath(state)
         world = rig.to_world(pose)
-        head = facing(rig, world, "head")
+        head = rig.facing(world, "head")
         cycles = np.clip((self.progress(clock) - _EDGE) / self._period, 0, self.repetitions)
         window = rot.ease(np.minimum(cycles, self.repetitions - cycles) / self._peak)
         # A head that is near the end of its range comes back as far as the gesture needs.
-        seen = rot.rotate(rot.inverse(facing(rig, world, "chest")), rot.rotate(head, rot.FORWARD))
+        seen = rot.rotate(rot.inverse(rig.facing(world, "chest")), rot.rotate(head, rot.FORWARD))
         now = np.arctan2(seen @ np.cross(self._axis, rot.FORWARD), seen[:, 2])
         excess = np.clip(np.abs(now) + self._size - self._limit, 0, self._size) * np.sign(now)
         angle = self._size * self._wave(cycles, window) - window * excess

@@ -94,7 +94,7 @@ class Point(Gesture):
         chest, shoulder, _ = aiming.arm_base(rig, side)
         joint = rig.joint("chest")
         shoulder = shoulder - rig.to_world(rig.stance).positions[:, joint]
-        back = rot.inverse(aiming.facing(rig, world, "chest"))
+        back = rot.inverse(rig.facing(world, "chest"))
         seen = rot.rotate(back, locate(self.target, state) - world.positions[:, joint])
         seen -= rot.rotate(rot.inverse(chest), shoulder)
         return np.asarray(seen * (1 if side == "left" else -1, 1, 1))

@@ -74,8 +74,7 @@ def at(rig, pose, role):
 
 def facing(rig, pose, role):
     """Return the anatomical frame of a role's segment in the world."""
-    joint, frame = rig.frame(role)
-    return rot.multiply(rig.to_world(pose).rotations[:, joint], frame)
+    return rig.facing(rig.to_world(pose), role)
 
 
 def goals_of(rig, pose, roles):

@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/product
 	$(BIN)/dacs run stove
 
+# The tests start many processes, and each would compile the sources again.
 test: .venv/development
-	$(BIN)/pytest
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 
 lint: .venv/development
 	$(BIN)/ruff check .

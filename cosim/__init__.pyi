@@ -4,7 +4,6 @@ from cosim.body.clip import Clip as Clip
 from cosim.body.hanim import hanim as hanim
 from cosim.body.masks import mask as mask
 from cosim.body.pose import Pose as Pose
-from cosim.body.pose import WorldPose as WorldPose
 from cosim.body.rig import SEGMENTS as SEGMENTS
 from cosim.body.rig import Rig as Rig
 from cosim.core.constraints import Constraint as Constraint

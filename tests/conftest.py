@@ -1,11 +1,52 @@
+import os
+
+# Two workers and their Ray actors share the cores, where a library's own threads only spin.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+import gc
+import signal
+import sys
+import warnings
+from types import SimpleNamespace
+
 import pytest
 from helpers import swinging_clip
 from hypothesis import settings
 
 import cosim
+from dacs.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+FIRST = (
+    # One worker compiles the kernels of the nervous system, while the other compiles the rest.
+    "reflexes/test_brain",
+    "ik/",
+    "motions/test_walking",
+    "motions/test_hands",
+    "motions/test_gestures",
+    # The longest files come next, so that the workers end together.
+    "system/",
+    "manual/",
+    "lab/",
+    "learned/",
+    "reflexes/",
+    "files/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        name = item.nodeid.removeprefix("tests/")
+        return next((k for k, start in enumerate(FIRST) if name.startswith(start)), len(FIRST))
+
+    items.sort(key=place)
+
+
+def pytest_collection_finish():
+    # The collector would go through every imported library again and again.
+    gc.freeze()
 
 
 @pytest.fixture
@@ -19,3 +60,20 @@ def clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("clip") / "swing.bvh"
     swinging_clip(path)
     return path
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Run `dacs` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["dacs", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=ended.value.code, out=out, err=err)
+
+    return run

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DACS, Scripted, play, shell, story
+from helpers import Scripted, play, story
 
 import cosim
 import dacs
@@ -90,12 +90,12 @@ def test_a_cycle_in_a_scenario_is_bad_input(tmp_path):
     assert dacs.load_scenario(write(tmp_path, *steps, "b: {do: idle, start: 'a:end || 1'}")).plan
 
 
-def test_a_run_tells_its_conflicts_and_succeeds(tmp_path):
+def test_a_run_tells_its_conflicts_and_succeeds(command, tmp_path):
     far = "far: {do: hold, hand: left, at: [0.2, 1.4, 2]}"
     path = write(tmp_path, far, "next: {do: idle, start: 'far:end'}")
-    done = shell([*DACS, "run", path, "--out", tmp_path / "out"])
-    assert done.returncode == 0
-    assert "far of cook.0 and 2 more at 0 s: its goal for left_wrist is out of reach" in done.stderr
-    assert "next of cook.0 and 2 more at 0.3 s: not started; it waits for far:end" in done.stderr
+    done = command("run", path, "--out", "out")
+    assert done.status == 0
+    assert "far of cook.0 and 2 more at 0 s: its goal for left_wrist is out of reach" in done.err
+    assert "next of cook.0 and 2 more at 0.3 s: not started; it waits for far:end" in done.err
     conflicts = json.loads((tmp_path / "out" / "summary.json").read_text())["conflicts"]
     assert [own["type"] for own in conflicts] == ["unreachable"] * 3 + ["waiting"] * 3

@@ -21,10 +21,10 @@ def library(tmp_path_factory):
     return folder
 
 
-def test_the_validation_meets_its_targets_on_unseen_subjects(library):
-    done = shell([*DACS, "validate", "cosim", library, "--json"])
-    found = json.loads(done.stdout)
-    assert (done.returncode, found["unseen_subjects"]) == (0, 2)
+def test_the_validation_meets_its_targets_on_unseen_subjects(command, library):
+    done = command("validate", "cosim", library, "--json")
+    found = json.loads(done.out)
+    assert (done.status, found["unseen_subjects"]) == (0, 2)
     assert max(found["temporal"], found["hierarchical"]) < 1e-6
     assert 0 < found["linear_0.5"] < found["linear_1.0"]
     assert 0 < found["ik_arms"] <= 9 < found["fabrik_arms"]
@@ -45,29 +45,18 @@ def test_the_table_stands_beside_the_papers_with_its_caveat(clip, tmp_path):
     assert done.returncode == 0
 
 
-@pytest.mark.parametrize("command", [["validate", "cosim"], ["train", "swivel", "-o", "x.json"]])
-def test_a_folder_without_clips_is_bad_input(command, tmp_path):
-    done = shell([*DACS, *command, tmp_path], cwd=tmp_path)
-    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (2, "", [])
-    assert "no .bvh file" in done.stderr
+@pytest.mark.parametrize("words", [["validate", "cosim"], ["train", "swivel", "-o", "x.json"]])
+def test_a_folder_without_clips_is_bad_input(command, words, tmp_path):
+    done = command(*words, tmp_path)
+    assert (done.status, done.out, list(tmp_path.iterdir())) == (2, "", [])
+    assert "no .bvh file" in done.err
 
 
-def test_a_fitted_prior_knows_whom_it_has_seen(library, tmp_path):
+def test_a_fitted_prior_knows_whom_it_has_seen(command, library, tmp_path):
     out = tmp_path / "prior.json"
-    command = [
-        *DACS,
-        "train",
-        "swivel",
-        library,
-        "-o",
-        out,
-        "--hold-out",
-        "08_*",
-        "--credit",
-        "CMU",
-    ]
-    assert "held out" in shell(command).stdout
-    assert shell(command).returncode == 2
+    words = ["train", "swivel", library, "-o", out, "--hold-out", "08_*", "--credit", "CMU"]
+    assert "held out" in command(*words).out
+    assert command(*words).status == 2
     prior = cosim.Prior.read(out)
     assert (len(prior.subjects), prior.credit) == (1, "CMU")
     own, shipped = (dacs.validate_cosim(library / "02", prior=p) for p in (prior, None))

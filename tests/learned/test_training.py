@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DACS, require, shell
+from helpers import require
 from motions.acting import act
 
 import cosim
@@ -81,18 +81,18 @@ def test_the_exported_network_answers_as_the_trained_one(torch, gated, future):
     assert arrays["expert0"][0, SIZE:-2].any(axis=1).sum() == 7 * (f.SAMPLES + future)
 
 
-def test_the_commands_train_weights_that_a_walk_takes(clips, torch, tmp_path, rig):
+def test_the_commands_train_weights_that_a_walk_takes(command, clips, torch, tmp_path, rig):
     out = tmp_path / "own.npz"
     options = ["--steps", 3, "--width", 8, "--gate", "feet", "--future", 2]
-    done = shell([*DACS, "train", "locomotion", clips, "-o", out, *options])
-    assert done.returncode == 0, done.stderr
+    done = command("train", "locomotion", clips, "-o", out, *options)
+    assert done.status == 0, done.err
     assert list(tmp_path.iterdir()) == [out]
     own, usual = (
         act(rig, 1, cosim.Walk((0, 0, 3), model="neural", weights=w)) for w in (out, None)
     )
     assert own.troubles == []
     assert not np.allclose(own.motion, usual.motion, atol=0.01)
-    found = json.loads(shell([*DACS, "validate", "locomotion", clips, "--json"]).stdout)
+    found = json.loads(command("validate", "locomotion", clips, "--json").out)
     assert found["foot_skate_cm_s"] < found["raw_foot_skate_cm_s"]
 
 
@@ -109,9 +109,9 @@ def test_damaged_weights_are_refused(tmp_path):
             cosim.GaitModel.read(path)
 
 
-def test_composed_clips_make_one_take_without_a_jump(clips, tmp_path):
+def test_composed_clips_make_one_take_without_a_jump(command, clips, tmp_path):
     files = [clips / f"{name}.bvh" for name in ("a_1", "b_1", "a_1")]
-    assert shell([*DACS, "compose", *files, "-o", tmp_path / "long.bvh"]).returncode == 0
+    assert command("compose", *files, "-o", "long.bvh").status == 0
     take, first = (cosim.Character.read(own).clip() for own in (tmp_path / "long.bvh", files[0]))
     assert take.duration > 1.7 * first.duration
     assert (np.diff(footing(take.rig, take.frames)[1][:, 2]) > 0.005).all()

@@ -1,10 +1,9 @@
 import runpy
-import sys
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import ROOT, shell, stove
+from helpers import ROOT, stove
 
 import cosim
 import dacs
@@ -85,9 +84,3 @@ def test_the_example_is_interrupted_and_released(capsys):
     told = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]
     assert [told.count(kind) for kind in ("reflex", "interrupted", "recovered")] == [1, 1, 1]
     assert (told[2], told[-1]) == ("stimulus", "recovered")
-
-
-def test_every_public_name_exists_and_none_is_imported_early():
-    assert all(getattr(dacs, name).__name__ == name for name in dacs.__all__)
-    code = "import sys, dacs.cli.main; print({'numpy', 'numba', 'ray'} & set(sys.modules))"
-    assert shell([sys.executable, "-c", code]).stdout == "set()\n"

@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 import zmq
-from helpers import DACS, play, shell
+from helpers import DACS, play
 
 import cosim
 from cosim import CoSimulator, InputError, Instruction, wire
@@ -110,14 +110,14 @@ def mock():
         yield socket, f"127.0.0.1:{socket.bind_to_random_port('tcp://127.0.0.1')}"
 
 
-def test_a_run_without_its_server_keeps_its_frames_and_exits_with_1(mock, tmp_path):
+def test_a_run_without_its_server_keeps_its_frames_and_exits_with_1(command, mock, tmp_path):
     step = f"{{do: remote, address: '{mock[1]}', mmu: idle, timeout: 200 ms}}"
     text = f"version: 1\nduration: 0.2\navatars: {{cook: {{}}}}\nplan: {{far: {step}}}"
     (tmp_path / "cook.yaml").write_text(text)
-    done = shell([*DACS, "run", "cook.yaml", "--out", "out"], cwd=tmp_path)
+    done = command("run", "cook.yaml", "--out", "out")
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
-    assert (done.returncode, summary["frames"], summary["errors"][0]["source"]) == (1, 21, "far")
-    assert "error: far of cook at 0 s" in done.stderr
+    assert (done.status, summary["frames"], summary["errors"][0]["source"]) == (1, 21, "far")
+    assert "error: far of cook at 0 s" in done.err
 
 
 @pytest.mark.parametrize(

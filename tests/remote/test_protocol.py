@@ -7,7 +7,6 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import zmq
-from helpers import DACS, shell
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -208,9 +207,9 @@ def test_any_address_but_loopback_demands_keys(host, monkeypatch):
             make(f"{host}:5570")
 
 
-def test_keys_admit_only_their_own_client(tmp_path):
+def test_keys_admit_only_their_own_client(command, tmp_path):
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
-    assert shell([*DACS, "keys", ours]).returncode == 0
+    assert command("keys", ours).status == 0
     assert stat.S_IMODE((ours / "client.key_secret").stat().st_mode) == 0o600
     with pytest.raises(InputError, match="a key already"):
         make_keys(ours)

@@ -34,7 +34,9 @@ def outcomes(tmp_path_factory):
     for name in ("on_two_hosts.py", "own_sense.py"):
         shutil.copy(Path(__file__).with_name(name), own)
     swinging_clip(own / "walk.bvh", seconds=1.5)
-    lines = ["mount -t tmpfs none /run", *(f"ip netns add {host}" for host in HOSTS)]
+    # `ray start` notes its address in /tmp/ray, where any other Ray of this machine would find it.
+    lines = [f"mkdir -p {path} && mount -t tmpfs none {path}" for path in ("/run", "/tmp/ray")]
+    lines += [f"ip netns add {host}" for host in HOSTS]
     lines.append("ip link add cable netns head type veth peer name cable netns worker")
     for host, address in HOSTS.items():
         lines += [f"ip -n {host} address add {address}/24 dev cable"]

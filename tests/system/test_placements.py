@@ -16,8 +16,10 @@ from helpers import DACS, program, sealed, shell
 import dacs
 from dacs.runtime import crew
 from dacs.runtime.links import Keys, Links
+from dacs.runtime.system import PLACEMENTS
 
 SAME = ("worker.bvh", "events.jsonl", "trace.npz")
+WHOLE = ("shove", "hot-floor")
 
 
 @pytest.fixture(scope="module")
@@ -154,15 +156,29 @@ def test_a_link_admits_only_the_runs_keys():
     own.close()
 
 
-@pytest.mark.parametrize("name", ["shove", "hot-floor"])
-def test_a_whole_body_scenario_gives_the_same_bytes_everywhere(name, tmp_path):
-    for placement in ("inline", "limb", "node"):
-        command = [*DACS, "run", name, "--placement", placement, "--out", tmp_path / placement]
-        outcome = shell(sealed(command), timeout=900)
-        assert outcome.returncode == 0, outcome.stderr
+@pytest.fixture(scope="module")
+def placed(tmp_path_factory):
+    """A folder for each whole-body scenario, with its runs on Ray, which starts once for all."""
+    script = """if True:
+        import sys, dacs
+        from dacs.runtime.ray_session import ray_session
+        with ray_session(None):
+            for name in sys.argv[1:]:
+                for placement in ("limb", "node"):
+                    dacs.run(name, f"{name}/{placement}", overrides={"placement": placement})
+    """
+    folder = tmp_path_factory.mktemp("placed")
+    outcome = shell(sealed([sys.executable, "-c", script, *WHOLE]), cwd=folder, timeout=900)
+    assert outcome.returncode == 0, outcome.stderr
+    return folder
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_whole_body_scenario_gives_the_same_bytes_everywhere(name, placed):
+    dacs.run(name, placed / name / "inline", overrides={"placement": "inline"})
     for file in SAME:
-        assert len({(folder / file).read_bytes() for folder in tmp_path.iterdir()}) == 1
-    listed = json.loads((tmp_path / "node" / "summary.json").read_text())["actors"]
+        assert len({(placed / name / own / file).read_bytes() for own in PLACEMENTS}) == 1
+    listed = json.loads((placed / name / "node" / "summary.json").read_text())["actors"]
     cells = dacs.NervousSystem(dacs.load_scenario(name).avatars["worker"].nerves).cells
     assert [actor["name"] for actor in listed] == [cell.name for cell in cells]
     assert len({actor["pid"] for actor in listed}) == len(listed)

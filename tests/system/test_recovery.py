@@ -52,9 +52,9 @@ def test_a_study_is_the_same_on_one_worker_on_two_and_when_one_is_killed(outcome
     assert outcomes["study"] == {"same": [True, True], "recoveries": 1}
 
 
-def test_a_study_that_is_killed_goes_on(tmp_path):
-    command = [*DACS, "sweep", "stove-study", "--set", "trials=400", "--out", str(tmp_path / "a")]
-    driver = psutil.Popen(sealed([*command, "--workers", "1"]), stderr=subprocess.DEVNULL)
+def test_a_study_that_is_killed_goes_on(command, tmp_path):
+    words = ["sweep", "stove-study", "--set", "trials=400", "--out", str(tmp_path / "a")]
+    driver = psutil.Popen(sealed([*DACS, *words, "--workers", "1"]), stderr=subprocess.DEVNULL)
     while not (tmp_path / "a/progress/000001.json").exists():
         assert driver.poll() is None
         time.sleep(0.01)
@@ -62,9 +62,8 @@ def test_a_study_that_is_killed_goes_on(tmp_path):
         process.kill()
     driver.wait()
 
-    assert "has changed" in shell([*command, "--set", "seed=5"]).stderr
-    outcome = shell([*command, "--workers", "0"])
-    assert "400 trials, 1" in outcome.stdout
+    assert "has changed" in command(*words, "--set", "seed=5", "--workers", 0).err
+    assert "400 trials, 1" in command(*words, "--workers", 0).out
     dacs.sweep(dacs.Study("stove-study", {"trials": 400}), tmp_path / "b", workers=0)
     for name in ("trials.csv", "report.html"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()

@@ -1,0 +1,69 @@
+"""The public API: what a user calls, constructs, subclasses or catches."""
+
+import re
+import sys
+from pkgutil import resolve_name
+
+import pytest
+from helpers import ROOT, shell
+
+import cosim
+import dacs
+
+PUBLIC = {
+    dacs: {
+        "commands": "run react convert compose onto inspect serve sweep train_locomotion"
+        " train_swivel validate_cosim validate_locomotion validate_reflexes",
+        "scenarios": "load_scenario Scenario Avatar Step Story Route Study Simulation Result",
+        "stimuli": "Touch Heat Hit Sound Throw Contact",
+        "in a co-simulator": "Reflex NervousSystem Latency HoldOn",
+        "nervous systems": "standard_body ControlEntity Gate Nerve",
+        "nodes to subclass": "Sensor TouchSensor Analyzer Effector PostureEffector View Inputs",
+        "nodes": "HeatSensor ForceSensor SegmentAnalyzer LimbAnalyzer Brain ArmEffector"
+        " BalanceEffector",
+        "errors": "InputError InputWarning RunError",
+    },
+    cosim: {
+        "bodies": "hanim Rig Pose Clip Character RigHints SEGMENTS",
+        "scenes": "Scene SceneObject Box Capsule Cylinder Sphere Track",
+        "plans": "CoSimulator Instruction Event BML",
+        "an MMU": "MMU PerAvatar Retargeted Context State Result Constraint posture Attach Change"
+        " Detach Move",
+        "motions": "Carry Crouch Face Follow Gaze Grasp Hold Idle Jump Nod PickUp PlayClip Point"
+        " Position Reach Release Say Shake Step Swing Walk GaitModel",
+        "solvers": "SOLVERS Solver InverseKinematics Prior FootGrounding KeepOut Injuries Injury",
+        "services": "solve_ik Chain Ball Hinge retarget compose mask plan_path clearances"
+        " self_clearances join_state begin_join apply_join",
+        "errors": "CosimError InputError InputWarning RunError",
+    },
+}
+
+
+@pytest.mark.parametrize("package", PUBLIC, ids=lambda package: package.__name__)
+def test_a_package_offers_just_these_names(package):
+    assert package.__all__ == sorted(" ".join(PUBLIC[package].values()).split())
+    for name in package.__all__:
+        assert getattr(getattr(package, name), "__name__", name) == name
+
+
+def test_the_manual_and_the_examples_name_only_what_exists():
+    paths = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.py")]
+    text = " ".join(path.read_text(encoding="utf-8") for path in paths)
+    names = set(re.findall(r"(?<![\w/.-])(?:dacs|cosim)(?:\.\w+)+", text))
+    assert "dacs.run" in names
+    for name in names:
+        resolve_name(name)
+
+
+@pytest.mark.parametrize(
+    ("modules", "unneeded"),
+    [
+        ("dacs.cli.main", {"numpy", "numba", "ray"}),
+        ("dacs.runtime.station, dacs.anatomy.standard", {"scipy.spatial", "shapely", "pydantic"}),
+    ],
+    ids=["command", "actor"],
+)
+def test_a_process_starts_without_what_it_does_not_need(modules, unneeded):
+    outcome = shell([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"])
+    assert outcome.returncode == 0, outcome.stderr
+    assert not unneeded & set(outcome.stdout.split())

@@ -7,11 +7,12 @@ from cosim.arrays import Floats
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 LEFT, UP, FORWARD = np.eye(3)
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_NEXT, _LAST = np.array([(1, 2, 0), (2, 0, 1)])
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def cross(a: ArrayLike, b: ArrayLike) -> Floats:
-    """Return the cross products of (..., 3) vectors, with less overhead than NumPy's."""
+    """Return what `np.cross` does. For a few rows, that spends most of its time on checks."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
     return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
@@ -19,13 +20,13 @@ def cross(a: ArrayLike, b: ArrayLike) -> Floats:
 def multiply(a: Floats, b: Floats) -> Floats:
     """Return the rotation `b` followed by `a`."""
     aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
-    w = aw * bw - np.sum(av * bv, axis=-1, keepdims=True)
+    w = aw * bw - np.add.reduce(av * bv, -1, keepdims=True)
     return np.concatenate([w, aw * bv + bw * av + cross(av, bv)], axis=-1)
 
 
 def inverse(q: Floats) -> Floats:
     """Return the opposite rotation."""
-    return np.asarray(q * np.array([1.0, -1.0, -1.0, -1.0]))
+    return np.asarray(q * _CONJUGATE)
 
 
 def rotate(q: Floats, v: ArrayLike) -> Floats:
@@ -38,14 +39,16 @@ def rotate(q: Floats, v: ArrayLike) -> Floats:
 def unit(v: ArrayLike) -> Floats:
     """Return directions; a zero vector stays zero."""
     v = np.asarray(v, dtype=float)
-    return np.asarray(v / np.maximum(np.linalg.norm(v, axis=-1, keepdims=True), 1e-12))
+    return np.asarray(v / np.maximum(np.sqrt(np.add.reduce(v * v, -1, keepdims=True)), 1e-12))
 
 
 def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
     """Return rotations by (...) angles [rad] about (..., 3) unit axes."""
     half = 0.5 * np.asarray(angle, dtype=float)[..., None]
     vector = np.sin(half) * np.asarray(axis, dtype=float)
-    return np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1)
+    q = np.empty((*vector.shape[:-1], 4))
+    q[..., :1], q[..., 1:] = np.cos(half), vector
+    return q
 
 
 def from_euler(axes: str, angles: Floats) -> Floats:

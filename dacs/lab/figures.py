@@ -114,7 +114,8 @@ class Glow:
             ends, widths = skin.ends[lit], (skin.radii + _HALO * sizes[:, None])[lit]
             bones = ends[:, 0] - ends[:, 1] + 1e-9 * rot.UP
             lengths = 0.5 * np.linalg.norm(bones, axis=1)
-            handle.batched_wxyzs, handle.batched_positions = rot.arc(rot.UP, bones), ends.mean(1)
+            handle.batched_wxyzs = rot.arc(rot.UP, bones).astype(np.float32)
+            handle.batched_positions = ends.mean(axis=1)
             scales = np.column_stack([widths, np.hypot(widths, lengths), widths])
             handle.batched_scales = scales.astype(np.float32)
             handle.batched_colors = np.array(ZONE_COLOURS, np.uint8)[zones[lit]]

@@ -125,7 +125,7 @@ def _csv(path: Path) -> Path:
 
 
 def _animation(character: Character, variant: str) -> str:
-    played = character.document and character.document.animation
+    played = character.document.animation if character.document else None
     return "_".join(filter(None, (played, variant or "reaction")))
 
 

@@ -167,7 +167,7 @@ def _varying(number: Callable[[Any, ValidationInfo], float]) -> Rule:
 
     def schema(single: dict[str, Any]) -> dict[str, Any]:
         # A mean or a deviation is not bound as a value is.
-        value = {key: single[key] for key in ("type", "pattern") if key in single}
+        value: dict[str, Any] = {key: single[key] for key in ("type", "pattern") if key in single}
         listed = {"type": "array", "items": value, "minItems": 1}
         keys = {kind: listed | {"minItems": 2, "maxItems": 2} for kind in KINDS}
         keys |= {"choice": listed, "min": value, "max": value}

@@ -1,12 +1,12 @@
 """The lab under a real mouse."""
 
 import numpy as np
+from lab.browsing import visiting
 
 import dacs
 from cosim.body.rig import SITES
 from dacs.lab.lab import open_lab
 from dacs.lab.setup import DEFAULT
-from lab.browsing import visiting
 
 NAME = "=<img src=x onerror=alert(1)>"
 

@@ -39,7 +39,7 @@ class Flinch:
     causes: Mask
 
     def strikes(self, contact: Event, objects: Sequence[int]) -> bool:
-        """Say whether a contact with a thing, which these objects make up, is a second collision."""
+        """Say whether a contact with a thing of these objects is a second collision."""
         # A contact is found in the frame after the pose that makes it.
         frame = round((contact.time or 0.0) * self.take.rate) - 1 - self.first
         if contact.avatar != self.take.name or not 0 <= frame < len(self.moving):
@@ -61,4 +61,4 @@ def flinch_of(
     touched = gaps_between(ends[before][:, site], radii[site], solids[before]) < APART
     gaps = gaps_between(ends[frames], radii, solids[frames]).min(axis=(0, 1))
     cells = swept_cells(ends[frames], radii, moving)
-    return Flinch(take, first, moving, cells, gaps, touched.any(axis=(0, 1)))
+    return Flinch(take, first, moving, cells, gaps, np.asarray(touched.any(axis=(0, 1))))

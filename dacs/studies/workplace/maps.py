@@ -60,7 +60,7 @@ def maps_svg(layout: Layout, scenario: Scenario, bounds: Floats) -> str:
                 if index not in moving:
                     outline = _outline(shapes[index], scene.given[0, index], view)
                     _draw_still(axes, name, outline, item.temperature > HOT, box)
-            poses = [_outline(shapes[k], own, view) for k, all in moving.items() for own in all]
+            poses = [_outline(shapes[k], own, view) for k in moving for own in moving[k]]
             _draw_room(axes, poses, box)
             _draw_shares(axes, counts, layout.trials, view)
             axes.set(xlim=box[:, 0], ylim=box[:: -1 if view.downward else 1, 1], aspect="equal")
@@ -124,8 +124,8 @@ def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
     for outline in outlines:
         corners = (outline - box[0]) / (box[1] - box[0]) * (_PIXELS - 1)
         ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), fill=255)
-    if 0 < (mask := np.asarray(picture.reduce(4))).max():
-        grid = [np.linspace(*ends, len(mask)) for ends in box.T]
+    if (mask := np.asarray(picture.reduce(4))).max() > 0:
+        grid = [np.linspace(low, high, len(mask)) for low, high in box.T]
         axes.contourf(*grid, mask, [128, 256], colors=["#23272e14"], hatches=["//"], zorder=2).set(
             edgecolor="#23272e66", linewidth=0.6
         )

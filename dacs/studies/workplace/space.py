@@ -1,4 +1,4 @@
-"""The room that a body takes: its capsules, their gaps to objects, and the cells that they cover."""
+"""The room that a body takes: its capsules, their gaps to objects, and the cells they cover."""
 
 import base64
 import math

@@ -10,7 +10,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
-from cosim.body.rig import Rig
+from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import FARTHEST, Constraint, rows_of
 from cosim.core.context import Context
 from cosim.errors import InputError
@@ -166,20 +166,23 @@ def _fitted(values: Any, count: int, width: int, what: str) -> Any:
 def _meet(
     ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
-    waiting: list[Constraint] = []
-    first = 0
+    """Meet (C, A, 9) goals. What one row asks for must not change how another is solved."""
+    goals = [index for index, own in enumerate(constraints) if not own.local]
+    waiting = table if len(goals) == len(constraints) else table.copy()
     for index, own in enumerate(constraints):
         if not own.local:
-            waiting.append(own)
             continue
-        joint = rig.joint(own.role)
-        # A joint that is set must not be turned again for a weaker goal.
-        if any(joint in weaker.joints(rig) for weaker in waiting):
-            _reach(ik, rig, pose, constraints[first:index], table[first:index])
-            waiting, first = [], index
+        joint, before = rig.joint(own.role), [k for k in goals if k < index]
+        # A joint that is set must not be turned again for a weaker goal, so that is met first.
+        if turning := [k for k in before if joint in constraints[k].joints(rig)]:
+            rows = (table[index, :, TURNED] > 0) & waiting[turning, :, PLACED:].any(axis=(0, 2))
+            if rows.any():
+                early = np.where(rows[:, None], waiting[:index], 0.0)
+                _reach(ik, rig, pose, constraints[:index], early)
+                waiting[before, :, PLACED:] *= ~rows[:, None]
         _set(pose, joint, table[index])
-    if waiting:
-        _reach(ik, rig, pose, constraints[first:], table[first:])
+    if goals:
+        _reach(ik, rig, pose, constraints, waiting)
 
 
 def _reach(
@@ -192,8 +195,10 @@ def _reach(
     if None in roles and any(own.leaning for own in constraints):
         _lean(ik, rig, pose, constraints, table, goals)
     solve_body(rig, pose, goals, prior=ik.prior, clavicles=ik.clavicles)
+    moved = np.zeros(len(rig), bool)
     for index in chained:
         own, weight = constraints[index], table[index, :, PLACED:].max(axis=1)
+        moved |= weight > 0
         if own.role in SLOTS:
             # While a limb's end has a goal, its elbow or knee only says which way to point.
             ends = [
@@ -202,7 +207,7 @@ def _reach(
             weight *= 1.0 - goals.data[:, ends, PLACED].max(axis=1)
         _by_chain(rig, pose, own, table[index], weight)
     if chained:
-        goals.data[:, :ENDS] = 0.0
+        goals.data[:, :ENDS] = goals.data[~moved] = 0.0
         solve_body(rig, pose, goals, prior=ik.prior, clavicles=False)
 
 
@@ -215,15 +220,21 @@ def _lean(
     goals: Goals,
 ) -> None:
     """Lean from the posture that the goals for the trunk give, which are then spent."""
-    if goals.data[:, :HEAD, PLACED:].any():
-        trunk = Goals(len(rig))
-        trunk.data[:, _BELOW_THE_ARMS] = goals.data[:, _BELOW_THE_ARMS]
-        solve_body(rig, pose, trunk, prior=ik.prior)
-        goals.data[:, :HEAD] = 0.0
     wrists = Goals(len(rig))
     roles = [own.role.replace("shoulder", "wrist") if own.leaning else None for own in constraints]
     wrists.add_all(_routes(tuple(roles))[0], table)
+    leaning = wrists.data[:, :, PLACED].any(axis=1)
+    if (rows := leaning & goals.data[:, :HEAD, PLACED:].any(axis=(1, 2))).any():
+        trunk, below = Goals(len(rig)), np.ix_(rows, _BELOW_THE_ARMS)
+        trunk.data[below] = goals.data[below]
+        solve_body(rig, pose, trunk, prior=ik.prior)
+        goals.data[rows, :HEAD] = 0.0
     hanging = 1.0 - wrists.data[:, MIDDLES : MIDDLES + 2, PLACED]
+    # An arm whose shoulder is set, as one that carries, goes along with the trunk.
+    shoulders = [rig.joint(f"{side}_shoulder") for side in SIDES]
+    for own, goal in zip(constraints, table, strict=True):
+        if own.local and (joint := rig.joint(own.role)) in shoulders:
+            hanging[:, shoulders.index(joint)] *= 1.0 - goal[:, TURNED]
     lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]), hanging)
 
 

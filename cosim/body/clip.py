@@ -8,7 +8,7 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
-from cosim.body.rig import Rig
+from cosim.body.rig import STATURE, Rig
 
 SEAM = 0.3
 """Time [s] over which the jump from a clip's end to its start is smoothed."""
@@ -105,5 +105,5 @@ def starts_with_calibration(rig: Rig, frames: Pose, fps: float) -> bool:
         return False
     places = rig.to_world(frames[: math.ceil(fps / 10) + 3]).positions
     steps = np.linalg.norm(np.diff(places, axis=0), axis=-1).max(axis=1)
-    least = max(0.1, 8.0 / fps) * rig.stature[0] / 1.75
+    least = max(0.1, 8.0 / fps) * rig.stature[0] / STATURE
     return bool(steps[0] > max(least, 4 * np.median(steps[1:])))

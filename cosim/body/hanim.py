@@ -5,12 +5,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.body.rig import Rig
+from cosim.body.rig import STATURE, Rig
 from cosim.body.rigging import build_rig
 from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
-
-STATURE = 1.75
 
 # Joint centres [m] after the H-Anim specification's sample figure, with its left side mirrored
 # to make it symmetric. Each chain hangs from the joint named first and ends in a tip.

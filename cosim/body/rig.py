@@ -13,6 +13,9 @@ from cosim.body.pose import Pose, WorldPose
 from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError, unknown
 
+STATURE = 1.75
+"""The height of the built-in body [m]. Distances that are given for an adult scale from it."""
+
 SIDES = ("left", "right")
 TRUNK = ("pelvis", "abdomen", "ribs", "chest", "neck", "head")
 LEGS = tuple(f"{side}_{part}" for side in SIDES for part in ("thigh", "shin", "foot"))

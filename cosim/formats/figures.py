@@ -15,6 +15,8 @@ from cosim.formats.bvh import Bvh
 
 GLTF, X3D = (".glb", ".gltf", ".vrm"), (".x3d", ".x3dv", ".wrl")
 INFLUENCES = 4
+GAMMA = 2.2
+"""The power that takes a surface's sRGB colour to glTF's linear one, near enough."""
 MAX_VERTICES = 2_000_000
 Motions = Mapping[str, tuple[Bvh, Mapping[str, Any]]]
 """By name, each motion on its file's skeleton, and the extras that go with it."""

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from cosim.arrays import Floats
 from cosim.body import transforms as tf
-from cosim.formats.figures import Figure, Surface, Timing
+from cosim.formats.figures import GAMMA, Figure, Surface, Timing
 from cosim.formats.gltf_file import GltfFile, item
 from cosim.formats.gltf_motion import add_animation
 
@@ -85,7 +85,7 @@ def _primitive(file: GltfFile, surface: Surface, figure: Figure) -> pygltflib.Pr
         attributes.JOINTS_0 = file.add_numbers(surface.joints, "<u2")
         attributes.WEIGHTS_0 = file.add_numbers(surface.weights)
     paint = pygltflib.PbrMetallicRoughness(
-        baseColorFactor=[*np.power(surface.colour, 2.2).tolist(), 1.0], metallicFactor=0.0
+        baseColorFactor=[*np.power(surface.colour, GAMMA).tolist(), 1.0], metallicFactor=0.0
     )
     material = pygltflib.Material(pbrMetallicRoughness=paint)
     if material not in file.document.materials:

@@ -9,11 +9,12 @@ from PIL import Image
 
 from cosim.arrays import Floats, Ints
 from cosim.errors import InputError
-from cosim.formats.figures import MAX_VERTICES, Surface
+from cosim.formats.figures import GAMMA, MAX_VERTICES, Surface
 from cosim.formats.gltf_file import GltfFile, item
 
 _COLOURS = 6  # that a texture becomes
-_TRIANGLES, _GAMMA, _MOST_PIXELS = 4, 2.2, 8192**2
+_TRIANGLES = 4  # glTF's code for that mode of a primitive
+_MOST_PIXELS = 8192**2
 
 
 def read_surfaces(
@@ -83,7 +84,7 @@ def _painted(file: GltfFile, primitive: Any, whole: Surface) -> Iterator[Surface
     if primitive.attributes.COLOR_0 is not None:
         colours *= file.numbers(primitive.attributes.COLOR_0)[whole.faces, :3].mean(axis=1)
     colours *= paint.baseColorFactor[:3] if paint else 0.6
-    colours = np.clip(colours, 0.0, 1.0) ** (1 / _GAMMA)
+    colours = np.clip(colours, 0.0, 1.0) ** (1 / GAMMA)
     if paint and paint.baseColorTexture and primitive.attributes.TEXCOORD_0 is not None:
         places = file.numbers(primitive.attributes.TEXCOORD_0)[whole.faces].mean(axis=1)
         colours *= _sampled(file, paint.baseColorTexture.index, places % 1.0)

@@ -35,7 +35,10 @@ STEP = record(
     kick=float,  # how much higher the foot goes early in it [m]
     running=float,  # from 0 to 1
 )
-_CADENCE = (0.743, 0.458)
+USUAL_FROUDE = 0.447
+"""The speed that people choose, over the root of gravity times the length of a leg."""
+
+_CADENCE = (0.743, 0.458)  # the power law's factor and exponent
 _TURN_RATE, _SIDEWAYS = 2.0, 2.0  # [rad/s], [m/s²]
 _SPACING = 0.04  # of the points along a path [m]
 
@@ -65,7 +68,7 @@ def cadence(speed: Any, leg: float) -> Any:
 
 def usual_speed(leg: Any) -> Any:
     """Return the speed that people choose: 1.3 m/s on a leg of 0.86 m."""
-    return 0.447 * np.sqrt(GRAVITY * leg)
+    return USUAL_FROUDE * np.sqrt(GRAVITY * leg)
 
 
 def plan_walk(

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.scalar import Vec, Y, about, add, along, clamp, ease, rotate, store, sub
-from cosim.gait.course import BEFORE, CHANNELS, TICK
+from cosim.gait.course import BEFORE, CHANNELS, TICK, USUAL_FROUDE
 from cosim.gait.puppet import POSTURE, needed_drop, rolled, soft_max
 from cosim.jit import helper, kernel
 from cosim.scene.falling import GRAVITY
@@ -99,8 +99,8 @@ def _trunk(
     build: Record, walk: Record, track: Floats, time: float, phase: float, posture: Record
 ) -> None:
     leg, heading, amount = build["leg"], _at(track, _HEADING, time), posture["softness"]
-    scale = 0.447 * math.sqrt(GRAVITY * leg)
-    pace = amount * max(_at(track, _SPEED, time), 0.0) / scale
+    usual = USUAL_FROUDE * math.sqrt(GRAVITY * leg)
+    pace = amount * max(_at(track, _SPEED, time), 0.0) / usual
     run = clamp(_at(track, _RUNNING, time), 0.0, 1.0)
     slow, fast = min(pace, 1.6) * (1.0 - run), run * clamp(pace / 2.7, 0.6, 1.5)
     angle = math.pi * (phase - 1.0 + walk["first"])  # 0 when the left foot lands

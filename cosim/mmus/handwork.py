@@ -7,7 +7,7 @@ from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.pose import WorldPose
-from cosim.body.rig import SIDES, Rig
+from cosim.body.rig import SIDES, STATURE, Rig
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.entry import FADE
@@ -78,7 +78,7 @@ def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
 
     An avatar on the move begins only if it comes straight at them.
     """
-    rig, size, context = state.rig, state.rig.stature / 1.75, state.moment.context
+    rig, size, context = state.rig, state.rig.stature / STATURE, state.moment.context
     (earlier, before), (heading, place) = (footing(rig, pose) for pose in state.recent)
     way, speed = (points - place) * (1, 0, 1), np.linalg.norm(place - before, axis=1) / state.dt
     distance, walking = np.linalg.norm(way, axis=1), speed > _WALKING

@@ -14,6 +14,7 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.gait.puppet import POSTURE, build_of
+from cosim.gait.state import LEG
 from cosim.mmus.footwork import Footwork
 from cosim.scene.falling import GRAVITY
 
@@ -43,10 +44,10 @@ class Jump(Footwork):
         dip, flight = 0.14 + 0.35 * self.height, 2 * speed / GRAVITY
         push = max(2.1 * dip / speed, 0.26)
         self._times = np.cumsum([0.0, 0.45, push, flight / 2, flight / 2, push, 0.6])
-        lean, rate = min(0.3 + 1.3 * dip, 0.9), speed / 0.86
+        lean, rate = min(0.3 + 1.3 * dip, 0.9), speed / LEG
         ahead = min(0.2, 0.2 * self.distance)  # how far the hips are past the feet as they leave
         run = (self.distance - 2 * ahead) / flight
-        low, tip = -dip / 0.86, _TIPTOE - 0.8 * ahead**2
+        low, tip = -dip / LEG, _TIPTOE - 0.8 * ahead**2
         keys: dict[str, tuple[ArrayLike, ArrayLike]] = {  # values, then rates
             "rise": ([0, low, tip, tip, tip - _GIVE, low, 0], [0, 0, rate, 0, -rate, 0, 0]),
             "hips": (

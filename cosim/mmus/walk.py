@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
+from cosim.body.rig import STATURE
 from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
@@ -149,7 +150,7 @@ class Walk(Stepping):
             found = plan_path(scene, start, aim, world=context.worlds[row], **around)
             if found is None:
                 raise InputError(f"no way leads to {self.to if named else goal.round(2).tolist()}")
-            usual = (_FROM_OBJECT if is_object else _FROM_AVATAR) * named * stature / 1.75
+            usual = (_FROM_OBJECT if is_object else _FROM_AVATAR) * named * stature / STATURE
             gap = usual if self.distance is None else self.distance
             found = _widened(found, scene, context.worlds[[row]])
             way = _shortened(found[:, ::2], gap - np.linalg.norm((found[-1] - goal)[::2]))

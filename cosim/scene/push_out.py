@@ -6,8 +6,18 @@ The arm may stay as deep as the posture that it was moved from: a given pose is 
 from typing import NamedTuple
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.arm import DOWN, Chain, Space, point_in, point_out, vector_in
-from cosim.body.rig import SEGMENTS, TRUNK
+from cosim.body.arm import (
+    DEVIATION,
+    DOWN,
+    ELBOW,
+    FLEXION,
+    PRONATION,
+    Chain,
+    Space,
+    point_in,
+    point_out,
+    vector_in,
+)
 from cosim.body.scalar import (
     ZERO,
     Vec,
@@ -26,9 +36,10 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
+from cosim.scene.collision import MEETS, SUNK
 from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 
-OBSTACLES = [SEGMENTS.index(name) for name in (*TRUNK, "left_thigh", "right_thigh")]
+OBSTACLES = [index for index, met in enumerate(MEETS[0]) if met]
 """The segments that an arm can meet."""
 
 
@@ -98,19 +109,18 @@ def write_way_out(chain: Chain, contact: Contact, gradient: Floats) -> None:
     store(gradient, cross(contact.point, contact.normal))
     if contact.bone >= 1:
         lever = cross(sub(contact.point, chain.elbow), contact.normal)
-        gradient[3] = -dot(lever, rotate(chain.upper, X))
+        gradient[ELBOW] = -dot(lever, rotate(chain.upper, X))
     if contact.bone == 2:
         lever = cross(sub(contact.point, chain.wrist), contact.normal)
-        gradient[4] = dot(lever, rotate(chain.fore, DOWN))
-        gradient[5] = -dot(lever, rotate(chain.hand, Z))
-        gradient[6] = -dot(lever, rotate(chain.hand, X))
+        gradient[PRONATION] = dot(lever, rotate(chain.fore, DOWN))
+        gradient[FLEXION] = -dot(lever, rotate(chain.hand, Z))
+        gradient[DEVIATION] = -dot(lever, rotate(chain.hand, X))
 
 
 @helper
 def _bone(chain: Chain, bone: int, radius: float) -> tuple[Vec, Vec]:
     if bone == 0:
-        # The top of the upper arm is always sunk in the trunk.
-        return scale(chain.elbow, 0.6), chain.elbow
+        return scale(chain.elbow, SUNK), chain.elbow
     if bone == 1:
         return chain.elbow, chain.wrist
     return chain.wrist, along(chain.tip, unit(sub(chain.wrist, chain.tip)), radius)

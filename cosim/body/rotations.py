@@ -87,6 +87,11 @@ def heading(q: Floats) -> Floats:
     return np.asarray(2.0 * np.arctan2(q[..., 2], q[..., 0]))
 
 
+def wrapped(angles: Floats) -> Floats:
+    """Return the same angles [rad] within half a turn of zero."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
 def ease(progress: Floats) -> Floats:
     """Go from 0 to 1 as `progress` does, starting and ending at rest."""
     share = np.minimum(np.maximum(progress, 0.0), 1.0)

@@ -12,6 +12,16 @@ ENDINGS = ("end", "abort", "error")
 _RESERVED = ("start", "done", *ENDINGS)
 
 
+def heard_as(type: str) -> tuple[str, ...]:
+    """Return the types by which a condition may wait for an event.
+
+    However an instruction ends, whatever waits for its "end" goes on. "done" is a good end only.
+    """
+    if type not in ENDINGS:
+        return (type,)
+    return type, "done" if type == "end" else "end"
+
+
 @dataclass(frozen=True)
 class Event:
     """Something that happened to one avatar.

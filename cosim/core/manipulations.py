@@ -7,6 +7,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
+from cosim.body import transforms as tf
 from cosim.body.pose import WorldPose
 from cosim.body.scalar import mul, origin, place, quat, store
 from cosim.core.constraints import FARTHEST, broken_places, rows_of, some
@@ -105,10 +106,7 @@ class Attach(Manipulation):
             return []
         rows, worlds = rows[new], worlds[new]
         events = _let_go(context, self.object, worlds)
-        back = rot.inverse(world.rotations[rows, joint])
-        now = solids["transform"][worlds]
-        solids["grip"][worlds, :4] = rot.multiply(back, now[:, :4])
-        solids["grip"][worlds, 4:] = rot.rotate(back, now[:, 4:] - world.positions[rows, joint])
+        solids["grip"][worlds] = tf.relative(world.data[rows, joint], solids["transform"][worlds])
         solids["holder"][worlds], solids["row"][worlds] = context.holders[rows], rows
         solids["joint"][worlds], solids["off_track"][worlds] = joint, 1
         details = {"object": self.object, "role": self.role}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
-from cosim.core.events import ENDINGS
+from cosim.core.events import ENDINGS, heard_as
 from cosim.core.mmu import Instruction
 from cosim.core.task import ABSENT, RUNNING, WAITING, Task
 from cosim.errors import InputError, unknown
@@ -80,14 +80,18 @@ class Schedule:
     def note(self, source: str, type: str, time: float, row: int | None, world: int) -> None:
         """Record an event of a row, or of an avatar elsewhere in a world."""
         size = len(self.worlds)
-        # However an instruction ends, whatever waits for its end goes on; "done" is a good end.
-        for name in (type, "done" if type == "end" else "end") if type in ENDINGS else (type,):
+        for name in heard_as(type):
             if (first := self._first.get(key := f"{source}:{name}")) is None:
                 first = self._first[key] = np.full(size + self._world_count, math.inf)
             for place in (size + world,) if row is None else (size + world, row):
                 first[place] = min(first[place], time)
         self._stale = True
         self.in_doubt |= type in ENDINGS
+
+    def forget(self, prefixes: tuple[str, ...]) -> None:
+        """Wait afresh for the events whose "source:type" begins with any of some texts."""
+        self._first = {key: own for key, own in self._first.items() if not key.startswith(prefixes)}
+        self._stale = True
 
     def unfinished(self, task: Task, row: int) -> list[str]:
         """Return the sources inside a task whose end has not come for a row."""

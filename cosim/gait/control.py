@@ -4,11 +4,10 @@ Both use the velocity form of a PI controller: an update is added to the present
 error is summed and nothing winds up. Lengths are in the units of a state.
 """
 
-import math
-
 import numpy as np
 
 from cosim.arrays import Floats
+from cosim.body import rotations as rot
 from cosim.gait.features import PREVIEW, seen_from
 from cosim.gait.state import CONTACTS, FEET, POINTS, RATE, VELOCITIES
 
@@ -32,7 +31,7 @@ def command(states: Floats, trails: Floats, now: Floats, ahead: Floats) -> Float
     aside = seen_from(np, ahead[:, 2], error[:, 0], error[:, 1])[0]
     forward = seen_from(np, ahead[:, 2], *wanted.T)[1]
     steering = _STEERING * aside * forward / (forward**2 + 1.0)
-    turn = (ahead[:, 2] + steering - root[:, 2] + math.pi) % math.tau - math.pi
+    turn = rot.wrapped(ahead[:, 2] + steering - root[:, 2])
     facing = root[:, 2] + np.clip(turn, -_MOST_TURN, _MOST_TURN)
     x, z = seen_from(np, facing, target[:, 0], target[:, 1])
     excess = np.hypot(x / (_ASIDE + 0.5 * np.maximum(z, 0.0)), z / np.where(z > 0, _AHEAD, _BACK))

@@ -116,7 +116,7 @@ class Follow(Steered):
             lean = _NECK * self._sizes[rows] * self._gaits["state"][rows, s.TRUNK.start + 3]
             behind = np.column_stack([np.sin(now[:, 2]), np.cos(now[:, 2]), 0 * lean])
             now, ahead = (own - lean[:, None] * behind for own in (now, ahead))
-        turn = np.abs((ahead[:, 2] - roots[:, 2] + math.pi) % math.tau - math.pi)
+        turn = np.abs(rot.wrapped(ahead[:, 2] - roots[:, 2]))
         speed, gap = (np.hypot(*(own - now)[:, :2].T) for own in (ahead, roots))
         limits = np.where(leads["resting"][:, None], _STIRS, _STANDS)
         leads["resting"] = (np.column_stack([speed / PREVIEW, gap, turn]) < limits).all(axis=1)
@@ -202,7 +202,7 @@ class Follow(Steered):
         velocity, now = leads["velocity"], leads["root"][:, 2]
         if facing is None:
             facing = np.where(np.hypot(*velocity.T) > 0.25, np.arctan2(*velocity.T), now)
-        now += ((facing - now + math.pi) % math.tau - math.pi) / (_TURNING * s.RATE)
+        now += rot.wrapped(facing - now) / (_TURNING * s.RATE)
 
 
 def _limited(vectors: Floats, most: float) -> Floats:

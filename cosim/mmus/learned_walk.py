@@ -1,10 +1,9 @@
 """A walk whose gait comes from the network, or from blended captures."""
 
-import math
-
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
+from cosim.body import rotations as rot
 from cosim.core.context import Context
 from cosim.core.result import Result
 from cosim.core.state import State
@@ -64,7 +63,7 @@ class LearnedWalk(Steered, Walk):
                 if isinstance(self.heading, float)
                 else np.arctan2(*(self._held[rows, ::2] - ahead[:, :2]).T)
             )
-        turn = np.abs((ahead[:, 2] - roots[:, 2] + math.pi) % math.tau - math.pi)
+        turn = np.abs(rot.wrapped(ahead[:, 2] - roots[:, 2]))
         gap = np.hypot(*(ahead - roots)[:, :2].T)
         patience = np.interp(gap, (_THERE, 3 * _THERE), (_PATIENCE, 3 * _PATIENCE))
         there = (gap < _THERE) & (turn < _FACING)

@@ -10,7 +10,7 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.core.conditions import Condition
 from cosim.core.cosimulator import CoSimulator
-from cosim.core.events import ENDINGS, Event
+from cosim.core.events import Event, heard_as
 from cosim.core.schedule import SLACK, Schedule
 from cosim.core.task import ABSENT, ENDED, WAITING, Task
 from cosim.errors import InputError
@@ -112,7 +112,7 @@ class Teller:
         self.act, self._entered, self._heard = act, time, {}
         own = (f"{act}.", *(f"{act}-{id}{mark}" for id in self.story.acts[act] for mark in ":."))
         for simulator in self._simulators:
-            _forget(simulator.plan.schedule, own)
+            simulator.plan.schedule.forget(own)
         for schedule, task in self._tasks(act):
             task.move(np.flatnonzero(task.phase != ABSENT), WAITING)
             task.started[:], task.stuck[:], task.notices = time, False, []
@@ -142,15 +142,14 @@ class Teller:
 
     def _hear(self, event: Event) -> None:
         """Note an event under each name by which the act's routes and steps may call it."""
-        act, type, source = self.act or "", event.type, event.source
+        act, source = self.act or "", event.source
         if source.removeprefix(f"{act}-").partition(".")[0] in self.story.acts[act]:
             source = source.removeprefix(f"{act}-") if source.startswith(f"{act}-") else ""
         time = max(event.time or 0.0, self._entered)
-        types = (type, "done" if type == "end" else "end") if type in ENDINGS else (type,)
         whose = (event.avatar, self._crowds.get(event.avatar))
         for name in (source, *(f"{avatar}.{source}" for avatar in whose if avatar)):
             if name in self._awaited[act] or name == act:
-                for key in (f"{name}:{own}" for own in types):
+                for key in (f"{name}:{own}" for own in heard_as(event.type)):
                     self._heard[key] = min(time, self._heard.get(key, time))
                 for simulator in self._simulators:
                     simulator.hear(replace(event, source=f"{act}.{name}", time=time))
@@ -181,10 +180,3 @@ class Teller:
         for schedule in (simulator.plan.schedule for simulator in self._simulators):
             ids = (f"{act}-{id}" for id in self.story.acts[act])
             yield from ((schedule, schedule[id]) for id in ids if id in schedule)
-
-
-def _forget(schedule: Schedule, prefixes: tuple[str, ...]) -> None:
-    """Make a schedule wait afresh for the events whose names begin so."""
-    saved = schedule.save()
-    first = {key: times for key, times in saved["first"].items() if not key.startswith(prefixes)}
-    schedule.load(saved | {"first": first})

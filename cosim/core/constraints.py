@@ -21,6 +21,9 @@ SLIGHT = 1e-9
 """A claim this weak suspends nothing. It only keeps a change from being carried over."""
 QUIET = 1 - 1e-9
 """A claim of just this weight suspends as 1 does, and interrupts no instruction."""
+LEFT_OVER = "~"
+"""What the co-simulator puts after the name of a constraint whose instruction has ended."""
+
 _NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
 _LEANING = ("left_shoulder", "right_shoulder", "left_elbow", "right_elbow")
 
@@ -116,6 +119,11 @@ def posture(rig: Rig, pose: Pose, *, placed: bool = True) -> list[Constraint]:
         pelvis = Constraint("pelvis", np.zeros(3)).measure(rig, pose, rig.to_world(pose))
         constraints.append(Constraint("pelvis", pelvis[:, 4:], pelvis[:, :4]))
     return constraints
+
+
+def is_left_over(constraint: Constraint) -> bool:
+    """Say whether the instruction that set a constraint has ended."""
+    return constraint.name.endswith(LEFT_OVER)
 
 
 def drawn_in(wrists: Floats, shoulders: Floats) -> Floats:

@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import UNCHECKED, Constraint, drawn_in
+from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint, drawn_in
 from cosim.jit import kernel
 
 FADE = 0.5
@@ -188,7 +188,7 @@ class Entry:
             local=key.local,
             leaning=key.leaning,
             lasting=key.lasting and not fading,
-            name=f"{key.name}~" if key.ended else key.name,
+            name=key.name + LEFT_OVER if key.ended else key.name,
             source=f"{key.owner}.{key.inner}" if key.inner else key.owner,
         )
         if time >= self.steady_from:

@@ -14,7 +14,7 @@ from cosim.body import rotations as rot
 from cosim.body.masks import mask
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import Constraint, is_left_over
 from cosim.core.solvers import InverseKinematics
 from cosim.core.state import State
 from cosim.mmus.hands import arm_joints
@@ -37,7 +37,7 @@ def trunk_beneath(state: State) -> Pose:
         own
         for own in found
         if (own.leaning or not arms[context.rig.joint(own.role)])
-        and (own.source != id or own.name.endswith("~"))
+        and (own.source != id or is_left_over(own))
         and not own.source.startswith(nests)
     ]
     return context.solve(state.moment.current, kept)[state.rows] if kept else state.current

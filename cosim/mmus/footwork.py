@@ -6,6 +6,7 @@ from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.clip import footing
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
+from cosim.core.constraints import is_left_over
 from cosim.core.context import Context
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
@@ -120,6 +121,6 @@ def _left_reaching(state: State) -> dict[str, Mask]:
     for own in state.constraints:
         side, _, part = own.role.partition("_")
         if side in SIDES and part in ("wrist", "shoulder") and own.position is not None:
-            left_over = own.name.endswith("~") & (np.asarray(own.weight) > 0)
+            left_over = is_left_over(own) & (np.asarray(own.weight) > 0)
             release[own.role] = release.get(own.role, np.zeros(len(state.rows), bool)) | left_over
     return release

@@ -8,7 +8,7 @@ from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SIDES, STATURE, Rig
-from cosim.core.constraints import UNCHECKED, Constraint
+from cosim.core.constraints import UNCHECKED, Constraint, is_left_over
 from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
@@ -112,7 +112,7 @@ def palms_on(state: State, objects: Ints, within: Floats | float = TOUCH) -> Mas
 def engaged(state: State, side: str) -> Mask:
     """Return (R,) where an ended instruction, or this one, has a goal for a wrist."""
     found = np.zeros(len(state.rows), dtype=bool)
-    for own in _left_on(state, side):
+    for own in _wrist_goals(state, side):
         found |= np.asarray(own.weight) > 0
     return found
 
@@ -123,16 +123,16 @@ def departure(state: State, side: str) -> Floats:
     A goal that strains the arm bends it otherwise than the pose that it results in would.
     """
     start = frame_of(state.rig, last_world(state), f"{side}_wrist")
-    for own in _left_on(state, side):
+    for own in _wrist_goals(state, side):
         if own.position is not None and own.rotation is not None:
             whole = np.reshape(own.weight, (-1, 1)) >= UNCHECKED
             start = np.where(whole, tf.of(own.rotation, own.position), start)
     return start
 
 
-def _left_on(state: State, side: str) -> list[Constraint]:
+def _wrist_goals(state: State, side: str) -> list[Constraint]:
     id, wrist = state.instruction.id, state.rig.joint(f"{side}_wrist")
-    ours = (own for own in state.constraints if own.name.endswith("~") or own.source == id)
+    ours = (own for own in state.constraints if is_left_over(own) or own.source == id)
     return [own for own in ours if not own.local and state.rig.joint(own.role) == wrist]
 
 

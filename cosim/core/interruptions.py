@@ -33,7 +33,7 @@ def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
     for task in plan.schedule.tasks:
         task.suspended = now.get(task.id, {})
         if task.instruction.on_interrupt == "retry":
-            _unbar(plan, task, moment, merged)
+            _unbar(plan, task, merged)
     for interruption in struck:
         _interrupt(plan, *interruption, moment)
 
@@ -49,7 +49,7 @@ def _interrupt(plan: "Plan", task: Task, rows: Ints, joint: int, moment: Moment)
         retry["place"][rows] = moment.initial_world.positions[rows, joint]
 
 
-def _unbar(plan: "Plan", task: Task, moment: Moment, merged: Merged) -> None:
+def _unbar(plan: "Plan", task: Task, merged: Merged) -> None:
     """Let a retry begin where the limb is free again, and the place is no longer hot."""
     if (rows := np.flatnonzero(task.retry["barred"])).size:
         retry, scene = task.retry[rows], plan.context.scene

@@ -1,7 +1,7 @@
 """What MMUs do to the scene. It happens after the optimiser, lowest priority first."""
 
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cosim.core.context import Context
 
 PROPERTIES = ("temperature", "heat_from", "heat_radius", "heat_falloff")
+# The fields that may have a value for each row, and how many axes one such value has.
 _AXES = {"where": 0, "value": 0, "position": 1, "rotation": 1, "velocity": 1}
 
 
@@ -37,18 +38,17 @@ class Manipulation:
     _: KW_ONLY
     where: Mask | bool = True
     source: str = ""
-    axes: ClassVar[dict[str, int]] = _AXES
 
     def broken_rows(self, context: "Context", count: int) -> Mask:
         """Return (R,) where its numbers cannot be used, or raise if it names nothing."""
-        context.scene[self.object]
+        context.scene[self.object]  # raises if there is no such object
         where = rows_of(self.where, count, 0, "a manipulation's rows")
         return np.asarray(self._broken(context, count) & where, dtype=bool)
 
     def select(self, rows: Ints) -> Self:
         """Return some of its rows."""
-        names = [field.name for field in fields(self) if field.name in self.axes]
-        return replace(self, **{n: some(getattr(self, n), self.axes[n], rows) for n in names})
+        names = [field.name for field in fields(self) if field.name in _AXES]
+        return replace(self, **{n: some(getattr(self, n), _AXES[n], rows) for n in names})
 
     def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
         """Carry it out for these rows of the batch, whose final pose is `world`."""
@@ -113,7 +113,7 @@ class Attach(Manipulation):
         return events + [Event("attached", row, details) for row in rows.tolist()]
 
     def _broken(self, context: "Context", count: int) -> Mask:
-        context.rig.joint(self.role)
+        context.rig.joint(self.role)  # raises if there is no such joint
         return np.zeros(count, dtype=bool)
 
 

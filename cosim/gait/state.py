@@ -24,7 +24,7 @@ MOVE = slice(0, 3)
 POINTS, VELOCITIES = slice(3, 21), slice(21, 39)
 """Both feet, both hands, the hips and the head [m, m/s]. Hips and feet count from their height in
 the stance, and a foot is where its ankle would be if it rolled back flat."""
-FEET, HANDS, HIPS, HEAD = slice(3, 9), slice(9, 15), slice(15, 18), slice(18, 21)
+FEET, HANDS, HIPS = slice(3, 9), slice(9, 15), slice(15, 18)
 TRUNK, ARMS, SOLES = slice(39, 48), slice(48, 56), slice(56, 60)
 """The angles of a POSTURE: pelvis, chest and head; swing, spread, twist and elbows; each foot's
 heading, then each one's pitch."""

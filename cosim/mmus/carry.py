@@ -14,7 +14,7 @@ from cosim.core.state import State
 from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
 from cosim.mmus.hands import arm_joints, minimum_jerk
-from cosim.mmus.handwork import frame_of, giving_up
+from cosim.mmus.handwork import frame_of, warnings_for
 from cosim.mmus.holding import Holding
 from cosim.mmus.transit import coming_back
 
@@ -73,7 +73,6 @@ class Carry(Holding):
                 constraints.append(
                     Constraint(name, rotation=turn, weight=UNCHECKED, local=True, where=kept)
                 )
-        result = Result(constraints=constraints, done=done)
-        giving_up(result, state, self._hands[rows].sum(axis=1) == 0, "it holds nothing to carry")
-        result.aborted = lost
-        return result
+        empty = self._hands[rows].sum(axis=1) == 0
+        events = warnings_for(state, empty, "it holds nothing to carry")
+        return Result(constraints=constraints, events=events, done=done, aborted=lost)

@@ -10,7 +10,7 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.hands import curl
-from cosim.mmus.handwork import TOUCH, giving_up, held_by, palms_on
+from cosim.mmus.handwork import TOUCH, held_by, palms_on, warnings_for
 from cosim.mmus.reach import Reach
 
 CLOSING = 0.25
@@ -84,6 +84,6 @@ class Grasp(Reach):
         if (again := missed & ~self._second[rows]).any():
             super().assign_instruction(state.only(rows[again]))
             self._second[rows[again]] = True
-        giving_up(result, state, missed & ~again, f"the hand cannot reach {self.target}")
+        result.events = warnings_for(state, missed & ~again, f"the hand cannot reach {self.target}")
         result.aborted = lost | (missed & ~again)
         return result

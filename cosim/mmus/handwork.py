@@ -13,7 +13,6 @@ from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
 from cosim.core.mmu import MMU
-from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.mmus.walk import ROOM
@@ -136,9 +135,6 @@ def _wrist_goals(state: State, side: str) -> list[Constraint]:
     return [own for own in ours if not own.local and state.rig.joint(own.role) == wrist]
 
 
-def giving_up(result: Result, state: State, where: Mask, why: str) -> Result:
-    """Have some rows abort, with a warning that says why."""
-    result.aborted = where
-    warnings = [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]
-    result.events = [*result.events, *warnings]
-    return result
+def warnings_for(state: State, where: Mask, why: str) -> list[Event]:
+    """Return a warning for those of the rows that give up, which says why."""
+    return [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]

@@ -15,7 +15,7 @@ from cosim.errors import InputError, unknown
 from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
 from cosim.mmus.hands import arm_joints, minimum_jerk
-from cosim.mmus.handwork import approach, engaged, frame_of, giving_up
+from cosim.mmus.handwork import approach, engaged, frame_of, warnings_for
 from cosim.mmus.holding import Holding
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.mmus.transit import setting_out
@@ -95,7 +95,7 @@ class Position(Holding):
             result.release = {
                 name: where for side, where in sides for name in arm_joints(rig, side)
             }
-        giving_up(result, state, hands.sum(axis=1) == 0, "it holds nothing to position")
+        result.events = warnings_for(state, hands.sum(axis=1) == 0, "it holds nothing to position")
         result.aborted = self.lost(state)
         return result
 

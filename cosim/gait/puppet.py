@@ -53,6 +53,7 @@ POSTURE = record(
     softness=float,  # from 0, where legs may be as straight as in the stance, to 1
     feet=np.dtype((FOOT, 2)),
 )
+_SWING, _SPREAD, _ELBOW, _TOES, _TWIST = range(5)
 _SIDE = record(
     hip=3,  # from the middle of the hips, in the stance [m]
     ankle=3,  # from the point under it
@@ -66,7 +67,7 @@ _SIDE = record(
 )
 BUILD = record(hips=3, leg=float, sides=np.dtype((_SIDE, 2)))
 """A body's measures. `leg` is thigh and shin together [m]."""
-_ANKLE = math.radians(36)
+_ANKLE = math.radians(36)  # how far a shin leans over a flat foot
 _STRAIGHTEST, _ROUNDING = 0.995, 0.012  # a moving leg's reach, and how softly it ends, in legs
 
 
@@ -151,13 +152,15 @@ def _pose(builds: Records, postures: Records, poses: Floats, goals: Floats) -> N
             turn = mul(flat, about(X, rise))
             ankle = add(ankle, sub(rotate(flat, ball), rotate(turn, ball)))
             store(goals[row, ENDS + 2 + k], (*turn, *ankle, 1.0, 1.0))
-            _bend(local[side["shoulder"]], side["axes"][0], posture["swing"][k])
-            _bend(local[side["shoulder"]], side["axes"][1], posture["spread"][k])
+            _bend(local[side["shoulder"]], side["axes"][_SWING], posture["swing"][k])
+            _bend(local[side["shoulder"]], side["axes"][_SPREAD], posture["spread"][k])
             if posture["twist"][k]:
-                _bend(local[side["shoulder"]], side["axes"][4], posture["twist"][k])
-            _bend(local[side["elbow"]], side["axes"][2], posture["elbows"][k])
+                _bend(local[side["shoulder"]], side["axes"][_TWIST], posture["twist"][k])
+            _bend(local[side["elbow"]], side["axes"][_ELBOW], posture["elbows"][k])
             if side["toe"] >= 0:
-                _bend(local[side["toe"]], side["axes"][3], foot["toes"] + rise * foot["grounded"])
+                _bend(
+                    local[side["toe"]], side["axes"][_TOES], foot["toes"] + rise * foot["grounded"]
+                )
 
 
 @helper

@@ -38,7 +38,7 @@ def measure_gap(frames: Floats, dt: float, gap: Floats) -> None:
 
 
 @helper
-def turn_left(gap: Floats, share: float, carried: float) -> Quat:
+def remaining_turn(gap: Floats, share: float, carried: float) -> Quat:
     """Return a share of a gap's turn, carried on at its speed for some time [s]."""
     return mul(from_rotvec(scale(vec(gap[1]), carried)), from_rotvec(scale(vec(gap[0]), share)))
 

@@ -29,7 +29,7 @@ from cosim.body.scalar import (
     unit_arc,
 )
 from cosim.ik.goals import PLACED, TURNED, weight_of
-from cosim.ik.layout import hang_span
+from cosim.ik.layout import hang_span, is_arm
 from cosim.ik.limb import Aim, Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.prior import ARM, ARM_POSITION, LEG, features, predict
 from cosim.jit import helper
@@ -64,7 +64,7 @@ def solve_limb(
     given = read_shape(limb, world)
     point = add(given.start, given.reach)
     # A foot that is only placed keeps its bearing, while such a hand follows its forearm.
-    turning = 1.0 if limb["bend"] > 0.0 else goal[TURNED] / weight
+    turning = goal[TURNED] / weight if is_arm(limb) else 1.0
     target, end = _asked(limb, local, world, given, goal, toe, on_toe, weight)
     shape = given
     if clavicles and limb["clavicle"] >= 0:
@@ -80,7 +80,7 @@ def solve_limb(
         swivel += hint[PLACED] * _toward(limb, shape, aim, swivel, origin(hint))
     # Letting go gradually is the one way across the two singular places without a jump.
     weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
-    yielding = goal[TURNED] * (1.0 - hint[PLACED]) * (limb["bend"] < 0.0)
+    yielding = goal[TURNED] * (1.0 - hint[PLACED]) * is_arm(limb)
     bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, yielding, weight)
 
 
@@ -98,7 +98,7 @@ def _asked(
     """Return where the wrist or ankle should be, and how the hand or foot should be turned."""
     point, share = add(shape.start, shape.reach), goal[TURNED] / weight
     target = along(point, sub(origin(goal), point), goal[PLACED] / weight)
-    end = _partly(shape.end, quat(goal), 1.0 if limb["bend"] < 0.0 < share else share)
+    end = _partly(shape.end, quat(goal), 1.0 if is_arm(limb) and share > 0.0 else share)
     if on_toe:
         return _on_toe(limb, local, world, shape, toe, target, end, weight)
     return target, end
@@ -121,7 +121,7 @@ def _usual(
     """Return the swivel that people have for a goal."""
     values, swivel = features(limb, length, aim, end), 0.0
     if turning > 0.0:
-        swivel += turning * predict(prior[LEG if limb["bend"] > 0.0 else ARM], values)
+        swivel += turning * predict(prior[ARM if is_arm(limb) else LEG], values)
     if turning < 1.0:
         free = predict(prior[ARM_POSITION], values)
         swivel += (1.0 - turning) * _behind_back(limb, length, aim, free)

@@ -14,7 +14,7 @@ from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import add, along, ease, mul, origin, quat, store, vec
 from cosim.errors import InputError
-from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, turn_left
+from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, remaining_turn
 from cosim.ik.goals import Goals
 from cosim.ik.steps import FOOT, STANDING, move_foot, plan_steps
 from cosim.ik.whole_body import solve_body
@@ -163,7 +163,7 @@ def _apply(
             own, gap = poses[index, joint], join["gaps"][joint]
             shift = (gap[1, 3] * course, gap[1, 4] * carried, gap[1, 5] * course)
             place = along(add(origin(own), shift), vec(gap[0, 3:]), share)
-            store(own, mul(turn_left(gap, share, carried), quat(own)) + place)
+            store(own, mul(remaining_turn(gap, share, carried), quat(own)) + place)
         for k in range(2):
             move_foot(join["feet"][k], ankles[index, k], elapsed, dt)
         weights[index] = 1.0

@@ -93,6 +93,12 @@ def layout_of(rig: Rig) -> Layout:
 
 
 @helper
+def is_arm(limb: Record) -> bool:
+    """Say whether a LIMB record is an arm's, and not a leg's."""
+    return bool(limb["bend"] < 0.0)
+
+
+@helper
 def hang_span(
     local: Floats, parents: Ints, order: Ints, first: int, last: int, world: Floats
 ) -> None:

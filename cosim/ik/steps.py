@@ -21,7 +21,7 @@ from cosim.body.scalar import (
     sub,
     vec,
 )
-from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, turn_left
+from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, remaining_turn
 from cosim.jit import helper
 
 STANDING = 0.45
@@ -79,7 +79,7 @@ def move_foot(foot: Record, ankle: Floats, elapsed: float, dt: float) -> None:
     )
     # It is lifted only as far as it is not in the air anyway.
     y += lift / (1.0 + (max(place[1] + y - foot["ground"], 0.0) / (2.0 * _LIFT)) ** 2)
-    store(ankle, mul(turn_left(gap, left, carried), quat(ankle)) + add(place, (x, y, z)))
+    store(ankle, mul(remaining_turn(gap, left, carried), quat(ankle)) + add(place, (x, y, z)))
 
 
 @helper

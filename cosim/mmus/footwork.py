@@ -16,7 +16,7 @@ from cosim.gait.puppet import POSTURE, build_of, pose_puppet
 from cosim.gait.stride import WALK, settle, stride
 from cosim.ik.grounding import soles
 from cosim.ik.join import apply_join, begin_join, join_state
-from cosim.scene.paths import STEP as KERB
+from cosim.scene.paths import KERB
 
 JOIN = 0.5
 """The time in which it takes over from the motion before [s]."""

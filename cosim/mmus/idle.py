@@ -11,7 +11,7 @@ from cosim.core.state import State
 from cosim.ik.grounding import soles
 from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
 from cosim.ik.steps import STANDING
-from cosim.scene.paths import STEP
+from cosim.scene.paths import KERB
 
 
 class Idle(MMU):
@@ -63,5 +63,5 @@ class Idle(MMU):
             axis=(1, 2)
         )
         # Captured feet hover and sink a little, so a body in motion must be a step above or below.
-        stands = (speed == 0) | ((speed < STANDING) & (np.abs(level - known) > STEP))
+        stands = (speed == 0) | ((speed < STANDING) & (np.abs(level - known) > KERB))
         return np.where(stands, level, known)

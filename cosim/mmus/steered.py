@@ -7,7 +7,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.core.context import Context
 from cosim.core.state import State
-from cosim.gait import running
+from cosim.gait import underway
 from cosim.gait.control import command
 from cosim.gait.model import GaitModel, shipped_model
 from cosim.gait.puppet import build_of
@@ -40,7 +40,7 @@ class Steered(Footwork):
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's gait."""
         super().initialize(context)
-        self._gaits = np.zeros(len(context.rig), running.GAIT)
+        self._gaits = np.zeros(len(context.rig), underway.GAIT)
         self._floors = np.zeros(len(context.rig))
         self._sizes = build_of(context.rig)["leg"] / LEG
 
@@ -51,7 +51,7 @@ class Steered(Footwork):
         rows, sizes = state.rows, self._sizes[state.rows, None]
         roots = np.column_stack([place[:, ::2] / sizes, heading])
         starts = self._weights.arrays["starts"]
-        self._gaits[rows] = running.begin(starts, roots, velocity / sizes, free_foot, state.time)
+        self._gaits[rows] = underway.begin(starts, roots, velocity / sizes, free_foot, state.time)
         self._floors[rows] = place[:, 1]
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
@@ -66,7 +66,7 @@ class Steered(Footwork):
         """Return the (R,) POSTURE records at a time [s], after making the states that it needs."""
         while (late := rows[self._gaits["tick"][rows] < round(time * RATE) + 1]).size:
             self._tick(late)
-        found = running.at(self._gaits[rows], time)
+        found = underway.at(self._gaits[rows], time)
         roots = found[:, SIZE:].copy()
         roots[:, :2] *= self._sizes[rows, None]
         return postures_of(build_of(self.context.rig)[rows], found, roots, self._floors[rows])
@@ -78,7 +78,7 @@ class Steered(Footwork):
         now, ahead = (np.where(still[:, None], roots, own / units) for own in (now, ahead))
         commands = command(gaits["state"], gaits["trail"], now, ahead)
         states = STEPPERS[self.model](self._weights, gaits, self.given(rows, gaits), commands)
-        running.move_on(gaits, states, still, self._weights.arrays["starts"][0], self.locking)
+        underway.move_on(gaits, states, still, self._weights.arrays["starts"][0], self.locking)
         self._gaits[rows] = gaits
 
     def _changing(self) -> dict[str, object]:

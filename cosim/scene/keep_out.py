@@ -35,7 +35,7 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.layout import hang_span, is_arm, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
@@ -117,7 +117,7 @@ def _keep_out(
                 continue
             for joint in trunk[: 0 if hung else len(trunk)]:
                 hang(local, parents[joint], joint, world)
-            hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * (limb["bend"] < 0.0)
+            hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * is_arm(limb)
             met = _place_capsules(segments[row], meets[k], world, capsules)
             around = (segments[row], bones[k], capsules[:met], solids[worlds[row]], holders[row])
             _clear(limb, parents, order, local, world, around, shifts, free, weight)
@@ -209,7 +209,7 @@ def _pushes(
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
         radius = segments[bones[k]]["radius"] - slack
         # A forearm narrows to the hand's thickness, or no palm could lie flat on anything.
-        taper = (radius + slack - segments[bones[2]]["radius"]) * (k == 1 and limb["bend"] < 0.0)
+        taper = (radius + slack - segments[bones[2]]["radius"]) * (k == 1 and is_arm(limb))
         half = scale(sub(end, start), 0.5)
         centre, bound = add(start, half), radius + norm(half)
         for index in range(len(capsules) + len(solids)):
@@ -224,7 +224,7 @@ def _pushes(
             contact = _contact(capsules, solids, index, start, end, radius)
             if contact[0] <= 0.0:
                 continue
-            if limb["bend"] < 0.0 and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
+            if is_arm(limb) and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
                 deepest = max(deepest, contact[0])
             # Along a surface the deepest point leaps from end to end, so the ends push first.
             loss = taper * (index >= len(capsules))

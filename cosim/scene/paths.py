@@ -15,7 +15,7 @@ from cosim.errors import InputError
 from cosim.scene.scene import Scene
 from cosim.scene.shapes import BOX, CAPSULE
 
-STEP = 0.08
+KERB = 0.08
 """What is lower than this is walked over [m]."""
 _FARTHEST_EXIT = 10.0  # from a start in a gap that is too narrow [m]
 _SIDES = 16  # of the polygon around a circle
@@ -47,11 +47,11 @@ def plan_path(
     first, last = np.asarray(start, dtype=float), np.asarray(goal, dtype=float)
     if first.shape != (3,) or last.shape != (3,) or not np.abs([first, last]).max() < 1e6:
         raise InputError("a path needs a start and a goal of three numbers each, within 1,000 km")
-    if not (0 < radius < 1e3 and height > STEP and 0 <= world < len(scene.solids)):
+    if not (0 < radius < 1e3 and height > KERB and 0 <= world < len(scene.solids)):
         raise InputError("a path needs a radius and a height above 0 m, and a world of the scene")
     if _is_clear(scene.solids[world], first[::2], last[::2], 2 * radius):
         return np.array([first, (last[0], first[1], last[2])])
-    band = (first[1] + STEP, first[1] + height)
+    band = (first[1] + KERB, first[1] + height)
     outlines = [_outline(solid, *band) for solid in scene.solids[world] if not solid["holder"]]
     grown = shapely.buffer(shapely.union_all(outlines), radius * _AROUND, quad_segs=_SIDES // 4)
     here, there = shapely.Point(first[::2]), shapely.Point(last[::2])

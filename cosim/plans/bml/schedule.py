@@ -188,20 +188,20 @@ class Scheduler:
 
     def _share_out(self, times: dict[Key, float]) -> dict[str, str] | None:
         """Return each behaviour's hand, or drop one that needs what another has at that time."""
-        all, written = self._behaviours, self._block.behaviours
-        hands = {id: behaviour.hand for id, behaviour in all.items()}
-        for a, b in combinations(sorted(all, key=lambda id: not written[id].required), 2):
+        found, written = self._behaviours, self._block.behaviours
+        hands = {id: behaviour.hand for id, behaviour in found.items()}
+        for a, b in combinations(sorted(found, key=lambda id: not written[id].required), 2):
             first = max(times[a, "start"], times[b, "start"])
-            if not all[a].uses or all[a].uses != all[b].uses:
+            if not found[a].uses or found[a].uses != found[b].uses:
                 continue
             if first >= min(times[a, "end"], times[b, "end"]) - 1e-6:
                 continue
-            if all[a].uses == "hand":
+            if found[a].uses == "hand":
                 hands[a] = hands[a] or ("left" if hands[b] == "right" else "right")
                 hands[b] = hands[b] or ("left" if hands[a] == "right" else "right")
                 if {hands[a], hands[b]} == {"left", "right"}:
                     continue
-            self._impossible(b, f"it needs the {all[a].uses} while {a} has it")
+            self._impossible(b, f"it needs the {found[a].uses} while {a} has it")
             return None
         return hands
 

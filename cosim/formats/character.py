@@ -1,4 +1,4 @@
-"""A user's character: its file, its rig and motion in inside units, and the way back."""
+"""A user's character: its file, its rig and motion in metres with +Y up, and the way back."""
 
 import warnings
 from collections.abc import Mapping
@@ -16,15 +16,14 @@ from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.body.rigging import build_rig
 from cosim.body.roles import find_roles
-from cosim.errors import InputError, InputWarning
-from cosim.formats.bvh import POSITIONS, Bvh
+from cosim.errors import InputError
+from cosim.formats.bvh import Bvh
 from cosim.formats.figures import Figure, Limit
-from cosim.formats.hints import UNITS, RigHints
+from cosim.formats.guesses import guess_unit, guess_up, uncollapsed
+from cosim.formats.hints import RigHints
 from cosim.formats.sources import Document, Source, read_source
 
-_ADULT = (1.25, 2.15)
-_POSSIBLE = (0.3, 5.0)
-_ASSUMED_STATURE = 1.7
+_POSSIBLE = (0.3, 5.0)  # statures [m]
 _TO_Y_UP = {"y": rot.IDENTITY, "z": rot.about(rot.LEFT, -np.pi / 2)}
 
 
@@ -83,7 +82,7 @@ class Character:
     def recognise(cls, source: Source, path: Path, hints: RigHints | None = None) -> "Character":
         """Do the same for a file that has been read."""
         hints, (document, bvh, names) = RigHints.beside(path) | (hints or RigHints()), source
-        bvh = bvh if document else _uncollapsed(bvh, path)
+        bvh = bvh if document else uncollapsed(bvh, path)
         try:
             with warnings.catch_warnings(record=True) as doubts:
                 warnings.simplefilter("always")
@@ -160,7 +159,7 @@ class Character:
     @property
     def zero_pose(self) -> Pose:
         """Its zero pose in metres, with +Y up."""
-        return _inside(self.bvh.skeleton.zero_pose(), self.up, self.metres_per_unit)
+        return _from_file(self.bvh.skeleton.zero_pose(), self.up, self.metres_per_unit)
 
     def edited(self, frames: Pose) -> Bvh:
         """Return the file with its frames changed or added to, keeping the numbers that hold."""
@@ -184,7 +183,7 @@ class Character:
 
     def frames_of(self, bvh: Bvh) -> Pose:
         """Return a motion of the file's hierarchy in metres, with +Y up."""
-        return _inside(bvh.poses(), self.up, self.metres_per_unit)
+        return _from_file(bvh.poses(), self.up, self.metres_per_unit)
 
     def _to_file(self, frames: Pose, like: Pose | None = None) -> Pose:
         """Joints above a pelvis that can move keep still, or move as they do in `like`."""
@@ -214,14 +213,9 @@ class Character:
         roles = find_roles(skeleton, frames, hints.roles, hints.ahead)
         sample = frames[:: len(frames) // 200 + 1] if len(frames) else skeleton.zero_pose()
         world = sample.to_world(skeleton.parents)
-        unit = hints.metres_per_unit or _unit(axes.stature_of(world[-1:], roles))
-        trunk = axes.middle(world, roles, "shoulder") - axes.middle(world, roles, "ankle")
-        # A body lying in a Y-up file also runs along Z, but its feet are not on the Z = 0 floor.
-        low = np.median(axes.middle(world, roles, "ankle"), axis=0)
-        along_z = np.median(rot.unit(trunk)[:, 2]) > 0.7
-        up = hints.up or ("z" if along_z and _stands_on_z(world.positions, low, unit) else "y")
-
-        frames = _inside(frames, up, unit)
+        unit = hints.metres_per_unit or guess_unit(axes.stature_of(world[-1:], roles))
+        up = hints.up or guess_up(world, roles, unit)
+        frames = _from_file(frames, up, unit)
         metric = replace(skeleton, offsets=skeleton.offsets * unit, tips=skeleton.tips * unit)
         neutral = axes.neutral_of(metric, roles, frames) if hints.neutral is None else hints.neutral
         if not isinstance(neutral, str) and neutral >= len(frames):
@@ -235,54 +229,8 @@ class Character:
         return cls(bvh, unit, up, rig, frames, calibration, path, neutral=neutral)
 
 
-def _inside(frames: Pose, up: str, unit: float) -> Pose:
-    """Convert poses in place, since a long capture's are large."""
+def _from_file(frames: Pose, up: str, unit: float) -> Pose:
+    """Take a file's poses to metres with +Y up, in place, since a long capture's are large."""
     frames.data[:, :1] = Pose(frames.data[:, :1]).moved(_TO_Y_UP[up], 0.0).data
     frames.translations[:] *= unit
     return frames
-
-
-def _uncollapsed(bvh: Bvh, path: Path) -> Bvh:
-    """Some exporters fill position channels with zeros, or with numbers of another scale."""
-    parents, offsets = bvh.skeleton.parents, bvh.skeleton.offsets
-    forks = np.flatnonzero(np.bincount(parents[1:], minlength=1) > 1)
-    # Down to the first fork, position channels carry the whole body.
-    moved = [k for k, own in enumerate(bvh.channels) if {*own} & {*POSITIONS}]
-    bones = [joint for joint in moved if len(forks) and joint > forks[0]]
-    if not (bones and len(bvh.values) and offsets[bones].any()):
-        return bvh
-    sample = replace(bvh, values=bvh.values[:: len(bvh.values) // 20 + 1]).poses()
-    lengths = np.linalg.norm(sample.translations[:, bones], axis=2).sum(axis=1)
-    share = np.median(lengths) / np.linalg.norm(offsets[bones], axis=1).sum()
-    if share > 0.6:
-        return bvh
-    warnings.warn(
-        f"{path}: its position channels would shrink the bones to {share:.0%} of their offsets; "
-        "using the offsets",
-        InputWarning,
-        stacklevel=2,
-    )
-    return replace(bvh, rigid=frozenset(bones))
-
-
-def _stands_on_z(positions: np.ndarray, ankles: np.ndarray, unit: float) -> bool:
-    """Tell a body upright along Z from one lying on the Y = 0 floor."""
-    heights = positions[..., 1] * unit
-    lying = heights.min() > -0.05 and np.median(heights) < 0.3
-    return bool(abs(ankles[2]) * unit < 0.2 or not lying)
-
-
-def _unit(stature: float) -> float:
-    """Return the standard unit that makes a body of this many units an adult."""
-    if not stature > 1e-9:
-        raise InputError("the legs and the trunk have no length")
-    for unit in UNITS.values():
-        if _ADULT[0] <= stature * unit <= _ADULT[1]:
-            return unit
-    warnings.warn(
-        f"no standard unit fits a body {stature:.3g} units tall; "
-        f"taking it to be {_ASSUMED_STATURE} m",
-        InputWarning,
-        stacklevel=2,
-    )
-    return _ASSUMED_STATURE / stature

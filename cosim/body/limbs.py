@@ -128,7 +128,9 @@ def toe_of(tree: Branches, leg: Limb) -> int | None:
 
 
 def _is_named(word: str, kind: Kind, part: int) -> float:
+    """Score from 0 to 1 how well a name suits the first, second or third joint of a limb."""
     if word.endswith(_FOREARM + _THIGH):  # these also end as their neighbours' names do
-        return word.endswith(_FOREARM if kind is ARM else _THIGH) and part == (kind is ARM)
+        words, place = (_FOREARM, 1) if kind is ARM else (_THIGH, 0)
+        return word.endswith(words) and part == place
     # Half of all rigs call the clavicle a shoulder.
     return word.endswith(kind.words[part]) * (0.5 if word.endswith("shoulder") else 1.0)

@@ -170,7 +170,7 @@ class CoSimulator(MMU):
         context.scene.advance(self.time)
         past = (self.pose, self.world, (self._earlier, self.planned))
         posed = np.full(len(base), pose is not None)
-        merged = plan.run(Moment(context, self.frame, *past, base, posed, list))
+        merged = plan.run(Moment(context, self.frame, *past, base, posed, find_constraints=list))
         # Frame 0 has no past, so it gives no speed.
         self._earlier, self.planned = self.planned if self.frame else merged.planned, merged.planned
         final = context.solve(merged.pose, plan.register.constraints(self.time, merged.claims))

@@ -253,8 +253,9 @@ class Plan:
             rows = rows[~broken]
         if result.complete:
             self.register.set_all(task.id, task.rank, rows, result.constraints, self.time)
-        for constraint in () if result.complete else result.constraints:
-            self.register.set(task.id, task.rank, rows, constraint, self.time)
+        else:
+            for constraint in result.constraints:
+                self.register.set(task.id, task.rank, rows, constraint, self.time)
         for role, chosen in result.releases(len(rows)).items() if result.release else ():
             self.register.release(role, rows[chosen], self.time)
         for event in result.events:

@@ -26,25 +26,19 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
     outlook = _Outlook(schedule)
     for task in schedule.tasks:
         stuck = (task.phase == WAITING) & ~outlook.may_run[task.id]
-        for row in (
-            np.flatnonzero(stuck > task.stuck).tolist() if not task.instruction.optional else ()
-        ):
-            yield task, Event("stuck", row, outlook.explain(task, row))
+        if not task.instruction.optional:
+            for row in np.flatnonzero(stuck > task.stuck).tolist():
+                yield task, Event("stuck", row, outlook.explain(task, row))
         task.stuck = stuck
         if task.is_new:
             task.is_new = False
             yield from _deadlocks(schedule, task, outlook)
-            for condition, rows in (
-                (task.start, ~stuck | task.instruction.optional),
-                (task.end, True),
-            ):
-                for source in dict.fromkeys(s for s, _ in condition.events()) if condition else ():
-                    if cause := schedule.unknown(source):
-                        for row in np.flatnonzero((task.phase != ABSENT) & rows).tolist():
-                            yield (
-                                task,
-                                Event("warning", row, {"message": f"a condition names {cause}"}),
-                            )
+            present = task.phase != ABSENT
+            # A row that is reported as stuck has been told of the name already.
+            untold = present & (~stuck | task.instruction.optional)
+            yield from _unknown_names(schedule, task, task.start, untold)
+            if task.end:
+                yield from _unknown_names(schedule, task, task.end, present)
 
 
 def find_waiting(schedule: "Schedule", time: float) -> Iterator[tuple[Task, Event]]:
@@ -75,6 +69,16 @@ def unmet(seconds: float) -> dict[str, Any]:
     """Return the details of an instruction whose MMU is not ready."""
     message = f"its prerequisites have not been met for {seconds:.3g} s"
     return {"reason": "prerequisites", "on": [], "message": message}
+
+
+def _unknown_names(
+    schedule: "Schedule", task: Task, condition: Condition, rows: Mask
+) -> Iterator[tuple[Task, Event]]:
+    """Yield a warning for (A,) rows, for each source in a condition that is no instruction."""
+    for source in dict.fromkeys(source for source, _ in condition.events()):
+        if cause := schedule.unknown(source):
+            for row in np.flatnonzero(rows).tolist():
+                yield task, Event("warning", row, {"message": f"a condition names {cause}"})
 
 
 def _deadlocks(
@@ -154,7 +158,7 @@ class _Outlook:
         if schedule.unknown(source) or (source == self._unending and type in ("done", *ENDINGS)):
             return came
         if id not in self.may_run:
-            return came | True
+            return np.ones_like(came)  # it is another co-simulator's, and may come at any time
         own = self.may_run[id]
         in_world = np.isin(schedule.worlds, schedule.worlds[own]) | (id in schedule.elsewhere)
         return came | np.where(schedule[id].phase == ABSENT, in_world, own)

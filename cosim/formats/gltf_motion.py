@@ -70,7 +70,8 @@ def add_animation(
     pairs = [
         (pygltflib.AnimationChannelTarget(node=n, path=p), s) for (n, p), s in samplers.items()
     ]
-    for old in [] if like is None else [file.document.animations[like]]:
+    if like is not None:
+        old = file.document.animations[like]
         others = (own for own in old.channels if (own.target.node, own.target.path) not in samplers)
         pairs += [(own.target, old.samplers[own.sampler]) for own in others]
     new = pygltflib.Animation(name=distinct([*names_of(file), name])[-1], extras=dict(extras))

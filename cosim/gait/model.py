@@ -109,11 +109,9 @@ def _check(arrays: Mapping[str, Singles]) -> None:
         (LAYERS[3:], INPUTS, experts),
     ):
         for name in names:
-            shapes[name] = (
-                count,
-                width + 1,
-                width := SIZE if name == LAYERS[-1] else arrays[name].shape[-1],
-            )
+            outputs = SIZE if name == LAYERS[-1] else arrays[name].shape[-1]
+            shapes[name] = (count, width + 1, outputs)
+            width = outputs
     for name, shape in shapes.items():
         if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
             raise ValueError(f"{name} must be finite, and of the shape {shape}")
@@ -127,7 +125,7 @@ def _layer(weights: Singles, shares: Singles, values: Singles, bends: bool) -> S
 
 @kernel
 def _blend(weights: Singles, shares: Singles, values: Singles, bends: bool, out: Singles) -> None:
-    """Apply each row's own blend of the experts' weights, and then ELU."""
+    """Apply each row's own blend of the experts' weights, and then ELU if the layer `bends`."""
     count, width = values.shape[1], out.shape[1]
     for expert in range(len(weights)):
         own = weights[expert]
@@ -146,7 +144,9 @@ def _blend(weights: Singles, shares: Singles, values: Singles, bends: bool, out:
                 a, p = share * given[i] if i < count else share, own[i]
                 for j in range(width):
                     total[j] += a * p[j]
-    for row in range(len(out) * bends):
+    if not bends:
+        return
+    for row in range(len(out)):
         for j in range(width):
             if out[row, j] < 0.0:
                 out[row, j] = np.exp(out[row, j]) - np.float32(1.0)

@@ -28,10 +28,8 @@ def compose(clips: Sequence[Clip], window: float = 0.3) -> Clip:
         clips: In order. One may come several times.
         window: How long a transition takes [s].
     """
-    if (
-        not clips
-        or min(own.duration for own in clips) < 3 * check_window("a transition", window) + 0.1
-    ):
+    check_window("a transition", window)
+    if not clips or min(own.duration for own in clips) < 3 * window + 0.1:
         raise InputError(f"composing needs clips of at least {3 * window + 0.1:.2g} s each")
     rig, fps = clips[0].rig[0], clips[0].fps
     own = (clip if clip.rig is clips[0].rig else retarget_clip(clip, rig) for clip in clips)

@@ -88,7 +88,9 @@ def _add(goals: Floats, slot: int, positions: Floats, rotations: Floats, weights
 @kernel
 def _add_all(goals: Floats, slots: Ints, added: Floats) -> None:
     for index in range(len(slots)):
-        for row in range(len(goals) if slots[index] >= 0 else 0):
+        if slots[index] < 0:
+            continue
+        for row in range(len(goals)):
             goal, own = goals[row, slots[index]], added[index, row]
             if own[PLACED] > 0.0:
                 _place(goal, origin(own), own[PLACED])

@@ -74,7 +74,7 @@ def _lean(
         leg, way, angle, squat = read_shape(own[2], world).length, ZERO, 0.0, 0.0
         room = max(hips[1] - world[own[2]["end"], 5] - (1.0 - _DEEPEST) * leg, 0.0)
         for k in range(2):
-            if (wrists[row, k, PLACED]) > 0.0:
+            if wrists[row, k, PLACED] > 0.0:
                 toward, bent, low = _for_arm(own[k], world, wrists[row, k], hips, pelvis, leg, room)
                 way = along(way, toward, bent + low)
                 angle = max(angle, bent)

@@ -127,9 +127,9 @@ def _sweep(solids: Records, worlds: Ints, objects: Ints, points: Floats, ways: F
     for row in range(len(ways)):
         for other in range(solids.shape[1]):
             solid: Record = solids[worlds[row], other]
-            for k in range(
-                points.shape[1] if other != objects[row] and solid["holder"] == 0 else 0
-            ):
+            if other == objects[row] or solid["holder"] != 0:
+                continue
+            for k in range(points.shape[1]):
                 (x, y, z), way = vec(points[row, k]), 0.0
                 # No step is longer than the distance, so none passes through the surface.
                 while way < ways[row]:

@@ -115,8 +115,9 @@ def _keep_out(
             limb, weight = limbs[row, k], ease(4.0 * weights[row, k, 0])
             if weight == 0.0:
                 continue
-            for joint in trunk[: 0 if hung else len(trunk)]:
-                hang(local, parents[joint], joint, world)
+            if not hung:
+                for joint in trunk:
+                    hang(local, parents[joint], joint, world)
             hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * is_arm(limb)
             met = _place_capsules(segments[row], meets[k], world, capsules)
             around = (segments[row], bones[k], capsules[:met], solids[worlds[row]], holders[row])

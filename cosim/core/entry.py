@@ -20,6 +20,7 @@ MISS, MISS_ANGLE = 0.01, math.radians(10)
 _DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
 
 Rank = tuple[float, int]
+"""An instruction's priority, and then its place in the plan. Higher ones prevail."""
 _GOAL = record(
     weight=float,
     position=3,

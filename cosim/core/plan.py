@@ -50,7 +50,10 @@ class Plan:
         self.schedule.add(task)
 
     def abort(self, task: Task, rows: Ints, type: str = "abort") -> None:
-        """End an instruction early for those of the rows that still have it."""
+        """End an instruction early for those of the rows that still have it.
+
+        Running rows send the event `type`, "abort" or "end". With "retry" they wait again instead.
+        """
         if (running := rows[task.phase[rows] == RUNNING]).size:
             with self._guard(task, running):
                 for event in task.mmu.abort(task.instruction, running) or ():

@@ -24,6 +24,7 @@ from cosim.ik.prior import Prior
 from cosim.ik.whole_body import solve_body
 from cosim.scene.keep_out import keep_out
 
+# By role, its limb's place in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
 _BELOW_THE_ARMS = [*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)]
 _WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
@@ -166,6 +167,7 @@ def _fitted(values: Any, count: int, width: int, what: str) -> Any:
 def _meet(
     ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
+    """Meet constraints in place. `table` is what `_tabulate` makes of them."""
     waiting: list[Constraint] = []
     first = 0
     for index, own in enumerate(constraints):
@@ -185,6 +187,7 @@ def _meet(
 def _reach(
     ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
+    """Meet those that are not local: by whole-body IK, and by a chain where that has no goal."""
     roles = [None if own.local or own.leaning else own.role for own in constraints]
     slots, chained = _routes(tuple(roles))
     goals = Goals(len(rig))

@@ -46,6 +46,8 @@ class Task:
         posed: (A,) where it has posed the body.
         retry: (A,) RETRY records.
         is_new: Whether the names in its conditions are yet to be checked.
+        start_due, end_due: (A,) when its conditions hold [s], as `Schedule.refresh` last found.
+        next_start, next_end: The earliest of each [s].
 
     `uncovered`, `suspended` and `notices` are as in `Cue`.
     """

@@ -1,1 +1,1 @@
-"""Motion files."""
+"""Files of characters, motion, meshes and tables."""

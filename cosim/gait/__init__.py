@@ -1,1 +1,1 @@
-"""Procedural walking, running and jumping: footsteps, and a body that follows them."""
+"""Locomotion: planned footsteps, a learned gait, and the body that follows either."""

@@ -1,1 +1,1 @@
-"""Inverse kinematics."""
+"""Inverse kinematics, and what builds on it: retargeting, and joins between motions."""

@@ -3,6 +3,8 @@
 The elbow angle follows from the distance to the target, the shoulder takes the least turn that
 points the wrist there, and the one freedom left is the swivel about that line (Tolani, Goswami
 and Badler, 2000). All positions are in arm space.
+
+This serves withdrawal reflexes. Whole-body IK solves its arms in `limb`.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Arcs of the hand, after Algorithm 1 of the full-body IK paper. Places and times are estimates."""
+"""Arcs of the hand. Places and times are estimates.
+
+They follow Algorithm 1 of "Simulating Human Physical Behavior using Unreal Engine Full Body Inverse
+Kinematics" (2024, doi:10.1109/ISETC63109.2024.10797341).
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Where an object that is let go comes to rest."""
+"""How an object that is let go or thrown falls, bounces and comes to rest."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from cosim.body.scalar import Y, along, dot, norm, origin, quat, scale, slerp, s
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
-GRAVITY = 9.81
+GRAVITY = 9.81  # [m/s²]
 BOUNCE = 0.45
 """The share of its speed with which a flying object comes back; an estimate."""
 # Estimates: the share that it keeps along a surface, and the speed at which it stops [m/s].

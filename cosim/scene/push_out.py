@@ -1,6 +1,7 @@
 """Finds where a moved arm has entered its own body or the scene, and the way back out.
 
 The arm may stay as deep as the posture that it was moved from: a given pose is never corrected.
+This serves withdrawal reflexes; `keep_out` is for the limbs that the optimiser has placed.
 """
 
 from typing import NamedTuple

@@ -125,6 +125,7 @@ class Scene:
             for index, item in enumerate(objects.values()):
                 item.describe(scene.solids[world : world + 1, index])
                 if track := item.track:
+                    # Worlds whose tracks are equal are moved together.
                     key = index, wire.pack(list(vars(track).values()))
                     shared.setdefault(key, ([], index, track))[0].append(world)
         scene._tracks = [(np.array(own), index, track) for own, index, track in shared.values()]

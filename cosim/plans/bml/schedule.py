@@ -173,6 +173,7 @@ class Scheduler:
     def _phases(self, id: str) -> list[Phase]:
         behaviour, mmu = self._behaviours[id], self._natural[id]
         if not isinstance(mmu, Timed):
+            # A walk is ready at once, and its unknown end gets an anchor of its own.
             lengths = (0.0, _FAR * len(self._anchors), 0.0)
             return [Phase(p, t, 0.0, 1e4) for p, t in zip(behaviour.points, lengths, strict=True)]
         phases, before = [], 0.0
@@ -233,9 +234,9 @@ class Scheduler:
                 return None
             if isinstance(mmu, Timed):
                 own |= {name: start + mmu.times[behaviour.points[name]] for name in near}
-            cues[id] = Cue(
-                behaviour, mmu, {n: when(t) for n, t in own.items()}, far == isinstance(mmu, Timed)
-            )
+            # A timed MMU cannot foresee a far end, and a walk does not know of a near one.
+            cut = far if isinstance(mmu, Timed) else not far
+            cues[id] = Cue(behaviour, mmu, {n: when(t) for n, t in own.items()}, cut)
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:
                 if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in tied:
                     # It can hold for as long as it takes, so it starts with the block.

@@ -1,7 +1,7 @@
 """Arcs of the hand. Places and times are estimates.
 
 They follow Algorithm 1 of "Simulating Human Physical Behavior using Unreal Engine Full Body Inverse
-Kinematics" (2024, doi:10.1109/ISETC63109.2024.10797341).
+Kinematics" (Pescaru et al., 2024, doi:10.1109/ISETC63109.2024.10797341).
 """
 
 from collections.abc import Sequence

@@ -22,7 +22,7 @@ FORESIGHT, FAINTEST = 2.0, 100.0
 Both are estimates.
 """
 SIGMA = 5.67e-8  # the Stefan-Boltzmann constant [W/m²K⁴]
-_SKIN = 306.15  # 33 °C [K]
+_FROM_SKIN = 306.15**4  # what skin at 33 °C radiates back [K⁴]
 _SQUARE, _NOWHERE = 4.0, -1e7  # [m]
 
 
@@ -72,7 +72,7 @@ def nearby(
 def glow_of(solid: Record) -> tuple[float, float]:
     """Return what a solid radiates to skin at its surface [W/m²], and a sphere of its area [m]."""
     x, y, z = solid["half"][0], solid["half"][1], solid["half"][2]
-    glow = solid["emissivity"] * SIGMA * ((solid["temperature"] + 273.15) ** 4 - _SKIN**4)
+    glow = solid["emissivity"] * SIGMA * ((solid["temperature"] + 273.15) ** 4 - _FROM_SKIN)
     return glow, math.sqrt(2.0 / math.pi * (x * y + y * z + z * x))
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body.scalar import quat, slerp
-from cosim.errors import InputError
 from cosim.formats.keyframes import interpolate
 from cosim.formats.table import Table
 

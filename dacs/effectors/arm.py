@@ -21,7 +21,7 @@ from cosim.scene.push_out import OBSTACLES, place_obstacles
 from dacs.effectors.arm_goal import HAND, UPPER_ARM, Urge, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
 from dacs.effectors.drive import CLOSE, FADE, closed, way_away
-from dacs.effectors.muscles import contract
+from dacs.effectors.muscles import LONGEST_STEP, contract
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
 from dacs.nodes.view import TOUCH, View
@@ -30,14 +30,14 @@ from dacs.signals import RED, strength_of
 TRAVEL = 0.62  # of the wrist at full strength, in arm lengths
 SPEED = 2.5  # of the goal at an intensity of 1, where speed is proportional [arm lengths/s]
 FOLD_AFTER, FOLD = 0.01, 0.05  # [s]
-SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75
+SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75  # [s], [s], a share
 # How far inside its range a hinge is aimed: at threshold, in red, and after a rebound.
 GENTLE, RECKLESS, REBOUNDED = math.radians(10), math.radians(-3), math.radians(15)
 
 IMPACT = 0.05  # for how long a blow drives the arm, at most [s]
 
 _QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
-_GOAL_STEP, _MUSCLE_STEP = 1 / 60, 1 / 240  # at most [s]
+_GOAL_STEP = 1 / 60  # at most [s]
 _MOTION = record(
     offset=FREEDOMS,
     velocity=FREEDOMS,
@@ -139,7 +139,7 @@ def _step(
 ) -> None:
     for k in range(len(blows)):
         if blows[k]["speed"] > 0.0 and UPPER_ARM <= blows[k]["site"] - first_site[0] <= HAND:
-            _suffer(motions[blows[k]["row"]], blows[k], first_site[0], out[blows[k]["row"]])
+            _take_blow(motions[blows[k]["row"]], blows[k], first_site[0], out[blows[k]["row"]])
     for row in range(len(out)):
         arm, motion, command, motor = records[row], motions[row], commands[0, row], out[row]
         if not (motor["claim"] or command["episode"]):
@@ -168,7 +168,7 @@ def _step(
 
 
 @helper
-def _suffer(motion: Record, blow: Record, first_site: int, motor: Record) -> None:
+def _take_blow(motion: Record, blow: Record, first_site: int, motor: Record) -> None:
     """Take up a blow, which moves the arm before any muscle does."""
     own = motion["blow"]
     if own["speed"] > 0.0 and blow["start"] <= own["start"]:
@@ -186,6 +186,7 @@ def _suffer(motion: Record, blow: Record, first_site: int, motor: Record) -> Non
 
 @helper
 def _obey(motion: Record, command: Record, around: Surroundings, lead: int, motor: Record) -> None:
+    """Take up a command that has just arrived: a new reaction, a change to one, or its end."""
     time, was_held = command["time"], motion["episode"] != 0
     if command["episode"] and command["episode"] != motion["episode"]:
         if not was_held:
@@ -219,12 +220,13 @@ def _move(
     end: float,
     motor: Record,
 ) -> Chain:
+    """Move the arm from one time to another [s], and return where it ends."""
     chain, red = around.given, motor["intensity"] >= RED
     offset, velocity = motion["offset"], motion["velocity"]
     # The goal moves fastest while the arm begins to fold.
-    goal_step = _MUSCLE_STEP if start < motion["began"] + FOLD_AFTER + FOLD else _GOAL_STEP
+    goal_step = LONGEST_STEP if start < motion["began"] + FOLD_AFTER + FOLD else _GOAL_STEP
     goals = math.ceil((end - start) / goal_step * (1.0 - 1e-9))
-    steps = math.ceil((end - start) / goals / _MUSCLE_STEP * (1.0 - 1e-9))
+    steps = math.ceil((end - start) / goals / LONGEST_STEP * (1.0 - 1e-9))
     dt, strength = (end - start) / (goals * steps), 0.0
     for step in range(goals * steps):
         time = start + step * dt

@@ -32,7 +32,7 @@ from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import send_hand
 from dacs.effectors.footing import CLEARANCE, SWAY, watch_feet
-from dacs.effectors.pendulum import sway_on
+from dacs.effectors.pendulum import Modes, sway_on
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import PELVIS, facing, hands_at_work, level, middle_of, physique_of
@@ -42,6 +42,7 @@ from dacs.nodes.view import View
 from dacs.signals import LEFT_BUSY
 
 ROOT_MOTIONS = ("auto", "rejoin", "free")
+_AUTO, _REJOIN = 0, 1  # places in ROOT_MOTIONS
 _STEP = 1 / 240  # at most [s]
 _WALKING = 0.45  # how long after a planned swing a body still counts as walking [s]
 _SLIGHT = 0.07  # an alarm that leaves the arms alone
@@ -121,10 +122,12 @@ def _step(
             sub(origin(planned[row, body["ankle"][0]]), origin(planned[row, body["ankle"][1]]))
         )
         walking = now < sway["walked"] + _WALKING
-        returns = root_motion == 1 or (root_motion == 0 and (walking or sway["working"] > 0))
+        occupied = walking or sway["working"] > 0
+        returns = root_motion == _REJOIN or (root_motion == _AUTO and occupied)
+        modes = Modes(walking, returns, steps)
         for step in range(count):
             time = now - dt + step * dt / count
-            sway_on(sway, motor, body, turn, stance, (walking, returns, steps), time, dt / count)
+            sway_on(sway, motor, body, turn, stance, modes, time, dt / count)
         sway["push"][:], sway["pushed"][:] = 0.0, 0.0
         _write(sway, motor, body, planned[row], turn, now)
 
@@ -140,6 +143,7 @@ def _take(
     now: float,
     dt: float,
 ) -> None:
+    """Add a blow to this frame's push, and begin to sway if the body was at rest."""
     speed = impulse_of(blow, now, dt) * TO_TRUNK[blow["site"]] / body["mass"]
     push = scale(level(push_direction(blow, sites[blow["site"]], world)), speed)
     if norm(push) < 1e-9:
@@ -164,6 +168,7 @@ def _take(
 def _write(
     sway: Record, motor: Record, body: Record, world: Floats, turn: Quat, now: float
 ) -> None:
+    """Turn the sway into offsets of the pelvis, the chest, the feet and the hands."""
     place, bend, leg = vec(sway["place"]), vec(sway["bend"]), body["leg"]
     first, apart = vec(sway["feet"][0]), sub(vec(sway["feet"][1]), vec(sway["feet"][0]))
     feet = along(first, apart, 0.5)

@@ -27,7 +27,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
-from dacs.effectors.muscles import contract
+from dacs.effectors.muscles import LONGEST_STEP, contract
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import physique_of
 from dacs.nodes.tissue import share_of, widen
@@ -37,7 +37,6 @@ from dacs.signals import strength_of
 FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
 PER_METRE = 3.0
 """Muscles work in radians. A shift counts as this many for each metre."""
-_STEP = 1 / 240  # at most [s]
 
 
 @dataclass(frozen=True)
@@ -176,7 +175,7 @@ def send_hand(
 
 @helper
 def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
-    steps = math.ceil((end - start) / _STEP - 1e-9)
+    steps = math.ceil((end - start) / LONGEST_STEP - 1e-9)
     offset, velocity = motion["offset"], motion["velocity"]
     for step in range(steps):
         dt = (end - start) / steps

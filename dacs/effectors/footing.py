@@ -43,7 +43,7 @@ SWAY = record(
     busy=2,  # how far each of them has other things to do
     push=3,  # what blows add to the velocity in this frame, between two times [s]
     pushed=2,
-    answers=float,  # from when the muscles do [s]; infinite before
+    answers=float,  # from when the muscles answer the push [s]
     episode=int,
     swing=int,  # 1 or 2 while the left or the right foot makes a step of its own
     step_began=float,  # [s]
@@ -174,5 +174,6 @@ def _lift(sway: Record, foot: int, duration: float, time: float) -> None:
 
 @helper
 def _within(start: Vec, goal: Vec, most: float) -> Vec:
+    """Return the point nearest to a goal that is at most so far from a start [m]."""
     gap = sub(goal, start)
     return goal if norm(gap) <= most else along(start, unit(gap), most)

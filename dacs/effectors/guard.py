@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from cosim.arrays import Floats, Record, Records
 from cosim.body.scalar import Y, Z, add, along, rotate, scale, store
 from cosim.jit import helper, kernel
+from dacs.effectors.arm_goal import HAND, UPPER_ARM
 from dacs.effectors.drive import DrivenEffector, drive_arguments, finish, send_hand
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, FIRST_LEG, FIRST_SHOULDER, PELVIS, facing, middle_of
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY
+from dacs.signals import LEFT_BUSY, RIGHT_BUSY
 
 _HURTS, _WAIT = 0.3, 0.7  # the ache from which it begins, and how long after that [s]
 _RUB, _BEAT = 0.018, 2.2  # [m], [Hz]
-_UPPER_ARM, _FOREARM, _HAND = range(3)
+_RUBBING, _CRADLING, _SPARING = range(3)  # the degrees of freedom, each from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -54,53 +55,54 @@ def _step(
         if not hurts or brain["site"] != motion["site"]:
             motion["released"] = min(motion["released"], now)
         site, goal = motion["site"], motion["goal"]
-        side = (
-            site // 3 % 2
-            if site < FIRST_SHOULDER
-            else site - FIRST_SHOULDER
-            if site < PELVIS
-            else 0
+        busy = brain["gains"][LEFT_BUSY] + brain["gains"][RIGHT_BUSY]
+        free, is_leg = (
+            now > motion["began"] + _WAIT and not busy,
+            FIRST_LEG <= site < FIRST_SHOULDER,
         )
-        free = (
-            now > motion["began"] + _WAIT
-            and not brain["gains"][LEFT_BUSY] + brain["gains"][LEFT_BUSY + 1]
-        )
-        below_knee = FIRST_LEG <= site < FIRST_SHOULDER and site % 3 != 0
-        goal[0], goal[2] = (
-            1.0 * (free and not below_knee),
-            1.0 * (FIRST_LEG <= site < FIRST_SHOULDER),
-        )
-        goal[1] = 1.0 * (free and site < FIRST_LEG and site % 3 != _UPPER_ARM)
+        below_knee = is_leg and site % 3 != 0
+        goal[_RUBBING] = 1.0 * (free and not below_knee)
+        goal[_CRADLING] = 1.0 * (free and _is_cradled(site))
+        goal[_SPARING] = 1.0 * is_leg
         finish(motion, motor, now - dt, now)
-        _tend(motion, motor, bodies[row], sites[row], planned[row], side, now)
+        _tend(motion, motor, bodies[row], sites[row], planned[row], now)
+
+
+@helper
+def _side_of(site: int) -> int:
+    """Return 1 for a site on the right, and 0 for one on the left or the midline."""
+    if site < FIRST_SHOULDER:
+        return site // 3 % 2  # each limb has three sites
+    return site - FIRST_SHOULDER if site < PELVIS else 0
+
+
+@helper
+def _is_cradled(site: int) -> bool:
+    """A hurt forearm or hand is held before the chest."""
+    return site < FIRST_LEG and site % 3 != UPPER_ARM
 
 
 @helper
 def _tend(
-    motion: Record,
-    motor: Record,
-    body: Record,
-    sites: Records,
-    world: Floats,
-    side: int,
-    now: float,
+    motion: Record, motor: Record, body: Record, sites: Records, world: Floats, now: float
 ) -> None:
     site, offset = motion["site"], motion["offset"]
+    side, rubbing = _side_of(site), offset[_RUBBING]
     turn, size = facing(body, world), body["stature"]
     outward, is_leg = 1.0 - 2.0 * side, FIRST_LEG <= site < FIRST_SHOULDER
     hand, joint = side if is_leg else 1 - side, sites[site]["segment"]["joint"]
     spot = along(middle_of(sites[site], world), rotate(turn, Z), sites[site]["segment"]["radius"])
-    if site < FIRST_LEG and site % 3 != _UPPER_ARM:
+    if _is_cradled(site):
         joint, chest = body["chest"], middle_of(sites[CHEST], world)
         held = add(chest, rotate(turn, scale((0.03 * outward, -0.1, 0.15), size)))
-        send_hand(motor, side, joint, world, held, offset[1])
-        way = (-0.03 * outward, 0.02, 0.01) if site % 3 == _HAND else (0.06 * outward, 0.02, -0.02)
+        send_hand(motor, side, joint, world, held, offset[_CRADLING])
+        way = (-0.03 * outward, 0.02, 0.01) if site % 3 == HAND else (0.06 * outward, 0.02, -0.02)
         spot = add(held, rotate(turn, scale(way, size)))
     # The wrist is a palm's length short of the spot, on its own side.
     short = (0.0, 0.05, 0.015) if is_leg else (-0.035 * outward, -0.012, 0.012)
     rub = _RUB * math.sin(2.0 * math.pi * _BEAT * (now - motion["began"]))
     spot = add(spot, rotate(turn, along(scale(short, size), Y, rub)))
-    send_hand(motor, hand, joint, world, spot, offset[0])
-    store(motor["shift"], rotate(turn, (-outward * 0.06 * offset[2], 0.0, 0.0)))
-    store(motor["bends"][1], rotate(turn, (offset[0] * (0.3 if is_leg else 0.08), 0.0, 0.0)))
-    store(motor["bends"][2], rotate(turn, (0.3 * offset[0], 0.15 * outward * offset[0], 0.0)))
+    send_hand(motor, hand, joint, world, spot, rubbing)
+    store(motor["shift"], rotate(turn, (-outward * 0.06 * offset[_SPARING], 0.0, 0.0)))
+    store(motor["bends"][1], rotate(turn, (rubbing * (0.3 if is_leg else 0.08), 0.0, 0.0)))
+    store(motor["bends"][2], rotate(turn, (0.3 * rubbing, 0.15 * outward * rubbing, 0.0)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cosim.arrays import Floats, Record, Records
 from cosim.body.rig import SIDES
 from cosim.body.scalar import (
+    Quat,
     Vec,
     clamp,
     ease,
@@ -122,22 +123,30 @@ def _step(
         # A plan that lifts the other foot needs this one at once, and for its next steps too.
         rate = 7.0 if _lowest(sites[row, other], world) > floor + 0.004 else -1.5
         motion["needed"] = clamp(motion["needed"] + rate * dt, 0.0, 1.6) * motor["claim"]
-        offset = motion["offset"]
-        lift = max(offset[1], 0.0) / PER_METRE * (1.0 - ease(motion["needed"]))
-        free = ease((lift + _lowest(sites[row, own], world) - floor) / _CLEAR)
-        way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
-        # The leg swings as a pendulum, so that a foot flung far does not pull the hips down.
-        way = softened(way, _FARTHEST * body["leg"])
-        lift = max(lift, body["leg"] - math.sqrt(body["leg"] ** 2 - norm(way) ** 2))
-        store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
-        store(
-            motor["shift"],
-            rotate(turn, scale((outward * offset[4], 0.0, offset[5]), 1 / PER_METRE)),
-        )
-        store(
-            motor["bends"][1],
-            rotate(turn, (0.4 * lift - 0.4 * offset[5], 0.0, 0.1 * outward * offset[4])),
-        )
+        _write(motion, motor, body["leg"], side, turn, _lowest(sites[row, own], world), floor)
+
+
+@helper
+def _write(
+    motion: Record, motor: Record, leg: float, side: int, turn: Quat, sole: float, floor: float
+) -> None:
+    """Turn the offsets into those of foot, pelvis and chest. `sole` and `floor` are heights [m]."""
+    offset, outward = motion["offset"], 1.0 - 2.0 * side
+    lift = max(offset[1], 0.0) / PER_METRE * (1.0 - ease(motion["needed"]))
+    free = ease((lift + sole - floor) / _CLEAR)
+    way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
+    # The leg swings as a pendulum, so that a foot flung far does not pull the hips down.
+    way = softened(way, _FARTHEST * leg)
+    lift = max(lift, leg - math.sqrt(leg**2 - norm(way) ** 2))
+    store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
+    store(
+        motor["shift"],
+        rotate(turn, scale((outward * offset[4], 0.0, offset[5]), 1 / PER_METRE)),
+    )
+    store(
+        motor["bends"][1],
+        rotate(turn, (0.4 * lift - 0.4 * offset[5], 0.0, 0.1 * outward * offset[4])),
+    )
 
 
 @helper
@@ -154,6 +163,7 @@ def _give_way(kick: Floats, push: Vec, below: int, outward: float) -> None:
 def _aim(
     motion: Record, leg: float, outward: float, borne: float, ankle: Vec, at_foot: bool
 ) -> None:
+    """Set the goals: the foot outward, up and forward, its toes up, the hips outward and forward."""
     goal = motion["goal"]
     strength = strength_of(motion["intensity"])
     x, y, z = vec(motion["away"])

@@ -16,6 +16,7 @@ SPAN = math.pi  # the offset that one fully active muscle would hold [rad]
 BRACE = 0.2  # the activation of both muscles in a reaction of full strength
 SLACK_RATE, BRACED_RATE = 9.0, 16.0  # natural frequencies [rad/s]
 DAMPING = 0.75
+LONGEST_STEP = 1 / 240  # that `contract` takes [s]
 
 
 @helper
@@ -28,7 +29,7 @@ def contract(
     velocity: Floats,
     dt: float,
 ) -> None:
-    """Advance N joints by a step of 1/240 s or less.
+    """Advance N joints by LONGEST_STEP or less.
 
     Args:
         goal: (N,) the offsets to reach [rad].

@@ -4,6 +4,7 @@ Gains and sizes are estimates.
 """
 
 import math
+from typing import NamedTuple
 
 from cosim.arrays import Record
 from cosim.body.scalar import (
@@ -38,7 +39,15 @@ _HOPELESS = (0.85, 0.5)  # how far past the feet a capture point is lost: standi
 _STRIDING = 0.85
 _CLOSE, _AT_REST = 0.3, 0.004  # [s], [m]
 _MOST_STEPS = 3  # quick ones, after one push
-_STEPPED, _LOST = range(2)
+_STEPPED, _LOST = range(2)  # places in the effector's `events`
+
+
+class Modes(NamedTuple):
+    """What a body may do about a push."""
+
+    walking: bool  # its plan walks
+    returns: bool  # it goes back to its plan afterwards
+    steps: bool  # it may move its feet
 
 
 @helper
@@ -48,11 +57,11 @@ def sway_on(
     body: Record,
     turn: Quat,
     stance: Vec,
-    modes: tuple[bool, bool, bool],
+    modes: Modes,
     time: float,
     dt: float,
 ) -> None:
-    """Advance one avatar. The modes say whether it walks, returns to its plan, and may step."""
+    """Advance one avatar's SWAY record by a step from a time on [s]."""
     share, rate = share_of(sway["pushed"], time, dt), math.sqrt(GRAVITY / body["leg"])
     place, velocity = vec(sway["place"]), along(vec(sway["velocity"]), vec(sway["push"]), share)
     capture, hips = along(place, velocity, 1.0 / rate), ZERO
@@ -60,7 +69,7 @@ def sway_on(
     if time >= sway["answers"] - 1e-9:
         pressure, hips = _answer(sway, motor, body, turn, stance, modes, capture, time, dt)
     beyond = sub(capture, support(sway, body, turn, stance, capture))
-    excess = norm(beyond) - body["leg"] * (0.1 if not modes[2] else _HOPELESS[int(modes[0])])
+    excess = norm(beyond) - body["leg"] * (_HOPELESS[int(modes.walking)] if modes.steps else 0.1)
     if excess > 0.0:
         # It would fall. Falls are not simulated, so it is held up.
         velocity = along(velocity, unit(beyond), -excess * rate)
@@ -76,7 +85,7 @@ def sway_on(
     sway["alarm"] += (
         (sway["hurried"] + norm(hips) - sway["alarm"]) * dt * (9.0 if sway["hurried"] else 3.5)
     )
-    _settle(sway, motor, modes[1], dt)
+    _settle(sway, motor, modes.returns, dt)
 
 
 @helper
@@ -86,22 +95,19 @@ def _answer(
     body: Record,
     turn: Quat,
     stance: Vec,
-    modes: tuple[bool, bool, bool],
+    modes: Modes,
     capture: Vec,
     time: float,
     dt: float,
 ) -> tuple[Vec, Vec]:
     """Return the centre of pressure, and the way that the trunk should tip [rad]."""
     (walking, returns, steps), rate = modes, math.sqrt(GRAVITY / body["leg"])
-    home = (
-        vec(sway["feet"][sway["lead"]]) if not walking else ZERO if returns else vec(sway["home"])
-    )
+    home = vec(sway["feet"][sway["lead"]])
+    if walking:
+        home = ZERO if returns else vec(sway["home"])
     way = scale(sub(home, capture), _HOMING)
-    wanted = along(
-        capture,
-        way,
-        -min(1.0, _HOMING_SPEED * (0.7 if walking else 1.0) / max(norm(way), 1e-9)) / rate,
-    )
+    fastest = _HOMING_SPEED * (0.7 if walking else 1.0)
+    wanted = along(capture, way, -min(1.0, fastest / max(norm(way), 1e-9)) / rate)
     pressure = support(sway, body, turn, stance, wanted)
     beyond = sub(capture, support(sway, body, turn, stance, capture))
     # Near the edge of the feet, throwing the trunk the way of the fall pushes the hips back.
@@ -129,20 +135,20 @@ def _answer(
             tell(motor, _STEPPED)
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
-        swing(
-            sway,
-            body,
-            turn,
-            along(pressure, sub(capture, pressure), math.exp(rate * left)),
-            time + dt,
-        )
+        landing = along(pressure, sub(capture, pressure), math.exp(rate * left))
+        swing(sway, body, turn, landing, time + dt)
+    _activate(sway, motor, turn, pressure, used)
+    bend = _MOST_BEND * used * (0.4 if walking or sway["swing"] else 1.0)
+    return pressure, scale(unit(short), bend)
+
+
+@helper
+def _activate(sway: Record, motor: Record, turn: Quat, pressure: Vec, hips: float) -> None:
+    """Report the muscles' work for a centre of pressure, and for a share of what the hips can do."""
     x, _, z = rotate(inverse(turn), scale(sub(pressure, vec(sway["feet"][sway["lead"]])), 6.0))
-    effort = (max(z, 0.0), max(-z, 0.0), max(x, 0.0), max(-x, 0.0), used, 1.0 * (sway["swing"] > 0))
+    effort = (max(z, 0.0), max(-z, 0.0), max(x, 0.0), max(-x, 0.0), hips, 1.0 * (sway["swing"] > 0))
     for k in range(len(effort)):
         motor["activations"][k] = min(effort[k], 1.0)
-    return pressure, scale(
-        unit(short), _MOST_BEND * used * (0.4 if walking or sway["swing"] else 1.0)
-    )
 
 
 @helper

@@ -39,6 +39,7 @@ _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
 _BEFORE, _AT_HEAD, _APART = 0.16, 0.115, 0.04  # where the wrists go, as shares of stature
 _TOO_LATE, _TOO_STEEP = 0.9, 0.7  # to duck: the first intensity, and the sine of its descent
 _TOO_FAST = 2.0  # and the body's own speed [m/s]
+_DUCKED, _BLOCKED = range(2)  # places in `events`
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,9 @@ def _step(
         start = begin(motion, command, motor, turn, now, dt)
         if motor["episode"] != episode:
             level_flight = motion["away"][1] > -_TOO_STEEP and motion["site"] == HEAD
-            tell(motor, 0 if level_flight and motion["intensity"] < _TOO_LATE and not runs else 1)
-        _aim(motion, command, body["leg"], motor["what"] == 0)
+            ducks = level_flight and motion["intensity"] < _TOO_LATE and not runs
+            tell(motor, _DUCKED if ducks else _BLOCKED)
+        _aim(motion, command, body["leg"], motor["what"] == _DUCKED)
         finish(motion, motor, start, now)
         sink = max(offset[0], 0.0) / PER_METRE
         store(motor["shift"], rotate(turn, (0.0, -sink, -0.4 * sink)))
@@ -103,6 +105,7 @@ def _step(
 
 @helper
 def _aim(motion: Record, command: Record, leg: float, ducks: bool) -> None:
+    """Set the goals: sinking, stooping, leaning aside, nodding, turning away, and each arm."""
     size = ease(0.25 + motion["intensity"] / 0.7)
     goal = motion["goal"]
     x, _, z = vec(motion["away"])

@@ -22,6 +22,7 @@ from dacs.signals import LEFT_BUSY
 
 PARTS = {"neck": ("head", 0.0), "arms": ("left_upper_arm", 0.2), "legs": ("left_thigh", 0.6)}
 """For each part, where its nerve ends, and the intensity from which it joins in."""
+_NECK, _ARMS = 0, 1  # places in PARTS
 _SLOW_TRACT = 25.0  # from the brain stem down the cord [m/s]; an estimate
 _NOD, _HUNCH, _RAISE, _DIP = 0.3, 0.2, 0.5, 0.07  # at full strength [rad, rad, a weight, legs]
 _FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
@@ -82,19 +83,19 @@ def _step(
         start = begin(motion, command, motor, turn, now, dt)
         size = clamp((motion["intensity"] - least) / (_FULL - least), 0.0, 1.3)
         size *= 1.0 - ease((now - motion["began"] - _HELD) / _EBB)
-        motor["secondary"] = part > 0
-        if part == 0:
+        motor["secondary"] = part != _NECK
+        if part == _NECK:
             goal[0], goal[1] = _NOD * size, _HUNCH * size
-        elif part == 1:
+        elif part == _ARMS:
             for k in range(2):
                 goal[k] = _RAISE * size * (1.0 - command["gains"][LEFT_BUSY + k])
         else:
             goal[0] = PER_METRE * _DIP * body["leg"] * size
         finish(motion, motor, start, now)
-        if part == 0:
+        if part == _NECK:
             store(motor["bends"][2], rotate(turn, (offset[0], 0.0, 0.0)))
             store(motor["bends"][1], rotate(turn, (offset[1], 0.0, 0.0)))
-        elif part == 1:
+        elif part == _ARMS:
             chest = middle_of(sites[row, CHEST], planned[row])
             for k in range(2):
                 way = rotate(turn, scale((0.11 * (1 - 2 * k), 0.01, 0.13), body["stature"]))

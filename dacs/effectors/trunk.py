@@ -118,15 +118,7 @@ def _give_way(
 ) -> None:
     site, turn, kick = blow["site"], facing(body, world), motion["kick"]
     x, _, z = rotate(inverse(turn), push_direction(blow, sites[site], world))
-    # An arm hands a blow on at its shoulder, and a leg at the pelvis.
-    at = (
-        FIRST_SHOULDER + (site > LEFT_HAND)
-        if site < FIRST_LEG
-        else PELVIS
-        if site < FIRST_SHOULDER
-        else site
-    )
-    aside, height, _ = _lever(body, sites[at], world, turn)
+    aside, height, _ = _lever(body, sites[_entry_of(site)], world, turn)
     speed = impulse * TO_TRUNK[site] / body["mass"]
     # Struck low down, the upper body stays behind.
     kick[0] += speed * x * (height - 0.2) / _TIPPING
@@ -135,7 +127,16 @@ def _give_way(
 
 
 @helper
+def _entry_of(site: int) -> int:
+    """Return where a blow reaches the trunk: an arm's at its shoulder, and a leg's at the pelvis."""
+    if site < FIRST_LEG:
+        return FIRST_SHOULDER + (site > LEFT_HAND)
+    return PELVIS if site < FIRST_SHOULDER else site
+
+
+@helper
 def _aim(motion: Record, motor: Record, lever: Vec) -> None:
+    """Set the goals: the lean to the left and forward, the twist, and the hips' shift in X and Z."""
     strength, goal, site = strength_of(motion["intensity"]), motion["goal"], motion["site"]
     way, own = level(vec(motion["away"])), FIRST_SHOULDER <= site < HEAD
     if not own:

@@ -32,6 +32,9 @@ _GRIP = 0.1  # a hand this near to what its avatar holds is taken up with it [m]
 _HABITUATION = (0.12, 0.27, 0.2)  # what each harmless touch, bang and near miss takes off
 _TOUCH, _BANG, _LOOM = range(3)
 _HALF_LIVES = (30.0, 15.0, 10.0, 4.0, 120.0)  # of stress, fear, soreness, hurt and habits [s]
+_PARTNERS = ("left_arm", "right_arm", "ears", "eyes", "muscles")  # it knows these by name
+_EARS, _EYES, _MUSCLES = range(2, 5)
+_MOST_LIMBS = 32  # whose reactions it remembers
 _MIND = record(
     stress=float,  # these four are from 0 to 1
     fear=float,
@@ -76,12 +79,12 @@ class Brain(Analyzer):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with nothing to remember."""
-        names = ("left_arm", "right_arm", "ears", "eyes", "muscles")
+        links = [self.hears.index(name) if name in self.hears else -1 for name in _PARTNERS]
         return {
             "sites": rig.sites,
             "mind": np.zeros(len(rig), _MIND),
-            "episodes": np.zeros((len(rig), 32), np.int64),
-            "links": np.array([self.hears.index(n) if n in self.hears else -1 for n in names]),
+            "episodes": np.zeros((len(rig), _MOST_LIMBS), np.int64),
+            "links": np.array(links),
         }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
@@ -131,7 +134,7 @@ def _think(
         mind, signal = minds[row], out[row]
         _forget(mind, keeps)
         _hear_limbs(mind, episodes[row], below, row, now, signal)
-        _hear_senses(mind, links[2:], len(below), beside, row, signal)
+        _hear_senses(mind, links, len(below), beside, row, signal)
         if retreats:
             _watch_hazards(mind, below, row, dt, signal)
         nature = temperament * (temperaments[row] if len(temperaments) else 1.0)
@@ -214,21 +217,23 @@ def _suffer(mind: Record, intensity: float, site: int) -> None:
 def _hear_senses(
     mind: Record, links: Ints, first: int, beside: Records, row: int, signal: Record
 ) -> None:
-    if links[0] >= 0:
-        ears = beside[links[0] - first, row]
+    """`links` has the place of each of _PARTNERS in `hears`, where the peers begin at `first`."""
+    if links[_EARS] >= 0:
+        ears = beside[links[_EARS] - first, row]
         if ears["episode"] > mind["bangs"]:
             mind["bangs"] = ears["episode"]
             mind["stress"] += 0.12 * strength_of(ears["intensity"]) * (1.0 - mind["stress"])
             _get_used(mind, _BANG)
-    if links[1] >= 0:
-        eyes = beside[links[1] - first, row]
+    if links[_EYES] >= 0:
+        eyes = beside[links[_EYES] - first, row]
         mind["fear"] = max(mind["fear"], 0.6 * strength_of(eyes["intensity"]))
         if eyes["episode"] > mind["looms"]:
             mind["looms"] = eyes["episode"]
             mind["stress"] += 0.2 * (1.0 - mind["stress"])
             _get_used(mind, _LOOM)
-    if links[2] >= 0:
-        set_gain(signal, signals.EXERTION, beside[links[2] - first, row]["gains"][signals.EXERTION])
+    if links[_MUSCLES] >= 0:
+        muscles = beside[links[_MUSCLES] - first, row]
+        set_gain(signal, signals.EXERTION, muscles["gains"][signals.EXERTION])
 
 
 @helper
@@ -239,6 +244,7 @@ def _get_used(mind: Record, kind: int) -> None:
 
 @helper
 def _watch_hazards(mind: Record, below: Records, row: int, dt: float, signal: Record) -> None:
+    """Tell of a retreat once a hazard has lasted."""
     mind["threatened"] = (mind["threatened"] + dt) * add_up(below, row).threat
     if mind["threatened"] >= LASTING:
         mind["threatened"] = -LASTING  # the step takes its time

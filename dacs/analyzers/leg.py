@@ -16,6 +16,7 @@ from dacs.signals import HARMLESS, HOLDING, OUTPUT, SUPPORT, WANTING, say, set_g
 
 TURN = 0.45
 """When both feet hurt, each is lifted for this long [s]; an estimate."""
+_BACKDATED = 0.017  # how long ago a new role may have begun: a frame at 60 Hz [s]
 _IDLE, _LIFTING, _SUPPORTING = range(3)
 _ROLE = record(role=int, since=float, count=int, episode=int, yielded=float)
 
@@ -37,6 +38,7 @@ class LegAnalyzer(LimbAnalyzer):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Send the withdrawal, unless the other leg needs this one."""
+        # A limb without a parent would take its first peer for the brain, but this one's is a leg.
         super().step(state, view, inputs._replace(beside=inputs.above), state["wish"])
         _share_out(state["role"], state["wish"], self.first, inputs.beside, view.time, out)
 
@@ -57,7 +59,7 @@ def _share_out(
         if role == _SUPPORTING:
             time, signal["lag"] = beside[0, row]["time"], beside[0, row]["lag"]
         if role != own["role"] or (role == _LIFTING and wish["episode"] != own["episode"]):
-            time = max(time, now - 0.017)
+            time = max(time, now - _BACKDATED)
             own["role"], own["since"], own["count"] = role, now, own["count"] + 1
             own["episode"], signal["time"] = wish["episode"], time
             signal["episode"] = own["count"] * (role != _IDLE)
@@ -81,6 +83,7 @@ def _share_out(
 
 @helper
 def _choose(own: Record, wish: float, lifts: float, wants: float, first: bool, now: float) -> int:
+    """Return a leg's role, given its own intensity, the other's, and whether that wants to lift."""
     if own["role"] != _LIFTING:
         if lifts > 0.0:
             return _SUPPORTING

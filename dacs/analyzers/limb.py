@@ -144,7 +144,7 @@ def _pass_on(brain: Record, below: Records, row: int, gain: int, signal: Record)
 
 @helper
 def _joined_in(brain: Record, felt: Sum) -> Sum:
-    """It stays below red, or it would come back to the brain as news."""
+    """Return a share of another site's stimulus. In red it would come back to the brain as news."""
     intensity = _JOINING * strength_of(brain["intensity"] - 0.5 * RED)
     vector = scale(vec(brain["vector"]), intensity / brain["intensity"])
     return Sum(

@@ -8,7 +8,7 @@ from cosim.jit import helper
 from dacs.nodes.physique import PELVIS
 
 _PACE = record(seen=int, place=3, velocity=3)
-_EVENING, _FASTEST = 0.15, 12.0  # over which it is evened [s]; more is a jump to a place [m/s]
+_SMOOTHING, _FASTEST = 0.15, 12.0  # [s]; anything faster is a jump to another place [m/s]
 
 
 def pace_state(count: int) -> Records:
@@ -23,7 +23,7 @@ def travel(pace: Record, sites: Records, planned: Floats, dt: float) -> Vec:
     way = sub(place, vec(pace["place"]))
     if pace["seen"] and norm(way) < _FASTEST * dt:
         for k in (0, 2):
-            velocity[k] += (way[k] - velocity[k] * dt) / (_EVENING + dt)
+            velocity[k] += (way[k] - velocity[k] * dt) / (_SMOOTHING + dt)
     store(pace["place"], place)
     pace["seen"] = 1
     return vec(velocity)

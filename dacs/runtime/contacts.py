@@ -127,12 +127,8 @@ def _meet(
     start, end, radius = capsule
     moved = scale(velocity_at(solid, along(start, sub(end, start), 0.5), dt), dt)
     # As the solid sees it, where it is now.
-    start, end, first, last = (
-        add(start, moved),
-        add(end, moved),
-        sub(moves[0], moved),
-        sub(moves[1], moved),
-    )
+    start, end = add(start, moved), add(end, moved)
+    first, last = sub(moves[0], moved), sub(moves[1], moved)
     most, share = max(norm(first), norm(last)), 0.0
     if not may_reach(solid, start, end, radius + most + APART):
         return 0
@@ -151,11 +147,9 @@ def _meet(
     driven = (solid["mass"] >= DRIVEN or not solid["mass"]) and dot(moved, normal) > 0.05 * dt
     underfoot = _LOWER_LEGS[site] and moved == ZERO and (point[1] < _KERB or normal[1] > 0.7)
     if speed > 0.0 and not underfoot and (not was or (driven and distance < radius)):
-        mass = (
-            MASS[site] * solid["mass"] / (MASS[site] + solid["mass"])
-            if solid["mass"]
-            else MASS[site]
-        )
+        mass = MASS[site]
+        if solid["mass"]:
+            mass = mass * solid["mass"] / (mass + solid["mass"])
         force, touch = speed * math.sqrt(STIFFNESS[site] * mass), contact["touch"]
         if force > touch["value"]:
             # What only goes on pushing adds a little of the missing speed in each frame.

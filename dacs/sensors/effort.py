@@ -125,6 +125,7 @@ def _strain(
     world: Floats,
     dt: float,
 ) -> None:
+    """Set each joint's effort for a (J, 7) world pose and the hands' loads [kg]."""
     mass, effort, hips = body["mass"], muscles["effort"], origin(world[body["pelvis"]])
     trunk = scale(sub(middle_of(sites[CHEST], world), hips), 0.7 * _UPPER_BODY * mass)
     bent = 0.0
@@ -167,6 +168,7 @@ def _tire(muscles: Record, dt: float) -> None:
 
 @helper
 def _spent(muscles: Record, shoulder: int) -> float:
+    """Return the effort of an arm's harder pressed joint, of what that can still do [%]."""
     effort, tired = muscles["effort"], muscles["tired"]
     elbow = effort[shoulder + 1] / (1.0 - tired[shoulder + 1])
     return float(100.0 * max(effort[shoulder] / (1.0 - tired[shoulder]), elbow))

@@ -36,6 +36,7 @@ The fast fibres' lead is from doi:10.1371/journal.pone.0010269; docs/senses.md h
 """
 _COLD_SPAN = 30.0  # from there to red [K]; an estimate
 _CONTACT = 0.002  # skin this close to a surface touches it [m]
+_HURTFUL = 25 * FAINTEST  # radiant heat from which a pose counts as threatened [W/m²]
 _SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; slow fibres carry one value for each slot
 _FEELING = record(
     layers=LAYERS,
@@ -236,11 +237,9 @@ def _warm(
         elif distance < reach:
             own = glow * (size / (size + distance)) ** 2
             flux, away = flux + own, along(away, normal, own)
-        if not threat and (met > FAST or met < COLD or glow > 25 * FAINTEST):
+        if not threat and (met > FAST or met < COLD or glow > _HURTFUL):
             distance = _gap(solid, skin, planned, reach)[0]
-            threat = int(
-                distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > 25 * FAINTEST
-            )
+            threat = int(distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > _HURTFUL)
     if away != ZERO:
         store(feeling["away"], unit(away))
     if effusivity > 0.0 or flux > 0.0 or feeling["layers"]["active"]:

@@ -127,6 +127,7 @@ def _time_to_contact(
 
 @helper
 def _sees(body: Record, sites: Records, felt: Floats, solids: Records, index: int) -> bool:
+    """Say whether one of the solids is in the field of view, and no other hides it."""
     eyes = middle_of(sites[HEAD], felt)
     face = mul(quat(felt[body["head"]]), quat(body["head_frame"]))
     distance, normal = point_distance(solids[index], eyes)

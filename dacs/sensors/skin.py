@@ -26,7 +26,8 @@ _CONDUCTANCES = _BETWEEN[:, 0] / np.diff(_DEPTHS)  # from each node to the next 
 _HALVES = 0.5 * _BETWEEN[:, 1] * np.diff(_DEPTHS)
 _CAPACITIES = _HALVES + np.append(0.0, _HALVES[:-1])  # [J/m²K]
 _CONTACT, _AIR = 1e-4, 10.0  # the resistance of a touch [m²K/W], and the air's conductance
-_LOG_P, _B, _HARMS = math.log(3.1e98), 75_000.0, 44.0
+_LOG_P, _B, _HARMS = math.log(3.1e98), 75_000.0, 44.0  # the last is where damage begins [°C]
+_EFFUSIVITY = 1150.0  # [W√s/m²K]
 _STEP = 0.005  # at most [s]
 
 LAYERS = record(
@@ -41,7 +42,7 @@ LAYERS = record(
 @helper
 def contact_temperature(temperature: float, effusivity: float) -> float:
     """Return what the skin's surface takes on when it touches a thick object [°C]."""
-    return (effusivity * temperature + 1150.0 * RESTING) / (effusivity + 1150.0)
+    return (effusivity * temperature + _EFFUSIVITY * RESTING) / (effusivity + _EFFUSIVITY)
 
 
 @helper
@@ -56,7 +57,7 @@ def conduct(
         effusivity: That object's [W√s/m²K]; 0 if it touches none.
         insulation: Of a glove or a shoe [m²K/W].
         flux: The radiant heat that it absorbs [W/m²].
-        dt: The time.
+        dt: The time to advance by [s].
     """
     steps, warmth, largest = math.ceil(dt / _STEP - 1e-9), layers["warmth"], 0.0
     step = dt / steps

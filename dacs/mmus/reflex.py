@@ -78,7 +78,7 @@ class Reflex(MMU):
         self._witness = Witness(system, self.family, self._heralds)
         self._postures = Postures(context)
         if self.family == "balance":
-            system.follow_drift([motors for _, motors, _ in self._posing], self.exaggerate)
+            system.drift.follow([motors for _, motors, _ in self._posing], self.exaggerate)
         self._pose(rig.stance, rig.stance, self._turning, self._posing)  # compiles the kernels
 
     def do_step(self, state: State) -> Result:
@@ -99,8 +99,8 @@ class Reflex(MMU):
             result.pose, result.claims = pose[rows], claims[rows]
             if self.context.scene.solids["holder"].any():
                 self._open_hands(state, result)
-        if self.family == "balance" and system.drift is not None:
-            self._drift(state, result, system.drift[state.rows])
+        if self.family == "balance" and system.drift.offsets is not None:
+            self._drift(state, result, system.drift.offsets[state.rows])
         return result
 
     def create_checkpoint(self) -> bytes:
@@ -138,7 +138,7 @@ class Reflex(MMU):
     def _drift(self, state: State, result: Result, drift: Floats) -> None:
         """Carry the body to where its steps have left it, in the plan too."""
         planned = state.moment.current if state.moment.planned is None else state.moment.planned
-        result.planned = self.system.carried(planned)[state.rows]
+        result.planned = self.system.drift.carried(planned)[state.rows]
         result.pose = state.current if result.pose is None else result.pose
         result.pose.translations[:, 0] += drift
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim import wire
-from cosim.arrays import Floats, Records
-from cosim.body.pose import Pose, WorldPose
+from cosim.arrays import Records
+from cosim.body.pose import WorldPose
 from cosim.core.context import Context
 from cosim.core.state import Moment
 from cosim.digests import digest
@@ -21,6 +21,7 @@ from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
 from dacs.runtime.circuit import Board, Circuit
 from dacs.runtime.contacts import Contacts
+from dacs.runtime.drift import Drift
 from dacs.runtime.roster import Actor, Recovery
 from dacs.runtime.stimuli import Hit, Script, Touch
 from dacs.runtime.wiring import Latency
@@ -50,9 +51,10 @@ class NervousSystem:
         cells: Its nodes, in the order of a frame.
         families: Those that it has effectors of.
         contacts: Where objects meet the bodies.
-        drift: (A, 3) how far steps have carried each body beyond its plan [m], if any.
+        drift: How far steps have carried them beyond their plans.
         planned: The last frame as it would have been without reflexes; None before frame 1.
-        acted: Whether a reflex has moved the pose that the optimiser gets next.
+        acted: Whether a reflex has moved the pose that the optimiser gets next, and joints are to
+            keep their ranges.
     """
 
     def __init__(
@@ -75,9 +77,7 @@ class NervousSystem:
         effectors = (cell.node for cell in self.cells if isinstance(cell.node, Effector))
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
-        self.drift: Floats | None = None
         self.acted, self._temperaments = False, np.array(temperaments, dtype=float)
-        self._drifting: list[Records] = []
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None, ArrayLike]] = []
         self._circuit: Circuit | ActorCircuit | None = None
@@ -123,21 +123,14 @@ class NervousSystem:
         each = zip(np.broadcast_to(self.seed, len(rig)).tolist(), context.names, strict=True)
         self._temperaments = np.broadcast_to(self._temperaments, len(rig)).copy()
         self._keys = np.array([digest(f"{seed} {name}", 7) for seed, name in each], np.int64)
-        self._roots, self._handed_over = np.zeros((2, len(rig), 3))
+        self.drift = Drift(len(rig))
         struck = [
             c.node.site
             for c in self.cells
             if isinstance(c.node, Sensor) and c.node.sense == Hit.sense
         ]
         self.contacts = Contacts(context, struck)
-        # A rehearsal compiles the kernels once, so that no frame and no actor has to.
-        few = replace(
-            context, rig=rig[[0, 0]], names=context.names[:1] * 2, worlds=context.worlds[[0, 0]]
-        )
-        few = few if len(rig) > 2 else context
-        rest = few.rig.to_world(few.rig.stance)
-        Circuit(self.cells, few.rig, rate).rehearse(view := self._view(few, 0.0, rest, rest, {}))
-        Contacts(few, struck).find(view)
+        self._rehearse(context, struck)
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
@@ -157,9 +150,9 @@ class NervousSystem:
         context, self._frame = moment.context, moment.frame
         now, planned = moment.frame / context.rate, context.rig.to_world(moment.constrained)
         self.planned = planned
-        self._hand_over(moment.current)
-        if self.drift is not None:
-            planned.positions[:] += self.drift[:, None]
+        self.drift.hand_over(moment.current)
+        if self.drift.offsets is not None:
+            planned.positions[:] += self.drift.offsets[:, None]
         self._schedule(now)
         touches = self._script.advance(now, 1 / context.rate, context.rig, planned)
         view = self._view(context, now, moment.initial_world, planned, touches)
@@ -167,24 +160,14 @@ class NervousSystem:
         if len(found := self.contacts.found["touch"]):
             touches[Hit.sense] = np.concatenate([view.touches(Hit.sense), found])
         self._running.step(view)
-        self._note_drift()
-
-    def follow_drift(self, motors: Sequence[Records], gain: float) -> None:
-        """Have `drift` follow some posture effectors' records, which an MMU applies."""
-        self._drifting, self._gain = list(motors), gain
-
-    def carried(self, pose: Pose) -> Pose:
-        """Return a pose of all rows, moved by the drift."""
-        pose = pose.copy()
-        pose.translations[:, 0] += 0.0 if self.drift is None else self.drift
-        return pose
+        self.drift.update()
 
     def save(self) -> bytes:
         """Return the state of every node and of the scripted stimuli, whatever the placement."""
         assert self._context is not None
         self._schedule(max(self._frame + 1, 1) / self._context.rate)
         outputs = {cell.name: self.board.read(cell.name) for cell in self.cells}
-        around = [self.contacts.save(), self._roots, self._handed_over]
+        around = [self.contacts.save(), *self.drift.save()]
         return wire.pack([self._frame, self._script.pending, self._running.save(), outputs, around])
 
     def load(self, checkpoint: bytes) -> None:
@@ -195,8 +178,7 @@ class NervousSystem:
         self._running.load(states, outputs)
         self._frame, self._script.pending, self._waiting = frame, pending, []
         self.contacts.load(around[0])
-        self._roots, self._handed_over = around[1:]
-        self._note_drift()
+        self.drift.load(around[1:])
 
     def close(self) -> None:
         """End the actors."""
@@ -209,24 +191,15 @@ class NervousSystem:
             raise InputError("the nervous system is not part of a co-simulator yet")
         return self._circuit
 
-    def _hand_over(self, current: Pose) -> None:
-        """A plan that has gone on from where the steps led has the drift in it already."""
-        roots = current.translations[:, 0]
-        if self.drift is not None:
-            left = np.linalg.norm(roots - self._roots - self.drift, axis=1)
-            taken = left < 0.5 * np.linalg.norm(self.drift, axis=1)
-            self._handed_over[taken] += self.drift[taken]
-            self._note_drift()
-        if self._drifting:
-            self._roots[:] = roots
-
-    def _note_drift(self) -> None:
-        self.drift = None
-        if any(motors["drift"].any() for motors in self._drifting):
-            drift = (
-                self._gain * sum(motors["drift"] for motors in self._drifting) - self._handed_over
-            )
-            self.drift = drift * (np.abs(drift) > 1e-9) if np.abs(drift).max() > 1e-9 else None
+    def _rehearse(self, context: Context, struck: Sequence[str]) -> None:
+        """Compile the kernels on two of the bodies, so that no frame and no actor has to."""
+        if len(context.rig) > 2:
+            rig, worlds = context.rig[[0, 0]], context.worlds[[0, 0]]
+            context = replace(context, rig=rig, names=context.names[:1] * 2, worlds=worlds)
+        rest = context.rig.to_world(context.rig.stance)
+        view = self._view(context, 0.0, rest, rest, {})
+        Circuit(self.cells, context.rig, context.rate).rehearse(view)
+        Contacts(context, struck).find(view)
 
     def _schedule(self, now: float) -> None:
         while self._waiting:
@@ -245,7 +218,12 @@ class NervousSystem:
         return list(range(len(names))) if touch.avatar is None else [names.index(touch.avatar)]
 
     def _view(
-        self, context: Context, now: float, felt: WorldPose, planned: WorldPose, touches: Any
+        self,
+        context: Context,
+        now: float,
+        felt: WorldPose,
+        planned: WorldPose,
+        touches: dict[str, Records],
     ) -> View:
         solids, rig, dt, near = context.scene.solids, context.rig, 1 / context.rate, None
         if solids.shape[1] > FEW:

@@ -1,0 +1,59 @@
+"""How far catching steps have carried bodies beyond their plans."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosim.arrays import Floats, Records
+from cosim.body.pose import Pose
+
+
+class Drift:
+    """What the steps of some effectors add up to, less what the plans have taken over.
+
+    Attributes:
+        offsets: (A, 3) for each body [m], or None while all are zero.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.offsets: Floats | None = None
+        self._motors: list[Records] = []
+        self._gain = 1.0
+        self._roots, self._handed_over = np.zeros((2, size, 3))
+
+    def follow(self, motors: Sequence[Records], gain: float) -> None:
+        """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
+        self._motors, self._gain = list(motors), gain
+
+    def update(self) -> None:
+        """Read those records again."""
+        self.offsets = None
+        if any(own["drift"].any() for own in self._motors):
+            left = self._gain * sum(own["drift"] for own in self._motors) - self._handed_over
+            self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
+
+    def hand_over(self, current: Pose) -> None:
+        """A plan that has gone on from where the steps led has the drift in it already."""
+        roots = current.translations[:, 0]
+        if self.offsets is not None:
+            left = np.linalg.norm(roots - self._roots - self.offsets, axis=1)
+            taken = left < 0.5 * np.linalg.norm(self.offsets, axis=1)
+            self._handed_over[taken] += self.offsets[taken]
+            self.update()
+        if self._motors:
+            self._roots[:] = roots
+
+    def carried(self, pose: Pose) -> Pose:
+        """Return a pose of all rows, moved by the offsets."""
+        pose = pose.copy()
+        pose.translations[:, 0] += 0.0 if self.offsets is None else self.offsets
+        return pose
+
+    def save(self) -> list[Floats]:
+        """Return the state as plain data."""
+        return [self._roots, self._handed_over]
+
+    def load(self, saved: Sequence[Floats]) -> None:
+        """Go back to a saved state, once the effectors have."""
+        self._roots, self._handed_over = saved
+        self.update()

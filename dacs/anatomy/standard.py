@@ -110,7 +110,7 @@ def standard_body(
     children = [
         *_arms(make_analyzer, make_effector, sites),
         *_legs(limbs, sites),
-        *_axis(sites, organs),
+        *_trunk_and_head(sites, organs),
     ]
     children = [_only(own, reflexes) for own in children if own.name in limbs]
     peers = [own.name for child in children for own in child.children if own.gate == _SHUT]
@@ -146,7 +146,7 @@ def _legs(limbs: Sequence[str], sites: Callable[..., Any]) -> Iterator[ControlEn
         yield _limb(f"{side}_leg", *own, children=skin, peers=peers, nerve=_CROSSED)
 
 
-def _axis(
+def _trunk_and_head(
     sites: Callable[..., Any], organs: Mapping[str, ControlEntity]
 ) -> Iterator[ControlEntity]:
     skull = [replace(own, name="skull") for own in sites("head")]

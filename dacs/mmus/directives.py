@@ -52,9 +52,10 @@ class HoldOn(Wired):
 
     def do_step(self, state: State) -> Result:
         """Renew the order."""
-        for side in self.sides if self.system and state.frame else ():
-            order = Directive(f"{side}_hand", self.strength, duration=1.5 * state.dt)
-            self.system.stimulate(order, state.rows.tolist())  # type: ignore[union-attr]
+        if self.system and state.frame:
+            for side in self.sides:
+                order = Directive(f"{side}_hand", self.strength, duration=1.5 * state.dt)
+                self.system.stimulate(order, state.rows.tolist())
         return Result()
 
 

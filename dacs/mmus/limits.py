@@ -52,19 +52,19 @@ class Limits:
         """Change `pose` in place."""
         system, rig = self._system, context.rig
         acted, system.acted = system.acted, False
-        if acted and self._names and system.planned is not None:
+        if not acted or system.planned is None:
+            return
+        if self._names:
             rows = np.zeros(len(rig), bool)
             for name in self._names:
                 _mark(system.board.outputs[name], rows)
             worlds = (rig.skeleton.parents, np.empty(pose.data.shape[1:]), system.planned.data)
             _limit(rig.arms, rows, *worlds, pose.data, np.empty(FREEDOMS))
-        if acted and system.planned is not None:
-            for joint, limit in self._given.items():
-                above = rig.skeleton.parents[joint]
-                if above >= 0:
-                    planned = system.planned.rotations[:, [above, joint]].swapaxes(0, 1)
-                    turns = rot.multiply(rot.inverse(planned[0]), planned[1])
-                    _clamp(*limit, turns, pose.data[:, joint])
+        planned = system.planned.rotations
+        for joint, limit in self._given.items():
+            if (above := rig.skeleton.parents[joint]) >= 0:
+                turns = rot.multiply(rot.inverse(planned[:, above]), planned[:, joint])
+                _clamp(*limit, turns, pose.data[:, joint])
 
 
 @kernel

@@ -61,6 +61,7 @@ class Postures:
         self._context, self._bodies = context, physique_of(rig)
         self._sum, self._parts = np.zeros(len(rig), posture_motor(1)), np.zeros((len(rig), 3))
         self._goals, self._world = Goals(len(rig)), np.empty(rig.stance.data.shape[1:])
+        # The joints of each of _PARTS, and then of each arm.
         self._masks = np.zeros((5, len(rig.skeleton.names)))
         self._masks[0] = mask(rig, "lower_body")
         for k, role in ((1, "chest"), (2, "head")):
@@ -124,6 +125,7 @@ def _aim(
     claims: Floats,
     moved: Floats,
 ) -> bool:
+    """Write the goals of legs, trunk and head, and all claims. Say whether any hand has a goal."""
     has_hands = False
     for row in range(len(sums)):
         total, body, own = sums[row], bodies[row], goals[row]

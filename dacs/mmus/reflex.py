@@ -63,7 +63,7 @@ class Reflex(MMU):
         """Start the nervous system."""
         super().initialize(context)
         rig, system = context.rig, self.system
-        self._heralds = not system.started
+        self._is_first = not system.started
         system.start(context)
         self._turning, self._posing = [], []
         for name, node in self._effectors.items():
@@ -71,11 +71,11 @@ class Reflex(MMU):
             if isinstance(node, PostureEffector):
                 self._posing.append((node, motors, parts_of(node)))
             else:
-                self._turning.append((_moved(rig, node.roles), motors))
+                self._turning.append((_joints_of(rig, node.roles), motors))
         self._gains = np.full(len(rig.skeleton.names), self.exaggerate)
         for solver in context.solvers:
             self._gains *= solver.strengths(rig) if isinstance(solver, Injuries) else 1.0
-        self._witness = Witness(system, self.family, self._heralds)
+        self._witness = Witness(system, self.family, self._is_first)
         self._postures = Postures(context)
         if self.family == "balance":
             system.drift.follow([motors for _, motors, _ in self._posing], self.exaggerate)
@@ -86,7 +86,7 @@ class Reflex(MMU):
         system = self.system
         system.step(state.moment)
         result = Overlay(events=self._witness.events(state))
-        if self._heralds and system.contacts.found.size:
+        if self._is_first and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
         if self._witness.moving:
             turning = [own for own in self._turning if own[1]["claim"].any()]
@@ -105,7 +105,7 @@ class Reflex(MMU):
 
     def create_checkpoint(self) -> bytes:
         """Save what it has seen, and as the first family the nervous system."""
-        return wire.pack([self.system.save() if self._heralds else None, self._witness.seen])
+        return wire.pack([self.system.save() if self._is_first else None, self._witness.seen])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Roll back."""
@@ -169,7 +169,7 @@ def _let_go(state: State, arms: Mask, motors: Records, result: Result) -> None:
     result.release = release
 
 
-def _moved(rig: Rig, roles: Sequence[str]) -> Ints:
+def _joints_of(rig: Rig, roles: Sequence[str]) -> Ints:
     """Return an effector's joints, and then the clavicles that IK may have turned above them."""
     joints = [rig.joint(role) for role in roles]
     clavicles = [rig.roles.get(role.replace("_shoulder", "_clavicle"), -1) for role in roles]
@@ -190,10 +190,10 @@ def _turn(joints: Ints, motors: Records, gains: Floats, pose: Floats, claims: Fl
 
 
 @kernel
-def _restore(current: Floats, claims: Floats, began_so: bool, pose: Floats) -> None:
+def _restore(current: Floats, claims: Floats, from_current: bool, pose: Floats) -> None:
     """Put back the joints that have no claim."""
     for row in range(len(pose)):
-        touched = not began_so
+        touched = not from_current
         for joint in range(pose.shape[1]):
             touched |= claims[row, joint] > 0.0
         for joint in range(pose.shape[1] * touched):

@@ -18,11 +18,12 @@ from dacs.runtime.system import NervousSystem
 from dacs.signals import RED, zone_of
 
 MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
-_RISEN, _TOLD = 1, 2
+_BEGUN, _ESCALATED, _RECOVERED = 0, 1, 3  # places in that
+_RISEN, _TOLD = 1, 2  # the bits of a signal's news
 
 
 class Witness:
-    """Watches the nodes of one family. The herald also watches those of families without an MMU.
+    """Watches the nodes of one family. The first also watches those of families with no effector.
 
     Attributes:
         seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
@@ -30,18 +31,18 @@ class Witness:
         moving: Whether any of the effectors has a claim.
     """
 
-    def __init__(self, system: NervousSystem, family: str, heralds: bool) -> None:
+    def __init__(self, system: NervousSystem, family: str, is_first: bool) -> None:
         self._board, self.moving, size = system.board, False, system.board.signals.shape[1]
         watched = {
             cell.name: cell.node
             for cell in system.cells
-            if cell.node.family == family or (heralds and cell.node.family not in system.families)
+            if cell.node.family == family or (is_first and cell.node.family not in system.families)
         }
         self._effectors = {name: n for name, n in watched.items() if isinstance(n, Effector)}
         self._nodes = [
-            (k, n)
-            for k, n in watched.items()
-            if k not in self._effectors and (isinstance(n, Sensor) or n.events)
+            (name, node)
+            for name, node in watched.items()
+            if name not in self._effectors and (isinstance(node, Sensor) or node.events)
         ]
         self._slots = np.array([self._board.slots[name] for name, _ in self._nodes], dtype=np.int64)
         self.seen = [
@@ -124,7 +125,7 @@ def _from_motor(name: str, node: Node, row: int, change: int, motor: Record) -> 
     details["zone"] = zone_of(motor["intensity"])
     if change == len(MOTOR_EVENTS):
         yield _told(name, node, row, motor)
-    elif change == 0:
+    elif change == _BEGUN:
         details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
         yield Event(
             "spread" if motor["secondary"] else "reflex", row, details, float(motor["time"])
@@ -161,9 +162,9 @@ def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
         now = (*counts, -np.sign(motor["claim"]), float(motor["told"]))
         for k in range(len(now)):
             # A reaction that begins red has not escalated.
-            happened = now[k] > seen[row, k] and not (k == 1 and changed[row, 0])
+            happened = now[k] > seen[row, k] and not (k == _ESCALATED and changed[row, _BEGUN])
             # An arm that only gave way has nothing to recover from.
-            happened &= k != 3 or seen[row, 0] > 0.0
+            happened &= k != _RECOVERED or seen[row, _BEGUN] > 0.0
             changed[row, k], seen[row, k] = happened, now[k]
             any_changed |= happened
     return any_changed, moving

@@ -79,7 +79,8 @@ def _own_modules() -> Iterator[tuple[str, Path]]:
         is_own = file.endswith(".py") and not file.startswith(installed)
         if is_own and not name.startswith("__") and name.partition(".")[0] not in _EVERYWHERE:
             ending = "/__init__.py" if Path(file).stem == "__init__" else ".py"
-            yield from [(name.replace(".", "/") + ending, Path(file))] * Path(file).is_file()
+            if Path(file).is_file():
+                yield name.replace(".", "/") + ending, Path(file)
 
 
 def _package(name: str) -> dict[str, Path]:

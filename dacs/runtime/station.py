@@ -41,7 +41,7 @@ class Station:
         """Get ready to run the cells whose home is `name`."""
         self._name, self._cells, self._homes, self._keys = name, cells, homes, keys
         self._own = [cell for cell, home in homes.items() if home == name]
-        self._fresh: Callable[[], Circuit] = lambda: Circuit(cells, rig, rate, self._own)
+        self._new_circuit: Callable[[], Circuit] = lambda: Circuit(cells, rig, rate, self._own)
         self._links, self._awaited, self._over = Links(keys), DRIVER, False
         self._thread: threading.Thread | None = None
         self._between_frames = threading.Lock()
@@ -62,7 +62,7 @@ class Station:
 
     def serve(self, epoch: int, inboxes: Mapping[str, str], checkpoint: bytes | None) -> None:
         """Begin an epoch, from the packed states and outputs of all cells or from the start."""
-        self._circuit = self._fresh()
+        self._circuit = self._new_circuit()
         if checkpoint is not None:
             self._circuit.load(*wire.unpack(checkpoint))
         sockets: dict[str, Socket] = {}

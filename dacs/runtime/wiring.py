@@ -58,14 +58,11 @@ class Latency:
         """Return a cell with its links changed."""
         added, factor = self.added * isinstance(cell.node, Effector), max(self.factor, 1e-9)
 
+        def slowed(nerve: Nerve) -> Nerve:
+            return Nerve(nerve.site, nerve.speed / factor, nerve.pause * factor + added)
+
         def changed(links: tuple[Link, ...]) -> tuple[Link, ...]:
-            nerves = (
-                Nerve(n.site, n.speed / factor, n.pause * factor + added)
-                for n in (own.nerve for own in links)
-            )
-            return tuple(
-                replace(own, nerve=nerve) for own, nerve in zip(links, nerves, strict=True)
-            )
+            return tuple(replace(own, nerve=slowed(own.nerve)) for own in links)
 
         return replace(
             cell, below=changed(cell.below), above=changed(cell.above), beside=changed(cell.beside)

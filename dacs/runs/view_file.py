@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from dacs.runs.arrays import ARRAYS_FORMAT, Streamed
-from dacs.scenario.recording import Frame, Takes
+from dacs.scenario.recording import Snapshot, Takes
 from dacs.scenario.result import Result
 from dacs.viewer.figure import Colour
 from dacs.viewer.footage import MOST_AVATARS, MOST_ENTRIES, frames_that_fit
@@ -117,7 +117,7 @@ def _frames(takes: Takes, troupe: Troupe, meter: Meter, moving: bool) -> dict[st
     bodies = bodies.scaled(bodies.stature * troupe.sizes)
     rigs, step = [bodies[row] for row in range(count)], max(_PART // count, 100)
 
-    def streamed(shape: tuple[int, ...], pick: Callable[[Frame, int], NDArray[Any]]) -> Streamed:
+    def streamed(shape: tuple[int, ...], pick: Callable[[Snapshot, int], NDArray[Any]]) -> Streamed:
         def parts() -> Iterator[NDArray[Any]]:
             for start in range(0, takes.frames, step):
                 own = (takes.recorded(name, start, start + step) for name in troupe.names)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene
+from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
 from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
 from dacs.anatomy.standard import FAMILIES
@@ -52,7 +52,11 @@ class Batch:
         self.system: NervousSystem | None = None
         reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self._worlds])
         own = {instruction.id for instruction in (*plan, *reflexes)}
-        limits: list[Limits] = [Limits(self.system, first.character.limits)] if self.system else []
+        solvers: list[Solver] = [*SOLVERS]
+        if self.system:
+            solvers.append(Limits(self.system, first.character.limits))
+        if first.injuries:
+            solvers.append(Injuries(first.injuries))
         self.cosim = CoSimulator(
             rig,
             scene,
@@ -65,7 +69,7 @@ class Batch:
             seeds=[world.seed for world in worlds],
             elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
             handover=scenario.handover,
-            solvers=(*SOLVERS, *limits, *[Injuries(first.injuries)] * bool(first.injuries)),
+            solvers=tuple(solvers),
         )
 
     def step(self, pose: Pose | None) -> list[Event]:
@@ -109,8 +113,11 @@ class Batch:
         ]
         self.system = system if found else None
         if found and getattr(avatar.nerves.analyzer, "retreats", False):
-            waits = {"patience": math.inf, "optional": True, "delayed": False}
-            found.append(Instruction(RETREAT, Retreat(system), **waits))  # type: ignore[arg-type]
+            found.append(
+                Instruction(
+                    RETREAT, Retreat(system), patience=math.inf, optional=True, delayed=False
+                )
+            )
         return found
 
     def _wire(self, instruction: Instruction) -> Instruction:
@@ -123,13 +130,13 @@ def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
     """Return the ids of the entries that can share a batch."""
     groups: list[list[str]] = []
     for id, avatar in avatars.items():
-        if (group := next((g for g in groups if alike(avatar, avatars[g[0]])), None)) is None:
+        if (group := next((g for g in groups if _can_share(avatar, avatars[g[0]])), None)) is None:
             groups.append(group := [])
         group.append(id)
     return groups
 
 
-def alike(a: Avatar, b: Avatar) -> bool:
+def _can_share(a: Avatar, b: Avatar) -> bool:
     """Say whether two entries can share a batch."""
     first, second = (
         (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)

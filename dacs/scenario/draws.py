@@ -32,9 +32,11 @@ class Distribution:
     @classmethod
     def read(cls, data: Any, number: Callable[[Any], float]) -> "Distribution":
         """Check a map such as `{normal: [169 cm, 9 cm], min: 150 cm}`. `number` reads a value."""
-        for key in set(data if isinstance(data, dict) else ()) - {*KINDS, "min", "max"}:
-            raise InputError(unknown("distribution", key, KINDS))
-        kinds = [kind for kind in KINDS if isinstance(data, dict) and kind in data]
+        keys = list(data) if isinstance(data, dict) else []
+        for key in keys:
+            if key not in (*KINDS, "min", "max"):
+                raise InputError(unknown("distribution", key, KINDS))
+        kinds = [kind for kind in KINDS if kind in keys]
         if len(kinds) != 1 or not isinstance(values := data[kinds[0]], list) or not values:
             raise InputError(f"a distribution has one of {', '.join(KINDS)}, with a list")
         if (kind := kinds[0]) != "normal" and len(data) > 1:

@@ -239,7 +239,7 @@ Angle = Annotated[
     PlainSerializer(lambda angle: f"{math.degrees(angle):.12g} deg"),
 ]
 AS_IT_IS = PlainSerializer(lambda value: value, return_type=Any)
+# Each of these three may be a distribution, which makes its value a map.
 Statures = Annotated[Size, _varying(_length), AS_IT_IS]
 Times = Annotated[Time, _varying(lambda value, _: units.TIME.parse(value)), AS_IT_IS]
 Temperament = Annotated[Any, Rule(BeforeValidator(_temperament), _TEMPERAMENT), _varying(_factor)]
-"""Each of these three may be a distribution, which makes its value a map."""

@@ -22,7 +22,7 @@ def check_input(name: str) -> str:
     return name
 
 
-class Inputs:
+class UserInputs:
     """Turns inputs into events.
 
     Attributes:

@@ -12,11 +12,11 @@ from cosim.plans.playerml.replies import Credit
 from cosim.plans.step import Step
 from cosim.plans.story import Route, Story, StoryError
 from dacs.scenario import schema
+from dacs.scenario.conditions import check_conditions
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
 from dacs.scenario.inputs import INPUT, check_input
 from dacs.scenario.motions.step import Reading, StepEntry
-from dacs.scenario.plan import check_conditions
 from dacs.scenario.scenario import RESERVED, Avatar, setting_of
 
 

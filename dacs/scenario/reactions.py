@@ -10,7 +10,7 @@ from cosim import Event
 from cosim.arrays import Floats
 from cosim.body.rig import SITES
 from dacs.scenario.recording import Takes
-from dacs.signals import ZONES, grade
+from dacs.signals import zone_of
 
 VISIBLE = 0.005
 """A site that is this far from its path has visibly moved [m]."""
@@ -88,7 +88,7 @@ def _measure(takes: Takes, event: Event, until: float | None, recovered: float |
         sensor.sense,
         round(sensor.value(felt[strongest], levels), 6),
         sensor.unit,
-        ZONES[grade(felt[strongest])],
+        zone_of(felt[strongest]),
         start,
         None if moved is None else round((first + moved) / take.rate - start, 6),
         round(float(np.linalg.norm(np.diff(departure, axis=0), axis=1).max()) * take.rate, 6),

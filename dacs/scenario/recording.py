@@ -19,7 +19,7 @@ from dacs.scenario.scenario import Scenario
 from dacs.scenario.spool import Spool
 from dacs.scenario.take import Take, locate_sites
 
-Frame: TypeAlias = dict[str, NDArray[Any]]
+Snapshot: TypeAlias = dict[str, NDArray[Any]]
 """One frame of a batch: an (A, ...) array for each thing that is recorded."""
 BLOCK = 16 * 2**20
 """How much of a run is in memory at a time [B], unless that would be under four frames."""
@@ -74,12 +74,12 @@ class Camera:
         self._batch, self._slots = batch, [slots[name] for name in others]
         self._levels = [slots[own[0]] for own in levels], [own[1] for own in levels]
 
-    def frame(self) -> Frame:
+    def frame(self) -> Snapshot:
         """Return the frame that was just made."""
         cosim, system, names = self._batch.cosim, self._batch.system, self.columns.names
         planned = cosim.world if system is None or system.planned is None else system.planned
         kinds = {"intensities": float, "activations": np.float32, "leads": np.int8}
-        found: Frame = {
+        found: Snapshot = {
             name: np.empty((len(planned), len(own)), kinds.get(name, np.float32))
             for name, own in names.items()
         }
@@ -98,17 +98,17 @@ class Camera:
 class Reel:
     """The frames of one batch."""
 
-    def __init__(self, columns: Columns, like: Frame, block: int, folder: Path | None) -> None:
+    def __init__(self, columns: Columns, like: Snapshot, block: int, folder: Path | None) -> None:
         self.columns = columns
         self.spools = {name: Spool(values, block, folder) for name, values in like.items()}
 
-    def append(self, frame: Frame) -> None:
+    def append(self, frame: Snapshot) -> None:
         """Add a frame."""
         for name, values in frame.items():
             self.spools[name].append(values)
 
 
-def block_for(like: Sequence[Frame], frames: int, folder: Path | None) -> int:
+def block_for(like: Sequence[Snapshot], frames: int, folder: Path | None) -> int:
     """Return how many such frames to keep in memory, or refuse a run that the disk cannot hold."""
     size = sum(values.nbytes for frame in like for values in frame.values())
     if frames * size <= 2 * BLOCK:
@@ -154,7 +154,7 @@ class Takes(Mapping[str, Take]):
         """Return the first frames of each."""
         return replace(self, frames=min(frames, self.frames))
 
-    def recorded(self, name: str, start: int, stop: int) -> Frame:
+    def recorded(self, name: str, start: int, stop: int) -> Snapshot:
         """Return some frames of one avatar as (F, ...) arrays."""
         (reel, row), stop = self.places[name], min(stop, self.frames)
         return {key: spool.read(start, stop, row)[0] for key, spool in reel.spools.items()}

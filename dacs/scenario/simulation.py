@@ -21,7 +21,7 @@ from cosim.plans.teller import Teller
 from dacs.runtime.roster import Actor, Recovery
 from dacs.runtime.stimuli import Hit, Touch
 from dacs.scenario.batch import Batch, batch_groups
-from dacs.scenario.inputs import Inputs, check_input
+from dacs.scenario.inputs import UserInputs, check_input
 from dacs.scenario.player import Player
 from dacs.scenario.scenario import Scenario
 
@@ -64,10 +64,11 @@ class Simulation:
         self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
         self.batches: list[Batch] = []
         self.replies: list[Reply] = []
-        self._inputs, self._teller = Inputs(scenario.inputs, scenario.rate), None
+        self._inputs, self._teller = UserInputs(scenario.inputs, scenario.rate), None
         groups = list(batch_groups(scenario.avatars))
-        for id, avatar in scenario.avatars.items() if len(groups) > 1 else ():
-            self.scene.marks |= {name: partial(self._head, name) for name in avatar.names(id)}
+        if len(groups) > 1:
+            # An avatar can then be the target of one in another co-simulator.
+            self.scene.marks |= {name: partial(self._head, name) for name in scenario.members}
         with ExitStack() as stack:
             for group in groups:
                 self.batches.append(Batch(group, worlds, self.scene))
@@ -148,11 +149,10 @@ class Simulation:
         for contact in contacts:
             if (force := math.hypot(*contact.force)) != 0:
                 origin, duration = scale(contact.force, -1.0), 1 / self.scenario.rate
-                self._stimulate(
-                    Hit(
-                        contact.site, force, origin=origin, duration=duration, avatar=contact.avatar
-                    )
+                hit = Hit(
+                    contact.site, force, origin=origin, duration=duration, avatar=contact.avatar
                 )
+                self._stimulate(hit)
         for touch in stimuli:
             self._stimulate(touch)
         bases = [_base(batch, poses) for batch in self.batches]
@@ -214,8 +214,9 @@ class Simulation:
 
     def _share(self, events: list[Event], origin: Batch | None) -> None:
         for batch in self.batches:
-            for event in events if batch is not origin else ():
-                batch.cosim.hear(event)
+            if batch is not origin:
+                for event in events:
+                    batch.cosim.hear(event)
 
     def _head(self, name: str) -> Floats:
         batch = next(batch for batch in self.batches if name in batch.rows)

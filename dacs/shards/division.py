@@ -13,7 +13,7 @@ from cosim.core.conditions import Condition
 from cosim.mmus.footwork import Footwork
 from cosim.mmus.gesture import Gesture
 from cosim.scene.nearby import nearby
-from dacs.scenario.recording import Frame
+from dacs.scenario.recording import Snapshot
 from dacs.scenario.scenario import Scenario
 
 NEAR = 5.0
@@ -40,7 +40,7 @@ def divide(scenario: Scenario) -> list[Scenario]:
 def merged_scene(
     given: Records,
     scenes: Sequence[Records],
-    frames: Sequence[Sequence[Frame]],
+    frames: Sequence[Sequence[Snapshot]],
     reach: float,
     dt: float,
 ) -> Records | None:

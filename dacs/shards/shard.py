@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cosim import CosimError, Event
 from cosim.arrays import Records
 from cosim.files import reading_from
-from dacs.scenario.recording import Camera, Columns, Frame
+from dacs.scenario.recording import Camera, Columns, Snapshot
 from dacs.scenario.scenario import Scenario
 from dacs.scenario.simulation import Simulation
 
@@ -17,7 +17,7 @@ class Made(NamedTuple):
     seconds: float
     events: list[Event]
     solids: Records
-    batches: list[Frame]
+    batches: list[Snapshot]
 
 
 class Shard:
@@ -28,7 +28,7 @@ class Shard:
             self._simulation = Simulation(scenario)
         self._cameras = [Camera(batch) for batch in self._simulation.batches]
 
-    def describe(self) -> list[tuple[Columns, Frame]]:
+    def describe(self) -> list[tuple[Columns, Snapshot]]:
         """Return each batch's columns, and a frame like those to come."""
         return [(camera.columns, camera.frame()) for camera in self._cameras]
 

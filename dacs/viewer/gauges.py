@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cosim import Pose, Rig
 from cosim.body.rig import site_index
 from dacs.anatomy.entity import ControlEntity
-from dacs.scenario.recording import Columns, Frame
+from dacs.scenario.recording import Columns, Snapshot
 from dacs.scenario.take import locate_sites
 
 Readings = NDArray[np.float32]
@@ -81,7 +81,7 @@ class Meter:
         self._least = np.array([least for *_, least in links])
         self._muscles = np.array([owners.index(own) for own in self.gauges.drivers], dtype=int)
 
-    def read(self, frame: Frame, rig: Rig) -> Readings:
+    def read(self, frame: Snapshot, rig: Rig) -> Readings:
         """Return (R, width) readings of R avatars, or of R frames of a rig of one."""
         signals, sent = frame["intensities"], frame["intensities"][:, self._analyzers]
         sites = locate_sites(rig.sites, rig.to_world(Pose(frame["motion"])).data)

@@ -20,12 +20,13 @@ def check_conditions(
     known: Collection[str] | None = None,
 ) -> None:
     """Refuse entries that can only wait for each other, and a source that is not `known`."""
-    for id, entry in plan.items() if known is not None else ():
-        for key, when in (("start", entry.start), ("end", entry.end)):
-            for source, _ in Condition.parse(when or 0.0).events():
-                if _owner(source) not in (known or ()):
-                    cause = unknown("instruction", source, known or ())
-                    raise document.error((*place, id, key), cause)
+    if known is not None:
+        for id, entry in plan.items():
+            for key, when in (("start", entry.start), ("end", entry.end)):
+                for source, _ in Condition.parse(when or 0.0).events():
+                    if _owner(source) not in known:
+                        cause = unknown("instruction", source, known)
+                        raise document.error((*place, id, key), cause)
     if cycle := _cycle({id: Condition.parse(entry.start) for id, entry in plan.items()}):
         cause = f"these wait for each other, so none can start: {' → '.join(cycle)}"
         raise document.error((*place, cycle[0], "start"), cause)

@@ -28,10 +28,11 @@ def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write what `numpy.load` reads. The same arrays give the same bytes."""
     with zipfile.ZipFile(path, "w", compresslevel=1) as archive:
         for name, values in arrays.items():
-            own = isinstance(values, Streamed)
-            archive.compression = zipfile.ZIP_DEFLATED * (not own or values.packs)
+            streamed = isinstance(values, Streamed)
+            packs = not streamed or values.packs
+            archive.compression = zipfile.ZIP_DEFLATED if packs else zipfile.ZIP_STORED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                if not own:
+                if not streamed:
                     np.save(file, values, allow_pickle=False)
                     continue
                 header = {"descr": np.dtype(values.kind).str, "fortran_order": False}

@@ -134,6 +134,7 @@ def _scenario(
 
 
 def _count(character: Character, loop: int) -> int:
+    """Return how many frames so many laps have, or refuse too many."""
     lap, joints = len(character.frames) - character.calibration, character.frames.data.shape[1]
     most = max(min(MAX_FRAMES, MAX_JOINT_FRAMES // joints) // max(lap, 1), 1)
     if not 1 <= loop <= most:
@@ -143,7 +144,7 @@ def _count(character: Character, loop: int) -> int:
 
 def _given(character: Character, loop: int) -> Pose:
     """Return the file's frames, and those of further laps."""
-    _count(character, loop)
+    _count(character, loop)  # refuses them before they are made
     if not len(character.frames):
         return character.rig.stance
     if character.is_pose or loop == 1:

@@ -30,14 +30,7 @@ def write_folder(result: Result, folder: Path, format: str, failure: str | None 
     """Write every file of a run. `failure` says why it ended early."""
     from dacs.viewer.page import page  # slow to import
 
-    for name, ids in scene_files(result.scenario, format).items() if format != "bvh" else ():
-        write_scene(folder / name, result, ids)
-    for id, avatar in result.scenario.avatars.items() if format == "bvh" else ():
-        path = folder / _motion_file(id, avatar.count)
-        if avatar.count == 1:
-            _write_bvh(path, result.takes, avatar.names(id)[0])
-        else:
-            write_npz(path, crowd_arrays(result.takes, avatar.names(id)))
+    _write_motions(result, folder, format)
     events = "".join(f"{json_text(event_fields(event))}\n" for event in result.events)
     (folder / "events.jsonl").write_text(events, encoding="utf-8")
     write_npz(folder / "trace.npz", trace_arrays(result.takes))
@@ -46,6 +39,19 @@ def write_folder(result: Result, folder: Path, format: str, failure: str | None 
     summary = result.summary() | {"files": files, "failure": failure}
     (folder / "summary.json").write_text(f"{json_text(summary, 2)}\n", encoding="utf-8")
     (folder / "index.html").write_text(page(result), encoding="utf-8", errors="replace")
+
+
+def _write_motions(result: Result, folder: Path, format: str) -> None:
+    if format != "bvh":
+        for name, ids in scene_files(result.scenario, format).items():
+            write_scene(folder / name, result, ids)
+        return
+    for id, avatar in result.scenario.avatars.items():
+        path = folder / _motion_file(id, avatar.count)
+        if avatar.count == 1:
+            _write_bvh(path, result.takes, avatar.names(id)[0])
+        else:
+            write_npz(path, crowd_arrays(result.takes, avatar.names(id)))
 
 
 def _motion_file(id: str, count: int) -> str:

@@ -54,6 +54,11 @@ class Piece:
     weights: Floats
     site: str | None = None
 
+    @classmethod
+    def rigid(cls, mesh: Mesh, colour: Colour, joint: int, site: str | None = None) -> "Piece":
+        """Return a piece that one joint moves."""
+        return cls(mesh, colour, [joint], np.ones((len(mesh.vertices), 1)), site)
+
     def posed(self, moves: Floats) -> Mesh:
         """Return it after (J, 7) moves of the joints, away from rest."""
         own = moves[self.joints][:, None]
@@ -72,7 +77,7 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     return (
         pieces
         + [body.band(site) for site in sites if _kind(site) in _LIMBS]
-        + [body.badge(rig, site) for site in sites if _kind(site) not in _LIMBS]
+        + [body.stud(rig, site) for site in sites if _kind(site) not in _LIMBS]
     )
 
 
@@ -110,7 +115,7 @@ class _Body:
             size, length = self.radius[name], self.length(name)
             thumb = rounded([(-0.42 * length, *[0.5 * size] * 2, 0), (0, *[0.8 * size] * 2, 0)])
             mesh = join(mesh, thumb.moved(rot.about(rot.LEFT, -0.6), (0, 0.8 * length, 0.9 * size)))
-        return self.rigid(name, self.on_bone(name, mesh), colour or own_colour)
+        return Piece.rigid(self.on_bone(name, mesh), colour or own_colour, self.joint[name])
 
     def collar(self, side: str) -> Piece:
         """It lies inside the shirt, and keeps a shoulder that rises joined to the chest."""
@@ -128,7 +133,7 @@ class _Body:
         size, name = self.radius[f"{side}_foot"], f"{side}_foot"
         rings = np.array([(-1.1, 1.1, 0.6, 0), (-0.5, 1.25, 0.7, 0), (0.3, 1.25, 0.75, 0)]) * size
         mesh = self.on_bone(name, rounded(rings)).moved(rot.IDENTITY, (0, -0.2 * size, 0))
-        return Piece(mesh, SHOES, [joint], np.ones((len(mesh.vertices), 1)))
+        return Piece.rigid(mesh, SHOES, joint)
 
     def band(self, site: str) -> Piece:
         profile, middle = np.array(_LIMBS[_kind(site)][1]), 0.4 if "hand" in site else 0.45
@@ -136,9 +141,9 @@ class _Body:
         sizes = [np.interp(shares, profile[:, 0], profile[:, k]) for k in (1, 2)]
         proud = np.array([0, 1, 1, 0]) * 0.0016 * self.stature / self.radius[site]
         rings = self.rings(site, np.stack([shares, sizes[0] + proud, sizes[1] + proud], axis=1))
-        return self.rigid(site, self.on_bone(site, loft(rings)), SKIN, site)
+        return Piece.rigid(self.on_bone(site, loft(rings)), SKIN, self.joint[site], site)
 
-    def badge(self, rig: Rig, site: str) -> Piece:
+    def stud(self, rig: Rig, site: str) -> Piece:
         """A site on the trunk or the head has a stud in place of a band."""
         world, own = rig.to_world(rig.stance), rig.site(site)[0]
         joint, size = int(own["segment"]["joint"]), 0.009 * self.stature
@@ -147,14 +152,15 @@ class _Body:
         )
         mesh = rounded([(-0.4 * size, size, size, 0), (0.4 * size, size, size, 0)])
         mesh = mesh.moved(rot.IDENTITY, at)
-        return Piece(mesh, SKIN, [joint], np.ones((len(mesh.vertices), 1)), site)
+        return Piece.rigid(mesh, SKIN, joint, site)
 
     def head(self) -> Piece:
         size, centre = self.radius["head"], 0.5 * (self.start["head"] + self.end["head"])
         rings = [(-0.95, 0.42, 0.45, 0.42), (-0.6, 0.72, 0.84, 0.2), (-0.15, 0.86, 1.04, 0.08)]
         skull = rounded(np.array([*rings, (0.4, 0.9, 1.1, 0.03)]) * size)
         nose = rounded(np.array([(-0.4, 0.16, 0.18, 1.08), (0, 0.08, 0.1, 1.06)]) * size)
-        return self.rigid("head", join(skull, nose).moved(self.frame["head"], centre), SKIN)
+        mesh = join(skull, nose).moved(self.frame["head"], centre)
+        return Piece.rigid(mesh, SKIN, self.joint["head"])
 
     def trunk(self, profile: Profile, colour: Colour) -> Piece:
         heights, widths, depths = np.array(profile).T
@@ -182,6 +188,3 @@ class _Body:
     def on_bone(self, name: str, mesh: Mesh) -> Mesh:
         left = rot.rotate(self.frame[name], rot.LEFT)
         return mesh.moved(rot.frame(self.start[name] - self.end[name], left), self.end[name])
-
-    def rigid(self, name: str, mesh: Mesh, colour: Colour, site: str | None = None) -> Piece:
-        return Piece(mesh, colour, [self.joint[name]], np.ones((len(mesh.vertices), 1)), site)

@@ -9,7 +9,7 @@ from cosim.arrays import Floats, Ints, Record
 from cosim.body import rotations as rot
 from cosim.scene.shapes import BOX, CYLINDER
 
-SIDES = 24
+_FACETS = 24  # around a ring
 
 
 class Mesh(NamedTuple):
@@ -40,7 +40,7 @@ def coarsened(mesh: Mesh, cell: float) -> Mesh:
     return Mesh(sums / np.bincount(groups)[:, None], faces[whole])
 
 
-def loft(rings: ArrayLike, sides: int = SIDES) -> Mesh:
+def loft(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
     """Skin ellipses around +Y. Each ring is a height, half a width, half a depth and a Z shift."""
     height, width, depth, shift = np.asarray(rings, dtype=float).T[..., None]
     angle = np.arange(sides) * 2 * np.pi / sides
@@ -77,5 +77,5 @@ def solid_mesh(solid: Record) -> Mesh:
     if solid["kind"] == CYLINDER:
         # Each rim is there twice, so that it stays sharp when normals are averaged.
         profile = ((-y, 0), (-y, x), (-y, x), (y, x), (y, x), (y, 0))
-        return loft([(height, radius, radius, 0) for height, radius in profile], 2 * SIDES)
+        return loft([(height, radius, radius, 0) for height, radius in profile], 2 * _FACETS)
     return rounded([(-y, x, z, 0), (y, x, z, 0)])

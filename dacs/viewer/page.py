@@ -7,7 +7,6 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from cosim.body.rig import SITES
 from dacs.scenario.result import Result
 from dacs.signals import ZONES
 from dacs.viewer.playback import playback_html
@@ -33,7 +32,7 @@ def page(result: Result) -> str:
     stage = Stage(result, np.arange(0, count, stride), stride)
     take = stage.figures[0].take
     names = {figure.take.name for figure in stage.figures}
-    site = result.reactions[0].site if result.reactions else SITES[2]
+    site = result.reactions[0].site if result.reactions else "left_hand"
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     aside: str = jinja2.Template(template, autoescape=True).render(
         name=scenario.name,

@@ -44,4 +44,4 @@ def _stud(character: Character, surfaces: Sequence[Surface], site: str) -> Piece
     points, size = points[carried] if carried.any() else points, 0.007 * rig.stature[0]
     mesh = rounded([(0, size, size, 0), (0.1 * size, size, size, 0)])
     mesh = mesh.moved(rot.IDENTITY, points[np.linalg.norm(points - at, axis=1).argmin()])
-    return Piece(mesh, SKIN, [joint], np.ones((len(mesh.vertices), 1)), site)
+    return Piece.rigid(mesh, SKIN, joint, site)

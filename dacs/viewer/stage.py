@@ -51,13 +51,15 @@ class Stage:
         props: The objects' meshes.
         solids: (K, O) their records.
         focus: (K, 3) the middle of the first figure, at a steady height [m].
+        stature: Its height when it stands [m].
+        floor: The height of the floor, which is never above it [m].
         height: From its lowest point to its highest [m].
         ahead: The way that it faces at its first stimulus.
         toward: The direction from it to the camera, on the side that reacts.
     """
 
     def __init__(self, result: Result, frames: Ints, reach: int) -> None:
-        """Choose frames by number. A sensor shows the most that it felt in the last `reach`."""
+        """Choose frames by number. A sensor shows the most that it felt in `reach` frames."""
         self.times = frames / result.scenario.rate
         names = list(dict.fromkeys([*(r.avatar for r in result.reactions), *result.takes]))
         self.figures = [_figure(result.takes[n], frames, reach) for n in names[:MOST_FIGURES]]
@@ -68,12 +70,9 @@ class Stage:
         rig = take.character.rig
         world = rig.to_world(take.motion[frames])
         self.stature = float(rig.stature[0])
-        self.floor = min(0.0, float(world.positions[..., 1].min()))
+        low, high = float(world.positions[..., 1].min()), float(world.positions[..., 1].max())
+        self.floor, self.height = min(0.0, low), max(high + 0.1 * self.stature - low, self.stature)
         self.focus = world.positions[:, rig.joint("pelvis")].copy()
-        low = float(world.positions[..., 1].min())
-        self.height = max(
-            float(world.positions[..., 1].max()) + 0.1 * self.stature - low, self.stature
-        )
         self.focus[:, 1] = low + 0.5 * self.height
         first = result.reactions[0] if result.reactions else None
         side = -1.0 if first and first.site.startswith("right") else 1.0

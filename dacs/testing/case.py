@@ -12,6 +12,7 @@ from cosim.body import rotations as rot
 from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
+from dacs.nodes.physique import BODY_MASS_INDEX
 from dacs.runtime.stimuli import Touch
 from dacs.scenario.play import play
 from dacs.scenario.scenario import Avatar, Scenario, Step
@@ -89,7 +90,7 @@ class _Sway(MMU):
         return Result(pose)
 
 
-class _Take(MMU):
+class _TakeLoad(MMU):
     def __init__(self, load: str, side: str) -> None:
         self.load, self.role = load, f"{side}_wrist"
 
@@ -106,7 +107,7 @@ def _prop(case: Case, at: Floats) -> SceneObject:
     """Return the object that a loom or a load needs, for a body at a place."""
     touch, rig = case.touch, hanim(case.stature)
     if isinstance(touch, Load):
-        mass = touch.value / 100 * 0.2 * 23 * case.stature - 3.0
+        mass = touch.value / 100 * 0.2 * BODY_MASS_INDEX * case.stature - 3.0
         return SceneObject(Sphere(0.01), vec(at - rot.UP), mass=max(mass, 1e-3))
     segment, start = rig.site(touch.site)[0]["segment"], touch.start or 0.0
     middle = rig.to_world(rig.stance).locate(
@@ -135,7 +136,7 @@ def scenario_of(
         else:
             stimuli.append(replace(case.touch, avatar=name))
         if isinstance(case.touch, Load):
-            take = partial(_Take, f"prop{number}", case.side)
+            take = partial(_TakeLoad, f"prop{number}", case.side)
             plan[f"take{number}"] = Step(take, avatar=name, start=case.touch.start or 0.0)
         if case.sway:
             plan[f"sway{number}"] = Step(partial(_Sway, case.sway), avatar=name)

@@ -46,7 +46,7 @@ def stretches(character: Character) -> Iterator[tuple[int, Floats]]:
 def read_captures(
     folders: Sequence[str | Path], progress: Callable[[int, int], None]
 ) -> list[Capture]:
-    """Return the stretches of all clips in some folders, with each person's posture evened out."""
+    """Return the stretches of all clips in some folders."""
     paths, found = find_clips(*folders), list[Capture]()
     for done, character in enumerate(read_clips(paths), start=1):
         found += [
@@ -75,12 +75,14 @@ def evened(captures: Sequence[Capture]) -> list[Floats]:
     for states, subject, _ in captures:
         own = states[np.linalg.norm(states[:, :2], axis=1) < _WALKING]
         slow[subject] += [*own, *s.mirrored(own)]
-    means = {subject: np.median(own, axis=0) for subject, own in slow.items() if len(own) > s.RATE}
-    usual = np.median(list(means.values()) or [np.zeros(s.SIZE)], axis=0)
+    medians = {
+        subject: np.median(own, axis=0) for subject, own in slow.items() if len(own) > s.RATE
+    }
+    usual = np.median(list(medians.values()) or [np.zeros(s.SIZE)], axis=0)
     usual[s.TRUNK], usual[s.HIPS] = 0.0, (0.0, -0.008, 0.0)
     found = []
     for states, subject, _ in captures:
-        gap = means.get(subject, usual) - usual
+        gap = medians.get(subject, usual) - usual
         found.append(own := states.copy())
         own[:, angles] -= gap[angles]
         own[:, s.HIPS.start + 1] -= gap[s.HIPS.start + 1]

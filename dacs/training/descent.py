@@ -10,7 +10,7 @@ import torch
 from dacs.training.mann import LONGEST, Design, Examples, Network, rollout_loss
 
 _STATES, _SHORTEST = 2048, 4  # in one step, and in the first rollouts
-_RATE, _DECAY, _WARMING = 3e-3, 0.03, 0.02
+_RATE, _DECAY, _WARMING = 3e-3, 0.03, 0.02  # learning rate, weight decay, share of steps to warm up
 
 
 class Descent:

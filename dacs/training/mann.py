@@ -16,7 +16,7 @@ from dacs.training.takes import AHEAD, next_feet, rarity
 
 LONGEST = 24
 """The most states in a rollout."""
-_GATE = 32
+_GATE = 32  # the width of its hidden layers
 _NOISE = (0.25, 0.03)  # on a rollout's first state at most, and on each input, in their scales
 _ASTRAY = (0.06, 0.06, 0.12)  # how far a rollout may begin from its take [m, m, rad]
 

@@ -15,8 +15,8 @@ from cosim.formats.library import find_clips, read_clips, subject_of
 from cosim.ik.prior import shipped_prior
 from dacs.validation import joins
 from dacs.validation.limbs import reach
+from dacs.validation.lineup import Lineup, lineups
 from dacs.validation.orchestration import SHORTEST, orchestrate
-from dacs.validation.reel import Reel, reels
 
 MOST_JOINS = 400
 
@@ -74,7 +74,7 @@ def validate_cosim(
         prior: The swivel prior to test; by default the shipped one.
         progress: Is told how many clips are done, and of how many.
     """
-    # Clips of like length share a reel, so that few rows idle.
+    # Clips of like length share a lineup, so that few rows idle.
     paths = sorted(find_clips(folder), key=lambda path: path.stat().st_size)
     random, fitted = np.random.default_rng(seed), (prior or shipped_prior()).subjects
     pooled: dict[str, list[Floats]] = defaultdict(list)
@@ -82,11 +82,11 @@ def validate_cosim(
     subjects: list[str] = []
     excerpts: list[Clip] = []
     progress(0, len(paths))
-    for group in reels(read_clips(paths, 2 * SHORTEST)):
-        reel = Reel(group)
-        for key, values in orchestrate(reel, random).items():
+    for group in lineups(read_clips(paths, 2 * SHORTEST)):
+        lineup = Lineup(group)
+        for key, values in orchestrate(lineup, random).items():
             pooled[key].append(values)
-        for key, clips in reach(reel, prior).items():
+        for key, clips in reach(lineup, prior).items():
             limbs[key] += clips
         subjects += map(subject_of, group)
         excerpts += [joins.excerpt(character.clip(), random) for character in group]

@@ -10,10 +10,9 @@ import cosim
 from cosim.arrays import Floats
 from cosim.body.rig import SIDES
 from dacs.nodes.nerve import COUPLING
-from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
+from dacs.runtime.stimuli import BRIEF, Heat, Hit, Sound, Touch
 from dacs.scenario.play import play
 from dacs.scenario.reactions import VISIBLE, crossing
-from dacs.scenario.result import Result
 from dacs.scenario.scenario import Avatar, Scenario, Step
 from dacs.scenario.simulation import Simulation
 from dacs.scenario.take import Take
@@ -90,7 +89,7 @@ def endurance(palm: tuple[float, float, float], effort: float) -> float:
 
     def holding(mass: float, duration: float) -> Scenario:
         load = cosim.SceneObject(cosim.Sphere(0.03), (palm[0], palm[1] + 0.03, palm[2]), mass=mass)
-        plan = {"hold": Step(partial(cosim.Hold, "left", palm, "up")), "take": Step(_Take)}
+        plan = {"hold": Step(partial(cosim.Hold, "left", palm, "up")), "take": Step(_TakeLoad)}
         return _scenario([], duration, 20, {"load": load}, plan)
 
     masses = (10.0, 11.0)
@@ -101,12 +100,12 @@ def endurance(palm: tuple[float, float, float], effort: float) -> float:
 
 def stepping_impulse() -> float:
     """Return the least push in the back, for 150 ms, that makes a foot leave the floor [N s]."""
-    return 0.15 * _least(lambda force: _foot_off(force) < np.inf, 50.0, 600.0)
+    return BRIEF * _least(lambda force: _foot_off(force) < np.inf, 50.0, 600.0)
 
 
 def foot_off() -> float:
     """Return the time to that, for a push a fifth stronger than the least [ms]."""
-    return _foot_off(1.2 * stepping_impulse() / 0.15)
+    return _foot_off(1.2 * stepping_impulse() / BRIEF)
 
 
 def postural_latency() -> float:
@@ -122,7 +121,7 @@ def sidestep() -> float:
     return 100 * float(np.abs([take.departure(f"{s}_foot")[:, 0] for s in SIDES]).max())
 
 
-class _Take(cosim.MMU):
+class _TakeLoad(cosim.MMU):
     def do_step(self, state: cosim.State) -> cosim.Result:
         return cosim.Result(manipulations=[cosim.Attach("load", "left_wrist")], done=True)
 
@@ -147,8 +146,7 @@ def _scenario(
 
 
 def _take(stimuli: Sequence[Touch], duration: float, rate: float = 100, **more: Any) -> Take:
-    result: Result = play(_scenario(stimuli, duration, rate, **more))
-    return result.takes["a"]
+    return play(_scenario(stimuli, duration, rate, **more)).takes["a"]
 
 
 def _resting() -> dict[str, Step]:
@@ -184,6 +182,7 @@ def _onset(take: Take, site: str) -> float:
 
 
 def _firing(take: Take, muscle: str) -> float:
+    """Return the time from the stimulus until a muscle is first active [ms]."""
     return float(1000 * (np.argmax(take.activations[muscle] > 0) / take.rate - START))
 
 
@@ -195,10 +194,11 @@ def _startles(bangs: Sequence[Sound], *more: Touch) -> Floats:
 
 def _foot_off(force: float) -> float:
     take = _take([Hit("chest", force, start=START, origin="back")], 1.5)
-    return min(_onset(take, f"{side}_foot") for side in ("left", "right"))
+    return min(_onset(take, f"{side}_foot") for side in SIDES)
 
 
 def _least(holds: Callable[[float], bool], low: float, high: float) -> float:
+    """Return about the least value for which something holds, by bisection."""
     for _ in range(8):
         low, high = (low, middle) if holds(middle := (low + high) / 2) else (middle, high)
     return high

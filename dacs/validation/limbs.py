@@ -12,35 +12,38 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.ik.layout import PARTS
 from cosim.scene.keep_out import FLESH
-from dacs.validation.reel import Reel
+from dacs.validation.lineup import Lineup
 
 COLLISION = FLESH + 0.005
 """A limb collides when it is deeper than this in the trunk's capsules [m]."""
 _ENDS = [f"{side}_{parts[2]}" for parts in PARTS.values() for side in SIDES]
 
 
-def reach(reel: Reel, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
+def reach(lineup: Lineup, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
     """Return, by key, each clip's figures for every frame, for our IK and for plain FABRIK."""
     ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.KeepOut(ends=False))
     found = defaultdict(list)
-    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(reel.rig),))):
-        plan = [Instruction("ends", _Ends(reel))]
-        for row, made in enumerate(reel.play(plan, solvers)):
-            for key, values in _compare(reel.rig[row], made, reel.frames(row)).items():
+    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(lineup.rig),))):
+        plan = [Instruction("ends", _Ends(lineup))]
+        for row, made in enumerate(lineup.play(plan, solvers)):
+            for key, values in _compare(lineup.rig[row], made, lineup.frames(row)).items():
                 found[f"{name}_{key}"].append(values)
-    rows = range(len(reel.rig))
-    found["clip_collisions_percent"] = [_collisions(reel.rig[k], reel.frames(k)) for k in rows]
+    rows = range(len(lineup.rig))
+    found["clip_collisions_percent"] = [_collisions(lineup.rig[k], lineup.frames(k)) for k in rows]
     return found
 
 
 class _Ends(MMU):
     """Plays all but the limbs, which stay as in the last frame, and constrains their ends."""
 
-    def __init__(self, reel: Reel) -> None:
-        self._reel, self._limbs = reel, sorted({j for js in _groups(reel.rig).values() for j in js})
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup, self._limbs = (
+            lineup,
+            sorted({j for js in _groups(lineup.rig).values() for j in js}),
+        )
 
     def do_step(self, state: State) -> Result:
-        rig, pose = state.rig, self._reel.at(state.rows, state.frame)
+        rig, pose = state.rig, self._lineup.at(state.rows, state.frame)
         world, constraints = rig.to_world(pose), []
         for role in _ENDS:
             place = Constraint(role, np.zeros(3)).measure(rig, pose, world)

@@ -15,7 +15,7 @@ from cosim.errors import InputError, RunError
 from cosim.formats.library import find_clips, read_clips, subject_of
 from cosim.gait.features import PREVIEW
 from cosim.gait.model import GaitModel, shipped_model
-from cosim.gait.state import RATE as STATES
+from cosim.gait.state import RATE as STATE_RATE
 from cosim.gait.urging import LINGERING
 from cosim.ik.grounding import soles
 from cosim.mmus.steered import Steered
@@ -79,8 +79,8 @@ def run_course(
         rig, rate=RATE, instructions=[cosim.Instruction("go", mmu)], pose=start
     ) as own:
         for _ in course:
-            for event in (event for event in own.step() if event.type == "error"):
-                raise RunError(f"the network failed: {event.details['message']}")
+            if errors := [event for event in own.step() if event.type == "error"]:
+                raise RunError(f"the network failed: {errors[0].details['message']}")
             frames.append(own.pose.data[0])
     return cosim.Pose(np.array(frames)), mmu.urged
 
@@ -152,12 +152,14 @@ def validate_locomotion(
 def _captured(
     folder: str | Path, model: GaitModel, progress: Callable[[int, int], None]
 ) -> tuple[list[Skate], int, bool]:
+    """Return the clips' skating, how many people that is of, and whether the model never saw them."""
     paths, found = find_clips(folder), dict[str, list[Skate]]()
     for done, character in enumerate(read_clips(paths), start=1):
         motion = at_rate(character.clip(), RATE)
         for first, states in stretches(character):
             frames = slice(
-                round(first * RATE / STATES), round((first + len(states) - 1) * RATE / STATES)
+                round(first * RATE / STATE_RATE),
+                round((first + len(states) - 1) * RATE / STATE_RATE),
             )
             found.setdefault(subject_of(character), []).append(
                 skate_of(character.rig, motion[frames])
@@ -184,6 +186,7 @@ def _speeds(places: Floats) -> Floats:
 
 
 def _driven(path: Floats, speed: float) -> Floats:
+    """Return (F, 2) places along a path, from rest up to a speed [m/s] and to rest again."""
     along = np.append(0.0, np.cumsum(np.hypot(*np.diff(path, axis=0).T)))
     end = 0.5 + along[-1] / speed
     speeds = np.interp(

@@ -11,7 +11,7 @@ import cosim
 from cosim import MMU, Constraint, Context, Instruction, Result, State
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
-from dacs.validation.reel import Reel
+from dacs.validation.lineup import Lineup
 
 SHORTEST, LONGEST = 0.5, 5.0
 """The length of a piece [s]."""
@@ -20,17 +20,17 @@ WINDOWS = (0.5, 1.0, 1.5)
 _ARMS = ("left_arm", "right_arm")
 
 
-def orchestrate(reel: Reel, random: np.random.Generator) -> dict[str, Floats]:
+def orchestrate(lineup: Lineup, random: np.random.Generator) -> dict[str, Floats]:
     """Return each frame's mean error [deg] for "temporal", "hierarchical" and "linear_<time>"."""
-    cuts = [cut(length, reel.fps, random) for length in reel.lengths]
-    whole, upper, lower = (cosim.mask(reel.rig, p) for p in ("body", "upper_body", "lower_body"))
-    left, right = (cosim.mask(reel.rig, arm) for arm in _ARMS)
+    cuts = [cut(length, lineup.fps, random) for length in lineup.lengths]
+    whole, upper, lower = (cosim.mask(lineup.rig, p) for p in ("body", "upper_body", "lower_body"))
+    left, right = (cosim.mask(lineup.rig, arm) for arm in _ARMS)
     # Each layer overwrites more than it knows, with an idle pose, as in the paper.
     layers = [(whole, lower), (upper, upper - left - right), (left, left), (right, right)]
-    plans = {"temporal": _plan(reel, cuts, [(whole, whole)], 0.0)}
-    plans["hierarchical"] = _plan(reel, cuts, layers, 0.0)
-    plans |= {f"linear_{time}": _plan(reel, cuts, [(whole, whole)], time) for time in WINDOWS}
-    return {key: _errors(reel, reel.play(plan)) for key, plan in plans.items()}
+    plans = {"temporal": _plan(lineup, cuts, [(whole, whole)], 0.0)}
+    plans["hierarchical"] = _plan(lineup, cuts, layers, 0.0)
+    plans |= {f"linear_{time}": _plan(lineup, cuts, [(whole, whole)], time) for time in WINDOWS}
+    return {key: _errors(lineup, lineup.play(plan)) for key, plan in plans.items()}
 
 
 def cut(length: int, fps: float, random: np.random.Generator) -> list[int]:
@@ -47,9 +47,9 @@ class _Piece(MMU):
     """Plays a stretch of each row's clip by the co-simulator's clock."""
 
     def __init__(
-        self, reel: Reel, spans: Ints, masks: tuple[Floats, Floats], window: float
+        self, lineup: Lineup, spans: Ints, masks: tuple[Floats, Floats], window: float
     ) -> None:
-        self._reel, self._spans, self._window = reel, spans, window
+        self._lineup, self._spans, self._window = lineup, spans, window
         self._writes, self._knows = masks
 
     def initialize(self, context: Context) -> None:
@@ -57,7 +57,7 @@ class _Piece(MMU):
         self._end, self._blends = context.rig.stance.copy(), np.zeros(len(context.rig))
 
     def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
-        first = self._reel.at(np.arange(len(self._spans)), self._spans[:, 0])
+        first = self._lineup.at(np.arange(len(self._spans)), self._spans[:, 0])
         return cosim.posture(self.context.rig, first)
 
     def assign_instruction(self, state: State) -> None:
@@ -69,7 +69,7 @@ class _Piece(MMU):
     def do_step(self, state: State) -> Result:
         rows, (first, last) = state.rows, self._spans[state.rows].T
         frames = first + np.rint(state.elapsed / state.dt).astype(np.int64)
-        pose = self._reel.at(rows, frames)
+        pose = self._lineup.at(rows, frames)
         if self._window:
             window = np.minimum(self._window / state.dt, last - first)
             share = np.maximum(1 - (last - frames) / window, 0.0) * self._blends[rows]
@@ -81,7 +81,7 @@ class _Piece(MMU):
 
 
 def _plan(
-    reel: Reel, cuts: list[list[int]], layers: Sequence[tuple[Floats, Floats]], window: float
+    lineup: Lineup, cuts: list[list[int]], layers: Sequence[tuple[Floats, Floats]], window: float
 ) -> list[Instruction]:
     plan = []
     for k in range(max(map(len, cuts)) - 1):
@@ -90,15 +90,15 @@ def _plan(
         spans[rows] = [cuts[row][k : k + 2] for row in rows]
         for layer, masks in enumerate(layers):
             start = f"piece{k - 1}-{layer}:end" if k else 0.0
-            piece = _Piece(reel, spans, masks, window)
+            piece = _Piece(lineup, spans, masks, window)
             plan.append(
                 Instruction(f"piece{k}-{layer}", piece, priority=layer, start=start, rows=rows)
             )
     return plan
 
 
-def _errors(reel: Reel, made: list[cosim.Pose]) -> Floats:
+def _errors(lineup: Lineup, made: list[cosim.Pose]) -> Floats:
     angles = [
-        rot.angle_between(own.rotations, reel.frames(k).rotations) for k, own in enumerate(made)
+        rot.angle_between(own.rotations, lineup.frames(k).rotations) for k, own in enumerate(made)
     ]
     return np.asarray(np.degrees(np.concatenate(angles)).mean(axis=1))

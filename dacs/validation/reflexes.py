@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from dacs.runtime.stimuli import Heat, Hit
 from dacs.validation import experiments as run
@@ -36,19 +37,28 @@ class Row:
         return self.low <= self.measured <= self.high
 
 
-def _burn(
-    material: str, temperature: float
-) -> tuple[str, Callable[[], float], float, float, str, str]:
+class _Figure(NamedTuple):
+    """A Row before it is measured."""
+
+    name: str
+    measure: Callable[[], float]
+    low: float
+    high: float
+    source: str
+    kind: str
+
+
+def _burn(material: str, temperature: float) -> _Figure:
     source = "ISO 13732-1's 10 s threshold, not checked against the standard; its next columns"
     name = f"burn time, {material} at {temperature:g} °C [s]"
-    return name, partial(run.burn_time, material, temperature), 4, 60, source, PREDICTED
+    return _Figure(name, partial(run.burn_time, material, temperature), 4, 60, source, PREDICTED)
 
 
 _DELAY = "plus 50 ms from EMG to force (Cavanagh and Komi, 1979)"
 _ORDER = "PMC9619152: neck, arm and thigh in order, all within 20 to 150 ms"
 _ENDURANCE = "PMC2891087's power law, ± 2 × 29%; the fatigue rates were fitted to it by its authors"
-_FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
-    (
+_FIGURES = [
+    _Figure(
         "arm withdrawal onset [ms]",
         partial(run.withdrawal_onset, Heat("left_hand", 100, start=run.START)),
         98,
@@ -56,7 +66,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         f"PMID 18063387: biceps EMG 74 ± 13 ms, {_DELAY}",
         PREDICTED,
     ),
-    (
+    _Figure(
         "arm withdrawal peak speed [m/s]",
         run.withdrawal_speed,
         1.5,
@@ -64,7 +74,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "etd.auburn.edu/handle/10415/6025: fast reaches, as a proxy",
         FITTED,
     ),
-    (
+    _Figure(
         "leg withdrawal onset [ms]",
         partial(run.withdrawal_onset, Hit("left_foot", 300, start=run.START, origin="below")),
         120,
@@ -72,7 +82,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         f"a shock to the sole while standing: flexor EMG 70 to 85 ms, {_DELAY}",
         FITTED,
     ),
-    (
+    _Figure(
         "crossed response after the flexors [ms]",
         run.crossed_lag,
         5,
@@ -80,7 +90,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "the same study: the other soleus at 85 ms, hamstring and tibialis at 70 and 80",
         FITTED,
     ),
-    (
+    _Figure(
         "startle onset, head [ms]",
         partial(run.startle_onset, "head"),
         90,
@@ -88,7 +98,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         f"PMC2277050: neck EMG 62 ± 11 ms, {_DELAY}",
         FITTED,
     ),
-    (
+    _Figure(
         "startle order, arms after neck [ms]",
         partial(run.startle_lag, "effector", "effector2"),
         1,
@@ -96,7 +106,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         _ORDER,
         PREDICTED,
     ),
-    (
+    _Figure(
         "startle order, legs after arms [ms]",
         partial(run.startle_lag, "effector2", "effector3"),
         1,
@@ -104,7 +114,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         _ORDER,
         PREDICTED,
     ),
-    (
+    _Figure(
         "habituation, first bang under half [count]",
         run.habituation,
         2,
@@ -112,7 +122,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "Brown et al., 1991, not checked at the source",
         FITTED,
     ),
-    (
+    _Figure(
         "startle after a burn [times as large]",
         run.potentiation,
         1.5,
@@ -120,7 +130,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "typical of threat studies, not checked at a source",
         FITTED,
     ),
-    (
+    _Figure(
         "looming onset [ms]",
         run.looming_onset,
         150,
@@ -128,7 +138,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "an estimate; no measurement was found",
         FITTED,
     ),
-    (
+    _Figure(
         "heat pain threshold at 0.5 °C/s [°C]",
         partial(run.pain_threshold, 0.5),
         42,
@@ -136,7 +146,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "sensory testing norms, not checked at a source",
         FITTED,
     ),
-    (
+    _Figure(
         "cold pain threshold at -0.5 °C/s [°C]",
         partial(run.pain_threshold, -0.5),
         10,
@@ -148,7 +158,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
     _burn("glass", 66),
     _burn("plastic", 70),
     _burn("wood", 89),
-    (
+    _Figure(
         "endurance, elbow at 50% [s]",
         partial(run.endurance, (0.21, 1.1, 0.3), 0.5),
         35,
@@ -156,7 +166,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         _ENDURANCE,
         FITTED,
     ),
-    (
+    _Figure(
         "endurance, shoulder at 50% [s]",
         partial(run.endurance, (0.2, 1.35, 0.58), 0.5),
         22,
@@ -164,7 +174,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         _ENDURANCE,
         FITTED,
     ),
-    (
+    _Figure(
         "postural response, calf EMG [ms]",
         run.postural_latency,
         60,
@@ -172,7 +182,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "PMC5338618 and PMC4059204: from 60 ms, and about 100",
         FITTED,
     ),
-    (
+    _Figure(
         "push in the back that forces a step [N s]",
         run.stepping_impulse,
         18,
@@ -180,7 +190,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "PMID 15519333's rule for 70 kg, with the ball or the tip of the foot 8 or 16 cm ahead",
         PREDICTED,
     ),
-    (
+    _Figure(
         "foot off the floor after that push [ms]",
         run.foot_off,
         250,
@@ -188,7 +198,7 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
         "Horak; Maki; not checked at a source",
         PREDICTED,
     ),
-    (
+    _Figure(
         "side step after a push in a walk [cm]",
         run.sidestep,
         2,
@@ -202,8 +212,8 @@ _FIGURES: list[tuple[str, Callable[[], float], float, float, str, str]] = [
 def validate_reflexes(progress: Callable[[int, int], None] | None = None) -> list[Row]:
     """Run every experiment. `progress` is told how many are done, and of how many."""
     rows = []
-    for name, measure, *stated in _FIGURES:
-        rows.append(Row(name, round(float(measure()), 3), *stated))  # type: ignore[arg-type]
+    for name, measure, low, high, source, kind in _FIGURES:
+        rows.append(Row(name, round(float(measure()), 3), low, high, source, kind))
         if progress:
             progress(len(rows), len(_FIGURES))
     return rows

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dacs.cli import hints, lab, studies, tools
+from dacs.cli import hints, lab, studies, tools, train, validate
 
 app = typer.Typer(
     help="Reflexes for virtual humans.",
@@ -239,8 +239,8 @@ app.command()(studies.sweep)
 app.command()(tools.serve)
 app.command()(tools.keys)
 app.command()(tools.schema)
-app.add_typer(tools.validate, name="validate")
-app.add_typer(tools.train, name="train")
+app.add_typer(validate.app, name="validate")
+app.add_typer(train.app, name="train")
 
 
 def main() -> None:

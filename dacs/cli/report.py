@@ -98,13 +98,18 @@ def print_inspection(found: Mapping[str, Any]) -> None:
     print(f"Animations: {', '.join(found['animations']) or 'none'}")
 
 
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(first, box=None, pad_edge=False)
+    for heading in numbers:
+        table.add_column(heading, justify="right")
+    return table
+
+
 def print_validation(found: "Validation") -> None:
     """Show the figures beside the paper's."""
     from dacs.validation.cosimulation import PAPER
 
-    table = Table("Key", box=None, pad_edge=False)
-    for heading in ("Mean", "Median", "SD", "Paper: mean", "median", "SD"):
-        table.add_column(heading, justify="right")
+    table = _table("Key", "Mean", "Median", "SD", "Paper: mean", "median", "SD")
     for key, figure in found.figures.items():
         table.add_row(key, *(f"{value:.2f}" for value in (*figure, *PAPER.get(key, ()))))
     Console(highlight=False, width=100).print(table)
@@ -124,9 +129,7 @@ def print_validation(found: "Validation") -> None:
 
 def print_rows(rows: Sequence["Row"]) -> None:
     """Show each human figure beside the model's."""
-    table = Table("Figure", box=None, pad_edge=False)
-    for heading in ("Measured", "People", "Kind", ""):
-        table.add_column(heading, justify="right")
+    table = _table("Figure", "Measured", "People", "Kind", "")
     for row in rows:
         values = (f"{row.measured:.3g}", f"{row.low:g} to {row.high:g}", row.kind)
         table.add_row(Text(row.name), *values, "" if row.inside else "MISS")
@@ -136,16 +139,14 @@ def print_rows(rows: Sequence["Row"]) -> None:
 
 def print_locomotion(found: Mapping[str, Any]) -> None:
     """Show how the network kept to its courses, and how its feet slid."""
-    table = Table("Course", box=None, pad_edge=False)
-    for heading in ("Off the path, cm", "Speed error, %", "Behind or off, cm", "Urged steps"):
-        table.add_column(heading, justify="right")
+    table = _table(
+        "Course", "Off the path, cm", "Speed error, %", "Behind or off, cm", "Urged steps"
+    )
     for name, own in (*found["courses"].items(), ("mean", found)):
         table.add_row(name, *(f"{own[key]:.1f}" for key in found["courses"]["ramp"]))
     Console(highlight=False, width=100).print(table)
-    speeds, whose = (
-        found["speeds_compared_m_s"],
-        "left out of" if found["left_out_of_training"] else "used in",
-    )
+    speeds = found["speeds_compared_m_s"]
+    whose = "left out of" if found["left_out_of_training"] else "used in"
     print(
         f"\nFoot skate from {speeds[0][0]:g} to {speeds[-1][1]:g} m/s: "
         f"{found['foot_skate_cm_s']:.1f} cm/s, "

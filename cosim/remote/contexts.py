@@ -27,6 +27,7 @@ def write_context(context: Context) -> dict[str, Any]:
         "rate": context.rate,
         "names": list(context.names),
         "worlds": context.worlds,
+        "seeds": list(context.seeds) or None,
         "scene": {"objects": list(scene.objects), "solids": scene_changes(scene.solids)},
         "solvers": [_write_solver(solver) for solver in context.solvers],
     }
@@ -44,7 +45,8 @@ def read_context(fields: Fields) -> Context:
     if "worlds" in fields:
         worlds = fields.indices("worlds", len(scene.solids), len(rig))
     solvers = tuple(map(_read_solver, fields.maps("solvers"))) if "solvers" in fields else SOLVERS
-    return Context(rig, scene, rate, tuple(names), worlds, solvers)
+    seeds = fields.array("seeds", int, len(scene.solids)).tolist() if "seeds" in fields else ()
+    return Context(rig, scene, rate, tuple(names), worlds, solvers, tuple(seeds))
 
 
 def scene_changes(solids: Records, known: Records | None = None) -> dict[str, Any]:

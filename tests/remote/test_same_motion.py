@@ -61,6 +61,16 @@ def test_stock_mmus_join_and_blend_as_they_do_locally(server, local, clip):
     assert_same(run(plan(local), 120), run(plan(served(server)), 120))
 
 
+def test_a_served_mmu_draws_with_the_seed_of_the_run(server, local):
+    def reach(make, seed):
+        mmu = make("reach", target=[-0.2, 1.2, 0.4], model="statistical")
+        return run([Instruction("reach", mmu)], seeds=[seed])
+
+    here = reach(local, 7)
+    assert here[0].tobytes() != reach(local, 0)[0].tobytes()
+    assert_same(here, reach(served(server), 7))
+
+
 @pytest.mark.parametrize("solvers", [cosim.SOLVERS, [cosim.InverseKinematics(clavicles=False)]])
 def test_a_served_co_simulator_takes_instructions_and_aborts_as_a_nested_one(
     server, local, solvers

@@ -163,7 +163,7 @@ def _give_way(kick: Floats, push: Vec, below: int, outward: float) -> None:
 def _aim(
     motion: Record, leg: float, outward: float, borne: float, ankle: Vec, at_foot: bool
 ) -> None:
-    """Set the goals: the foot outward, up and forward, its toes up, the hips outward and forward."""
+    """Set the goals: the foot out, up and forward, its toes up, and the hips out and forward."""
     goal = motion["goal"]
     strength = strength_of(motion["intensity"])
     x, y, z = vec(motion["away"])

@@ -144,7 +144,7 @@ def _answer(
 
 @helper
 def _activate(sway: Record, motor: Record, turn: Quat, pressure: Vec, hips: float) -> None:
-    """Report the muscles' work for a centre of pressure, and for a share of what the hips can do."""
+    """Report the muscles' work for a centre of pressure, and a share of what the hips can do."""
     x, _, z = rotate(inverse(turn), scale(sub(pressure, vec(sway["feet"][sway["lead"]])), 6.0))
     effort = (max(z, 0.0), max(-z, 0.0), max(x, 0.0), max(-x, 0.0), hips, 1.0 * (sway["swing"] > 0))
     for k in range(len(effort)):

@@ -128,7 +128,7 @@ def _give_way(
 
 @helper
 def _entry_of(site: int) -> int:
-    """Return where a blow reaches the trunk: an arm's at its shoulder, and a leg's at the pelvis."""
+    """Return where a blow reaches the trunk: an arm's at its shoulder, a leg's at the pelvis."""
     if site < FIRST_LEG:
         return FIRST_SHOULDER + (site > LEFT_HAND)
     return PELVIS if site < FIRST_SHOULDER else site
@@ -136,7 +136,7 @@ def _entry_of(site: int) -> int:
 
 @helper
 def _aim(motion: Record, motor: Record, lever: Vec) -> None:
-    """Set the goals: the lean to the left and forward, the twist, and the hips' shift in X and Z."""
+    """Set the goals: the lean to the left and forward, the twist, and the hips' two shifts."""
     strength, goal, site = strength_of(motion["intensity"]), motion["goal"], motion["site"]
     way, own = level(vec(motion["away"])), FIRST_SHOULDER <= site < HEAD
     if not own:

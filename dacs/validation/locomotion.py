@@ -152,7 +152,7 @@ def validate_locomotion(
 def _captured(
     folder: str | Path, model: GaitModel, progress: Callable[[int, int], None]
 ) -> tuple[list[Skate], int, bool]:
-    """Return the clips' skating, how many people that is of, and whether the model never saw them."""
+    """Return the clips' skating, of how many people, and whether the model never saw them."""
     paths, found = find_clips(folder), dict[str, list[Skate]]()
     for done, character in enumerate(read_clips(paths), start=1):
         motion = at_rate(character.clip(), RATE)

@@ -36,7 +36,7 @@ def validate_cosim(
 
 @app.command("reflexes")
 def validate_reflexes(
-    # A folder is taken and ignored, so that all three commands can be called alike.
+    # The other two commands need a folder. This one takes one too, and ignores it.
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="Not needed.", hidden=True)
     ] = None,

@@ -56,10 +56,8 @@ def _step(
             motion["released"] = min(motion["released"], now)
         site, goal = motion["site"], motion["goal"]
         busy = brain["gains"][LEFT_BUSY] + brain["gains"][RIGHT_BUSY]
-        free, is_leg = (
-            now > motion["began"] + _WAIT and not busy,
-            FIRST_LEG <= site < FIRST_SHOULDER,
-        )
+        free = now > motion["began"] + _WAIT and not busy
+        is_leg = FIRST_LEG <= site < FIRST_SHOULDER
         below_knee = is_leg and site % 3 != 0
         goal[_RUBBING] = 1.0 * (free and not below_knee)
         goal[_CRADLING] = 1.0 * (free and _is_cradled(site))

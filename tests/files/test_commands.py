@@ -10,7 +10,7 @@ import cosim
 import dacs
 
 QUICK = ("run", "stove", "--placement", "inline", "--set", "duration=1")
-FILES = ["events.jsonl", "index.html", "summary.json", "trace.npz", "worker.bvh"]
+FILES = ["events.jsonl", "index.html", "summary.json", "trace.npz", "view.npz", "worker.bvh"]
 
 
 def contents(folder):

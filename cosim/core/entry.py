@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import UNCHECKED, Constraint, drawn_in
+from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint, drawn_in
 from cosim.jit import kernel
 
 FADE = 0.5
@@ -20,6 +20,7 @@ MISS, MISS_ANGLE = 0.01, math.radians(10)
 _DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
 
 Rank = tuple[float, int]
+"""An instruction's priority, and then its place in the plan. Higher ones prevail."""
 _GOAL = record(
     weight=float,
     position=3,
@@ -188,7 +189,7 @@ class Entry:
             local=key.local,
             leaning=key.leaning,
             lasting=key.lasting and not fading,
-            name=f"{key.name}~" if key.ended else key.name,
+            name=key.name + LEFT_OVER if key.ended else key.name,
             source=f"{key.owner}.{key.inner}" if key.inner else key.owner,
         )
         if time >= self.steady_from:

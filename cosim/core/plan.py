@@ -50,7 +50,10 @@ class Plan:
         self.schedule.add(task)
 
     def abort(self, task: Task, rows: Ints, type: str = "abort") -> None:
-        """End an instruction early for those of the rows that still have it."""
+        """End an instruction early for those of the rows that still have it.
+
+        Running rows send the event `type`, "abort" or "end". With "retry" they wait again instead.
+        """
         if (running := rows[task.phase[rows] == RUNNING]).size:
             with self._guard(task, running):
                 for event in task.mmu.abort(task.instruction, running) or ():
@@ -253,8 +256,9 @@ class Plan:
             rows = rows[~broken]
         if result.complete:
             self.register.set_all(task.id, task.rank, rows, result.constraints, self.time)
-        for constraint in () if result.complete else result.constraints:
-            self.register.set(task.id, task.rank, rows, constraint, self.time)
+        else:
+            for constraint in result.constraints:
+                self.register.set(task.id, task.rank, rows, constraint, self.time)
         for role, chosen in result.releases(len(rows)).items() if result.release else ():
             self.register.release(role, rows[chosen], self.time)
         for event in result.events:

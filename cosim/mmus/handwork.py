@@ -7,13 +7,12 @@ from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.pose import WorldPose
-from cosim.body.rig import SIDES, Rig
-from cosim.core.constraints import UNCHECKED, Constraint
+from cosim.body.rig import SIDES, STATURE, Rig
+from cosim.core.constraints import UNCHECKED, Constraint, is_left_over
 from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
 from cosim.core.mmu import MMU
-from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.mmus.walk import ROOM
@@ -78,7 +77,7 @@ def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
 
     An avatar on the move begins only if it comes straight at them.
     """
-    rig, size, context = state.rig, state.rig.stature / 1.75, state.moment.context
+    rig, size, context = state.rig, state.rig.stature / STATURE, state.moment.context
     (earlier, before), (heading, place) = (footing(rig, pose) for pose in state.recent)
     way, speed = (points - place) * (1, 0, 1), np.linalg.norm(place - before, axis=1) / state.dt
     distance, walking = np.linalg.norm(way, axis=1), speed > _WALKING
@@ -112,7 +111,7 @@ def palms_on(state: State, objects: Ints, within: Floats | float = TOUCH) -> Mas
 def engaged(state: State, side: str) -> Mask:
     """Return (R,) where an ended instruction, or this one, has a goal for a wrist."""
     found = np.zeros(len(state.rows), dtype=bool)
-    for own in _left_on(state, side):
+    for own in _wrist_goals(state, side):
         found |= np.asarray(own.weight) > 0
     return found
 
@@ -123,22 +122,19 @@ def departure(state: State, side: str) -> Floats:
     A goal that strains the arm bends it otherwise than the pose that it results in would.
     """
     start = frame_of(state.rig, last_world(state), f"{side}_wrist")
-    for own in _left_on(state, side):
+    for own in _wrist_goals(state, side):
         if own.position is not None and own.rotation is not None:
             whole = np.reshape(own.weight, (-1, 1)) >= UNCHECKED
             start = np.where(whole, tf.of(own.rotation, own.position), start)
     return start
 
 
-def _left_on(state: State, side: str) -> list[Constraint]:
+def _wrist_goals(state: State, side: str) -> list[Constraint]:
     id, wrist = state.instruction.id, state.rig.joint(f"{side}_wrist")
-    ours = (own for own in state.constraints if own.name.endswith("~") or own.source == id)
+    ours = (own for own in state.constraints if is_left_over(own) or own.source == id)
     return [own for own in ours if not own.local and state.rig.joint(own.role) == wrist]
 
 
-def giving_up(result: Result, state: State, where: Mask, why: str) -> Result:
-    """Have some rows abort, with a warning that says why."""
-    result.aborted = where
-    warnings = [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]
-    result.events = [*result.events, *warnings]
-    return result
+def warnings_for(state: State, where: Mask, why: str) -> list[Event]:
+    """Return a warning for those of the rows that give up, which says why."""
+    return [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]

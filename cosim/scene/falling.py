@@ -1,4 +1,4 @@
-"""Where an object that is let go comes to rest."""
+"""How an object that is let go or thrown falls, bounces and comes to rest."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from cosim.body.scalar import Y, along, dot, norm, origin, quat, scale, slerp, s
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
-GRAVITY = 9.81
+GRAVITY = 9.81  # [m/s²]
 BOUNCE = 0.45
 """The share of its speed with which a flying object comes back; an estimate."""
 # Estimates: the share that it keeps along a surface, and the speed at which it stops [m/s].
@@ -127,9 +127,9 @@ def _sweep(solids: Records, worlds: Ints, objects: Ints, points: Floats, ways: F
     for row in range(len(ways)):
         for other in range(solids.shape[1]):
             solid: Record = solids[worlds[row], other]
-            for k in range(
-                points.shape[1] if other != objects[row] and solid["holder"] == 0 else 0
-            ):
+            if other == objects[row] or solid["holder"] != 0:
+                continue
+            for k in range(points.shape[1]):
                 (x, y, z), way = vec(points[row, k]), 0.0
                 # No step is longer than the distance, so none passes through the surface.
                 while way < ways[row]:

@@ -173,6 +173,7 @@ class Scheduler:
     def _phases(self, id: str) -> list[Phase]:
         behaviour, mmu = self._behaviours[id], self._natural[id]
         if not isinstance(mmu, Timed):
+            # A walk is ready at once, and its unknown end gets an anchor of its own.
             lengths = (0.0, _FAR * len(self._anchors), 0.0)
             return [Phase(p, t, 0.0, 1e4) for p, t in zip(behaviour.points, lengths, strict=True)]
         phases, before = [], 0.0
@@ -188,20 +189,20 @@ class Scheduler:
 
     def _share_out(self, times: dict[Key, float]) -> dict[str, str] | None:
         """Return each behaviour's hand, or drop one that needs what another has at that time."""
-        all, written = self._behaviours, self._block.behaviours
-        hands = {id: behaviour.hand for id, behaviour in all.items()}
-        for a, b in combinations(sorted(all, key=lambda id: not written[id].required), 2):
+        found, written = self._behaviours, self._block.behaviours
+        hands = {id: behaviour.hand for id, behaviour in found.items()}
+        for a, b in combinations(sorted(found, key=lambda id: not written[id].required), 2):
             first = max(times[a, "start"], times[b, "start"])
-            if not all[a].uses or all[a].uses != all[b].uses:
+            if not found[a].uses or found[a].uses != found[b].uses:
                 continue
             if first >= min(times[a, "end"], times[b, "end"]) - 1e-6:
                 continue
-            if all[a].uses == "hand":
+            if found[a].uses == "hand":
                 hands[a] = hands[a] or ("left" if hands[b] == "right" else "right")
                 hands[b] = hands[b] or ("left" if hands[a] == "right" else "right")
                 if {hands[a], hands[b]} == {"left", "right"}:
                     continue
-            self._impossible(b, f"it needs the {all[a].uses} while {a} has it")
+            self._impossible(b, f"it needs the {found[a].uses} while {a} has it")
             return None
         return hands
 
@@ -233,9 +234,9 @@ class Scheduler:
                 return None
             if isinstance(mmu, Timed):
                 own |= {name: start + mmu.times[behaviour.points[name]] for name in near}
-            cues[id] = Cue(
-                behaviour, mmu, {n: when(t) for n, t in own.items()}, far == isinstance(mmu, Timed)
-            )
+            # A timed MMU cannot foresee a far end, and a walk does not know of a near one.
+            cut = far if isinstance(mmu, Timed) else not far
+            cues[id] = Cue(behaviour, mmu, {n: when(t) for n, t in own.items()}, cut)
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:
                 if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in tied:
                     # It can hold for as long as it takes, so it starts with the block.

@@ -53,6 +53,12 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError("this is not UTF-8 text; save it as UTF-8", path, line) from error
 
 
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file whole or not at all."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+
+
 def _key(path: Path) -> str:
     # It must be the same on a host that lacks the file, so links are not followed.
     return os.path.abspath(path)  # noqa: PTH100

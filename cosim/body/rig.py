@@ -168,6 +168,11 @@ _CARRIES = {
 _PER_ROW = ("stature", "tips", "arms", "segments", "sites")
 
 
+def part_of(name: str) -> str:
+    """Return the name of a site or a segment without its side."""
+    return name.removeprefix("left_").removeprefix("right_")
+
+
 def site_index(name: str) -> int:
     """Return a site's place in SITES."""
     if name not in SITES:

@@ -8,7 +8,7 @@ from cosim.arrays import Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.pose import WorldPose
-from cosim.body.rig import SEGMENT, SIDES, SITE, SITES
+from cosim.body.rig import SEGMENT, SIDES, SITE, SITES, part_of
 from cosim.body.skeleton import Skeleton
 
 _SHOULDER = 0.034  # its radius, as a share of stature
@@ -40,7 +40,7 @@ def sites_of(
 
 def _site(name: str, segment: Records) -> Records:
     """The palm, the sole, the outside of an arm or the front of the rest, with the skin around."""
-    site, part = np.zeros((), SITE), name.removeprefix("left_").removeprefix("right_")
+    site, part = np.zeros((), SITE), part_of(name)
     outward = (1.0 if name.startswith("left") else -1.0) * rot.LEFT
     faces = dict.fromkeys(("upper_arm", "forearm", "shoulder"), outward)
     faces |= {"hand": -outward, "foot": -rot.UP}

@@ -7,6 +7,7 @@ import numpy as np
 
 from cosim import wire
 from cosim.arrays import Ints, Mask
+from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
@@ -54,11 +55,14 @@ class PerAvatar(MMU):
         """Step each instance and join the results."""
         results = [unit.do_step(one) for unit, one in self._each(state)]
         pose, claims = state.current, np.zeros(state.current.data.shape[:2])
+        planned = Pose(pose.data.copy())
         constraints, manipulations, release = [], [], dict[str, Mask]()
         for index, result in enumerate(results):
             where = np.arange(len(results)) == index
             if result.pose is not None:
                 pose.data[[index]] = result.pose.data
+            if result.planned is not None:
+                planned.data[[index]] = result.planned.data
             if result.claims is not None:
                 claims[[index]] = result.claims
             constraints += [replace(own, where=where & own.where) for own in result.constraints]
@@ -68,8 +72,10 @@ class PerAvatar(MMU):
         return Result(
             pose if any(result.pose is not None for result in results) else None,
             constraints=constraints,
+            complete=all(result.complete for result in results),
             release=release,
             claims=claims if claims.any() else None,
+            planned=planned if any(result.planned is not None for result in results) else None,
             manipulations=manipulations,
             events=[event for result in results for event in result.events],
             done=np.array([np.all(result.done) for result in results]),

@@ -227,7 +227,7 @@ def _lean(
     wrists.add_all(_routes(tuple(roles))[0], table)
     leaning = wrists.data[:, :, PLACED].any(axis=1)
     if (rows := leaning & goals.data[:, :HEAD, PLACED:].any(axis=(1, 2))).any():
-        trunk, below = Goals(len(rig)), np.ix_(rows, _BELOW_THE_ARMS)
+        trunk, below = Goals(len(rig)), np.ix_(np.flatnonzero(rows), _BELOW_THE_ARMS)
         trunk.data[below] = goals.data[below]
         solve_body(rig, pose, trunk, prior=ik.prior)
         goals.data[rows, :HEAD] = 0.0

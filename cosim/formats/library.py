@@ -35,6 +35,13 @@ def read_clips(paths: Iterable[Path], shortest: float = 0.0) -> Iterator[Charact
             yield character
 
 
+def check_hold_out(paths: Sequence[Path], patterns: Sequence[str]) -> None:
+    """Refuse a pattern that would hold out none of some clips."""
+    for pattern in patterns:
+        if not pattern or not any(path.match(pattern) for path in paths):
+            raise InputError(f"no clip matches {pattern!r}, which was to be held out")
+
+
 def subject_of(character: Character) -> str:
     """Return a fingerprint of the limbs' bones, which all clips of one person share."""
     rig = character.rig

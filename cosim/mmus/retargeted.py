@@ -9,6 +9,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
+from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.mmu import MMU, Instruction
@@ -45,6 +46,10 @@ class Retargeted(MMU):
         """Ask the MMU."""
         return self.mmu.check_prerequisites(self._seen(state))
 
+    def get_boundary_constraints(self, instruction: Instruction) -> Sequence[Constraint]:
+        """Ask the MMU."""
+        return self.mmu.get_boundary_constraints(instruction)
+
     def assign_instruction(self, state: State) -> None:
         """Tell the MMU."""
         self.mmu.assign_instruction(self._seen(state))
@@ -60,6 +65,14 @@ class Retargeted(MMU):
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
         """Tell the MMU."""
         return self.mmu.abort(instruction, rows)
+
+    def inner_ids(self) -> Sequence[str] | None:
+        """Ask the MMU."""
+        return self.mmu.inner_ids()
+
+    def inner_waiting(self) -> Sequence[Event]:
+        """Ask the MMU."""
+        return self.mmu.inner_waiting()
 
     def create_checkpoint(self) -> bytes:
         """Return the MMU's."""

@@ -83,7 +83,7 @@ def _read_scene(fields: Fields) -> Scene:
     solids["bound"] = 2 * columns.finite("half", worlds, len(names), 3).max(axis=2)
     change_scene(solids, columns)
     scene = Scene(dict(zip(names, map(_object, solids[0]), strict=True)), worlds)
-    scene.solids[:] = solids
+    scene.solids[:], scene.given = solids, solids["transform"].copy()
     return scene
 
 

@@ -4,8 +4,6 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from ruamel.yaml import YAML
 from cosim.errors import InputError
 from dacs.lab.journal import Journal
 from dacs.lab.setup import Setup, free_id
+from dacs.runs.destination import numbered_folder
 from dacs.runs.tables import write_csv
 
 _PATHS = ("body", "track", "mesh", "file", "weights", "head", "keys", "playerml")
@@ -24,7 +23,7 @@ def save(setup: Setup, journal: Journal, last: int, parent: Path) -> Path:
     """Write the frames up to `last` into a new folder of `parent`, and return the YAML file."""
     name, rate = setup.scenario.name, setup.scenario.rate
     try:
-        folder = _new_folder(parent, f"{name}-saved")
+        folder = numbered_folder(parent, f"{name}-saved")
         try:
             data = _rebased(setup.document.data, setup.document.path.parent, folder)
             data["duration"] = max(last / rate, setup.duration)
@@ -42,15 +41,6 @@ def save(setup: Setup, journal: Journal, last: int, parent: Path) -> Path:
     except OSError as error:
         raise InputError(f"cannot write there: {error.strerror}", parent) from error
     return folder / f"{name}.yaml"
-
-
-def _new_folder(parent: Path, stem: str) -> Path:
-    parent.mkdir(parents=True, exist_ok=True)
-    for number in count(1):
-        with suppress(FileExistsError):
-            (folder := parent / f"{stem}-{number:03}").mkdir()
-            break
-    return folder
 
 
 def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cosim.arrays import Floats, Record
-from cosim.body.rig import SITES
+from cosim.body.rig import SITES, part_of
 from cosim.body.scalar import ease
 from cosim.jit import helper
 
@@ -25,7 +25,7 @@ _PARTS = {
     "chest": (25, 40.0, 1.0),
     "head": (150, 4.4, 0.7),
 }
-_TABLE = np.array([_PARTS[site.removeprefix("left_").removeprefix("right_")] for site in SITES])
+_TABLE = np.array([_PARTS[part_of(site)] for site in SITES])
 STIFFNESS, MASS, TO_TRUNK = np.ascontiguousarray((_TABLE * (1000, 1, 1)).T)
 """By place in SITES: [N/m], [kg], and a share."""
 RESISTED = 40.0

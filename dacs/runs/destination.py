@@ -65,14 +65,20 @@ def make_folder(out: Path | None, name: str, made: list[Path]) -> Path:
     if base.exists() and not base.is_dir():
         raise InputError("this is not a folder", base)
     made += [path for path in (base, *base.parents) if not path.exists()]
-    base.mkdir(parents=True, exist_ok=True)
     if out:
+        out.mkdir(parents=True, exist_ok=True)
         return out
+    made.insert(0, numbered_folder(base, name))
+    return made[0]
+
+
+def numbered_folder(parent: Path, name: str) -> Path:
+    """Make `<name>-NNN` in a folder, with the first number that is free."""
+    parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         with suppress(FileExistsError):
-            (folder := base / f"{name}-{number:03}").mkdir()
+            (folder := parent / f"{name}-{number:03}").mkdir()
             break
-    made.insert(0, folder)
     return folder
 
 

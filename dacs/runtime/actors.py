@@ -157,8 +157,9 @@ class ActorCircuit:
         crew = self._crew
         crew.watch()
         # A node that is stepped for the first time may have to compile.
-        if waited > (crew.timeout + 1.0 if self._sent > 1 else crew.start_timeout):
+        most = crew.timeout if self._sent > 1 else crew.start_timeout
+        if waited > most + 1.0:
             awaited = crew.ask("awaited", timeout=crew.timeout)
             late = [name for name in self._names if name in waiting]
             stuck = [name for name in late if awaited[name] == DRIVER] or late[:1]
-            raise Lost(dict.fromkeys(stuck, f"made no frame in {crew.timeout:g} s"))
+            raise Lost(dict.fromkeys(stuck, f"made no frame in {most:g} s"))

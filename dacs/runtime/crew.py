@@ -140,8 +140,8 @@ class Crew:
                     self._get(name, call)
                 except Lost as lost:
                     causes |= lost.causes
-            elif now - sent > (self.timeout if name in self.actors else self.start_timeout):
-                causes[name] = f"gave no answer in {self.timeout:g} s"
+            elif now - sent > (most := self.timeout if name in self.actors else self.start_timeout):
+                causes[name] = f"gave no answer in {most:g} s"
         if causes:
             raise Lost(causes)
 

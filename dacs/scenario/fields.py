@@ -76,6 +76,12 @@ class Entry(BaseModel):
         return {} if data is None else data
 
 
+def check_version(data: Any, known: int) -> None:
+    """Refuse a file of another version, before any of its keys is blamed."""
+    if (version := data.get("version", known)) != known:
+        raise PartError("version", f"this dacs reads version {known}, not {version!r:.40}")
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     """A validator, and the same in JSON Schema.

@@ -15,7 +15,7 @@ from dacs.runtime.stimuli import BRIEF, ORIGINS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.crowd import LAYOUTS
-from dacs.scenario.fields import Entry, PartError, items, one_of
+from dacs.scenario.fields import Entry, PartError, check_version, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
 from dacs.sensors.heat import COVERS, SOURCES
@@ -244,8 +244,7 @@ class ScenarioFile(Entry):
     @model_validator(mode="before")
     @classmethod
     def _this_version(cls, data: Any) -> Any:
-        if (version := data.get("version", VERSION)) != VERSION:
-            raise PartError("version", f"this dacs reads version {VERSION}, not {version!r:.40}")
+        check_version(data, VERSION)
         return data
 
     @model_validator(mode="after")

@@ -1,6 +1,5 @@
 """Response curves: each measure against one parameter."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,15 +11,8 @@ from matplotlib.figure import Figure
 from cosim.arrays import Floats, Ints
 from dacs.studies.outcomes import Measure
 from dacs.studies.statistics import Rows, by_variant, column, estimate
+from dacs.viewer.svg import STYLE, svg_of
 
-STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "dacs",
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 _COLUMNS, _MOST_BINS, _MOST_NAMES = 3, 24, 12
 
 
@@ -35,20 +27,13 @@ def curves_svg(rows: Rows, path: str, unit: str, measures: Mapping[str, Measure]
             axes = figure.add_subplot(lines, _COLUMNS, number)
             _draw(axes, rows, key, measure.unit == "share", bins, places, bool(names))
             title = f"{measure.title}, {measure.unit}" if measure.unit else measure.title
-            axes.set_title(title, loc="left", weight="bold")
+            axes.set_title(title)
             axes.set_xlabel(f"{path}, {unit}" if unit else path)
             if names:
                 axes.set_xticks(places, names, rotation=30, ha="right")
         if len(handles := axes.get_legend_handles_labels()[0]) > 1:
-            figure.legend(handles=handles, loc="outside upper right", ncols=6, frameon=False)
+            figure.legend(handles=handles, loc="outside upper right", ncols=6)
         return svg_of(figure)
-
-
-def svg_of(figure: Figure) -> str:
-    """Return a figure as an element of a page. Call it within STYLE."""
-    metadata = dict.fromkeys(("Date", "Creator", "Type", "Format"))
-    figure.savefig(text := io.StringIO(), format="svg", metadata=metadata)
-    return "<svg" + text.getvalue().partition("<svg")[2]
 
 
 def _bins(values: list[Any], each: int) -> tuple[Ints, Floats, list[str]]:
@@ -76,6 +61,8 @@ def _draw(
         values, theirs = column(own, measure), bins[number * len(own) :][: len(own)]
         found = [estimate(values[theirs == k], is_share)[:3] for k in range(len(places))]
         mean, low, high = np.transpose(found)
+        if not (values < 0).any():
+            low = np.maximum(low, 0.0)
         if named:
             at = places + 0.5 * (number + 0.5) / len(variants) - 0.25
             axes.errorbar(at, mean, (mean - low, high - mean), fmt="o", ms=4, label=name)

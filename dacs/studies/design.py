@@ -64,8 +64,8 @@ class Design:
                 self._distributions[path], self.units[path] = _distribution(data)
         for section, paths in (("vary", file.vary), ("grid", file.grid)):
             others = [*self.variants.values(), *[file.grid] * (section == "vary")]
-            for path in (path for path in paths if any(path in own for own in others)):
-                raise document.error((section, path), "a variant or the grid sets this too")
+            if twice := [path for path in paths if any(path in own for own in others)]:
+                raise document.error((section, twice[0]), "a variant or the grid sets this too")
         self._shares = _shares(file.sampler, file.trials, len(file.vary) + 1, file.seed)
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cosim.errors import InputError
-from cosim.files import replacing
+from cosim.files import replacing, write_text
 from dacs.runs.destination import make_folder
 from dacs.scenario.result import json_text
 from dacs.studies.dataset import Dataset
@@ -56,7 +56,7 @@ class Ledger:
                 f"it holds results ({found[0].name}); give --overwrite to replace them", folder
             )
         self._parts.mkdir(exist_ok=True)
-        self.write(self._parts / "study.json", json.dumps(note))
+        write_text(self._parts / "study.json", json.dumps(note))
 
     def is_done(self, batch: int) -> bool:
         """Say whether a batch has been saved."""
@@ -78,7 +78,7 @@ class Ledger:
             arrays["negative"] = [trial.faintness is not None for trial in trials]
             with replacing(self.shard(batch)) as draft:
                 np.savez(draft, **arrays)
-        self.write(self._part(batch), json_text([[o.measures, o.error] for o in own]))
+        write_text(self._part(batch), json_text([[o.measures, o.error] for o in own]))
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a row of the table for each trial."""
@@ -103,12 +103,6 @@ class Ledger:
             shutil.rmtree(self._parts)
         for draft in self.folder.glob(".shard-?????-*.npz"):
             draft.unlink()
-
-    @staticmethod
-    def write(path: Path, text: str) -> None:
-        """Write a file whole or not at all."""
-        with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8", errors="replace")
 
     def _part(self, batch: int) -> Path:
         return self._parts / f"{batch:06}.json"

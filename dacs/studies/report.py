@@ -71,6 +71,7 @@ def _shown(value: float, unit: str = "", signed: bool = False, digits: int = 4) 
     if math.isnan(value):
         return "–"
     sign = "+" * signed * bool(value)
-    if unit == "share":
-        return f"{100 * value:{sign}.1f}%"
-    return f"{float(f'{value:.{digits}g}'):{sign}g}"
+    number = f"{float(f'{value:.{digits}g}'):{sign}g}"
+    return (f"{100 * value:{sign}.1f}%" if unit == "share" else number).replace(
+        "-", "\N{MINUS SIGN}"
+    )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from cosim.errors import InputError
-from dacs.scenario.fields import Duration, Entry, Id, PartError, one_of
+from dacs.scenario.fields import Duration, Entry, Id, check_version, one_of
 
 VERSION = 1
 MAX_TRIALS = 1_000_000
@@ -49,8 +49,7 @@ class StudyFile(Entry):
     @model_validator(mode="before")
     @classmethod
     def _this_version(cls, data: Any) -> Any:
-        if (version := data.get("version", VERSION)) != VERSION:
-            raise PartError("version", f"this dacs reads version {VERSION}, not {version!r:.40}")
+        check_version(data, VERSION)
         if "avatars" in data:
             raise InputError("this is a scenario; a study names one under 'scenario'")
         return data

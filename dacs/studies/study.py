@@ -13,6 +13,7 @@ from typing import Any
 from cosim import wire
 from cosim.errors import InputWarning
 from cosim.files import reading_from
+from cosim.scene.changes import TimedChange
 from cosim.scene.scene import AMBIENT
 from dacs.runtime import luggage
 from dacs.runtime.stimuli import Heat, Hit, Touch
@@ -132,11 +133,19 @@ def _fainter(scenario: Scenario, share: float) -> Scenario:
             touch = replace(touch, at=None)  # type: ignore[call-arg]
         return replace(touch, value=faint(touch.sense))
 
+    def mild(temperature: float) -> float:
+        return faint(Heat.sense) if temperature != AMBIENT else AMBIENT
+
+    def calmed(change: TimedChange) -> TimedChange:
+        heat = None if change.temperature is None else mild(change.temperature)
+        return replace(change, temperature=heat, velocity=None)
+
     scene = {
         id: replace(
             own,
             thrown_at=_NEVER,
-            temperature=faint(Heat.sense) if own.temperature != AMBIENT else AMBIENT,
+            temperature=mild(own.temperature),
+            changes=tuple(map(calmed, own.changes)),
         )
         for id, own in scenario.scene.items()
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cosim.errors import InputError
-from cosim.files import replacing
+from cosim.files import replacing, write_text
 from dacs.runs.tables import write_csv
 from dacs.runtime.crew import Crew
 from dacs.runtime.roster import Recovery
@@ -110,16 +110,16 @@ def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, A
     if study.workplace:
         write_workplace(study, study.workplace, ledger, rows)
     else:
-        ledger.write(folder / "report.html", report(study, rows))
+        write_text(folder / "report.html", report(study, rows))
     about = {"study": study.design.file.model_dump(mode="json"), "fingerprint": study.fingerprint}
     if ledger.dataset:
         shards = [ledger.shard(batch).name for batch in range(len(ledger.batches))]
         manifest = ledger.dataset.manifest() | {"clips": len(rows), "shards": shards}
-        ledger.write(folder / "manifest.json", json_text(manifest | about, 2))
+        write_text(folder / "manifest.json", json_text(manifest | about, 2))
     summary = {"format": FORMAT, **about, "trials": len(rows), "resumed": found.resumed, **running}
     summary["failed"] = [row["trial"] for row in rows if row["error"]]
     summary["units"] = study.design.units | {k: own.unit for k, own in study.measures.items()}
     summary["differences"] = [own._asdict() for own in differences(rows, study.measures)]
     summary["recoveries"] = [asdict(own) for own in found.recoveries]
-    ledger.write(folder / "summary.json", json_text(summary, 2))
+    write_text(folder / "summary.json", json_text(summary, 2))
     ledger.clear()

@@ -78,8 +78,8 @@ class Worker:
 
 def _played(scenarios: Sequence[Scenario]) -> list[Result]:
     results = play_together(scenarios)
-    for event in (event for result in results for event in result.errors):
-        raise RunError(f"{event.source}: {event.details['message']}")
+    if errors := [event for result in results for event in result.errors]:
+        raise RunError(f"{errors[0].source}: {errors[0].details['message']}")
     return results
 
 

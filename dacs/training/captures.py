@@ -1,6 +1,5 @@
 """Captured clips as clean stretches of locomotion."""
 
-import fnmatch
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from scipy.ndimage import binary_dilation, label, median_filter, uniform_filter1
 
 from cosim import Character, Clip, Pose
 from cosim.arrays import Floats, Mask
-from cosim.formats.library import find_clips, read_clips, subject_of
+from cosim.formats.library import check_hold_out, find_clips, read_clips, subject_of
 from cosim.gait import state as s
 
 SHORTEST = 24  # states
@@ -60,9 +59,8 @@ def read_captures(
 def held_out(captures: Sequence[Capture], patterns: Sequence[str]) -> set[str]:
     """Return everyone with a file that matches; with no pattern, the smallest fifth of them."""
     if patterns:
-        return {
-            c.subject for c in captures if any(fnmatch.fnmatch(c.path.name, p) for p in patterns)
-        }
+        check_hold_out([capture.path for capture in captures], patterns)
+        return {c.subject for c in captures if any(map(c.path.match, patterns))}
     sizes: dict[str, int] = defaultdict(int)
     for capture in captures:
         sizes[capture.subject] += len(capture.states)

@@ -12,7 +12,7 @@ from cosim import Character
 from cosim.arrays import Floats, Records
 from cosim.body.scalar import store
 from cosim.errors import InputError
-from cosim.formats.library import find_clips, read_clips, subject_of
+from cosim.formats.library import check_hold_out, find_clips, read_clips, subject_of
 from cosim.ik.layout import layout_of
 from cosim.ik.limb import aim_along, read_shape, swivel_of
 from cosim.ik.prior import FEATURES, MODELS, POSITION_FEATURES, Prior, features
@@ -49,9 +49,7 @@ def train_swivel(*folders: str | Path, hold_out: Sequence[str] = (), credit: str
         credit: Where the motion came from, to be kept with the prior.
     """
     paths = find_clips(*folders)
-    for pattern in hold_out:
-        if not pattern or not any(path.match(pattern) for path in paths):
-            raise InputError(f"no clip matches {pattern!r}, which was to be held out")
+    check_hold_out(paths, hold_out)
     seen, held = defaultdict(list), set()
     for character in read_clips(paths):
         seen[subject := subject_of(character)].append(_observe(character))

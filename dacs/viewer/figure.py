@@ -8,7 +8,7 @@ import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
-from cosim.body.rig import SEGMENTS, SIDES, Rig
+from cosim.body.rig import SEGMENTS, SIDES, Rig, part_of
 from dacs.viewer.meshes import Mesh, join, loft, rounded
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -70,14 +70,14 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     """Return a figure for the rig's first body, with a band around each of these sites."""
     body = _Body(rig)
     pieces = [body.trunk(_HIPS, TROUSERS), body.trunk(_TORSO, SHIRT), body.head()]
-    pieces += [body.limb(name) for name in SEGMENTS if _kind(name) in _LIMBS]
+    pieces += [body.limb(name) for name in SEGMENTS if part_of(name) in _LIMBS]
     pieces += [body.limb(f"{side}_upper_arm", SHIRT, _SLEEVE) for side in SIDES]
     pieces += [body.collar(side) for side in SIDES]
     pieces += [body.toes(s, rig.roles[f"{s}_toe"]) for s in SIDES if f"{s}_toe" in rig.roles]
     return (
         pieces
-        + [body.band(site) for site in sites if _kind(site) in _LIMBS]
-        + [body.stud(rig, site) for site in sites if _kind(site) not in _LIMBS]
+        + [body.band(site) for site in sites if part_of(site) in _LIMBS]
+        + [body.stud(rig, site) for site in sites if part_of(site) not in _LIMBS]
     )
 
 
@@ -85,10 +85,6 @@ def moves_from(rest: Floats, world: Floats) -> Floats:
     """Return the (F, J, 7) moves of each joint from a (J, 7) world pose to (F, J, 7) others."""
     turns = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
     return np.concatenate([turns, world[..., 4:] - rot.rotate(turns, rest[:, 4:])], axis=-1)
-
-
-def _kind(segment: str) -> str:
-    return segment.removeprefix("left_").removeprefix("right_")
 
 
 class _Body:
@@ -109,7 +105,7 @@ class _Body:
     def limb(
         self, name: str, colour: Colour | None = None, profile: Profile | None = None
     ) -> Piece:
-        own_colour, own_profile = _LIMBS[_kind(name)]
+        own_colour, own_profile = _LIMBS[part_of(name)]
         mesh = rounded(self.rings(name, np.array(profile or own_profile)))
         if name.endswith("hand"):
             size, length = self.radius[name], self.length(name)
@@ -136,7 +132,7 @@ class _Body:
         return Piece.rigid(mesh, SHOES, joint)
 
     def band(self, site: str) -> Piece:
-        profile, middle = np.array(_LIMBS[_kind(site)][1]), 0.4 if "hand" in site else 0.45
+        profile, middle = np.array(_LIMBS[part_of(site)][1]), 0.4 if "hand" in site else 0.45
         shares = middle + np.array([-1, -0.8, 0.8, 1]) * 0.011 * self.stature / self.length(site)
         sizes = [np.interp(shares, profile[:, 0], profile[:, k]) for k in (1, 2)]
         proud = np.array([0, 1, 1, 0]) * 0.0016 * self.stature / self.radius[site]

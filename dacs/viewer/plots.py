@@ -1,6 +1,5 @@
 """Plots from stimulus to motion, as SVG."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,21 +13,9 @@ from cosim.body.rig import ARMS, LEGS
 from dacs.scenario.take import Take
 from dacs.signals import RED
 from dacs.viewer.stage import ZONE_COLOURS
+from dacs.viewer.svg import STYLE, svg_of
 
-_STYLE: Any = {
-    "font.size": 8.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 9.5,
-    "axes.titleweight": "bold",
-    "legend.frameon": False,
-    "legend.fontsize": 8,
-    "lines.linewidth": 1.3,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "dacs",
-    "text.parse_math": False,
-}
+_STYLE: Any = STYLE | {"font.size": 8.5, "legend.fontsize": 8, "lines.linewidth": 1.3}
 _MOST_LINES = 4
 _INSIDE = ("stress", "fear", "habituation", "sensitisation", "fatigue")
 
@@ -69,9 +56,7 @@ def plots_svg(take: Take, site: str) -> str:
         for axes in plots[:2]:
             _zones(axes)
         plots[-1].set(xlabel="time, s", xlim=(0, max(times[-1], 1 / take.rate)))
-        text = io.StringIO()
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+        return svg_of(figure)
 
 
 def _panel(axes: Axes, title: str, times: Any, lines: Mapping[str, Any]) -> None:

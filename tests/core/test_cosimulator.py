@@ -167,6 +167,34 @@ def test_an_mmu_for_one_avatar_keeps_its_state_apart():
     assert simulator.pose.translations[:, 0, 0].tolist() == [3, 5]
 
 
+class Shrug(MMU):
+    """Claims the head, and says what to carry over for it. Its constraint is gone after a frame."""
+
+    def do_step(self, state):
+        head, planned = state.rig.joint("head"), state.current.copy()
+        claims = np.zeros(planned.data.shape[:2])
+        claims[:, head], planned.rotations[:, head] = 1, rot.about(rot.UP, 0.3)
+        own = [] if state.frame > 1 else [Constraint("left_wrist", GOAL)]
+        return Result(state.current, constraints=own, complete=True, claims=claims, planned=planned)
+
+
+def test_an_mmu_for_one_avatar_moves_as_one_for_all():
+    def motion(mmu):
+        simulator = CoSimulator(cosim.hanim([1.6, 1.8]), instructions=[Instruction("own", mmu)])
+        return np.array([(simulator.step(), simulator.pose.data)[1] for _ in range(5)])
+
+    assert np.array_equal(motion(cosim.PerAvatar(Shrug)), motion(Shrug()))
+
+
+def test_a_plan_on_another_skeleton_still_names_its_instructions(rig):
+    inner = CoSimulator(instructions=[Instruction("nod", Nod(0.2), end=0.1)])
+    plan = [Instruction("own", cosim.Retargeted(inner, cosim.hanim(1.2)))]
+    simulator = CoSimulator(
+        rig, instructions=[*plan, Instruction("n", Count(), start="own.nod:end")]
+    )
+    assert ("n", "start") in [(event.source, event.type) for event in steps(simulator, 20)]
+
+
 @pytest.mark.parametrize("palm", ["down", "in", "up"])
 def test_hold_keeps_the_palm_in_place_while_the_body_moves(rig, palm):
     at = (0.2, 1.12, 0.33)

@@ -116,6 +116,21 @@ def test_it_stays_under_the_head_of_someone_it_never_saw(name, way):
     assert np.linalg.norm(np.array(gaps)[299:-50, ::2], axis=1).mean() < 0.1
 
 
+def test_live_hands_draw_the_wrists_their_way(rig):
+    def wrists(lift):
+        follow = cosim.Follow(joints=True)
+        places = rig.to_world(rig.stance).positions[0]
+        head, *hands = places[[rig.joint(own) for own in ("head", "left_wrist", "right_wrist")]]
+        with simulator_of(rig, follow) as simulator:
+            for frame in range(200):
+                follow.move_head(np.add(head, (0, 0, 0.01 * frame)))
+                follow.move_hands(*np.add(hands, (0, lift, 0.01 * frame + lift)))
+                simulator.step()
+            return simulator.world.positions[0, rig.joint("left_wrist"), 1]
+
+    assert wrists(0.4) > wrists(0.0) + 0.005
+
+
 def test_ten_minutes_of_random_steering_and_then_a_stand(rig):
     follow, draw, motion, asked = cosim.Follow(), np.random.default_rng(0), [], []
     with simulator_of(rig, follow, rate=30) as simulator:

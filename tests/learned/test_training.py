@@ -117,3 +117,8 @@ def test_composed_clips_make_one_take_without_a_jump(command, clips, tmp_path):
     assert (np.diff(footing(take.rig, take.frames)[1][:, 2]) > 0.005).all()
     long, short = (np.diff(own.rig.to_world(own.frames).positions, axis=0) for own in (take, first))
     assert np.abs(long).max() < 1.35 * np.abs(short).max()
+
+
+def test_a_pattern_that_holds_nobody_out_is_refused(clips):
+    with pytest.raises(dacs.InputError, match=r"no clip matches 'c_\*'"):
+        dacs.train_locomotion(clips, hold_out=["b_*", "c_*"], **TINY)

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import dacs
 from cosim.body import rotations as rot
 from dacs.runs import smpl
 from dacs.studies.statistics import estimate
+from dacs.studies.study import twin_of
 
 STUDY = """version: 1
 scenario: stove
@@ -164,6 +166,18 @@ def test_labels_say_what_happened_and_the_twin_parts_at_the_stimulus(clips):
         assert felt == np.ceil(row["stimuli.touch.start"] * 60)
         assert felt <= apart.argmax() <= seen <= peak < (over or 241)
         assert row["variant"] == "blow" or felt < pulls <= seen
+
+
+def test_a_twin_is_spared_what_happens_to_objects_later():
+    changes = [{"time": 0.3, "temperature": 200}, {"time": 0.6, "velocity": [0, 3, 0]}]
+    cold = {"scene.burner.temperature": 20, "placement": "inline", "duration": 1}
+    scenario = dacs.load_scenario("stove", cold | {"scene.burner.changes": changes})
+    twin = twin_of(scenario)
+    assert dacs.run(scenario).reactions
+    # With its reflexes back, it still has nothing to react to.
+    result = dacs.run(replace(twin, avatars=scenario.avatars))
+    assert not result.reactions
+    assert np.ptp(result.solids["transform"], axis=0).max() == 0
 
 
 def test_smpls_rest_is_a_t_pose_with_the_palms_down():

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dacs.studies.workplace.limits import REGIONS, Limit, region_of
+from cosim.body.rig import part_of
+from dacs.studies.workplace.limits import REGIONS, Limit
 from dacs.studies.workplace.space import CELL, unpack_cells
 from dacs.studies.workplace.survey import Contact, Workplace
 
@@ -75,7 +76,7 @@ class Layout:
             self.gaps[thing].append(gap)
         contacts = [Contact(*own) for own in details["contacts"]]
         rising = sorted(contacts, key=lambda contact: contact.force)
-        for key, contact in {(region_of(own.site), own.object): own for own in rising}.items():
+        for key, contact in {(part_of(own.site), own.object): own for own in rising}.items():
             self._hardest[key].append(contact)
         if self.worst is None or severity(row) > severity(self.worst):
             self.worst = row

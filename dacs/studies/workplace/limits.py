@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cosim.body.rig import SITES
+from cosim.body.rig import SITES, part_of
 from cosim.errors import unknown
 from cosim.formats.table import Row, Table
 
@@ -34,12 +34,7 @@ class Limit(NamedTuple):
         return free, clamped
 
 
-def region_of(site: str) -> str:
-    """Return a site's name without its side."""
-    return site.removeprefix("left_").removeprefix("right_")
-
-
-REGIONS = tuple(dict.fromkeys(map(region_of, SITES)))
+REGIONS = tuple(dict.fromkeys(map(part_of, SITES)))
 
 
 def read_limits(path: Path) -> dict[str, Limit]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from cosim.files import replacing
+from cosim.files import replacing, write_text
 from dacs.runs.tables import write_csv
 from dacs.studies.ledger import Ledger
 from dacs.studies.report import report
@@ -48,7 +48,7 @@ def write_workplace(study: Study, workplace: Workplace, ledger: Ledger, rows: Ro
         settings={"cell": 100 * CELL, "off_plan": 100 * OFF_PLAN, "longest": LONGEST},
         median=np.median,
     )
-    ledger.write(ledger.folder / "report.html", page)
+    write_text(ledger.folder / "report.html", page)
 
 
 def _contacts(ledger: Ledger, rows: Rows, layouts: Mapping[str, Layout]) -> Iterator[list[object]]:

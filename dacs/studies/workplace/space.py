@@ -8,22 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from cosim import Pose, Rig
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body.scalar import along, clamp, dot, norm, scale, sub, vec
 from cosim.jit import kernel
 from cosim.scene.shapes import segment_distance
-from dacs.scenario.take import Take
 
 CELL = 0.02
 """The edge of the cubes in which volumes are counted [m]. Cell (0, 0, 0) begins at the origin."""
 
 
-def capsules_of(take: Take) -> tuple[Floats, Floats]:
+def capsules_of(rig: Rig, motion: Pose) -> tuple[Floats, Floats]:
     """Return the (F, N, 2, 3) ends and the (N,) radii of the capsules of SITES [m]."""
-    rig = take.character.rig
     segments = rig.sites[0]["segment"]
-    joints = rig.to_world(take.motion).data[:, segments["joint"], None]
+    joints = rig.to_world(motion).data[:, segments["joint"], None]
     ends = np.stack([segments["start"], segments["end"]], axis=1)
     return rot.rotate(joints[..., :4], ends) + joints[..., 4:], segments["radius"].copy()
 

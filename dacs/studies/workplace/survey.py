@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cosim import Event
+from cosim.body.rig import part_of
 from cosim.errors import InputError, unknown
 from dacs.scenario.result import Result
 from dacs.scenario.scenario import Scenario
@@ -14,7 +15,7 @@ from dacs.studies.outcomes import Measure
 from dacs.studies.schema import WorkplaceEntry
 from dacs.studies.workplace.burns import hot_touches
 from dacs.studies.workplace.flinch import Flinch, flinch_of
-from dacs.studies.workplace.limits import Limit, region_of
+from dacs.studies.workplace.limits import Limit
 from dacs.studies.workplace.space import CELL, capsules_of, pack_cells
 
 MEASURES = {
@@ -59,14 +60,14 @@ class Workplace:
     def check(self, scenarios: Iterable[Scenario]) -> None:
         """Refuse to keep clear of what no layout has."""
         things = [id for own in scenarios for id in own.resolved["scene"]]
-        for id in set(self.entry.keep_clear or ()) - set(things):
-            raise InputError(unknown("object", id, dict.fromkeys(things)))
+        if missing := [id for id in self.entry.keep_clear or () if id not in things]:
+            raise InputError(unknown("object", missing[0], dict.fromkeys(things)))
 
     def survey(self, result: Result) -> dict[str, Any]:
         """Return a value for each of MEASURES, and under "details" what a report needs besides."""
         things, flinches, touches = _things(result.scenario), list[Flinch](), []
         for name, take in result.takes.items():
-            capsules = capsules_of(take)
+            capsules = capsules_of(take.character.rig, take.motion)
             touches += hot_touches(take, *capsules, result.solids)
             flinches += [
                 flinch_of(own, take, capsules, result.solids, self.entry.flinch)
@@ -98,7 +99,7 @@ class Workplace:
 
     def use_of(self, contact: Contact) -> float:
         """Return a contact's force as a share of the limit for a free part; 0 without a limit."""
-        limit = self.limits.get(region_of(contact.site))
+        limit = self.limits.get(part_of(contact.site))
         return contact.force / limit.forces(self.entry.contact_area)[0] if limit else 0.0
 
 

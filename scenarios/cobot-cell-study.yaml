@@ -3,7 +3,7 @@
 # Try: dacs sweep cobot-cell-study
 version: 1
 scenario: cobot-cell
-trials: 100
+trials: 64
 set: {duration: 16 s}
 variants:
   as_built:

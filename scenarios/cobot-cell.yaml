@@ -12,7 +12,7 @@ scene:
   part: {box: [60, 60, 70], at: [170, -370, 915], mass: 1.5 kg}
   guard: {mesh: cobot-cell/guard.stl, at: [0, -630, 880]}
   # Each link has the arm's effective mass, with its payload. A cycle takes 4.8 s.
-  robot_base: {cylinder: [75, 200], at: [-760, -900, 980]}
+  robot_base: {cylinder: [75, 200], at: [-740, -960, 980]}
   robot_upper_arm: {capsule: [55, 520], track: cobot-cell/upper-arm.csv, loop: true, mass: 16 kg}
   robot_forearm: {capsule: [45, 480], track: cobot-cell/forearm.csv, loop: true, mass: 16 kg}
   robot_gripper: {capsule: [45, 180], track: cobot-cell/gripper.csv, loop: true, mass: 16 kg}

@@ -1,7 +1,7 @@
 """A layout from above and from the side, with the room that its flinches take."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -19,13 +19,15 @@ from cosim.body import rotations as rot
 from cosim.scene.scene import HOT
 from dacs.scenario.scenario import Scenario
 from dacs.scenario.units import LENGTH
-from dacs.studies.curves import STYLE, svg_of
 from dacs.studies.workplace.layout import Cell, Layout
-from dacs.studies.workplace.space import CELL
+from dacs.studies.workplace.space import CELL, capsules_of
 from dacs.viewer.meshes import solid_mesh
+from dacs.viewer.svg import STYLE, svg_of
 
 _MARGIN, _PIXELS, _POSES = 0.35, 400, 400  # around the flinches [m]; for moving objects' room
 _SHARES, _COLOURS = Normalize(-25, 100), "Blues"  # so that a single trial shows
+_HATCHING: dict[Any, Any] = {"hatch.color": "#8a919c", "hatch.linewidth": 0.5}
+_CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
 
 
 class _View(NamedTuple):
@@ -50,12 +52,14 @@ def maps_svg(layout: Layout, scenario: Scenario, bounds: Floats) -> str:
     """Draw both views of the box `bounds`, in the scenario's own frame."""
     scene, views = Scene(scenario.scene), _views(scenario.resolved["frame"])
     shapes, moving = [solid_mesh(own).vertices for own in scene.solids[0]], _moving(scene, scenario)
-    with matplotlib.rc_context(STYLE):
-        figure = Figure((9.6, 3.5), layout="compressed")
-        for axes, view, counts in zip(
-            figure.subplots(1, 2), views, (layout.plan, layout.side), strict=True
-        ):
-            box = np.sort(bounds @ view.axes.T, axis=0)
+    boxes = [np.sort(bounds @ view.axes.T, axis=0) for view in views]
+    # Both views get the same height, and together fill the page's width.
+    widths = [width / height for width, height in np.ptp(boxes, axis=1)]
+    with matplotlib.rc_context(STYLE | _HATCHING):
+        figure = Figure((9.6, min(7.2 / sum(widths), 4.5) + 0.8), layout="compressed")
+        plots, shares = figure.subplots(1, 2, width_ratios=widths), (layout.plan, layout.side)
+        for axes, view, box, counts in zip(plots, views, boxes, shares, strict=True):
+            _draw_people(axes, scenario, view)
             for index, (name, item) in enumerate(scenario.scene.items()):
                 if index not in moving:
                     outline = _outline(shapes[index], scene.given[0, index], view)
@@ -65,7 +69,7 @@ def maps_svg(layout: Layout, scenario: Scenario, bounds: Floats) -> str:
             _draw_shares(axes, counts, layout.trials, view)
             axes.set(xlim=box[:, 0], ylim=box[:: -1 if view.downward else 1, 1], aspect="equal")
             axes.set(xlabel=view.labels[0], ylabel=view.labels[1])
-            axes.set_title(view.title, loc="left")
+            axes.set_title(view.title, weight="normal")
         scale = ScalarMappable(_SHARES, _COLOURS)
         bar = figure.colorbar(scale, ax=figure.axes, label="Trials, %", shrink=0.7)
         bar.ax.set_ylim(0, 100)
@@ -99,23 +103,26 @@ def _outline(vertices: Floats, transform: Floats, view: _View) -> Floats:
     return np.asarray(points[ConvexHull(points).vertices])
 
 
+def _draw_people(axes: Axes, scenario: Scenario, view: _View) -> None:
+    for name, (avatar, row) in scenario.members.items():
+        rig, own = scenario.character_of(name).rig, avatar.each[row]
+        (ends,), radii = capsules_of(rig, rig.standing(own["at"], own["facing"]))
+        for pair, radius in zip(ends @ view.axes.T, radii * np.abs(view.axes).max(), strict=True):
+            points = (pair[:, None] + radius * _CIRCLE).reshape(-1, 2)
+            outline = points[ConvexHull(points).vertices]
+            axes.add_patch(Polygon(outline, facecolor="#ddd6cb", linewidth=0, zorder=0))
+
+
 def _draw_still(axes: Axes, name: str, outline: Floats, hot: bool, box: Floats) -> None:
     edge, face = ("#c2410c", "#fb923ccc") if hot else ("#5d6572", "#8a919c1a")
     axes.add_patch(Polygon(outline, edgecolor=edge, facecolor=face, linewidth=0.7, zorder=3 + hot))
     low, high = outline.min(axis=0), outline.max(axis=0)
     if hot and (low > box[0]).all() and (high < box[1]).all():
-        place = ((low[0] + high[0]) / 2, low[1])
-        text = name.partition(".")[0] * (name.partition(".")[2] in ("", "0"))
-        axes.annotate(
-            text,
-            place,
-            (0, -2),
-            textcoords="offset points",
-            color=edge,
-            ha="center",
-            va="top",
-            zorder=5,
-        )
+        thing, _, piece = name.partition(".")
+        if piece in ("", "0"):
+            place, size = ((low[0] + high[0]) / 2, low[1]), np.ptp(box[:, 1])
+            label = axes.text(place[0], place[1] - 0.02 * size, thing, ha="center", va="top")
+            label.set(color=edge, zorder=5, bbox={"fc": "#ffffffd9", "lw": 0, "pad": 1})
 
 
 def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
@@ -126,9 +133,8 @@ def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
         ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), fill=255)
     if (mask := np.asarray(picture.reduce(4))).max() > 0:
         grid = [np.linspace(low, high, len(mask)) for low, high in box.T]
-        axes.contourf(*grid, mask, [128, 256], colors=["#23272e14"], hatches=["//"], zorder=2).set(
-            edgecolor="#23272e66", linewidth=0.6
-        )
+        axes.contourf(*grid, mask, [128, 256], colors="none", hatches=["///"], zorder=2)
+        axes.contour(*grid, mask, [128], colors="#5d6572", linewidths=0.8, zorder=2)
 
 
 def _draw_shares(axes: Axes, counts: Mapping[Cell, int], trials: int, view: _View) -> None:

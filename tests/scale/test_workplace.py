@@ -1,0 +1,166 @@
+"""Workplace studies: the cobot cell, its report, and the measures behind it."""
+
+import csv
+import json
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+import dacs
+from dacs.studies.workplace import limits, space
+from dacs.studies.workplace.burns import LONGEST, burn_time
+
+MOVED = {"scene.fixture.at": [-50, -400, 915]}
+HEADER = "region,force_free,force_clamped"
+
+
+class Page(HTMLParser):
+    """A report's visible text, its elements, and the addresses that it would load."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.text, self.tags, self.addresses = "", [], []
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if self.lasttag not in ("style", "script"):
+            self.text += data
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def study():
+    variants = {"as_built": {}, "fixture_moved": MOVED}
+    return dacs.Study("cobot-cell-study", {"variants": variants, "trials": 32})
+
+
+@pytest.fixture(scope="module")
+def cell(study, tmp_path_factory):
+    return dacs.sweep(study, tmp_path_factory.mktemp("cell"), workers=0)
+
+
+def test_moving_the_fixture_from_the_robots_path_lowers_the_rate_of_second_collisions(cell):
+    assert {(row["status"], row["reacted"]) for row in cell.rows} == {("ok", 1)}
+    found = json.loads((cell.folder / "summary.json").read_text())["differences"]
+    moved = {own["measure"]: own for own in found}
+    assert moved["second_collision"]["high"] < 0 < moved["clearance"]["low"]
+    assert "Fewer than in as_built" in Page(cell.folder).text
+
+
+def test_the_contacts_agree_with_the_trials(cell):
+    seconds = [row for row in table(cell.folder / "contacts.csv") if row["second"] == "1"]
+    struck = [row for row in cell.rows if row["second_collision"]]
+    assert {int(row["trial"]) for row in seconds} == {row["trial"] for row in struck}
+    assert {row["object"].partition("_")[0] for row in seconds} == {"robot"}
+    assert {row["clearance"] for row in struck} == {0}
+
+
+def test_a_trial_alone_gives_its_row_and_the_other_hand_keeps_its_part_steady(study, cell):
+    row = next(row for row in cell.rows if row["second_collision"])
+    result = dacs.run(study.scenario(row["trial"]))
+    measures = study.workplace.survey(result)
+    del measures["details"]
+    assert measures == {name: row[name] for name in measures}
+    part = result.solids["transform"][:, list(result.scenario.scene).index("part"), 4:]
+    assert np.linalg.norm(np.diff(part, axis=0), axis=1).max() < 0.02
+    assert np.linalg.norm(part[-1] - part[0]) > 0.2
+
+
+def test_the_report_is_whole_and_offline_and_certifies_nothing(cell):
+    page = Page(cell.folder)
+    for part in ("Second collisions", "flinch sweeps", "Least clearance", "Contact forces"):
+        assert part in page.text
+    for part in ("Burn margin", "Arm fatigue", "worst trial", "Assumptions", "not a certification"):
+        assert part in page.text
+    assert {"svg", "img", "iframe"} <= set(page.tags)
+    assert [own for own in page.addresses if not own.startswith(("data:", "#"))] == []
+    assert re.findall(r"\bsafe|complian|\bnan\b", page.text, re.IGNORECASE) == []
+
+
+def test_own_limits_replace_the_shipped_ones_and_names_stay_text(tmp_path):
+    name = "=<u>x"
+    (tmp_path / f"{name}.csv").write_text(f"{HEADER},source\nhand,20,10,<u>Plant rule 12</u>\n")
+    (tmp_path / f"{name}-track.csv").write_text("time,x,y,z\n0,0.25,0.8,0.6\n0.6,0.25,0.8,0\n")
+    (tmp_path / "cell.yaml").write_text(
+        "version: 1\nduration: 1\navatars: {w: {}}\n"
+        "scene: {ram: {sphere: 0.1, mass: 9, track: x}}\n"
+    )
+    (tmp_path / f"{name}.yaml").write_text(
+        f"version: 1\nscenario: cell.yaml\nworkplace: {{limits: '{name}.csv'}}\n"
+        f"grid: {{scene.ram.track: ['{name}-track.csv']}}"
+    )
+    found = dacs.sweep(tmp_path / f"{name}.yaml", tmp_path / "out", workers=0)
+    hardest = max(
+        float(row["force"])
+        for row in table(found.folder / "contacts.csv")
+        if row["site"] == "left_hand"
+    )
+    assert found.rows[0]["limit_use"] == pytest.approx(100 * hardest / 20, abs=0.1)
+    assert table(found.folder / "trials.csv")[0]["scene.ram.track"] == f"'{name}-track.csv"
+    page = Page(found.folder)
+    assert "u" not in page.tags
+    assert f"against {name}.csv" in page.text
+    assert "<u>Plant rule 12</u>" in page.text
+
+
+def test_a_misspelt_object_to_keep_clear_of_is_refused():
+    with pytest.raises(dacs.InputError, match=r"keep_clear.*Did you mean 'guard'"):
+        dacs.Study("cobot-cell-study", {"workplace.keep_clear": ["gaurd"]})
+
+
+def test_the_shipped_limits_cover_the_body_and_a_small_area_lowers_them():
+    shipped = limits.read_limits(limits.SHIPPED)
+    assert shipped.keys() == set(limits.REGIONS)
+    assert shipped["hand"].forces(None) == shipped["hand"].forces(4.0) == (280, 140)
+    assert shipped["hand"].forces(0.5) == (190, 95)
+
+
+def test_limits_are_read_as_a_spreadsheet_saves_them(tmp_path):
+    text = "Region,Force_free,Force_clamped,,\r\nUpper arm, 300 ,150,,\r\n,,,,\r\n"
+    (tmp_path / "l.csv").write_bytes(text.encode("utf-8-sig"))
+    assert limits.read_limits(tmp_path / "l.csv")["upper_arm"].forces(1.0) == (300, 150)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("hnad,1,1", "line 2.*Did you mean 'hand'"),
+        ("hand,1,1\nhand,2,2", "line 3.*appears twice"),
+        ("hand,0,1", "line 2.*force_free must be above 0"),
+        ("hand,much,1", "line 2.*force_free"),
+    ],
+)
+def test_a_bad_limit_is_refused_with_its_place(tmp_path, rows, cause):
+    (tmp_path / "l.csv").write_text(f"{HEADER}\n{rows}\n")
+    with pytest.raises(dacs.InputError, match=rf"l\.csv.*{cause}"):
+        limits.read_limits(tmp_path / "l.csv")
+
+
+@pytest.mark.parametrize("frames", [2, 40])
+def test_a_capsule_sweeps_its_outline_times_its_way_however_fast_it_goes(frames):
+    radius, length, way = 0.1, 0.4, np.array([0.36, 0.0, 0.48])
+    ends = np.array([[0.0, 0.0, 0.0], [0.0, length, 0.0]]) - 0.213
+    ends = ends + np.linspace(0, 1, frames)[:, None, None, None] * way
+    cells = space.swept_cells(ends, np.array([radius]), np.ones((frames, 1), bool))
+    outline = 2 * radius * length + np.pi * radius**2
+    assert len(cells) * space.CELL**3 == pytest.approx(outline * np.linalg.norm(way), rel=0.03)
+    assert np.array_equal(space.unpack_cells(space.pack_cells(cells)), cells)
+
+
+def test_skin_burns_sooner_on_what_is_hotter_or_conducts_better_and_later_in_a_glove():
+    steel, glass = 13000.0, 1400.0
+    bare = burn_time(90.0, steel, 0.0)
+    assert burn_time(120.0, steel, 0.0) < bare < burn_time(90.0, glass, 0.0)
+    assert bare < burn_time(90.0, steel, 0.005)
+    assert burn_time(40.0, steel, 0.0) == LONGEST

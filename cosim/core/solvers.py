@@ -26,7 +26,9 @@ from cosim.scene.keep_out import keep_out
 
 # By role, its limb's place in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
-_BELOW_THE_ARMS = np.array([*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)])
+_BELOW_THE_ARMS = np.array(
+    [*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)]
+)
 _WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
 
 

@@ -1,6 +1,7 @@
 # An operator loads a hot fixture, and brushes it with the bare hand, while a robot works beside her.
 # Lengths are in millimetres with Z up. She faces -Y, and +X is to her left.
-# Try: dacs sweep cobot-cell-study
+# The study cobot-cell-study compares layouts of this cell.
+# Try: dacs run cobot-cell --set scene.fixture.temperature=20
 version: 1
 duration: 8 s
 frame: {up: z, length: mm}

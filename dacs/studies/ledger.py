@@ -19,7 +19,7 @@ from dacs.studies.worker import Outcome
 
 FORMAT = 1
 _RESULTS = ("summary.json", "trials.csv", "contacts.csv", "report.html", "manifest.json")
-_BATCH = 250  # trials
+_LEAST, _MOST = 32, 250  # trials in a batch; fewer take almost as long
 
 
 class Ledger:
@@ -35,7 +35,7 @@ class Ledger:
         self._study, entry = study, study.design.file.dataset
         self.dataset = None if entry is None else Dataset(study.base, entry.skeleton)
         # A small study is still cut up, for its workers and in case it is killed.
-        size = min(_BATCH, max(len(study) // 8, 16)) if entry is None else entry.clips
+        size = min(_MOST, max(len(study) // 8, _LEAST)) if entry is None else entry.clips
         self.batches = [range(len(study))[k : k + size] for k in range(0, len(study), size)]
         self.folder = folder = make_folder(out, study.name, [])
         self._parts, note = folder / "progress", {"format": FORMAT, "study": study.fingerprint}

@@ -1,7 +1,7 @@
 """The lab under a real mouse."""
 
 import numpy as np
-from lab.browsing import visiting
+from lab.visiting import visiting
 
 import dacs
 from cosim.body.rig import SITES

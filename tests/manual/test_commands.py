@@ -19,7 +19,7 @@ SCALED = {
     # Ray takes seconds to start. tests/scale and tests/system show that it changes no result.
     r"dacs run ": "--placement inline --shards 1",
     r"dacs sweep (?!.*--trial )": "--workers 0 --set trials=2",
-    r"dacs sweep examples/onset": "--set trials=12",
+    r"dacs sweep examples/onset(?!.*--trial )": "--set trials=12",
     # Tests listen only on loopback, and on a port that is free.
     r"dacs (serve|view)\b": "--host 127.0.0.1 --port 0",
 }

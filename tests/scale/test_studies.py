@@ -112,7 +112,7 @@ def test_it_goes_on_only_while_its_inputs_are_unchanged_and_clips_may_vary(tmp_p
         swept(tmp_path, text)
     shutil.copy(clip, tmp_path / "<b>.bvh")
     found = swept(tmp_path, text)
-    assert (found.resumed, {row["status"] for row in found.rows}) == (16, {"ok"})
+    assert (found.resumed, {row["status"] for row in found.rows}) == (32, {"ok"})
     assert (found.folder / "trials.csv").read_text().count(",'=a.bvh,") == 20
     assert "<b>.bvh" not in (found.folder / "report.html").read_text()
 

@@ -135,7 +135,7 @@ def test_limits_are_read_as_a_spreadsheet_saves_them(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("hnad,1,1", "line 2.*Did you mean 'hand'"),
+        ("hands,1,1", "line 2.*Did you mean 'hand'"),
         ("hand,1,1\nhand,2,2", "line 3.*appears twice"),
         ("hand,0,1", "line 2.*force_free must be above 0"),
         ("hand,much,1", "line 2.*force_free"),

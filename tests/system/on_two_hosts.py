@@ -35,7 +35,7 @@ stimuli:
 """)
 Path("study.yaml").write_text("""version: 1
 scenario: own.yaml
-trials: 32
+trials: 64
 vary: {stimuli.warm.heat: {uniform: [25, 39]}}
 """)
 

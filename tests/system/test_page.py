@@ -3,34 +3,18 @@ from contextlib import contextmanager
 from html import escape
 
 import numpy as np
-from helpers import program, scenario
+from browser import browsing
+from helpers import scenario
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import dacs
-
-FLAGS = [
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 
 
 @contextmanager
 def opened(folder):
-    """Yield a run's paused page and what sets its clock. It must stay offline and raise nothing."""
-    chromium, requests, errors = program("chromium"), [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_page(viewport={"width": 1200, "height": 800}, offline=True)
-        page.set_default_timeout(120_000)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto((folder / "index.html").as_uri())
+    """Yield a run's paused page and what sets its clock."""
+    with browsing((folder / "index.html").as_uri(), 1200, 800) as page:
         clock = page.locator("#root input[type=text]").first
         clock.wait_for()
         page.locator("#root button:has(.tabler-icon-player-pause-filled)").click()
@@ -40,9 +24,6 @@ def opened(folder):
             clock.press("Enter")
 
         yield page, seek
-        browser.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith(("file:", "blob:", "data:"))] == []
 
 
 def test_the_page_plays_offline(tmp_path):

@@ -90,13 +90,13 @@ def doomed():
 
 def study():
     def kill(done, total):
-        if done == 16:
+        if done == 32:
             mine = psutil.Process().children(recursive=True)
             next(
                 p for p in mine if p.is_running() and "ray::Worker" in " ".join(p.cmdline())
             ).kill()
 
-    small = dacs.Study("stove-study", {"trials": 96})
+    small = dacs.Study("stove-study", {"trials": 160})
     two, one = dacs.sweep(small, "s2", workers=2, progress=kill), dacs.sweep(small, "s1", workers=1)
     here = dacs.sweep(small, "s0", workers=0)
     return {

@@ -4,21 +4,9 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
-from helpers import program
-from playwright.sync_api import sync_playwright
+from browser import PATIENCE, browsing
 
 from cosim.body import rotations as rot
-
-FLAGS = [
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-PATIENCE = 120  # [s]
 
 
 class Visit:
@@ -58,20 +46,6 @@ class Visit:
 
 @contextmanager
 def visiting(lab, width=1280, height=800, sharpness=1.0):
-    """Open a lab's page. It must ask nothing of another address, and raise nothing."""
-    chromium, requests, errors = program("chromium"), [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        size = {"width": width, "height": height}
-        page = browser.new_page(viewport=size)
-        page.set_default_timeout(1000 * PATIENCE)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto(f"{lab.url}?fixedDpr={sharpness}")
+    with browsing(f"{lab.url}?fixedDpr={sharpness}", width, height) as page:
         page.locator("#readout").wait_for()
-        # The notice about drawing without a GPU would cover part of the view.
-        page.add_style_tag(content=".mantine-Notification-root { display: none }")
         yield Visit(lab, page)
-        browser.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith((lab.url, "blob:", "data:"))] == []

@@ -24,7 +24,7 @@ class Reaction:
     Attributes:
         avatar: Whose it is.
         site: The site that led it.
-        sense: The sense that was stimulated most there.
+        sense: The sense that was stimulated most there, of those that came before the muscles.
         value: The most that it felt, in `unit`.
         unit: Such as "°C".
         zone: "yellow" or "red", by that value.
@@ -76,7 +76,10 @@ def _measure(takes: Takes, event: Event, until: float | None, recovered: float |
     own = {name: sensor for name, sensor in take.sensors.items() if sensor.family == family}
     there = [name for name, sensor in own.items() if sensor.site == site] or own
     felt = {name: float(take.intensities[name].max()) for name in there or take.sensors}
-    strongest = max(felt, key=felt.__getitem__)
+    # What a flinch runs into may be felt more than its cause.
+    before = round((event.time or 0.0) * rate) - first + 1
+    causes = [name for name in felt if take.intensities[name][:before].any()]
+    strongest = max(causes or felt, key=felt.__getitem__)
     sensor, departure = take.sensors[strongest], take.departure(site)
     distance = np.linalg.norm(departure - departure[0], axis=1)
     moved = crossing(distance, VISIBLE)

@@ -107,8 +107,9 @@ def _tell_harm(events: Sequence[Event]) -> list[str]:
     if blows := [e for e in events if e.type == "contact" and e.details.get("force", 0) > RESISTED]:
         worst = max(blows, key=lambda event: event.details["force"])
         site, own = worst.details["site"].replace("_", " "), worst.details
+        which = f"hardest of {len(blows)} contacts" if len(blows) > 1 else "one hard contact"
         lines.append(
-            f"{worst.avatar}: the hardest of {len(blows)} contacts was {own['object']} "
+            f"{worst.avatar}: the {which} was {own['object']} "
             f"on the {site} at {worst.time:.2f} s, {own['force']:.0f} N at {own['speed']:.1f} m/s."
         )
     lost = [event for event in events if event.type == "balance_lost"][:1]

@@ -117,3 +117,13 @@ def test_every_avatar_of_a_count_moves_as_one_alone():
     alone, crowd = stove().takes["worker"], stove(avatars__worker__count=3).takes
     assert list(crowd) == ["worker.0", "worker.1", "worker.2"]
     assert all(np.array_equal(take.motion.data, alone.motion.data) for take in crowd.values())
+
+
+def test_a_reaction_names_its_cause_and_not_what_is_felt_more_on_the_way():
+    blow = {"hit": 600, "site": "left_hand", "start": 0.68}
+    result = stove(85, avatars__worker__senses=["heat", "force"], stimuli__blow=blow)
+    felt = result.takes["worker"].intensities
+    assert felt["left_hand.force"].max() > felt["left_hand.heat"].max()
+    assert [(own.sense, own.value, own.stimulus_time) for own in result.reactions] == [
+        ("heat", 85, 0.5)
+    ]

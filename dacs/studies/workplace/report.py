@@ -32,10 +32,10 @@ def write_workplace(study: Study, workplace: Workplace, ledger: Ledger, rows: Ro
         study,
         rows,
         "workplace/report.html",
-        [*MEASURES, "burn_degree", "reacted"],
+        [*MEASURES, "reacted"],
         workplace=workplace,
         layouts=layouts,
-        compared=[*MEASURES, "burn_degree", "reacted", "peak_speed"],
+        compared=[*MEASURES, "reacted", "peak_speed"],
         extremes={name: _extremes(own, study) for name, own in by_variant(rows).items()},
         maps={
             name: maps_svg(own, study.layouts[name], bounds)

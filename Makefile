@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many processes, and each would compile the sources again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-system lint benchmark
 
 demo: .venv/product
 	$(BIN)/dacs run stove
 
-# The tests start many processes, and each would compile the sources again.
 test: .venv/development
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
+	$(PYTEST) --ignore tests/system
+
+test-system: .venv/development
+	$(PYTEST) tests/system
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -27,7 +27,10 @@ FIRST = (
     "motions/test_hands",
     "motions/test_gestures",
     # The longest files come next, so that the workers end together.
-    "system/",
+    "system/test_install",
+    "system/test_recovery",
+    "system/test_placements",
+    "scale/",
     "manual/",
     "lab/",
     "learned/",

@@ -4,12 +4,14 @@ Both use the velocity form of a PI controller: an update is added to the present
 error is summed and nothing winds up. Lengths are in the units of a state.
 """
 
+import math
+
 import numpy as np
 
 from cosim.arrays import Floats
-from cosim.body import rotations as rot
-from cosim.gait.features import PREVIEW, seen_from
+from cosim.gait.features import PREVIEW
 from cosim.gait.state import CONTACTS, FEET, POINTS, RATE, VELOCITIES
+from cosim.jit import helper, kernel
 
 PROPORTIONAL, INTEGRAL = 1.0, 1 / PREVIEW  # on the error's rate, and on the error [1/s]
 # What the captures cover: the most that a command differs from the present motion, and in itself.
@@ -17,35 +19,63 @@ _MOST_ERROR, _MOST_CHANGE, _MOST_TURN = 0.6, 1.8, 1.5  # [m, m/s, rad]
 _AHEAD, _BACK, _ASIDE = 5.0, 2.6, 1.3  # [m/s]
 _STEERING, _WIDE = 2.0, 0.32  # [1/s]; feet this far apart are drawn together first [m]
 _LEVEL = 0.12  # a foot that is less far behind may be so since the other has set off [m]
+_LEFT, _RIGHT, _CONTACT = FEET.start, FEET.start + 3, CONTACTS.start  # places in a state
 _JOINT_GAINS, _MOST_UPDATE = (0.3, 3.0), 0.25  # as above; [m/s]
 
 
 def command(states: Floats, trails: Floats, now: Floats, ahead: Floats) -> Floats:
     """Return (R, 4) what `features` takes, for (R, 3) wanted roots now and after PREVIEW."""
-    root, velocity = trails[:, -1], (trails[:, -1, :2] - trails[:, -2, :2]) * RATE
-    wanted, error = (ahead - now)[:, :2] / PREVIEW, _at_most((now - root)[:, :2], _MOST_ERROR)
-    target = velocity + _at_most(
-        PROPORTIONAL * (wanted - velocity) + INTEGRAL * error, _MOST_CHANGE
-    )
-    # A runner gets back to the path by turning, not by stepping aside.
-    aside = seen_from(np, ahead[:, 2], error[:, 0], error[:, 1])[0]
-    forward = seen_from(np, ahead[:, 2], *wanted.T)[1]
-    steering = _STEERING * aside * forward / (forward**2 + 1.0)
-    turn = rot.wrapped(ahead[:, 2] + steering - root[:, 2])
-    facing = root[:, 2] + np.clip(turn, -_MOST_TURN, _MOST_TURN)
-    x, z = seen_from(np, facing, target[:, 0], target[:, 1])
-    excess = np.hypot(x / (_ASIDE + 0.5 * np.maximum(z, 0.0)), z / np.where(z > 0, _AHEAD, _BACK))
-    foot = _first_foot(states, *seen_from(np, root[:, 2], target[:, 0], target[:, 1]), turn)
-    return np.column_stack([target / np.maximum(excess, 1.0)[:, None], facing, foot])
+    commands = np.empty((len(states), 4))
+    _command(states, trails, now, ahead, commands)
+    return commands
 
 
-def _first_foot(states: Floats, x: Floats, z: Floats, turn: Floats) -> Floats:
+@kernel
+def _command(states: Floats, trails: Floats, now: Floats, ahead: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        root, heading = _level(trails[row, -1]), trails[row, -1, 2]
+        velocity = (root - _level(trails[row, -2])) * RATE
+        wanted = (_level(ahead[row]) - _level(now[row])) / PREVIEW
+        error = _shortened(_level(now[row]) - root, _MOST_ERROR)
+        change = PROPORTIONAL * (wanted - velocity) + INTEGRAL * error
+        target = velocity + _shortened(change, _MOST_CHANGE)
+        # A runner gets back to the path by turning, not by stepping aside.
+        aside, forward = _seen(error, ahead[row, 2]).real, _seen(wanted, ahead[row, 2]).imag
+        steering = _STEERING * aside * forward / (forward**2 + 1.0)
+        turn = (ahead[row, 2] + steering - heading + math.pi) % math.tau - math.pi
+        facing = heading + min(max(turn, -_MOST_TURN), _MOST_TURN)
+        way = _seen(target, facing)
+        sideways, straight = _ASIDE + 0.5 * max(way.imag, 0.0), _AHEAD if way.imag > 0 else _BACK
+        allowed = target / max(math.hypot(way.real / sideways, way.imag / straight), 1.0)
+        out[row, 0], out[row, 1], out[row, 2] = allowed.real, allowed.imag, facing
+        out[row, 3] = _first_foot(states[row], _seen(target, heading), turn)
+
+
+@helper
+def _level(root: Floats) -> complex:
+    """Return a level vector as x + iz."""
+    return complex(root[0], root[1])
+
+
+@helper
+def _seen(vector: complex, heading: float) -> complex:
+    """Return its part to the left of a heading, and as the imaginary one that along it."""
+    return vector * complex(math.cos(heading), math.sin(heading))
+
+
+@helper
+def _shortened(vector: complex, most: float) -> complex:
+    return vector * (most / max(abs(vector), most))
+
+
+@helper
+def _first_foot(state: Floats, way: complex, turn: float) -> float:
     """Choose a foot that has begun to lift, or is well behind, or is on the side to go to."""
-    width, _, lead = (states[:, FEET][:, :3] - states[:, FEET][:, 3:]).T
-    behind = (np.clip(lead, -_LEVEL, _LEVEL) - lead) * np.sign(z)
-    lifting = np.diff(states[:, CONTACTS])[:, 0]
-    side = (x + 0.3 * turn) * np.sign(_WIDE - width)
-    return np.where(4.0 * behind + 2.0 * lifting + side > -0.1, 1.0, -1.0)
+    width, lead = state[_LEFT] - state[_RIGHT], state[_LEFT + 2] - state[_RIGHT + 2]
+    behind = (min(max(lead, -_LEVEL), _LEVEL) - lead) * np.sign(way.imag)
+    lifting = state[_CONTACT + 1] - state[_CONTACT]
+    side = (way.real + 0.3 * turn) * np.sign(_WIDE - width)
+    return 1.0 if 4.0 * behind + 2.0 * lifting + side > -0.1 else -1.0
 
 
 def nudged(states: Floats, errors: Floats, before: Floats) -> Floats:
@@ -57,11 +87,7 @@ def nudged(states: Floats, errors: Floats, before: Floats) -> Floats:
         before: The same, one state earlier.
     """
     update = _JOINT_GAINS[0] * (errors - before) * RATE + _JOINT_GAINS[1] * errors
+    update *= _MOST_UPDATE / np.maximum(np.linalg.norm(update, axis=2, keepdims=True), _MOST_UPDATE)
     own = states.copy()
-    own[:, VELOCITIES] += _at_most(update, _MOST_UPDATE).reshape(-1, POINTS.stop - POINTS.start)
+    own[:, VELOCITIES] += update.reshape(-1, POINTS.stop - POINTS.start)
     return own
-
-
-def _at_most(vectors: Floats, most: float) -> Floats:
-    sizes = np.sqrt(np.sum(vectors * vectors, axis=-1, keepdims=True))
-    return np.asarray(vectors * (most / np.maximum(sizes, most)))

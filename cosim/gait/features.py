@@ -52,7 +52,7 @@ def features(xp: Any, states: Any, trails: Any, commands: Any) -> Any:
         xp.sin(turns),
         xp.cos(turns),
     ]
-    slow = xp.clip(2.0 - 3.0 * xp.sqrt(states[:, 0] ** 2 + states[:, 1] ** 2 + 1e-4), 0.0, 1.0)
+    slow = (2.0 - 3.0 * xp.sqrt(states[:, 0] ** 2 + states[:, 1] ** 2 + 1e-4)).clip(0.0, 1.0)
     foot = commands[:, 3] * slow * states[:, CONTACTS.start] * states[:, CONTACTS.start + 1]
     parts += [x, z, xp.sqrt(x * x + z * z + 1e-4), foot[:, None]]
     return xp.concatenate([states, *parts], axis=1)

@@ -90,7 +90,7 @@ class GaitModel:
         shares /= shares.sum(axis=1, keepdims=True)
         for name in LAYERS[3:]:
             values = _layer(own[name], shares, values, name != "expert2")
-        return np.asarray(np.clip(features[:, :SIZE] + values * own["change"], *own["bounds"]))
+        return np.asarray((features[:, :SIZE] + values * own["change"]).clip(*own["bounds"]))
 
 
 @cache

@@ -16,6 +16,8 @@ from cosim.mmus.walk import Walk
 
 _THERE, _FACING = 0.06, 0.2  # [m], [rad]
 _PATIENCE, _LATEST = 1.2, 6.0  # after its course, when it stops where it is, and when it ends [s]
+_EARLY = 0.2  # a body that is there may stand this long before it is due [s]
+_NOW_AND_AHEAD = np.array([[0.0], [PREVIEW]])
 
 
 class LearnedWalk(Steered, Walk):
@@ -56,18 +58,19 @@ class LearnedWalk(Steered, Walk):
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
         """Read the course. Near its end, or a while after it, a body stands where it is."""
-        now, ahead = (self._at(rows, times + later) for later in (0.0, PREVIEW))
+        now, ahead = self._at(rows, times + _NOW_AND_AHEAD)
         if self.heading is not None:
             ahead[:, 2] = (
                 self.heading
                 if isinstance(self.heading, float)
                 else np.arctan2(*(self._held[rows, ::2] - ahead[:, :2]).T)
             )
-        turn = np.abs(rot.wrapped(ahead[:, 2] - roots[:, 2]))
-        gap = np.hypot(*(ahead - roots)[:, :2].T)
-        patience = np.interp(gap, (_THERE, 3 * _THERE), (_PATIENCE, 3 * _PATIENCE))
-        there = (gap < _THERE) & (turn < _FACING)
-        self._arrived[rows] |= times > self._due[rows] + np.where(there, -0.2, patience)
+        if (late := times - self._due[rows]).max() > -_EARLY:
+            turn = np.abs(rot.wrapped(ahead[:, 2] - roots[:, 2]))
+            gap = np.hypot(*(ahead - roots)[:, :2].T)
+            patience = np.interp(gap, (_THERE, 3 * _THERE), (_PATIENCE, 3 * _PATIENCE))
+            there = (gap < _THERE) & (turn < _FACING)
+            self._arrived[rows] |= late > np.where(there, -_EARLY, patience)
         return now, ahead, self._arrived[rows]
 
     def _look(self, state: State) -> None:
@@ -75,8 +78,6 @@ class LearnedWalk(Steered, Walk):
             self._held[state.rows] = locate(self.heading, state)
 
     def _at(self, rows: Ints, times: Floats) -> Floats:
-        place = np.clip(
-            (times - self._began[rows] + BEFORE) / TICK, 0.0, self._lengths[rows] - 1.001
-        )
+        place = ((times - self._began[rows] + BEFORE) / TICK).clip(0.0, self._lengths[rows] - 1.001)
         first, second = (self._ways[rows, place.astype(int) + k] for k in (0, 1))
-        return np.asarray(first + (second - first) * (place % 1)[:, None])
+        return np.asarray(first + (second - first) * (place % 1)[..., None])

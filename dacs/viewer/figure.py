@@ -69,8 +69,8 @@ class Piece:
 def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
     """Return a figure for the rig's first body, with a band around each of these sites."""
     body = _Body(rig)
-    pieces = [body.trunk(_HIPS, TROUSERS), body.trunk(_TORSO, SHIRT), body.head()]
-    pieces += [body.limb(name) for name in SEGMENTS if part_of(name) in _LIMBS]
+    pieces = [body.trunk(_HIPS, TROUSERS), body.trunk(_TORSO, SHIRT), body.neck(), body.head()]
+    pieces += [body.limb(name) for name in SEGMENTS if part_of(name) in _LIMBS.keys() - {"neck"}]
     pieces += [body.limb(f"{side}_upper_arm", SHIRT, _SLEEVE) for side in SIDES]
     pieces += [body.collar(side) for side in SIDES]
     pieces += [body.toes(s, rig.roles[f"{s}_toe"]) for s in SIDES if f"{s}_toe" in rig.roles]
@@ -112,6 +112,14 @@ class _Body:
             thumb = rounded([(-0.42 * length, *[0.5 * size] * 2, 0), (0, *[0.8 * size] * 2, 0)])
             mesh = join(mesh, thumb.moved(rot.about(rot.LEFT, -0.6), (0, 0.8 * length, 0.9 * size)))
         return Piece.rigid(self.on_bone(name, mesh), colour or own_colour, self.joint[name])
+
+    def neck(self) -> Piece:
+        """Its lower end stays in the chest, however far the head is bent."""
+        mesh, low = self.limb("neck").mesh, self.end["neck"]
+        along = (mesh.vertices - low) @ (self.start["neck"] - low) / self.length("neck") ** 2
+        upper = np.interp(along, (0.3, 0.9), (0, 1))[:, None]
+        joints = [self.joint["chest"], self.joint["neck"]]
+        return Piece(mesh, SKIN, joints, np.hstack([1 - upper, upper]))
 
     def collar(self, side: str) -> Piece:
         """It lies inside the shirt, and keeps a shoulder that rises joined to the chest."""

@@ -11,7 +11,7 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SITES
 from dacs.signals import grade
-from dacs.viewer.bodies import add_piece
+from dacs.viewer.bodies import Doll
 from dacs.viewer.figure import Colour
 from dacs.viewer.gauges import Readings
 from dacs.viewer.meshes import Mesh, coarsened, join, rounded
@@ -37,19 +37,18 @@ class Skinned:
     """Each avatar has meshes of its own, with a band or a stud at each sensed site."""
 
     def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
-        self._bodies = []
+        self._dolls = []
         for row, size in enumerate(troupe.sizes):
-            for number, piece in enumerate(troupe.pieces):
-                own = replace(piece, mesh=Mesh(size * piece.mesh.vertices, piece.mesh.faces))
-                self._bodies.append((row, own, add_piece(scene, f"{name}/{row}-{number}", own)))
+            pieces = [
+                replace(own, mesh=Mesh(size * own.mesh.vertices, own.mesh.faces))
+                for own in troupe.pieces
+            ]
+            self._dolls.append(Doll(scene, f"{name}/{row}", pieces))
 
     def show(self, moves: Floats, zones: Zones) -> None:
         """Give the joints (A, J, 7) moves."""
-        for row, piece, body in self._bodies:
-            zone = zones[row, SITES.index(piece.site)] if piece.site else None
-            body.show(
-                moves[row, piece.joints], piece.colour if zone is None else ZONE_COLOURS[zone]
-            )
+        for doll, own, felt in zip(self._dolls, moves, zones, strict=True):
+            doll.show(own, dict(zip(SITES, felt, strict=True)))
 
 
 class Instanced:

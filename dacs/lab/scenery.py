@@ -8,7 +8,7 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SITES
 from dacs.lab.figures import Glow, Instanced, Skinned, zones_of
 from dacs.lab.setup import PARKED
-from dacs.viewer.bodies import add_mesh, add_studio
+from dacs.viewer.bodies import Body, add_studio
 from dacs.viewer.footage import Footage
 from dacs.viewer.troupe import Capsules, Troupe
 
@@ -46,7 +46,7 @@ class Scenery:
             for k, own in enumerate(footage.troupes)
         ]
         self.props = {
-            name: add_mesh(scene, f"/world/prop{k}", mesh)
+            name: Body(scene, f"/world/prop{k}", mesh)
             for k, (name, mesh) in enumerate(footage.props.items())
         }
         self._goal = scene.add_icosphere("/world/goal", 0.03, (60, 110, 200), opacity=0.45)
@@ -82,7 +82,7 @@ class Scenery:
         bodies = list(self.props.values())
         for k in np.flatnonzero((looks != self._shown).any(axis=1)):
             red, green, blue = looks[k, 7:].astype(int).tolist()
-            bodies[k].show(looks[[k], :7], (red, green, blue))
+            bodies[k].show(looks[k, :7], (red, green, blue))
             bodies[k].handle.visible = bool(looks[k, 5] > PARKED[1] / 2)
         self._shown = looks
 

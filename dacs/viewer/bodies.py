@@ -1,5 +1,6 @@
 """Meshes, lights and a floor in a viser scene."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,39 +10,72 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from dacs.viewer.figure import Colour, Piece
 from dacs.viewer.meshes import Mesh
+from dacs.viewer.stage import ZONE_COLOURS
+
+_UNSEEN = 2e-4  # a smaller change of a place [m] or of a quaternion is not sent
 
 
 class Body:
-    """A mesh in the scene. Only what changes is sent.
+    """A rigid mesh in the scene. Only what changes is sent.
 
     Attributes:
         handle: Viser's.
     """
 
-    def __init__(self, handle: Any, parts: list[Any]) -> None:
-        self.handle, self._parts = handle, parts
-        self._moves: Floats = np.full((len(parts), 7), np.inf)
+    def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh) -> None:
+        self.handle = scene.add_mesh_simple(name, *mesh, receive_shadow=False)
+        self._mover = _Mover([self.handle])
 
-    def show(self, moves: Floats, colour: Colour) -> None:
-        """Give it (K, 7) moves, one for each bone or else one for the whole."""
-        for k in np.flatnonzero(np.abs(moves - self._moves).max(axis=1) > 1e-5):
-            self._parts[k].wxyz, self._parts[k].position = moves[k, :4], moves[k, 4:]
+    def show(self, move: Floats, colour: Colour) -> None:
+        """Give it a (7,) move."""
+        self._mover.move(move[None])
+        _paint(self.handle, colour)
+
+
+class Doll:
+    """A figure in the scene. Rigid pieces share their joint's node, since messages are dear."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, pieces: Sequence[Piece]) -> None:
+        self._joints = sorted({own.joints[0] for own in pieces if len(own.joints) == 1})
+        nodes: list[Any] = [scene.add_frame(f"{name}/{j}", show_axes=False) for j in self._joints]
+        self._sites: list[tuple[str, Any]] = []
+        for number, piece in enumerate(pieces):
+            handle: Any
+            if len(piece.joints) == 1:
+                handle = Body(scene, f"{name}/{piece.joints[0]}/{number}", piece.mesh).handle
+            else:
+                handle = _add_skinned(scene, f"{name}/skin{number}", piece)
+                self._joints += piece.joints
+                nodes += handle.bones
+            _paint(handle, piece.colour)
+            self._sites += [(piece.site, handle)] if piece.site else []
+        self._mover = _Mover(nodes)
+
+    def show(self, moves: Floats, zones: Mapping[str, int]) -> None:
+        """Give the joints (J, 7) moves, and the sensed sites their zones."""
+        self._mover.move(moves[self._joints])
+        for site, handle in self._sites:
+            _paint(handle, ZONE_COLOURS[zones[site]])
+
+
+class _Mover:
+    def __init__(self, nodes: list[Any]) -> None:
+        self._nodes = nodes
+        self._moves: Floats = np.full((len(nodes), 7), np.inf)
+
+    def move(self, moves: Floats) -> None:
+        for k in np.flatnonzero(np.abs(moves - self._moves).max(axis=1) > _UNSEEN):
+            self._nodes[k].wxyz, self._nodes[k].position = moves[k, :4], moves[k, 4:]
             self._moves[k] = moves[k]
-        if colour != self.handle.color:
-            self.handle.color = colour
 
 
-def add_mesh(scene: viser.SceneApi, name: str, mesh: Mesh) -> Body:
-    """Add a rigid mesh."""
-    handle = scene.add_mesh_simple(name, mesh.vertices, mesh.faces, receive_shadow=False)
-    return Body(handle, [handle])
+def _paint(handle: Any, colour: Colour) -> None:
+    if colour != handle.color:
+        handle.color = colour
 
 
-def add_piece(scene: viser.SceneApi, name: str, piece: Piece) -> Body:
-    """Add a piece of a figure, which is skinned if several joints move it."""
-    if len(piece.joints) == 1:
-        return add_mesh(scene, name, piece.mesh)
-    handle = scene.add_mesh_skinned(
+def _add_skinned(scene: viser.SceneApi, name: str, piece: Piece) -> Any:
+    return scene.add_mesh_skinned(
         name,
         *piece.mesh,
         bone_wxyzs=np.tile(rot.IDENTITY, (len(piece.joints), 1)),
@@ -50,7 +84,6 @@ def add_piece(scene: viser.SceneApi, name: str, piece: Piece) -> Body:
         side="double",
         receive_shadow=False,
     )
-    return Body(handle, list(handle.bones))
 
 
 def add_studio(

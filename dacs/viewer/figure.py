@@ -179,8 +179,9 @@ class _Body:
         mesh = loft(np.column_stack([centres[:, 1], sizes, centres[:, 2]]))
         at = np.repeat(heights, len(mesh.vertices) // len(heights))
         weights = np.stack([np.interp(at, levels, row) for row in np.eye(len(levels))], axis=1)
-        joints = [self.joint[name] for name in _SPINE]
-        return Piece(mesh.moved(rot.IDENTITY, (low[0], 0, 0)), colour, joints, weights)
+        used = weights.any(axis=0)
+        joints = np.array([self.joint[name] for name in _SPINE])[used].tolist()
+        return Piece(mesh.moved(rot.IDENTITY, (low[0], 0, 0)), colour, joints, weights[:, used])
 
     def length(self, name: str) -> float:
         return float(np.linalg.norm(self.start[name] - self.end[name]))

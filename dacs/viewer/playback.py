@@ -3,7 +3,7 @@
 import numpy as np
 import viser
 
-from dacs.viewer.bodies import add_mesh, add_piece, add_studio
+from dacs.viewer.bodies import Body, Doll, add_studio
 from dacs.viewer.server import serving
 from dacs.viewer.stage import Stage
 
@@ -15,19 +15,18 @@ def playback_html(stage: Stage) -> str:
         scene, extent = server.scene, 2 * float(np.abs(stage.focus).max()) + 10
         world = add_studio(scene, stage.toward, extent, stage.floor)
         _aim(server, stage)
-        pieces = [
-            (figure, piece, add_piece(scene, f"/world/figure{number}/{k}", piece))
-            for number, figure in enumerate(stage.figures)
-            for k, piece in enumerate(figure.pieces)
+        dolls = [
+            Doll(scene, f"/world/figure{k}", own.pieces) for k, own in enumerate(stage.figures)
         ]
-        props = [add_mesh(scene, f"/world/prop{k}", mesh) for k, mesh in enumerate(stage.props)]
+        props = [Body(scene, f"/world/prop{k}", mesh) for k, mesh in enumerate(stage.props)]
 
         def show(index: int) -> None:
             world.position = -stage.focus[index] * (1, 0, 1)
-            for figure, piece, body in pieces:
-                body.show(figure.moves[index, piece.joints], figure.colour(piece, index))
+            for figure, doll in zip(stage.figures, dolls, strict=True):
+                zones = {site: own[index] for site, own in figure.zones.items()}
+                doll.show(figure.moves[index], zones)
             for k, body in enumerate(props):
-                body.show(stage.solids["transform"][index, [k]], stage.prop_colour(k, index))
+                body.show(stage.solids["transform"][index, k], stage.prop_colour(k, index))
 
         show(0)
         recording = server.get_scene_serializer()

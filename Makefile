@@ -9,10 +9,10 @@ demo: .venv/product
 	$(BIN)/dacs run stove
 
 test: .venv/development
-	$(PYTEST) --ignore tests/system
+	$(PYTEST) --ignore tests/system --ignore tests/manual
 
 test-system: .venv/development
-	$(PYTEST) tests/system
+	$(PYTEST) tests/system tests/manual
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -28,10 +28,9 @@ FIRST = (
     "motions/test_gestures",
     # The longest files come next, so that the workers end together.
     "system/test_install",
-    "system/test_recovery",
-    "system/test_placements",
+    "manual/test_commands",
+    "system/",
     "scale/",
-    "manual/",
     "lab/",
     "learned/",
     "reflexes/",

@@ -42,7 +42,13 @@ def table(path):
 @pytest.fixture(scope="module")
 def study():
     variants = {"as_built": {}, "fixture_moved": MOVED}
-    return dacs.Study("cobot-cell-study", {"variants": variants, "trials": 32})
+    # Without the slow robot, one cycle of starts will do.
+    vary = {
+        "avatars.operator.stature": {"uniform": ["1524 mm", "1869 mm"]},
+        "avatars.operator.start": {"uniform": ["0 s", "4.8 s"]},
+    }
+    own = {"variants": variants, "vary": vary, "set": {"duration": "10 s"}, "trials": 32}
+    return dacs.Study("cobot-cell-study", own)
 
 
 @pytest.fixture(scope="module")

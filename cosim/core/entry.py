@@ -17,6 +17,7 @@ FADE = 0.5
 """The time [s] in which a constraint fades out, or draws its joint back after a claim."""
 MISS, MISS_ANGLE = 0.01, math.radians(10)
 """A constraint at full weight is reported when the final pose is further from it [m, rad]."""
+_FAINTEST = 0.1  # a goal of less weight resumes as one of this weight does
 _DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
 
 Rank = tuple[float, int]
@@ -152,9 +153,19 @@ class Entry:
             way = drawn_in(self.goals["position"], world.positions[:, self._shoulder])
             self.goals["way_in"] = way * self.goals["draws_in"][:, None]
 
-    def resume(self, rows: Mask, time: float, now: Floats) -> None:
-        """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps."""
-        goals = self.goals
+    def resume(self, rows: Mask, time: float, now: Floats, free: Floats) -> None:
+        """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps.
+
+        A goal of less than full weight draws the joint only part of the way from its `free`
+        place, so it starts that much farther out.
+        """
+        goals, weight = self.goals, np.asarray(self.at(time).weight)[:, None]
+        beyond = 1.0 / np.maximum(weight, _FAINTEST) - 1.0
+        swing = rot.multiply(rot.inverse(free[:, :4]), now[:, :4])
+        axis = rot.unit(swing[:, 1:] * np.copysign(1.0, swing[:, :1]))
+        angle = beyond[:, 0] * rot.angle_between(free[:, :4], now[:, :4])
+        farther = rot.multiply(now[:, :4], rot.about(axis, angle))
+        now = np.hstack([farther, now[:, 4:] + beyond * (now - free)[:, 4:]])
         turn = rot.multiply(rot.inverse(goals["rotation"]), now[:, :4])
         gap = np.concatenate([turn, now[:, 4:] - goals["position"]], axis=1)
         goals["left_at"][rows], goals["resumed"][rows] = gap[rows], time

@@ -19,9 +19,9 @@ _HAND = 0.25  # how far a hand may reach beyond its wrist [m]
 def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
     """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`."""
     now: dict[str, dict[str, Mask]] = {}
-    last = (moment.initial, moment.initial_world)
+    poses = (merged.pose, moment.initial, moment.initial_world)
     struck = []
-    for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *last):
+    for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *poses):
         # A lean only helps a hand, which still meets its goal.
         if not ((key := entry.key).ended or key.leaning):
             task, own = plan.schedule[key.owner], now.setdefault(key.owner, {})

@@ -95,7 +95,7 @@ class Register:
         return found
 
     def review(
-        self, time: float, claims: Sequence[Claim], last: Pose, last_world: WorldPose
+        self, time: float, claims: Sequence[Claim], merged: Pose, last: Pose, last_world: WorldPose
     ) -> Iterator[tuple[Entry, Mask, str]]:
         """Note which constraints this frame's claims suspend, and which they have let go of.
 
@@ -117,7 +117,9 @@ class Register:
                     if (told := (taken & (weights != QUIET)).any(axis=1)).any():
                         yield entry, told, claim.owner
             if not entry.key.leaning and (freed := goals["suspended"] > now).any():
-                entry.resume(freed, time, entry.at(time).measure(self._rig, last, last_world))
+                own, rig = entry.at(time), self._rig
+                free = own.measure(rig, merged, rig.to_world(merged))
+                entry.resume(freed, time, own.measure(rig, last, last_world), free)
             goals["suspended"], entry.suspended = now, bool(now.any())
 
     def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:

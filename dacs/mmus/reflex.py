@@ -20,6 +20,7 @@ from cosim.jit import kernel
 from cosim.mmus.hands import whole_arm
 from cosim.mmus.handwork import TOUCH, held_by, palms_on
 from dacs.mmus.posture import Postures, parts_of
+from dacs.mmus.underlay import underlay
 from dacs.mmus.witness import Witness, report_contacts
 from dacs.nodes.node import Effector, PostureEffector
 from dacs.runtime.system import NervousSystem
@@ -91,9 +92,10 @@ class Reflex(MMU):
         if self._witness.moving:
             turning = [own for own in self._turning if own[1]["claim"].any()]
             posing = [own for own in self._posing if own[1]["claim"].any()]
-            pose, claims = self._pose(
-                state.moment.current, state.moment.constrained, turning, posing
-            )
+            current = state.moment.current
+            pose, claims = self._pose(current, state.moment.constrained, turning, posing)
+            if (base := underlay(state.moment, claims)) is not None:
+                pose, claims = self._pose(current, base, turning, posing)
             system.acted = self.exaggerate <= 1
             rows = slice(None) if len(state.rows) == len(pose) else state.rows
             result.pose, result.claims = pose[rows], claims[rows]

@@ -9,6 +9,7 @@ from helpers import Scripted, play, story
 import cosim
 import dacs
 from cosim import Constraint, CoSimulator, Instruction, Result
+from cosim.body import rotations as rot
 
 
 def pin(*goal):
@@ -99,3 +100,26 @@ def test_a_run_tells_its_conflicts_and_succeeds(command, tmp_path):
     assert "next of cook.0 and 2 more at 0.3 s: not started; it waits for far:end" in done.err
     conflicts = json.loads((tmp_path / "out" / "summary.json").read_text())["conflicts"]
     assert [own["type"] for own in conflicts] == ["unreachable"] * 3 + ["waiting"] * 3
+
+
+@pytest.mark.parametrize("weight", [0.3, 0.7, 1.0])
+def test_a_goal_of_any_weight_takes_its_joint_back_from_a_claim_without_a_jump(rig, weight):
+    joint, claims = rig.joint("left_shoulder"), np.zeros((1, len(rig.skeleton.names)))
+    claims[:, joint] = 1.0
+    raised = Constraint(
+        "left_shoulder", rotation=rot.about(rot.FORWARD, 1.2), weight=weight, local=True
+    )
+
+    def keep(state):
+        pose = state.current.copy()
+        pose.data[:, joint] = state.constrained.data[:, joint]
+        return Result(pose, claims=claims)
+
+    plan = [
+        Instruction("raise", Scripted(lambda state: Result(rig.stance, constraints=[raised]))),
+        Instruction("keep", Scripted(keep), start=0.1, end=0.3, priority=99),
+    ]
+    simulator = CoSimulator(rig, instructions=plan)
+    turns = np.array([(simulator.step(), simulator.pose.rotations[0, joint])[1] for _ in range(90)])
+    assert rot.angle_between(turns[5], rig.stance.rotations[0, joint]) > 0.25
+    assert rot.angle_between(turns[5], turns[5:]).max() < 0.02

@@ -19,6 +19,7 @@ from dacs.signals import RED, zone_of
 
 MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
 _BEGUN, _ESCALATED, _RECOVERED = 0, 1, 3  # places in that
+_OWED = 5  # the place in an effector's `seen` for 1 + the site of a reflex that is yet to recover
 _RISEN, _TOLD = 1, 2  # the bits of a signal's news
 
 
@@ -47,7 +48,7 @@ class Witness:
         self._slots = np.array([self._board.slots[name] for name, _ in self._nodes], dtype=np.int64)
         self.seen = [
             np.zeros((len(self._slots), size, 2)),
-            np.zeros((len(self._effectors), size, 5)),
+            np.zeros((len(self._effectors), size, _OWED + 1)),
         ]
         self._news = np.zeros((len(self._slots), size), np.int8)
         self._changed = np.zeros((size, 5), bool)
@@ -65,7 +66,7 @@ class Witness:
             changed, moving = _changes(motors := self._board.outputs[name], seen, self._changed)
             self.moving |= moving
             for row, change in np.argwhere(self._changed).tolist() if changed else ():
-                found += _from_motor(name, node, row, change, motors[row])
+                found += _from_motor(name, node, row, change, motors[row], seen[row])
         if found and len(state.rows) < len(self._changed):
             rows = set(state.rows.tolist())
             return [event for event in found if event.row in rows]
@@ -120,18 +121,27 @@ def _told(name: str, node: Node, row: int, out: Record) -> Event:
     return Event(node.events[out["what"]], row, {"node": name, "site": SITES[out["site"]]} | levels)
 
 
-def _from_motor(name: str, node: Node, row: int, change: int, motor: Record) -> Iterator[Event]:
+def _from_motor(
+    name: str, node: Node, row: int, change: int, motor: Record, seen: Floats
+) -> Iterator[Event]:
     details: dict[str, str | float] = {"effector": name, "site": SITES[motor["site"]]}
     details["zone"] = zone_of(motor["intensity"])
     if change == len(MOTOR_EVENTS):
         yield _told(name, node, row, motor)
     elif change == _BEGUN:
         details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
+        if not motor["secondary"]:
+            seen[_OWED] = 1 + motor["site"]
         yield Event(
             "spread" if motor["secondary"] else "reflex", row, details, float(motor["time"])
         )
     elif not motor["secondary"]:
         yield Event(MOTOR_EVENTS[change], row, details)
+    elif change == _RECOVERED and seen[_OWED]:
+        # It has joined in another part's reflex before its own was over.
+        yield Event("recovered", row, details | {"site": SITES[int(seen[_OWED]) - 1]})
+    if change == _RECOVERED:
+        seen[_OWED] = 0
 
 
 @kernel

@@ -60,10 +60,17 @@ def measure(takes: Takes, events: Sequence[Event]) -> list[Reaction]:
         if event.type == "reflex":
             effector = event.details["effector"]
             later = [e for e in events[index + 1 :] if e.details.get("effector") == effector]
-            until = next((e.time for e in later if e.type in ("reflex", "recovered")), None)
+            until = next((e.time for e in later if _ends(event, e)), None)
             recovered = next((e.time for e in later if e.type == "recovered"), None)
             found.append(_measure(takes, event, until, recovered))
     return found
+
+
+def _ends(reflex: Event, later: Event) -> bool:
+    """Say whether an effector is done with a reflex, or is taken over for a new stimulus."""
+    if later.type == "spread":
+        return bool(later.details["stimulus_time"] > reflex.time)
+    return later.type in ("reflex", "recovered")
 
 
 def _measure(takes: Takes, event: Event, until: float | None, recovered: float | None) -> Reaction:

@@ -150,3 +150,29 @@ def test_the_end_of_a_stagger_leaves_no_other_reflex_in_the_plan(burnt):
     take = run(8, {"count": 2}, stimuli=stimuli | {"burn": burn}).takes[burnt]
     assert turn(take, "left_elbow").max() > 40
     assert turn(take, "left_elbow")[-1] < 0.01
+
+
+@pytest.mark.parametrize(("force", "start"), [(80, 1.35), (80, 1.45), (300, 1.2), (300, 1.3)])
+def test_an_arm_does_not_jump_when_a_reflex_takes_it_from_a_fading_gesture(force, start):
+    plan = {
+        "go": dacs.Step(lambda: cosim.Walk(by=(0, 0, 8), speed=1.2)),
+        "swing": dacs.Step(lambda: cosim.Swing("thrust")),
+    }
+    avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()))}
+    blow = dacs.Hit("right_shin", force, start=start)
+    own = dacs.Scenario(avatars=avatars, duration=2.5, plan=plan, stimuli=[blow])
+    result = dacs.run(own)
+    steps = np.diff(result.takes["a"].path("right_hand"), axis=0)
+    assert result.reactions
+    assert np.linalg.norm(steps, axis=1).max() < 0.06
+
+
+def test_a_trunk_that_joins_a_later_reflex_still_reports_its_own():
+    stimuli = [dacs.Hit("left_shoulder", 300, start=0.2), dacs.Heat("right_hand", 120, start=1.5)]
+    avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()))}
+    result = dacs.run(dacs.Scenario(avatars=avatars, duration=6, stimuli=stimuli))
+    first = result.reactions[0]
+    assert (first.site, first.sense, first.value) == ("left_shoulder", "force", 300)
+    recovered = [e.details["site"] for e in result.events if e.type == "recovered"]
+    assert first.recovery_time
+    assert {"left_shoulder", "right_hand"} <= set(recovered)

@@ -65,7 +65,9 @@ class Table:
                 raise InputError(f"the column {name!r} appears twice", path, self._line)
         self._check(needed)
         if unused := [name for name in header if name and name not in self._known]:
-            note = InputError(f"the column {unused[0][:40]!r} is not used", path, self._line)
+            more = f", nor are {len(unused) - 1} more" * (len(unused) > 1)
+            cause = f"the column {unused[0][:40]!r} is not used{more}"
+            note = InputError(f"{cause}. Those read are {','.join(self._known)}", path, self._line)
             warnings.warn(str(note), InputWarning, stacklevel=3)
 
     def rows(self, filled: Sequence[str]) -> list[Row]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_KEYS = 1_000_000
 """Of a track that loops, over the whole run."""
 _USUAL_SIZES = (0.001, 50.0)  # [m]
+_TINY_TRACK = 0.01  # [m]
 
 
 class ObjectFiles:
@@ -72,6 +73,11 @@ class ObjectReader:
             self._document.warn(place, cause)
         with self._document.blame(*place, "track"):
             track = self._track(entry)
+        if track and 0 < (reach := np.abs(track.positions).max()) < _TINY_TRACK:
+            cause = (
+                f"it stays within {1000 * reach:.2g} mm of the origin; are its lengths in metres?"
+            )
+            self._document.warn((*place, "track"), cause)
         return cosim.SceneObject(
             shape,
             frame.point(entry.at),

@@ -6,10 +6,14 @@ from dacs.scenario.result import Result
 
 
 class Measure(NamedTuple):
-    """A number in a study's table: what a report calls it, and its unit or "share" for 0 or 1."""
+    """A number in a study's table: what a report calls it, and its unit or "share" for 0 or 1.
+
+    Only one that is `signed` can be below zero.
+    """
 
     title: str
     unit: str
+    signed: bool = False
 
     @property
     def heading(self) -> str:

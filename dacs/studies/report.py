@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 
 from dacs.studies.curves import curves_svg
-from dacs.studies.statistics import Rows, by_sample, by_variant, column, differences, estimate
+from dacs.studies.statistics import Rows, by_sample, by_variant, column, differences, mean_of
 from dacs.studies.study import Study
 
 MOST_CURVES, MOST_MEASURES = 12, 6
@@ -49,13 +49,10 @@ def report(
         count=len(rows),
         measures={name: measures[name] for name in seen},
         means={
-            name: {
-                key: estimate(by_sample(own, column(own, key)), measures[key].unit == "share")
-                for key in seen
-            }
+            name: {key: mean_of(by_sample(own, column(own, key)), measures[key]) for key in seen}
             for name, own in by_variant(rows).items()
         },
-        differences=differences(rows, seen),
+        differences=differences(rows, {name: measures[name] for name in seen}),
         curves={
             path: curves_svg(rows, path, study.design.units.get(path, ""), plotted)
             for path in paths[: MOST_CURVES * bool(varied)]

@@ -1,13 +1,14 @@
 """Means of a study's table, with 95% confidence intervals."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from cosim.arrays import Floats
+from dacs.studies.outcomes import Measure
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 _QUANTILE = 0.975
@@ -54,6 +55,23 @@ def estimate(values: Floats, is_share: bool = False) -> Estimate:
     return Estimate(mean, mean - half, mean + half, count)
 
 
+def mean_of(values: Floats, measure: Measure) -> Estimate:
+    """Return a measure's mean, with an interval that has no impossible values."""
+    found = estimate(values, measure.unit == "share")
+    return found if measure.signed else found._replace(low=float(np.maximum(found.low, 0.0)))
+
+
+def share_gap(gaps: Floats) -> Estimate:
+    """Return the mean of paired differences from −1 to 1, with Bonett and Price's interval.
+
+    It adds one pair of each sign, so that a few pairs that agree do not seem certain.
+    """
+    padded, mean = np.append(gaps, (-1.0, 1.0)), float(gaps.mean())
+    half = ndtri(_QUANTILE) * padded.std() / math.sqrt(len(padded))
+    low, high = np.clip(padded.mean() + np.array([-half, half]), -1.0, 1.0).tolist()
+    return Estimate(mean, min(low, mean), max(high, mean), len(gaps))
+
+
 def by_variant(rows: Rows) -> dict[str, list[Mapping[str, Any]]]:
     """Return each variant's rows. The same place in each is the same cell and sample."""
     found: dict[str, list[Mapping[str, Any]]] = {}
@@ -70,7 +88,7 @@ def by_sample(rows: Rows, values: Floats) -> Floats:
     return np.asarray(sums[counts > 0] / counts[counts > 0])
 
 
-def differences(rows: Rows, measures: Iterable[str]) -> list[Difference]:
+def differences(rows: Rows, measures: Mapping[str, Measure]) -> list[Difference]:
     """Compare each variant with the first, trial by trial."""
     (first, base), *others = by_variant(rows).items()
     found = []
@@ -78,5 +96,6 @@ def differences(rows: Rows, measures: Iterable[str]) -> list[Difference]:
         for measure in measures:
             gaps = by_sample(base, column(own, measure) - column(base, measure))
             if len(gaps):
-                found.append(Difference(name, first, measure, *estimate(gaps)))
+                gap = share_gap(gaps) if measures[measure].unit == "share" else estimate(gaps)
+                found.append(Difference(name, first, measure, *gap))
     return found

@@ -13,7 +13,7 @@ import cosim
 import dacs
 from cosim.body import rotations as rot
 from dacs.runs import smpl
-from dacs.studies.statistics import estimate
+from dacs.studies.statistics import estimate, share_gap
 from dacs.studies.study import twin_of
 
 STUDY = """version: 1
@@ -76,6 +76,13 @@ def test_paired_differences_agree_with_scipy(stove):
 def test_a_shares_interval_is_wilsons(hits):
     found = estimate(1.0 * (np.arange(20) < hits), is_share=True)
     assert found[1:3] == pytest.approx(stats.binomtest(hits, 20).proportion_ci(method="wilson"))
+
+
+def test_few_pairs_give_no_certain_and_no_impossible_difference_of_shares():
+    # Six pairs that agree: 0 ± 1.96 √((1/8 + 1/8) / 8).
+    assert share_gap(np.zeros(6))[:3] == pytest.approx((0, -0.3465, 0.3465), abs=1e-4)
+    few = share_gap(np.array([-1.0, 0.0]))
+    assert -1 <= few.low < few.mean == -0.5 < 0 < few.high <= 1
 
 
 def test_failed_trials_are_recorded_and_the_rest_go_on(tmp_path):

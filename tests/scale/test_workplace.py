@@ -120,6 +120,32 @@ def test_own_limits_replace_the_shipped_ones_and_names_stay_text(tmp_path):
     assert "<u>Plant rule 12</u>" in page.text
 
 
+def test_the_report_says_which_trials_and_contacts_it_could_not_judge(tmp_path):
+    (tmp_path / "l.csv").write_text(f"{HEADER}\nhead,65,65\n")
+    (tmp_path / "t.csv").write_text("time,x,y,z\n0,0.25,0.8,0.6\n0.3,0.25,0.8,0\n")
+    (tmp_path / "cell.yaml").write_text(
+        "version: 1\nduration: 0.6\navatars: {w: {}}\n"
+        "scene: {ram: {sphere: 0.1, mass: 9, track: t.csv}}\n"
+    )
+    (tmp_path / "s.yaml").write_text(
+        "version: 1\nscenario: cell.yaml\nworkplace: {limits: l.csv}\n"
+        "grid: {avatars.w.at: [[0, 0, 0], [9, 0, 0]]}"
+    )
+    found = dacs.sweep(tmp_path / "s.yaml", tmp_path / "out", workers=0)
+    assert [row["limit_use"] for row in found.rows] == [None, 0]
+    text = Page(found.folder).text
+    assert "1 of 2 trials had no flinch" in text
+    assert "1 of 2 trials ended during a flinch" in text
+    assert re.search(r"not judged: [a-z, ]*hand", text)
+
+
+def test_a_track_in_metres_in_a_millimetre_cell_gets_a_warning(tmp_path):
+    (tmp_path / "t.csv").write_text("time,x,y,z\n0,0.4,0,1.2\n1,0,0,1.2\n")
+    cell = {"scene.robot_gripper.track": str(tmp_path / "t.csv"), "scene.robot_gripper.loop": False}
+    with pytest.warns(dacs.InputWarning, match=r"robot_gripper\.track.*1\.2 mm.*in metres"):
+        dacs.load_scenario("cobot-cell", cell)
+
+
 def test_a_misspelt_object_to_keep_clear_of_is_refused():
     with pytest.raises(dacs.InputError, match=r"keep_clear.*Did you mean 'guard'"):
         dacs.Study("cobot-cell-study", {"workplace.keep_clear": ["gaurd"]})
@@ -144,6 +170,7 @@ def test_limits_are_read_as_a_spreadsheet_saves_them(tmp_path):
         ("hands,1,1", "line 2.*Did you mean 'hand'"),
         ("hand,1,1\nhand,2,2", "line 3.*appears twice"),
         ("hand,0,1", "line 2.*force_free must be above 0"),
+        ("hand,100,200", "line 2.*clamped part is above"),
         ("hand,much,1", "line 2.*force_free"),
     ],
 )

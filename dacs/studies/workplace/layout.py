@@ -45,6 +45,8 @@ class Layout:
     Attributes:
         workplace: What is measured.
         trials: How many there are.
+        unmoved: In how many there was no flinch.
+        cut_short: In how many the run ended before a flinch did.
         cells: Those that any flinch entered.
         plan: For each column of cells (x, z), in how many trials a flinch entered it.
         side: The same for each row of cells (y, z).
@@ -55,6 +57,8 @@ class Layout:
 
     workplace: Workplace
     trials: int = 0
+    unmoved: int = 0
+    cut_short: int = 0
     cells: set[Cell] = field(default_factory=set)
     plan: Counter[Cell] = field(default_factory=Counter)
     side: Counter[Cell] = field(default_factory=Counter)
@@ -68,6 +72,8 @@ class Layout:
     def add(self, row: Mapping[str, Any], details: Mapping[str, Any]) -> list[Contact]:
         """Count a trial in, and return its contacts."""
         self.trials += 1
+        self.unmoved += not row["reacted"]
+        self.cut_short += details["cut_short"]
         cells = [*map(tuple, unpack_cells(details["cells"]).tolist())]
         self.cells.update(cells)
         self.plan.update({(x, z) for x, _, z in cells})
@@ -107,6 +113,7 @@ class Layout:
 
 def severity(row: Mapping[str, Any]) -> tuple[bool, bool, float, float]:
     """Order trials: a force over its limit, then a second collision, then a small clearance."""
-    over, second = row["limit_use"] > 100, bool(row["second_collision"])
+    use = row["limit_use"] or 0.0
+    over, second = use > 100, bool(row["second_collision"])
     clearance = math.inf if row["clearance"] is None else row["clearance"]
-    return over, second, 0.0 if over else -clearance, row["limit_use"]
+    return over, second, 0.0 if over else -clearance, use

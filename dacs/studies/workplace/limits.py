@@ -47,6 +47,8 @@ def read_limits(path: Path) -> dict[str, Limit]:
         if region in found:
             raise row.error(f"the region {region!r} appears twice")
         free, clamped, *pressures = (_number(row, column) for column in Limit._fields[:4])
+        if clamped > free or pressures[1] > pressures[0]:
+            raise row.error("the limit for a clamped part is above that for a free one")
         found[region] = Limit(free, clamped, pressures[0], pressures[1], row.cells["source"])
     return found
 

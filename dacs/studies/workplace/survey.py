@@ -24,7 +24,7 @@ MEASURES = {
     "swept_volume": Measure("Swept volume", "L"),
     "limit_use": Measure("Hardest contact, of its limit", "%"),
     "contact_time": Measure("Time on a hot surface", "s"),
-    "burn_margin": Measure("Burn margin", "s"),
+    "burn_margin": Measure("Burn margin", "s", signed=True),
     "effort": Measure("Peak effort", "%"),
     "arm_fatigue": Measure("Arm fatigue", "%"),
     "trunk_fatigue": Measure("Trunk fatigue", "%"),
@@ -83,16 +83,20 @@ class Workplace:
         # The flinch stops at what it strikes, so the recorded skin may stay a little short of it.
         gaps |= {own.object: 0.0 for own in contacts if own.second and own.object in gaps}
         margins = [own.burn_time - own.duration for own in touches if own.burn_time is not None]
+        judged = not contacts or any(part_of(own.site) in self.limits for own in contacts)
+        use = round(100 * max(map(self.use_of, contacts), default=0.0), 2) if judged else None
+        cut = any(f.first + self.entry.flinch * f.take.rate > len(f.take.motion) for f in flinches)
         return _levels(result) | {
             "second_collision": int(any(own.second for own in contacts)),
             "clearance": min(gaps.values(), default=None),
             "swept_volume": round(1000 * len(cells) * CELL**3, 3),
-            "limit_use": round(100 * max(map(self.use_of, contacts), default=0.0), 2),
+            "limit_use": use,
             "contact_time": max((own.duration for own in touches), default=0.0),
             "burn_margin": round(min(margins), 6) if margins else None,
             "details": {
                 "contacts": [*map(list, contacts)],
                 "gaps": gaps,
+                "cut_short": cut,
                 "cells": pack_cells(cells),
             },
         }

@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests start many processes, and each would compile the sources again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
+# These start servers, browsers and Ray, or install packages.
+SYSTEM := tests/system tests/manual tests/remote tests/lab
 
 .PHONY: demo test test-system lint benchmark
 
@@ -9,10 +11,10 @@ demo: .venv/product
 	$(BIN)/dacs run stove
 
 test: .venv/development
-	$(PYTEST) --ignore tests/system --ignore tests/manual
+	$(PYTEST) $(SYSTEM:%=--ignore %)
 
 test-system: .venv/development
-	$(PYTEST) tests/system tests/manual
+	$(PYTEST) $(SYSTEM)
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -20,13 +20,16 @@ MISS, MISS_ANGLE = 0.01, math.radians(10)
 _FAINTEST = 0.1  # a goal of less weight resumes as one of this weight does
 _DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
 
+WEAKENED, COVERED = 1, 2
+"""How a goal is suspended: by a claim that takes its weight away, or by an additive one."""
+
 Rank = tuple[float, int]
 """An instruction's priority, and then its place in the plan. Higher ones prevail."""
 _GOAL = record(
     weight=float,
     position=3,
     rotation=4,
-    suspended=int,
+    suspended=int,  # 0, WEAKENED or COVERED
     missed=int,
     fading_from=float,  # [s]
     draws_in=int,  # 1 if a hand comes back to the body as it fades, and by what way [m]

@@ -13,17 +13,22 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import QUIET, SLIGHT, UNCHECKED, Constraint, rows_of
-from cosim.core.entry import Entry, Key, Rank
+from cosim.core.entry import COVERED, WEAKENED, Entry, Key, Rank
 from cosim.core.events import Event
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """The (A, J) weights with which an instruction claims joints in this frame."""
+    """The (A, J) weights with which an instruction claims joints in this frame.
+
+    An additive claim comes with offsets, which lie over the solved constraints. It interrupts
+    their instructions, and leaves the constraints themselves in force.
+    """
 
     owner: str
     rank: Rank
     weights: Floats
+    additive: bool = False
 
 
 class Register:
@@ -82,6 +87,7 @@ class Register:
         self, time: float, claims: Sequence[Claim], up_to: Rank = (math.inf, 0)
     ) -> list[Constraint]:
         """Return the constraints up to a rank, weakest first, weakened by the claims above each."""
+        claims = [claim for claim in claims if not claim.additive]
         found = [
             weakened(entry.at(time), [c for c in claims if c.rank > entry.standing], self._rig)
             for entry in self._entries
@@ -108,19 +114,21 @@ class Register:
             if not (claims or entry.suspended):
                 continue
             goals, now = entry.goals, np.zeros(len(entry.goals), dtype=bool)
+            covered = now.copy()
             for claim in claims:
                 if claim.rank > entry.standing:
                     joints = entry.at(time).joints(self._rig)
                     weights = claim.weights[:, joints]
                     taken = (weights > SLIGHT) & (goals["weight"] > 0)[:, None]
-                    now |= taken.any(axis=1)
+                    (covered if claim.additive else now)[taken.any(axis=1)] = True
                     if (told := (taken & (weights != QUIET)).any(axis=1)).any():
                         yield entry, told, claim.owner
-            if not entry.key.leaning and (freed := goals["suspended"] > now).any():
+            if not entry.key.leaning and (freed := (goals["suspended"] == WEAKENED) > now).any():
                 own, rig = entry.at(time), self._rig
                 free = own.measure(rig, merged, rig.to_world(merged))
                 entry.resume(freed, time, own.measure(rig, last, last_world), free)
-            goals["suspended"], entry.suspended = now, bool(now.any())
+            goals["suspended"] = np.where(now, WEAKENED, COVERED * covered)
+            entry.suspended = bool(goals["suspended"].any())
 
     def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:
         """Yield an owner and an event for each constraint that the final pose has begun to miss."""
@@ -194,7 +202,7 @@ class Register:
 
 def weakened(constraint: Constraint, claims: Sequence[Claim], rig: Rig) -> Constraint:
     """Return a constraint with the weight that is left of it under some claims."""
-    if not claims:
+    if not (claims := [claim for claim in claims if not claim.additive]):
         return constraint
     joints, weight = constraint.joints(rig), constraint.weight
     for claim in claims:

@@ -8,17 +8,19 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask, Records, record
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import Rig
+from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint, drawn_in
+from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint
+from cosim.core.workspace import TRACK, way_in, within_reach
 from cosim.jit import kernel
 
 FADE = 0.5
 """The time [s] in which a constraint fades out, or draws its joint back after a claim."""
 MISS, MISS_ANGLE = 0.01, math.radians(10)
 """A constraint at full weight is reported when the final pose is further from it [m, rad]."""
+_SLOWEST = 2.0  # a hand that has far to come down takes up to this many times as long
 _FAINTEST = 0.1  # a goal of less weight resumes as one of this weight does
-_DRAWING, _SINKING = 0.75, 0.75  # the first and the last share of a hand's fade
+_PULLING, _DRAWING, _SINKING = 0.25, 0.75, 0.75  # two first shares of a hand's fade, and the last
 
 WEAKENED, COVERED = 1, 2
 """How a goal is suspended: by a claim that takes its weight away, or by an additive one."""
@@ -32,10 +34,13 @@ _GOAL = record(
     suspended=int,  # 0, WEAKENED or COVERED
     missed=int,
     fading_from=float,  # [s]
+    fade=float,  # how long that takes [s]
     draws_in=int,  # 1 if a hand comes back to the body as it fades, and by what way [m]
     way_in=3,
+    pulled=3,  # into the arm's reach before that [m]
     resumed=float,  # when the last claim on it ended [s]
     left_at=7,  # where that claim left the joint, relative to the goal
+    track=TRACK,
 )
 
 
@@ -90,15 +95,15 @@ class Entry:
         goals: (A,) its values.
         steady_from: When its last fade ends [s].
         suspended: Whether a claim suspends it for any row.
+        side: For the place of a wrist, or a lean that helps one, which; otherwise "".
+        is_hand: Whether it is the first of those.
     """
 
     def __init__(
         self, rig: Rig, key: Key, rank: Rank, goals: Records | None = None, steady_from: float = 0.0
     ) -> None:
-        if goals is None:
-            goals = np.zeros(len(rig), _GOAL)
-            goals["rotation"] = goals["left_at"][:, :4] = rot.IDENTITY
-            goals["fading_from"], goals["resumed"] = math.inf, -math.inf
+        if goals is None or goals.dtype != _GOAL:
+            goals = _goals(len(rig), goals)
         self.key, self.rank, self.goals, self.steady_from = key, rank, goals, steady_from
         self.standing: Rank = (-math.inf, 0) if key.ended else rank
         self.joint, self.suspended = rig.joint(key.role), bool(goals["suspended"].any())
@@ -106,14 +111,14 @@ class Entry:
         self._turned = self.joint if key.local else turned
         self._frames = np.where(key.local, rot.IDENTITY, frames)
         side, _, part = key.role.partition("_")
-        is_hand = part == "wrist" and key.placed and key.role in rig.roles
-        self._shoulder = rig.joint(f"{side}_shoulder") if is_hand else -1
+        self.is_hand = part == "wrist" and side in SIDES and key.placed
+        self.side = side if self.is_hand or key.leaning else ""
         self._misses = np.zeros((len(rig), 2))
-        self._steady: Constraint | None = None
+        self._last: tuple[float, Constraint] | None = None  # what `at` gave, and for when
 
     def changed(self, until: float = 0.0) -> None:
         """Say that the goals have changed, and go on changing until a time [s]."""
-        self._steady, self.steady_from = None, max(self.steady_from, until)
+        self._last, self.steady_from = None, max(self.steady_from, until)
 
     def is_used(self) -> bool:
         """Say whether any row has it."""
@@ -147,14 +152,20 @@ class Entry:
         """
         self.goals["draws_in"][rows[self.goals["fading_from"][rows] >= time]] = not replaced
         if (rows := rows[self.goals["fading_from"][rows] > time]).size:
-            self.goals["fading_from"][rows] = time
-            self.changed(time + FADE)
+            far = 1.2 * self.goals["track"]["gap"][rows] * (not replaced)
+            fades = FADE * np.clip(far, 1.0, _SLOWEST)
+            self.goals["fading_from"][rows], self.goals["fade"][rows] = time, fades
+            self.changed(time + float(fades.max()))
 
-    def draw_in(self, time: float, world: WorldPose) -> None:
+    def draw_in(self, rig: Rig, time: float, world: WorldPose) -> None:
         """Find the way from a fading wrist's goal to its body, which may be moving."""
-        if self._shoulder >= 0 and time < self.steady_from:
-            way = drawn_in(self.goals["position"], world.positions[:, self._shoulder])
-            self.goals["way_in"] = way * self.goals["draws_in"][:, None]
+        if self.key.ended and time < self.steady_from:
+            if self.is_hand:
+                goals, draws_in = self.goals, self.goals["draws_in"][:, None]
+                goals["pulled"] = within_reach(rig, self.side, world, goals["position"]) * draws_in
+                start = goals["position"] + goals["pulled"]
+                goals["way_in"] = way_in(rig, self.side, world, start) * draws_in
+            self.changed()
 
     def resume(self, rows: Mask, time: float, now: Floats, free: Floats) -> None:
         """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps.
@@ -170,20 +181,19 @@ class Entry:
         farther = rot.multiply(now[:, :4], rot.about(axis, angle))
         now = np.hstack([farther, now[:, 4:] + beyond * (now - free)[:, 4:]])
         turn = rot.multiply(rot.inverse(goals["rotation"]), now[:, :4])
-        gap = np.concatenate([turn, now[:, 4:] - goals["position"]], axis=1)
+        gap = np.concatenate([turn, now[:, 4:] - self._drawn_in(time)], axis=1)
         goals["left_at"][rows], goals["resumed"][rows] = gap[rows], time
         self.changed(time + FADE)
 
     def at(self, time: float) -> Constraint:
         """Return the constraint as solvers should see it, with its fades applied."""
-        if self._steady:
-            return self._steady
+        if self._last and (self._last[0] == time or min(self._last[0], time) >= self.steady_from):
+            return self._last[1]
         goals, key = self.goals, self.key
         weight, position, rotation = (goals[n].copy() for n in ("weight", "position", "rotation"))
         if time < self.steady_from:
-            gone = (time - goals["fading_from"]) / FADE
-            position += goals["way_in"] * rot.ease(gone / _DRAWING)[:, None]
-            weight *= 1 - rot.ease(np.where(goals["way_in"].any(axis=1), _later(gone), gone))
+            position, gone = self._drawn_in(time), (time - goals["fading_from"]) / goals["fade"]
+            weight *= 1 - rot.ease(np.where(goals["draws_in"] * self.is_hand, _later(gone), gone))
             gap = goals["left_at"]
             left = Pose.of(
                 rot.multiply(rotation, gap[:, :4])[:, None], (position + gap[:, 4:])[:, None]
@@ -206,8 +216,7 @@ class Entry:
             name=key.name + LEFT_OVER if key.ended else key.name,
             source=f"{key.owner}.{key.inner}" if key.inner else key.owner,
         )
-        if time >= self.steady_from:
-            self._steady = constraint
+        self._last = time, constraint
         return constraint
 
     def new_misses(
@@ -222,6 +231,23 @@ class Entry:
             return []
         rows = np.flatnonzero(self._misses.any(axis=1))
         return list(zip(rows.tolist(), *self._misses[rows].T.tolist(), strict=True))
+
+    def _drawn_in(self, time: float) -> Floats:
+        goals = self.goals
+        gone = ((time - goals["fading_from"]) / goals["fade"])[:, None]
+        pulled = goals["position"] + goals["pulled"] * rot.ease(gone / _PULLING)
+        return np.asarray(pulled + goals["way_in"] * rot.ease(gone / _DRAWING))
+
+
+def _goals(size: int, saved: Records | None) -> Records:
+    """Return goals of no weight, or those of a checkpoint that lacks some of the fields."""
+    goals = np.zeros(size, _GOAL)
+    goals["rotation"] = goals["left_at"][:, :4] = rot.IDENTITY
+    goals["fading_from"], goals["fade"], goals["resumed"] = math.inf, FADE, -math.inf
+    if saved is not None:
+        for name in saved.dtype.names or ():
+            goals[name] = saved[name]
+    return goals
 
 
 def _later(share: Floats) -> Floats:

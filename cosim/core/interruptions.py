@@ -6,6 +6,8 @@ import numpy as np
 
 from cosim.arrays import Ints, Mask
 from cosim.core.events import Event
+from cosim.core.giving_up import count_tries, note_contacts, yield_limbs
+from cosim.core.left_behind import follow_body
 from cosim.core.merged import Merged
 from cosim.core.state import Moment
 from cosim.core.task import RUNNING, WAITING, Task
@@ -17,13 +19,20 @@ _HAND = 0.25  # how far a hand may reach beyond its wrist [m]
 
 
 def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
-    """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`."""
+    """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`.
+
+    Instructions that have lost their goals for good are ended here too.
+    """
+    follow_body(plan, moment, merged)
+    note_contacts(plan)
     now: dict[str, dict[str, Mask]] = {}
     poses = (merged.pose, moment.initial, moment.initial_world)
-    struck = []
+    struck, kept_from = [], []
     for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *poses):
         # A lean only helps a hand, which still meets its goal.
-        if not ((key := entry.key).ended or key.leaning):
+        if not (key := entry.key).leaning and (not key.ended or (entry.is_hand and key.lasting)):
+            kept_from.append((entry, np.flatnonzero(rows)))
+        if not (key.ended or key.leaning):
             task, own = plan.schedule[key.owner], now.setdefault(key.owner, {})
             known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
             for row in np.flatnonzero(rows > known).tolist():
@@ -34,8 +43,11 @@ def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
         task.suspended = now.get(task.id, {})
         if task.instruction.on_interrupt == "retry":
             _unbar(plan, task, merged)
+    for entry, chosen in kept_from:
+        count_tries(plan, entry, chosen)
     for interruption in struck:
         _interrupt(plan, *interruption, moment)
+    yield_limbs(plan, merged)
 
 
 def _interrupt(plan: "Plan", task: Task, rows: Ints, joint: int, moment: Moment) -> None:

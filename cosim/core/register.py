@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import QUIET, SLIGHT, UNCHECKED, Constraint, rows_of
+from cosim.core.entries import Entries
 from cosim.core.entry import COVERED, WEAKENED, Entry, Key, Rank
 from cosim.core.events import Event
 
@@ -32,16 +32,20 @@ class Claim:
 
 
 class Register:
-    """The constraints of one co-simulator."""
+    """The constraints of one co-simulator.
+
+    Attributes:
+        entries: One for each constraint, weakest first.
+    """
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
-        self._entries: list[Entry] = []
+        self.entries = Entries(len(rig))
 
     def set(self, owner: str, rank: Rank, rows: Ints, constraint: Constraint, time: float) -> None:
         """Set or replace an instruction's constraint for some rows."""
         entry, rows = self._write(owner, rank, rows, constraint, time)
-        for other in self._entries:
+        for other in self.entries.of(owner):
             if other is not entry and other.key.same_name(entry.key):
                 other.remove(rows)
 
@@ -49,49 +53,66 @@ class Register:
         self, owner: str, rank: Rank, rows: Ints, constraints: Sequence[Constraint], time: float
     ) -> None:
         """Replace all of an instruction's constraints for some rows, keeping their order."""
-        kept = [self._write(owner, rank, rows, own, time)[0] for own in constraints]
-        for entry in self._entries:
-            if entry.key.owner == owner and not entry.key.ended and entry not in kept:
+        kept = dict.fromkeys(self._write(owner, rank, rows, own, time)[0] for own in constraints)
+        rest = [entry for entry in self.entries.of(owner) if entry not in kept]
+        for entry in rest:
+            if not entry.key.ended:
                 entry.remove(rows)
-        rest = [entry for entry in self._entries if entry not in kept and entry.is_used()]
-        self._entries = sorted([*rest, *dict.fromkeys(kept)], key=lambda entry: entry.rank)
+        self.entries.keep(owner, [*filter(Entry.is_used, rest), *kept])
 
     def orphan(self, owner: str, rows: Ints, time: float, in_order: bool) -> None:
         """An instruction has ended for some rows: its constraints last on, or fade out."""
         heirs = []
-        for entry in [e for e in self._entries if e.key.owner == owner and not e.key.ended]:
+        for entry in [own for own in self.entries.of(owner) if not own.key.ended]:
             if (held := rows[entry.goals["weight"][rows] > 0]).size:
-                heir = self._entry(entry.key.orphaned(in_order), entry.rank)
+                heir = self._entry(entry.key.orphaned(in_order), entry.rank, held)
                 heir.inherit(entry, held)
                 if not heir.key.lasting:
                     heir.fade(held, time)
                 heirs.append((heir, held))
             entry.remove(rows)
-        for (heir, held), other in product(heirs, self._entries):
-            self._overwrite(heir, other, held, time)
-        self._entries = [entry for entry in self._entries if entry.is_used()]
+        near = self.entries.near(rows)
+        for heir, held in heirs:
+            for other in near:
+                self._overwrite(heir, other, held, time)
+        self._drop([entry for entry in near if not entry.is_used()])
 
     def clear(self, rows: Ints) -> None:
         """Take every constraint from some rows at once."""
-        for entry in self._entries:
+        for entry in (near := self.entries.near(rows)):
             entry.remove(rows)
-        self._entries = [entry for entry in self._entries if entry.is_used()]
+        self._drop([entry for entry in near if not entry.is_used()])
 
     def release(self, role: str, rows: Ints, time: float) -> None:
         """Fade out what ended instructions left on a joint."""
-        for entry in self._entries:
-            if entry.key.ended and entry.joint == self._rig.joint(role):
+        joint = self._rig.joint(role)
+        for entry in self.entries.near(rows):
+            if entry.key.ended and entry.joint == joint:
+                entry.fade(rows, time)
+
+    def let_go(self, hand: Entry, rows: Ints, time: float) -> None:
+        """Fade out an ended instruction's goal for a hand, and the lean that helps it."""
+        for entry in self.entries.of(hand.key.owner):
+            if entry.key.ended and entry.side == hand.side:
                 entry.fade(rows, time)
 
     def constraints(
-        self, time: float, claims: Sequence[Claim], up_to: Rank = (math.inf, 0)
+        self,
+        time: float,
+        claims: Sequence[Claim],
+        up_to: Rank = (math.inf, 0),
+        rows: Ints | None = None,
     ) -> list[Constraint]:
-        """Return the constraints up to a rank, weakest first, weakened by the claims above each."""
+        """Return the constraints up to a rank, weakest first, weakened by the claims above each.
+
+        With `rows`, those that have no weight for any of them are left out. The others still have
+        values for the whole batch.
+        """
         claims = [claim for claim in claims if not claim.additive]
         found = [
             weakened(entry.at(time), [c for c in claims if c.rank > entry.standing], self._rig)
-            for entry in self._entries
-            if entry.standing <= up_to
+            for entry in (self.entries if rows is None else self.entries.near(rows))
+            if entry.standing <= up_to and (rows is None or entry.goals["weight"][rows].any())
         ]
         # A claimed arm was posed from `constrained`, where a lean has turned it already.
         for side in SIDES if claims and any(own.leaning for own in found) else ():
@@ -108,9 +129,10 @@ class Register:
         Yields:
             Each suspended constraint, with the (A,) rows and who claims them.
         """
-        self._entries = [entry for entry in self._entries if not entry.has_faded(time)]
-        for entry in self._entries:
-            entry.draw_in(time, last_world)
+        self._drop([entry for entry in self.entries if entry.has_faded(time)])
+        free_world = None
+        for entry in self.entries:
+            entry.draw_in(self._rig, time, last_world)
             if not (claims or entry.suspended):
                 continue
             goals, now = entry.goals, np.zeros(len(entry.goals), dtype=bool)
@@ -125,20 +147,22 @@ class Register:
                         yield entry, told, claim.owner
             if not entry.key.leaning and (freed := (goals["suspended"] == WEAKENED) > now).any():
                 own, rig = entry.at(time), self._rig
-                free = own.measure(rig, merged, rig.to_world(merged))
+                free_world = free_world or rig.to_world(merged)
+                free = own.measure(rig, merged, free_world)
                 entry.resume(freed, time, own.measure(rig, last, last_world), free)
             goals["suspended"] = np.where(now, WEAKENED, COVERED * covered)
             entry.suspended = bool(goals["suspended"].any())
 
     def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:
         """Yield an owner and an event for each constraint that the final pose has begun to miss."""
-        for index, entry in enumerate(self._entries):
+        for entry in self.entries:
             for row, distance, angle in entry.new_misses(time, pose, world):
                 joints = set(entry.at(time).joints(self._rig))
                 details: dict[str, Any] = {"role": entry.key.role}
                 passing = False
                 details |= {"distance": round(distance, 4), "angle": round(angle, 4)}
-                for other in self._entries[index + 1 :]:
+                near = self.entries.near(np.array([row]))
+                for other in near[near.index(entry) + 1 :]:
                     stronger = other.at(time)
                     if np.asarray(stronger.weight)[row] and joints & {*stronger.joints(self._rig)}:
                         details["by"] = stronger.source
@@ -151,11 +175,14 @@ class Register:
 
     def save(self) -> list[Any]:
         """Return the state as plain data."""
-        return [[astuple(e.key), e.rank, e.goals, e.steady_from] for e in self._entries]
+        return [[astuple(e.key), e.rank, e.goals, e.steady_from] for e in self.entries]
 
     def load(self, saved: list[Any]) -> None:
         """Go back to a saved state."""
-        self._entries = [Entry(self._rig, Key(*key), *fields) for key, *fields in saved]
+        self.entries = Entries(len(self._rig))
+        for key, *fields in saved:
+            entry = Entry(self._rig, Key(*key), *fields)
+            self.entries.add(entry, np.flatnonzero(entry.goals["weight"]))
 
     def _write(
         self, owner: str, rank: Rank, rows: Ints, constraint: Constraint, time: float
@@ -163,15 +190,16 @@ class Register:
         if constraint.where is not True:
             chosen = np.flatnonzero(rows_of(constraint.where, len(rows), 0, "where"))
             rows, constraint = rows[chosen], constraint.select(chosen)
-        entry = self._entry(Key.of(owner, constraint), rank)
+        entry = self._entry(Key.of(owner, constraint), rank, rows)
         entry.goals["weight"][rows] = np.minimum(np.maximum(constraint.weight, 0.0), 1.0)
         if constraint.position is not None:
             entry.goals["position"][rows] = constraint.position
         if constraint.rotation is not None:
             entry.goals["rotation"][rows] = rot.unit(constraint.rotation)
         entry.changed()
-        for other in self._entries:
-            self._overwrite(other, entry, rows, time)
+        for other in self.entries.near(rows):
+            if other.key.ended and other.joint == entry.joint:
+                self._overwrite(other, entry, rows, time)
         return entry, rows
 
     def _overwrite(self, old: Entry, new: Entry, rows: Ints, time: float) -> None:
@@ -180,7 +208,10 @@ class Register:
             return
         if len({(own.joint, own.key.local, own.key.leaning) for own in (old, new)}) > 1:
             return
-        above = self._entries.index(new) > self._entries.index(old)
+        above = new.rank > old.rank
+        if new.key.owner == old.key.owner:
+            order = self.entries.of(new.key.owner)
+            above = order.index(new) > order.index(old)
         weights = new.goals["weight"][rows]
         if (rows := rows[weights >= UNCHECKED if above else weights > 0]).size:
             if above and new.key.covers(old.key):
@@ -191,13 +222,14 @@ class Register:
                 old.remove(rows[same])
                 old.fade(rows[~same], time, replaced=True)
 
-    def _entry(self, key: Key, rank: Rank) -> Entry:
-        for entry in self._entries:
-            if entry.key == key:
-                return entry
-        entry = Entry(self._rig, key, rank)
-        self._entries = sorted([*self._entries, entry], key=lambda entry: entry.rank)
+    def _entry(self, key: Key, rank: Rank, rows: Ints) -> Entry:
+        entry = self.entries.get(key) or Entry(self._rig, key, rank)
+        self.entries.add(entry, rows)
         return entry
+
+    def _drop(self, gone: list[Entry]) -> None:
+        for owner in {entry.key.owner for entry in gone}:
+            self.entries.keep(owner, [own for own in self.entries.of(owner) if own not in gone])
 
 
 def weakened(constraint: Constraint, claims: Sequence[Claim], rig: Rig) -> Constraint:

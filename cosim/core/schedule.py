@@ -1,6 +1,8 @@
 """Which instructions wait, run or have ended, row by row."""
 
 import math
+from bisect import insort
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,6 +25,7 @@ class Schedule:
         delays: (A,) how much later its delayed instructions count [s].
         elsewhere: The ids of other co-simulators' instructions, whose events it may hear.
         in_doubt: Whether something has been added or has ended since it was last checked.
+        contacts: By row, the object that its last `contact` event named, and when [s].
     """
 
     def __init__(self, worlds: Ints, world_count: int, elsewhere: Sequence[str] = ()) -> None:
@@ -33,7 +36,10 @@ class Schedule:
         self._by_id: dict[str, Task] = {}
         # The first time of each event: a value for every row, then one for every world.
         self._first: dict[str, Floats] = {}
-        self._stale = True
+        self.contacts: dict[int, tuple[str, float]] = {}
+        self._stale: set[Task] = set()  # the tasks whose due times may have changed
+        self._listeners: dict[str, list[Task]] = defaultdict(list)  # by the id that they name
+        self._present: Mask | None = None  # (A, T) where each row has each task
 
     def prepare(self, instruction: Instruction, time: float) -> Task:
         """Check an instruction that may start from `time` on, and return a task to `add`."""
@@ -44,8 +50,10 @@ class Schedule:
     def add(self, task: Task) -> None:
         """Put a task into the plan."""
         self._by_id[task.id] = task
-        self.tasks = sorted([*self.tasks, task], key=lambda task: task.rank)
-        self._stale = self.in_doubt = True
+        insort(tasks := self.tasks.copy(), task, key=lambda task: task.rank)
+        self.tasks, self._present, self.in_doubt = tasks, None, True
+        self._listen(task)
+        self._stale.update([task, *self._listeners[task.id]])
 
     def restart(self, rows: Ints, times: Floats) -> None:
         """Let some rows go through the whole plan, counted from (R,) times [s]."""
@@ -54,8 +62,8 @@ class Schedule:
             task.move(again, WAITING)
         for first in self._first.values():
             first[rows[self.began[rows] < math.inf]] = math.inf
-        self.began[rows] = times
-        self._stale = self.in_doubt = True
+        self.began[rows], self.in_doubt = times, True
+        self.touch()
 
     def __contains__(self, id: str) -> bool:
         return id in self._by_id
@@ -85,13 +93,18 @@ class Schedule:
                 first = self._first[key] = np.full(size + self._world_count, math.inf)
             for place in (size + world,) if row is None else (size + world, row):
                 first[place] = min(first[place], time)
-        self._stale = True
+        id = source.partition(".")[0]
+        self._stale.update(self._listeners.get(id, ()))
+        if task := self._by_id.get(id):
+            self._stale.add(task)
+            if type == "end" and source != id and row is not None:
+                task.tries.pop(row, None)  # a nested plan has got a step further
         self.in_doubt |= type in ENDINGS
 
     def forget(self, prefixes: tuple[str, ...]) -> None:
         """Wait afresh for the events whose "source:type" begins with any of some texts."""
         self._first = {key: own for key, own in self._first.items() if not key.startswith(prefixes)}
-        self._stale = True
+        self.touch()
 
     def unfinished(self, task: Task, row: int) -> list[str]:
         """Return the sources inside a task whose end has not come for a row."""
@@ -107,9 +120,9 @@ class Schedule:
         own = owner.phase != ABSENT if owner else False
         return np.where(own, first[:size], first[size + self.worlds])
 
-    def touch(self) -> None:
-        """Say that phases or times have changed."""
-        self._stale = True
+    def touch(self, task: Task | None = None) -> None:
+        """Say that the phases or times of a task have changed, or those of any."""
+        self._stale.update(self.tasks if task is None else [task])
 
     def starting(self, task: Task, time: float) -> Ints | None:
         """Return the waiting rows whose start condition holds, if there are any."""
@@ -128,7 +141,10 @@ class Schedule:
     def successors(self, task: Task) -> Iterator[tuple[Task, Mask]]:
         """Yield the tasks that wait for one's end, or for the time of it, with (A,) where."""
         self.refresh()
-        for other in self.tasks:
+        if self._present is None:
+            self._present = np.column_stack([own.phase != ABSENT for own in self.tasks])
+        for index in np.flatnonzero(self._present[task.phase != ABSENT].any(axis=0)).tolist():
+            other = self.tasks[index]
             rows = (other.phase == WAITING) & (other is not task)
             if not {(task.id, "end"), (task.id, "done")} & {*other.start.events()}:
                 rows &= np.isclose(other.start_due, task.end_due) & (task.end_due < math.inf)
@@ -138,7 +154,8 @@ class Schedule:
     def save(self) -> dict[str, Any]:
         """Return the state as plain data."""
         tasks = {task.id: task.save() for task in self.tasks}
-        return {"tasks": tasks, "first": self._first, "began": self.began, "doubt": self.in_doubt}
+        saved = {"tasks": tasks, "first": self._first, "began": self.began, "doubt": self.in_doubt}
+        return saved | {"contacts": self.contacts}
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state. Tasks added since then are dropped."""
@@ -152,17 +169,19 @@ class Schedule:
                 raise InputError(f"in the checkpoint, {id!r} is run by {own['mmu']}, not {found}")
         self.tasks = [task for task in self.tasks if task.id in saved["tasks"]]
         self._by_id = {id: task for id, task in self._by_id.items() if id in saved["tasks"]}
+        self._listeners.clear()
         for task in self.tasks:
             task.load(saved["tasks"][task.id])
+            self._listen(task)
         self._first, self.began, self.in_doubt = saved["first"], saved["began"], saved["doubt"]
-        self._stale = True
+        self.contacts, self._present, self._stale = saved.get("contacts", {}), None, {*self.tasks}
 
     def refresh(self) -> None:
         """Bring the tasks' due times up to date."""
         if not self._stale:
             return
-        self._stale, never = False, np.full(len(self.worlds), math.inf)
-        for task in self.tasks:
+        stale, self._stale, never = self._stale, set(), np.full(len(self.worlds), math.inf)
+        for task in stale:
             task.next_start = task.next_end = math.inf
             task.start_due = task.end_due = never
             began = self.began + self.delays * task.instruction.delayed
@@ -173,3 +192,8 @@ class Schedule:
             if task.end and (rows := (task.phase == RUNNING) | (task.refused < math.inf)).any():
                 task.end_due = np.where(rows, task.end.due(self.times, began), math.inf)
                 task.next_end = float(task.end_due.min())
+
+    def _listen(self, task: Task) -> None:
+        events = [*task.start.events(), *(task.end.events() if task.end else ())]
+        for id in {source.partition(".")[0] for source, _ in events}:
+            self._listeners[id].append(task)

@@ -45,6 +45,8 @@ class Task:
         tired: (A,) where it has been reported as out of patience.
         posed: (A,) where it has posed the body.
         retry: (A,) RETRY records.
+        interrupted: (A,) when a claim last kept it from one of its goals [s].
+        tries: By row, the object that it ran into at each of its latest interruptions.
         is_new: Whether the names in its conditions are yet to be checked.
         start_due, end_due: (A,) when its conditions hold [s], as `Schedule.refresh` last found.
         next_start, next_end: The earliest of each [s].
@@ -69,6 +71,8 @@ class Task:
         self.suspended: dict[str, Mask] = {}
         self.notices: list[Event] = []
         self.is_new, self.retry = True, np.zeros(size, RETRY)
+        self.interrupted = np.full(size, -math.inf)
+        self.tries: dict[int, list[str]] = {}
         self.start_due = self.end_due = np.full(size, math.inf)
         self.next_start = self.next_end = math.inf
 
@@ -85,11 +89,13 @@ class Task:
     def save(self) -> dict[str, Any]:
         """Return the state as plain data."""
         notices = [event.plain() for event in self.notices]
-        own = {name: getattr(self, name) for name in _SAVED}
+        own = {name: getattr(self, name) for name in (*_SAVED, "interrupted", "tries")}
         return own | {"notices": notices, "mmu": type(self.mmu).__name__}
 
     def load(self, saved: dict[str, Any]) -> None:
         """Go back to a saved state."""
         vars(self).update({name: saved[name] for name in _SAVED})
+        self.interrupted = saved.get("interrupted", np.full(len(self.phase), -math.inf))
+        self.tries = saved.get("tries", {})
         self.notices = [Event(**fields) for fields in saved["notices"]]
         self.running = np.flatnonzero(self.phase == RUNNING)

@@ -6,18 +6,20 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
-from cosim.core.constraints import Constraint, drawn_in
+from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
+from cosim.core.workspace import way_in, within_reach
 from cosim.errors import InputError, unknown
 
 PALMS = ("down", "up", "in", "forward")
+_STRETCHING = 0.15  # in this last share of its way, a goal goes out beyond the arm's reach
 
 
 class Hold(MMU):
-    """Keeps a hand at a place in the world, whatever the rest of the body does.
+    """Keeps a hand at a place in the world. It aborts if the body leaves that place behind.
 
     Args:
         hand: "left" or "right".
@@ -59,13 +61,16 @@ class Hold(MMU):
         goals = self._goals[state.rows]
         role, place, turn = f"{self.hand}_wrist", goals[:, 4:], goals[:, :4]
         if self.at is not None and not self._sent:
-            shoulder = state.rig.joint(f"{self.hand}_shoulder")
-            way = drawn_in(place, state.moment.initial_world.positions[state.rows, shoulder])
-            place = place + way * (1 - weight**2)[:, None]
+            world = state.moment.initial_world[state.rows]
+            pulled = within_reach(state.rig, self.hand, world, place)
+            way = way_in(state.rig, self.hand, world, place + pulled)
+            share = weight[:, None]
+            place = place + pulled * rot.ease((1 - share) / _STRETCHING) + way * (1 - share**2)
         return Result(constraints=[Constraint(role, place, turn, weight=weight, lasting=False)])
 
     def _goal(self, state: State) -> Floats:
-        rig, pose = state.rig, state.constrained
+        # Without `at` the hand itself is read, which takes the constraints so far to be solved.
+        rig, pose = state.rig, state.constrained if self.at is None else state.current
         world = rig.to_world(pose)
         if self.at is None:
             return Constraint(f"{self.hand}_wrist", np.zeros(3)).measure(rig, pose, world)

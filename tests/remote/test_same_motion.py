@@ -97,7 +97,8 @@ def test_a_served_co_simulator_takes_instructions_and_aborts_as_a_nested_one(
 
 
 def test_a_solver_that_the_server_lacks_is_reported(server):
-    inner = RemoteCoSimulator(server.address, instructions=busy_plan(served(server))[:1])
+    stay = Instruction("stay", served(server)("hold", hand="left"))  # which reads `constrained`
+    inner = RemoteCoSimulator(server.address, instructions=[stay])
     _, events = run([Instruction("job", inner)], 2, solvers=[lambda *_: None])
     assert "only the client has" in next(e.details["message"] for e in events if e.type == "error")
 

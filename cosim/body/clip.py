@@ -12,6 +12,9 @@ from cosim.body.rig import STATURE, Rig
 
 SEAM = 0.3
 """Time [s] over which the jump from a clip's end to its start is smoothed."""
+# A last frame this many frames' worth of motion from the first repeats it, or leads on to it.
+_REPEATS, _LEADS = 0.5, 1.5
+_UNSEEN = 0.003  # one this near repeats it, however slow the motion is [m]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,41 +58,80 @@ class Clip:
         """Return the heading [rad] and the point on the floor under the pelvis in one frame."""
         return footing(self.rig, self.frames[[frame]])
 
+    @property
+    def period(self) -> int:
+        """How many frames each further lap adds: one fewer if the last frame repeats the first."""
+        return len(self.frames) - (self._seam()[0] <= _REPEATS)
+
     def lap(self) -> tuple["Clip", Floats, Floats]:
         """Return what is needed to play the clip again after its last frame.
 
         Returns:
-            The clip with its start eased out of its own end, and with one frame more that
-            leads into the next lap; then the turn [rad] and the shift [m] from lap to lap.
+            One lap, whose last frame is the first of the next. Where the clip's end does not lead
+            to its start, the start is eased out of the end. Then the turn [rad] and the shift [m]
+            from lap to lap.
         """
-        count = len(self.frames)
-        (start_heading, start), (end_heading, end) = self.placement(0), self.placement(-1)
-        turn = end_heading - start_heading
-        stride = end - self.placement(max(count - 2, 0))[1]
-        spin = rot.about(rot.UP, turn)
-        shift = end + stride - rot.rotate(spin, start)
-
-        # The gap between the last frame and the first decays, so the new lap moves at once.
-        last = self.frames[[-1]].moved(rot.IDENTITY, stride - shift).moved(rot.inverse(spin), 0.0)
-        first = self.frames[[0]]
-        gap = rot.multiply(last.rotations, rot.inverse(first.rotations))
-        closed = Pose.of(
-            rot.multiply(gap, self.frames.rotations),
-            self.frames.translations + last.translations - first.translations,
-        )
-        progress = np.arange(count) / min(SEAM * self.fps, max(count - 1, 1))
-        eased = closed.blend(self.frames, rot.ease(progress)[:, None])
-        frames = Pose(np.concatenate([eased.data, eased[[0]].moved(spin, shift).data]))
+        gap, turn, shift, stride = self._seam()
+        spin, frames = rot.about(rot.UP, turn), self.frames
+        if not _REPEATS < gap <= _LEADS:
+            last = frames[[-1]].moved(rot.IDENTITY, stride - shift).moved(rot.inverse(spin), 0.0)
+            frames = self._eased_from(last)
+        own = frames.data[: len(frames) - (gap <= _REPEATS)]
+        frames = Pose(np.concatenate([own, frames[[0]].moved(spin, shift).data]))
         return replace(self, frames=frames), turn, shift
 
     def looped(self, laps: int) -> "Clip":
         """Return the clip played several times, each lap going on from where the last ended."""
         again, turn, shift = self.lap()
-        parts, lap = [self.frames.data], again.frames[:-1]
+        parts, lap = [self.frames.data], again.frames
+        repeats = int(len(lap) == len(self.frames))
         for _ in range(laps - 1):
             lap = lap.moved(rot.about(rot.UP, turn), shift)
-            parts.append(lap.data)
+            parts.append(lap.data[repeats : len(self.frames)])
         return replace(self, frames=Pose(np.concatenate(parts)))
+
+    def _seam(self) -> tuple[float, Floats, Floats, Floats]:
+        """Compare the last frame with the first.
+
+        Returns:
+            The gap between them, in frames' worth of motion; the turn [rad] and the shift [m] from
+            lap to lap; and the shift [m] from the last frame to the start of the next lap.
+        """
+        count, none = len(self.frames), np.zeros(3)
+        ends = self.frames[[0, min(1, count - 1), max(count - 2, 0), -1]]
+        headings, places = footing(self.rig, ends)
+        joints = self.rig.to_world(ends).positions
+        shapes = joints - places[:, None]
+        step = max(_apart(shapes[0], shapes[1]), _apart(shapes[2], shapes[3]), 1e-9)
+        turn, stride = headings[3:] - headings[:1], places[3:] - places[2:3]
+        spin = rot.about(rot.UP, turn)
+        # A cycle that stays in place or goes straight must not add up its hips' sway lap by lap.
+        straight = (0.0 * turn, places[3:] - places[:1])
+        turning = (turn, places[3:] - rot.rotate(spin, places[:1]))
+        for own, shift in ((0.0 * turn, none[None]), straight, turning):
+            first = rot.rotate(rot.about(rot.UP, own), joints[0]) + shift
+            gap = _apart(first, joints[3]) / step if count > 1 else math.inf
+            if gap <= max(_REPEATS, _UNSEEN / step):
+                return 0.0, own, shift, none
+        if count > 1 and _apart(joints[0], joints[3]) <= _LEADS * step:
+            return _LEADS, 0.0 * turn, none[None], none
+        return gap, turn, turning[1] + stride, stride
+
+    def _eased_from(self, start: Pose) -> Pose:
+        """Return the frames from another first one. The gap decays, so they move at once."""
+        count, first = len(self.frames), self.frames[[0]]
+        gap = rot.multiply(start.rotations, rot.inverse(first.rotations))
+        closed = Pose.of(
+            rot.multiply(gap, self.frames.rotations),
+            self.frames.translations + start.translations - first.translations,
+        )
+        progress = np.arange(count) / min(SEAM * self.fps, max(count - 1, 1))
+        return closed.blend(self.frames, rot.ease(progress)[:, None])
+
+
+def _apart(first: Floats, second: Floats) -> float:
+    """Return the root mean square distance between two sets of (J, 3) points [m]."""
+    return float(np.sqrt(np.square(first - second).sum(axis=1).mean()))
 
 
 def footing(rig: Rig, pose: Pose) -> tuple[Floats, Floats]:

@@ -139,7 +139,8 @@ def _count(character: Character, loop: int) -> int:
     most = max(min(MAX_FRAMES, MAX_JOINT_FRAMES // joints) // max(lap, 1), 1)
     if not 1 <= loop <= most:
         raise InputError(f"--loop must be from 1 to {most:,} for this clip, got {loop}")
-    return lap * loop + character.calibration
+    period = lap if character.is_pose or loop == 1 else character.clip().period
+    return len(character.frames) + period * (loop - 1)
 
 
 def _given(character: Character, loop: int) -> Pose:

@@ -86,8 +86,8 @@ def test_a_recovery_that_is_cut_off_is_a_warning_that_loop_and_extend_answer(cli
     assert np.array_equal(extended[-1], given[-1])
     dacs.react(clip, late, out, loop=2)
     looped = cosim.Character.read(out).frames.translations[:, 0, 2]
-    assert len(looped) == 2 * len(given)
-    np.testing.assert_allclose(looped[-40:], looped[0] + np.arange(242)[-40:] * 1.1 / 30, atol=1e-3)
+    assert len(looped) == 2 * len(given) - 1  # its last frame repeats its first
+    np.testing.assert_allclose(looped[-40:], looped[0] + np.arange(241)[-40:] * 1.1 / 30, atol=1e-3)
 
 
 def test_a_stimulus_on_the_last_frame_warns_too(clip):

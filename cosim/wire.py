@@ -43,12 +43,12 @@ def seal(format: int, value: Any) -> bytes:
     return pack({"format": format, "crc32": zlib.crc32(body), "body": body})
 
 
-def unseal(format: int, data: bytes, what: str) -> Any:
-    """Decode what `seal` wrote, or say that it is not `what`."""
+def unseal(format: int, data: bytes, what: str, oldest: int | None = None) -> Any:
+    """Decode what `seal` wrote in a format, or in one since `oldest`; or say it is not `what`."""
     outer = unpack(data)
     if not isinstance(outer, dict) or not isinstance(body := outer.get("body"), bytes):
         raise InputError(f"not {what}")
-    if type(outer.get("format")) is not int or outer["format"] != format:
+    if type(outer.get("format")) is not int or not (oldest or format) <= outer["format"] <= format:
         raise InputError(f"not {what} of format {format}")
     if type(outer.get("crc32")) is not int or outer["crc32"] != zlib.crc32(body):
         raise InputError(f"{what} is damaged")

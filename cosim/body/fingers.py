@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.rig import Rig
 
 _FIST, _THUMB = np.radians([75, 90, 55]), np.radians([15, 30, 35])
@@ -38,7 +38,7 @@ class Fingers:
         return rot.multiply(self.rest, rot.about(self.axes, angles))
 
 
-@lru_cache(maxsize=64)
+@per_rig
 def fingers_of(rig: Rig, side: str) -> Fingers:
     """Return the fingers of the "left" or the "right" hand."""
     skeleton, arm, world = rig.skeleton, rig.arm(side), rig.to_world(rig.stance)

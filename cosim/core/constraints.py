@@ -1,13 +1,13 @@
 """What an MMU asks the optimiser to keep."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.errors import InputError
@@ -157,7 +157,7 @@ def broken_places(position: Floats | None, rotation: Floats | None, count: int, 
     return broken
 
 
-@lru_cache(maxsize=1024)
+@per_rig
 def _turned_for(rig: Rig, role: str) -> list[int]:
     skeleton, (side, _, part) = rig.skeleton, role.partition("_")
     line = skeleton.lineage(rig.joint(role))

@@ -13,6 +13,7 @@ from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.digests import digest
 from cosim.errors import RunError
+from cosim.scene.keep_out import Around
 from cosim.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -52,12 +53,37 @@ class Context:
         """(A,) the mark, made from its name, that each avatar leaves on an object that it holds."""
         return np.array([digest(name, 6) + 1 for name in self.names], dtype=np.int64)
 
+    @property
+    def around(self) -> Around:
+        """The scene as collisions need it."""
+        return Around(self.scene.solids, self.worlds, self.holders)
+
     def solve(self, pose: Pose, constraints: Sequence[Constraint], final: bool = True) -> Pose:
-        """Return a pose of all rows after the optimiser. Unless it is final, do not change it."""
-        wanted = ("always", *["constrained"] * bool(constraints), *["final"] * final)
-        solvers = [own for own in self.solvers if getattr(own, "runs", "always") in wanted]
-        solved = pose.copy() if solvers or final else pose
-        for solver in solvers:
+        """Return a pose of all rows after the solvers, from no past.
+
+        Unless it is final, do not change it.
+        """
+        solved = self.run_solvers(pose, constraints, ("always", "constrained", *["final"] * final))
+        return pose.copy() if final and solved is pose else solved
+
+    def run_solvers(
+        self,
+        pose: Pose,
+        constraints: Sequence[Constraint],
+        runs: Sequence[str] = ("always", "constrained"),
+        without: Sequence[type] = (),
+    ) -> Pose:
+        """Return a copy of a pose after some of the solvers, or the pose itself if none ran."""
+        solved = pose
+        for solver in self.solvers:
+            own = getattr(solver, "runs", "always")
+            if (
+                own not in runs
+                or type(solver) in without
+                or (own == "constrained" and not constraints)
+            ):
+                continue
+            solved = pose.copy() if solved is pose else solved
             try:
                 solver(self, solved, constraints)
             except Exception as error:

@@ -1,23 +1,26 @@
 """The co-simulator (Gaisbauer et al.): merges MMUs into one motion, frame by frame."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim import wire
 from cosim.arrays import Ints
 from cosim.body.clip import footing
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
+from cosim.core import checkpoints
+from cosim.core.body import Body, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import ENDINGS, Event
+from cosim.core.intent import Intent, with_offsets
 from cosim.core.manipulations import Manipulation, carry
+from cosim.core.merged import Merged
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.plan import Plan
 from cosim.core.result import Result
@@ -26,9 +29,11 @@ from cosim.core.state import Moment, State
 from cosim.core.stuck import find_waiting
 from cosim.core.task import ABSENT, RUNNING, WAITING
 from cosim.errors import InputError, RunError
+from cosim.formats.figures import Limit
 from cosim.scene.scene import Scene
 
-CHECKPOINT_FORMAT = 1
+BODY = "body"
+"""The source of the body's own events."""
 
 
 class CoSimulator(MMU):
@@ -38,13 +43,9 @@ class CoSimulator(MMU):
 
     Attributes:
         frame: The number of the last frame made; -1 before the first.
-        pose: That frame's final pose. Treat it as read-only.
-        world: The same in world space.
         planned: That frame without constraints and reflexes, from which the next one starts.
     """
 
-    pose: Pose
-    world: WorldPose
     planned: Pose
     _earlier: Pose
 
@@ -63,6 +64,7 @@ class CoSimulator(MMU):
         solvers: Sequence[Solver] = SOLVERS,
         elsewhere: Sequence[str] = (),
         handover: bool = True,
+        limits: Mapping[int, Limit] | None = None,
     ) -> None:
         """Set up a batch.
 
@@ -80,9 +82,11 @@ class CoSimulator(MMU):
             elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
             handover: False shows what co-simulation is for: whenever an instruction ends, the
                 avatar snaps to its stance and loses all constraints.
+            limits: By joint, ranges that offsets keep to, such as a character's `limits`.
         """
         self.frame, self._handover, self._nested = -1, handover, rig is None
         self._plan: Plan | None = None
+        self._limits = limits or {}
         self._queued, self._elsewhere = list(instructions), tuple(elsewhere)
         if rig is None:
             return
@@ -111,6 +115,16 @@ class CoSimulator(MMU):
         """As an MMU, it has the highest priority among its first instructions."""
         own = (i.mmu.priority if i.priority is None else i.priority for i in self._queued)
         return max(own, default=0)
+
+    @property
+    def pose(self) -> Pose:
+        """The last frame's final pose. Treat it as read-only."""
+        return self._body.pose
+
+    @property
+    def world(self) -> WorldPose:
+        """The same in world space."""
+        return self._body.world
 
     @property
     def time(self) -> float:
@@ -170,13 +184,14 @@ class CoSimulator(MMU):
         context.scene.advance(self.time)
         past = (self.pose, self.world, (self._earlier, self.planned))
         posed = np.full(len(base), pose is not None)
-        merged = plan.run(Moment(context, self.frame, *past, base, posed, find_constraints=list))
+        merged = plan.run(
+            Moment(context, self.frame, *past, base, posed, list, intent=self._intent)
+        )
         # Frame 0 has no past, so it gives no speed.
         self._earlier, self.planned = self.planned if self.frame else merged.planned, merged.planned
-        final = context.solve(merged.pose, plan.register.constraints(self.time, merged.claims))
-        if final.broken_rows() is not None:
-            raise RunError("a solver made NaN or infinity")
-        self._show(final if self._handover else self._snapped(final))
+        self._move(merged)
+        if not self._handover:
+            self._snap()
         for owner, event in plan.register.conflicts(self.time, self.pose, self.world):
             plan.notify(plan.schedule[owner], event)
         carry(context.scene.solids, context.worlds, context.holders, self.world.data)
@@ -188,6 +203,8 @@ class CoSimulator(MMU):
         """Take the bodies and the scene, and initialise the plan's MMUs."""
         super().initialize(context)
         self._plan = Plan(context, self._elsewhere)
+        self._intent = Intent(context, self._limits)
+        self._body: Body = KinematicBody(context.rig, context.rate)
         self._begin(context.rig.stance)
         try:
             for instruction in self._queued:
@@ -221,8 +238,13 @@ class CoSimulator(MMU):
         plan, rows = self.plan, state.rows
         self.frame = state.frame
         merged = plan.run(state.moment, state.cue)
+        if merged.offsets and merged.claimed() is not None:
+            # One result has claims of one kind.
+            merged.bake(with_offsets(plan.moment(state.moment, merged), merged.offsets))
+        claims = merged.claimed(additive=merged.offsets is not None)
         constraints = plan.register.constraints(self.time, merged.claims)
         posed = merged.posed is not state.moment.posed
+        moved = merged.offsets is not None and merged.planned is not merged.pose
         busy = np.zeros(len(rows), dtype=bool)
         for task in plan.schedule.tasks:
             needless = task.stuck[rows] & task.instruction.optional
@@ -232,8 +254,9 @@ class CoSimulator(MMU):
             constraints=[constraint.select(rows) for constraint in constraints],
             complete=True,
             release={role: where[rows] for role, where in merged.released.items()},
-            claims=merged.claimed()[rows] if merged.claims else None,
-            planned=merged.planned[rows] if merged.claims and posed else None,
+            claims=None if claims is None else claims[rows],
+            planned=merged.planned[rows] if merged.claims and (posed or moved) else None,
+            offsets=merged.offsets and merged.offsets.select(rows),
             manipulations=[manipulation.select(rows) for manipulation in merged.manipulations],
             events=plan.take_events(),
             done=~busy,
@@ -250,18 +273,12 @@ class CoSimulator(MMU):
         """Save the run between two frames: poses, scene, plan and every MMU."""
         poses = [self.pose.data, self.planned.data, self._earlier.data]
         saved = {"frame": self.frame, "poses": poses, "scene": self.context.scene.solids}
-        return wire.seal(
-            CHECKPOINT_FORMAT, saved | {"plan": self.plan.save(), "of": self._setting()}
-        )
+        saved |= {"intent": self._intent.save(), "body": self._body.save()}
+        return checkpoints.seal(self.context, saved | {"plan": self.plan.save()})
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Go back to a checkpoint of this run, or of one that was set up in the same way."""
-        saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a co-simulator's checkpoint")
-        if not isinstance(saved, dict) or saved.keys() != {"frame", "poses", "scene", "plan", "of"}:
-            raise InputError("not a co-simulator's checkpoint")
-        for what, own in self._setting().items():
-            if saved["of"].get(what) != own:
-                raise InputError(f"the checkpoint is of another {what}")
+        saved = checkpoints.unseal(self.context, checkpoint)
         pose, planned, earlier = (self._checked(Pose(data)) for data in saved["poses"])
         solids = self.context.scene.solids
         self.plan.load(saved["plan"])
@@ -269,7 +286,12 @@ class CoSimulator(MMU):
         self._earlier = earlier
         if not self._nested:
             self.context.scene.time = self.time
-        self._show(pose)
+        self._intent = Intent(self.context, self._limits)
+        self._body.place(pose)
+        # Without them the next frame is solved from no past.
+        if "intent" in saved:
+            self._intent.load(saved["intent"])
+            self._body.load(saved["body"])
 
     def dispose(self) -> None:
         """Dispose of the plan's MMUs."""
@@ -287,41 +309,42 @@ class CoSimulator(MMU):
         begun = self.frame >= 0 and bool(np.all(schedule.began < math.inf))
         return begun and not any(np.isin(t.phase, (WAITING, RUNNING)).any() for t in schedule.tasks)
 
-    def _setting(self) -> dict[str, object]:
-        """Return what a checkpoint must have in common with the run that restores it."""
-        context, bones = self.context, self.context.rig.stance.translations
-        return {
-            "frame rate": context.rate,
-            "body": [
-                *context.rig.skeleton.names,
-                *np.abs(bones).sum(axis=(1, 2)).round(6).tolist(),
-            ],
-            "set of avatars": [*context.names, *context.worlds.tolist()],
-            "scene": [*context.scene.objects, len(context.scene.solids)],
-        }
-
     def _manipulate(self, manipulation: Manipulation) -> None:
         if (rows := np.flatnonzero(manipulation.where)).size:
             id, _, inner = manipulation.source.partition(".")
             for event in manipulation.select(rows).apply(self.context, rows, self.world):
                 self.plan.notify(self.plan.schedule[id], replace(event, source=inner))
 
-    def _snapped(self, pose: Pose) -> Pose:
+    def _move(self, merged: Merged) -> None:
+        """Solve a frame's intent, and have the body follow it."""
+        context, offsets = self.context, merged.offsets
+        constraints = self.plan.register.constraints(self.time, merged.claims)
+        pose, cuts = self._intent.solve(merged.pose, constraints, merged.claimed(), offsets)
+        pose = context.run_solvers(pose, constraints, runs=("final",))
+        if pose is not merged.pose and pose.broken_rows() is not None:
+            raise RunError("a solver made NaN or infinity")
+        if not self.frame:
+            self._body.place(pose)
+        given = merged.pose if cuts is None else merged.pose.blend(pose, cuts[:, None])
+        for row, joint in self._body.follow(pose, given, offsets.struck if offsets else False):
+            details, name = {"joint": context.rig.skeleton.names[joint]}, context.names[row]
+            self.plan.events.append(Event("bounded", row, details, self.time, BODY, name))
+
+    def _snap(self) -> None:
         ended = {e.row for e in self.plan.events if e.type in ENDINGS and "." not in e.source}
         if rows := sorted(ended):
             heading, place = footing(self.context.rig, self.planned)
+            standing = self.context.rig.standing(place, heading)
+            chosen = np.isin(np.arange(len(standing)), rows)
             self.plan.register.clear(np.array(rows))
-            self.planned, self._earlier = self.planned.copy(), self._earlier.copy()
-            for own in (pose, self.planned, self._earlier):
-                own.data[rows] = self.context.rig.standing(place, heading).data[rows]
-        return pose
+            self.planned = self.planned.blend(standing, chosen[:, None])
+            self._earlier = self._earlier.blend(standing, chosen[:, None])
+            self._intent.restart(chosen, standing)
+            self._body.place(standing, chosen)
 
     def _begin(self, pose: Pose) -> None:
         self._earlier = self.planned = pose
-        self._show(pose)
-
-    def _show(self, pose: Pose) -> None:
-        self.pose, self.world = pose, self.context.rig.to_world(pose)
+        self._body.place(pose)
 
     def _checked(self, pose: Pose) -> Pose:
         shape = self.context.rig.stance.data.shape

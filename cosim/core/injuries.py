@@ -59,12 +59,16 @@ class Injuries:
             strengths[_joints(rig, role)] = injury.strength
         return strengths
 
+    def hold_back(self, rig: Rig, pose: Pose) -> None:
+        """Bring the injured joints into what is left of their ranges, in place."""
+        for role, injury in self.injuries.items():
+            _hold_back(rig, pose, _joints(rig, role), injury)
+
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
         rig, given = context.rig, context.rig.to_world(pose)
         ends = dict.fromkeys(_end_of(role) for role in self.injuries)
-        for role, injury in self.injuries.items():
-            _hold_back(rig, pose, _joints(rig, role), injury)
+        self.hold_back(rig, pose)
         if ends.keys() & {"left_wrist", "right_wrist"} or "chest" in self.injuries:
             ends |= dict.fromkeys(own.role for own in constraints if own.role.endswith("_wrist"))
         fixed = tuple(self.injuries)

@@ -1,15 +1,20 @@
 """What the instructions of a frame have made so far."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body.pose import Pose
-from cosim.core.constraints import rows_of
+from cosim.core.constraints import QUIET, SLIGHT, rows_of
+from cosim.core.entry import Rank
+from cosim.core.intent import with_offsets
 from cosim.core.manipulations import Manipulation
+from cosim.core.offsets import Offsets
 from cosim.core.register import Claim
-from cosim.core.result import Overlay, Result
+from cosim.core.result import Result
+from cosim.core.state import State
 from cosim.core.task import Task
 
 
@@ -22,6 +27,7 @@ class Merged:
         planned: The same without what was done to claimed joints.
         posed: (A,) where the host or an instruction has made it.
         claims: The claims, lowest first.
+        offsets: The sum of those that the solve is yet to add.
         manipulations: What is to be done to the scene, in order.
         released: (A,) by role, where constraints were released.
     """
@@ -30,15 +36,23 @@ class Merged:
     planned: Pose
     posed: Mask
     claims: list[Claim] = field(default_factory=list)
+    offsets: Offsets | None = None
     manipulations: list[Manipulation] = field(default_factory=list)
     released: dict[str, Mask] = field(default_factory=dict)
+    _offsets_rank: Rank = (0, 0)
 
-    def claimed(self) -> Floats:
-        """Return the (A, J) strongest claim on each joint."""
-        weights = self.claims[0].weights
-        for claim in self.claims[1:]:
-            weights = np.maximum(weights, claim.weights)
-        return weights
+    def claimed(self, additive: bool = False) -> Floats | None:
+        """Return the (A, J) strongest claim on each joint, of those without offsets or with."""
+        weights = [claim.weights for claim in self.claims if claim.additive == additive]
+        return reduce(np.maximum, weights) if weights else None
+
+    def bake(self, solved: Pose) -> None:
+        """Take a pose that has the offsets in it, for an MMU that works on top of them."""
+        assert self.offsets is not None
+        pose, changed = baked(self.pose, solved, self.offsets.rows)
+        self.claims = [replace(claim, additive=False) for claim in self.claims]
+        self.claims.append(Claim("", self._offsets_rank, changed))
+        self.pose, self.offsets = pose, None
 
     def add(self, task: Task, rows: Ints, result: Result) -> None:
         """Lay a task's result for some rows on top."""
@@ -46,29 +60,66 @@ class Merged:
         if result.claims is not None:
             weights = np.zeros((size, joints))
             weights[rows] = np.minimum(np.maximum(result.claims, 0.0), 1.0)
-            self.claims.append(Claim(task.id, task.rank, weights))
+            self.claims.append(Claim(task.id, task.rank, weights, result.offsets is not None))
+        if result.offsets is not None:
+            own = result.offsets.spread(rows, size)
+            self.offsets = own if self.offsets is None else self.offsets + own
+            self._offsets_rank = task.rank
         if result.planned is not None:
             self.planned = _over(self.planned, rows, result.planned)
-        if (
-            isinstance(result, Overlay)
-            and result.pose
-            and len(rows) == size
-            and result.planned is None
-        ):
-            self.pose = result.pose
-        elif result.pose is not None:
+        if result.pose is not None:
             self.pose = pose = _over(self.pose, rows, result.pose)
-            self.planned = pose.blend(self.planned, self.claimed() > 0) if self.claims else pose
+            claimed = self.claimed()
+            self.planned = pose if claimed is None else pose.blend(self.planned, claimed > 0)
             if result.claims is None or result.planned is not None:
                 task.posed[rows] = True
                 self.posed = self.posed | task.posed
-        for own in result.manipulations:
+        for change in result.manipulations:
             where, places = np.zeros(size, dtype=bool), np.zeros(size, dtype=int)
-            where[rows], places[rows] = rows_of(own.where, len(rows), 0, "where"), range(len(rows))
-            source = f"{task.id}.{own.source}" if own.source else task.id
-            self.manipulations.append(replace(own.select(places), where=where, source=source))
+            where[rows], places[rows] = (
+                rows_of(change.where, len(rows), 0, "where"),
+                range(len(rows)),
+            )
+            source = f"{task.id}.{change.source}" if change.source else task.id
+            self.manipulations.append(replace(change.select(places), where=where, source=source))
         for role, chosen in result.releases(len(rows)).items() if result.release else ():
             self.released.setdefault(role, np.zeros(size, dtype=bool))[rows[chosen]] = True
+
+
+def completed(state: State, result: Result) -> Result:
+    """Give a result that claims only some of a constraint's joints the others, as they are solved.
+
+    The claim suspends the whole constraint, and those would otherwise fall back to the plan.
+    """
+    if result.claims is None or result.pose is None or not len(state.rows):
+        return result
+    claims = np.broadcast_to(result.claims, result.pose.data.shape[:2])
+    added = np.zeros(claims.shape)
+    for own in state.constraints:
+        joints = own.joints(state.moment.context.rig)
+        most = claims[:, joints].max(axis=1) * (np.asarray(own.weight) > 0)
+        added[:, joints] = np.maximum(added[:, joints], np.where(most > SLIGHT, most, 0.0)[:, None])
+    if not (added := added * (claims == 0)).any():
+        return result
+    pose = result.pose.normalised().blend(state.constrained, added > 0)
+    return replace(result, pose=pose, claims=claims + added)
+
+
+def without_offsets(state: State, result: Result) -> Result:
+    """Return a result with its offsets solved into a pose, for one who cannot add them."""
+    if result.offsets is None:
+        return result
+    offsets, rows = result.offsets.spread(state.rows, len(state.moment.current)), state.rows
+    current = state.current if result.pose is None else result.pose
+    pose, claims = baked(current, with_offsets(state.moment, offsets)[rows], result.offsets.rows)
+    claims = claims if result.claims is None else np.maximum(claims, result.claims)
+    return replace(result, pose=pose, claims=claims, offsets=None)
+
+
+def baked(pose: Pose, solved: Pose, rows: Mask) -> tuple[Pose, Floats]:
+    """Return a pose with some rows solved, and (A, J) claims that keep them from being again."""
+    changed = (solved.data != pose.data).any(axis=2) & rows[:, None]
+    return pose.blend(solved, changed), QUIET * changed
 
 
 def _over(pose: Pose, rows: Ints, own: Pose) -> Pose:

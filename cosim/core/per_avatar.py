@@ -11,6 +11,7 @@ from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.merged import without_offsets
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.result import Result
 from cosim.core.state import State
@@ -53,7 +54,7 @@ class PerAvatar(MMU):
 
     def do_step(self, state: State) -> Result:
         """Step each instance and join the results."""
-        results = [unit.do_step(one) for unit, one in self._each(state)]
+        results = [without_offsets(one, unit.do_step(one)) for unit, one in self._each(state)]
         pose, claims = state.current, np.zeros(state.current.data.shape[:2])
         planned = Pose(pose.data.copy())
         constraints, manipulations, release = [], [], dict[str, Mask]()

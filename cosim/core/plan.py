@@ -1,6 +1,7 @@
 """Runs a plan's instructions through one frame, lowest priority first."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,8 +13,9 @@ from cosim.arrays import Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.intent import with_offsets
 from cosim.core.interruptions import review
-from cosim.core.merged import Merged
+from cosim.core.merged import Merged, completed
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.register import Register, weakened
 from cosim.core.result import Result
@@ -80,9 +82,12 @@ class Plan:
             if task.running.size:
                 with self._guard(task, task.running):
                     state = self._state(task, task.running, moment, merged)
+                    if merged.offsets and not state.moment.additive:
+                        merged.bake(with_offsets(state.moment, merged.offsets))
+                        state = self._state(task, task.running, moment, merged)
                     result = task.mmu.do_step(state)
                     task.notices, task.uncovered[:] = [], False
-                    ended.append((task, self._merge(task, state.rows, result, merged)))
+                    ended.append((task, self._merge(task, state, result, merged)))
         review(self, moment, merged)
         for task, rows in ended:
             if rows.size:
@@ -163,18 +168,26 @@ class Plan:
         if failures:
             raise failures[0]
 
-    def _state(self, task: Task, rows: Ints, outer: Moment, merged: Merged) -> State:
-        claims = list(merged.claims)
+    def moment(self, outer: Moment, merged: Merged, task: Task | None = None) -> Moment:
+        """Return the frame so far. For a task, it has only the constraints that concern that."""
+        claims, up_to = list(merged.claims), task.rank if task else (math.inf, 0)
+        # Offsets lie over the solve of the whole batch.
+        additive = task is not None and getattr(task.mmu, "gives_offsets", False)
+        is_whole = task is None or additive or task.instruction.rows is None
+        rows = None if is_whole or task is None else np.flatnonzero(task.phase)
 
         def constraints() -> list[Constraint]:
             below = [weakened(found, claims, self.context.rig) for found in outer.constraints]
-            return below + self.register.constraints(self.time, claims, task.rank)
+            return below + self.register.constraints(self.time, claims, up_to, rows)
 
         past = (outer.initial, outer.initial_world, outer.recent)
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
-        moment = Moment(self.context, outer.frame, *past, *now, *so_far, merged.planned)
-        return State(moment, task.instruction, rows, self._cue(task))
+        solve = (merged.planned, outer.intent, additive)
+        return Moment(self.context, outer.frame, *past, *now, *so_far, *solve)
+
+    def _state(self, task: Task, rows: Ints, outer: Moment, merged: Merged) -> State:
+        return State(self.moment(outer, merged, task), task.instruction, rows, self._cue(task))
 
     def _cue(self, task: Task) -> Cue:
         outer = self._outer
@@ -245,8 +258,9 @@ class Plan:
             self.abort(task, rows, "end")
         return rows is not None
 
-    def _merge(self, task: Task, rows: Ints, result: Result, merged: Merged) -> Ints:
+    def _merge(self, task: Task, state: State, result: Result, merged: Merged) -> Ints:
         """Take in a result, and return the rows that are done."""
+        rows = state.rows
         if not isinstance(result, Result):
             raise InputError(f"do_step must return a Result, not {type(result).__name__}")
         if (broken := result.broken_rows(self.context, len(rows))) is not None:
@@ -263,7 +277,7 @@ class Plan:
             self.register.release(role, rows[chosen], self.time)
         for event in result.events:
             self.emit(task, event)
-        merged.add(task, rows, result)
+        merged.add(task, rows, completed(state.only(rows), result))
         if result.aborted is not False and np.any(result.aborted):
             self.abort(task, np.extract(np.broadcast_to(result.aborted, rows.shape), rows))
         if result.done is False:

@@ -12,6 +12,7 @@ from cosim.core.constraints import Constraint, rows_of, some
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.manipulations import Manipulation
+from cosim.core.offsets import Offsets
 from cosim.errors import InputError
 
 
@@ -29,6 +30,8 @@ class Result:
             joint in this frame. What an MMU does to claimed joints is not carried over to the
             next frame's `current`.
         planned: What to carry over in their place; by default `current`.
+        offsets: What to add to the solved pose. With them, claims only say whose instructions
+            are interrupted, and the constraints stay in force.
         manipulations: What to do to the scene.
         events: What happened.
         done: (R,) or one value: whether the instruction has finished.
@@ -42,6 +45,7 @@ class Result:
     release: Sequence[str] | Mapping[str, Mask] = ()
     claims: Floats | None = None
     planned: Pose | None = None
+    offsets: Offsets | None = None
     manipulations: Sequence[Manipulation] = ()
     events: Sequence[Event] = ()
     done: Mask | bool = False
@@ -78,6 +82,8 @@ class Result:
             claims = rows_of(self.claims, count, shape[1], "the claims")
             if not math.isfinite(claims.sum()):
                 masks.append(np.asarray(~np.isfinite(claims).all(axis=1)))
+        if self.offsets and (mask := self.offsets.broken_rows(count, shape[1])) is not None:
+            masks.append(mask)
         for role in self.releases(count) if self.release else ():
             context.rig.joint(role)
         for event in self.events:
@@ -96,11 +102,8 @@ class Result:
             release={role: mask[rows] for role, mask in self.releases(count).items()},
             claims=some(self.claims, 1, rows) if rows.size else None,
             planned=None if self.planned is None else self.planned[rows],
+            offsets=self.offsets.select(rows) if self.offsets and rows.size else None,
             manipulations=[own.select(rows) for own in self.manipulations if rows.size],
             done=rows_of(self.done, count, 0, "done")[rows],
             aborted=rows_of(self.aborted, count, 0, "aborted")[rows],
         )
-
-
-class Overlay(Result):
-    """A result whose pose is a new array, of unit rotations, changed only where it has claims."""

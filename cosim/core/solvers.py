@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from cosim.ik.grounding import ground
 from cosim.ik.layout import LIMBS
 from cosim.ik.lean import lean
 from cosim.ik.prior import Prior
-from cosim.ik.whole_body import solve_body
+from cosim.ik.whole_body import SOFTNESS, solve_body
 from cosim.scene.keep_out import keep_out
 
 # By role, its limb's place in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
@@ -30,6 +30,12 @@ _BELOW_THE_ARMS = np.array(
     [*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)]
 )
 _WITHOUT_CHAIN = SLOTS[:MIDDLES] + SLOTS[MIDDLES + len(LIMBS) :]
+
+
+class _Style(NamedTuple):
+    prior: Prior | None = None
+    clavicles: bool = True
+    softness: float = 0.0
 
 
 class Solver(Protocol):
@@ -58,12 +64,15 @@ class InverseKinematics:
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
-        self.solve(context.rig, pose, constraints)
+        self.solve(context.rig, pose, constraints, SOFTNESS)
 
-    def solve(self, rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> None:
-        """Do the same for any bodies. Unlike `solve_ik`, it does not look for NaN."""
+    def solve(
+        self, rig: Rig, pose: Pose, constraints: Sequence[Constraint], softness: float = 0.0
+    ) -> None:
+        """Do the same for any bodies, by default without soft IK. It does not look for NaN."""
         if constraints:
-            _meet(self, rig, pose, constraints, _tabulate(constraints, len(rig)))
+            style = _Style(self.prior, self.clavicles, softness)
+            _meet(style, rig, pose, constraints, _tabulate(constraints, len(rig)))
 
 
 @dataclass(frozen=True)
@@ -110,18 +119,25 @@ class KeepOut:
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
         """Change `pose` in place."""
-        if not (moving := [c for c in constraints if c.role in _LIMB_OF and not c.local]):
-            return
-        limbs = np.zeros((len(pose), 4, 2))
-        for own in moving:
+        self.clear(context, pose, limb_weights(constraints, len(pose)))
+
+    def clear(self, context: Context, pose: Pose, weights: Floats) -> None:
+        """Do the same for what `limb_weights` gives."""
+        if weights.any():
+            keep_out(context.rig, pose, weights, context.around, self.ends)
+
+
+def limb_weights(constraints: Sequence[Constraint], count: int) -> Floats:
+    """Return (A, 4, 2) how far goals move each limb, and how far they turn its end."""
+    limbs = np.zeros((count, 4, 2))
+    for own in constraints:
+        if own.role in _LIMB_OF and not (own.local or own.leaning):
             weights = limbs[:, _LIMB_OF[own.role], : 1 if own.rotation is None else 2].T
             np.maximum(weights, own.weight, out=weights)
-        around = (context.scene.solids, context.worlds, context.holders)
-        keep_out(context.rig, pose, limbs, *around, self.ends)
+    return limbs
 
 
-_DEFAULT = InverseKinematics()
-SOLVERS: tuple[Solver, ...] = (_DEFAULT, FootGrounding(), KeepOut())
+SOLVERS: tuple[Solver, ...] = (InverseKinematics(), FootGrounding(), KeepOut())
 """The optimiser that a co-simulator has unless it is given another."""
 
 
@@ -134,7 +150,7 @@ def solve_ik(rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> tuple[P
         role = constraints[broken].role
         raise InputError(f"the goal for {role} holds NaN, infinity or a rotation of no length")
     solved = Pose(np.array(pose.data, dtype=float, order="C"))
-    _meet(_DEFAULT, rig, solved, constraints, table)
+    _meet(_Style(), rig, solved, constraints, table)
     for index, own in enumerate(constraints):
         if own.leaning:
             table[index] = 0.0
@@ -167,7 +183,7 @@ def _fitted(values: Any, count: int, width: int, what: str) -> Any:
 
 
 def _meet(
-    ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
+    ik: _Style, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
     """Meet what `_tabulate` made of constraints. No row may change how another is solved."""
     goals = [index for index, own in enumerate(constraints) if not own.local]
@@ -189,7 +205,7 @@ def _meet(
 
 
 def _reach(
-    ik: InverseKinematics, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
+    ik: _Style, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
     """Meet those that are not local: by whole-body IK, and by a chain where that has no goal."""
     roles = [None if own.local or own.leaning else own.role for own in constraints]
@@ -198,7 +214,7 @@ def _reach(
     goals.add_all(slots, table)
     if None in roles and any(own.leaning for own in constraints):
         _lean(ik, rig, pose, constraints, table, goals)
-    solve_body(rig, pose, goals, prior=ik.prior, clavicles=ik.clavicles)
+    solve_body(rig, pose, goals, prior=ik.prior, clavicles=ik.clavicles, softness=ik.softness)
     moved = np.zeros(len(rig), bool)
     for index in chained:
         own, weight = constraints[index], table[index, :, PLACED:].max(axis=1)
@@ -212,11 +228,11 @@ def _reach(
         _by_chain(rig, pose, own, table[index], weight)
     if chained:
         goals.data[:, :ENDS] = goals.data[~moved] = 0.0
-        solve_body(rig, pose, goals, prior=ik.prior, clavicles=False)
+        solve_body(rig, pose, goals, prior=ik.prior, clavicles=False, softness=ik.softness)
 
 
 def _lean(
-    ik: InverseKinematics,
+    ik: _Style,
     rig: Rig,
     pose: Pose,
     constraints: Sequence[Constraint],

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
+from cosim.body.per_rig import part_of
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.intent import Intent, constrained
 from cosim.core.manipulations import Manipulation
 
 if TYPE_CHECKING:
@@ -37,6 +39,8 @@ class Moment:
     events: Sequence[Event] = ()
     manipulations: Sequence[Manipulation] = ()
     planned: Pose | None = None  # `current` without what reflexes did to it, where that is known
+    intent: Intent | None = None  # the solve that the frame ends in, where it is at hand
+    additive: bool = False  # whether the MMU gives offsets
 
     @cached_property
     def constraints(self) -> list[Constraint]:
@@ -45,8 +49,10 @@ class Moment:
 
     @cached_property
     def constrained(self) -> Pose:
-        """The current pose after the optimiser."""
-        return self.context.solve(self.current, self.constraints, final=False)
+        """The current pose after the optimiser. Offsets are added to the frame's own solve."""
+        if self.additive and self.intent is not None:
+            return self.intent.planned(self.current, self.constraints)
+        return constrained(self.context, self.current, self.constraints)
 
 
 @dataclass(eq=False)
@@ -131,7 +137,7 @@ class State:
     def rig(self) -> Rig:
         """The bodies of these rows."""
         rig = self.moment.context.rig
-        return rig if len(self.rows) == len(rig) else _part(rig, tuple(self.rows.tolist()))
+        return rig if len(self.rows) == len(rig) else part_of(rig, tuple(self.rows.tolist()))
 
     @cached_property
     def initial(self) -> Pose:
@@ -177,9 +183,3 @@ class State:
     def notices(self) -> list[Event]:
         """What was reported about the instruction since its last step, such as "unreachable"."""
         return [event for event in self.cue.notices if event.row in self.rows]
-
-
-@lru_cache(maxsize=16)
-def _part(rig: Rig, rows: tuple[int, ...]) -> Rig:
-    """Return the same object from frame to frame, so that what is worked out for it is kept."""
-    return rig[rows]

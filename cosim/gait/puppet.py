@@ -1,12 +1,12 @@
 """Poses any rig from a few numbers: where the hips and feet are, and how trunk and arms turn."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose
 from cosim.body.rig import SEGMENTS, SIDES, Rig
 from cosim.body.scalar import (
@@ -71,7 +71,7 @@ _ANKLE = math.radians(36)  # how far a shin leans over a flat foot
 _STRAIGHTEST, _ROUNDING = 0.995, 0.012  # a moving leg's reach, and how softly it ends, in legs
 
 
-@lru_cache(maxsize=32)
+@per_rig
 def build_of(rig: Rig) -> Records:
     """Return the (A,) BUILD records of some bodies."""
     world, build = rig.to_world(rig.stance), np.zeros(len(rig), BUILD)

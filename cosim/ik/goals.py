@@ -80,9 +80,9 @@ def _add(goals: Floats, slot: int, positions: Floats, rotations: Floats, weights
         if weight <= 0.0:
             continue
         if len(positions):
-            _place(goal, vec(positions[row % len(positions)]), weight)
+            lay_place(goal, vec(positions[row % len(positions)]), weight)
         if len(rotations):
-            _turn(goal, quat(rotations[row % len(rotations)]), weight)
+            lay_turn(goal, quat(rotations[row % len(rotations)]), weight)
 
 
 @kernel
@@ -93,20 +93,22 @@ def _add_all(goals: Floats, slots: Ints, added: Floats) -> None:
         for row in range(len(goals)):
             goal, own = goals[row, slots[index]], added[index, row]
             if own[PLACED] > 0.0:
-                _place(goal, origin(own), own[PLACED])
+                lay_place(goal, origin(own), own[PLACED])
             if own[TURNED] > 0.0:
-                _turn(goal, quat(own), own[TURNED])
+                lay_turn(goal, quat(own), own[TURNED])
 
 
 @helper
-def _place(goal: Floats, point: Vec, weight: float) -> None:
+def lay_place(goal: Floats, point: Vec, weight: float) -> None:
+    """Lay a position over a goal's."""
     total = weight + goal[PLACED] * (1 - weight)
     store(goal[4:], along(point, sub(origin(goal), point), 1.0 - weight / total))
     goal[PLACED] = total
 
 
 @helper
-def _turn(goal: Floats, rotation: Quat, weight: float) -> None:
+def lay_turn(goal: Floats, rotation: Quat, weight: float) -> None:
+    """Lay a rotation over a goal's."""
     total, turn = weight + goal[TURNED] * (1 - weight), normalised(rotation)
     store(goal, turn if total == weight else slerp(quat(goal), turn, weight / total))
     goal[TURNED] = total

@@ -1,11 +1,10 @@
 """Keeps feet out of a level floor."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SEGMENTS, SIDES, Rig
 from cosim.ik.goals import Goals
@@ -22,7 +21,7 @@ def soles(rig: Rig, world: WorldPose) -> Floats:
     return np.asarray(joints[..., 4:] + rot.rotate(joints[..., :4], ends) - heights * rot.UP)
 
 
-@lru_cache(maxsize=32)
+@per_rig
 def _rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
     """Return the feet's joints, the (A, 2, 2, 3) points that they roll on, and their heights."""
     feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]

@@ -49,6 +49,7 @@ def solve_limb(
     order: Ints,
     prior: Floats,
     clavicles: bool,
+    softness: float,
     local: Floats,
     world: Floats,
     goal: Floats,
@@ -69,7 +70,7 @@ def solve_limb(
     shape = given
     if clavicles and limb["clavicle"] >= 0:
         shape = _shrug(limb, parents, local, world, given, target, weight)
-    aim = aim_along(shape, sub(target, shape.start))
+    aim = aim_along(shape, _softened(shape, sub(target, shape.start), softness * is_arm(limb)))
     swivel = _usual(limb, prior, shape.length, aim, end, turning)
     kept = 1.0 - norm(sub(target, point)) / (STYLE_REACH * shape.length)
     if kept > 0.0:
@@ -82,6 +83,17 @@ def solve_limb(
     weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
     yielding = goal[TURNED] * (1.0 - hint[PLACED]) * is_arm(limb)
     bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, yielding, weight)
+
+
+@helper
+def _softened(shape: Shape, reach: Vec, softness: float) -> Vec:
+    """Shorten a reach near the limb's length. It may always be as long as it was given."""
+    knee, distance = max((1.0 - softness) * shape.length, norm(shape.reach)), norm(reach)
+    soft = shape.length - knee
+    if distance <= knee or soft <= 1e-9:
+        return reach
+    # The bend goes with the root of what is left, so that too falls off exponentially.
+    return scale(reach, (shape.length - soft * math.exp((knee - distance) / soft)) / distance)
 
 
 @helper

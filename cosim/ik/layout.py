@@ -1,12 +1,12 @@
 """A rig as whole-body IK sees it: a spine and four limbs, each a group of its own."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import hang
 from cosim.body.rig import SIDES, Rig
 from cosim.jit import helper
@@ -50,9 +50,14 @@ BODY = record(
 # A limb that points straight away from its home has no defined swivel. For an arm that is back
 # through the chest, and for a leg up through the back.
 _HOMES = {"arm": ((0.8, -0.1, 0.6), (0.6, 0.0, -0.8)), "leg": ((0.1, -0.8, 0.6), (1.0, 0.0, 0.0))}
-# A goal may ask for more than muscles can do alone, as when a hand leans on a table. The slack
-# on the active ranges is an estimate.
-_SLACK, _FOLD = math.radians(25), math.radians(165)
+PASSIVE = (math.radians(15), math.radians(25))
+"""How far past its active range a goal may take a joint [rad].
+
+The first is for an elbow and for where an upper arm points. The second is for its rotation, and for
+a wrist and an ankle. A hand that leans on a table asks for more than muscles can do alone. Both are
+estimates.
+"""
+_SLACK, _FOLD = PASSIVE[1], math.radians(150) + PASSIVE[0]
 _ANKLE = np.radians([(-20, -45, -35), (50, 45, 25)])
 
 
@@ -86,7 +91,7 @@ class Layout:
         self.order: Ints = np.array(order)
 
 
-@lru_cache(maxsize=32)
+@per_rig
 def layout_of(rig: Rig) -> Layout:
     """Return a rig's layout, which is worked out once."""
     return Layout(rig)

@@ -17,9 +17,18 @@ from cosim.ik.prior import Prior, shipped_prior
 from cosim.ik.spine import solve_trunk
 from cosim.jit import kernel
 
+SOFTNESS = 0.02
+"""The last share of an arm's length, which a moving hand only approaches; an estimate."""
+
 
 def solve_body(
-    rig: Rig, pose: Pose, goals: Goals, *, prior: Prior | None = None, clavicles: bool = True
+    rig: Rig,
+    pose: Pose,
+    goals: Goals,
+    *,
+    prior: Prior | None = None,
+    clavicles: bool = True,
+    softness: float = 0.0,
 ) -> None:
     """Move every row of a pose toward its goals, in place. What is out of reach is approached.
 
@@ -29,12 +38,15 @@ def solve_body(
         goals: Their goals.
         prior: Which way elbows and knees point; by default the shipped one.
         clavicles: Whether shoulders may rise and go forward.
+        softness: For soft IK, the last share of an arm's length. The arm then straightens ever
+            more slowly as its goal leaves its reach, where it would snap straight.
     """
     if pose.data.shape != rig.stance.data.shape or len(goals.data) != len(rig):
         raise InputError(f"{len(rig)} bodies need a pose and goals for {len(rig)} such bodies")
     layout, weights = layout_of(rig), (prior or shipped_prior()).weights
     groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
-    _solve(*groups, weights, clavicles, pose.data, goals.data, np.empty(pose.data.shape[1:]))
+    world = np.empty(pose.data.shape[1:])
+    _solve(*groups, weights, clavicles, softness, pose.data, goals.data, world)
 
 
 @kernel
@@ -45,6 +57,7 @@ def _solve(
     order: Ints,
     prior: Floats,
     clavicles: bool,
+    softness: float,
     poses: Floats,
     all_goals: Floats,
     world: Floats,
@@ -58,6 +71,5 @@ def _solve(
         solve_trunk(body, limbs[row], parents, order, local, world, goals)
         for k in range(limbs.shape[1]):
             end, hint, toe = goals[ENDS + k], goals[MIDDLES + k], goals[TOES + k]
-            solve_limb(
-                limbs[row, k], parents, order, prior, clavicles, local, world, end, hint, toe
-            )
+            style = (prior, clavicles, softness)
+            solve_limb(limbs[row, k], parents, order, *style, local, world, end, hint, toe)

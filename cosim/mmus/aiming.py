@@ -5,13 +5,13 @@ so it has no pole overhead or underfoot.
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.body.masks import mask
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint, is_left_over
@@ -123,7 +123,7 @@ def pose_arm(
     ]
 
 
-@lru_cache(maxsize=64)
+@per_rig
 def arm_base(rig: Rig, side: str) -> tuple[Floats, Floats, Floats]:
     """Return the stance's (A, 4) chest frame, (A, 3) shoulder and (A,) length to the wrist [m]."""
     world = rig.to_world(rig.stance)
@@ -132,11 +132,11 @@ def arm_base(rig: Rig, side: str) -> tuple[Floats, Floats, Floats]:
     return rig.facing(world, "chest"), world.positions[:, joints[0]], length
 
 
-@lru_cache(maxsize=64)
+@per_rig
 def _arms(rig: Rig) -> Floats:
     return mask(rig, "left_arm", "right_arm")
 
 
-@lru_cache(maxsize=64)
+@per_rig
 def _arm(rig: Rig, side: str) -> list[tuple[str, int]]:
     return [(name, rig.skeleton.names.index(name)) for name in arm_joints(rig, side)]

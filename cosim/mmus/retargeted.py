@@ -57,7 +57,7 @@ class Retargeted(MMU):
     def do_step(self, state: State) -> Result:
         """Have the MMU make the frame."""
         result = self.mmu.do_step(seen := self._seen(state))
-        if result.claims is not None:
+        if result.claims is not None or result.offsets is not None:
             raise InputError("an MMU on another skeleton cannot claim joints")
         pose = None if result.pose is None else retarget(seen.rig, result.pose, state.rig)
         return replace(result, pose=pose, planned=None)

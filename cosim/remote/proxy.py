@@ -139,7 +139,8 @@ class Remote(MMU):
     def _create(self) -> None:
         if self._priority is None:
             try:
-                reply = self._link.request("create", self._describe())
+                reply = self._link.request("create", self._describe() | {"offsets": True})
+                self.gives_offsets = reply.get("offsets", bool, False)
                 self._reads = reply.texts("reads", READS)
                 self._priority = reply.get("priority", int, 0)
             except Exception as error:

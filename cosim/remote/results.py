@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.events import Event
 from cosim.core.manipulations import Attach, Change, Detach, Manipulation, Move
+from cosim.core.offsets import Offsets
 from cosim.core.result import Result
 from cosim.errors import unknown
+from cosim.ik.posture import POSTURE
 from cosim.remote.messages import Fields, MessageError
 
+_POSTURE = POSTURE.names or ()
 _MANIPULATIONS = {Move: "move", Attach: "attach", Detach: "detach", Change: "change"}
 
 
@@ -23,6 +28,7 @@ def write_result(result: Result, count: int) -> dict[str, Any]:
         "release": result.releases(count) if result.release else None,
         "claims": result.claims,
         "planned": None if result.planned is None else result.planned.data,
+        "offsets": result.offsets and _write_offsets(result.offsets),
         "manipulations": write_manipulations(result.manipulations) or None,
         "events": write_events(result.events) or None,
         "done": None if result.done is False else result.done,
@@ -45,11 +51,40 @@ def read_result(fields: Fields) -> Result:
         release={role: release.rows(role, bool) for role in release.names()},
         claims=fields.rows("claims", float, None),
         planned=planned,
+        offsets=_read_offsets(fields.map("offsets")) if "offsets" in fields else None,
         manipulations=read_manipulations(fields),
         events=read_events(fields),
         done=fields.rows("done", bool, False),
         aborted=fields.rows("aborted", bool, False),
     )
+
+
+def _write_offsets(offsets: Offsets) -> dict[str, Any]:
+    return {
+        "rows": offsets.rows,
+        "turns": [{"joints": joints, "rotations": turns} for joints, turns in offsets.turns],
+        "postures": [{name: own[name] for name in _POSTURE} for own in offsets.postures],
+        "struck": offsets.struck,
+        "limited": offsets.limited,
+    }
+
+
+def _read_offsets(fields: Fields) -> Offsets:
+    rows, postures = fields.array("rows", bool, None), []
+    for given in fields.maps("postures"):
+        postures.append(own := np.zeros(len(rows), POSTURE))
+        for name in _POSTURE:
+            own[name] = given.array(name, float, *own[name].shape)
+    turns = [
+        (own.array("joints", int, None), own.array("rotations", float, len(rows), None, 4))
+        for own in fields.maps("turns")
+    ]
+    struck = (
+        fields.array("struck", bool, len(rows))
+        if fields.data.get("struck", False) is not False
+        else False
+    )
+    return Offsets(rows, turns, postures, struck, fields.get("limited", bool, True))
 
 
 def write_constraints(constraints: Iterable[Constraint]) -> list[dict[str, Any]]:

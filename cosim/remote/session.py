@@ -8,6 +8,7 @@ import numpy as np
 from cosim import wire
 from cosim.core.context import Context
 from cosim.core.cosimulator import CoSimulator
+from cosim.core.merged import without_offsets
 from cosim.core.mmu import MMU, Instruction
 from cosim.core.result import Result
 from cosim.core.state import State
@@ -33,7 +34,7 @@ class Session:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._name = ""
+        self._name, self._takes_offsets = "", False
         self._unit: MMU | None = None
         self._run: Context | None = None
         self._instructions: dict[str, tuple[bytes, Instruction]] = {}
@@ -97,7 +98,13 @@ class Session:
         mmu = self._catalogue.make(given)
         self.close()
         self._name, self._unit = given.get("mmu", str), mmu
-        return {"priority": mmu.priority, "reads": self._catalogue.descriptions[self._name].reads}
+        self._takes_offsets = given.get("offsets", bool, False)
+        reply = {"priority": mmu.priority, "reads": self._catalogue.descriptions[self._name].reads}
+        return reply | (
+            {"offsets": True}
+            if self._takes_offsets and getattr(mmu, "gives_offsets", False)
+            else {}
+        )
 
     def _on_initialize(self, given: Fields) -> Reply:
         if self._unit is not None and self._run is not None:
@@ -123,6 +130,8 @@ class Session:
         state = self._state(given)
         if not isinstance(result := self._mmu.do_step(state), Result):
             raise InputError(f"do_step must return a Result, not {type(result).__name__}")
+        if not self._takes_offsets:
+            result = without_offsets(state, result)
         return results.write_result(result, len(state.rows))
 
     def _on_abort(self, given: Fields) -> Reply:

@@ -1,12 +1,12 @@
 """How far bodies are from the scene and from themselves."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SEGMENTS, SIDES, TRUNK, Rig
 from cosim.body.scalar import Vec, along, place, sub, vec
@@ -47,7 +47,7 @@ def self_clearances(rig: Rig, world: WorldPose) -> Floats:
     return out
 
 
-@lru_cache(maxsize=32)
+@per_rig
 def carriers(rig: Rig) -> Ints:
     """Return the joints that carry the segments of MEETS, with all above them, parents first."""
     joints = rig.segments["joint"][0, MEETS.any(axis=0)]

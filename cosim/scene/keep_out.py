@@ -2,7 +2,8 @@
 
 Each pass lets every contact push in turn, on the swivel first, then on a free hand's rotation, and
 on the place of the hand or foot only as a last resort. A push is zero at the first touch, so the
-result is continuous unless a limb is driven right through the middle of something.
+result is continuous unless a limb is driven right through the middle of something. In a run it
+starts next to its last answer, where contacts are shallow, and so a limb keeps its side.
 """
 
 import math
@@ -61,14 +62,31 @@ class _Push(NamedTuple):
     turn: Vec
 
 
+class Around(NamedTuple):
+    """A scene as a batch of bodies has it.
+
+    Attributes:
+        solids: (W, O) its objects.
+        worlds: (A,) each body's world.
+        holders: (A,) each body's mark on the objects that it holds, which it may touch.
+    """
+
+    solids: Records
+    worlds: Ints
+    holders: Ints
+
+
+def near(rig: Rig, pose: Pose, around: Around) -> Around:
+    """Return only the objects that each body could touch."""
+    if around.solids.shape[1] <= FEW:
+        return around
+    places = rig.to_world(pose).positions[:, rig.joint("pelvis")]
+    found = nearby(around.solids, around.worlds, places, rig.stature.max(), math.inf)
+    return Around(found.solids, found.groups, around.holders)
+
+
 def keep_out(
-    rig: Rig,
-    pose: Pose,
-    limbs: Floats,
-    solids: Records,
-    worlds: Ints,
-    holders: Ints,
-    ends: bool,
+    rig: Rig, pose: Pose, limbs: Floats, around: Around, ends: bool, allowed: Floats | None = None
 ) -> None:
     """Change a pose in place.
 
@@ -77,18 +95,16 @@ def keep_out(
         pose: Their poses.
         limbs: (A, 4, 2) for each limb, how far it may be moved, and how far its end's rotation is
             fixed.
-        solids: (W, O) the scene.
-        worlds: (A,) each body's world.
-        holders: (A,) each body's mark on the objects that it holds, which it may touch.
+        around: The scene.
         ends: Whether hands and feet may leave their places.
+        allowed: (A, 2, 2) how far past FLESH and SKIN each arm may stay in the body and in objects,
+            whatever its weight [m]. Where that is negative, the weight decides.
     """
-    if solids.shape[1] > FEW:
-        places = rig.to_world(pose).positions[:, rig.joint("pelvis")]
-        solids, worlds, _ = nearby(solids, worlds, places, rig.stature.max(), math.inf)
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
+    allowed = np.full((len(pose), 2, 2), -1.0) if allowed is None else allowed
     buffers = world, np.empty((len(SEGMENTS), 8))
-    _keep_out(*body, pose.data, limbs, solids, worlds, holders, _SHIFT * ends, *buffers)
+    _keep_out(*body, pose.data, limbs, allowed, *near(rig, pose, around), _SHIFT * ends, *buffers)
 
 
 @kernel
@@ -102,6 +118,7 @@ def _keep_out(
     meets: Ints,
     poses: Floats,
     weights: Floats,
+    allowed: Floats,
     solids: Records,
     worlds: Ints,
     holders: Ints,
@@ -113,19 +130,25 @@ def _keep_out(
         local, hung = poses[row], False
         for k in range(len(bones) - 1, -1, -1):  # legs first, since arms avoid them
             limb, weight = limbs[row, k], ease(4.0 * weights[row, k, 0])
+            # A limb that IK has hardly moved may stay as deep as it was given.
+            slacks = (0.2 * (1.0 - weight), 0.2 * (1.0 - weight))
+            if k < 2 and allowed[row, k, 0] >= 0.0:
+                slacks, weight = (allowed[row, k, 0], slacks[1]), 1.0
+            if k < 2 and allowed[row, k, 1] >= 0.0:
+                slacks, weight = (slacks[0], allowed[row, k, 1]), 1.0
             if weight == 0.0:
                 continue
             if not hung:
                 for joint in trunk:
                     hang(local, parents[joint], joint, world)
             hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * is_arm(limb)
-            met = _place_capsules(segments[row], meets[k], world, capsules)
+            met = place_capsules(segments[row], meets[k], world, capsules)
             around = (segments[row], bones[k], capsules[:met], solids[worlds[row]], holders[row])
-            _clear(limb, parents, order, local, world, around, shifts, free, weight)
+            _clear(limb, parents, order, local, world, around, shifts, free, weight, slacks)
 
 
 @helper
-def _place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floats) -> int:
+def place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floats) -> int:
     """Fill rows of middle, half axis, radius and bound for the segments met, and count them."""
     count = 0
     for index in range(len(segments)):
@@ -148,13 +171,14 @@ def _clear(
     shifts: float,
     free: float,
     weight: float,
+    slacks: tuple[float, float],
 ) -> None:
     """Push one limb until it is clear. An arm deep in the trunk comes in again from outside."""
     detour, reach, longest = ZERO, ZERO, 0.0
     for count in range(_RETURNS + _PASSES):
         hang_span(local, parents, order, limb["first"], limb["last"], world)
         shape = read_shape(limb, world)
-        push, depth = _pushes(limb, shape, world, *around, shifts, free, weight)
+        push, depth = _pushes(limb, shape, world, *around, shifts, free, slacks)
         if count == 0:
             # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
@@ -200,20 +224,22 @@ def _pushes(
     holder: int,
     shifts: float,
     free: float,
-    weight: float,
+    slacks: tuple[float, float],
 ) -> tuple[_Push, float]:
-    """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
+    """Return what all contacts ask for, and how deep an arm is in the trunk [m].
+
+    The slacks are how deep the limb may stay in the body, and in objects [m].
+    """
     push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
-    # A limb that IK has hardly moved may stay as deep as it was given.
-    slack = 0.2 * (1.0 - weight)
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        radius = segments[bones[k]]["radius"] - slack
+        whole = segments[bones[k]]["radius"]
         # A forearm narrows to the hand's thickness, or no palm could lie flat on anything.
-        taper = (radius + slack - segments[bones[2]]["radius"]) * (k == 1 and is_arm(limb))
+        taper = (whole - segments[bones[2]]["radius"]) * (k == 1 and is_arm(limb))
         half = scale(sub(end, start), 0.5)
-        centre, bound = add(start, half), radius + norm(half)
+        centre, bound = add(start, half), whole - slacks[0] + norm(half)
         for index in range(len(capsules) + len(solids)):
+            radius = whole - (slacks[0] if index < len(capsules) else slacks[1])
             if index < len(capsules):
                 gap = sub(centre, vec(capsules[index]))
                 if dot(gap, gap) > (bound + capsules[index, 7]) ** 2:

@@ -14,11 +14,10 @@ from cosim.body import arm as arms
 from cosim.body.arm import ELBOW, FREEDOMS, Chain
 from cosim.body.arm_limits import hinge_room
 from cosim.body.rig import SIDES, Rig, site_index
-from cosim.body.scalar import clamp, ease, norm, store, vec
+from cosim.body.scalar import clamp, ease, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from cosim.scene.push_out import OBSTACLES, place_obstacles
-from dacs.effectors.arm_goal import HAND, UPPER_ARM, Urge, withdrawn
+from dacs.effectors.arm_goal import HAND, OBSTACLES, UPPER_ARM, Urge, place_obstacles, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
 from dacs.effectors.drive import CLOSE, FADE, closed, way_away
 from dacs.effectors.muscles import LONGEST_STEP, contract
@@ -113,7 +112,6 @@ class ArmEffector(Effector):
             inputs.below,
             view.touches("force"),
             view.planned,
-            *view.around,
             view.time,
             view.dt,
             out,
@@ -131,8 +129,6 @@ def _step(
     commands: Records,
     blows: Records,
     planned: Floats,
-    solids: Records,
-    worlds: Ints,
     now: float,
     dt: float,
     out: Records,
@@ -147,7 +143,7 @@ def _step(
         space = arms.space_of(arm, planned[row])
         posture = arms.read_posture(arm, space, planned[row])
         place_obstacles(obstacles[row], planned[row], space, capsules)
-        around = Surroundings(space, posture, arms.chain_of(posture), capsules, solids[worlds[row]])
+        around = Surroundings(space, posture, arms.chain_of(posture), capsules)
         # A command takes effect when it arrives, which is between frames.
         is_news = command["time"] != motion["heard"]
         arrival = clamp(command["time"], now - dt, now) if is_news else now
@@ -242,13 +238,10 @@ def _move(
             for k in range(FREEDOMS):
                 offset[k] *= kept
                 velocity[k] *= kept
-        chain, in_scene = stop(arm, motion, around, red and motion["episode"] != 0)
+        chain = stop(arm, motion, around, red and motion["episode"] != 0)
         if motion["bounces"] > bounces:
             # The goal leaves the limit at once, wherever in a frame the rebound came.
             _aim(arm, motion, around, urge, time + dt)
-        if in_scene and closing > 0.0 and max(norm(vec(offset)), abs(offset[ELBOW])) > 0.05:
-            # Caught behind an object, the arm waits and does not pass through it.
-            motion["released"] = time - FADE
     return chain
 
 

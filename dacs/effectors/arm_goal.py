@@ -7,8 +7,8 @@ and slides along whatever is in the way. Sizes are estimates, tuned by eye.
 import math
 from typing import NamedTuple
 
-from cosim.arrays import Floats, Record
-from cosim.body.arm import PALM, Chain, Posture
+from cosim.arrays import Floats, Record, Records
+from cosim.body.arm import PALM, Chain, Posture, Space, point_in
 from cosim.body.scalar import (
     Vec,
     Z,
@@ -18,16 +18,21 @@ from cosim.body.scalar import (
     dot,
     norm,
     not_against,
+    place,
     rotate,
     scale,
+    store,
     sub,
     unit,
     vec,
 )
 from cosim.ik.arm import reach, swivel_toward, turned, with_hinges
 from cosim.jit import helper
+from cosim.scene.collision import MEETS
 
 UPPER_ARM, FOREARM, HAND = range(3)
+OBSTACLES = [index for index, met in enumerate(MEETS[0]) if met]
+"""The segments that an arm steers round."""
 GUARD: Vec = (-0.1, -0.42, 0.27)  # where the wrist is drawn to, in arm lengths
 SIDESTEP: Vec = (0.8, 0.3, 0.5)  # its way when it is there already and cannot go back
 NEAREST = 0.3  # how close the wrist may come to the shoulder, in arm lengths
@@ -44,6 +49,17 @@ class Urge(NamedTuple):
     travel: float  # how far the wrist goes [m]
     settled: float  # from 0 to 1, when the wrist has relaxed
     wary: float  # from 0 to 1: how much of the way away is kept while folding
+
+
+@helper
+def place_obstacles(segments: Records, world: Floats, space: Space, capsules: Floats) -> None:
+    """Fill (N, 8) capsules in arm space: start, end, radius, and a bound about the middle."""
+    for k in range(len(capsules)):
+        joint = world[segments[k]["joint"]]
+        start = point_in(space, place(joint, vec(segments[k]["start"])))
+        end = point_in(space, place(joint, vec(segments[k]["end"])))
+        radius = segments[k]["radius"]
+        store(capsules[k], (*start, *end, radius, radius + 0.5 * norm(sub(end, start))))
 
 
 @helper

@@ -1,27 +1,49 @@
-"""What stops a moving arm: its joint limits, its own body and the scene."""
+"""What acts on a moving arm beside its muscles: blows, its joints' limits and its own trunk.
+
+These change its velocity, so they belong to its dynamics. The scene is left to the intent's solve.
+"""
 
 from typing import NamedTuple
 
-from cosim.arrays import Floats, Record, Records
-from cosim.body.arm import ELBOW, FREEDOMS, Chain, Posture, Space, chain_of, shifted, vector_in
+from cosim.arrays import Floats, Record
+from cosim.body.arm import (
+    DEVIATION,
+    DOWN,
+    ELBOW,
+    FLEXION,
+    FREEDOMS,
+    PRONATION,
+    Chain,
+    Posture,
+    Space,
+    chain_of,
+    shifted,
+    vector_in,
+)
 from cosim.body.arm_limits import SHOULDER_STOPS, hinge_room, shoulder_excess
 from cosim.body.scalar import (
     ZERO,
+    Vec,
     X,
+    Z,
     along,
     clamp,
+    cross,
     dot,
     from_rotvec,
     mul,
+    norm,
     rotate,
     scale,
     store,
     sub,
     to_rotvec,
+    unit,
     vec,
 )
 from cosim.jit import helper
-from cosim.scene.push_out import Contact, deepest_contact, write_way_out
+from cosim.scene.collision import SUNK
+from cosim.scene.shapes import segments_distance
 
 RESTITUTION = 0.3  # of a red reaction at a joint limit; an estimate
 _BOUNCE_SPEED = 0.5  # anything slower only comes to rest there [rad/s]
@@ -39,27 +61,21 @@ class Surroundings(NamedTuple):
     planned: Posture
     given: Chain  # of the planned posture
     body: Floats  # (N, 8) capsules in arm space
-    solids: Records
 
 
 @helper
-def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> tuple[Chain, bool]:
-    """Correct a motion's offset and velocity. Return its chain, and whether the scene held it."""
-    in_scene, chain = False, around.given
+def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> Chain:
+    """Correct a motion's offset and velocity, and return its chain."""
+    chain = around.given
     for attempt in range(_PASSES + 1):
         _stop_hinges(arm, motion, around.planned, red)
         chain = chain_of(_stop_shoulder(arm, motion, around.planned, red))
-        if attempt == _PASSES:
+        depth, bone, point, normal = _deepest(arm, around.given, chain, around.body)
+        if attempt == _PASSES or depth < _DEPTH:
             break
-        contact = deepest_contact(
-            arm, around.space, around.given, chain, around.body, around.solids
-        )
-        if contact.depth < _DEPTH:
-            break
-        in_scene |= contact.in_scene
-        write_way_out(chain, contact, motion["scratch"])
-        _push(arm, motion, around.planned, contact.depth)
-    return chain, in_scene
+        _write_jacobian(chain, bone, point, normal, motion["scratch"])
+        _push(arm, motion, around.planned, depth)
+    return chain
 
 
 @helper
@@ -76,7 +92,7 @@ def give_way(motion: Record, around: Surroundings, time: float, dt: float) -> No
         direction = scale(
             rotate((chain.upper, chain.fore, chain.hand)[bone], X), (-1.0, -1.0, 1.0)[bone]
         )
-    write_way_out(chain, Contact(0.0, direction, point, bone, False), way)
+    _write_jacobian(chain, bone, point, direction, way)
     mobility, speed = 0.03, 0.0  # along its length, an arm hardly gives
     for k in range(FREEDOMS):
         mobility += _YIELD[k] * way[k] ** 2
@@ -127,6 +143,20 @@ def _stop_shoulder(arm: Record, motion: Record, planned: Posture, red: bool) -> 
 
 
 @helper
+def _write_jacobian(chain: Chain, bone: int, point: Vec, direction: Vec, way: Floats) -> None:
+    """Fill (7,) how fast each degree of freedom moves a point of a bone in a direction [m/rad]."""
+    way[:] = 0.0
+    store(way, cross(point, direction))
+    if bone >= 1:
+        way[ELBOW] = -dot(cross(sub(point, chain.elbow), direction), rotate(chain.upper, X))
+    if bone == 2:
+        lever = cross(sub(point, chain.wrist), direction)
+        way[PRONATION] = dot(lever, rotate(chain.fore, DOWN))
+        way[FLEXION] = -dot(lever, rotate(chain.hand, Z))
+        way[DEVIATION] = -dot(lever, rotate(chain.hand, X))
+
+
+@helper
 def _push(arm: Record, motion: Record, planned: Posture, depth: float) -> None:
     """Move out of a contact by the least turn of the joints, and lose the speed into it."""
     offset, velocity, way = motion["offset"], motion["velocity"], motion["scratch"]
@@ -145,3 +175,34 @@ def _push(arm: Record, motion: Record, planned: Posture, depth: float) -> None:
         velocity[k] -= _YIELD[k] * way[k] * min(speed, 0.0) / mobility
         if k >= ELBOW:
             offset[k] += _YIELD[k] * way[k] * step
+
+
+@helper
+def _deepest(arm: Record, given: Chain, moved: Chain, body: Floats) -> tuple[float, int, Vec, Vec]:
+    """Return how far an arm is in the trunk beyond `given` [m]; the bone, point and way out."""
+    deepest = (0.0, 0, ZERO, ZERO)
+    for bone in range(3):
+        radius = arm["radii"][bone]
+        (start, end), was = _bone(moved, bone, radius), _bone(given, bone, radius)
+        axis = sub(end, start)
+        middle, bound = along(start, axis, 0.5), radius + 0.5 * norm(axis)
+        for capsule in body:
+            a, b, allowed = vec(capsule), vec(capsule[3:]), radius + capsule[6]
+            gap = sub(middle, along(a, sub(b, a), 0.5))
+            if dot(gap, gap) > (bound + capsule[7]) ** 2:
+                continue
+            distance, normal, share = segments_distance(start, end, a, b)
+            if distance < allowed:
+                depth = min(allowed, segments_distance(was[0], was[1], a, b)[0]) - distance
+                if depth > deepest[0]:
+                    deepest = (depth, bone, along(start, axis, share), normal)
+    return deepest
+
+
+@helper
+def _bone(chain: Chain, bone: int, radius: float) -> tuple[Vec, Vec]:
+    if bone == 0:
+        return scale(chain.elbow, SUNK), chain.elbow
+    if bone == 1:
+        return chain.elbow, chain.wrist
+    return chain.wrist, along(chain.tip, unit(sub(chain.wrist, chain.tip)), radius)

@@ -1,28 +1,25 @@
 """The MMU that lays a nervous system's offsets over the planned motion."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cosim import wire
-from cosim.arrays import Floats, Ints, Mask, Records
-from cosim.body.pose import Pose
-from cosim.body.rig import SIDES, Rig
-from cosim.body.scalar import IDENTITY, from_rotvec, mul, quat, scale, store, to_rotvec
+from cosim.arrays import Mask, Records
+from cosim.body.rig import SIDES
 from cosim.core.context import Context
-from cosim.core.injuries import Injuries
+from cosim.core.intent import rehearse
 from cosim.core.manipulations import Detach
 from cosim.core.mmu import MMU
-from cosim.core.result import Overlay, Result
+from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
-from cosim.jit import kernel
 from cosim.mmus.hands import whole_arm
 from cosim.mmus.handwork import TOUCH, held_by, palms_on
-from dacs.mmus.posture import Postures, parts_of
-from dacs.mmus.underlay import underlay
+from dacs.mmus.motors import Motors, travelled
 from dacs.mmus.witness import Witness, report_contacts
-from dacs.nodes.node import Effector, PostureEffector
+from dacs.nodes.node import Effector
+from dacs.runtime.stimuli import Hit
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED
 
@@ -43,7 +40,7 @@ class Reflex(MMU):
         exaggerate: A factor on them. Above 1, joints may pass their limits.
     """
 
-    priority = 100
+    priority, gives_offsets = 100, True
 
     def __init__(
         self,
@@ -63,46 +60,39 @@ class Reflex(MMU):
     def initialize(self, context: Context) -> None:
         """Start the nervous system."""
         super().initialize(context)
-        rig, system = context.rig, self.system
+        system = self.system
         self._is_first = not system.started
         system.start(context)
-        self._turning, self._posing = [], []
-        for name, node in self._effectors.items():
-            motors = system.board.outputs[name]
-            if isinstance(node, PostureEffector):
-                self._posing.append((node, motors, parts_of(node)))
-            else:
-                self._turning.append((_joints_of(rig, node.roles), motors))
-        self._gains = np.full(len(rig.skeleton.names), self.exaggerate)
-        for solver in context.solvers:
-            self._gains *= solver.strengths(rig) if isinstance(solver, Injuries) else 1.0
+        outputs = [(node, system.board.outputs[name]) for name, node in self._effectors.items()]
+        self._motors = Motors(context, outputs, self.exaggerate)
+        senses = [getattr(cell.node, "sense", None) for cell in system.cells]
+        self._skin = np.flatnonzero([sense == Hit.sense for sense in senses])
         self._witness = Witness(system, self.family, self._is_first)
-        self._postures = Postures(context)
         if self.family == "balance":
-            system.drift.follow([motors for _, motors, _ in self._posing], self.exaggerate)
-        self._pose(rig.stance, rig.stance, self._turning, self._posing)  # compiles the kernels
+            system.drift.follow([own.motors for own in self._motors.posing], self.exaggerate)
+        rehearse(context, self._motors.offsets(everywhere=True)[0])
 
     def do_step(self, state: State) -> Result:
-        """Step the nervous system, then move and claim the joints that it takes."""
-        system = self.system
+        """Step the nervous system, and give its offsets with claims on the parts that they take."""
+        system, rows = self.system, state.rows
         system.step(state.moment)
-        result = Overlay(events=self._witness.events(state))
+        result = Result(events=self._witness.events(state))
         if self._is_first and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
-        if self._witness.moving:
-            turning = [own for own in self._turning if own[1]["claim"].any()]
-            posing = [own for own in self._posing if own[1]["claim"].any()]
-            current = state.moment.current
-            pose, claims = self._pose(current, state.moment.constrained, turning, posing)
-            if (base := underlay(state.moment, claims)) is not None:
-                pose, claims = self._pose(current, base, turning, posing)
-            system.acted = self.exaggerate <= 1
-            rows = slice(None) if len(state.rows) == len(pose) else state.rows
-            result.pose, result.claims = pose[rows], claims[rows]
-            if self.context.scene.solids["holder"].any():
-                self._open_hands(state, result)
+        offsets, claims = self._motors.offsets() if self._witness.moving else (None, None)
+        if offsets and self.context.scene.solids["holder"].any():
+            self._open_hands(state, result)
         if self.family == "balance" and system.drift.offsets is not None:
-            self._drift(state, result, system.drift.offsets[state.rows])
+            # The body goes to where its steps have left it, in the plan too.
+            moment, travel = state.moment, travelled(system.drift.offsets)
+            planned = moment.current if moment.planned is None else moment.planned
+            result.planned = system.drift.carried(planned)[rows]
+            offsets = offsets + travel if offsets else travel
+        if offsets:
+            offsets = replace(offsets, struck=self._struck())
+            is_whole = len(rows) == len(offsets.rows)
+            result.offsets = offsets if is_whole else offsets.select(rows)
+            result.claims = claims if is_whole or claims is None else claims[rows]
         return result
 
     def create_checkpoint(self) -> bytes:
@@ -119,36 +109,17 @@ class Reflex(MMU):
         """End the nervous system's actors."""
         self.system.close()
 
-    def _pose(
-        self,
-        current: Pose,
-        constrained: Pose,
-        turning: Sequence[tuple[Ints, Records]],
-        posing: Sequence[tuple[PostureEffector, Records, Floats]],
-    ) -> tuple[Pose, Floats]:
-        """Return the pose and the claims of all rows."""
-        pose, claims = constrained.copy(), np.zeros(current.data.shape[:2])
-        for joints, motors in turning:
-            _turn(joints, motors, self._gains, pose.data, claims)
-        for _, motors, parts in posing:
-            self._postures.add(motors, parts, self.exaggerate)
-        if posing:
-            self._postures.apply(pose, claims)
-        _restore(current.data, claims, constrained is current, pose.data)
-        return pose, claims
-
-    def _drift(self, state: State, result: Result, drift: Floats) -> None:
-        """Carry the body to where its steps have left it, in the plan too."""
-        planned = state.moment.current if state.moment.planned is None else state.moment.planned
-        result.planned = self.system.drift.carried(planned)[state.rows]
-        result.pose = state.current if result.pose is None else result.pose
-        result.pose.translations[:, 0] += drift
+    def _struck(self) -> Mask:
+        """Return (A,) where a force acts on the skin."""
+        struck = np.asarray(self.system.board.signals["intensity"][self._skin].any(axis=0))
+        struck[self.system.contacts.found["touch"]["row"]] = True
+        return struck
 
     def _open_hands(self, state: State, result: Result) -> None:
         wrists, rows = state.rig.arms["wrist"][0], state.rows
-        for joints, motors in self._turning:
+        for joints, motors in self._motors.turning:
             _let_go(state, np.tile(np.isin(wrists, joints), (len(rows), 1)), motors[rows], result)
-        for node, motors, _ in self._posing:
+        for node, motors, _ in self._motors.posing:
             if node.opens:
                 _let_go(state, motors["hands"][rows, :, 4] > 0, motors[rows], result)
 
@@ -169,35 +140,3 @@ def _let_go(state: State, arms: Mask, motors: Records, result: Result) -> None:
             for joint in whole_arm(rig, side):
                 release[joint] = release.get(joint, False) | (drops & on)
     result.release = release
-
-
-def _joints_of(rig: Rig, roles: Sequence[str]) -> Ints:
-    """Return an effector's joints, and then the clavicles that IK may have turned above them."""
-    joints = [rig.joint(role) for role in roles]
-    clavicles = [rig.roles.get(role.replace("_shoulder", "_clavicle"), -1) for role in roles]
-    return np.array(joints + [joint for joint in clavicles if joint not in (*joints, -1)])
-
-
-@kernel
-def _turn(joints: Ints, motors: Records, gains: Floats, pose: Floats, claims: Floats) -> None:
-    for row in range(len(motors)):
-        motor = motors[row]
-        for k in range(len(joints) if motor["claim"] > 0.0 else 0):
-            joint = joints[k]
-            turn = quat(motor["turns"][k]) if k < len(motor["turns"]) else IDENTITY
-            if gains[joint] != 1.0:
-                turn = from_rotvec(scale(to_rotvec(turn), gains[joint]))
-            store(pose[row, joint], mul(quat(pose[row, joint]), turn))
-            claims[row, joint] = max(claims[row, joint], motor["claim"])
-
-
-@kernel
-def _restore(current: Floats, claims: Floats, from_current: bool, pose: Floats) -> None:
-    """Put back the joints that have no claim."""
-    for row in range(len(pose)):
-        touched = not from_current
-        for joint in range(pose.shape[1]):
-            touched |= claims[row, joint] > 0.0
-        for joint in range(pose.shape[1] * touched):
-            if claims[row, joint] == 0.0:
-                store(pose[row, joint], current[row, joint])

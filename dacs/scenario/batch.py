@@ -11,7 +11,6 @@ from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
 from dacs.anatomy.standard import FAMILIES
 from dacs.mmus.directives import Retreat, Wired
-from dacs.mmus.limits import Limits
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.stimuli import Touch
 from dacs.runtime.system import NervousSystem
@@ -53,8 +52,6 @@ class Batch:
         reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self._worlds])
         own = {instruction.id for instruction in (*plan, *reflexes)}
         solvers: list[Solver] = [*SOLVERS]
-        if self.system:
-            solvers.append(Limits(self.system, first.character.limits))
         if first.injuries:
             solvers.append(Injuries(first.injuries))
         self.cosim = CoSimulator(
@@ -70,6 +67,7 @@ class Batch:
             elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
             handover=scenario.handover,
             solvers=tuple(solvers),
+            limits=first.character.limits,
         )
 
     def step(self, pose: Pose | None) -> list[Event]:

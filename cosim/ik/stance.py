@@ -1,8 +1,9 @@
-"""Where pelvis, knees and feet go when a reflex shifts the hips or moves a foot."""
+"""Where pelvis, knees and feet go when offsets shift the hips or move a foot."""
 
 import math
 
 from cosim.arrays import Floats, Record, Records
+from cosim.body.rig import SEGMENTS
 from cosim.body.scalar import (
     ZERO,
     Quat,
@@ -19,6 +20,7 @@ from cosim.body.scalar import (
     mul,
     norm,
     origin,
+    place,
     quat,
     rotate,
     scale,
@@ -30,12 +32,18 @@ from cosim.body.scalar import (
 from cosim.ik.goals import ENDS, MIDDLES, PELVIS
 from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
-from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, level
 
 _STRAIGHTEST = 0.995  # of a leg's length
 # How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
 _AHEAD, _ASIDE = math.radians(30), math.radians(25)
 _PASSES = 4
+_FEET = (SEGMENTS.index("left_foot"), SEGMENTS.index("right_foot"))
+
+
+@helper
+def level(vector: Vec) -> Vec:
+    """Return the part of a vector that is along the floor."""
+    return vector[0], 0.0, vector[2]
 
 
 @helper
@@ -43,7 +51,7 @@ def aim_legs(
     total: Record,
     body: Record,
     limbs: Records,
-    sites: Records,
+    segments: Records,
     world: Floats,
     tip: Quat,
     goals: Floats,
@@ -54,10 +62,10 @@ def aim_legs(
     did, and a foot tips where its shin would lean too far.
 
     Args:
-        total: The sum of its posture motors.
-        body: Its physique.
-        limbs: Its limbs' layout.
-        sites: Its sites.
+        total: The sum of its POSTURE records.
+        body: Its BODY record.
+        limbs: Its LIMB records.
+        segments: Its capsules.
         world: Its pose so far.
         tip: The turn of its pelvis.
         goals: Overwritten for pelvis and legs.
@@ -68,8 +76,8 @@ def aim_legs(
     for _ in range(_PASSES):
         sink = 0.0
         for k in range(2):
-            shape, site = (left, right)[k], sites[(LEFT_FOOT, RIGHT_FOOT)[k]]
-            ankle = _place_foot(shape, total["feet"][k], site, world, rises[k], goals[ENDS + 2 + k])
+            shape, foot = (left, right)[k], segments[_FEET[k]]
+            ankle = _place_foot(shape, total["feet"][k], foot, world, rises[k], goals[ENDS + 2 + k])
             hip = add(shifted, rotate(tip, sub(shape.start, middle)))
             sink = max(sink, _sinking(shape, sub(hip, ankle)))
         before = rises
@@ -87,12 +95,12 @@ def aim_legs(
 
 @helper
 def _place_foot(
-    shape: Shape, offset: Floats, site: Record, world: Floats, rise: Vec, goal: Floats
+    shape: Shape, offset: Floats, foot: Record, world: Floats, rise: Vec, goal: Floats
 ) -> Vec:
     """Move a foot, tip it about its toes by `rise` [rad], and return the ankle's place."""
     ankle = add(shape.start, shape.reach)
     if rise != ZERO:
-        toes = ends_of(site, world)[1]
+        toes = place(world[foot["joint"]], vec(foot["end"]))
         ankle = add(toes, rotate(from_rotvec(rotate(shape.end, rise)), sub(ankle, toes)))
     ankle = add(ankle, vec(offset))
     store(goal, (*mul(shape.end, from_rotvec(along(rise, X, offset[3]))), *ankle, 1.0, 1.0))

@@ -1,0 +1,51 @@
+"""Finds where an MMU has asked for a cut: a pose at once, with no way there.
+
+The solve gives it that, as it gives a host's pose. The stock MMUs ask for none, since they fade
+their goals in or start them where the joint is.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosim.arrays import Floats, Mask
+from cosim.core.constraints import UNCHECKED, Constraint
+from cosim.core.context import Context
+from cosim.core.limbs import Demand
+from cosim.ik.goals import ENDS, MIDDLES, SLOTS
+from cosim.ik.layout import layout_of
+from cosim.ik.tracking import FAR, History, moved_groups
+
+_FASTEST, _LEAST = 8.0, 0.05  # a goal that moves faster has leapt [m/s], if it moves this far [m]
+_MET = 0.02  # [m]
+
+
+def find_cuts(
+    context: Context,
+    demand: Demand,
+    past: History,
+    leapt: Mask,
+    constraints: Sequence[Constraint],
+    claims: Floats | None,
+) -> Mask:
+    """Return (A,) the rows in which one of the (A, GROUPS) leaps of the target was asked for.
+
+    It was if a constraint sets in on a free limb, if a goal at full weight moves at once, if a
+    claim gives a limb back to the given pose, or if that pose has been put elsewhere.
+    """
+    rig = context.rig
+    cuts = leapt & ~moved_groups(rig, past.given[1], past.targets[1])
+    if claims is not None:
+        joints = [layout_of(rig).limbs[part][0] for part in ("root", "middle", "end")]
+        claimed = claims[:, joints].max(axis=1) >= UNCHECKED
+        freed = leapt & ~moved_groups(rig, demand.given, demand.target)
+        cuts[:, :4] |= claimed & freed[:, :4]
+    places = np.stack([rig.to_world(own).positions for own in (past.targets[1], demand.target)])
+    for own in constraints:
+        if own.role in SLOTS[ENDS:MIDDLES] and own.position is not None:
+            joint, limb = rig.joint(own.role), SLOTS.index(own.role) - ENDS
+            was, miss = np.linalg.norm(places[:, :, joint] - own.position, axis=2)
+            moved = (was > max(_FASTEST / context.rate, _LEAST)) & (miss < _MET)
+            cuts[:, limb] |= leapt[:, limb] & moved & (np.asarray(own.weight) >= UNCHECKED)
+    way = demand.given.translations[:, 0] - past.given[1].translations[:, 0]
+    return np.asarray(cuts.any(axis=1) | (np.linalg.norm(way, axis=1) > FAR))

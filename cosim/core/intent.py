@@ -1,0 +1,235 @@
+"""The intent stage: the plan's constraints and all offsets meet in one whole-body solve.
+
+The solvers give a target, which offsets change. Each limb then goes there from its last answer,
+within its limits and without passing through anything. The same is kept for the motion without
+offsets, which is what reflexes sense and are measured against.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cosim.arrays import Floats, Mask
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.cuts import find_cuts
+from cosim.core.limbs import Demand, Memory, solve_cold, solve_warm
+from cosim.core.offsets import Offsets
+from cosim.core.solvers import SOLVERS, InverseKinematics, KeepOut, limb_weights
+from cosim.formats.figures import Limit
+from cosim.ik.joint_limits import limit_joint
+from cosim.ik.posture import shift_posture
+
+if TYPE_CHECKING:
+    from cosim.core.state import Moment
+
+_LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
+_REJOINED = 1e-4  # a motion this near to that without offsets is the same again
+
+
+class _Planned(NamedTuple):
+    constraints: Sequence[Constraint]
+    demand: Demand
+    memory: Memory
+    cuts: Mask | None
+    claims: Floats | None
+
+
+class Intent:
+    """The solve of one co-simulator, with its last answers.
+
+    Args:
+        context: Its batch.
+        limits: By joint, ranges that offsets keep to, beside those of the arms.
+    """
+
+    def __init__(self, context: Context, limits: Mapping[int, Limit]) -> None:
+        self._context, self._limits = context, limits
+        self._plain: Memory | None = None
+        self._offset: Memory | None = None  # None while it is the same as `_plain`
+        self._taken = np.zeros((len(context.rig), 2))
+        self._latest: _Planned | None = None
+
+    def planned(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
+        """Return this frame's answer without offsets. Do not change it."""
+        return self._plan(pose, constraints, None).memory.past.answers[1]
+
+    def solve(
+        self,
+        pose: Pose,
+        constraints: Sequence[Constraint],
+        claims: Floats | None,
+        offsets: Offsets | None,
+    ) -> tuple[Pose, Mask | None]:
+        """Solve a frame, and remember it.
+
+        Args:
+            pose: The merged pose.
+            constraints: Its constraints, weakest first.
+            claims: (A, J) the claims that have weakened them.
+            offsets: What to add.
+
+        Returns:
+            The answer, which must not be changed, and (A,) where it was solved from no past.
+        """
+        _, demand, plain, cuts, _ = self._plan(pose, constraints, claims)
+        memory, answer = self._offset or self._plain, plain.past.answers[1]
+        self._plain, self._latest = plain, None
+        if offsets is None and self._offset is None:
+            return answer, cuts
+        context, rows = self._context, np.zeros(len(pose), bool)
+        if offsets is not None:
+            taken, rows = _taken_arms(context, offsets), offsets.rows
+            rates = np.where(taken, 1 / _LETTING_GO, -1 / _TAKING_HOLD)
+            ramp = np.clip(self._taken + rates / context.rate, 0.0, 1.0) if memory else taken
+            self._taken = 1.0 * ramp * rows[:, None]
+            demand = _offset(context, demand, answer, offsets, rot.ease(self._taken))
+        # Where a plan takes over a stagger's steps, it moves at once and the body does not.
+        cuts = cuts if cuts is None or memory is None else cuts & ~rows
+        memory = self._cut(cuts, demand, memory and solve_warm(context, demand, memory)[0])
+        for joint, limit in self._limits.items() if offsets and offsets.limited else ():
+            limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
+        self._offset = memory = _rejoined(memory, plain, rows)
+        if memory is None:
+            self._taken = np.zeros_like(self._taken)
+        return (memory or plain).past.answers[1], cuts
+
+    def restart(self, rows: Mask, pose: Pose) -> None:
+        """Go on from a pose in some rows, as if the body had been resting in it."""
+        rest = Memory.at_rest(pose, pose, pose)
+        self._plain, self._offset = (
+            own and _chosen(rows, rest, own) for own in (self._plain, self._offset)
+        )
+
+    def save(self) -> list[Any]:
+        """Return the state as plain data."""
+        return [*(own and own.arrays() for own in (self._plain, self._offset)), self._taken]
+
+    def load(self, saved: Sequence[Any]) -> None:
+        """Go back to a saved state."""
+        self._plain, self._offset = (own and Memory.of(own) for own in saved[:2])
+        self._taken, self._latest = saved[2], None
+
+    def _plan(
+        self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None
+    ) -> _Planned:
+        """Solve without offsets, unless the nerves have had just that solved in this frame."""
+        latest, context, last = self._latest, self._context, self._plain
+        is_known = latest and latest.demand.given is pose and latest.claims is claims
+        if latest and is_known and _same(latest.constraints, constraints):
+            return latest
+        target = context.run_solvers(pose, constraints, without=(KeepOut,))
+        weights, cuts = limb_weights(constraints, len(pose)), None
+        demand = Demand(pose, target, weights, pose, np.zeros(len(pose), bool))
+        if last is None:
+            memory = self._cut(cuts := np.ones(len(pose), bool), demand, None)
+        elif target is pose and last.settled:
+            memory = last._replace(past=last.past.after(pose, pose, pose))
+        else:
+            memory, leapt = solve_warm(context, demand, last)
+            if leapt.any():
+                cuts = find_cuts(context, demand, last.past, leapt, constraints, claims)
+                memory = self._cut(cuts, demand, memory)
+            if target is pose and np.array_equal(memory.past.answers[1].data, pose.data):
+                memory = memory._replace(settled=not memory.detours.any())
+        self._latest = _Planned(constraints, demand, memory, cuts, claims)
+        return self._latest
+
+    def _cut(self, cuts: Mask | None, demand: Demand, memory: Memory | None) -> Memory:
+        """Solve some rows from no past, or all that have none."""
+        if memory is not None and (cuts is None or not cuts.any()):
+            return memory
+        cold = Memory.at_rest(demand.given, demand.target, solve_cold(self._context, demand))
+        return cold if memory is None or cuts is None else _chosen(cuts, cold, memory)
+
+
+def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
+    """Return a pose with its constraints met, solved from no past. Do not change it."""
+    if (target := context.run_solvers(pose, constraints, without=(KeepOut,))) is pose:
+        return pose
+    weights = limb_weights(constraints, len(pose))
+    return solve_cold(context, Demand(pose, target, weights, pose, np.zeros(len(pose), bool)))
+
+
+def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
+    """Return a moment's constrained pose with offsets added, solved from no past."""
+    context, pose, none = moment.context, moment.constrained, np.zeros_like(offsets.rows)
+    demand = Demand(pose, pose, limb_weights(moment.constraints, len(pose)), pose, none)
+    taken = 1.0 * _taken_arms(context, offsets)
+    solved = solve_cold(context, _offset(context, demand, pose, offsets, taken))
+    return Pose(np.where(offsets.rows[:, None, None], solved.data, pose.data))
+
+
+def rehearse(context: Context, offsets: Offsets) -> None:
+    """Compile the kernels that such offsets need, so that no frame has to."""
+    intent, pose = Intent(replace(context, solvers=SOLVERS), {}), context.rig.stance
+    offsets.broken_rows(*pose.data.shape[:2])
+    for _ in range(2):
+        intent.solve(pose, [], None, offsets)
+
+
+def _offset(
+    context: Context,
+    demand: Demand,
+    planned: Pose,
+    offsets: Offsets,
+    taken: Floats,
+) -> Demand:
+    """Add offsets to a demand. Hands keep their goals, but for the (A, 2) share that is taken."""
+    given = offsets.turned(demand.given) if offsets.turns else demand.given
+    target, weights, rows = offsets.turned(demand.target), demand.weights, offsets.rows
+    if offsets.postures:
+        postures, weights = np.stack(offsets.postures), weights.copy()
+        cleared, shifted = weights[:, :, 0].copy(), postures["active"].any(axis=0)
+        pins = weights[:, :2] * (1.0 - taken[:, :, None])
+        shift_posture(context.rig, target, postures, pins, cleared)
+        weights[:, :, 0] = cleared
+        weights[shifted, 2:, 1] = 1.0
+    # The plan's goals have been met. Other solvers, such as for injuries, have their say again.
+    rest = context.run_solvers(target, [], without=(InverseKinematics, KeepOut))
+    if rest is not target:
+        target.data[offsets.rows] = rest.data[offsets.rows]
+    if not rows.all():
+        planned = demand.reference.blend(planned, rows[:, None])
+    return Demand(given, target, weights, planned, rows, offsets.limited or ~rows)
+
+
+def _taken_arms(context: Context, offsets: Offsets) -> Mask:
+    """Return (A, 2) the arms that offsets turn, or send elsewhere."""
+    taken, shoulders = (
+        np.zeros((len(offsets.rows), 2), bool),
+        context.rig.arms["shoulder"][0].tolist(),
+    )
+    for posture in offsets.postures:
+        taken |= (posture["hands"][:, :, 4] > 0.0) & (posture["active"] > 0.0)[:, None]
+    for joints, turns in offsets.turns:
+        for k, joint in enumerate(joints.tolist()):
+            if joint in shoulders:
+                taken[:, shoulders.index(joint)] |= turns[:, k, 0] != 0.0
+    return taken
+
+
+def _rejoined(memory: Memory, plain: Memory, rows: Mask) -> Memory | None:
+    """Give the rows without offsets that have come back the plain memory; None if all have."""
+    if rows.all():
+        return memory
+    rest = np.flatnonzero(~rows)
+    gaps = np.abs(memory.past.answers[1].data[rest] - plain.past.answers[1].data[rest])
+    if not (gaps := gaps.max(axis=(1, 2))).any() and not rows.any():
+        return None
+    back = np.zeros(len(rows), bool)
+    back[rest] = (gaps > 0.0) & (gaps < _REJOINED)
+    return _chosen(back, plain, memory) if back.any() else memory
+
+
+def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:
+    pairs = zip(first.arrays(), second.arrays(), strict=True)
+    return Memory.of([np.where(rows.reshape(-1, *[1] * (a.ndim - 1)), a, b) for a, b in pairs])
+
+
+def _same(first: Sequence[Constraint], second: Sequence[Constraint]) -> bool:
+    return len(first) == len(second) and all(a is b for a, b in zip(first, second, strict=True))

@@ -1,0 +1,173 @@
+"""The warm-started part of the solve: speed limits, collisions and joint limits for each limb."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.arrays import Floats, Mask
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose
+from cosim.core.constraints import drawn_in
+from cosim.core.context import Context
+from cosim.core.injuries import Injuries
+from cosim.core.solvers import KeepOut
+from cosim.ik.goals import Goals
+from cosim.ik.joint_limits import limit_arms
+from cosim.ik.tracking import GROUPS, History, Tracked, bound_pushes, moved_groups, track
+from cosim.ik.whole_body import solve_body
+from cosim.scene.depths import arm_depths, sweep_arms
+from cosim.scene.keep_out import SKIN, keep_out
+
+_STUCK = 0.15  # an arm this far from a target that is clear goes round the object [rad]
+_DRAWING, _EXTENDING = 0.25, 0.35  # the times of that detour [s]; estimates
+
+
+class Memory(NamedTuple):
+    """What the solve keeps of one motion.
+
+    Attributes:
+        past: Its last two frames.
+        blocked: (A, GROUPS) where the scene held an arm back from a target that is clear.
+        detours: (A, 2) how far each hand is drawn in to get round an object, from 0 to 1.
+        settled: Whether the last answer was the given pose.
+    """
+
+    past: History
+    blocked: Mask
+    detours: Floats
+    settled: bool = False
+
+    @staticmethod
+    def at_rest(given: Pose, target: Pose, answer: Pose) -> "Memory":
+        """Return that of a body which has not moved."""
+        past = History((given, given), (target, target), (answer, answer))
+        return Memory(past, np.zeros((len(given), GROUPS), bool), np.zeros((len(given), 2)))
+
+    def arrays(self) -> list[Floats | Mask]:
+        """Return its arrays, each with a row for every avatar."""
+        return [*(pose.data for pair in self.past for pose in pair), self.blocked, self.detours]
+
+    @staticmethod
+    def of(arrays: Sequence[Floats | Mask]) -> "Memory":
+        """Rebuild it from `arrays`."""
+        poses = [Pose(np.asarray(data, float)) for data in arrays[:6]]
+        past = History(*zip(poses[::2], poses[1::2], strict=True))
+        return Memory(past, np.asarray(arrays[6], bool), np.asarray(arrays[7], float))
+
+
+class Demand(NamedTuple):
+    """What one frame asks of the limbs.
+
+    Attributes:
+        given: The pose before IK. Its speeds are allowed.
+        target: The pose after it.
+        weights: (A, 4, 2) how far IK has placed each limb, and how far it has turned its end.
+        reference: The pose whose joint angles and depths in things are allowed.
+        reacting: (A,) where offsets act. Joints then keep to their active ranges.
+        limited: (A,) or one value: where they keep to any range.
+    """
+
+    given: Pose
+    target: Pose
+    weights: Floats
+    reference: Pose
+    reacting: Mask
+    limited: Mask | bool = True
+
+
+def solve_cold(context: Context, demand: Demand) -> Pose:
+    """Return the answer for a body that has no past."""
+    pose, moved = demand.target.copy(), moved_groups(context.rig, demand.reference, demand.target)
+    if (solver := _keep_out_of(context)) is not None:
+        allowed = _allowances(context, demand, pose, moved & demand.reacting[:, None])
+        if allowed is not None or demand.weights.any():
+            keep_out(context.rig, pose, demand.weights, context.around, solver.ends, allowed)
+    _limit(context, demand, pose, moved)
+    return pose
+
+
+def solve_warm(context: Context, demand: Demand, memory: Memory) -> tuple[Memory, Mask]:
+    """Go on from the last answer.
+
+    Returns:
+        The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
+    """
+    rig, dt, target = context.rig, 1 / context.rate, demand.target
+    if memory.detours.any():
+        target = _drawn_in(context, target, memory.detours)
+    tracked = track(rig, memory.past, demand.given, target, memory.blocked, dt)
+    if demand.reacting.any():
+        tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
+    pose, blocked, detours = tracked.pose, np.zeros_like(memory.blocked), memory.detours
+    if (solver := _keep_out_of(context)) is not None:
+        pose = _collide(context, solver, demand, memory, tracked, blocked)
+    _limit(context, demand, pose, tracked.moved)
+    if blocked.any() or detours.any():
+        far = tracked.errors[:, :2] > _STUCK
+        rates = np.where(far, blocked[:, :2] / _DRAWING, -1 / _EXTENDING)
+        detours = np.clip(detours + dt * rates, 0.0, 1.0)
+    return Memory(memory.past.after(demand.given, target, pose), blocked, detours), tracked.leapt
+
+
+def _keep_out_of(context: Context) -> KeepOut | None:
+    return next((own for own in context.solvers if type(own) is KeepOut), None)
+
+
+def _collide(
+    context: Context,
+    solver: KeepOut,
+    demand: Demand,
+    memory: Memory,
+    tracked: Tracked,
+    blocked: Mask,
+) -> Pose:
+    """Return the tracked pose pushed out of things, and mark the arms that objects block."""
+    rig, around, moved, pose = context.rig, context.around, tracked.moved, tracked.pose
+    if around.solids.size:
+        sweep_arms(rig, memory.past.answers[1], pose, moved, demand.reference, around)
+    allowed = _allowances(context, demand, pose, moved)
+    if allowed is None and not demand.weights.any():
+        return pose
+    if allowed is not None and (touching := allowed[:, :, 1] >= 0.0).any():
+        depths = arm_depths(rig, demand.target, touching, demand.reacting, around)
+        blocked[:, :2] = touching & (depths[:, :, 1] <= allowed[:, :, 1] + SKIN)
+    pose = pose.copy()
+    keep_out(rig, pose, demand.weights, around, solver.ends, allowed)
+    bound_pushes(rig, tracked, pose)
+    return pose
+
+
+def _allowances(context: Context, demand: Demand, pose: Pose, arms: Mask) -> Floats | None:
+    """Return `keep_out`'s allowed depths for those of some arms that are too deep, if any is.
+
+    An arm may be as deep as it is in the reference pose, less and less as a goal places it.
+    """
+    rig, own = context.rig, (demand.reacting, context.around)
+    if not (depths := arm_depths(rig, pose, arms, *own)).any():
+        return None
+    free = 1.0 - rot.ease(4.0 * demand.weights[:, :2, :1])
+    allowed = free * arm_depths(rig, demand.reference, depths.any(axis=2), *own)
+    return np.where(depths > allowed, allowed, -1.0) if (depths > allowed).any() else None
+
+
+def _limit(context: Context, demand: Demand, pose: Pose, moved: Mask) -> None:
+    if demand.limited is not False:
+        which = moved if demand.limited is True else moved & demand.limited[:, None]
+        held = np.ascontiguousarray(demand.weights[:, :, 0])
+        limit_arms(context.rig, pose, demand.reference, which, held, demand.reacting)
+    for solver in context.solvers:
+        if isinstance(solver, Injuries):
+            solver.hold_back(context.rig, pose)
+
+
+def _drawn_in(context: Context, target: Pose, detours: Floats) -> Pose:
+    """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
+    rig, goals, near = context.rig, Goals(len(target)), target.copy()
+    places = rig.to_world(target).positions
+    for k, side in enumerate(("left", "right")):
+        wrist, shoulder = (places[:, rig.joint(f"{side}_{part}")] for part in ("wrist", "shoulder"))
+        way = drawn_in(wrist, shoulder) * rot.ease(detours[:, k, None])
+        goals.add(f"{side}_wrist", wrist + way, weight=1.0 * (detours[:, k] > 0.0))
+    solve_body(rig, near, goals)
+    return near

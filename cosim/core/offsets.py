@@ -1,0 +1,111 @@
+"""What an MMU adds to the planned motion, without solving anything itself."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body.pose import Pose
+from cosim.body.scalar import mul, quat, store
+from cosim.core.constraints import FARTHEST
+from cosim.errors import InputError
+from cosim.ik.posture import POSTURE
+from cosim.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Offsets:
+    """Changes to the pose that the plan and its constraints give, for R rows.
+
+    Those of all MMUs meet in one solve, and none is carried over to the next frame.
+
+    Attributes:
+        rows: (R,) where there are any.
+        turns: Some (N,) joints each, with (R, N, 4) turns that multiply their local rotations on
+            the right. A turn of zeros is none.
+        postures: (R,) POSTURE records.
+        struck: (R,) where a blow or a contact may change velocities at once.
+        limited: Whether joints keep to their ranges.
+    """
+
+    rows: Mask
+    turns: list[tuple[Ints, Floats]] = field(default_factory=list)
+    postures: list[Records] = field(default_factory=list)
+    struck: Mask | bool = False
+    limited: bool = True
+
+    def __add__(self, other: "Offsets") -> "Offsets":
+        lists = (self.turns + other.turns, self.postures + other.postures)
+        flags = (self.struck | other.struck, self.limited and other.limited)
+        return Offsets(self.rows | other.rows, *lists, *flags)
+
+    def select(self, rows: Ints) -> "Offsets":
+        """Return some of its rows."""
+        turns = [(joints, own[rows]) for joints, own in self.turns]
+        struck = self.struck if isinstance(self.struck, bool) else self.struck[rows]
+        postures = [own[rows] for own in self.postures]
+        return Offsets(self.rows[rows], turns, postures, struck, self.limited)
+
+    def spread(self, rows: Ints, size: int) -> "Offsets":
+        """Return it as some rows of a larger batch."""
+        if len(rows) == size:
+            return self
+        spread = self.select(np.zeros(size, int))
+        for own, whole in zip(self._arrays(), spread._arrays(), strict=True):
+            whole[:] = 0
+            whole[rows] = own
+        return spread
+
+    def turned(self, pose: Pose) -> Pose:
+        """Return a copy of a pose with the turns made."""
+        pose = pose.copy()
+        for joints, turns in self.turns:
+            _turn(joints, turns, pose.data)
+        return pose
+
+    def broken_rows(self, count: int, joints: int) -> Mask | None:
+        """Return (R,) where it holds NaN or infinity, or None. Raise if its form is wrong."""
+        if any(len(own) != count for own in self._arrays()):
+            raise InputError(f"the offsets must have {count} rows")
+        for named, turns in self.turns:
+            if turns.shape[1:] != (len(named), 4) or not all(
+                0 <= j < joints for j in named.tolist()
+            ):
+                raise InputError(f"offsets turn the joints 0 to {joints - 1} by a quaternion each")
+        if any(own.dtype != POSTURE for own in self.postures):
+            raise InputError("the offsets' postures must be POSTURE records")
+        broken, found = np.zeros(count, bool), False
+        for _, turns in self.turns:
+            found |= _mark_broken(turns.reshape(count, -1), joints, 0, broken)
+        for own in self.postures:
+            found |= _mark_broken(own.view(float).reshape(count, -1), joints, _HANDS, broken)
+        return broken if found else None
+
+    def _arrays(self) -> list[Records]:
+        struck = [] if isinstance(self.struck, bool) else [self.struck]
+        return [self.rows, *(own for _, own in self.turns), *self.postures, *struck]
+
+
+_HANDS = dict(POSTURE.fields or ())["hands"][1] // 8  # its place among the numbers
+
+
+@kernel
+def _mark_broken(values: Floats, joints: int, hands: int, broken: Mask) -> bool:
+    """Mark rows with a number out of range, or with a hand's goal on no joint."""
+    for row in range(len(values)):
+        for value in values[row]:
+            broken[row] |= not abs(value) < FARTHEST
+        for k in range(2 * (hands > 0)):
+            broken[row] |= not 0 <= values[row, hands + 6 * k + 3] < joints
+    found = False
+    for own in broken:
+        found |= own
+    return found
+
+
+@kernel
+def _turn(joints: Ints, turns: Floats, pose: Floats) -> None:
+    for row in range(len(turns)):
+        for k in range(len(joints)):
+            if quat(turns[row, k]) != (0.0, 0.0, 0.0, 0.0):
+                store(pose[row, joints[k]], mul(quat(pose[row, joints[k]]), quat(turns[row, k])))

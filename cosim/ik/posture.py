@@ -1,0 +1,191 @@
+"""Carries out offsets of the whole posture by IK: pelvis, trunk, head, feet and hands."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.body.pose import Pose, hang_all
+from cosim.body.rig import Rig
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    X,
+    Y,
+    about,
+    add,
+    along,
+    clamp,
+    ease,
+    from_rotvec,
+    inverse,
+    mul,
+    norm,
+    origin,
+    place,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+    to_rotvec,
+    twist,
+    unit,
+    vec,
+)
+from cosim.ik.goals import CHEST, ENDS, HEAD, PLACED, TURNED, Goals, lay_place, lay_turn
+from cosim.ik.layout import layout_of
+from cosim.ik.stance import aim_legs, level
+from cosim.ik.whole_body import SOFTNESS, solve_body
+from cosim.jit import helper, kernel
+
+POSTURE = record(
+    active=float,  # 1 where the record applies, otherwise 0
+    parts=3,  # 1 for each that it moves, of the legs, the trunk and the head
+    shift=3,  # of the pelvis, in the world [m]
+    bends=(3, 3),  # rotation vectors in the world for pelvis, chest and head, each on the last
+    feet=(2, 4),  # each foot's shift in the world [m], and how far its toes go down [rad]
+    # For each wrist: a point in a joint's space [m], that joint, a weight, and another for
+    # keeping the hand turned as it is.
+    hands=(2, 6),
+    swings=2,  # how far each hanging arm swings forward [rad]
+    travel=3,  # of the whole body, feet included [m]
+)
+_IDLE = 0.2  # a movement of this size brings no arm into anything
+_DANGLE = 0.8  # how far a hanging arm stays upright
+
+
+def shift_posture(rig: Rig, pose: Pose, postures: Records, pins: Floats, cleared: Floats) -> None:
+    """Add up several postures' offsets and meet them in one solve, in place.
+
+    Args:
+        rig: The bodies.
+        pose: Their poses.
+        postures: (L, A) POSTURE records. A later one's goal for a hand lies over an earlier one's.
+        pins: (A, 2, 2) how far each hand keeps its place and its rotation in the world.
+        cleared: (A, 4) raised to how far each limb needs keeping out of things.
+    """
+    layout, trunk, arms = layout_of(rig), Goals(len(rig)), Goals(len(rig))
+    hung = (layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data)
+    own = (postures, np.zeros(len(rig), POSTURE), pins, layout.bodies, rig.segments)
+    has_hands = _aim_trunk(*own, *hung, trunk.data, arms.data, cleared)
+    solve_body(rig, pose, trunk)
+    if has_hands:
+        # A hand's goal may lie on the trunk, so it is known only now.
+        _aim_hands(postures, *hung, arms.data, cleared)
+        solve_body(rig, pose, arms, softness=SOFTNESS)
+
+
+@helper
+def _add(posture: Record, total: Record) -> None:
+    total["active"] = 1.0
+    store(total["shift"], add(vec(total["shift"]), vec(posture["shift"])))
+    store(total["travel"], add(vec(total["travel"]), vec(posture["travel"])))
+    for k in range(3):
+        total["parts"][k] = max(total["parts"][k], posture["parts"][k])
+        store(total["bends"][k], add(vec(total["bends"][k]), vec(posture["bends"][k])))
+    for side in range(2):
+        total["swings"][side] += posture["swings"][side]
+        total["hands"][side, 4] = max(total["hands"][side, 4], posture["hands"][side, 4])
+        for k in range(4):
+            total["feet"][side, k] += posture["feet"][side, k]
+
+
+@kernel
+def _aim_trunk(
+    postures: Records,
+    sums: Records,
+    pins: Floats,
+    bodies: Records,
+    segments: Records,
+    limbs: Records,
+    parents: Ints,
+    world: Floats,
+    poses: Floats,
+    goals: Floats,
+    arms: Floats,
+    cleared: Floats,
+) -> bool:
+    """Write the goals of legs, trunk and head, and of pinned hands. Say whether hands have any."""
+    has_hands = False
+    for row in range(len(sums)):
+        total, body, own, local = sums[row], bodies[row], goals[row], poses[row]
+        for layer in range(len(postures)):
+            if postures[layer, row]["active"]:
+                _add(postures[layer, row], total)
+        if not total["active"]:
+            continue
+        hang_all(local, parents, world)
+        for k in range(2):
+            limb = limbs[row, k]
+            hand = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
+            weights = (pins[row, k, 0], pins[row, k, 1])
+            store(arms[row, ENDS + k], (*hand, *origin(world[limb["end"]]), *weights))
+            has_hands |= max(weights[0], weights[1], total["hands"][k, 4]) > 0.0
+        if vec(total["travel"]) != ZERO:
+            store(local[0, 4:], add(origin(local[0]), vec(total["travel"])))
+            hang_all(local, parents, world)
+        pelvis = from_rotvec(vec(total["bends"][0]))
+        if total["parts"][0]:
+            aim_legs(total, body, limbs[row], segments[row], world, pelvis, own)
+        chest = _aim_spine(total, body, world, pelvis, own)
+        size = 5.0 * norm(to_rotvec(chest)) + 10.0 * norm(vec(total["shift"]))
+        for k in range(2):
+            if total["parts"][1]:
+                _dangle(body, limbs[row, k], world, local, chest, total["swings"][k])
+                swung = 0.25 * (size - _IDLE) + 2.0 * norm(vec(total["feet"][k]))
+                cleared[row, k] = max(cleared[row, k], clamp(swung, 0.0, 1.0))
+            cleared[row, 2 + k] = max(cleared[row, 2 + k], min(2.0 * total["feet"][k, 1], 1.0))
+    return has_hands
+
+
+@helper
+def _aim_spine(total: Record, body: Record, world: Floats, pelvis: Quat, goals: Floats) -> Quat:
+    """Write the goals of chest and head, and return the chest's turn."""
+    chest = mul(from_rotvec(vec(total["bends"][1])), pelvis)
+    if total["parts"][1] or total["parts"][2]:
+        turned = mul(quat(world[body["chest"]]), quat(body["chest_frame"]))
+        store(goals[CHEST], (*mul(chest, turned), *ZERO, 0.0, 1.0))
+    if total["parts"][2]:
+        turned = mul(chest, mul(quat(world[body["head"]]), quat(body["head_frame"])))
+        store(goals[HEAD], (*mul(from_rotvec(vec(total["bends"][2])), turned), *ZERO, 0.0, 1.0))
+    return chest
+
+
+@helper
+def _dangle(
+    body: Record, arm: Record, world: Floats, local: Floats, chest: Quat, swing: float
+) -> None:
+    """Turn a hanging arm against the chest's tilt."""
+    shoulder, joint = world[arm["root"]], local[arm["root"]]
+    hangs = ease((unit(sub(origin(shoulder), origin(world[arm["middle"]])))[1] - 0.6) / 0.3)
+    heading = about(Y, twist(mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"]))))
+    turn: Vec = along(scale(level(to_rotvec(chest)), -_DANGLE), rotate(heading, X), -swing)
+    own = rotate(inverse(quat(shoulder)), scale(turn, hangs))
+    store(joint, mul(quat(joint), from_rotvec(own)))
+
+
+@kernel
+def _aim_hands(
+    postures: Records,
+    limbs: Records,
+    parents: Ints,
+    world: Floats,
+    poses: Floats,
+    goals: Floats,
+    cleared: Floats,
+) -> None:
+    for row in range(len(poses)):
+        hung = False
+        for index in range(2 * len(postures)):
+            posture, k = postures[index // 2, row], index % 2
+            hand, goal, limb = posture["hands"][k], goals[row, ENDS + k], limbs[row, k]
+            if not (posture["active"] and hand[4] > 0.0):
+                continue
+            if not hung:
+                hang_all(poses[row], parents, world)
+            hung, cleared[row, k] = True, max(cleared[row, k], hand[4])
+            lay_place(goal, place(world[int(hand[3])], vec(hand)), hand[4])
+            goal[TURNED] *= 1.0 - hand[4]
+            if hand[5] > 0.0:
+                turned = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
+                lay_turn(goal, turned, min(hand[5], goal[PLACED]))

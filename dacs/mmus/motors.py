@@ -1,0 +1,145 @@
+"""Turns what a family's effectors have written into the co-simulator's offsets and claims."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body.masks import mask
+from cosim.body.rig import SIDES
+from cosim.body.scalar import from_rotvec, quat, scale, store, to_rotvec, vec
+from cosim.core.constraints import Constraint
+from cosim.core.context import Context
+from cosim.core.injuries import Injuries
+from cosim.core.offsets import Offsets
+from cosim.ik.posture import POSTURE
+from cosim.jit import helper, kernel
+from cosim.mmus.hands import arm_joints
+from dacs.nodes.node import Effector, PostureEffector
+
+_PARTS = ("legs", "trunk", "head")
+
+
+class Posing(NamedTuple):
+    """A posture effector, its (A,) motors, and 1 for each of legs, trunk and head that it takes."""
+
+    node: PostureEffector
+    motors: Records
+    parts: Floats
+
+
+class Motors:
+    """The effectors of one family, each with its (A,) records on the board.
+
+    Attributes:
+        turning: The joints and the motors of those that turn joints.
+        posing: The others.
+    """
+
+    def __init__(
+        self, context: Context, outputs: Iterable[tuple[Effector, Records]], gain: float
+    ) -> None:
+        rig, self._gain = context.rig, gain
+        self.turning: list[tuple[Ints, Records]] = []
+        self.posing: list[Posing] = []
+        for node, motors in outputs:
+            if isinstance(node, PostureEffector):
+                self.posing.append(Posing(node, motors, 1.0 * np.isin(_PARTS, node.parts)))
+            else:
+                self.turning.append((np.array([rig.joint(own) for own in node.roles], int), motors))
+        self._shape = rig.stance.data.shape[:2]
+        self._gains = np.full(self._shape[1], gain)
+        for solver in context.solvers:
+            self._gains *= solver.strengths(rig) if isinstance(solver, Injuries) else 1.0
+        # The joints of each of _PARTS, and then of each arm.
+        self._masks = np.zeros((5, self._shape[1]))
+        self._masks[0] = mask(rig, "lower_body")
+        for k, role in ((1, "chest"), (2, "head")):
+            self._masks[k, Constraint(role, rotation=rot.IDENTITY).joints(rig)] = 1.0
+        for k, side in enumerate(SIDES):
+            self._masks[3 + k, [rig.joint(name) for name in arm_joints(rig, side)]] = 1.0
+
+    def offsets(self, everywhere: bool = False) -> tuple[Offsets, Floats]:
+        """Return the offsets of all rows, and (A, J) the claims of effectors that interrupt.
+
+        `everywhere` includes the effectors that are at rest.
+        """
+        size, claims = self._shape[0], np.zeros(self._shape)
+        found = Offsets(np.zeros(size, bool), limited=self._gain <= 1)
+        for joints, motors in self.turning:
+            turns = np.zeros((size, len(joints), 4))
+            if _turns(joints, motors, self._gains, turns, found.rows, claims) or everywhere:
+                found.turns.append((joints, turns))
+        for node, motors, parts in self.posing:
+            postures, masks = np.zeros(size, POSTURE), self._masks[: 5 * node.interrupts]
+            if (
+                _postures(motors, parts, self._gain, masks, postures, found.rows, claims)
+                or everywhere
+            ):
+                found.postures.append(postures)
+        return found, claims
+
+
+def travelled(shifts: Floats) -> Offsets:
+    """Return the offsets that move whole bodies by (A, 3) shifts [m]."""
+    postures, rows = np.zeros(len(shifts), POSTURE), np.asarray(shifts.any(axis=1))
+    postures["active"], postures["travel"] = rows, shifts
+    return Offsets(rows, postures=[postures])
+
+
+@kernel
+def _turns(
+    joints: Ints, motors: Records, gains: Floats, turns: Floats, rows: Mask, claims: Floats
+) -> bool:
+    found = False
+    for row in range(len(motors)):
+        motor = motors[row]
+        for k in range(len(joints) if motor["claim"] > 0.0 else 0):
+            joint, turn = joints[k], quat(motor["turns"][k])
+            if gains[joint] != 1.0:
+                turn = from_rotvec(scale(to_rotvec(turn), gains[joint]))
+            store(turns[row, k], turn)
+            claims[row, joint] = max(claims[row, joint], motor["claim"])
+            rows[row] = found = True
+    return found
+
+
+@kernel
+def _postures(
+    motors: Records,
+    parts: Floats,
+    gain: float,
+    masks: Floats,
+    postures: Records,
+    rows: Mask,
+    claims: Floats,
+) -> bool:
+    found = False
+    for row in range(len(motors)):
+        motor, own = motors[row], postures[row]
+        if not motor["claim"]:
+            continue
+        rows[row] = found = True
+        own["active"] = 1.0
+        store(own["shift"], scale(vec(motor["shift"]), gain))
+        for k in range(3):
+            own["parts"][k] = parts[k]
+            store(own["bends"][k], scale(vec(motor["bends"][k]), gain))
+            _claim(claims[row], masks, k, parts[k] > 0.0)
+        for side in range(2):
+            own["swings"][side] = gain * motor["swings"][side]
+            for k in range(4):
+                own["feet"][side, k] = gain * motor["feet"][side, k]
+            if gain * motor["hands"][side, 4] > 0.0:
+                store(own["hands"][side], motor["hands"][side])
+                own["hands"][side, 4] = min(gain * motor["hands"][side, 4], 1.0)
+                _claim(claims[row], masks, 3 + side, True)
+    return found
+
+
+@helper
+def _claim(claims: Floats, masks: Floats, part: int, taken: bool) -> None:
+    for joint in range(len(claims) if taken and len(masks) else 0):
+        claims[joint] = max(claims[joint], masks[part, joint])

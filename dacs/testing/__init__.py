@@ -1,10 +1,11 @@
 """Laws that reflexes should obey, and Hypothesis strategies to try them with.
 
 Install the extra `dacs[testing]`. Each law takes a tree of control entities and a case, and raises
-AssertionError if it is broken.
+AssertionError if it is broken. `continuous` also takes a whole scenario.
 """
 
 from dacs.testing.case import Case, Load, Loom, simulate
+from dacs.testing.continuity import continuous
 from dacs.testing.laws import (
     LAWS,
     alone_as_in_a_batch,
@@ -17,6 +18,7 @@ from dacs.testing.laws import (
     stays_whole,
     still_below_threshold,
 )
+from dacs.testing.random_scenarios import scenarios
 from dacs.testing.strategies import KINDS, cases
 
 __all__ = [
@@ -29,10 +31,12 @@ __all__ = [
     "cases",
     "check",
     "checkpoint_continues",
+    "continuous",
     "frame_rates_agree",
     "mirrors",
     "more_is_never_slower",
     "moves_away",
+    "scenarios",
     "simulate",
     "stays_whole",
     "still_below_threshold",

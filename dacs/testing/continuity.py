@@ -1,0 +1,168 @@
+"""The law that motion never jumps, measured from outside on the recorded poses."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim import PlayClip
+from cosim.arrays import Floats, Mask
+from cosim.body import rotations as rot
+from cosim.body.arm_limits import measure
+from cosim.body.rig import SIDES
+from cosim.core.events import ENDINGS
+from cosim.ik.layout import PASSIVE
+from dacs.anatomy.entity import ControlEntity
+from dacs.runtime.stimuli import Hit
+from dacs.scenario.play import play
+from dacs.scenario.result import Result
+from dacs.scenario.scenario import Scenario
+from dacs.scenario.take import Take
+from dacs.testing import ranges
+from dacs.testing.case import Case, scenario_of
+
+TURN, KICK = 30.0, 4.0
+"""The fastest that a joint may turn [rad/s], and the most that its velocity may change in 10 ms
+[m/s]. An impact doubles both."""
+AFTER_IMPACT = 0.05  # [s]
+RISE = 1.2
+"""Peak speeds at 400 frames a second stay under this multiple of those at 100."""
+_RATE, _FINE = 100.0, 400.0
+_PAST = math.radians(1)
+_ARM = ("shoulder",) * 3 + ("elbow", "forearm", "wrist", "wrist")
+_PASSIVE = np.take(PASSIVE, [0, 0, 1, 0, 1, 1, 1])
+
+
+class Speeds(NamedTuple):
+    """(F, J) measures of a take, each for the interval that ends in its frame."""
+
+    turn: Floats  # of a joint in its parent [rad/s]
+    speed: Floats  # [m/s]
+    kick: Floats  # the change of velocity in 10 ms [m/s]
+
+
+def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> None:
+    """No joint jumps or leaves its range, in a scenario or for a nervous system and a case.
+
+    The scenario runs at 100 and 400 frames a second, and at its own rate. While a user's clip
+    plays, only what the reflexes add to it counts.
+    """
+    if isinstance(subject, ControlEntity):
+        assert case is not None, "a nervous system needs a case"
+        subject = scenario_of(subject, [case], duration=(case.touch.start or 0.0) + 3.0)
+    rates = dict.fromkeys((_RATE, _FINE, subject.rate))
+    results = [play(replace(subject, rate=rate)) for rate in rates]
+    found = [fault for result in results for fault in faults(result)]
+    if found := found + list(rises(results[0], results[1])):
+        raise AssertionError("; ".join(found))
+
+
+def faults(result: Result) -> Iterator[str]:
+    """Say where a run's joints were worst past each bound on speed or range."""
+    calm = _without_reflexes(result)
+    for name, take in result.takes.items():
+        own, factor = speeds(take), 1.0 + _impacts(result, take)[:, None]
+        given, clip = speeds(calm.takes[name]), _clips(result, take)[:, None]
+        joints, where = (
+            take.character.rig.skeleton.names,
+            f"{name} at {take.rate:g} frames a second",
+        )
+        for values, most, what in (
+            (own.turn, TURN * factor + clip * given.turn, "turned at {:.1f} rad/s"),
+            (own.kick, KICK * factor + clip * given.kick, "changed its velocity by {:.1f} m/s"),
+        ):
+            frame, joint = np.unravel_index((values / most).argmax(), values.shape)
+            if values[frame, joint] > most[frame, joint]:
+                did = what.format(values[frame, joint])
+                yield f"{where}: {joints[joint]} {did} at {take.times[frame]:.3f} s"
+        allowed = _excess(calm.takes[name])
+        for joint_name, excess in _excess(take).items():
+            past = excess - clip * np.maximum(allowed[joint_name], 0.0)
+            if past.max() > _PAST:
+                angle, time = math.degrees(past.max()), take.times[past.max(axis=1).argmax()]
+                yield f"{where}: {joint_name} went {angle:.1f}° past its range at {time:.3f} s"
+
+
+def rises(coarse: Result, fine: Result) -> Iterator[str]:
+    """Say which peak speeds grow with the frame rate, as those of a jump do."""
+    for name in coarse.takes:
+        peaks = [
+            [values[~_clips(own, own.takes[name])].max(initial=0.0) for values in found[:2]]
+            for own in (coarse, fine)
+            for found in [speeds(own.takes[name])]
+        ]
+        for low, high, unit in zip(peaks[0], peaks[1], ("rad/s", "m/s"), strict=True):
+            if high >= RISE * low + 1e-6:
+                yield f"{name}: the peak rose with the rate, from {low:.2f} to {high:.2f} {unit}"
+
+
+def speeds(take: Take) -> Speeds:
+    """Measure a take by finite differences."""
+    turns, rate = take.motion.rotations, take.rate
+    places = take.character.rig.to_world(take.motion).positions
+    turn, speed, kick = np.zeros((3, *turns.shape[:2]))
+    turn[1:] = rot.angle_between(turns[:-1], turns[1:]) * rate
+    speed[1:] = np.linalg.norm(np.diff(places, axis=0), axis=2) * rate
+    stride = max(round(rate / _RATE), 1)
+    velocity = (places[stride:] - places[:-stride]) * rate / stride
+    change = np.linalg.norm(velocity[stride:] - velocity[:-stride], axis=2)
+    kick[2 * stride :] = change * min(rate / stride / _RATE, 1.0)
+    return Speeds(turn, speed, kick)
+
+
+def _excess(take: Take) -> dict[str, Floats]:
+    """Return by joint (F, N) how far it is past its ranges [rad]."""
+    rig = take.character.rig
+    found, world = ranges.excess(rig, take.motion), rig.to_world(take.motion)
+    for side in SIDES:
+        excess = measure(rig.arm(side), world)[1] - _PASSIVE
+        found |= {f"{side}_{part}": excess[:, np.equal(_ARM, part)] for part in _ARM}
+    return found
+
+
+def _impacts(result: Result, take: Take) -> Mask:
+    """Return (F,) the frames of hits, contacts and landings, and those just after."""
+    spans = [
+        (event.time or 0.0, 0.0)
+        for event in result.events
+        if event.avatar == take.name and event.type in ("contact", "landing")
+    ]
+    avatar, place = result.scenario.members[take.name]
+    for hit in result.scenario.stimuli:
+        if isinstance(hit, Hit) and hit.avatar in (None, take.name, take.name.partition(".")[0]):
+            delay = np.ravel(hit.delays(avatar.each["at"][[place]]))[0]
+            spans.append(((hit.start or 0.0) + delay, hit.duration))
+    return _during(take, [(start, start + length + AFTER_IMPACT) for start, length in spans])
+
+
+def _clips(result: Result, take: Take) -> Mask:
+    """Return (F,) the frames in which a user's clip plays."""
+    spans = []
+    for id in _clip_steps(result.scenario):
+        own = [e for e in result.events if (e.source, e.avatar) == (id, take.name)]
+        end = min((e.time or 0.0 for e in own if e.type in ENDINGS), default=math.inf)
+        spans += [(e.time or 0.0, end) for e in own if e.type == "start"]
+    return _during(take, spans)
+
+
+def _during(take: Take, spans: list[tuple[float, float]]) -> Mask:
+    found = np.zeros(len(take.motion), bool)
+    for start, end in spans:
+        # A frame stands for the interval before it.
+        found |= (take.times >= start - 1e-9) & (take.times < end + 1 / take.rate)
+    return found
+
+
+def _clip_steps(scenario: Scenario) -> list[str]:
+    steps = scenario.steps().items()
+    return [id for id, step in steps if getattr(step.make, "func", None) is PlayClip]
+
+
+def _without_reflexes(result: Result) -> Result:
+    scenario = result.scenario
+    if not _clip_steps(scenario):
+        return result
+    avatars = {id: replace(own, reflexes=()) for id, own in scenario.avatars.items()}
+    return play(replace(scenario, avatars=avatars))

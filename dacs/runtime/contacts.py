@@ -2,6 +2,8 @@
 
 The force is the peak of a linear spring, v √(k μ), for the closing speed v, the tissue's stiffness
 k and the reduced mass μ. Each pair is swept over the frame, so nothing is too fast to be found.
+A heavy object goes on pushing, and that is a new contact whenever it gets clearly harder. So no
+site feels more than the hardest contact that was reported.
 """
 
 import math
@@ -18,13 +20,15 @@ from cosim.scene.falling import BOUNCE
 from cosim.scene.nearby import everything
 from cosim.scene.shapes import may_reach, segment_distance, velocity_at
 from dacs.nodes.physique import ends_of
-from dacs.nodes.tissue import MASS, STIFFNESS, yielding
+from dacs.nodes.tissue import MASS, RESISTED, STIFFNESS, yielding
 from dacs.nodes.view import TOUCH, View
 
 TOUCHING, APART = 0.003, 0.015
 """A contact begins nearer than the first, and is over beyond the second [m]."""
 DRIVEN = 5.0
 """An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
+HARDER = 1.1
+"""A push is a new contact above this multiple of the hardest since the site was last free."""
 _KERB = 0.12  # what lies lower than this is walked on [m]; an estimate
 _LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
 CONTACT = record(
@@ -50,12 +54,14 @@ class Contacts:
         self._rig, self._buffer = rig, np.zeros(len(rig) * len(self._sites), CONTACT)
         self._touching = np.zeros((len(rig), len(context.scene.objects)), np.int64)  # a bit a site
         self._ends, self._seen = np.zeros((len(rig), len(SITES), 2, 3)), 0
+        self._hardest = np.zeros((len(rig), len(SITES)))  # since each site was last free [N]
         self.found: Records = self._buffer[:0]
 
     def find(self, view: View) -> None:
         """Look at one frame."""
         if self._touching.size and self._sites.size:
-            own = (self._rig.sites, self._sites, self._ends, self._touching, self._seen > 0)
+            sites, seen = self._rig.sites, self._seen > 0
+            own = (sites, self._sites, self._ends, self._touching, self._hardest, seen)
             solids, groups, objects = view.near or everything(view.solids, view.worlds)
             scene = (solids, groups, objects, view.holders)
             count = _find(*own, *scene, view.felt, view.time, view.dt, self._buffer)
@@ -63,11 +69,12 @@ class Contacts:
 
     def save(self) -> list[object]:
         """Return the state as plain data."""
-        return [self._touching, self._ends, self._seen]
+        return [self._touching, self._ends, self._seen, self._hardest]
 
     def load(self, saved: list[Records]) -> None:
         """Go back to a saved state."""
         self._touching, self._ends, self._seen = saved[0].copy(), saved[1].copy(), int(saved[2])
+        self._hardest[:] = saved[3] if len(saved) > 3 else 0.0  # version 0.1.0 saved none
 
 
 @kernel
@@ -76,6 +83,7 @@ def _find(
     wired: Ints,
     ends: Floats,
     touching: Ints,
+    hardest: Floats,
     seen: bool,
     solids: Records,
     worlds: Ints,
@@ -93,7 +101,7 @@ def _find(
             moves = (sub(start, vec(before[0])), sub(end, vec(before[1]))) if seen else (ZERO, ZERO)
             store(before[0], start)
             store(before[1], end)
-            found[count]["touch"]["value"] = -1.0
+            found[count]["touch"]["value"], touched = -1.0, 0
             for place in range(solids.shape[1]):
                 k = objects[worlds[row], place]
                 if k < 0:
@@ -104,12 +112,26 @@ def _find(
                     old = was or not (seen or solid["flying"])
                     touches = _meet(solid, site, capsule, moves, old, dt, k, found[count])
                 touching[row, k] += (touches - was) << site
+                touched |= touches
+            hardest[row, site] *= touched
             if found[count]["touch"]["value"] >= 0.0:
+                hardest[row, site] = _compare(found[count], hardest[row, site])
                 touch = found[count]["touch"]
                 touch["row"], touch["site"], touch["edge"] = row, site, now
                 touch["start"], touch["end"] = now - dt, now
                 count += 1
     return count
+
+
+@helper
+def _compare(contact: Record, hardest: float) -> float:
+    """Make a push a new contact, or keep it within the hardest so far [N]. Return the hardest."""
+    touch = contact["touch"]
+    if contact["new"] or touch["value"] > max(HARDER * hardest, RESISTED):
+        contact["new"] = 1
+        return float(max(hardest, touch["value"]))
+    touch["value"] = min(touch["value"], max(hardest, RESISTED))
+    return hardest
 
 
 @helper

@@ -13,6 +13,7 @@ class Drift:
 
     Attributes:
         offsets: (A, 3) for each body [m], or None while all are zero.
+        applied: (A, 2, 3) what this frame's plan has taken over, and what is added to it [m].
     """
 
     def __init__(self, size: int) -> None:
@@ -20,6 +21,7 @@ class Drift:
         self._motors: list[Records] = []
         self._gain = 1.0
         self._roots, self._handed_over = np.zeros((2, size, 3))
+        self.applied = np.zeros((size, 2, 3))
 
     def follow(self, motors: Sequence[Records], gain: float) -> None:
         """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
@@ -39,7 +41,7 @@ class Drift:
             left = np.linalg.norm(roots - self._roots - self.offsets, axis=1)
             taken = left < 0.5 * np.linalg.norm(self.offsets, axis=1)
             self._handed_over[taken] += self.offsets[taken]
-            self.update()
+            self._apply()
         if self._motors:
             self._roots[:] = roots
 
@@ -56,4 +58,9 @@ class Drift:
     def load(self, saved: Sequence[Floats]) -> None:
         """Go back to a saved state, once the effectors have."""
         self._roots, self._handed_over = saved
+        self._apply()
+
+    def _apply(self) -> None:
         self.update()
+        added = np.zeros_like(self._roots) if self.offsets is None else self.offsets
+        self.applied = np.stack([self._handed_over, added], axis=1)

@@ -1,15 +1,17 @@
 """Measures reactions from outside: on the recorded motion, as a camera would."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cosim import Event
 from cosim.arrays import Floats
-from cosim.body.rig import SITES
+from dacs.nodes.node import Sensor
 from dacs.scenario.recording import Takes
+from dacs.scenario.take import Take
 from dacs.signals import zone_of
 
 VISIBLE = 0.005
@@ -21,10 +23,12 @@ _LONGEST = 60.0  # how much of a reaction is measured [s]
 class Reaction:
     """One reflex. Distances and speeds are those of the site, relative to its planned path.
 
+    It lasts from its stimulus until its effector has recovered, or until the next one's stimulus.
+
     Attributes:
         avatar: Whose it is.
-        site: The site that led it.
-        sense: The sense that was stimulated most there, of those that came before the muscles.
+        site: The site that felt most before the muscles pulled.
+        sense: The sense that did. It is empty if an effector acted with no stimulus.
         value: The most that it felt, in `unit`.
         unit: Such as "°C".
         zone: "yellow" or "red", by that value.
@@ -32,10 +36,11 @@ class Reaction:
         onset: The time from then until the site had moved 5 mm [s]; None if it never did.
         peak_speed: [m/s].
         travel: The furthest that the site went [m].
-        recovery_time: The time from the stimulus until the limb was exactly back on its plan
+        recovery_time: The time from the stimulus until the effector's offset was exactly zero
             [s]; None if the run ended first.
         family: The reflex family that answered.
         latency: From the stimulus until the muscles pulled [s]. A blow moves a site sooner.
+        value_time: When `value` was felt [s]. It is `stimulus_time` unless the stimulus grew.
     """
 
     avatar: str
@@ -51,6 +56,16 @@ class Reaction:
     recovery_time: float | None
     family: str
     latency: float
+    value_time: float | None = None
+
+
+class _Cause(NamedTuple):
+    site: str
+    sense: str
+    value: float
+    unit: str
+    zone: str
+    time: float | None
 
 
 def measure(takes: Takes, events: Sequence[Event]) -> list[Reaction]:
@@ -60,53 +75,107 @@ def measure(takes: Takes, events: Sequence[Event]) -> list[Reaction]:
         if event.type == "reflex":
             effector = event.details["effector"]
             later = [e for e in events[index + 1 :] if e.details.get("effector") == effector]
-            until = next((e.time for e in later if _ends(event, e)), None)
+            until = next((end for e in later if (end := _end(event, e)) is not None), math.inf)
             recovered = next((e.time for e in later if e.type == "recovered"), None)
-            found.append(_measure(takes, event, until, recovered))
+            found.append(_measure(takes, events, event, until, recovered))
     return found
 
 
-def _ends(reflex: Event, later: Event) -> bool:
-    """Say whether an effector is done with a reflex, or is taken over for a new stimulus."""
+def _end(reflex: Event, later: Event) -> float | None:
+    """Return when a later event of its effector ends a reflex [s], if it does."""
+    cause = later.details.get("stimulus_time", -math.inf)
+    if later.type == "reflex":
+        # What the next stimulus does, before the muscles answer it too, is the next reaction's.
+        return float(cause) if cause > reflex.details["stimulus_time"] else later.time
     if later.type == "spread":
-        return bool(later.details["stimulus_time"] > reflex.time)
-    return later.type in ("reflex", "recovered")
+        return later.time if cause > reflex.time else None
+    return later.time if later.type == "recovered" else None
 
 
-def _measure(takes: Takes, event: Event, until: float | None, recovered: float | None) -> Reaction:
-    start, rate = event.details["stimulus_time"], takes.scenario.rate
-    end = math.ceil(min(math.inf if until is None else until, start + _LONGEST) * rate - 1e-6)
-    first = math.floor(start * rate + 1e-6)
-    take = takes.window(event.avatar, first, max(end, first + 2))
-    site = SITES[take.leads[event.details["effector"]][-1]]
-    family = event.source.rpartition(".")[2]
-    own = {name: sensor for name, sensor in take.sensors.items() if sensor.family == family}
-    there = [name for name, sensor in own.items() if sensor.site == site] or own
-    felt = {name: float(take.intensities[name].max()) for name in there or take.sensors}
-    # What a flinch runs into may be felt more than its cause.
-    before = round((event.time or 0.0) * rate) - first + 1
-    causes = [name for name in felt if take.intensities[name][:before].any()]
-    strongest = max(causes or felt, key=felt.__getitem__)
-    sensor, departure = take.sensors[strongest], take.departure(site)
+def _measure(
+    takes: Takes, events: Sequence[Event], reflex: Event, until: float, recovered: float | None
+) -> Reaction:
+    start, rate = reflex.details["stimulus_time"], takes.scenario.rate
+    first = _frame(start, rate)
+    end = max(math.ceil(min(until, start + _LONGEST) * rate - 1e-6), first + 2)
+    take = takes.window(reflex.avatar, first, end)
+    cause = _cause(takes, events, reflex, take)
+    departure = take.departure(cause.site)
     distance = np.linalg.norm(departure - departure[0], axis=1)
+    speeds = np.linalg.norm(np.diff(departure, axis=0), axis=1) * rate
     moved = crossing(distance, VISIBLE)
-    peak = int(take.intensities[strongest].argmax())
-    levels = [float(take.levels[f"{strongest}.{name}"][peak]) for name in sensor.levels]
     return Reaction(
-        take.name,
-        site,
-        sensor.sense,
-        round(sensor.value(felt[strongest], levels), 6),
-        sensor.unit,
-        zone_of(felt[strongest]),
+        reflex.avatar,
+        cause.site,
+        cause.sense,
+        round(cause.value, 6),
+        cause.unit,
+        cause.zone,
         start,
-        None if moved is None else round((first + moved) / take.rate - start, 6),
-        round(float(np.linalg.norm(np.diff(departure, axis=0), axis=1).max()) * take.rate, 6),
+        None if moved is None else round((first + moved) / rate - start, 6),
+        round(float(speeds.max(initial=0.0)), 6),
         round(float(distance.max()), 6),
         None if recovered is None else round(recovered - start, 6),
-        family,
-        round((event.time or 0.0) - start, 6),
+        _family(reflex),
+        round((reflex.time or 0.0) - start, 6),
+        cause.time,
     )
+
+
+def _cause(takes: Takes, events: Sequence[Event], reflex: Event, take: Take) -> _Cause:
+    """Return the peak, during a take, of the sensor that felt most before the muscles pulled."""
+    sensors, start = _sensors(takes, reflex, take), reflex.details["stimulus_time"]
+    site, name = reflex.details["site"], _strongest(take, sensors, reflex)
+    if name is None and (since := _last_felt(events, reflex)) is not None:
+        # A leg waits for its turn, so what it answers may be over.
+        take = takes.window(take.name, _frame(since, take.rate), take.first + len(take.motion))
+        name = _strongest(take, sensors, reflex)
+    if name is None:
+        return _Cause(site, "", 0.0, "", zone_of(0.0), None)
+    sensor, felt = sensors[name], take.intensities[name]
+    # The event names the skin with the shortest nerve, or what an organ such as the eye guards.
+    if any(own.site == site for own in sensors.values()):
+        site = sensor.site
+    peak = int(np.argmax(felt >= felt.max() * (1 - 1e-9)))
+    levels = [float(take.levels[f"{name}.{level}"][peak]) for level in sensor.levels]
+    value, time = sensor.value(float(felt[peak]), levels), round(float(take.times[peak]), 9)
+    # A stimulus that begins between two frames is felt in the second.
+    if not felt[:peak].any() and 0 <= time - start < 1.001 / take.rate:
+        time = start
+    return _Cause(site, sensor.sense, value, sensor.unit, zone_of(felt[peak]), time)
+
+
+def _sensors(takes: Takes, reflex: Event, take: Take) -> dict[str, Sensor]:
+    """Return those below a reflex's effector and of its family, as far as there are any."""
+    effector, body = reflex.details["effector"], takes.scenario.members[take.name][0].nerves
+    owners = (own for own in body.walk() if effector.startswith(f"{own.name}."))
+    below = {inner.name for own in owners for inner in own.walk()}
+    found = take.sensors
+    found = {name: own for name, own in found.items() if name.rpartition(".")[0] in below} or found
+    return {name: own for name, own in found.items() if own.family == _family(reflex)} or found
+
+
+def _strongest(take: Take, sensors: Iterable[str], reflex: Event) -> str | None:
+    """Return the one that felt most before the muscles. What a flinch runs into is no cause."""
+    frames = _frame(reflex.time or 0.0, take.rate) - take.first + 1
+    felt = {name: take.intensities[name][: max(frames, 2)].max() for name in sensors}
+    return max(felt, key=felt.__getitem__) if any(felt.values()) else None
+
+
+def _last_felt(events: Sequence[Event], reflex: Event) -> float | None:
+    """Return the time of the last stimulus at a reflex's site, up to its own [s]."""
+    site, start = reflex.details["site"], reflex.details["stimulus_time"]
+    times = (e.time or 0.0 for e in events if (e.type, e.details.get("site")) == ("stimulus", site))
+    return max((time for time in times if time <= start), default=None)
+
+
+def _family(reflex: Event) -> str:
+    return reflex.source.rpartition(".")[2]
+
+
+def _frame(time: float, rate: float) -> int:
+    """Return the last frame that is not after a time [s]."""
+    return max(math.floor(time * rate + 1e-6), 0)
 
 
 def crossing(values: Floats, level: float) -> float | None:

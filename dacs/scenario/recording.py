@@ -92,7 +92,8 @@ class Camera:
                 found["leads"][:, index], own = motors["site"], motors["activations"]
                 found["activations"][:, column : (column := column + own.shape[1])] = own
         sites = locate_sites(cosim.context.rig.sites, planned.data)
-        return found | {"motion": cosim.pose.data, "planned": sites}
+        drift = system.drift.applied if system else np.zeros((len(planned), 2, 3))
+        return found | {"motion": cosim.pose.data, "planned": sites, "drift": drift}
 
 
 class Reel:
@@ -172,5 +173,6 @@ class Takes(Mapping[str, Take]):
             columns.sensors,
             gates=dict(zip(columns.gates, columns.open_gates(own["intensities"]).T, strict=True)),
             first=start,
+            shifts=(1 + np.flatnonzero(np.diff(own["drift"], axis=0).any(axis=(1, 2)))).tolist(),
             **named,
         )

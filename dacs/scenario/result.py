@@ -82,6 +82,11 @@ class Result:
         return found + [own for own in self.waiting if (own.source, own.avatar) not in told]
 
     @property
+    def bounded(self) -> list[Event]:
+        """The events that say where the body's last-resort bound on speed began to act."""
+        return [own for own in self.events if (own.source, own.type) == ("body", "bounded")]
+
+    @property
     def frame_ms(self) -> dict[str, float]:
         """The median, the 99th percentile and the mean of a frame's wall time [ms]."""
         times = self.frame_times * 1000
@@ -98,6 +103,7 @@ class Result:
             "actors": [asdict(actor) for actor in self.actors],
             "recoveries": [asdict(recovery) for recovery in self.recoveries],
             "reactions": [asdict(reaction) for reaction in self.reactions],
+            "bounded": len(self.bounded),
             "conflicts": [event_fields(event) for event in self.conflicts],
             "errors": [event_fields(event) for event in self.errors],
         }

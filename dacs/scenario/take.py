@@ -1,5 +1,6 @@
 """One avatar's part of a run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,7 @@ class Take:
         character: Its body.
         rate: Frames a second.
         motion: Its poses, one row a frame.
-        planned: (F, N, 3) where each of SITES would have been without reflexes [m].
+        planned: (F, N, 3) where the plan had each of SITES [m].
         sensors: Its sensors, by their names as nodes.
         intensities: (F,) the output of every sensor and analyzer, by name.
         gates: (F,) whether each entity's signal passed on to its parent, by the entity's name.
@@ -30,6 +31,7 @@ class Take:
         levels: (F,) the other values that nodes report, as in "left_hand.heat.skin".
         leads: (F,) for each effector, the place in SITES of the site that led it.
         first: The number of its first frame in the run.
+        shifts: The frames in which the plan jumps to where catching steps have left the body.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Take:
     leads: dict[str, NDArray[np.int8]]
     levels: dict[str, NDArray[np.float32]]
     first: int = 0
+    shifts: Sequence[int] = ()
 
     @property
     def times(self) -> Floats:
@@ -56,8 +59,16 @@ class Take:
         return locate_sites(rig.site(site)[None], rig.to_world(self.motion).data)[:, 0]
 
     def departure(self, site: str) -> Floats:
-        """Return the (F, 3) vectors from where a site would have been to where it was [m]."""
-        return self.path(site) - self.planned[:, site_index(site)]
+        """Return the (F, 3) vectors from where a site would have been to where it was [m].
+
+        The way that a stagger has gone stays in them, though the plan goes on from its end.
+        """
+        planned = self.planned[:, site_index(site)].copy()
+        for frame in self.shifts:
+            # The plan's own step in that frame is hidden in the jump, so its last one stands in.
+            step = planned[frame - 1] - planned[max(frame - 2, 0)]
+            planned[frame:] -= planned[frame] - planned[frame - 1] - step
+        return self.path(site) - planned
 
 
 def locate_sites(sites: Records, worlds: Floats) -> Floats:

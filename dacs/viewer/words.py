@@ -1,4 +1,4 @@
-"""A run in a few sentences, for the terminal and the page."""
+"""A run as a few labelled facts, for the terminal and the page."""
 
 import math
 from collections import Counter, defaultdict
@@ -8,33 +8,19 @@ from cosim import Event
 from dacs.nodes.tissue import RESISTED
 from dacs.scenario.reactions import Reaction
 from dacs.scenario.result import Result
+from dacs.signals import ZONES
 
 MOST_REACTIONS, MOST_TROUBLES = 5, 10
-_VERBS = {
-    "sound": "started",
-    "sight": "protected itself",
-    "sway": "caught itself",
-    "effort": "sank",
-}
 
 
 def tell(result: Result) -> list[str]:
-    """Say what was felt, when, and what the body did."""
-    reactions = result.reactions
-    if not reactions:
-        felt = [event for event in result.events if event.type == "stimulus"]
-        if not felt:
-            return ["Nothing was felt above its threshold, so no reflex moved."]
-        where = felt[0].details["site"].replace("_", " ")
-        return [
-            f"{felt[0].avatar}: felt {felt[0].details['sense']} on the {where} "
-            f"at {felt[0].time:.2f} s, but no reflex began before the end."
-        ]
-    lines = [line for reaction in reactions[:MOST_REACTIONS] for line in _tell_one(reaction)]
-    if rest := reactions[MOST_REACTIONS:]:
-        zones = Counter(reaction.zone for reaction in rest)
-        lines.append(f"More reactions: {', '.join(f'{n} {zone}' for zone, n in zones.items())}.")
-    return lines + _tell_harm(result.events)
+    """List the reactions, red before yellow and then by travel, and after them the worst harm."""
+    named = len(result.takes) > 1
+    reactions = sorted(result.reactions, key=lambda own: (-ZONES.index(own.zone), -own.travel))
+    lines = [_reaction(reaction, named) for reaction in reactions[:MOST_REACTIONS]]
+    if zones := Counter(reaction.zone for reaction in reactions[MOST_REACTIONS:]):
+        lines.append(f"Smaller reactions: {', '.join(f'{n} {own}' for own, n in zones.items())}.")
+    return (lines or [_no_reaction(result.events, named)]) + _harm(result.events, named)
 
 
 def tell_troubles(result: Result) -> list[str]:
@@ -43,7 +29,16 @@ def tell_troubles(result: Result) -> list[str]:
     lines += [f"warning: {line}" for line in _grouped(result.conflicts)]
     if (more := len(lines) - MOST_TROUBLES) > 0:
         lines[MOST_TROUBLES:] = [f"warning: summary.json lists {more} more"]
-    return lines
+    return lines + tell_bounded(result)
+
+
+def tell_bounded(result: Result) -> list[str]:
+    """Return a warning if the last-resort bound on speed has acted."""
+    if not (events := result.bounded):
+        return []
+    first, often = events[0], f"{len(events)} times, first" if len(events) > 1 else "once,"
+    where = f"{first.details['joint']} of {first.avatar} at {first.time:.2f} s"
+    return [f"warning: the last-resort bound on speed acted {often} on {where}"]
 
 
 def _grouped(events: Sequence[Event]) -> list[str]:
@@ -71,46 +66,56 @@ def _trouble(event: Event) -> str:
     return f"{lead}{details.get('message', event.type)}"
 
 
-def _tell_one(reaction: Reaction) -> list[str]:
-    site, amount = reaction.site.replace("_", " "), f"{reaction.value:.4g} {reaction.unit}"
-    what = {
-        "sound": f"a bang of {amount}",
-        "sight": f"saw something come at the {site}",
-        "sway": f"a push of {amount}",
-        "effort": f"a load that took {amount} of the arm's strength",
-    }.get(reaction.sense, f"{amount} on the {site}")
-    felt = f"{reaction.avatar}: {what} at {reaction.stimulus_time:.2f} s, {reaction.zone}."
-    if reaction.onset is None:
-        did = "It moved less than 5 mm"
-    else:
-        struck, verb = reaction.onset < reaction.latency, _VERBS.get(reaction.sense, "pulled away")
-        did = (
-            f"It {'gave way, and ' * struck}{verb} after "
-            f"{1000 * max(reaction.onset, reaction.latency):.0f} ms, "
-            f"by {100 * reaction.travel:.0f} cm at up to {reaction.peak_speed:.2f} m/s"
-        )
-    if reaction.recovery_time is None:
-        return [felt, f"  {did}, and was still off its plan at the end."]
-    done = "was steady" if reaction.sense == "sway" else "was back on its plan"
-    return [felt, f"  {did}, and {done} after {reaction.recovery_time:.1f} s."]
+def _reaction(own: Reaction, named: bool) -> str:
+    felt = f"{own.sense} {_amount(own.value, own.unit)} ({own.zone})"
+    if own.value_time is None:
+        felt = "no stimulus"
+    elif f"{own.value_time:.2f}" != f"{own.stimulus_time:.2f}":
+        felt = f"peak {felt} at {own.value_time:.2f} s"
+    facts = [
+        f"Latency {1000 * own.latency:.0f} ms",
+        "no visible onset" if own.onset is None else f"onset {1000 * own.onset:.0f} ms",
+        f"travel {100 * own.travel:.0f} cm",
+        f"peak {own.peak_speed:.2f} m/s",
+        "not recovered" if own.recovery_time is None else f"recovery {own.recovery_time:.1f} s",
+    ]
+    place = _place(own.stimulus_time, own.avatar * named, own.site)
+    return f"{place}, {felt}: {own.family}. {', '.join(facts)}."
 
 
-def _tell_harm(events: Sequence[Event]) -> list[str]:
-    """Say what the worst burn and the hardest contact were, and who lost their balance."""
+def _no_reaction(events: Sequence[Event], named: bool) -> str:
+    if (first := next((own for own in events if own.type == "stimulus"), None)) is None:
+        return "Nothing was felt above its threshold, so no reflex moved."
+    own = first.details
+    felt = f"{own['sense']} {_amount(own['value'], own['unit'])} ({own['zone']})"
+    return f"{_place_of(first, named)}, {felt}: no reflex began before the end."
+
+
+def _harm(events: Sequence[Event], named: bool) -> list[str]:
+    """Name the first loss of balance, the worst burn and the hardest contact."""
     lines = []
-    if burns := [e for e in events if e.type == "burn" and "degree" in e.details]:
+    if lost := [own for own in events if own.type == "balance_lost"]:
+        label = f"First of {len(lost)} losses of balance" if len(lost) > 1 else "Loss of balance"
+        lines.append(f"{label}: {_place(lost[0].time, lost[0].avatar * named)}.")
+    if burns := [own for own in events if own.type == "burn" and "degree" in own.details]:
         worst = max(burns, key=lambda event: event.details["degree"])
-        site, degree = worst.details["site"].replace("_", " "), worst.details["degree"]
-        lines.append(
-            f"{worst.avatar}: a burn of degree {degree:g} on the {site} at {worst.time:.2f} s."
-        )
-    if blows := [e for e in events if e.type == "contact" and e.details.get("force", 0) > RESISTED]:
-        worst = max(blows, key=lambda event: event.details["force"])
-        site, own = worst.details["site"].replace("_", " "), worst.details
-        which = f"hardest of {len(blows)} contacts" if len(blows) > 1 else "one hard contact"
-        lines.append(
-            f"{worst.avatar}: the {which} was {own['object']} "
-            f"on the {site} at {worst.time:.2f} s, {own['force']:.0f} N at {own['speed']:.1f} m/s."
-        )
-    lost = [event for event in events if event.type == "balance_lost"][:1]
-    return lines + [f"{e.avatar}: would have fallen at {e.time:.2f} s." for e in lost]
+        lines.append(f"Worst burn: {_place_of(worst, named)}, degree {worst.details['degree']:g}.")
+    contacts = [own for own in events if own.type == "contact" and "force" in own.details]
+    hardest = max(contacts, key=lambda event: event.details["force"], default=None)
+    if hardest and (own := hardest.details)["force"] > RESISTED:
+        label = f"Hardest of {len(contacts)} contacts" if len(contacts) > 1 else "Contact"
+        blow = f"object {own['object']}, {own['force']:.0f} N at {own['speed']:.1f} m/s"
+        lines.append(f"{label}: {_place_of(hardest, named)}, {blow}.")
+    return lines
+
+
+def _place_of(event: Event, named: bool) -> str:
+    return _place(event.time, event.avatar * named, event.details["site"])
+
+
+def _place(time: float | None, avatar: str, site: str = "") -> str:
+    return ", ".join(filter(None, (f"{time:.2f} s", avatar, site.replace("_", " "))))
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{value:{'.0f' if abs(value) >= 100 else '.3g'}} {unit}".strip()

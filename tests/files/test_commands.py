@@ -20,7 +20,7 @@ def contents(folder):
 def test_a_run_writes_its_folder_and_says_what_happened(command):
     outcome, folder, result = command(*QUICK), Path("runs/stove-001"), stove(duration=1)
     assert outcome.status == 0
-    assert "100 °C on the left hand at 0.50 s, red" in outcome.out
+    assert "0.50 s, left hand, heat 100 °C (red): withdrawal." in outcome.out
     assert sorted(contents(folder)) == FILES
 
     written = cosim.Character.read(folder / "worker.bvh")
@@ -97,7 +97,7 @@ def test_a_name_stays_text_in_the_page(tmp_path):
 @pytest.mark.parametrize("other", ["right_hand:393.15K@30f", "right_hand:248F@1000ms"])
 def test_react_takes_frames_and_other_units(command, clip, other):
     outcome = command("react", clip, "--heat", "right_hand:120C@1.0s", "-o", "a.bvh")
-    assert (outcome.status, "back on its plan" in outcome.out) == (0, True)
+    assert (outcome.status, ", recovery " in outcome.out) == (0, True)
     command("react", clip, "--heat", other, "-o", "b.bvh")
     a, b = (cosim.Character.read(name).bvh.values for name in ("a.bvh", "b.bvh"))
     np.testing.assert_allclose(a, b, atol=1e-5)

@@ -42,7 +42,7 @@ def test_the_page_plays_offline(tmp_path):
             }
 
         before, burnt = pixels_at("0.2"), pixels_at("0.6")
-        assert "100 °C on the left hand" in page.locator("aside").inner_text()
+        assert "left hand, heat 100 °C" in page.locator("aside").inner_text()
         assert "elbow flexor" in page.locator("aside svg").text_content()
     assert before["blue"] > 3000, "a solid figure"
     assert before["red"] == 0 < burnt["red"], "the burner and the hand's band turn red"

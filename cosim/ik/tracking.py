@@ -43,6 +43,7 @@ _GROPING = 0.04  # the same in one frame, against an object that it must not pas
 _PUSH = 1.0  # how fast a contact may move a limb, beyond stopping it [m/s]
 _LEAST_LEVER = 0.08  # of the stature
 _STOPPING = 1.5  # a swivel turns the joints further than the step that it undoes
+_PUSHED = 0.3  # the least lever that counts for a push, or a hand would spin on its wrist [m]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
@@ -232,7 +233,7 @@ def _bound_pushes(
         joints, travel = order[spans[group, 0] : spans[group, 1]], 0.0
         for j in joints:
             if quat(before[row, j]) != quat(poses[row, j]):
-                travel += levers[row, j] * norm(_step(before[row, j], poses[row, j]))
+                travel += max(levers[row, j], _PUSHED) * norm(_step(before[row, j], poses[row, j]))
         for j in joints[: len(joints) * (travel > room[row, group])]:
             share = room[row, group] / travel
             store(poses[row, j], slerp(quat(before[row, j]), quat(poses[row, j]), share))

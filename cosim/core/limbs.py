@@ -1,5 +1,6 @@
 """The warm-started part of the solve: speed limits, collisions and joint limits for each limb."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from cosim.ik.whole_body import solve_body
 from cosim.scene.depths import arm_depths, sweep_arms
 from cosim.scene.keep_out import SKIN, keep_out
 
+_LONGEST = 0.01  # of a step with a contact [s]
 _STUCK = 0.15  # an arm this far from a target that is clear goes round the object [rad]
 _DRAWING, _EXTENDING = 0.25, 0.35  # the times of that detour [s]; estimates
 
@@ -93,21 +95,55 @@ def solve_warm(context: Context, demand: Demand, memory: Memory) -> tuple[Memory
     Returns:
         The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
     """
-    rig, dt, target = context.rig, 1 / context.rate, demand.target
+    dt, target, past = 1 / context.rate, demand.target, memory.past
     if memory.detours.any():
-        target = _drawn_in(context, target, memory.detours)
-    tracked = track(rig, memory.past, demand.given, target, memory.blocked, dt)
-    if demand.reacting.any():
-        tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
-    pose, blocked, detours = tracked.pose, np.zeros_like(memory.blocked), memory.detours
-    if (solver := _keep_out_of(context)) is not None:
-        pose = _collide(context, solver, demand, memory, tracked, blocked)
-    _limit(context, demand, pose, tracked.moved)
+        demand = demand._replace(target=(target := _drawn_in(context, target, memory.detours)))
+    step = _step(context, demand, past, memory.blocked, dt)
+    pose, blocked, detours = step.pose, step.blocked, memory.detours
+    if (count := math.ceil(dt / _LONGEST - 1e-9)) > 1 and step.pushed.any():
+        # Over a long frame an arm would dive deep into what it leans on, and chatter.
+        fine = _substeps(context, demand, memory, count)
+        pose = pose.blend(fine.pose, step.pushed[:, None])
+        blocked = np.where(step.pushed[:, None], fine.blocked, blocked)
     if blocked.any() or detours.any():
-        far = tracked.errors[:, :2] > _STUCK
+        far = step.tracked.errors[:, :2] > _STUCK
         rates = np.where(far, blocked[:, :2] / _DRAWING, -1 / _EXTENDING)
         detours = np.clip(detours + dt * rates, 0.0, 1.0)
-    return Memory(memory.past.after(demand.given, target, pose), blocked, detours), tracked.leapt
+    return Memory(past.after(demand.given, target, pose), blocked, detours), step.tracked.leapt
+
+
+class _Step(NamedTuple):
+    tracked: Tracked
+    pose: Pose
+    blocked: Mask
+    pushed: Mask  # (A,) where a contact has changed the pose
+
+
+def _step(context: Context, demand: Demand, past: History, blocked: Mask, dt: float) -> _Step:
+    rig = context.rig
+    tracked = track(rig, past, demand.given, demand.target, blocked, dt)
+    if demand.reacting.any():
+        tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
+    pose, blocked, pushed = tracked.pose, np.zeros_like(blocked), np.zeros(len(blocked), bool)
+    if (solver := _keep_out_of(context)) is not None:
+        pose = _collide(context, solver, demand, past.answers[1], tracked, blocked)
+        if pose is not tracked.pose:
+            bound_pushes(rig, tracked, pose, pushed)
+    _limit(context, demand, pose, tracked.moved)
+    return _Step(tracked, pose, blocked, pushed)
+
+
+def _substeps(context: Context, demand: Demand, memory: Memory, count: int) -> _Step:
+    """Make a frame in several steps, with its poses interpolated."""
+    last, blocked = memory.past, memory.blocked
+    past = History(*((newer.blend(older, 1 / count), newer) for older, newer in last))
+    for share in np.arange(1, count + 1) / count:
+        given = last.given[1].blend(demand.given, share)
+        target = last.targets[1].blend(demand.target, share)
+        part = demand._replace(given=given, target=target)
+        step = _step(context, part, past, blocked, 1 / (count * context.rate))
+        past, blocked = past.after(given, target, step.pose), step.blocked
+    return step
 
 
 def _keep_out_of(context: Context) -> KeepOut | None:
@@ -118,14 +154,14 @@ def _collide(
     context: Context,
     solver: KeepOut,
     demand: Demand,
-    memory: Memory,
+    last: Pose,
     tracked: Tracked,
     blocked: Mask,
 ) -> Pose:
     """Return the tracked pose pushed out of things, and mark the arms that objects block."""
     rig, around, moved, pose = context.rig, context.around, tracked.moved, tracked.pose
     if around.solids.size:
-        sweep_arms(rig, memory.past.answers[1], pose, moved, demand.reference, around)
+        sweep_arms(rig, last, pose, moved, demand.reference, around)
     allowed = _allowances(context, demand, pose, moved)
     if allowed is None and not demand.weights.any():
         return pose
@@ -134,7 +170,6 @@ def _collide(
         blocked[:, :2] = touching & (depths[:, :, 1] <= allowed[:, :, 1] + SKIN)
     pose = pose.copy()
     keep_out(rig, pose, demand.weights, around, solver.ends, allowed)
-    bound_pushes(rig, tracked, pose)
     return pose
 
 

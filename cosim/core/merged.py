@@ -94,10 +94,14 @@ def completed(state: State, result: Result) -> Result:
     if result.claims is None or result.pose is None or not len(state.rows):
         return result
     claims = np.broadcast_to(result.claims, result.pose.data.shape[:2])
-    added = np.zeros(claims.shape)
+    added, rig = np.zeros(claims.shape), state.moment.context.rig
     for own in state.constraints:
-        joints = own.joints(state.moment.context.rig)
+        joints = own.joints(rig)
         most = claims[:, joints].max(axis=1) * (np.asarray(own.weight) > 0)
+        # IK turns the clavicle with the arm.
+        clavicle = own.role.replace("_wrist", "_clavicle")
+        if clavicle != own.role and clavicle in rig.roles and not own.local:
+            joints = [*joints, rig.roles[clavicle]]
         added[:, joints] = np.maximum(added[:, joints], np.where(most > SLIGHT, most, 0.0)[:, None])
     if not (added := added * (claims == 0)).any():
         return result

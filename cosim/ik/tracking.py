@@ -44,6 +44,7 @@ _PUSH = 1.0  # how fast a contact may move a limb, beyond stopping it [m/s]
 _LEAST_LEVER = 0.08  # of the stature
 _STOPPING = 1.5  # a swivel turns the joints further than the step that it undoes
 _PUSHED = 0.3  # the least lever that counts for a push, or a hand would spin on its wrist [m]
+_SLIGHT = 0.002  # a shorter push does not count as one [m]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
@@ -96,9 +97,9 @@ def moved_groups(rig: Rig, first: Pose, second: Pose) -> Mask:
     return moved
 
 
-def bound_pushes(rig: Rig, tracked: Tracked, pushed: Pose) -> None:
-    """Shorten, in place, what contacts did to a tracked pose."""
-    _bound_pushes(*_groups(rig), tracked.room, tracked.pose.data, pushed.data)
+def bound_pushes(rig: Rig, tracked: Tracked, pose: Pose, pushed: Mask) -> None:
+    """Shorten, in place, what contacts did to a tracked pose, and mark the (A,) rows they moved."""
+    _bound_pushes(*_groups(rig), tracked.room, tracked.pose.data, pose.data, pushed)
 
 
 @per_rig
@@ -226,7 +227,13 @@ def _advance(
 
 @kernel
 def _bound_pushes(
-    order: Ints, spans: Ints, levers: Floats, room: Floats, before: Floats, poses: Floats
+    order: Ints,
+    spans: Ints,
+    levers: Floats,
+    room: Floats,
+    before: Floats,
+    poses: Floats,
+    pushed: Mask,
 ) -> None:
     for index in range(room.size):
         row, group = index // GROUPS, index % GROUPS
@@ -234,6 +241,7 @@ def _bound_pushes(
         for j in joints:
             if quat(before[row, j]) != quat(poses[row, j]):
                 travel += max(levers[row, j], _PUSHED) * norm(_step(before[row, j], poses[row, j]))
+        pushed[row] |= travel > _SLIGHT
         for j in joints[: len(joints) * (travel > room[row, group])]:
             share = room[row, group] / travel
             store(poses[row, j], slerp(quat(before[row, j]), quat(poses[row, j]), share))

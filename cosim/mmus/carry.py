@@ -75,4 +75,5 @@ class Carry(Holding):
                 )
         empty = self._hands[rows].sum(axis=1) == 0
         events = warnings_for(state, empty, "it holds nothing to carry")
-        return Result(constraints=constraints, events=events, done=done, aborted=lost)
+        result = Result(constraints=constraints, events=events, done=done, aborted=lost)
+        return self.unless_held_up(state, result)

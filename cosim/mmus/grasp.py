@@ -84,6 +84,7 @@ class Grasp(Reach):
         if (again := missed & ~self._second[rows]).any():
             super().assign_instruction(state.only(rows[again]))
             self._second[rows[again]] = True
-        result.events = warnings_for(state, missed & ~again, f"the hand cannot reach {self.target}")
-        result.aborted = lost | (missed & ~again)
+        warnings = warnings_for(state, missed & ~again, f"the hand cannot reach {self.target}")
+        result.events = [*result.events, *warnings]
+        result.aborted = lost | (missed & ~again) | result.aborted
         return result

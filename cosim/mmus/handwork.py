@@ -13,6 +13,7 @@ from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
 from cosim.core.mmu import MMU
+from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.mmus.walk import ROOM
@@ -21,6 +22,8 @@ RANGE = 1.2
 """An adult of 1.75 m begins to reach for what is this near [m], as in Gaisbauer et al."""
 TOUCH = 0.005
 """A palm that is this near to an object is on it [m]."""
+LONGEST_WAIT = 10.0
+"""A movement gives up when reflexes have held it up this long in all [s]."""
 _WALKING, _TURNING, _AHEAD = 0.15, 0.3, np.cos(np.radians(30))  # [m/s], [rad/s], a cosine
 _ARRIVED, _BLOCKED = 0.5, 0.1  # where it stops for a target; how much sooner it may have to [m]
 
@@ -56,6 +59,15 @@ class Handwork(MMU):
         self._free_at[rows[state.interrupted & self.pauses]] = state.time + FADE
         self._clock[rows] += state.dt * (state.time >= self._free_at[rows])
         return np.asarray(self._clock[rows] / self._span[rows])
+
+    def unless_held_up(self, state: State, result: Result) -> Result:
+        """Return a result that gives up where a reflex does not let the movement go on."""
+        waited = state.elapsed - self._clock[state.rows] >= LONGEST_WAIT
+        if waited.any() and (waited := waited & state.interrupted).any():
+            why = f"it gives up, since reflexes have held it up for {LONGEST_WAIT:g} s"
+            result.events = [*result.events, *warnings_for(state, waited, why)]
+            result.aborted = waited | result.aborted
+        return result
 
     def overtime(self, state: State) -> Floats:
         """Return (R,) the time since the movement's end [s]; negative before it."""
@@ -116,12 +128,22 @@ def engaged(state: State, side: str) -> Mask:
     return found
 
 
-def departure(state: State, side: str) -> Floats:
-    """Return (R, 7) where a wrist sets out from: its goal so far, or else where it is.
+def has_goal(state: State, side: str) -> Mask:
+    """Return (R,) where any instruction so far has a goal for a wrist."""
+    found = np.zeros(len(state.rows), dtype=bool)
+    for own in state.constraints:
+        if own.role == f"{side}_wrist":
+            found |= np.asarray(own.weight) > 0
+    return found
 
-    A goal that strains the arm bends it otherwise than the pose that it results in would.
+
+def departure(state: State, side: str) -> Floats:
+    """Return (R, 7) where a wrist sets out from: its goal so far, or else where the plan has it.
+
+    A goal that strains the arm bends it otherwise than the pose that it results in would. What
+    reflexes have added is left out, since they add it to the new goal too.
     """
-    start = frame_of(state.rig, last_world(state), f"{side}_wrist")
+    start = frame_of(state.rig, state.rig.to_world(state.constrained), f"{side}_wrist")
     for own in _wrist_goals(state, side):
         if own.position is not None and own.rotation is not None:
             whole = np.reshape(own.weight, (-1, 1)) >= UNCHECKED

@@ -11,7 +11,7 @@ from cosim.core.context import Context
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.glide import choose_arcs
-from cosim.mmus.handwork import Handwork, frame_of, held_by, last_world, palms_on
+from cosim.mmus.handwork import Handwork, departure, frame_of, held_by, last_world, palms_on
 from cosim.mmus.transit import Transit
 from cosim.scene.falling import hull_points
 
@@ -50,7 +50,11 @@ class Holding(Handwork):
         return objects, solids[rows, objects], held[rows, objects]
 
     def take(self, state: State) -> Records:
-        """Note which hands are on the objects, and how. Return the (R,) objects' records."""
+        """Note which hands are on the objects, and how.
+
+        Returns:
+            The (R,) objects' records, at the places that they set out from.
+        """
         rig, rows, world = state.rig, state.rows, last_world(state)
         self._objects[rows], solids, held = self.find(state)
         hands = palms_on(state, self._objects[rows], _HELPING)
@@ -58,6 +62,10 @@ class Holding(Handwork):
         for k, side in enumerate(SIDES):
             wrist = frame_of(rig, world, f"{side}_wrist")
             self._wrists[rows, k] = tf.relative(solids["transform"], wrist)
+        for k, side in enumerate(SIDES):
+            if (own := held & (solids["joint"] == rig.arms["hand"][:, k])).any():
+                grip = tf.relative(frame_of(rig, world, f"{side}_wrist"), solids["transform"])
+                solids["transform"][own] = tf.compose(departure(state, side), grip)[own]
         return solids
 
     def lost(self, state: State) -> Mask:

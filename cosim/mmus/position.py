@@ -97,7 +97,7 @@ class Position(Holding):
             }
         result.events = warnings_for(state, hands.sum(axis=1) == 0, "it holds nothing to position")
         result.aborted = self.lost(state)
-        return result
+        return self.unless_held_up(state, result)
 
     def _spot(self, state: State, solids: Records) -> Floats:
         """Return (R, 3) the place, or the point on top of the support that is nearest."""

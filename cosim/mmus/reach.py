@@ -140,7 +140,7 @@ class Reach(Handwork):
             weight = rot.ease(self._clock[rows] / np.maximum(ramp, 1e-9))
             transit = setting_out(progress, end, self._ramps[k, rows] == 0, weight)
             constraints += transit.constraints(side, goals, transit.give(state, side, goals[:, 4:]))
-        return Result(constraints=constraints, done=progress >= 1)
+        return self.unless_held_up(state, Result(constraints=constraints, done=progress >= 1))
 
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
         """Remember to beware of heat, should it be tried again."""

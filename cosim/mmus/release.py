@@ -10,8 +10,8 @@ from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.mmus.glide import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
-from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, held_by
-from cosim.mmus.transit import coming_back
+from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, has_goal, held_by
+from cosim.mmus.transit import TAKING_OVER, coming_back
 
 _AWAY = 0.1  # how far a hand first draws off what it has touched [m]
 
@@ -51,10 +51,13 @@ class Release(Handwork):
             spans = np.maximum(
                 spans, np.maximum(duration_of(start, end), 0.4) * self._hands[k, rows]
             )
+            # An interrupted instruction gives up the hand at the end of this frame.
+            spans = np.maximum(spans, 1.5 * state.dt * has_goal(state, side))
         self.begin(state, spans)
 
     def do_step(self, state: State) -> Result:
         """Let go at once, and move the hands."""
+        self._take_over(state)
         rig, rows, progress = state.rig, state.rows, self.advance(state)
         beneath, constraints = rig.to_world(state.current), []
         for k, side in enumerate(self.sides):
@@ -62,6 +65,7 @@ class Release(Handwork):
             end = frame_of(rig, beneath, f"{side}_wrist")
             goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
             transit = coming_back(progress, start, rot.ease((1 - progress) / 0.3))
+            transit = transit._replace(lean=transit.lean * rot.ease(progress / TAKING_OVER))
             give, hand = transit.give(state, side, goals[:, 4:]), self._hands[k, rows]
             own = transit.constraints(side, goals, give, lasting=False)
             constraints += [part.weighted(part.weight * hand) for part in own]
@@ -76,3 +80,10 @@ class Release(Handwork):
                 if where.any()
             ]
         return result
+
+    def _take_over(self, state: State) -> None:
+        """Begin again where a hand has come free since the first frame."""
+        if (second := self._clock[state.rows] == state.dt).any():
+            now = np.array([engaged(state, side) for side in self.sides])
+            if (second := second & (now > self._hands[:, state.rows]).any(axis=0)).any():
+                self.assign_instruction(state.only(state.rows[second]))

@@ -10,6 +10,8 @@ from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.state import State
 from cosim.mmus.aiming import arm_base
 
+TAKING_OVER = 0.2
+"""The share of a movement in which its lean takes over from the last one's, whole or not."""
 _SOFT, _LONGEST = 0.88, 0.96  # an arm's length on the way: where it begins to give, and at most
 
 
@@ -53,7 +55,7 @@ class Transit(NamedTuple):
 
 def setting_out(progress: Floats, end: Floats, engaged: Mask, weight: Floats) -> Transit:
     """Go to (R, 7) goals from the body, or from other goals where the hand is `engaged`."""
-    lean = np.maximum(rot.ease(progress / 0.9), engaged)
+    lean = rot.ease(progress / np.where(engaged, TAKING_OVER, 0.9))
     return Transit(progress, lean, np.where(engaged, np.inf, end[:, 5]), weight)
 
 

@@ -124,3 +124,23 @@ def test_tries_are_checkpointed_and_a_checkpoint_may_lack_them(rig, counted, giv
     second.plan.load(saved)
     events = [event for _ in range(450) for event in second.step()]
     assert [event.time for event in events if event.type == "abort"] == [gives_up]
+
+
+def test_a_reach_that_a_reflex_never_lets_go_on_gives_up_and_a_hold_stays(rig):
+    def run(first):
+        return act(rig, 11, first, flinches(*np.arange(0.4, 11, 0.25)))
+
+    warning, abort = run(Instruction("on", cosim.Reach(AT, "left"))).troubles
+    assert "held it up for 10 s" in warning.details["message"]
+    assert (abort.type, abort.time) == ("abort", pytest.approx(10.4, abs=0.05))
+    assert told(run(hold())) == ["start", "interrupted"]
+
+
+def test_a_release_lowers_the_hand_that_it_has_taken(rig):
+    later = Instruction("later", cosim.Release("left"), start=1.1)
+    acted = act(rig, 3, hold(), later, flinches(1))
+    (end,) = [
+        event.time for event in acted.events if (event.source, event.type) == ("later", "end")
+    ]
+    assert end > 1.5
+    np.testing.assert_allclose(acted.motion[-1], rig.stance.data, atol=1e-6)

@@ -12,7 +12,17 @@ from dacs.analyzers.limb import LimbAnalyzer
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT
 from dacs.nodes.view import View
-from dacs.signals import HARMLESS, HOLDING, OUTPUT, SUPPORT, WANTING, say, set_gain, strength_of
+from dacs.signals import (
+    HARMLESS,
+    HOLDING,
+    LEFT_BUSY,
+    OUTPUT,
+    SUPPORT,
+    WANTING,
+    say,
+    set_gain,
+    strength_of,
+)
 
 TURN = 0.45
 """When both feet hurt, each is lifted for this long [s]; an estimate."""
@@ -50,6 +60,8 @@ def _share_out(
     for row in range(len(out)):
         own, wish, signal, time = roles[row], wishes[row], out[row], wishes[row]["time"]
         signal["ache"], signal["site"], signal["lag"] = wish["ache"], wish["site"], wish["lag"]
+        for gain in range(LEFT_BUSY, LEFT_BUSY + 2):  # the leg takes a free hand along
+            set_gain(signal, gain, wish["gains"][gain])
         lifts, wants = 0.0, 0.0
         if len(beside):
             lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTING]

@@ -15,7 +15,6 @@ from cosim.body.scalar import (
     Y,
     add,
     along,
-    clamp,
     cross,
     dot,
     ease,
@@ -31,21 +30,23 @@ from cosim.body.scalar import (
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import send_hand
-from dacs.effectors.footing import CLEARANCE, SWAY, watch_feet
-from dacs.effectors.pendulum import Modes, sway_on
+from dacs.effectors.footing import SWAY, lift_of
+from dacs.effectors.pendulum import LOST, Modes, sway_on
+from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import PELVIS, facing, hands_at_work, level, middle_of, physique_of
 from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY
+from dacs.signals import LEFT_BUSY, tell
 
 ROOT_MOTIONS = ("auto", "rejoin", "free")
 _AUTO, _REJOIN = 0, 1  # places in ROOT_MOTIONS
 _STEP = 1 / 240  # at most [s]
-_WALKING = 0.45  # how long after a planned swing a body still counts as walking [s]
+_REGAINED = 0.5  # a body that has been steady this long can lose its balance anew [s]
 _SLIGHT = 0.07  # an alarm that leaves the arms alone
+_ARMS_OUT, _WARY = 0.7, 0.05  # the hands' weights: in full alarm, and all through a stagger
 _JOLT = 150.0  # a blow that takes the hands from their work [N]
 
 
@@ -103,33 +104,42 @@ def _step(
         _take(sways[row], out[row], bodies[row], sites[row], blows[k], planned[row], now, dt)
     for row in range(len(out)):
         sway, motor, body, command = sways[row], out[row], bodies[row], commands[0, row]
+        watch_feet(sway["ground"], sites[row], planned[row], dt)
         if not motor["claim"]:
             sway["episode"] = command["episode"]
             continue
-        if command["episode"] and command["episode"] != sway["episode"]:
-            sway["answers"] = min(sway["answers"], command["time"])
-            sway["episode"] = command["episode"]
-            motor["time"], motor["lag"], motor["site"] = command["time"], command["lag"], PELVIS
-            motor["secondary"], motor["intensity"] = 0, command["intensity"]
-            motor["episode"] += 1
-        for k in range(2):
-            # An arm that has had other things to do stays out of the whole stagger.
-            busy = command["gains"][LEFT_BUSY + k] > 0.0 or sway["busy"][k] > 0.0
-            sway["busy"][k] = min(sway["busy"][k] + 5.0 * dt * busy, 1.0)
-        watch_feet(sway, sites[row], planned[row], now, dt)
+        _hear(sway, motor, command, dt)
         turn, count = facing(body, planned[row]), math.ceil(dt / _STEP - 1e-9)
         stance = level(
             sub(origin(planned[row, body["ankle"][0]]), origin(planned[row, body["ankle"][1]]))
         )
-        walking = now < sway["walked"] + _WALKING
+        walking = sway["ground"]["walking"] > 0.0
         occupied = walking or sway["working"] > 0
         returns = root_motion == _REJOIN or (root_motion == _AUTO and occupied)
-        modes = Modes(walking, returns, steps)
+        modes, told = Modes(walking, returns, steps), motor["told"]
         for step in range(count):
             time = now - dt + step * dt / count
             sway_on(sway, motor, body, turn, stance, modes, time, dt / count)
         sway["push"][:], sway["pushed"][:] = 0.0, 0.0
+        if sway["untold"] and motor["told"] == told:  # a frame has room for one event
+            sway["untold"] = 0
+            tell(motor, LOST)
         _write(sway, motor, body, planned[row], turn, now)
+
+
+@helper
+def _hear(sway: Record, motor: Record, command: Record, dt: float) -> None:
+    """Take up a new reaction, and note which arms are busy."""
+    if command["episode"] and command["episode"] != sway["episode"]:
+        sway["answers"] = min(sway["answers"], command["time"])
+        sway["episode"] = command["episode"]
+        motor["time"], motor["lag"], motor["site"] = command["time"], command["lag"], PELVIS
+        motor["secondary"], motor["intensity"] = 0, command["intensity"]
+        motor["episode"] += 1
+    for k in range(2):
+        # An arm that has had other things to do stays out of the whole stagger.
+        busy = command["gains"][LEFT_BUSY + k] > 0.0 or sway["busy"][k] > 0.0
+        sway["busy"][k] = min(sway["busy"][k] + 5.0 * dt * busy, 1.0)
 
 
 @helper
@@ -154,14 +164,14 @@ def _take(
     store(sway["push"], add(vec(sway["push"]), push))
     if not motor["claim"]:
         # What is too weak to be felt is still steadied, a little later.
-        sway["answers"], sway["seen"], sway["walked"], sway["lost"] = start + 0.25, 0, -math.inf, 0
+        sway["answers"], sway["lost"] = start + 0.25, 0
         motor["claim"], motor["secondary"] = 1.0, 1
         sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
     if blow["push"] * TO_TRUNK[blow["site"]] > _JOLT:
         sway["carried"] = 1  # an arm whose hand kept its place would be pulled taut
-    if blow["start"] >= now - dt:
+    if sway["steady"] > _REGAINED:
         sway["lost"] = 0
-    sway["closing"], sway["staggers"] = 0.0, 0
+    sway["closing"], sway["staggers"], sway["steady"] = 0.0, 0, 0.0
 
 
 @helper
@@ -172,28 +182,21 @@ def _write(
     place, bend, leg = vec(sway["place"]), vec(sway["bend"]), body["leg"]
     first, apart = vec(sway["feet"][0]), sub(vec(sway["feet"][1]), vec(sway["feet"][0]))
     feet = along(first, apart, 0.5)
-    feet = along(
-        feet,
-        apart,
-        0.7 * clamp(dot(sub(place, feet), apart) / (dot(apart, apart) + 1e-4), -0.5, 0.5),
-    )
+    nearer = dot(sub(place, feet), apart) / (dot(apart, apart) + 0.01)
+    feet = along(feet, apart, 0.35 * math.tanh(2.0 * nearer))
     # The whole body tips over its ankles, but less and less so as the legs catch up.
     tip = scale(sub(place, feet), 0.7 / leg)
     tip = scale(tip, 1.0 / math.hypot(1.0, norm(tip) / 0.12))
-    store(motor["shift"], along(along(place, bend, -0.14 * leg), Y, -0.03 * leg * sway["alarm"]))
+    sink = 0.03 * leg * sway["alarm"] + sway["crouch"]
+    store(motor["shift"], along(along(place, bend, -0.14 * leg), Y, -sink))
     store(motor["bends"][0], cross(Y, along(tip, bend, 0.45)))
     store(motor["bends"][1], cross(Y, scale(bend, 0.55)))
     for k in range(2):
-        share = (
-            clamp((now - sway["step_began"]) / sway["step_time"], 0.0, 1.0)
-            if sway["swing"] == k + 1
-            else 0.0
-        )
-        lift = CLEARANCE * leg * math.sin(math.pi * share) ** 1.5 * (share < 1.0)
-        store(motor["feet"][k], (*along(vec(sway["feet"][k]), Y, lift), 0.0))
+        store(motor["feet"][k], (*along(vec(sway["feet"][k]), Y, lift_of(sway, body, k, now)), 0.0))
         out = rotate(turn, scale((0.17 * (1 - 2 * k), -0.17, 0.13), body["stature"]))
-        weight = 0.75 * clamp(sway["alarm"] - _SLIGHT, 0.0, 0.93) * (1.0 - ease(sway["busy"][k]))
-        weight = max(weight, 1e-9 * sway["carried"])  # any weight takes the arm from the plan
-        send_hand(
-            motor, k, body["chest"], world, add(origin(world[body["shoulder"][k]]), out), weight
-        )
+        out, busy = add(origin(world[body["shoulder"][k]]), out), ease(sway["busy"][k])
+        # A busy hand is not sent out, but it too has to go along with the chest.
+        out = along(out, sub(origin(world[body["wrist"][k]]), out), busy)
+        weight = _ARMS_OUT * ease((sway["alarm"] - _SLIGHT) / (1.0 - _SLIGHT)) * (1.0 - busy)
+        weight += (1.0 - weight) * _WARY * sway["wary"]
+        send_hand(motor, k, body["chest"], world, out, weight)

@@ -37,6 +37,7 @@ from dacs.signals import strength_of
 FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
 PER_METRE = 3.0
 """Muscles work in radians. A shift counts as this many for each metre."""
+_SUDDEN, _MOST_OWED = 300.0, 15.0  # the most that blows give a joint [rad/s², rad/s]; estimates
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def _motion(count: int) -> np.dtype[np.void]:
         quickness=count,
         kick=count,  # what blows add to the velocity in this frame, between two times [s]
         kicked=2,
+        owed=count,  # what is yet to be added of a blow that was too sudden [rad/s]
         fade=float,  # [s]
         heard=float,  # the time of the last command [s]
         episode=int,
@@ -85,6 +87,7 @@ def _motion(count: int) -> np.dtype[np.void]:
         brace=float,
         support=float,  # how much weight a leg takes, and how badly the plan needs it
         needed=float,
+        needing=float,  # how fast that changes [1/s]
     )
 
 
@@ -183,7 +186,11 @@ def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
         share = share_of(motion["kicked"], time, dt)
         left = closed(time - motion["released"] - motion["fade"], dt)
         for k in range(len(offset)):
-            velocity[k] = left * (velocity[k] + share * motion["kick"][k])
+            # Flesh spreads an impact over time, however short the frame that reports it.
+            owed = motion["owed"][k] + share * motion["kick"][k]
+            given = clamp(owed, -_SUDDEN * dt, _SUDDEN * dt)
+            motion["owed"][k] = clamp(owed - given, -_MOST_OWED, _MOST_OWED)
+            velocity[k] = left * (velocity[k] + given)
             offset[k] *= left
         contract(
             motion["goal"],

@@ -3,9 +3,9 @@
 A step aims at the capture point, x + v / ω (Hof, PMID 15519333). Times and sizes are estimates.
 """
 
-import math
+import numpy as np
 
-from cosim.arrays import Floats, Record, Records, record
+from cosim.arrays import Record, record
 from cosim.body.scalar import (
     ZERO,
     Quat,
@@ -25,12 +25,16 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
-from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, level
+from dacs.effectors.smoothing import pursue
+from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride
+from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging
 
 STEP_TIME, CALM_STEP_TIME = 0.27, 0.42  # [s]
 LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # in legs
 TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # how far the foot bears from under the hips, in statures
-_PLANTED, _SWINGING = 0.35, 0.9  # a foot's planned speed [m/s]
+_LIFTING, _ALOFT = 0.4, 0.12  # shares of a step: to its full height, and until it is in the air
+_AIMED = 0.65  # the share of a quick step in which it is aimed anew
+_AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
 _NEAR = 0.04  # [m]
 
 SWAY = record(
@@ -39,10 +43,12 @@ SWAY = record(
     feet=(2, 3),
     bend=3,  # the hips' answer, as the way that the trunk tips [rad]
     bending=3,
-    alarm=float,  # how far the arms go out
+    alarm=float,  # how far the arms go out, and how fast [1/s]
+    alarming=float,
     busy=2,  # how far each of them has other things to do
     push=3,  # what blows add to the velocity in this frame, between two times [s]
     pushed=2,
+    owed=3,  # what is yet to be added of a blow that was too sudden [m/s]
     answers=float,  # from when the muscles answer the push [s]
     episode=int,
     swing=int,  # 1 or 2 while the left or the right foot makes a step of its own
@@ -50,44 +56,33 @@ SWAY = record(
     step_time=float,
     step_from=3,
     step_to=3,
+    aiming=3,  # how fast that moves [m/s]
     hurried=int,
     staggers=int,  # counts quick steps since the last push
     side=float,  # of the struck site, to the left [m]; it decides between equal feet
     lead=int,  # the foot that bears, or landed last
     home=3,  # where the body is to come to rest
-    free=2,  # how far the plan swings each foot, and how fast [m/s]
-    speeds=2,
-    planned=(4, 3),  # the heels and toes in the last frame
-    seen=int,
-    walked=float,  # when the plan last swung a foot [s]
+    ground=GROUND_CONTACT,  # of the plan
+    carrying=np.dtype((SWING_FOOT, 2)),
+    crouch=float,  # how far a walker's hips are lowered [m], and how fast [m/s]
+    crouching=float,
     closing=float,  # for how long it has been all but at rest [s]
-    lost=int,
+    lost=int,  # 1 from a loss of balance until a push that finds it steady again
+    untold=int,  # 1 until that loss has been told
+    steady=float,  # for how long it has been over its feet, and not pushed [s]
     carried=int,  # 1 once the hands have to go with the body
+    wary=float,  # that, made smooth, and how fast it changes [1/s]
+    warying=float,
     working=int,  # 1 if a hand was at work when the push came
 )
-
-
-@helper
-def watch_feet(sway: Record, sites: Records, world: Floats, now: float, dt: float) -> None:
-    """Note which feet the plan has in the air."""
-    for k in range(2):
-        speed = math.inf
-        for end, point in enumerate(ends_of(sites[(LEFT_FOOT, RIGHT_FOOT)[k]], world)):
-            speed = min(speed, norm(level(sub(point, vec(sway["planned"][2 * k + end])))) / dt)
-            store(sway["planned"][2 * k + end], point)
-        sway["speeds"][k] = speed * sway["seen"]
-        sway["free"][k] = ease((sway["speeds"][k] - _PLANTED) / (_SWINGING - _PLANTED))
-        if sway["free"][k] > 0.5:
-            sway["walked"] = now
-    sway["seen"] = 1
 
 
 @helper
 def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) -> Vec:
     """Return the centre of pressure nearest to that wanted. `stance` is from right foot to left."""
     back, size = inverse(turn), body["stature"]
-    left = sway["free"][0] < 0.5 and sway["swing"] != 1
-    right = sway["free"][1] < 0.5 and sway["swing"] != 2
+    left = is_planted(sway["ground"], 0) and sway["swing"] != 1
+    right = is_planted(sway["ground"], 1) and sway["swing"] != 2
     if not (left or right):
         return vec(sway["place"])
     a, b = vec(sway["feet"][0 if left else 1]), vec(sway["feet"][1 if right else 0])
@@ -101,16 +96,19 @@ def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) ->
 
 
 @helper
-def walk_on(sway: Record, body: Record, target: Vec, dt: float) -> None:
-    """Move the feet that the plan swings toward where they should land."""
+def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> None:
+    """Move the feet that the plan swings toward where they should land, or else stop them."""
+    ground = sway["ground"]
     for k in range(2):
-        foot, other = vec(sway["feet"][k]), vec(sway["feet"][1 - k])
-        gap = sub(_within(other, target, 0.6 * LONGEST * body["leg"]), foot)
-        most = sway["free"][k] * min(0.9 * sway["speeds"][k], 2.5) * dt * (sway["swing"] != k + 1)
-        if norm(gap) > most:
-            store(sway["feet"][k], along(foot, unit(gap), most))
-        elif most > 0.0:
-            store(sway["feet"][k], _within(other, target, 0.6 * LONGEST * body["leg"]))
+        free = ease(2.0 * swinging(ground, k) - 1.0) * (walks and sway["swing"] != k + 1)
+        goal = in_stride(ground, k, vec(sway["place"]), target, body["leg"])
+        goal = _within(vec(sway["feet"][1 - k]), goal, 0.6 * LONGEST * body["leg"])
+        goal = goal if free > 0.0 else vec(sway["feet"][k])
+        # A plan that shuffles never has its feet high enough by itself.
+        hover = free * max(HOVER - ground["highest"][k], 0.0)
+        air, fastest = (ground["heights"][k], ground["descents"][k]), 0.9 * ground["speeds"][k]
+        fastest = free * min(fastest, 2.5)
+        carry_foot(sway["carrying"][k], sway["feet"][k], goal, air, fastest, hover, dt)
 
 
 @helper
@@ -141,19 +139,34 @@ def tidy(sway: Record, body: Record, turn: Quat, capture: Vec, returns: bool, ti
 
 
 @helper
-def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float) -> None:
-    """Carry the stepping foot on. A quick step is aimed anew until it is nearly down."""
+def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt: float) -> None:
+    """Carry the stepping foot on to a time [s]. A quick step is aimed anew on its way."""
     k, share = sway["swing"] - 1, (time - sway["step_began"]) / sway["step_time"]
-    if sway["hurried"] and share < 0.75:
+    start, end = vec(sway["step_from"]), vec(sway["step_to"])
+    if sway["hurried"]:
         other = vec(sway["feet"][1 - k])
         sideways = dot(unit(sub(landing, other)), rotate(turn, X)) ** 2
         goal = _within(other, landing, LONGEST * body["leg"] * (1.0 - 0.25 * sideways))
-        store(sway["step_to"], uncrossed(sway, turn, k, goal))
-    start, end = vec(sway["step_from"]), vec(sway["step_to"])
-    store(sway["feet"][k], along(start, sub(end, start), ease((share - 0.08) / 0.84)))
+        goal, fastest = uncrossed(sway, turn, k, goal), _AIMING * (share < _AIMED)
+        end, aiming = pursue(end, vec(sway["aiming"]), goal, fastest, _REAIMING, dt)
+        end, aiming = (goal, ZERO) if share < _ALOFT else (end, aiming)
+        store(sway["step_to"], end)
+        store(sway["aiming"], aiming)
+    gone = ease((share - _ALOFT) / (1.0 - 2.0 * _ALOFT))
+    store(sway["feet"][k], along(start, sub(end, start), gone))
     if share >= 1.0 - 1e-9:
         store(sway["feet"][k], end)
         sway["swing"], sway["hurried"], sway["lead"] = 0, 0, k
+
+
+@helper
+def lift_of(sway: Record, body: Record, foot: int, time: float) -> float:
+    """Return how far a foot is raised at a time [s], in [m]."""
+    lift = float(sway["carrying"][foot]["hover"])
+    if sway["swing"] == foot + 1:
+        share = (time - sway["step_began"]) / sway["step_time"]
+        lift += CLEARANCE * body["leg"] * ease(min(share, 1.0 - share) / _LIFTING)
+    return lift
 
 
 @helper

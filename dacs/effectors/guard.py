@@ -8,6 +8,7 @@ from cosim.body.scalar import Y, Z, add, along, rotate, scale, store
 from cosim.jit import helper, kernel
 from dacs.effectors.arm_goal import HAND, UPPER_ARM
 from dacs.effectors.drive import DrivenEffector, drive_arguments, finish, send_hand
+from dacs.effectors.smoothing import weight_of
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, FIRST_LEG, FIRST_SHOULDER, PELVIS, facing, middle_of
 from dacs.nodes.view import View
@@ -93,14 +94,14 @@ def _tend(
     if _is_cradled(site):
         joint, chest = body["chest"], middle_of(sites[CHEST], world)
         held = add(chest, rotate(turn, scale((0.03 * outward, -0.1, 0.15), size)))
-        send_hand(motor, side, joint, world, held, offset[_CRADLING])
+        send_hand(motor, side, joint, world, held, weight_of(offset[_CRADLING]))
         way = (-0.03 * outward, 0.02, 0.01) if site % 3 == HAND else (0.06 * outward, 0.02, -0.02)
         spot = add(held, rotate(turn, scale(way, size)))
     # The wrist is a palm's length short of the spot, on its own side.
     short = (0.0, 0.05, 0.015) if is_leg else (-0.035 * outward, -0.012, 0.012)
     rub = _RUB * math.sin(2.0 * math.pi * _BEAT * (now - motion["began"]))
     spot = add(spot, rotate(turn, along(scale(short, size), Y, rub)))
-    send_hand(motor, hand, joint, world, spot, rubbing)
+    send_hand(motor, hand, joint, world, spot, weight_of(rubbing))
     store(motor["shift"], rotate(turn, (-outward * 0.06 * offset[_SPARING], 0.0, 0.0)))
     store(motor["bends"][1], rotate(turn, (rubbing * (0.3 if is_leg else 0.08), 0.0, 0.0)))
     store(motor["bends"][2], rotate(turn, (0.3 * rubbing, 0.15 * outward * rubbing, 0.0)))

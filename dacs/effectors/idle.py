@@ -7,14 +7,23 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Records, record
 from cosim.body.rig import Rig
-from cosim.body.scalar import clamp, ease, norm, origin, rotate, store, sub, vec
+from cosim.body.scalar import ease, norm, origin, rotate, store, sub, vec
 from cosim.jit import kernel
+from dacs.effectors.smoothing import spring
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import facing, level, physique_of
 from dacs.nodes.view import View
 from dacs.signals import EXERTION, STRESS
 
-_REST = record(breath=float, shifting=float, standing=float, place=3, exertion=float, stress=float)
+_REST = record(
+    breath=float,  # the phases of two cycles [rad]
+    shifting=float,
+    standing=float,  # from 0 to 1, and how fast that changes [1/s]
+    settling=float,
+    place=3,
+    exertion=float,
+    stress=float,
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,9 @@ def _step(
         hips, turn = origin(planned[row, body["pelvis"]]), facing(body, planned[row])
         still = motor["claim"] > 0.0 and norm(level(sub(hips, vec(rest["place"])))) < 0.15 * dt
         store(rest["place"], hips)
-        rest["standing"] = clamp(rest["standing"] + dt * (0.8 if still else -3.0), 0.0, 1.0)
+        rest["standing"], rest["settling"] = spring(
+            rest["standing"], rest["settling"], 1.0 * still, 3.0 if still else 10.0, dt
+        )
         rest["exertion"] += (gains[EXERTION] - rest["exertion"]) * min(2.0 * dt, 1.0)
         rest["stress"] += (gains[STRESS] - rest["stress"]) * min(dt, 1.0)
         spent, stress, standing = rest["exertion"], rest["stress"], ease(rest["standing"])

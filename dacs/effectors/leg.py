@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import SIDES
+import numpy as np
+
+from cosim.arrays import Floats, Record, Records, record
+from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import (
+    ZERO,
     Quat,
     Vec,
     clamp,
@@ -22,6 +25,7 @@ from cosim.body.scalar import (
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import (
+    CLOSE,
     PER_METRE,
     DrivenEffector,
     begin,
@@ -30,6 +34,11 @@ from dacs.effectors.drive import (
     softened,
     struck,
 )
+from dacs.effectors.muscles import LONGEST_STEP
+from dacs.effectors.resting_hand import RESTING, ride_thigh
+from dacs.effectors.smoothing import positive, spring
+from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride, is_down
+from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging, watch_feet
 from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, facing
@@ -46,6 +55,15 @@ _FOOT_GIVES, _HIPS_GIVE = (3.0, 8.0, 10.0), (1.0, 0.5, 0.0)
 _FEET = (LEFT_FOOT, RIGHT_FOOT)
 _CLEAR = 0.06  # a foot goes sideways only as far as it is this high [m]
 _FARTHEST = 0.45  # that a foot goes sideways, in legs
+_FASTEST = 4.0  # and how fast [m/s]
+_REACHING = 0.2  # a swinging foot is needed from this long before it lands [s]
+_STRIDE = record(
+    ground=GROUND_CONTACT,  # of the plan
+    foot=SWING_FOOT,
+    way=3,  # the foot's offset along the floor [m]
+    lift=float,  # how far the muscles raised it in the last frame [m]
+    hands=RESTING,
+)
 
 
 @dataclass(frozen=True)
@@ -74,10 +92,14 @@ class LegEffector(DrivenEffector):
         """The spinal cord's pause, the motor nerve, and the time that a muscle takes to pull."""
         return Nerve(f"{self.side}_thigh", MOTOR_FIBRE, _SUPPORT_CHECK + COUPLING)
 
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset, and the foot where the plan has it."""
+        return super().create_state(rig) | {"stride": np.zeros(len(rig), _STRIDE)}
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each leg that has a reaction under way."""
         side, blows = SIDES.index(self.side), view.touches("force")
-        _step(*drive_arguments(state, view, inputs, out), side, blows, view.felt)
+        _step(*drive_arguments(state, view, inputs, out), state["stride"], side, blows, view.felt)
 
 
 @kernel
@@ -90,13 +112,14 @@ def _step(
     now: float,
     dt: float,
     out: Records,
+    strides: Records,
     side: int,
     blows: Records,
     felt: Floats,
 ) -> None:
-    own, other, outward = _FEET[side], _FEET[1 - side], 1.0 - 2.0 * side
+    outward = 1.0 - 2.0 * side
     for k in range(len(blows)):
-        row, below = blows[k]["row"], blows[k]["site"] - (own - 2)
+        row, below = blows[k]["row"], blows[k]["site"] - (_FEET[side] - 2)
         if 0 <= below <= 2 and impulse_of(blows[k], now, dt) > 0.0:
             struck(motions[row], out[row], blows[k], now, dt)
             way = push_direction(blows[k], sites[row, blows[k]["site"]], planned[row])
@@ -105,48 +128,94 @@ def _step(
             _give_way(motions[row]["kick"], scale(way, PER_METRE * speed), below, outward)
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
-        if not (motor["claim"] or command["episode"]):
-            continue
-        turn, world = facing(body, planned[row]), planned[row]
-        start = begin(motion, command, motor, turn, now, dt)
-        if command["episode"]:
-            motor["secondary"] = motion["intensity"] == 0.0
-            motor["site"] = own if motor["secondary"] else motor["site"]
-            motion["support"] = min(command["gains"][SUPPORT] / 0.3, 1.0)
-        floor = min(_lowest(sites[row, own], world), _lowest(sites[row, other], world))
-        borne = 1.0 - ease((_lowest(sites[row, other], felt[row]) - floor - 0.02) / 0.04)
-        ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
-        _aim(
-            motion, body["leg"], outward, borne, rotate(inverse(turn), ankle), motion["site"] == own
-        )
-        finish(motion, motor, start, now)
-        # A plan that lifts the other foot needs this one at once, and for its next steps too.
-        rate = 7.0 if _lowest(sites[row, other], world) > floor + 0.004 else -1.5
-        motion["needed"] = clamp(motion["needed"] + rate * dt, 0.0, 1.6) * motor["claim"]
-        _write(motion, motor, body["leg"], side, turn, _lowest(sites[row, own], world), floor)
+        stride = strides[row]
+        watch_feet(stride["ground"], sites[row], planned[row], dt)
+        _need(motion, stride["ground"], side, dt)
+        if motor["claim"] or command["episode"]:
+            own = (body, sites[row], planned[row], felt[row])
+            _move(motion, motor, stride, command, own, side, now, dt)
+
+
+@helper
+def _move(
+    motion: Record,
+    motor: Record,
+    stride: Record,
+    command: Record,
+    avatar: tuple[Record, Records, Floats, Floats],
+    side: int,
+    now: float,
+    dt: float,
+) -> None:
+    """Make one leg's frame. `avatar` is its physique, sites, planned pose and felt pose."""
+    body, sites, world, felt = avatar
+    own, other, turn = _FEET[side], _FEET[1 - side], facing(body, world)
+    start, walks = begin(motion, command, motor, turn, now, dt), stride["ground"]["walking"] > 0.0
+    if command["episode"]:
+        motor["secondary"] = motion["intensity"] == 0.0
+        motor["site"] = own if motor["secondary"] else motor["site"]
+        motion["support"] = min(command["gains"][SUPPORT] / 0.3, 1.0)
+    floor = min(_lowest(sites[own], world), _lowest(sites[other], world))
+    borne = 1.0 - ease((_lowest(sites[other], felt) - floor - 0.02) / 0.04)
+    ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
+    ankle = rotate(inverse(turn), ankle)
+    _aim(motion, body["leg"], 1.0 - 2.0 * side, borne, ankle, motion["site"] == own)
+    if walks:
+        motion["goal"][4:] = 0.0  # a stride has no reach to spare for a shift of the hips
+    finish(motion, motor, start, now)
+    _write(motion, motor, stride, body["leg"], side, turn, borne, dt)
+    rides = now < motion["released"] + motion["fade"] + CLOSE and not walks
+    held = ride_thigh(stride["hands"], motor, command, body, sites, world, side, rides, dt)
+    if held or vec(stride["way"]) != ZERO or not is_down(stride["foot"]):
+        motor["claim"] = 1.0
+
+
+@helper
+def _need(motion: Record, ground: Record, side: int, dt: float) -> None:
+    """Follow how badly the plan needs a foot: when the other is up, and to walk on."""
+    height, other = ground["heights"][side], ground["heights"][1 - side]
+    needed = 1.0 * (ground["walking"] > 0.0 or other > height + 0.004)
+    if not is_planted(ground, side) and height > _REACHING * ground["descents"][side]:
+        needed *= 0.4
+    rate = 22.0 if needed > motion["needed"] else 9.0
+    motion["needed"], motion["needing"] = spring(
+        motion["needed"], motion["needing"], needed, rate, dt
+    )
 
 
 @helper
 def _write(
-    motion: Record, motor: Record, leg: float, side: int, turn: Quat, sole: float, floor: float
+    motion: Record,
+    motor: Record,
+    stride: Record,
+    leg: float,
+    side: int,
+    turn: Quat,
+    borne: float,
+    dt: float,
 ) -> None:
-    """Turn the offsets into those of foot, pelvis and chest. `sole` and `floor` are heights [m]."""
-    offset, outward = motion["offset"], 1.0 - 2.0 * side
-    lift = max(offset[1], 0.0) / PER_METRE * (1.0 - ease(motion["needed"]))
-    free = ease((lift + sole - floor) / _CLEAR)
-    way = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
+    """Turn the offsets into those of foot, pelvis and chest."""
+    offset, outward, ground = motion["offset"], 1.0 - 2.0 * side, stride["ground"]
+    spare = 1.0 - ease(motion["needed"])
+    lift = positive(offset[1]) / PER_METRE * spare
+    free = max(ease(lift / _CLEAR), 1.0 - is_planted(ground, side))
+    goal = rotate(turn, scale((outward * offset[0], 0.0, offset[2]), free / PER_METRE))
+    goal, count = softened(goal, _FARTHEST * leg), math.ceil(dt / LONGEST_STEP - 1e-9)
+    if ground["walking"] > 0.0:
+        goal = in_stride(ground, side, ZERO, goal, leg)
+    air = (ground["heights"][side] + lift, ground["descents"][side] + (stride["lift"] - lift) / dt)
+    # A foot that has landed out of place is fetched in the plan's next swing, or else by itself.
+    hover = HOVER * (free < 0.01 and borne > 0.99 and spare > 0.9)
+    hover = max(hover, (HOVER - ground["highest"][side]) * ease(2.0 * swinging(ground, side) - 1.0))
+    for _ in range(count):
+        carry_foot(stride["foot"], stride["way"], goal, air, _FASTEST, hover, dt / count)
+    way, stride["lift"], toes = vec(stride["way"]), lift, -offset[3] * spare
     # The leg swings as a pendulum, so that a foot flung far does not pull the hips down.
-    way = softened(way, _FARTHEST * leg)
-    lift = max(lift, leg - math.sqrt(leg**2 - norm(way) ** 2))
-    store(motor["feet"][side], (way[0], lift, way[2], -offset[3] * free * free))
-    store(
-        motor["shift"],
-        rotate(turn, scale((outward * offset[4], 0.0, offset[5]), 1 / PER_METRE)),
-    )
-    store(
-        motor["bends"][1],
-        rotate(turn, (0.4 * lift - 0.4 * offset[5], 0.0, 0.1 * outward * offset[4])),
-    )
+    lift = math.hypot(lift, spare * norm(way) ** 2 / (2.0 * leg))
+    store(motor["feet"][side], (way[0], lift + stride["foot"]["hover"], way[2], toes))
+    hips, chest = (outward * offset[4], 0.0, offset[5]), 0.4 * (lift - offset[5])
+    store(motor["shift"], rotate(turn, scale(hips, 1 / PER_METRE)))
+    store(motor["bends"][1], rotate(turn, (chest, 0.0, 0.1 * outward * offset[4])))
 
 
 @helper

@@ -26,6 +26,8 @@ from cosim.body.scalar import (
 from cosim.jit import helper
 from cosim.scene.falling import GRAVITY
 from dacs.effectors.footing import STEP_TIME, catch, support, swing, tidy, walk_on
+from dacs.effectors.smoothing import at_most, spring
+from dacs.effectors.swing_foot import is_down
 from dacs.nodes.tissue import share_of
 from dacs.signals import tell
 
@@ -39,7 +41,11 @@ _HOPELESS = (0.85, 0.5)  # how far past the feet a capture point is lost: standi
 _STRIDING = 0.85
 _CLOSE, _AT_REST = 0.3, 0.004  # [s], [m]
 _MOST_STEPS = 3  # quick ones, after one push
-_STEPPED, _LOST = range(2)  # places in the effector's `events`
+_SUDDEN, _HELD_UP = 60.0, 80.0  # the most that a blow, and the help in place of a fall, give [m/s²]
+_MOST_OWED = 5.0  # [m/s]
+_CROUCH, _DEEPEST = 0.5, 0.12  # for each metre that a walker's foot is out of place; in legs
+STEPPED, LOST = range(2)
+"""Places in the effector's `events`."""
 
 
 class Modes(NamedTuple):
@@ -62,8 +68,8 @@ def sway_on(
     dt: float,
 ) -> None:
     """Advance one avatar's SWAY record by a step from a time on [s]."""
-    share, rate = share_of(sway["pushed"], time, dt), math.sqrt(GRAVITY / body["leg"])
-    place, velocity = vec(sway["place"]), along(vec(sway["velocity"]), vec(sway["push"]), share)
+    rate, place = math.sqrt(GRAVITY / body["leg"]), vec(sway["place"])
+    velocity = add(vec(sway["velocity"]), _pushed(sway, time, dt))
     capture, hips = along(place, velocity, 1.0 / rate), ZERO
     pressure = support(sway, body, turn, stance, scale(place, _STIFF))
     if time >= sway["answers"] - 1e-9:
@@ -72,20 +78,41 @@ def sway_on(
     excess = norm(beyond) - body["leg"] * (_HOPELESS[int(modes.walking)] if modes.steps else 0.1)
     if excess > 0.0:
         # It would fall. Falls are not simulated, so it is held up.
-        velocity = along(velocity, unit(beyond), -excess * rate)
+        velocity = along(velocity, unit(beyond), -min(excess * rate, _HELD_UP * dt))
     if (excess > 0.0 or sway["staggers"] > _MOST_STEPS) and not sway["lost"]:
-        sway["lost"] = 1
-        tell(motor, _LOST)
+        sway["lost"] = sway["untold"] = 1
+    sway["steady"] = (sway["steady"] + dt) * (excess <= 0.0 and not sway["hurried"])
     after = along(velocity, sub(place, pressure), rate * rate * dt)
     store(sway["place"], along(place, add(velocity, after), 0.5 * dt))
     store(sway["velocity"], after)
-    spring = along(scale(sub(hips, vec(sway["bend"])), _BEND_RATE), vec(sway["bending"]), -2.0)
-    store(sway["bending"], along(vec(sway["bending"]), spring, _BEND_RATE * dt))
-    store(sway["bend"], along(vec(sway["bend"]), vec(sway["bending"]), dt))
-    sway["alarm"] += (
-        (sway["hurried"] + norm(hips) - sway["alarm"]) * dt * (9.0 if sway["hurried"] else 3.5)
-    )
+    _brace(sway, body, hips, modes.walking, dt)
     _settle(sway, motor, modes.returns, dt)
+
+
+@helper
+def _pushed(sway: Record, time: float, dt: float) -> Vec:
+    """Return what blows add to the velocity in a step [m/s]. Flesh spreads an impact over time."""
+    owed = along(vec(sway["owed"]), vec(sway["push"]), share_of(sway["pushed"], time, dt))
+    given = at_most(owed, _SUDDEN * dt)
+    store(sway["owed"], at_most(sub(owed, given), _MOST_OWED))
+    return given
+
+
+@helper
+def _brace(sway: Record, body: Record, hips: Vec, walking: bool, dt: float) -> None:
+    """Move the trunk toward the way that it should tip, the arms out, and a walker's hips down."""
+    for k in range(3):
+        sway["bend"][k], sway["bending"][k] = spring(
+            sway["bend"][k], sway["bending"][k], hips[k], _BEND_RATE, dt
+        )
+    alarm, rate = sway["hurried"] + norm(hips), 16.0 if sway["hurried"] else 7.0
+    sway["alarm"], sway["alarming"] = spring(sway["alarm"], sway["alarming"], alarm, rate, dt)
+    sway["wary"], sway["warying"] = spring(sway["wary"], sway["warying"], sway["carried"], 16.0, dt)
+    # A stride has no reach to spare, so the knees bend before a foot is out of it.
+    place, feet = vec(sway["place"]), sway["feet"]
+    out = max(norm(sub(place, vec(feet[0]))), norm(sub(place, vec(feet[1]))))
+    crouch = min(_CROUCH * out, _DEEPEST * body["leg"]) * walking
+    sway["crouch"], sway["crouching"] = spring(sway["crouch"], sway["crouching"], crouch, 20.0, dt)
 
 
 @helper
@@ -121,22 +148,22 @@ def _answer(
     )
     if (walking and steps) or sway["lost"]:
         pressure = along(pressure, sub(wanted, pressure), _STRIDING)
-    if walking and steps:
-        if norm(sub(capture, home)) > 0.05 and not returns:
-            store(sway["home"], capture)
-        landing = along(capture, sub(wanted, capture), 0.2)
-        walk_on(sway, body, home if norm(sub(capture, home)) < 0.035 else landing, dt)
-    elif steps and not sway["swing"]:
+    if walking and steps and norm(sub(capture, home)) > 0.05 and not returns:
+        store(sway["home"], capture)
+    landing = along(capture, sub(wanted, capture), 0.2)
+    landing = home if norm(sub(capture, home)) < 0.035 else landing
+    walk_on(sway, body, landing, walking and steps, dt)
+    if steps and not (walking or sway["swing"]):
         if norm(beyond) > 0.8 * reach:
             catch(sway, turn, beyond, time)
         else:
             tidy(sway, body, turn, capture, returns, time)
         if sway["swing"]:
-            tell(motor, _STEPPED)
+            tell(motor, STEPPED)
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
         landing = along(pressure, sub(capture, pressure), math.exp(rate * left))
-        swing(sway, body, turn, landing, time + dt)
+        swing(sway, body, turn, landing, time + dt, dt)
     _activate(sway, motor, turn, pressure, used)
     bend = _MOST_BEND * used * (0.4 if walking or sway["swing"] else 1.0)
     return pressure, scale(unit(short), bend)
@@ -158,6 +185,7 @@ def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
     if not sway["closing"]:
         moving = norm(left) + 0.3 * norm(vec(sway["velocity"])) + 0.3 * norm(vec(sway["bend"]))
         apart = foot != vec(sway["feet"][1]) or sway["swing"] or (returns and foot != ZERO)
+        apart = apart or not (is_down(sway["carrying"][0]) and is_down(sway["carrying"][1]))
         if apart or moving + 0.05 * sway["alarm"] > _AT_REST or sway["pushed"][1] > 0.0:
             return
     before, sway["closing"] = 1.0 - ease(sway["closing"] / _CLOSE), sway["closing"] + dt
@@ -167,7 +195,9 @@ def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
         sway["velocity"][k] *= share
         sway["bend"][k] *= share
         sway["bending"][k] *= share
-    sway["alarm"] *= share
+    sway["alarm"], sway["alarming"] = share * sway["alarm"], share * sway["alarming"]
+    sway["wary"], sway["warying"] = share * sway["wary"], share * sway["warying"]
+    sway["crouch"], sway["crouching"] = share * sway["crouch"], share * sway["crouching"]
     if share == 0.0:
         store(motor["drift"], add(vec(motor["drift"]), foot))
         sway["place"][:], sway["feet"][:], sway["home"][:] = 0.0, 0.0, 0.0

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cosim.arrays import Floats, Record, Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
@@ -27,6 +29,7 @@ from dacs.effectors.drive import (
     finish,
     send_hand,
 )
+from dacs.effectors.smoothing import positive, spring, weight_of
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.pace import pace_state, travel
@@ -39,6 +42,7 @@ _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
 _BEFORE, _AT_HEAD, _APART = 0.16, 0.115, 0.04  # where the wrists go, as shares of stature
 _TOO_LATE, _TOO_STEEP = 0.9, 0.7  # to duck: the first intensity, and the sine of its descent
 _TOO_FAST = 2.0  # and the body's own speed [m/s]
+_FOLLOWING = 18.0  # how quickly raised hands follow what comes [rad/s]
 _DUCKED, _BLOCKED = range(2)  # places in `events`
 
 
@@ -63,11 +67,12 @@ class ProtectEffector(DrivenEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset, and at rest."""
-        return super().create_state(rig) | {"pace": pace_state(len(rig))}
+        own = {"pace": pace_state(len(rig)), "aiming": np.zeros((len(rig), 2, 3))}
+        return super().create_state(rig) | own
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is threatened."""
-        _step(*drive_arguments(state, view, inputs, out), state["pace"])
+        _step(*drive_arguments(state, view, inputs, out), state["pace"], state["aiming"])
 
 
 @kernel
@@ -81,6 +86,7 @@ def _step(
     dt: float,
     out: Records,
     paces: Records,
+    aiming: Floats,
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
@@ -95,12 +101,12 @@ def _step(
             tell(motor, _DUCKED if ducks else _BLOCKED)
         _aim(motion, command, body["leg"], motor["what"] == _DUCKED)
         finish(motion, motor, start, now)
-        sink = max(offset[0], 0.0) / PER_METRE
+        sink = positive(offset[0]) / PER_METRE
         store(motor["shift"], rotate(turn, (0.0, -sink, -0.4 * sink)))
         store(motor["bends"][0], rotate(turn, (0.45 * offset[1], 0.0, 0.0)))
         store(motor["bends"][1], rotate(turn, (0.55 * offset[1], 0.0, -offset[2])))
         store(motor["bends"][2], rotate(turn, (offset[3], offset[4], 0.0)))
-        _raise_arms(motion, motor, body, sites[row], planned[row], turn)
+        _raise_arms(motion, motor, body, sites[row], planned[row], turn, aiming[row], dt)
 
 
 @helper
@@ -119,9 +125,19 @@ def _aim(motion: Record, command: Record, leg: float, ducks: bool) -> None:
 
 @helper
 def _raise_arms(
-    motion: Record, motor: Record, body: Record, sites: Records, world: Floats, turn: Quat
+    motion: Record,
+    motor: Record,
+    body: Record,
+    sites: Records,
+    world: Floats,
+    turn: Quat,
+    aiming: Floats,
+    dt: float,
 ) -> None:
-    """The wrists go a little above the line to the object, so that the forearms are on it."""
+    """The wrists go a little above the line to the object, so that the forearms are on it.
+
+    `aiming` is (2, 3), how fast their goals move in their joints' spaces [m/s].
+    """
     x, y, z = scale(vec(motion["away"]), -1.0)
     at_head, size = motion["site"] == HEAD, body["stature"]
     toward = unit((0.7 * x, y + (0.5 if at_head else 0.25), max(z, 0.0) + 0.35))
@@ -129,4 +145,11 @@ def _raise_arms(
     middle = middle_of(sites[max(motion["site"], CHEST - 1)], world)
     for k in range(2):
         way = along(scale(toward, before * size), X, _APART * size * (1 - 2 * k))
-        send_hand(motor, k, joint, world, add(middle, rotate(turn, way)), motion["offset"][5 + k])
+        hand, point = motor["hands"][k], add(middle, rotate(turn, way))
+        # The line swings round as the object passes, and another object may come at another site.
+        raised, last = hand[4] > 0.0, vec(hand)
+        own = int(hand[3]) if raised else joint
+        send_hand(motor, k, own, world, point, weight_of(motion["offset"][5 + k]))
+        for axis in range(3):
+            start, speed = (last[axis], aiming[k, axis]) if raised else (hand[axis], 0.0)
+            hand[axis], aiming[k, axis] = spring(start, speed, hand[axis], _FOLLOWING, dt)

@@ -62,7 +62,7 @@ def _step(
             at = origin(planned[row, wrist])
             hangs = unit(sub(origin(planned[row, body["shoulder"][k]]), at))[1]
             goal = along(at, rotate(turn, (0.0, 1.0, 0.25)), -sunk * ease((0.95 - hangs) / 0.3))
-            send_hand(motor, k, wrist, planned[row], goal, ease(offset[k] / 0.02))
+            send_hand(motor, k, wrist, planned[row], goal, ease(offset[k] / 0.1))
             motor["hands"][k, 5] = motor["hands"][k, 4]
         store(motor["bends"][1], rotate(turn, (-0.5 * _BACK * (offset[0] + offset[1]), 0.0, 0.0)))
 

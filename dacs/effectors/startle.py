@@ -14,6 +14,7 @@ from dacs.effectors.drive import (
     finish,
     send_hand,
 )
+from dacs.effectors.smoothing import positive, weight_of
 from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, facing, middle_of
@@ -99,9 +100,11 @@ def _step(
             chest = middle_of(sites[row, CHEST], planned[row])
             for k in range(2):
                 way = rotate(turn, scale((0.11 * (1 - 2 * k), 0.01, 0.13), body["stature"]))
-                send_hand(motor, k, body["chest"], planned[row], add(chest, way), offset[k])
+                send_hand(
+                    motor, k, body["chest"], planned[row], add(chest, way), weight_of(offset[k])
+                )
         else:
             store(
                 motor["shift"],
-                rotate(turn, scale((0.0, -1.0, -0.25), max(offset[0], 0.0) / PER_METRE)),
+                rotate(turn, scale((0.0, -1.0, -0.25), positive(offset[0]) / PER_METRE)),
             )

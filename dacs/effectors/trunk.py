@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.rig import SITES
+from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import (
     Quat,
     Vec,
     along,
     clamp,
+    ease,
     inverse,
     norm,
     origin,
@@ -30,6 +31,7 @@ from dacs.effectors.drive import (
 )
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import (
     FIRST_LEG,
     FIRST_SHOULDER,
@@ -48,6 +50,7 @@ from dacs.signals import strength_of
 _LEAN, _TWIST, _SHIFT = 0.34, 0.3, 0.07  # at full strength [rad, rad, m]
 _TIPPING, _TURNING = 0.095, 0.036  # the upper body's inertia, for each kg of the body [m²]
 _MOST = 0.6  # [rad]
+_STRIDING = 0.8  # from this speed on, the legs have no reach to spare for the shift [m/s]
 _ABDOMEN = SITES.index("abdomen")
 
 
@@ -68,9 +71,13 @@ class TrunkEffector(DrivenEffector):
         """The way down to the trunk."""
         return motor_nerve("abdomen")
 
+    def create_state(self, rig: Rig) -> NodeState:
+        """Start with no offset, and at rest."""
+        return super().create_state(rig) | {"pace": pace_state(len(rig))}
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each trunk that is struck or has a reaction under way."""
-        _step(*drive_arguments(state, view, inputs, out), view.touches("force"))
+        _step(*drive_arguments(state, view, inputs, out), state["pace"], view.touches("force"))
 
 
 @kernel
@@ -83,6 +90,7 @@ def _step(
     now: float,
     dt: float,
     out: Records,
+    paces: Records,
     blows: Records,
 ) -> None:
     for k in range(len(blows)):
@@ -92,11 +100,14 @@ def _step(
             _give_way(motions[row], bodies[row], sites[row], blows[k], impulse, planned[row])
     for row in range(len(out)):
         motion, motor, body = motions[row], out[row], bodies[row]
+        speed = norm(travel(paces[row], sites[row], planned[row], dt))
         if not (motor["claim"] or commands[0, row]["episode"]):
             continue
         turn = facing(body, planned[row])
         start = begin(motion, commands[0, row], motor, turn, now, dt)
         _aim(motion, motor, _lever(body, sites[row, motion["site"]], planned[row], turn))
+        for k in range(3, 5):
+            motion["goal"][k] *= 1.0 - ease(speed / _STRIDING)
         finish(motion, motor, start, now)
         offset = motion["offset"]
         bend = (offset[1], offset[2], -offset[0])

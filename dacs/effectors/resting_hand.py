@@ -1,0 +1,64 @@
+"""A hand that rests on a thigh goes along with it. Sizes are estimates."""
+
+from cosim.arrays import Floats, Record, Records, record
+from cosim.body.scalar import Y, along, clamp, dot, ease, norm, origin, sub, unit
+from cosim.jit import helper
+from dacs.effectors.drive import send_hand
+from dacs.effectors.smoothing import pursue_value
+from dacs.nodes.physique import FIRST_LEG, LEFT_HAND, RIGHT_HAND, ends_of, middle_of
+from dacs.signals import LEFT_BUSY
+
+_TOUCHING, _APART = 0.04, 0.08  # from skin to skin, of the body's rough capsules [m]
+_RAISED = 0.25  # a wrist rises by this share of the foot's lift, so that the fingers stay on top
+_TAKING = 800.0  # how quickly a hand's weight changes [1/s²]
+
+RESTING = record(weights=2, rates=2)
+
+
+@helper
+def ride_thigh(
+    hands: Record,
+    motor: Record,
+    command: Record,
+    body: Record,
+    sites: Records,
+    world: Floats,
+    side: int,
+    moving: bool,
+    dt: float,
+) -> bool:
+    """Keep free hands where the plan has them on one thigh, and say whether any has a goal.
+
+    Args:
+        hands: The leg's RESTING record.
+        motor: Its motor record.
+        command: What its analyzer says.
+        body: The avatar's physique.
+        sites: Its sites.
+        world: Its planned (J, 7) world pose.
+        side: 0 for the left leg, and 1 for the right.
+        moving: Whether the leg has a reaction to take hands along in.
+        dt: The frame's length [s].
+    """
+    held = False
+    for k in range(2):
+        rests = _rests(sites[(LEFT_HAND, RIGHT_HAND)[k]], sites[FIRST_LEG + 3 * side], world)
+        goal = rests * moving * (1.0 - command["gains"][LEFT_BUSY + k])
+        weight, rate = pursue_value(hands["weights"][k], hands["rates"][k], goal, _TAKING, dt)
+        hands["weights"][k], hands["rates"][k] = weight, rate
+        wrist = along(origin(world[body["wrist"][k]]), Y, _RAISED * motor["feet"][side, 1])
+        send_hand(motor, k, body["hip"][side], world, wrist, weight)
+        held |= weight != 0.0 or rate != 0.0
+    return held
+
+
+@helper
+def _rests(hand: Record, thigh: Record, world: Floats) -> float:
+    """Return how surely a hand lies on top of a thigh or its knee, from 0 to 1."""
+    (start, end), palm = ends_of(thigh, world), middle_of(hand, world)
+    bone, radius = sub(end, start), thigh["segment"]["radius"]
+    # A site ends one radius short of the knee.
+    share = clamp(dot(sub(palm, start), bone) / dot(bone, bone), 0.0, 1.0 + radius / norm(bone))
+    way = sub(palm, along(start, bone, share))
+    gap = norm(way) - radius - hand["segment"]["radius"]
+    return ease((_APART - gap) / (_APART - _TOUCHING)) * ease((unit(way)[1] - 0.3) / 0.2)

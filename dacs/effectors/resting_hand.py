@@ -1,7 +1,7 @@
 """A hand that rests on a thigh goes along with it. Sizes are estimates."""
 
 from cosim.arrays import Floats, Record, Records, record
-from cosim.body.scalar import Y, along, clamp, dot, ease, norm, origin, sub, unit
+from cosim.body.scalar import along, clamp, dot, ease, norm, origin, sub, unit
 from cosim.jit import helper
 from dacs.effectors.drive import send_hand
 from dacs.effectors.smoothing import pursue_value
@@ -9,7 +9,8 @@ from dacs.nodes.physique import FIRST_LEG, LEFT_HAND, RIGHT_HAND, ends_of, middl
 from dacs.signals import LEFT_BUSY
 
 _TOUCHING, _APART = 0.04, 0.08  # from skin to skin, of the body's rough capsules [m]
-_RAISED = 0.25  # a wrist rises by this share of the foot's lift, so that the fingers stay on top
+# A hand slides toward the knee by this share of the foot's lift, or the belly would trap the arm.
+_SLID = 0.4
 _TAKING = 800.0  # how quickly a hand's weight changes [1/s²]
 
 RESTING = record(weights=2, rates=2)
@@ -40,13 +41,14 @@ def ride_thigh(
         moving: Whether the leg has a reaction to take hands along in.
         dt: The frame's length [s].
     """
-    held = False
+    held, lift = False, motor["feet"][side, 1]
+    thigh = unit(sub(origin(world[body["knee"][side]]), origin(world[body["hip"][side]])))
     for k in range(2):
         rests = _rests(sites[(LEFT_HAND, RIGHT_HAND)[k]], sites[FIRST_LEG + 3 * side], world)
         goal = rests * moving * (1.0 - command["gains"][LEFT_BUSY + k])
         weight, rate = pursue_value(hands["weights"][k], hands["rates"][k], goal, _TAKING, dt)
         hands["weights"][k], hands["rates"][k] = weight, rate
-        wrist = along(origin(world[body["wrist"][k]]), Y, _RAISED * motor["feet"][side, 1])
+        wrist = along(origin(world[body["wrist"][k]]), thigh, _SLID * lift)
         send_hand(motor, k, body["hip"][side], world, wrist, weight)
         held |= weight != 0.0 or rate != 0.0
     return held

@@ -87,7 +87,7 @@ def test_a_hand_rides_the_knee_that_it_rests_on(seated):
     tack = dacs.Heat("right_foot", 120, start=0.2, origin="below")
     take = dacs.react(seated, [tack], reflexes=["withdrawal"]).takes["clip"]
     gaps = above_thigh(take) - above_thigh(take)[0]
-    assert -0.02 < gaps.min() <= gaps.max() < 0.06, "the thigh neither runs into it nor leaves it"
+    assert -0.02 < gaps.min() <= gaps.max() < 0.04, "the thigh neither runs into it nor leaves it"
     assert take.departure("right_hand")[:, 1].max() > 0.1
     assert fastest_joint(take.motion.data, take.rate) < 12
 

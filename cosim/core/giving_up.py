@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cosim.arrays import Ints
+from cosim.body.per_rig import per_rig
 from cosim.body.rig import SIDES, Rig
 from cosim.core.entry import FADE, Entry
 from cosim.core.events import Event
@@ -129,7 +129,7 @@ def _takers(
             yield schedule[event.source.partition(".")[0]], np.array([event.row])
 
 
-@lru_cache(maxsize=64)
+@per_rig
 def _limbs(rig: Rig) -> Ints:
     """Return (J,) the number of the arm or leg that each joint is part of, or -1."""
     roots = [rig.joint(f"{side}_{part}") for part in ("shoulder", "hip") for side in SIDES]

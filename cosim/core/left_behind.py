@@ -1,12 +1,13 @@
 """Lets go of goals that the body leaves behind, and takes fading goals along with it."""
 
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import Constraint
@@ -101,7 +102,7 @@ def _unprotected(plan: "Plan", hand: Entry, rows: Ints, merged: Merged) -> Ints:
     return np.extract(~protected, rows)
 
 
-@lru_cache(maxsize=1024)
+@per_rig
 def _carrier(rig: Rig, side: str, joint: int) -> tuple[Ints, Floats]:
     """Return the joints whose rotation and place a goal goes with, and (A, 4) axes in the first.
 

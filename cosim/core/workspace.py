@@ -7,12 +7,12 @@ one that was out of reach all along is kept. Lengths are in arm lengths, and all
 
 import math
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records, record
 from cosim.body import rotations as rot
+from cosim.body.per_rig import per_rig
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import (
@@ -58,17 +58,15 @@ _AT_EASE = 0.15  # a goal this near to the hand of the motion beneath is part of
 _TAKE_UP = 0.1  # in which a fading goal takes up the body's speed [s]
 _LOW, _HIGH = 0.21, 0.65  # how far out from the shoulder a low and a high hand come down
 _BENT = ("chest", *(f"{side}_{part}" for side in SIDES for part in ("shoulder", "wrist")))
-_LENGTHS: WeakKeyDictionary[Rig, Floats] = WeakKeyDictionary()
 _Arm = tuple[float, float, float, Vec]  # its length [m], reach and side; up, if the trunk helps
 
 
+@per_rig
 def arm_lengths(rig: Rig) -> Floats:
     """Return (2, A) the lengths from the left and the right shoulder to its wrist [m]."""
-    if rig not in _LENGTHS:
-        joints = [[rig.joint(f"{s}_{p}") for p in ("shoulder", "elbow", "wrist")] for s in SIDES]
-        bones = np.diff(rig.to_world(rig.stance).positions[:, joints], axis=2)
-        _LENGTHS[rig] = np.ascontiguousarray(np.linalg.norm(bones, axis=3).sum(axis=2).T)
-    return _LENGTHS[rig]
+    joints = [[rig.joint(f"{s}_{part}") for part in ("shoulder", "elbow", "wrist")] for s in SIDES]
+    bones = np.diff(rig.to_world(rig.stance).positions[:, joints], axis=2)
+    return np.ascontiguousarray(np.linalg.norm(bones, axis=3).sum(axis=2).T)
 
 
 def within_reach(rig: Rig, side: str, world: WorldPose, wrists: Floats) -> Floats:

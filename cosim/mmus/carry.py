@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cosim.arrays import Mask
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.clip import footing
@@ -66,14 +67,22 @@ class Carry(Holding):
         constraints = self.hands_on(
             state, places, coming_back(progress, lay, np.where(done, 0.0, 1.0))
         )
-        for k, side in enumerate(SIDES):
-            kept = done & self._hands[rows, k]
-            for name in arm_joints(rig, side) if kept.any() else ():
-                turn = state.initial.rotations[:, rig.joint(name)]
-                constraints.append(
-                    Constraint(name, rotation=turn, weight=UNCHECKED, local=True, where=kept)
-                )
+        if done.any():
+            constraints += self._posture(state, done)
         empty = self._hands[rows].sum(axis=1) == 0
         events = warnings_for(state, empty, "it holds nothing to carry")
         result = Result(constraints=constraints, events=events, done=done, aborted=lost)
         return self.unless_held_up(state, result)
+
+    def _posture(self, state: State, done: Mask) -> list[Constraint]:
+        """Return what keeps the arms as the last frame planned them, without a sag under load."""
+        rig, moment, constraints = state.rig, state.moment, []
+        last = self.context.solve(moment.recent[1], moment.constraints, final=False)[state.rows]
+        for k, side in enumerate(SIDES):
+            kept = done & self._hands[state.rows, k]
+            for name in arm_joints(rig, side) if kept.any() else ():
+                turn = last.rotations[:, rig.joint(name)]
+                constraints.append(
+                    Constraint(name, rotation=turn, weight=UNCHECKED, local=True, where=kept)
+                )
+        return constraints

@@ -125,7 +125,8 @@ class KinematicBody:
         step = _difference(self.pose, self._before[0])
         coasting = _displaced(self.pose, 0.9 * step)
         share = np.where(over, 0.5 * allowed / np.maximum(excess, 1.0), 1.0)
-        pose = coasting.blend(pose, share[:, None])
+        added = (pose.data != given.data) | (self.pose.data != self._given[1].data)
+        pose = coasting.blend(pose, np.where(added.any(axis=2), share[:, None], 1.0))
         gaps = np.zeros((2, *step.shape)) if self._gaps is None else self._gaps.copy()
         gaps[0, over], gaps[1, over] = _difference(pose, intent)[over], 0.0
         self._gaps, rows = gaps, np.flatnonzero(over > was).tolist()

@@ -117,6 +117,11 @@ class CoSimulator(MMU):
         return max(own, default=0)
 
     @property
+    def gives_offsets(self) -> bool:  # type: ignore[override]
+        """As an MMU, it gives offsets if all its first instructions do."""
+        return bool(self._queued) and all(own.mmu.gives_offsets for own in self._queued)
+
+    @property
     def pose(self) -> Pose:
         """The last frame's final pose. Treat it as read-only."""
         return self._body.pose
@@ -325,6 +330,8 @@ class CoSimulator(MMU):
             raise RunError("a solver made NaN or infinity")
         if not self.frame:
             self._body.place(pose)
+        # The first two frames give no velocity to keep.
+        cuts = np.ones(len(pose), bool) if self.frame == 1 else cuts
         given = merged.pose if cuts is None else merged.pose.blend(pose, cuts[:, None])
         for row, joint in self._body.follow(pose, given, offsets.struck if offsets else False):
             details, name = {"joint": context.rig.skeleton.names[joint]}, context.names[row]

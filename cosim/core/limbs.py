@@ -124,12 +124,11 @@ def _step(context: Context, demand: Demand, past: History, blocked: Mask, dt: fl
     tracked = track(rig, past, demand.given, demand.target, blocked, dt)
     if demand.reacting.any():
         tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
-    pose, blocked, pushed = tracked.pose, np.zeros_like(blocked), np.zeros(len(blocked), bool)
+    last, pose, blocked = past.answers[1], tracked.pose.copy(), np.zeros_like(blocked)
     if (solver := _keep_out_of(context)) is not None:
-        pose = _collide(context, solver, demand, past.answers[1], tracked, blocked)
-        if pose is not tracked.pose:
-            bound_pushes(rig, tracked, pose, pushed)
+        _collide(context, solver, demand, last, pose, tracked.moved, blocked)
     _limit(context, demand, pose, tracked.moved)
+    pushed = bound_pushes(rig, last, tracked, pose, solver is None or solver.ends)
     return _Step(tracked, pose, blocked, pushed)
 
 
@@ -155,22 +154,20 @@ def _collide(
     solver: KeepOut,
     demand: Demand,
     last: Pose,
-    tracked: Tracked,
+    pose: Pose,
+    moved: Mask,
     blocked: Mask,
-) -> Pose:
-    """Return the tracked pose pushed out of things, and mark the arms that objects block."""
-    rig, around, moved, pose = context.rig, context.around, tracked.moved, tracked.pose
+) -> None:
+    """Push the moved limbs of a pose out of things, and mark the arms that objects block."""
+    rig, around = context.rig, context.around
     if around.solids.size:
         sweep_arms(rig, last, pose, moved, demand.reference, around)
     allowed = _allowances(context, demand, pose, moved)
-    if allowed is None and not demand.weights.any():
-        return pose
     if allowed is not None and (touching := allowed[:, :, 1] >= 0.0).any():
         depths = arm_depths(rig, demand.target, touching, demand.reacting, around)
         blocked[:, :2] = touching & (depths[:, :, 1] <= allowed[:, :, 1] + SKIN)
-    pose = pose.copy()
-    keep_out(rig, pose, demand.weights, around, solver.ends, allowed)
-    return pose
+    if allowed is not None or demand.weights.any():
+        keep_out(rig, pose, demand.weights, around, solver.ends, allowed)
 
 
 def _allowances(context: Context, demand: Demand, pose: Pose, arms: Mask) -> Floats | None:

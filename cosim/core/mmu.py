@@ -28,10 +28,13 @@ class MMU(ABC):
 
     Attributes:
         priority: The priority of instructions that state none. Higher ones run later.
+        gives_offsets: Whether its results have offsets, as a reflex's do. It then does not see
+            those of lower priorities, and all meet in one solve.
         context: The run, once `initialize` has been called.
     """
 
     priority: int = 0
+    gives_offsets: bool = False
     context: Context
 
     def initialize(self, context: Context) -> None:

@@ -172,7 +172,7 @@ class Plan:
         """Return the frame so far. For a task, it has only the constraints that concern that."""
         claims, up_to = list(merged.claims), task.rank if task else (math.inf, 0)
         # Offsets lie over the solve of the whole batch.
-        additive = task is not None and getattr(task.mmu, "gives_offsets", False)
+        additive = task is not None and task.mmu.gives_offsets
         is_whole = task is None or additive or task.instruction.rows is None
         rows = None if is_whole or task is None else np.flatnonzero(task.phase)
 
@@ -184,7 +184,11 @@ class Plan:
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
         solve = (merged.planned, outer.intent, additive)
-        return Moment(self.context, outer.frame, *past, *now, *so_far, *solve)
+        moment = Moment(self.context, outer.frame, *past, *now, *so_far, *solve)
+        is_served = additive and outer.intent is None
+        if is_served and merged.pose is outer.current and not any(self.register.entries):
+            moment.constrained = outer.constrained  # a client has solved it, from its last answer
+        return moment
 
     def _state(self, task: Task, rows: Ints, outer: Moment, merged: Merged) -> State:
         return State(self.moment(outer, merged, task), task.instruction, rows, self._cue(task))

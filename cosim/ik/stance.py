@@ -33,7 +33,7 @@ from cosim.ik.goals import ENDS, MIDDLES, PELVIS
 from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
 
-_STRAIGHTEST = 0.995  # of a leg's length
+_STRAIGHTEST, _SOFT = 0.995, 0.02  # of a leg's length
 # How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
 _AHEAD, _ASIDE = math.radians(30), math.radians(25)
 _PASSES = 4
@@ -79,7 +79,7 @@ def aim_legs(
             shape, foot = (left, right)[k], segments[_FEET[k]]
             ankle = _place_foot(shape, total["feet"][k], foot, world, rises[k], goals[ENDS + 2 + k])
             hip = add(shifted, rotate(tip, sub(shape.start, middle)))
-            sink = max(sink, _sinking(shape, sub(hip, ankle)))
+            sink = max(sink, _sinking(shape, sub(hip, ankle), norm(vec(total["feet"][k]))))
         before = rises
         for k in range(2):
             shape = (left, right)[k]
@@ -108,10 +108,15 @@ def _place_foot(
 
 
 @helper
-def _sinking(shape: Shape, way: Vec) -> float:
-    """Return how far a hip must come down [m] that is `way` from its ankle."""
-    stretched = _STRAIGHTEST * shape.length * ease(norm(add(way, shape.reach)) / 0.05)
-    reach = max(norm(shape.reach), stretched)
+def _sinking(shape: Shape, way: Vec, stepped: float) -> float:
+    """Return how far a hip must come down [m] that is `way` from an ankle that has `stepped`."""
+    moved, distance = ease(norm(add(way, shape.reach)) / 0.05), norm(way)
+    longest = max(norm(shape.reach), _STRAIGHTEST * shape.length * moved)
+    soft = _SOFT * shape.length * moved * ease(stepped / 0.1)
+    if distance <= longest - soft:
+        return 0.0
+    # Soft IK: the hip gives way early, so that the knee slows down before it is straight.
+    reach = longest - soft * math.exp((longest - soft - distance) / max(soft, 1e-12))
     return way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.2 * reach**2))
 
 

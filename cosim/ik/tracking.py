@@ -15,7 +15,10 @@ from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
+    IDENTITY,
+    ZERO,
     Vec,
+    add,
     along,
     from_rotvec,
     inverse,
@@ -24,6 +27,7 @@ from cosim.body.scalar import (
     normalised,
     origin,
     quat,
+    rotate,
     slerp,
     store,
     sub,
@@ -35,15 +39,14 @@ from cosim.jit import helper, kernel
 GROUPS = 5
 """The four limbs, and then the spine with the neck."""
 SPEED, ACCELERATION = 18.0, 220.0
-"""The most that IK adds to a joint's speed [rad/s], and to that of a group's far end [m/s²]."""
+"""The most that IK adds to a joint's speed [rad/s], and to that of a hand or the head [m/s²]."""
 FAR = 0.6
 """A body that goes so far in one frame has been put there [m]."""
-CATCH_UP, _BRAKING = 5.0, 40.0  # toward a target that has leapt [rad/s, rad/s²]
+CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has leapt [rad/s, rad/s²]
 _GROPING = 0.04  # the same in one frame, against an object that it must not pass through [rad]
-_PUSH = 1.0  # how fast a contact may move a limb, beyond stopping it [m/s]
+_PUSH = 1.5  # how much faster than its target a contact or a limit may move a limb [m/s]
 _LEAST_LEVER = 0.08  # of the stature
-_STOPPING = 1.5  # a swivel turns the joints further than the step that it undoes
-_PUSHED = 0.3  # the least lever that counts for a push, or a hand would spin on its wrist [m]
+_PUSHED = 0.2  # the least lever that counts for a push, or a hand would spin on its wrist [m]
 _SLIGHT = 0.002  # a shorter push does not count as one [m]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
@@ -70,7 +73,7 @@ class Tracked(NamedTuple):
         moved: (A, GROUPS) the groups that are not as given.
         leapt: (A, GROUPS) those whose targets have leapt.
         errors: (A, GROUPS) how far each was from its target in the last frame [rad].
-        room: (A, GROUPS) how far contacts may move each one's far end [m].
+        room: (A, GROUPS) how far each one's end may go in this frame if something pushes it [m].
     """
 
     pose: Pose
@@ -97,9 +100,17 @@ def moved_groups(rig: Rig, first: Pose, second: Pose) -> Mask:
     return moved
 
 
-def bound_pushes(rig: Rig, tracked: Tracked, pose: Pose, pushed: Mask) -> None:
-    """Shorten, in place, what contacts did to a tracked pose, and mark the (A,) rows they moved."""
-    _bound_pushes(*_groups(rig), tracked.room, tracked.pose.data, pose.data, pushed)
+def bound_pushes(rig: Rig, last: Pose, tracked: Tracked, pose: Pose, ends: bool) -> Mask:
+    """Slow the groups that contacts or limits have moved, in place. Return the (A,) rows moved.
+
+    They fall back toward the last pose, which was clear. Without `ends`, hands and feet may not
+    leave their goals for that, and only the push is shortened.
+    """
+    pushed = np.zeros(len(pose), bool)
+    _bound_pushes(
+        *_groups(rig), tracked.room, ends, last.data, tracked.pose.data, pose.data, pushed
+    )
+    return pushed
 
 
 @per_rig
@@ -183,7 +194,10 @@ def _track(
         past = (given2[row], given1[row], given[row], target1[row], answer2[row], last)
         leapt[row, group] = leap > _LEAP or norm(way) > FAR
         moved[row, group], errors[row, group] = True, error
-        room[row, group] += _STOPPING * _advance(joints, levers[row], past, pose, left, jolt, dt)
+        wanted, taken = _advance(joints, levers[row], past, pose, left, jolt, 2 <= group < 4, dt)
+        # The trunk may carry a limb into an object. A push never adds to the speed of the last.
+        most = wanted + _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
+        room[row, group] = min(max(most, taken), taken + ACCELERATION * dt * dt)
 
 
 @helper
@@ -194,35 +208,48 @@ def _advance(
     pose: Floats,
     left: float,
     jolt: float,
+    is_leg: bool,
     dt: float,
-) -> float:
-    """Turn a group's targets into its answer, and return how far its end may have gone [m].
+) -> tuple[float, float]:
+    """Turn a group's targets into its answer. Return how far its end should go, and may have [m].
 
     `left` is the share of the last frame's error that stays.
     """
     given2, given1, given, target1, answer2, answer1 = past
     change = fastest = travel = 0.0
+    # The group as a chain, once as it is wanted and once as it would coast.
+    turn, coasting, gap = IDENTITY, IDENTITY, ZERO
     for j in joints:
         wanted = along(_step(answer1[j], pose[j]), _step(answer1[j], target1[j]), -left)
-        change += levers[j] * norm(sub(wanted, _step(answer2[j], answer1[j])))
-        fastest, travel = max(fastest, norm(wanted)), travel + levers[j] * norm(wanted)
+        fastest = max(fastest, norm(wanted))
+        travel += max(levers[j], _PUSHED) * norm(wanted)
+        gap = add(gap, sub(rotate(turn, origin(pose[j])), rotate(coasting, origin(pose[j]))))
+        turn = mul(turn, mul(from_rotvec(wanted), quat(answer1[j])))
+        again = mul(quat(answer1[j]), mul(inverse(quat(answer2[j])), quat(answer1[j])))
+        coasting, change = mul(coasting, again), max(change, norm(gap))
+    if len(joints):
+        change = max(
+            change, norm(gap) + levers[joints[-1]] * norm(to_rotvec(mul(turn, inverse(coasting))))
+        )
     most_change, most = ACCELERATION * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
+    # A leg that lagged or overshot would drag its foot, so only its speed is limited.
+    change *= not is_leg
     if change > most_change or fastest > most:
         for j in joints:
             own = _step(given1[j], given[j])
             most_change += 1.5 * levers[j] * norm(sub(own, _step(given2[j], given1[j])))
             most = max(most, 0.5 * SPEED * dt + norm(own))
     if left == 0.0 and change <= most_change and fastest <= most:
-        return travel
-    share, travel = min(most_change / (change + 1e-18), 1.0), 0.0
+        return travel, travel
+    share, taken = min(most_change / (change + 1e-18), 1.0), 0.0
     for j in joints:
         wanted = along(_step(answer1[j], pose[j]), _step(answer1[j], target1[j]), -left)
         velocity = _step(answer2[j], answer1[j])
         step = along(velocity, sub(wanted, velocity), share)
-        step = along((0.0, 0.0, 0.0), step, most / max(norm(step), most))
+        step = along(ZERO, step, most / max(norm(step), most))
         store(pose[j], normalised(mul(from_rotvec(step), quat(answer1[j]))))
-        travel += levers[j] * norm(step)
-    return travel
+        taken += max(levers[j], _PUSHED) * norm(step)
+    return min(travel, taken), taken
 
 
 @kernel
@@ -231,17 +258,24 @@ def _bound_pushes(
     spans: Ints,
     levers: Floats,
     room: Floats,
-    before: Floats,
+    ends: bool,
+    last: Floats,
+    tracked: Floats,
     poses: Floats,
     pushed: Mask,
 ) -> None:
     for index in range(room.size):
         row, group = index // GROUPS, index % GROUPS
-        joints, travel = order[spans[group, 0] : spans[group, 1]], 0.0
+        joints, push = order[spans[group, 0] : spans[group, 1]], 0.0
+        travel = taken = 0.0
         for j in joints:
-            if quat(before[row, j]) != quat(poses[row, j]):
-                travel += max(levers[row, j], _PUSHED) * norm(_step(before[row, j], poses[row, j]))
-        pushed[row] |= travel > _SLIGHT
-        for j in joints[: len(joints) * (travel > room[row, group])]:
-            share = room[row, group] / travel
-            store(poses[row, j], slerp(quat(before[row, j]), quat(poses[row, j]), share))
+            if quat(tracked[row, j]) != quat(poses[row, j]):
+                push += levers[row, j] * norm(_step(tracked[row, j], poses[row, j]))
+        for j in joints[: len(joints) * (push > 0.0)]:
+            travel += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], poses[row, j]))
+            taken += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], tracked[row, j]))
+        pushed[row] |= push > _SLIGHT
+        start, least = (last[row], 0.0) if ends else (tracked[row], taken)
+        for j in joints[: len(joints) * (travel > max(room[row, group], least))]:
+            share = max(room[row, group] - least, 0.0) / (travel - least)
+            store(poses[row, j], slerp(quat(start[j]), quat(poses[row, j]), share))

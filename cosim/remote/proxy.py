@@ -148,7 +148,8 @@ class Remote(MMU):
                 raise
 
     def _with_state(self, method: str, state: State) -> Fields:
-        instruction, sent = write_instruction(state.instruction), write_state(state, self._reads)
+        reads = [*self._reads, "constrained"] if self.gives_offsets else self._reads
+        instruction, sent = write_instruction(state.instruction), write_state(state, reads)
         return self._call(method, instruction=instruction, state=sent)
 
     def _call(self, method: str, **params: Any) -> Fields:

@@ -100,11 +100,7 @@ class Session:
         self._name, self._unit = given.get("mmu", str), mmu
         self._takes_offsets = given.get("offsets", bool, False)
         reply = {"priority": mmu.priority, "reads": self._catalogue.descriptions[self._name].reads}
-        return reply | (
-            {"offsets": True}
-            if self._takes_offsets and getattr(mmu, "gives_offsets", False)
-            else {}
-        )
+        return reply | ({"offsets": True} if self._takes_offsets and mmu.gives_offsets else {})
 
     def _on_initialize(self, given: Fields) -> Reply:
         if self._unit is not None and self._run is not None:

@@ -151,7 +151,7 @@ def react(
     from dacs.runs.onto import onto as moved_onto
     from dacs.runs.react import file_for, files_of, react_each
     from dacs.viewer.film import check_film, write_film
-    from dacs.viewer.words import tell
+    from dacs.viewer.words import tell, tell_bounded
 
     report.announce_compilation()
     if film:
@@ -176,6 +176,8 @@ def react(
     }
     for name, result in react_each(character, variants, out, **options).items():
         print(*[f"{name}:"] * bool(name), *tell(result), sep="\n")
+        for line in tell_bounded(result):
+            print(line, file=sys.stderr)
         if film:
             write_film(result, file_for(film, name))
     print("Wrote", ", ".join(map(str, files_of(out, variants))))

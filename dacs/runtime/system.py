@@ -53,8 +53,6 @@ class NervousSystem:
         contacts: Where objects meet the bodies.
         drift: How far steps have carried them beyond their plans.
         planned: The last frame as it would have been without reflexes; None before frame 1.
-        acted: Whether a reflex has moved the pose that the optimiser gets next, and joints are to
-            keep their ranges.
     """
 
     def __init__(
@@ -77,7 +75,7 @@ class NervousSystem:
         effectors = (cell.node for cell in self.cells if isinstance(cell.node, Effector))
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
-        self.acted, self._temperaments = False, np.array(temperaments, dtype=float)
+        self._temperaments = np.array(temperaments, dtype=float)
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None, ArrayLike]] = []
         self._circuit: Circuit | ActorCircuit | None = None

@@ -30,6 +30,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.ik.goals import CHEST, ENDS, HEAD, Goals
+from cosim.ik.legs import limit_legs
 from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
 
@@ -67,7 +68,10 @@ _SIDE = record(
 )
 BUILD = record(hips=3, leg=float, sides=np.dtype((_SIDE, 2)))
 """A body's measures. `leg` is thigh and shin together [m]."""
-_ANKLE = math.radians(36)  # how far a shin leans over a flat foot
+_ANKLE = math.radians(33)  # how far a shin leans over a flat foot
+# How far a foot points outward and inward before the pelvis follows it, and the most that the
+# pelvis then turns under the chest. These are estimates.
+_OUTWARD, _INWARD, _YIELD = math.radians(45), math.radians(30), math.radians(28)
 _STRAIGHTEST, _ROUNDING = 0.995, 0.012  # a moving leg's reach, and how softly it ends, in legs
 
 
@@ -109,6 +113,7 @@ def pose_puppet(rig: Rig, postures: Records) -> Pose:
     pose, goals = rig.stance.copy(), Goals(len(rig))
     _pose(build_of(rig), postures, pose.data, goals.data)
     solve_body(rig, pose, goals)
+    limit_legs(rig, pose)
     return pose
 
 
@@ -137,7 +142,7 @@ def soft_max(a: float, b: float, width: float) -> float:
 def _pose(builds: Records, postures: Records, poses: Floats, goals: Floats) -> None:
     for row in range(len(poses)):
         build, posture, local = builds[row], postures[row], poses[row]
-        pelvis, middle = _turned(posture, posture["pelvis"]), vec(build["hips"])
+        pelvis, middle = _pelvis(posture), vec(build["hips"])
         hips = along(vec(posture["place"]), Y, middle[1] - needed_drop(build, posture))
         root = add(hips, rotate(pelvis, sub(origin(local[0]), middle)))
         store(local[0], mul(pelvis, quat(local[0])) + root)
@@ -170,6 +175,17 @@ def _turned(posture: Record, angles: Floats) -> Quat:
 
 
 @helper
+def _pelvis(posture: Record) -> Quat:
+    """Return its turn, held back toward a foot that it would twist the leg over."""
+    heading, pull = posture["heading"] + posture["pelvis"][1], 0.0
+    for k in range(2):
+        side = 1 - 2 * k
+        out = side * (posture["feet"][k]["heading"] - heading)
+        pull += side * (soft_max(out - _OUTWARD, 0.0, 0.2) - soft_max(-out - _INWARD, 0.0, 0.2))
+    return mul(about(Y, _YIELD * math.tanh(pull / _YIELD)), _turned(posture, posture["pelvis"]))
+
+
+@helper
 def _bend(joint: Floats, axis: Floats, angle: float) -> None:
     store(joint, mul(quat(joint), about(vec(axis), angle)))
 
@@ -184,7 +200,7 @@ def _reach(build: Record, posture: Record, k: int) -> float:
 def needed_drop(build: Record, posture: Record) -> float:
     """Return how far the hips must sink for the legs to reach the feet that bear them [m]."""
     hips = along(vec(posture["place"]), Y, build["hips"][1])
-    pelvis = _turned(posture, posture["pelvis"])
+    pelvis = _pelvis(posture)
     drop, width = 0.0, 2.0 * _ROUNDING * build["leg"] * posture["softness"]
     for k in range(2):
         foot, reach = posture["feet"][k], _reach(build, posture, k)

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from cosim.arrays import Floats, Records
+from cosim.arrays import Floats, Record, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
-from cosim.body.scalar import Y, about, add, ease, rotate, scale, store, vec
-from cosim.gait.puppet import POSTURE, build_of, rolled
-from cosim.jit import kernel
+from cosim.body.scalar import Vec, X, Y, about, add, along, ease, rotate, scale, store, sub, vec
+from cosim.gait.puppet import POSTURE, build_of
+from cosim.jit import helper, kernel
 
 RATE, LEG = 30.0, 0.86  # states a second, [m]
 MOVE = slice(0, 3)
@@ -31,6 +31,7 @@ heading, then each one's pitch."""
 CONTACTS = slice(60, 62)
 SIZE = 62
 _SMOOTH = 0.16 * RATE  # of the root [states]
+_ROCKING = 0.08  # within this pitch a foot's pivot is between heel and ball [rad]
 _STILL, _LOW = 0.3, 0.035  # a foot that stands [m/s, m]
 
 
@@ -143,14 +144,18 @@ def _fill(builds: Records, states: Floats, roots: Floats, floors: Floats, out: R
             x, y, z = vec(state[_FEET + 3 * k :])
             foot["heading"], foot["pitch"] = heading + state[_SOLES + k], state[_SOLES + 2 + k]
             flat = rotate(turn, (size * x, size * max(y, 0.0) + side["ankle"][1], size * z))
-            store(
-                foot["ankle"],
-                add(
-                    add(root, flat), rotate(about(Y, foot["heading"]), rolled(side, foot["pitch"]))
-                ),
-            )
+            roll = rotate(about(Y, foot["heading"]), _rocked(side, foot["pitch"]))
+            store(foot["ankle"], add(add(root, flat), roll))
             foot["grounded"] = ease(state[_CONTACTS + k])
             foot["toes"] = min(max(foot["pitch"], 0.0), 1.0) * (1.0 - ease(y / 0.11))
+
+
+@helper
+def _rocked(side: Record, pitch: float) -> Vec:
+    """Return how far a roll moves the ankle. The pivot travels, or the knee would kink."""
+    heel = vec(side["heel"])
+    pivot = along(heel, sub(vec(side["ball"]), heel), ease(0.5 + 0.5 * pitch / _ROCKING))
+    return sub(pivot, rotate(about(X, pitch), pivot))
 
 
 def _smoothed(values: Floats) -> Floats:

@@ -49,6 +49,9 @@ def by_blending(model: GaitModel, gaits: Records, states: Floats, commands: Floa
     posed, size = slice(s.CONTACTS.start), moving * np.clip(speed / length, 0.5, 1.0)
     found[:, posed] = stance[posed] + (found - stance)[:, posed] * size[:, None]
     found[:, s.CONTACTS] += (1.0 - found[:, s.CONTACTS]) * (1.0 - rot.ease(4 * moving))[:, None]
+    # A foot rolls from heel to toes only as far as the stride goes forward.
+    pitches = slice(s.SOLES.start + 2, s.SOLES.stop)
+    found[:, pitches] *= rot.ease(velocity[:, 1:] / np.maximum(speed[:, None], 1e-9))
     found[:, s.FEET] = stance[s.FEET] + feet.reshape(-1, 6)
     found[:, s.MOVE] = np.column_stack([velocity, turn])
     return found

@@ -54,6 +54,12 @@ def begin(
     return gaits
 
 
+def replace_start(gaits: Records, states: Floats) -> None:
+    """Have gaits that have just begun do so in other (R, SIZE) states."""
+    gaits["state"] = states
+    _start(gaits)
+
+
 def move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
     """Take up (R, SIZE) next states. Those that are told to be `still` come to rest."""
     _move_on(gaits, states, still, stance, locking)

@@ -16,9 +16,12 @@ from cosim.body.scalar import add, along, ease, mul, origin, quat, store, vec
 from cosim.errors import InputError
 from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, remaining_turn
 from cosim.ik.goals import Goals
+from cosim.ik.legs import limit_legs
 from cosim.ik.steps import FOOT, STANDING, move_foot, plan_steps
 from cosim.ik.whole_body import solve_body
 from cosim.jit import kernel
+
+_EASING_IN = 0.06  # of the legs' ranges, which the old motion may have been outside [s]
 
 
 def check_window(name: str, window: float) -> float:
@@ -85,7 +88,14 @@ def foothold(
 
 
 def apply_join(
-    rig: Rig, joins: Records, rows: Ints, pose: Pose, time: float, dt: float, feet: bool = True
+    rig: Rig,
+    joins: Records,
+    rows: Ints,
+    pose: Pose,
+    time: float,
+    dt: float,
+    feet: bool = True,
+    limited: bool = False,
 ) -> None:
     """Lay what is left of some rows' joins over this frame of the new motion, in place.
 
@@ -97,6 +107,7 @@ def apply_join(
         time: This frame's time [s].
         dt: The time between frames [s].
         feet: Whether to keep the feet from sliding.
+        limited: Whether to keep hips and ankles within their ranges, as the new motion's are.
     """
     left = joins["began"][rows] + joins["window"][rows] - time
     if left.max() <= 1e-9:
@@ -110,6 +121,8 @@ def apply_join(
             goals.add(f"{side}_ankle", ankles[:, k, 4:], turned, weights[:, k])
         _within_reach(rig, pose, ankles[..., 4:], weights)
         solve_body(rig, pose, goals)
+    if limited:
+        limit_legs(rig, pose, weights[:, 0] * rot.ease((time - joins["began"][rows]) / _EASING_IN))
 
 
 def _ankles(rig: Rig, world: WorldPose) -> Floats:

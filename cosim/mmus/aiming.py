@@ -5,6 +5,7 @@ so it has no pole overhead or underfoot.
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -24,8 +25,8 @@ _LAG = 0.04  # of following a target [s]
 _IK = InverseKinematics()
 
 
-def trunk_beneath(state: State) -> Pose:
-    """Return a pose whose trunk and head are as the lower priorities want them.
+def trunk_beneath(state: State, roles: Collection[str] = ()) -> Pose:
+    """Return a pose whose trunk, head and further `roles` are as the lower priorities want them.
 
     `state.constrained` will not do: it holds the instruction's own constraints of the last frame,
     and in a nested plan all of that plan's, so a turn would be added to itself.
@@ -36,7 +37,7 @@ def trunk_beneath(state: State) -> Pose:
     kept = [
         own
         for own in found
-        if (own.leaning or not arms[context.rig.joint(own.role)])
+        if (own.leaning or own.role in roles or not arms[context.rig.joint(own.role)])
         and (own.source != id or is_left_over(own))
         and not own.source.startswith(nests)
     ]

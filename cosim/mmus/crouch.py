@@ -6,29 +6,39 @@ import numpy as np
 
 from cosim.arrays import Floats, Records
 from cosim.body import rotations as rot
-from cosim.body.pose import WorldPose
+from cosim.body.per_rig import per_rig
+from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import vec
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.events import Event
 from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.gait.puppet import build_of, heel_rise
+from cosim.ik.goals import Goals
+from cosim.ik.grounding import soles
+from cosim.ik.layout import PARTS
+from cosim.ik.legs import limit_legs
+from cosim.ik.whole_body import solve_body
 from cosim.jit import kernel
+from cosim.mmus.aiming import trunk_beneath
 from cosim.mmus.hands import minimum_jerk
 
 _DEEPEST, _BACK = 0.55, 0.33  # in leg lengths, and how far the hips go back for each
 _TIPS = {"pelvis": 1.05, "chest": 1.65, "head": 0.45}  # [rad] for each; estimates
-_HANGS = {"shoulder": -2.1, "elbow": -1.0}
+_FOLDED = 0.44  # the least from hip to ankle, in leg lengths, with the knee at 128°
+_SHUFFLE = 0.7  # how much of its lift a swinging foot loses in the deepest crouch; an estimate
+_SETTING_IN = 0.05  # the share of the deepest crouch from which the legs' ranges hold fully
+_HANGS = {f"{s}_{part}": own for s in SIDES for part, own in (("shoulder", -2.1), ("elbow", -1.0))}
 
 
 class Crouch(MMU):
     """Lowers the hips over whatever the feet do, and rises again. It sends "ready" when down.
 
     Args:
-        depth: How far [m], up to a little over half a leg's length.
+        depth: How far [m], up to a little over half a leg's length; less over bent knees.
         duration: From start to end [s]. By default until its end condition, or else 2.5 s.
         ease: The time to go down, and to come up [s].
     """
@@ -46,45 +56,109 @@ class Crouch(MMU):
 
     def do_step(self, state: State) -> Result:
         """Constrain the trunk, the arms, and the feet to where they are beneath."""
-        rig, elapsed, pose = state.rig, state.elapsed, state.current
+        rig, elapsed = state.rig, state.elapsed
         duration = self.duration or (2.5 if state.instruction.end is None else math.inf)
         left = np.minimum(duration - elapsed, state.remaining)
-        build, world = build_of(rig), rig.to_world(pose)
         depth = minimum_jerk(elapsed / self.ease) * minimum_jerk(left / self.ease)
-        depth *= np.minimum(self.depth / build["leg"], _DEEPEST)
-        turn = rot.about(rot.UP, rig.heading(world))
-        across = rot.rotate(turn, rot.LEFT)
-        shift = -(depth * build["leg"])[:, None] * rot.rotate(turn, (0.0, 1.0, _BACK))
-        hips = world.positions[:, [rig.joint(f"{side}_hip") for side in SIDES]].mean(axis=1)
-
-        constraints = [_foot(rig, world, build, k, shift) for k in range(2)]
-        for role, factor in _TIPS.items():
-            tip, place = rot.about(across, factor * depth), None
-            if role == "pelvis":
-                place = hips + shift + rot.rotate(tip, world.positions[:, rig.joint(role)] - hips)
-            turned = rot.multiply(tip, rig.facing(world, role))
-            constraints.append(Constraint(role, place, turned, lasting=False))
-        # The arms hang, where the chest would have swung them back.
-        for role, factor in ((f"{s}_{part}", own) for s in SIDES for part, own in _HANGS.items()):
-            axis = rot.rotate(rot.inverse(world.rotations[:, rig.joint(role)]), across)
-            turned = rot.multiply(
-                pose.rotations[:, rig.joint(role)], rot.about(axis, factor * depth)
-            )
-            constraints.append(Constraint(role, rotation=turned, local=True, lasting=False))
+        depth *= np.minimum(self.depth / build_of(rig)["leg"], _DEEPEST)
+        constraints = _crouched(rig, trunk_beneath(state, _HANGS), depth)
         # Left behind at the end, the goals would hold back a walk.
-        constraints = [own.weighted((depth > 0).astype(float)) for own in constraints]
+        constraints = [
+            own.weighted((depth > 0) * np.asarray(own.weight, float)) for own in constraints
+        ]
         arrived = state.rows[(elapsed - state.dt < self.ease) & (self.ease <= elapsed)]
         events = [Event("ready", row) for row in arrived.tolist()]
         return Result(constraints=constraints, events=events, done=elapsed >= duration - 1e-9)
 
 
-def _foot(rig: Rig, world: WorldPose, build: Records, k: int, shift: Floats) -> Constraint:
-    """Keep a foot's ball where it is, and raise its heel as far as the ankle needs."""
+def _crouched(rig: Rig, pose: Pose, depth: Floats) -> list[Constraint]:
+    """Return the constraints that take a pose down by (A,) depths, in leg lengths."""
+    world, share = rig.to_world(pose), depth / _DEEPEST
+    turn = rot.about(rot.UP, rig.heading(world))
+    across, ahead = rot.rotate(turn, rot.LEFT), rot.rotate(turn, rot.FORWARD)
+    sinks = _SHUFFLE * share[:, None] * _lifts(rig, world)
+    shift = -_drop(rig, world, ahead, share, sinks)[:, None] * (rot.UP + _BACK * ahead)
+    hips = world.positions[:, [rig.joint(f"{side}_hip") for side in SIDES]].mean(axis=1)
+    constraints = []
+    for role, factor in _TIPS.items():
+        # What leans already has that much less far to go.
+        top = rot.rotate(rot.multiply(rig.facing(world, role), _upright(rig, role)), rot.UP)
+        lean = np.arctan2(np.vecdot(top, ahead), top[:, 1])
+        tip, place = rot.about(across, factor * depth - share * lean), None
+        if role == "pelvis":
+            place = hips + shift + rot.rotate(tip, world.positions[:, rig.joint(role)] - hips)
+        turned = rot.multiply(tip, rig.facing(world, role))
+        constraints.append(Constraint(role, place, turned, lasting=False))
+    feet = [_foot(rig, world, k, shift, sinks[:, k], share) for k in range(2)]
+    constraints = _legs(rig, pose, [constraints[0], *feet], share) + constraints
+    # The arms hang, where the chest would have swung them back.
+    for role, factor in _HANGS.items():
+        axis = rot.rotate(rot.inverse(world.rotations[:, rig.joint(role)]), across)
+        turned = rot.multiply(pose.rotations[:, rig.joint(role)], rot.about(axis, factor * depth))
+        constraints.append(Constraint(role, rotation=turned, local=True, lasting=False))
+    return constraints
+
+
+def _legs(rig: Rig, pose: Pose, wanted: list[Constraint], share: Floats) -> list[Constraint]:
+    """Return goals for ankles and knees that meet those wanted as the legs' ranges allow."""
+    pose, goals = pose.copy(), Goals(len(rig))
+    for own in wanted:
+        goals.add(own.role, own.position, own.rotation)
+    solve_body(rig, pose, goals)
+    limit_legs(rig, pose, rot.ease(share / _SETTING_IN))
+    world, constraints = rig.to_world(pose), []
+    for hip, knee, ankle in ([f"{side}_{part}" for part in PARTS["leg"]] for side in SIDES):
+        top, foot = (world.positions[:, rig.joint(role)] for role in (hip, ankle))
+        constraints.append(Constraint(ankle, foot, rig.facing(world, ankle), lasting=False))
+        # This only says which way the knee points, so to miss it is no conflict.
+        ahead = np.cross(foot - top, rot.rotate(rig.facing(world, hip), rot.LEFT))
+        pole = 0.5 * (top + foot + ahead)
+        constraints.append(Constraint(knee, pole, weight=UNCHECKED, lasting=False))
+    return constraints
+
+
+@per_rig
+def _upright(rig: Rig, role: str) -> Floats:
+    """Return (A, 4) the inverse of a segment's frame in the stance."""
+    return rot.inverse(rig.facing(rig.to_world(rig.stance), role))
+
+
+def _lifts(rig: Rig, world: WorldPose) -> Floats:
+    """Return (A, 2) how far each sole is above the other [m], rounded off toward 0."""
+    lowest = soles(rig, world)[..., 1].min(axis=2)
+    above = np.maximum(lowest - lowest[:, ::-1], 0.0)
+    return np.asarray(above * rot.ease(above / 0.06))
+
+
+def _drop(rig: Rig, world: WorldPose, ahead: Floats, share: Floats, sinks: Floats) -> Floats:
+    """Return (A,) how far the hips come down [m]: a share of the room that the knees have left."""
+    hips, ankles = (
+        world.positions[:, [rig.joint(f"{side}_{part}") for side in SIDES]]
+        for part in ("hip", "ankle")
+    )
+    leg = build_of(rig)["leg"]
+    ways, folded = hips - ankles, _FOLDED * leg[:, None]
+    # A foot that is behind the hips is far enough from them at a smaller height.
+    behind = np.vecdot(ways, ahead[:, None]) / folded - _BACK * _DEEPEST / _FOLDED
+    rooms = ways[..., 1] + sinks - folded * (1 - 0.35 * rot.ease(0.8 * behind))
+    usual = build_of(rig)["sides"]["reach"].mean(axis=1) - folded[:, 0]
+    wanted = share * _DEEPEST * leg * np.minimum(rooms.mean(axis=1) / usual, 1.0)
+    return np.asarray(np.maximum(np.minimum(wanted, rooms.min(axis=1)), 0.0))
+
+
+def _foot(
+    rig: Rig, world: WorldPose, k: int, shift: Floats, sink: Floats, share: Floats
+) -> Constraint:
+    """Keep a foot's ball over its place, and raise its heel as far as the ankle needs."""
     role, turned = f"{SIDES[k]}_ankle", rig.facing(world, f"{SIDES[k]}_ankle")
-    ankle, ball = world.positions[:, rig.joint(role)], build["sides"]["ball"][:, k]
-    hip = world.positions[:, rig.joint(f"{SIDES[k]}_hip")] + shift
+    build, ankle = build_of(rig), world.positions[:, rig.joint(role)] - sink[:, None] * rot.UP
+    hip, ball = (
+        world.positions[:, rig.joint(f"{SIDES[k]}_hip")] + shift,
+        build["sides"]["ball"][:, k],
+    )
     rises = np.empty(len(rig))
     _rises(rot.rotate(rot.inverse(turned), hip - ankle), build, rises)
+    rises *= rot.ease(share / _SETTING_IN)
     raised = rot.multiply(turned, rot.about(rot.LEFT, rises))
     place = ankle + rot.rotate(turned, ball) - rot.rotate(raised, ball)
     return Constraint(role, place, raised, lasting=False)

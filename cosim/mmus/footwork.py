@@ -60,7 +60,7 @@ class Footwork(MMU):
             self.assign_instruction(state.only(rows[uncovered]))
         pose = self._pose(state, time)
         if time < self._joined:
-            apply_join(state.rig, self._joins, rows, pose, time, state.dt)
+            apply_join(state.rig, self._joins, rows, pose, time, state.dt, limited=True)
         release = _left_reaching(state) if self._began[rows].max() == time else {}
         return Result(pose, release=release, done=time >= self._ends[rows])
 

@@ -15,8 +15,8 @@ from cosim.mmus.targets import check_target, heads, locate, target_of
 
 INFLUENCES = ("head", "waist")
 # How far the face turns to the left, right, up and down, and the spine's share of that.
-_LIMITS = {"head": np.radians([75, 75, 50, 55]), "waist": np.radians([110, 110, 62, 68])}
-_SPINE = np.array([0.35, 0.2])  # of yaw and of pitch
+_LIMITS = {"head": np.radians([68, 68, 50, 55]), "waist": np.radians([110, 110, 62, 68])}
+_SPINE = np.array([0.38, 0.2])  # of yaw and of pitch
 _SPEED = 5.0  # of following a target [rad/s]
 
 
@@ -73,7 +73,9 @@ class Gaze(Gesture):
         self._looks[rows] = look = aiming.follow(self._looks[rows], wanted, state.dt, _SPEED)
         weight, face, constraints = weight * look[:, 2], _upright(look), []
         if self.influence == "waist":
-            spine = _upright(_SPINE * look[:, :2])
+            spine, face = _shared(
+                look, rot.multiply(rot.inverse(rig.facing(world, "pelvis")), chest)
+            )
             face, turned = rot.multiply(rot.inverse(spine), face), rot.multiply(chest, spine)
             constraints.append(Constraint("chest", None, turned, weight=weight, lasting=False))
         turn = rot.multiply(rot.multiply(chest, face), rot.inverse(rig.facing(world, "head")))
@@ -85,6 +87,16 @@ class Gaze(Gesture):
         reached = aiming.limited(seen + self.offset, _LIMITS[self.influence])
         x, y, z = rot.rotate(aiming.turn_to(reached), rot.FORWARD).T
         return np.column_stack([np.arctan2(x, z), np.arcsin(y), aiming.interest(seen)])
+
+
+def _shared(look: Floats, trunk: Floats) -> tuple[Floats, Floats]:
+    """Return the turns of the spine and of the face, for a chest that is turned over its pelvis."""
+    yaw, pitch = (_SPINE * look[:, :2]).T
+    # A spine that is twisted already has that much less to give.
+    yaw = yaw - rot.heading(trunk) * np.abs(yaw) / (_SPINE[0] * _LIMITS["waist"][0])
+    most = _LIMITS["head"][0]
+    face = np.column_stack([np.clip(look[:, 0], yaw - most, yaw + most), look[:, 1]])
+    return _upright(np.column_stack([yaw, pitch])), _upright(face)
 
 
 def _upright(look: Floats) -> Floats:

@@ -51,7 +51,8 @@ class Idle(MMU):
             self.assign_instruction(state.only(state.rows[uncovered]))
         stance = self._stance[state.rows]
         if state.time < self._settled:
-            apply_join(state.rig, self._joins, state.rows, stance, state.time, state.dt)
+            rig, rows = state.rig, state.rows
+            apply_join(rig, self._joins, rows, stance, state.time, state.dt, limited=True)
         return Result(stance)
 
     def _floor(self, state: State) -> Floats:

@@ -71,7 +71,7 @@ class Shake(Nod):
     """Shakes the head, first to the left. It takes what `Nod` takes."""
 
     _axis = rot.UP
-    _angle, _limit = math.radians(20), math.radians(80)
+    _angle, _limit = math.radians(20), math.radians(68)
     _period, _peak = 0.6, 0.25
 
     def _wave(self, cycles: Floats, window: Floats) -> Floats:

@@ -51,8 +51,14 @@ class Steered(Footwork):
         rows, sizes = state.rows, self._sizes[state.rows, None]
         roots = np.column_stack([place[:, ::2] / sizes, heading])
         starts = self._weights.arrays["starts"]
-        self._gaits[rows] = underway.begin(starts, roots, velocity / sizes, free_foot, state.time)
-        self._floors[rows] = place[:, 1]
+        gaits = underway.begin(starts, roots, velocity / sizes, free_foot, state.time)
+        if self.model == "blend":
+            # A blend takes only its speed from the last state, and would leap from a captured one.
+            going_on = np.column_stack([velocity / sizes, heading])
+            underway.replace_start(
+                gaits, by_blending(self._weights, gaits, gaits["state"], going_on)
+            )
+        self._gaits[rows], self._floors[rows] = gaits, place[:, 1]
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
         """Return (R, 3) the wanted roots at times and after PREVIEW, and (R,) where to stand."""

@@ -1,0 +1,151 @@
+"""Keeps hips and ankles within their ranges, without moving the ball of a foot.
+
+The knee's swivel shares a leg's turn between hip and ankle, and the heel rises where the shin
+leans too far. A leg that is within its ranges is left exactly as it is.
+"""
+
+import math
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.per_rig import per_rig
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES, Rig
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    X,
+    about,
+    add,
+    clamp,
+    from_rotvec,
+    inverse,
+    mul,
+    place,
+    quat,
+    rotate,
+    store,
+    sub,
+    to_rotvec,
+    unit,
+    vec,
+)
+from cosim.ik.grounding import rollers
+from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
+from cosim.jit import helper, kernel
+
+# Rotation vectors on the left side [rad]: the medical ranges, and 13° more under the body's weight,
+# which is an estimate.
+_HIP = tuple(tuple(map(math.radians, own)) for own in ((-133, -53, -43), (43, 58, 58)))
+_ANKLE = tuple(tuple(map(math.radians, own)) for own in ((-33, -43, -48), (63, 43, 38)))
+_PASSES, _SWIVELS = 4, 3
+_PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [rad]
+
+
+def limit_legs(rig: Rig, pose: Pose, weights: Floats | None = None) -> None:
+    """Change a pose in place, in each row by its (A,) weight; by default fully."""
+    layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
+    groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
+    weights = np.ones(len(pose)) if weights is None else weights
+    _limit(*groups, _shins_and_balls(rig), weights, pose.data, world)
+
+
+@per_rig
+def _shins_and_balls(rig: Rig) -> Floats:
+    """Return (A, 2, 7) each shin's frame in its knee's space, and the ball in its foot's [m]."""
+    frames = np.stack([rig.frame(f"{side}_knee")[1] for side in SIDES], axis=1)
+    return np.concatenate([frames, rollers(rig)[1][:, :, 1]], axis=2)
+
+
+@kernel
+def _limit(
+    bodies: Records,
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    parts: Floats,
+    weights: Floats,
+    poses: Floats,
+    world: Floats,
+) -> None:
+    for row in range(len(poses)):
+        local = poses[row]
+        hang_span(local, parents, order, 0, bodies[row]["trunk"], world)
+        for k in range(2):
+            limb = limbs[row, 2 + k]
+            # A weight of 1 goes all the way in the passes together, so they share a smaller one.
+            weight = 1.0 - (1.0 - weights[row]) ** (1.0 / _PASSES)
+            for _ in range(_PASSES):
+                hang_span(local, parents, order, limb["first"], limb["last"], world)
+                if not _relieve(limb, parents, parts[row, k], weight, local, world):
+                    break
+
+
+@helper
+def _relieve(
+    limb: Record, parents: Ints, part: Floats, weight: float, local: Floats, world: Floats
+) -> bool:
+    """Bring one leg nearer to its ranges, and say whether it was outside them."""
+    shape, side = read_shape(limb, world), limb["side"]
+    pelvis = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
+    shin, line = mul(quat(world[limb["middle"]]), quat(part)), unit(shape.reach)
+    hip, ankle = _excesses(pelvis, shape.upper, shin, shape.end, side)
+    if hip == ZERO and ankle == ZERO:
+        return False
+    swivel = _swivel((pelvis, shape.upper, shin, shape.end), line, side)
+    shin = mul(about(line, swivel), shin)
+    turn = to_rotvec(mul(inverse(shin), shape.end))
+    x, y, z = _past(mul(inverse(shin), shape.end), side, _ANKLE)
+    # Only a heel that rises moves the ankle: one that sank could pull the knee straight.
+    rise = max(-x, 0.0)
+    raised = mul(mul(shin, from_rotvec(add(turn, (rise, 0.0, 0.0)))), inverse(shape.end))
+    ball, given = place(world[limb["tip"]], vec(part[4:])), add(shape.start, shape.reach)
+    reach = sub(add(ball, rotate(raised, sub(given, ball))), shape.start)
+    foot = mul(shin, from_rotvec(sub(turn, (x, y * side, z * side))))
+    swivel += swivel_of(shape, aim_along(shape, shape.reach))
+    aim = aim_along(shape, reach)
+    bend_limb(limb, parents, local, world, shape, aim, swivel, foot, 1.0, 0.0, weight)
+    if limb["toe"] >= 0:
+        toe, own = local[limb["toe"]], rotate(mul(inverse(quat(world[limb["toe"]])), shape.end), X)
+        store(toe, mul(quat(toe), about(own, -rise * weight)))
+    return True
+
+
+@helper
+def _swivel(frames: tuple[Quat, Quat, Quat, Quat], line: Vec, side: float) -> float:
+    """Return the turn about a leg's line [rad] that best relieves it, by damped Newton steps."""
+    swivel = 0.0
+    for _ in range(_SWIVELS):
+        error = _strain(frames, about(line, swivel), side)
+        slope = (_strain(frames, about(line, swivel + _PROBE), side) - error) / _PROBE
+        swivel -= clamp(error * slope / (slope * slope + _DAMPING), -_MOST_SWIVEL, _MOST_SWIVEL)
+    return swivel
+
+
+@helper
+def _strain(frames: tuple[Quat, Quat, Quat, Quat], swivel: Quat, side: float) -> float:
+    """Return how far hip and ankle are past their ranges [rad], apart from flexion."""
+    pelvis, thigh, shin, foot = frames
+    hip, ankle = _excesses(pelvis, mul(swivel, thigh), mul(swivel, shin), foot, side)
+    return math.sqrt(hip[1] ** 2 + hip[2] ** 2 + ankle[1] ** 2)
+
+
+@helper
+def _excesses(pelvis: Quat, thigh: Quat, shin: Quat, foot: Quat, side: float) -> tuple[Vec, Vec]:
+    hip, ankle = mul(inverse(pelvis), thigh), mul(inverse(shin), foot)
+    return _past(hip, side, _HIP), _past(ankle, side, _ANKLE)
+
+
+@helper
+def _past(turn: Quat, side: float, limits: tuple[tuple[float, ...], ...]) -> Vec:
+    """Return how far a turn's rotation vector is outside a box, as on the left side [rad]."""
+    (x, y, z), (low, high) = to_rotvec(turn), limits
+    y, z = y * side, z * side
+    return (
+        x - clamp(x, low[0], high[0]),
+        y - clamp(y, low[1], high[1]),
+        z - clamp(z, low[2], high[2]),
+    )

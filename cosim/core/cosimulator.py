@@ -197,8 +197,7 @@ class CoSimulator(MMU):
         self._move(merged)
         if not self._handover:
             self._snap()
-        for owner, event in plan.register.conflicts(self.time, self.pose, self.world):
-            plan.notify(plan.schedule[owner], event)
+        self._report_misses()
         carry(context.scene.solids, context.worlds, context.holders, self.world.data)
         for manipulation in merged.manipulations:
             self._manipulate(manipulation)
@@ -336,6 +335,14 @@ class CoSimulator(MMU):
         for row, joint in self._body.follow(pose, given, offsets.struck if offsets else False):
             details, name = {"joint": context.rig.skeleton.names[joint]}, context.names[row]
             self.plan.events.append(Event("bounded", row, details, self.time, BODY, name))
+
+    def _report_misses(self) -> None:
+        """Say which goals the plan misses. What a reflex adds is no fault of the plan."""
+        plan, pose, world = self.plan, self._intent.without_offsets, self.world
+        if pose is not None and any(plan.register.entries):
+            world = self.context.rig.to_world(pose)
+        for owner, event in plan.register.conflicts(self.time, pose or self.pose, world):
+            plan.notify(plan.schedule[owner], event)
 
     def _snap(self) -> None:
         ended = {e.row for e in self.plan.events if e.type in ENDINGS and "." not in e.source}

@@ -7,6 +7,7 @@ offsets, which is what reflexes sense and are measured against.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,9 +18,10 @@ from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.cuts import find_cuts
+from cosim.core.injuries import Injuries
 from cosim.core.limbs import Demand, Memory, solve_cold, solve_warm
 from cosim.core.offsets import Offsets
-from cosim.core.solvers import SOLVERS, InverseKinematics, KeepOut, limb_weights
+from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, limb_weights
 from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from cosim.core.state import Moment
 
 _LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
+_STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
 _REJOINED = 1e-4  # a motion this near to that without offsets is the same again
 
 
@@ -37,6 +40,14 @@ class _Planned(NamedTuple):
     memory: Memory
     cuts: Mask | None
     claims: Floats | None
+
+    def is_of(self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None) -> bool:
+        """Say whether it was solved for the very same objects."""
+        if pose is not self.demand.given or claims is not self.claims:
+            return False
+        return len(constraints) == len(self.constraints) and all(
+            map(is_, constraints, self.constraints)
+        )
 
 
 class Intent:
@@ -53,6 +64,14 @@ class Intent:
         self._offset: Memory | None = None  # None while it is the same as `_plain`
         self._taken = np.zeros((len(context.rig), 2))
         self._latest: _Planned | None = None
+        # The last frame's solve and its scene, if another like it would change nothing.
+        self._asleep: tuple[_Planned, bytes] | None = None
+        self._may_sleep = all(type(own) in _STOCK for own in context.solvers)
+
+    @property
+    def without_offsets(self) -> Pose | None:
+        """The last answer as it would have been without offsets, or None if they did nothing."""
+        return self._plain.past.answers[1] if self._offset and self._plain else None
 
     def planned(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
         """Return this frame's answer without offsets. Do not change it."""
@@ -76,7 +95,15 @@ class Intent:
         Returns:
             The answer, which must not be changed, and (A,) where it was solved from no past.
         """
-        _, demand, plain, cuts, _ = self._plan(pose, constraints, claims)
+        _, demand, plain, cuts, _ = planned = self._plan(pose, constraints, claims)
+        if self._asleep is None or self._asleep[0] is not planned:
+            is_still = (
+                self._may_sleep
+                and bool(constraints)
+                and cuts is None
+                and _is_still(self._plain, plain)
+            )
+            self._asleep = (planned, self._scene()) if is_still else None
         memory, answer = self._offset or self._plain, plain.past.answers[1]
         self._plain, self._latest = plain, None
         if offsets is None and self._offset is None:
@@ -100,7 +127,7 @@ class Intent:
 
     def restart(self, rows: Mask, pose: Pose) -> None:
         """Go on from a pose in some rows, as if the body had been resting in it."""
-        rest = Memory.at_rest(pose, pose, pose)
+        rest, self._asleep = Memory.at_rest(pose, pose, pose), None
         self._plain, self._offset = (
             own and _chosen(rows, rest, own) for own in (self._plain, self._offset)
         )
@@ -112,16 +139,22 @@ class Intent:
     def load(self, saved: Sequence[Any]) -> None:
         """Go back to a saved state."""
         self._plain, self._offset = (own and Memory.of(own) for own in saved[:2])
-        self._taken, self._latest = saved[2], None
+        self._taken, self._latest, self._asleep = saved[2], None, None
 
     def _plan(
         self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None
     ) -> _Planned:
         """Solve without offsets, unless the nerves have had just that solved in this frame."""
         latest, context, last = self._latest, self._context, self._plain
-        is_known = latest and latest.demand.given is pose and latest.claims is claims
-        if latest and is_known and _same(latest.constraints, constraints):
+        if latest and latest.is_of(pose, constraints, claims):
             return latest
+        if (
+            (asleep := self._asleep)
+            and asleep[0].is_of(pose, constraints, claims)
+            and asleep[1] == self._scene()
+        ):
+            self._latest = asleep[0]
+            return asleep[0]
         target = context.run_solvers(pose, constraints, without=(KeepOut,))
         weights, cuts = limb_weights(constraints, len(pose)), None
         demand = Demand(pose, target, weights, pose, np.zeros(len(pose), bool))
@@ -138,6 +171,10 @@ class Intent:
                 memory = memory._replace(settled=not memory.detours.any())
         self._latest = _Planned(constraints, demand, memory, cuts, claims)
         return self._latest
+
+    def _scene(self) -> bytes:
+        solids = self._context.scene.solids
+        return solids["transform"].tobytes() + solids["holder"].tobytes()
 
     def _cut(self, cuts: Mask | None, demand: Demand, memory: Memory | None) -> Memory:
         """Solve some rows from no past, or all that have none."""
@@ -165,9 +202,12 @@ def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
 
 
 def rehearse(context: Context, offsets: Offsets) -> None:
-    """Compile the kernels that such offsets need, so that no frame has to."""
+    """Compile the kernels that such offsets need, so that no frame has to. They are changed."""
     intent, pose = Intent(replace(context, solvers=SOLVERS), {}), context.rig.stance
     offsets.broken_rows(*pose.data.shape[:2])
+    for posture in offsets.postures:
+        posture["active"], posture["hands"][:, :, 4] = 1.0, 0.1
+    offsets.rows[:] = True
     for _ in range(2):
         intent.solve(pose, [], None, offsets)
 
@@ -231,5 +271,10 @@ def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:
     return Memory.of([np.where(rows.reshape(-1, *[1] * (a.ndim - 1)), a, b) for a, b in pairs])
 
 
-def _same(first: Sequence[Constraint], second: Sequence[Constraint]) -> bool:
-    return len(first) == len(second) and all(a is b for a, b in zip(first, second, strict=True))
+def _is_still(last: Memory | None, memory: Memory) -> bool:
+    """Say whether a frame has left the memory as it was."""
+    if last is None or not (last.past.given[0] is last.past.given[1] is memory.past.given[1]):
+        return False
+    return all(
+        a is b or np.array_equal(a, b) for a, b in zip(last.arrays(), memory.arrays(), strict=True)
+    )

@@ -63,7 +63,7 @@ class Plan:
         if type == "retry":
             self._withdraw(task, running[task.phase[running] == RUNNING], WAITING, in_order=False)
             task.started[running] = self.time
-            self.schedule.touch()
+            self.schedule.touch(task)
             return
         self._end(task, running, type)
         self._end(task, rows, "abort")
@@ -251,7 +251,7 @@ class Plan:
         way = np.subtract(*(pose.translations[rows, 0] for pose in moment.recent))
         task.refused[rows[np.linalg.norm(way, axis=1) * self.context.rate > _WALKING]] = self.time
         task.refused[rows] = since = np.minimum(task.refused[rows], self.time)
-        self.schedule.touch()
+        self.schedule.touch(task)
         patience = task.instruction.patience
         for row in rows[(self.time - since >= patience - SLACK) & ~task.tired[rows]].tolist():
             task.tired[row] = True

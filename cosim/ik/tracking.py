@@ -145,6 +145,26 @@ def _step(start: Floats, end: Floats) -> Vec:
 
 
 @helper
+def _estimate(
+    joints: Ints, levers: Floats, before: Floats, last: Floats, pose: Floats
+) -> tuple[float, float, float]:
+    """Return, without trigonometry, a group's change of step [m], longest turn [rad] and step [m].
+
+    They hold for small turns, and the first is an upper bound.
+    """
+    change = fastest = travel = 0.0
+    for j in joints:
+        new, old = (
+            mul(quat(pose[j]), inverse(quat(last[j]))),
+            mul(quat(last[j]), inverse(quat(before[j]))),
+        )
+        turn = 2.0 * norm(new[1:])
+        change += 2.0 * levers[j] * norm(mul(new, inverse(old))[1:])
+        fastest, travel = max(fastest, turn), travel + max(levers[j], _PUSHED) * turn
+    return change, fastest, travel
+
+
+@helper
 def _jolt(before: Floats, last: Floats, pose: Floats) -> float:
     """Return the second difference of the root's place in three poses, past a landing's [m]."""
     change = sub(sub(origin(pose[0]), origin(last[0])), sub(origin(last[0]), origin(before[0])))
@@ -182,21 +202,28 @@ def _track(
         room[row, group] = _PUSH * dt
         if not changed:
             continue
+        moved[row, group], errors[row, group] = True, error
+        way = sub(origin(given[row, 0]), origin(given1[row, 0]))
+        # The trunk may carry a limb into an object.
+        pushing = _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
+        change, fastest, travel = _estimate(joints, levers[row], answer2[row], last, pose)
+        if error == 0.0 and change < ACCELERATION * dt * dt and fastest < min(SPEED * dt, _LEAP):
+            leapt[row, group] = norm(way) > FAR
+            room[row, group] = travel + min(pushing, ACCELERATION * dt * dt)
+            continue
         for j in joints:
             leap = max(leap, norm(_step(target1[row, j], pose[j])))
         # A limb may make up for a jolt of the root, if the given pose has that too.
         jolt = _jolt(given2[row], given1[row], given[row])
         jolt = min(jolt, _jolt(target2[row], target1[row], pose))
-        way = sub(origin(given[row, 0]), origin(given1[row, 0]))
         closing = min(CATCH_UP, math.sqrt(2.0 * _BRAKING * error)) * dt
         closing = min(closing, _GROPING) if blocked[row, group] else closing
         left = 1.0 - closing / error if closing < error else 0.0
         past = (given2[row], given1[row], given[row], target1[row], answer2[row], last)
         leapt[row, group] = leap > _LEAP or norm(way) > FAR
-        moved[row, group], errors[row, group] = True, error
         wanted, taken = _advance(joints, levers[row], past, pose, left, jolt, 2 <= group < 4, dt)
-        # The trunk may carry a limb into an object. A push never adds to the speed of the last.
-        most = wanted + _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
+        # A push never adds to the speed of the last.
+        most = wanted + pushing
         room[row, group] = min(max(most, taken), taken + ACCELERATION * dt * dt)
 
 

@@ -59,7 +59,7 @@ def test_a_hand_gets_round_the_edge_of_a_table_to_a_goal_above_it():
 
 def test_an_elbow_does_not_flip_when_the_wrist_passes_the_shoulder():
     shoulder = RIG.to_world(RIG.stance).positions[0, RIG.joint("left_shoulder")]
-    plan = [along(shoulder + (0.01, 0.02, 0.4), shoulder + (0.01, 0.02, -0.4), 1.0)]
+    plan = [along(*np.add(shoulder, [(0.01, 0.02, 0.4), (0.01, 0.02, -0.4)]), 1.0)]
     simulator = CoSimulator(RIG, instructions=plan)
     motion, events = record(simulator, 1.5)
     assert fastest(motion) < 30

@@ -1,0 +1,98 @@
+"""Motion never jumps, and the law that says so catches motion that does."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from helpers import Scripted
+from hypothesis import HealthCheck, Phase, given, settings
+from release import jumps
+
+import cosim
+import dacs
+from dacs import testing
+from dacs.scenario.load import shipped_scenarios
+from dacs.scenario.play import play
+from dacs.testing.continuity import faults
+
+
+def shipped(name):
+    return dacs.load_scenario(name, {"placement": "inline"})
+
+
+@pytest.mark.parametrize("name", sorted(shipped_scenarios().keys() - {"assembly-baseline"}))
+def test_a_shipped_scenario_is_continuous(name):
+    testing.continuous(shipped(name))
+
+
+def test_the_baseline_without_handover_is_not():
+    assert any("turned at" in fault for fault in faults(play(shipped("assembly-baseline"))))
+
+
+@settings(
+    max_examples=25,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate],
+    suppress_health_check=[HealthCheck.too_slow],
+)
+@given(testing.scenarios())
+def test_random_scenarios_are_continuous(scenario):
+    try:
+        testing.continuous(scenario)
+    except AssertionError as error:
+        error.add_note(str(scenario.resolved))
+        raise
+
+
+def test_the_standard_body_is_continuous():
+    testing.check(dacs.standard_body(), testing.continuous, examples=10)
+
+
+@pytest.mark.parametrize("name", jumps.NAMES)
+def test_the_law_catches_a_jump_of_the_first_release_which_is_gone(name):
+    scenario = jumps.scenario(name)
+    with np.load(jumps.FRAMES) as stored:
+        frames = stored[name]
+    avatars = {id: replace(own, reflexes=()) for id, own in scenario.avatars.items()}
+    bare = dacs.Scenario(avatars=avatars, duration=(len(frames) - 1) / 100)
+    replayed = play(bare, host=lambda frame: cosim.Pose(frames[[frame]]))
+    assert any("turned at" in fault for fault in faults(replayed))
+    testing.continuous(scenario)
+
+
+def posing(pose_at):
+    def make():
+        return Scripted(lambda state: cosim.Result(pose_at(state.rig, state.time)))
+
+    avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()), reflexes=())
+    return dacs.Scenario(avatars={"a": avatar}, plan={"p": dacs.Step(make)}, duration=0.5)
+
+
+def bent(rig, angle):
+    pose = rig.stance.copy()
+    pose.rotations[:, rig.joint("left_elbow")] = (np.cos(angle / 2), -np.sin(angle / 2), 0, 0)
+    return pose
+
+
+@pytest.mark.parametrize(
+    ("pose_at", "message"),
+    [
+        (lambda rig, t: rig.standing((5 * max(t - 0.2, 0), 0, 0)), "changed its velocity by 5.0"),
+        (lambda rig, t: bent(rig, 0.5 + 0.05 * (t > 0.2)), "the peak rose with the rate"),
+        (lambda rig, t: bent(rig, -t), "left_elbow went 2.* past its range"),
+    ],
+)
+def test_each_bound_of_the_law_can_be_broken(pose_at, message):
+    with pytest.raises(AssertionError, match=message):
+        testing.continuous(posing(pose_at))
+
+
+def test_a_users_clip_may_jump():
+    rig = cosim.hanim()
+    frames = cosim.Pose(np.concatenate([bent(rig, 0.3 + 2 * (k > 80)).data for k in range(120)]))
+    step = dacs.Step(partial(cosim.PlayClip, cosim.Clip(rig, frames, 100.0)))
+    avatar = dacs.Avatar(cosim.Character.of(rig))
+    testing.continuous(dacs.Scenario(avatars={"a": avatar}, plan={"p": step}, duration=1.1))

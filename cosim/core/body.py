@@ -109,13 +109,10 @@ class KinematicBody:
     def _bounded_pose(
         self, intent: Pose, pose: Pose, world: WorldPose, given: Pose
     ) -> tuple[Pose, WorldPose, list[tuple[int, int]]]:
-        past = (self.pose.data, self._before[1].data, self.world.data)
-        limits = (TURN * self._dt, self._kick, self._excess, self._joints)
         was, over = self._bounded, np.zeros(len(pose), bool)
-        if _measure(*past, pose.data, world.data, *limits):
+        if self._exceeds(self.pose, pose, self._before[1], self.world, world):
             excess, joints = self._excess.copy(), self._joints.copy()
-            older, last, now = (self._rig.to_world(own).data for own in (*self._given, given))
-            _measure(self._given[1].data, older, last, given.data, now, *limits)
+            self._exceeds(self._given[1], given, *map(self._rig.to_world, (*self._given, given)))
             allowed = np.maximum(1.0 + (self._shaken > 0.0), _OWN * self._excess)
             over = (excess > allowed) & (pose.data != given.data).any(axis=(1, 2))
         self._bounded = over
@@ -131,6 +128,11 @@ class KinematicBody:
         gaps[0, over], gaps[1, over] = _difference(pose, intent)[over], 0.0
         self._gaps, rows = gaps, np.flatnonzero(over > was).tolist()
         return pose, self._rig.to_world(pose), [(row, int(joints[row])) for row in rows]
+
+    def _exceeds(self, last: Pose, pose: Pose, *worlds: WorldPose) -> bool:
+        """Measure a frame, given the last three in the world."""
+        places, turn = (worlds[0].data, worlds[1].data, worlds[2].data), TURN * self._dt
+        return _measure(last.data, pose.data, *places, turn, self._kick, self._excess, self._joints)
 
     def _closing(self, intent: Pose, gaps: Floats) -> Pose:
         """Advance the spring in closed form, and return the intent with what is left of the gap."""
@@ -159,9 +161,9 @@ def _displaced(pose: Pose, by: Floats) -> Pose:
 @kernel
 def _measure(
     last: Floats,
+    pose: Floats,
     world2: Floats,
     world1: Floats,
-    pose: Floats,
     world: Floats,
     turn: float,
     kick: float,

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cosim.arrays import Floats
+from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
@@ -16,8 +16,10 @@ from cosim.core.context import Context
 from cosim.errors import InputError, unknown
 from cosim.ik.fabrik import Ball, Chain
 from cosim.ik.grounding import soles
+from cosim.ik.layout import PARTS
 
 _USUAL = 2.6  # a sound joint's range from the stance [rad]; an estimate
+_LOCKED = 0.1  # [rad]
 _ENDS = {"shoulder": "wrist", "elbow": "wrist", "wrist": "", "hip": "ankle", "knee": "ankle"}
 JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "chest", "head")
 """The roles that can be injured. The last two stand for the spine and the neck."""
@@ -58,6 +60,13 @@ class Injuries:
         for role, injury in self.injuries.items():
             strengths[_joints(rig, role)] = injury.strength
         return strengths
+
+    @cached_property
+    def stiff_limbs(self) -> Mask:
+        """(4,) the limbs, arms first, whose upper or middle joint is all but locked."""
+        stiff = {role for role, own in self.injuries.items() if own.range < _LOCKED}
+        pairs = ([f"{s}_{p}" for p in parts[:2]] for parts in PARTS.values() for s in SIDES)
+        return np.array([not stiff.isdisjoint(pair) for pair in pairs])
 
     def hold_back(self, rig: Rig, pose: Pose) -> None:
         """Bring the injured joints into what is left of their ranges, in place."""

@@ -196,7 +196,7 @@ def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
     """Return a moment's constrained pose with offsets added, solved from no past."""
     context, pose, none = moment.context, moment.constrained, np.zeros_like(offsets.rows)
     demand = Demand(pose, pose, limb_weights(moment.constraints, len(pose)), pose, none)
-    taken = 1.0 * _taken_arms(context, offsets)
+    taken = _taken_arms(context, offsets).astype(float)
     solved = solve_cold(context, _offset(context, demand, pose, offsets, taken))
     return Pose(np.where(offsets.rows[:, None, None], solved.data, pose.data))
 

@@ -15,7 +15,15 @@ from cosim.core.injuries import Injuries
 from cosim.core.solvers import KeepOut
 from cosim.ik.goals import Goals
 from cosim.ik.joint_limits import limit_arms
-from cosim.ik.tracking import GROUPS, History, Tracked, bound_pushes, moved_groups, track
+from cosim.ik.tracking import (
+    GROUPS,
+    History,
+    Tracked,
+    bound_pushes,
+    limb_masks,
+    moved_groups,
+    track,
+)
 from cosim.ik.whole_body import solve_body
 from cosim.scene.depths import arm_depths, sweep_arms
 from cosim.scene.keep_out import SKIN, keep_out
@@ -127,6 +135,11 @@ def _step(context: Context, demand: Demand, past: History, blocked: Mask, dt: fl
     last, pose, blocked = past.answers[1], tracked.pose.copy(), np.zeros_like(blocked)
     if (solver := _keep_out_of(context)) is not None:
         _collide(context, solver, demand, last, pose, tracked.moved, blocked)
+    for own in context.solvers:
+        # A push needs a whole limb. What a locked joint undid of it would spin the hand.
+        if isinstance(own, Injuries) and own.stiff_limbs.any():
+            pose = pose.blend(tracked.pose, own.stiff_limbs @ limb_masks(rig))
+            demand = demand._replace(weights=demand.weights * ~own.stiff_limbs[:, None])
     _limit(context, demand, pose, tracked.moved)
     pushed = bound_pushes(rig, last, tracked, pose, solver is None or solver.ends)
     return _Step(tracked, pose, blocked, pushed)
@@ -178,8 +191,10 @@ def _allowances(context: Context, demand: Demand, pose: Pose, arms: Mask) -> Flo
     rig, own = context.rig, (demand.reacting, context.around)
     if not (depths := arm_depths(rig, pose, arms, *own)).any():
         return None
-    free = 1.0 - rot.ease(4.0 * demand.weights[:, :2, :1])
-    allowed = free * arm_depths(rig, demand.reference, depths.any(axis=2), *own)
+    free: Floats = 1.0 - rot.ease(4.0 * demand.weights[:, :2, :1])
+    allowed = np.multiply(
+        free, arm_depths(rig, demand.reference, np.asarray(depths.any(axis=2)), *own)
+    )
     return np.where(depths > allowed, allowed, -1.0) if (depths > allowed).any() else None
 
 

@@ -183,8 +183,8 @@ class Plan:
         past = (outer.initial, outer.initial_world, outer.recent)
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
-        solve = (merged.planned, outer.intent, additive)
-        moment = Moment(self.context, outer.frame, *past, *now, *so_far, *solve)
+        moment = Moment(self.context, outer.frame, *past, *now, *so_far, merged.planned)
+        moment.intent, moment.additive = outer.intent, additive
         is_served = additive and outer.intent is None
         if is_served and merged.pose is outer.current and not any(self.register.entries):
             moment.constrained = outer.constrained  # a client has solved it, from its last answer

@@ -33,7 +33,7 @@ from cosim.ik.goals import ENDS, MIDDLES, PELVIS
 from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
 
-_STRAIGHTEST, _SOFT = 0.995, 0.02  # of a leg's length
+_STRAIGHTEST, _SOFT = 0.995, 0.05  # of a leg's length
 # How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
 _AHEAD, _ASIDE = math.radians(30), math.radians(25)
 _PASSES = 4

@@ -89,7 +89,7 @@ def track(rig: Rig, past: History, given: Pose, target: Pose, blocked: Mask, dt:
     found = Tracked(target.copy(), *np.zeros(shape, bool), *np.zeros(shape))
     (g2, g1), (t2, t1), (a2, a1) = ((older.data, newer.data) for older, newer in past)
     poses = (g2, g1, given.data, t2, t1, a2, a1, found.pose.data)
-    _track(*_groups(rig), *poses, blocked, dt, *found[1:])
+    _track(*_groups(rig), *poses, blocked, dt, found.moved, found.leapt, found.errors, found.room)
     return found
 
 
@@ -98,6 +98,13 @@ def moved_groups(rig: Rig, first: Pose, second: Pose) -> Mask:
     moved = np.zeros((len(first), GROUPS), bool)
     _moved(*_groups(rig)[:2], first.data, second.data, moved)
     return moved
+
+
+@per_rig
+def limb_masks(rig: Rig) -> Floats:
+    """Return (4, J) 1 for the joints of each limb's group."""
+    (order, spans, _), joints = _groups(rig), np.arange(len(rig.skeleton.names))
+    return np.array([np.isin(joints, order[first:last]) for first, last in spans[:4]], float)
 
 
 def bound_pushes(rig: Rig, last: Pose, tracked: Tracked, pose: Pose, ends: bool) -> Mask:

@@ -46,7 +46,7 @@ class Motors:
         self.posing: list[Posing] = []
         for node, motors in outputs:
             if isinstance(node, PostureEffector):
-                self.posing.append(Posing(node, motors, 1.0 * np.isin(_PARTS, node.parts)))
+                self.posing.append(Posing(node, motors, np.isin(_PARTS, node.parts).astype(float)))
             else:
                 self.turning.append((np.array([rig.joint(own) for own in node.roles], int), motors))
         self._shape = rig.stance.data.shape[:2]

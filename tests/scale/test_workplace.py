@@ -47,7 +47,7 @@ def study():
         "avatars.operator.stature": {"uniform": ["1524 mm", "1869 mm"]},
         "avatars.operator.start": {"uniform": ["0 s", "4.8 s"]},
     }
-    own = {"variants": variants, "vary": vary, "set": {"duration": "10 s"}, "trials": 32}
+    own = {"variants": variants, "vary": vary, "set": {"duration": "10 s"}, "trials": 64}
     return dacs.Study("cobot-cell-study", own)
 
 

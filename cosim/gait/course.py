@@ -145,7 +145,8 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
     ways = np.unwrap(np.arctan2(*np.gradient(points, axis=0).T))
     bends = np.maximum(np.abs(np.gradient(ways, along)), 1e-6)
     squares = np.minimum(np.minimum(speed, _TURN_RATE / bends) ** 2, _SIDEWAYS / bends)
-    squares[0], squares[-1] = velocity @ velocity, 0.0
+    # Only its speed along the path carries over, so it does not rebound when it turns back.
+    squares[0], squares[-1] = max(velocity @ (math.sin(ways[0]), math.cos(ways[0])), 0.0) ** 2, 0.0
     gain = 2 * (1.0 + 0.4 * speed.max()) * along  # twice the acceleration, times the way
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + 0.85 * gain)[::-1])[::-1] - 0.85 * gain

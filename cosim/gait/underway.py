@@ -28,6 +28,7 @@ _SETTLING, _NEAR, _LIFT = 0.8 * s.RATE, 0.09, 0.035  # [states], [m], [m]
 # Captured feet creep forward as they stand. Ours do not, so they would end up too far behind.
 _LEAD, _FULL_LEAD = 0.08, 1.3  # how far ahead they are shown [m], from this speed on [m/s]
 _FAR, _FADE = 0.42, 0.16  # [m]
+_UNLOADING = 0.3  # the most that a foot's contact falls from one state to the next
 _FLAT, _HEEL_RISE = 0.21, 3.8  # farther behind than this [m], a heel rises [rad/m]
 _STILL, _RELEASE, _MOST_SLIP, _MOST_TWIST = 0.15, 0.25, 0.16, 0.45  # [m/s], a share, [m], [rad]
 _FEET = s.FEET.start
@@ -191,3 +192,6 @@ def _show(gait: Record, locking: bool) -> None:
         # A foot that is left far off lifts, and does not pull the hips down.
         far = math.hypot(shown[2, first] - state[_HIPS], max(behind + 0.11, -behind - _FLAT))
         shown[2, _CONTACTS + side] *= 1.0 - ease((far - _FAR) / _FADE)
+        # Hips that it has held down come up gradually.
+        least = shown[1, _CONTACTS + side] - _UNLOADING
+        shown[2, _CONTACTS + side] = max(shown[2, _CONTACTS + side], least)

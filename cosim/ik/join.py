@@ -11,7 +11,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Records, record
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import SIDES, Rig
+from cosim.body.rig import SIDES, STATURE, Rig
 from cosim.body.scalar import add, along, ease, mul, origin, quat, store, vec
 from cosim.errors import InputError
 from cosim.ik.gaps import GAP, MOMENTUM, drift, measure_gap, remaining_turn
@@ -21,6 +21,8 @@ from cosim.ik.steps import FOOT, STANDING, move_foot, plan_steps
 from cosim.ik.whole_body import solve_body
 from cosim.jit import kernel
 
+_SOFT = 0.98  # of a leg's length; beyond it a foot's goal is only approached
+_LIFTED = 0.06  # an ankle this far above the ground bears no weight [m]
 _EASING_IN = 0.06  # of the legs' ranges, which the old motion may have been outside [s]
 
 
@@ -113,13 +115,13 @@ def apply_join(
     if left.max() <= 1e-9:
         return
     ankles, weights = _ankles(rig, rig.to_world(pose)), np.zeros((len(rows), 2))
-    _apply(joins, rows, time, dt, pose.data, ankles, weights)
+    _apply(joins, rows, time, dt, rig.stature / STATURE, pose.data, ankles, weights)
     if feet:
         goals = Goals(len(rig))
+        _within_reach(rig, pose, ankles[..., 4:], joins[rows], time)
         for k, side in enumerate(SIDES):
             turned = rot.multiply(ankles[:, k, :4], rig.frame(f"{side}_ankle")[1])
             goals.add(f"{side}_ankle", ankles[:, k, 4:], turned, weights[:, k])
-        _within_reach(rig, pose, ankles[..., 4:], weights)
         solve_body(rig, pose, goals)
     if limited:
         limit_legs(rig, pose, weights[:, 0] * rot.ease((time - joins["began"][rows]) / _EASING_IN))
@@ -129,8 +131,8 @@ def _ankles(rig: Rig, world: WorldPose) -> Floats:
     return np.ascontiguousarray(world.data[:, [rig.joint(f"{side}_ankle") for side in SIDES]])
 
 
-def _within_reach(rig: Rig, pose: Pose, places: Floats, weights: Floats) -> None:
-    """Lower the body a little where a leg would have to snap straight to reach its foot."""
+def _within_reach(rig: Rig, pose: Pose, places: Floats, joins: Records, time: float) -> None:
+    """Keep legs from snapping straight: sink toward planted feet, and draw in (R, 2, 3) others."""
     world = rig.to_world(pose).positions
     hips, knees, ankles = (
         world[:, [rig.joint(f"{side}_{part}") for side in SIDES]]
@@ -138,12 +140,22 @@ def _within_reach(rig: Rig, pose: Pose, places: Floats, weights: Floats) -> None
     )
     full = np.linalg.norm(knees - hips, axis=-1) + np.linalg.norm(ankles - knees, axis=-1)
     now, wanted = np.linalg.norm(ankles - hips, axis=-1), places - hips
+    elapsed, feet = time - joins["began"], joins["feet"]
+    left, apart = joins["window"] - elapsed, np.abs(feet["gap"][..., 3:]).max(axis=(1, 2, 3))
+    # Between the join's ends, a knee keeps some bend in hand while a foot has a way to go.
+    soft = rot.ease(elapsed / 0.06) * rot.ease(left / 0.12) * rot.ease(apart / 0.3)
+    now -= soft[:, None] * np.maximum(now - _SOFT * full, 0.0)
     distance, room = np.linalg.norm(wanted, axis=-1), np.maximum(0.7 * (full - now), 1e-6)
-    more = np.maximum(distance - now, 0.0)
+    more = np.maximum(distance - now, 0.0) * (left > 1e-9)[:, None]
     short = more - room * np.tanh(more / room)
-    drop = short * np.maximum(-wanted[..., 1] / np.maximum(distance, 1e-6), 0.0) * (weights > 0)
+    planted = 1.0 - rot.ease((places[..., 1] - feet["ground"]) / _LIFTED)
+    drop = planted * short / np.maximum(-wanted[..., 1] / np.maximum(distance, 1e-6), 0.5)
     most = 0.1 * full[:, 0]
-    pose.translations[:, 0, 1] -= most * np.tanh(np.linalg.norm(drop, axis=1) / most)
+    drop = most * np.tanh(np.linalg.norm(drop, axis=1) / most)
+    pose.translations[:, 0, 1] -= drop
+    wanted[..., 1] += drop[:, None]
+    over = np.maximum(np.linalg.norm(wanted, axis=-1) - (distance - short), 0.0) * (short > 0)
+    places -= rot.unit(wanted) * over[..., None]
 
 
 @kernel
@@ -160,6 +172,7 @@ def _apply(
     rows: Ints,
     time: float,
     dt: float,
+    sizes: Floats,
     poses: Floats,
     ankles: Floats,
     weights: Floats,
@@ -178,5 +191,5 @@ def _apply(
             place = along(add(origin(own), shift), vec(gap[0, 3:]), share)
             store(own, mul(remaining_turn(gap, share, carried), quat(own)) + place)
         for k in range(2):
-            move_foot(join["feet"][k], ankles[index, k], elapsed, dt)
+            move_foot(join["feet"][k], ankles[index, k], elapsed, dt, sizes[index])
         weights[index] = 1.0

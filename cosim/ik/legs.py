@@ -1,4 +1,4 @@
-"""Keeps hips and ankles within their ranges, without moving the ball of a foot.
+"""Keeps hips and ankles within their ranges, and feet in their places.
 
 The knee's swivel shares a leg's turn between hip and ankle, and the heel rises where the shin
 leans too far. A leg that is within its ranges is left exactly as it is.
@@ -20,9 +20,11 @@ from cosim.body.scalar import (
     about,
     add,
     clamp,
+    ease,
     from_rotvec,
     inverse,
     mul,
+    norm,
     place,
     quat,
     rotate,
@@ -41,6 +43,7 @@ from cosim.jit import helper, kernel
 # which is an estimate.
 _HIP = tuple(tuple(map(math.radians, own)) for own in ((-133, -53, -43), (43, 58, 58)))
 _ANKLE = tuple(tuple(map(math.radians, own)) for own in ((-33, -43, -48), (63, 43, 38)))
+_STRAIGHT, _BENT = 0.97, 0.87  # from hip to ankle in legs, with the knee at 28° and at 59°
 _PASSES, _SWIVELS = 4, 3
 _PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [rad]
 
@@ -78,17 +81,30 @@ def _limit(
             limb = limbs[row, 2 + k]
             # A weight of 1 goes all the way in the passes together, so they share a smaller one.
             weight = 1.0 - (1.0 - weights[row]) ** (1.0 / _PASSES)
+            hang_span(local, parents, order, limb["first"], limb["last"], world)
+            shape = read_shape(limb, world)
+            # A rising heel bends a straight knee so fast that the shin would lean further still.
+            heel = ease((_STRAIGHT - norm(shape.reach) / shape.length) / (_STRAIGHT - _BENT))
             for _ in range(_PASSES):
-                hang_span(local, parents, order, limb["first"], limb["last"], world)
-                if not _relieve(limb, parents, parts[row, k], weight, local, world):
+                if not _relieve(limb, parents, parts[row, k], heel, weight, local, world):
                     break
+                hang_span(local, parents, order, limb["first"], limb["last"], world)
 
 
 @helper
 def _relieve(
-    limb: Record, parents: Ints, part: Floats, weight: float, local: Floats, world: Floats
+    limb: Record,
+    parents: Ints,
+    part: Floats,
+    heel: float,
+    weight: float,
+    local: Floats,
+    world: Floats,
 ) -> bool:
-    """Bring one leg nearer to its ranges, and say whether it was outside them."""
+    """Bring one leg nearer to its ranges, and say whether it was outside them.
+
+    By the share `heel` a foot tips about its ball, and otherwise about its ankle.
+    """
     shape, side = read_shape(limb, world), limb["side"]
     pelvis = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
     shin, line = mul(quat(world[limb["middle"]]), quat(part)), unit(shape.reach)
@@ -101,7 +117,7 @@ def _relieve(
     x, y, z = _past(mul(inverse(shin), shape.end), side, _ANKLE)
     # Only a heel that rises moves the ankle: one that sank could pull the knee straight.
     rise = max(-x, 0.0)
-    raised = mul(mul(shin, from_rotvec(add(turn, (rise, 0.0, 0.0)))), inverse(shape.end))
+    raised = mul(mul(shin, from_rotvec(add(turn, (heel * rise, 0.0, 0.0)))), inverse(shape.end))
     ball, given = place(world[limb["tip"]], vec(part[4:])), add(shape.start, shape.reach)
     reach = sub(add(ball, rotate(raised, sub(given, ball))), shape.start)
     foot = mul(shin, from_rotvec(sub(turn, (x, y * side, z * side))))

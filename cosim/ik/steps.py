@@ -58,8 +58,8 @@ def plan_steps(feet: Records, ankles: Floats, dt: float, window: float) -> None:
 
 
 @helper
-def move_foot(foot: Record, ankle: Floats, elapsed: float, dt: float) -> None:
-    """Turn the new motion's (7,) ankle into the goal for it."""
+def move_foot(foot: Record, ankle: Floats, elapsed: float, dt: float, size: float) -> None:
+    """Turn the new motion's (7,) ankle into its goal, in a body of a size; an adult's is 1."""
     place, gap = origin(ankle), foot["gap"]
     if norm(sub(place, vec(foot["last"]))) > STANDING * dt:
         foot["steps_at"] = min(foot["steps_at"], elapsed)
@@ -69,16 +69,16 @@ def move_foot(foot: Record, ankle: Floats, elapsed: float, dt: float) -> None:
     swinging = foot["steps_at"] == 0.0
     carried = drift(elapsed, min(step, MOMENTUM if swinging else 0.1))
     # It leaves the floor before it sets off, and arrives before it lands.
-    left, across = 1.0 - ease(progress), 1.0 - ease((progress - 0.14) / 0.7)
+    left, across = 1.0 - ease(progress), 1.0 - ease((progress - 0.17) / 0.67)
     x, y, z = along(scale(vec(gap[0, 3:]), across), vec(gap[1, 3:]), carried)
     y += gap[0, 4] * (left - across)
     way = _way(foot) + (0.1 * step * math.hypot(gap[1, 3], gap[1, 5]) if swinging else 0.0)
     # A straight knee bends as the root of the lift, so that is eased twice at both ends.
     lift = (
-        _LIFT * ease(way / 0.08) * ease(ease(progress / 0.24)) * ease(ease((1.0 - progress) / 0.45))
+        _LIFT * ease(way / 0.08) * ease(ease(progress / 0.4)) * ease(ease((1.0 - progress) / 0.45))
     )
     # It is lifted only as far as it is not in the air anyway.
-    y += lift / (1.0 + (max(place[1] + y - foot["ground"], 0.0) / (2.0 * _LIFT)) ** 2)
+    y += size * lift / (1.0 + (max(place[1] + y - foot["ground"], 0.0) / (2.0 * size * _LIFT)) ** 2)
     store(ankle, mul(remaining_turn(gap, left, carried), quat(ankle)) + add(place, (x, y, z)))
 
 

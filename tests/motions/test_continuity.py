@@ -63,10 +63,10 @@ def test_overlapping_motions_are_continuous(name):
     continuous(scenario_from(document))
 
 
-def test_twisted_legs_come_into_range_over_the_same_toes():
+def test_bent_and_twisted_legs_come_into_range_over_the_same_toes():
     draw, rig = np.random.default_rng(0), cosim.hanim(np.linspace(1.0, 2.1, 60))
     pose, toe = rig.stance.copy(), rig.joint("left_toe")
-    bent(rig, pose, "left_knee", draw.uniform((30, 0, 0), (100, 0, 0), (60, 3)))
+    bent(rig, pose, "left_knee", draw.uniform((60, 0, 0), (110, 0, 0), (60, 3)))
     bent(rig, pose, "left_ankle", draw.uniform((-55, 0, 0), (0, 0, 0), (60, 3)))
     bent(rig, pose, "left_hip", draw.uniform((-40, 20, 0), (0, 80, 0), (60, 3)))
     limit_legs(rig, limited := pose.copy())

@@ -19,6 +19,7 @@ from cosim.body.scalar import (
     about,
     add,
     along,
+    ease,
     inverse,
     mul,
     norm,
@@ -68,7 +69,7 @@ _SIDE = record(
 )
 BUILD = record(hips=3, leg=float, sides=np.dtype((_SIDE, 2)))
 """A body's measures. `leg` is thigh and shin together [m]."""
-_ANKLE = math.radians(33)  # how far a shin leans over a flat foot
+_ANKLE = math.radians(31)  # how far a shin leans over a flat foot
 # How far a foot points outward and inward before the pelvis follows it, and the most that the
 # pelvis then turns under the chest. These are estimates.
 _OUTWARD, _INWARD, _YIELD = math.radians(45), math.radians(30), math.radians(28)
@@ -127,8 +128,10 @@ def rolled(side: Record, pitch: float) -> Vec:
 @helper
 def heel_rise(hip: Vec, leg: float) -> float:
     """Return the heel's rise [rad] that the ankle's range needs, for a hip as the foot sees it."""
-    shin = math.atan2(hip[2], hip[1]) + math.acos(min(math.hypot(hip[1], hip[2]) / leg, 1.0))
-    return 1.2 * soft_max(shin - _ANKLE, 0.0, 0.1)
+    stretch = min(math.hypot(hip[1], hip[2]) / leg, 1.0)
+    shin = math.atan2(hip[2], hip[1]) + math.acos(stretch)
+    # The rise bends a stretched knee, which leans the shin further, so that needs more.
+    return (1.2 + ease((stretch - 0.75) / 0.22)) * soft_max(shin - _ANKLE, 0.0, 0.1)
 
 
 @helper

@@ -39,10 +39,10 @@ from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 
-# Rotation vectors on the left side [rad]: the medical ranges, and 13° more under the body's weight,
+# Rotation vectors on the left side [rad]: the medical ranges, and 14° more under the body's weight,
 # which is an estimate.
-_HIP = tuple(tuple(map(math.radians, own)) for own in ((-133, -53, -43), (43, 58, 58)))
-_ANKLE = tuple(tuple(map(math.radians, own)) for own in ((-33, -43, -48), (63, 43, 38)))
+_HIP = tuple(tuple(map(math.radians, own)) for own in ((-134, -54, -44), (44, 59, 59)))
+_ANKLE = tuple(tuple(map(math.radians, own)) for own in ((-34, -44, -49), (64, 44, 39)))
 _STRAIGHT, _BENT = 0.97, 0.87  # from hip to ankle in legs, with the knee at 28° and at 59°
 _PASSES, _SWIVELS = 4, 3
 _PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [rad]

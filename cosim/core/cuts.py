@@ -9,12 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosim.arrays import Floats, Mask
+from cosim.body.per_rig import per_rig
+from cosim.body.rig import Rig
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.limbs import Demand
 from cosim.ik.goals import ENDS, MIDDLES, SLOTS
 from cosim.ik.layout import layout_of
-from cosim.ik.tracking import FAR, History, moved_groups
+from cosim.ik.tracking import FAR, GROUPS, History, limb_masks, moved_groups
 
 _FASTEST, _LEAST = 8.0, 0.05  # a goal that moves faster has leapt [m/s], if it moves this far [m]
 _MET = 0.02  # [m]
@@ -30,11 +32,15 @@ def find_cuts(
 ) -> Mask:
     """Return (A,) the rows in which one of the (A, GROUPS) leaps of the target was asked for.
 
-    It was if a constraint sets in on a free limb, if a goal at full weight moves at once, if a
+    It was if a constraint sets in at full weight on a free limb, if such a goal moves at once, if a
     claim gives a limb back to the given pose, or if that pose has been put elsewhere.
     """
     rig = context.rig
-    cuts = leapt & ~moved_groups(rig, past.given[1], past.targets[1])
+    asked = np.zeros_like(leapt)
+    for own in constraints:
+        if not own.leaning:
+            asked |= np.outer(np.asarray(own.weight) >= UNCHECKED, _groups_for(rig, own.role))
+    cuts = leapt & asked & ~moved_groups(rig, past.given[1], past.targets[1])
     if claims is not None:
         joints = [layout_of(rig).limbs[part][0] for part in ("root", "middle", "end")]
         claimed = claims[:, joints].max(axis=1) >= UNCHECKED
@@ -49,3 +55,10 @@ def find_cuts(
             cuts[:, limb] |= leapt[:, limb] & moved & (np.asarray(own.weight) >= UNCHECKED)
     way = demand.given.translations[:, 0] - past.given[1].translations[:, 0]
     return np.asarray(cuts.any(axis=1) | (np.linalg.norm(way, axis=1) > FAR))
+
+
+@per_rig
+def _groups_for(rig: Rig, role: str) -> Mask:
+    """Return (GROUPS,) the limb that a joint is part of; for any other joint, legs and trunk."""
+    limbs = limb_masks(rig)[:, rig.joint(role)] > 0.0
+    return np.append(limbs, False) if limbs.any() else np.arange(GROUPS) >= 2

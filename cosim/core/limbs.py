@@ -15,6 +15,7 @@ from cosim.core.injuries import Injuries
 from cosim.core.solvers import KeepOut
 from cosim.ik.goals import Goals
 from cosim.ik.joint_limits import limit_arms
+from cosim.ik.knees import brake_knees
 from cosim.ik.tracking import (
     GROUPS,
     History,
@@ -130,6 +131,7 @@ class _Step(NamedTuple):
 def _step(context: Context, demand: Demand, past: History, blocked: Mask, dt: float) -> _Step:
     rig = context.rig
     tracked = track(rig, past, demand.given, demand.target, blocked, dt)
+    brake_knees(rig, past, demand.given, tracked, dt)
     if demand.reacting.any():
         tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
     last, pose, blocked = past.answers[1], tracked.pose.copy(), np.zeros_like(blocked)

@@ -73,13 +73,15 @@ def aim_legs(
     left, right = read_shape(limbs[2], world), read_shape(limbs[3], world)
     middle = scale(add(left.start, right.start), 0.5)
     shifted, rises, sink = add(middle, vec(total["shift"])), (ZERO, ZERO), 0.0
+    # A shift that both feet share may pass into the plan at any moment, so it must not count.
+    stepped = norm(sub(vec(total["feet"][0]), vec(total["feet"][1])))
     for _ in range(_PASSES):
         sink = 0.0
         for k in range(2):
             shape, foot = (left, right)[k], segments[_FEET[k]]
             ankle = _place_foot(shape, total["feet"][k], foot, world, rises[k], goals[ENDS + 2 + k])
             hip = add(shifted, rotate(tip, sub(shape.start, middle)))
-            sink = max(sink, _sinking(shape, sub(hip, ankle), norm(vec(total["feet"][k]))))
+            sink = max(sink, _sinking(shape, sub(hip, ankle), stepped))
         before = rises
         for k in range(2):
             shape = (left, right)[k]
@@ -109,7 +111,10 @@ def _place_foot(
 
 @helper
 def _sinking(shape: Shape, way: Vec, stepped: float) -> float:
-    """Return how far a hip must come down [m] that is `way` from an ankle that has `stepped`."""
+    """Return how far a hip must come down [m] that is `way` from its ankle.
+
+    `stepped` is how far offsets have moved one foot from the other [m].
+    """
     moved, distance = ease(norm(add(way, shape.reach)) / 0.05), norm(way)
     longest = max(norm(shape.reach), _STRAIGHTEST * shape.length * moved)
     soft = _SOFT * shape.length * moved * ease(stepped / 0.1)

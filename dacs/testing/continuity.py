@@ -59,8 +59,13 @@ def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> N
         raise AssertionError("; ".join(found))
 
 
-def faults(result: Result) -> Iterator[str]:
+def faults(result: Result) -> list[str]:
     """Say where a run's joints were worst past each bound on speed or range."""
+    return [*jumps(result), *overruns(result)]
+
+
+def jumps(result: Result) -> Iterator[str]:
+    """Say where each avatar was worst past each bound on speed."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
         own, factor = speeds(take), 1.0 + _impacts(result, take)[:, None]
@@ -77,7 +82,14 @@ def faults(result: Result) -> Iterator[str]:
             if values[frame, joint] > most[frame, joint]:
                 did = what.format(values[frame, joint])
                 yield f"{where}: {joints[joint]} {did} at {take.times[frame]:.3f} s"
-        allowed = _excess(calm.takes[name])
+
+
+def overruns(result: Result) -> Iterator[str]:
+    """Say where each joint was furthest past its range."""
+    calm = _without_reflexes(result)
+    for name, take in result.takes.items():
+        allowed, clip = _excess(calm.takes[name]), _clips(result, take)[:, None]
+        where = f"{name} at {take.rate:g} frames a second"
         for joint_name, excess in _excess(take).items():
             past = excess - clip * np.maximum(allowed[joint_name], 0.0)
             if past.max() > _PAST:

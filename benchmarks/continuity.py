@@ -1,0 +1,73 @@
+"""Tries the law `continuous` on random scenarios, and counts the ways in which they break it."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import hypothesis
+
+from dacs.scenario.play import play
+from dacs.testing.continuity import jumps, overruns, rises
+from dacs.testing.random_scenarios import Entry, documents, scenario_from
+
+MOST_BOUNDED = 0.02
+"""The share of scenarios in which the body's last resort may act."""
+
+
+def drawn(seed: int, count: int) -> Iterator[Entry]:
+    """Yield scenarios' contents. Each has its own seed, since Hypothesis would vary earlier ones."""
+    for number in range(count):
+        found: list[Entry] = []
+
+        @hypothesis.seed(seed * 1_000_000 + number)
+        @hypothesis.settings(max_examples=2, database=None, deadline=None)
+        @hypothesis.given(documents())
+        def keep(document: Entry) -> None:
+            found.append(document)  # noqa: B023
+
+        keep()
+        yield found[-1]  # the first is always the simplest
+
+
+def judge(document: Entry, quick: bool) -> dict[str, list[str]]:
+    """Return what is wrong with one scenario, by kind."""
+    scenario = scenario_from(document)
+    rates = [100.0] if quick else dict.fromkeys((100.0, 400.0, scenario.rate))
+    results = [play(replace(scenario, rate=rate)) for rate in rates]
+    bounds = [event for event in results[0].events if event.type == "bounded"]
+    return {
+        "jump": [fault for result in results for fault in jumps(result)],
+        "range": [fault for result in results for fault in overruns(result)],
+        "rise": [] if quick else list(rises(results[0], results[1])),
+        "bounded": [
+            f"{event.details['joint']} was bounded at {event.time:g} s" for event in bounds
+        ],
+    }
+
+
+def main() -> int:
+    """Print each fault and the counts, and return 1 if a target is missed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--quick", action="store_true", help="run only at 100 frames a second")
+    parser.add_argument("--keep", type=Path, help="a folder for the scenarios that fail")
+    options, counts = parser.parse_args(), Counter[str]()
+    for number, document in enumerate(drawn(options.seed, options.count)):
+        found = {kind: own[0] for kind, own in judge(document, options.quick).items() if own}
+        counts.update(found.keys())
+        if found:
+            print(f"{number}: {'; '.join(found.values())}", flush=True)
+        if found and options.keep:
+            (options.keep / f"{number}.yaml").write_text(json.dumps(document, indent=2))
+    print(f"Of {options.count}:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+    bounded = counts.pop("bounded", 0)
+    return int(bool(counts) or bounded >= MOST_BOUNDED * options.count)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -146,7 +146,8 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
     bends = np.maximum(np.abs(np.gradient(ways, along)), 1e-6)
     squares = np.minimum(np.minimum(speed, _TURN_RATE / bends) ** 2, _SIDEWAYS / bends)
     # Only its speed along the path carries over, so it does not rebound when it turns back.
-    squares[0], squares[-1] = max(velocity @ (math.sin(ways[0]), math.cos(ways[0])), 0.0) ** 2, 0.0
+    onward = float(velocity @ (math.sin(ways[0]), math.cos(ways[0])))
+    squares[0], squares[-1] = max(onward, 0.0) ** 2, 0.0
     gain = 2 * (1.0 + 0.4 * speed.max()) * along  # twice the acceleration, times the way
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + 0.85 * gain)[::-1])[::-1] - 0.85 * gain

@@ -140,7 +140,7 @@ def _drop(rig: Rig, world: WorldPose, ahead: Floats, share: Floats, sinks: Float
     ways, folded = hips - ankles, _FOLDED * leg[:, None]
     # A foot that is behind the hips is far enough from them at a smaller height.
     behind = np.vecdot(ways, ahead[:, None]) / folded - _BACK * _DEEPEST / _FOLDED
-    rooms = ways[..., 1] + sinks - folded * (1 - 0.35 * rot.ease(0.8 * behind))
+    rooms = ways[..., 1] + sinks - folded * (1 - 0.25 * rot.ease(0.8 * behind))
     usual = build_of(rig)["sides"]["reach"].mean(axis=1) - folded[:, 0]
     wanted = share * _DEEPEST * leg * np.minimum(rooms.mean(axis=1) / usual, 1.0)
     return np.asarray(np.maximum(np.minimum(wanted, rooms.min(axis=1)), 0.0))

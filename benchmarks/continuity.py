@@ -19,7 +19,7 @@ MOST_BOUNDED = 0.02
 
 
 def drawn(seed: int, count: int) -> Iterator[Entry]:
-    """Yield scenarios' contents. Each has its own seed, since Hypothesis would vary earlier ones."""
+    """Yield scenario files. Each has its own seed, since Hypothesis would vary earlier ones."""
     for number in range(count):
         found: list[Entry] = []
 

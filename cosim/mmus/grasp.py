@@ -59,6 +59,11 @@ class Grasp(Reach):
     def do_step(self, state: State) -> Result:
         """Reach, and close the hand when it is there."""
         result, rows = super().do_step(state), state.rows
+        # A second try goes on from the lean of the first.
+        result.constraints = [
+            own.weighted(np.maximum(own.weight, self._second[rows])) if own.leaning else own
+            for own in result.constraints
+        ]
         overtime, (solids, held) = self.overtime(state), held_by(state)
         # A hand may meet the object a moment before the end of its way.
         palms = palms_on(

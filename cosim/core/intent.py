@@ -62,7 +62,8 @@ class Intent:
         self._context, self._limits = context, limits
         self._plain: Memory | None = None
         self._offset: Memory | None = None  # None while it is the same as `_plain`
-        self._taken = np.zeros((len(context.rig), 2))
+        self._apart = np.zeros(len(context.rig), bool)  # the rows in which the two may differ
+        self._taken = np.zeros((len(context.rig), 2))  # how far each hand has let go of its goal
         self._latest: _Planned | None = None
         # The last frame's solve and its scene, if another like it would change nothing.
         self._asleep: tuple[_Planned, bytes] | None = None
@@ -95,35 +96,15 @@ class Intent:
         Returns:
             The answer, which must not be changed, and (A,) where it was solved from no past.
         """
-        _, demand, plain, cuts, _ = planned = self._plan(pose, constraints, claims)
+        planned, last = self._plan(pose, constraints, claims), self._plain
         if self._asleep is None or self._asleep[0] is not planned:
-            is_still = (
-                self._may_sleep
-                and bool(constraints)
-                and cuts is None
-                and _is_still(self._plain, plain)
-            )
+            may_sleep = self._may_sleep and bool(constraints) and planned.cuts is None
+            is_still = may_sleep and _is_still(last, planned.memory)
             self._asleep = (planned, self._scene()) if is_still else None
-        memory, answer = self._offset or self._plain, plain.past.answers[1]
-        self._plain, self._latest = plain, None
+        self._plain, self._latest = planned.memory, None
         if offsets is None and self._offset is None:
-            return answer, cuts
-        context, rows = self._context, np.zeros(len(pose), bool)
-        if offsets is not None:
-            taken, rows = _taken_arms(context, offsets), offsets.rows
-            rates = np.where(taken, 1 / _LETTING_GO, -1 / _TAKING_HOLD)
-            ramp = np.clip(self._taken + rates / context.rate, 0.0, 1.0) if memory else taken
-            self._taken = 1.0 * ramp * rows[:, None]
-            demand = _offset(context, demand, answer, offsets, rot.ease(self._taken))
-        # Where a plan takes over a stagger's steps, it moves at once and the body does not.
-        cuts = cuts if cuts is None or memory is None else cuts & ~rows
-        memory = self._cut(cuts, demand, memory and solve_warm(context, demand, memory)[0])
-        for joint, limit in self._limits.items() if offsets and offsets.limited else ():
-            limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
-        self._offset = memory = _rejoined(memory, plain, rows)
-        if memory is None:
-            self._taken = np.zeros_like(self._taken)
-        return (memory or plain).past.answers[1], cuts
+            return planned.memory.past.answers[1], planned.cuts
+        return self._add(planned, self._offset or last, offsets)
 
     def restart(self, rows: Mask, pose: Pose) -> None:
         """Go on from a pose in some rows, as if the body had been resting in it."""
@@ -134,12 +115,39 @@ class Intent:
 
     def save(self) -> list[Any]:
         """Return the state as plain data."""
-        return [*(own and own.arrays() for own in (self._plain, self._offset)), self._taken]
+        memories = (own and own.arrays() for own in (self._plain, self._offset))
+        return [*memories, self._apart, self._taken]
 
     def load(self, saved: Sequence[Any]) -> None:
         """Go back to a saved state."""
         self._plain, self._offset = (own and Memory.of(own) for own in saved[:2])
-        self._taken, self._latest, self._asleep = saved[2], None, None
+        self._apart, self._taken, self._latest, self._asleep = saved[2], saved[3], None, None
+
+    def _add(
+        self, planned: _Planned, last: Memory | None, offsets: Offsets | None
+    ) -> tuple[Pose, Mask | None]:
+        """Solve the motion with offsets, or on its way back from them."""
+        context, demand, answer = self._context, planned.demand, planned.memory.past.answers[1]
+        rows, taken = np.zeros(len(answer), bool), self._taken
+        self._taken = np.zeros_like(taken)
+        if offsets is not None:
+            now, rows = _taken_arms(context, offsets), offsets.rows
+            rates = np.where(now, 1 / _LETTING_GO, -1 / _TAKING_HOLD)
+            ramp = np.clip(taken + rates / context.rate, 0.0, 1.0) if last else now
+            self._taken[rows] = ramp[rows]
+            demand = _offset(context, demand, answer, offsets, rot.ease(self._taken))
+        # Where a plan takes over a stagger's steps, it moves at once and the body does not.
+        cuts = planned.cuts if planned.cuts is None or last is None else planned.cuts & ~rows
+        memory = self._cut(cuts, demand, last and solve_warm(context, demand, last)[0])
+        for joint, limit in self._limits.items() if offsets and offsets.limited else ():
+            limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
+        if (back := self._apart & ~rows).any():
+            gaps = np.abs(memory.past.answers[1].data[back] - answer.data[back])
+            back[back] = gaps.max(axis=(1, 2)) < _REJOINED
+            memory = _chosen(back, planned.memory, memory) if back.any() else memory
+        self._apart = rows | (self._apart & ~back)
+        self._offset = memory if self._apart.any() else None
+        return memory.past.answers[1], cuts
 
     def _plan(
         self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None
@@ -148,13 +156,10 @@ class Intent:
         latest, context, last = self._latest, self._context, self._plain
         if latest and latest.is_of(pose, constraints, claims):
             return latest
-        if (
-            (asleep := self._asleep)
-            and asleep[0].is_of(pose, constraints, claims)
-            and asleep[1] == self._scene()
-        ):
-            self._latest = asleep[0]
-            return asleep[0]
+        still, scene = self._asleep or (None, b"")
+        if still and still.is_of(pose, constraints, claims) and scene == self._scene():
+            self._latest = still
+            return still
         target = context.run_solvers(pose, constraints, without=(KeepOut,))
         weights, cuts = limb_weights(constraints, len(pose)), None
         demand = Demand(pose, target, weights, pose, np.zeros(len(pose), bool))
@@ -240,10 +245,8 @@ def _offset(
 
 def _taken_arms(context: Context, offsets: Offsets) -> Mask:
     """Return (A, 2) the arms that offsets turn, or send elsewhere."""
-    taken, shoulders = (
-        np.zeros((len(offsets.rows), 2), bool),
-        context.rig.arms["shoulder"][0].tolist(),
-    )
+    taken = np.zeros((len(offsets.rows), 2), bool)
+    shoulders = context.rig.arms["shoulder"][0].tolist()
     for posture in offsets.postures:
         taken |= (posture["hands"][:, :, 4] > 0.0) & (posture["active"] > 0.0)[:, None]
     for joints, turns in offsets.turns:
@@ -251,19 +254,6 @@ def _taken_arms(context: Context, offsets: Offsets) -> Mask:
             if joint in shoulders:
                 taken[:, shoulders.index(joint)] |= turns[:, k, 0] != 0.0
     return taken
-
-
-def _rejoined(memory: Memory, plain: Memory, rows: Mask) -> Memory | None:
-    """Give the rows without offsets that have come back the plain memory; None if all have."""
-    if rows.all():
-        return memory
-    rest = np.flatnonzero(~rows)
-    gaps = np.abs(memory.past.answers[1].data[rest] - plain.past.answers[1].data[rest])
-    if not (gaps := gaps.max(axis=(1, 2))).any() and not rows.any():
-        return None
-    back = np.zeros(len(rows), bool)
-    back[rest] = (gaps > 0.0) & (gaps < _REJOINED)
-    return _chosen(back, plain, memory) if back.any() else memory
 
 
 def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:

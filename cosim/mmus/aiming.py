@@ -25,11 +25,12 @@ _LAG = 0.04  # of following a target [s]
 _IK = InverseKinematics()
 
 
-def trunk_beneath(state: State, roles: Collection[str] = ()) -> Pose:
+def trunk_beneath(state: State, roles: Collection[str] = (), leant: bool = True) -> Pose:
     """Return a pose whose trunk, head and further `roles` are as the lower priorities want them.
 
     `state.constrained` will not do: it holds the instruction's own constraints of the last frame,
-    and in a nested plan all of that plan's, so a turn would be added to itself.
+    and in a nested plan all of that plan's, so a turn would be added to itself. An MMU that
+    gives the trunk goals wants it not `leant`, since the solver leans on from those.
     """
     id, found, context = state.instruction.id, state.moment.constraints, state.moment.context
     nests = tuple({own.source.removesuffix(id) for own in found if own.source.endswith(f".{id}")})
@@ -37,7 +38,7 @@ def trunk_beneath(state: State, roles: Collection[str] = ()) -> Pose:
     kept = [
         own
         for own in found
-        if (own.leaning or own.role in roles or not arms[context.rig.joint(own.role)])
+        if (leant if own.leaning else own.role in roles or not arms[context.rig.joint(own.role)])
         and (own.source != id or is_left_over(own))
         and not own.source.startswith(nests)
     ]

@@ -61,7 +61,7 @@ class Crouch(MMU):
         left = np.minimum(duration - elapsed, state.remaining)
         depth = minimum_jerk(elapsed / self.ease) * minimum_jerk(left / self.ease)
         depth *= np.minimum(self.depth / build_of(rig)["leg"], _DEEPEST)
-        constraints = _crouched(rig, trunk_beneath(state, _HANGS), depth)
+        constraints = _crouched(rig, trunk_beneath(state, _HANGS, leant=False), depth)
         # Left behind at the end, the goals would hold back a walk.
         constraints = [
             own.weighted((depth > 0) * np.asarray(own.weight, float)) for own in constraints

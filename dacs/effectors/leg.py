@@ -159,9 +159,10 @@ def _move(
     borne = 1.0 - ease((_lowest(sites[other], felt) - floor - 0.02) / 0.04)
     ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
     ankle = rotate(inverse(turn), ankle)
-    _aim(motion, body["leg"], 1.0 - 2.0 * side, borne, ankle, motion["site"] == own)
+    # A stride has no reach to spare for a shift of the hips, so a walker draws up the foot.
+    _aim(motion, body["leg"], 1.0 - 2.0 * side, borne, ankle, walks or motion["site"] == own)
     if walks:
-        motion["goal"][4:] = 0.0  # a stride has no reach to spare for a shift of the hips
+        motion["goal"][4:] = 0.0
     finish(motion, motor, start, now)
     _write(motion, motor, stride, body["leg"], side, turn, borne, dt)
     rides = now < motion["released"] + motion["fade"] + CLOSE and not walks

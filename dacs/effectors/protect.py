@@ -141,14 +141,15 @@ def _raise_arms(
     x, y, z = scale(vec(motion["away"]), -1.0)
     at_head, size = motion["site"] == HEAD, body["stature"]
     toward = unit((0.7 * x, y + (0.5 if at_head else 0.25), max(z, 0.0) + 0.35))
-    joint, before = (body["head"], _AT_HEAD) if at_head else (body["chest"], _BEFORE)
+    # The goals lie on the chest. On the head they would sink with it as it shrinks away.
+    joint, before = body["chest"], _AT_HEAD if at_head else _BEFORE
     middle = middle_of(sites[max(motion["site"], CHEST - 1)], world)
     for k in range(2):
         way = along(scale(toward, before * size), X, _APART * size * (1 - 2 * k))
         hand, point = motor["hands"][k], add(middle, rotate(turn, way))
         # The line swings round as the object passes, and another object may come at another site.
         raised, last = hand[4] > 0.0, vec(hand)
-        own = int(hand[3]) if raised else joint
+        own = int(hand[3]) if raised else joint  # an older checkpoint may have it on the head
         send_hand(motor, k, own, world, point, weight_of(motion["offset"][5 + k]))
         for axis in range(3):
             start, speed = (last[axis], aiming[k, axis]) if raised else (hand[axis], 0.0)

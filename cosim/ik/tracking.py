@@ -48,6 +48,7 @@ _PUSH = 1.5  # how much faster than its target a contact or a limit may move a l
 _LEAST_LEVER = 0.08  # of the stature
 _PUSHED = 0.2  # the least lever that counts for a push, or a hand would spin on its wrist [m]
 _SLIGHT = 0.002  # a shorter push does not count as one [m]
+_RESTING = 1e-9  # a limb that leans on something and moves less stays exactly as it was [m]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
@@ -309,6 +310,9 @@ def _bound_pushes(
             travel += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], poses[row, j]))
             taken += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], tracked[row, j]))
         pushed[row] |= push > _SLIGHT
+        if 0.0 < travel < _RESTING:
+            for j in joints:
+                store(poses[row, j], quat(last[row, j]))
         start, least = (last[row], 0.0) if ends else (tracked[row], taken)
         for j in joints[: len(joints) * (travel > max(room[row, group], least))]:
             share = max(room[row, group] - least, 0.0) / (travel - least)

@@ -98,7 +98,6 @@ def with_hidden_state(counter, turns, view):
         (sensing(attracted), testing.moves_away, "first moved"),
         (sensing(left_handed), testing.mirrors, "mirror image"),
         (sensing(contagious), testing.alone_as_in_a_batch, "in a batch"),
-        (moving(overbent), testing.stays_whole, "past its range"),
         (bending("{}_knee", rot.LEFT, -0.5), testing.stays_whole, "knee went"),
         (bending("head", rot.UP, 1.5), testing.stays_whole, "neck went"),
         (moving(broken), testing.stays_whole, "NaN"),
@@ -114,3 +113,11 @@ def with_hidden_state(counter, turns, view):
 def test_a_wrong_reflex_is_caught(body, law, message):
     with pytest.raises(AssertionError, match=message):
         testing.check(body, law, shrink=False)
+
+
+def test_the_solve_holds_an_overbent_arm_back_and_without_it_the_law_catches_that(monkeypatch):
+    case = testing.Case(dacs.Heat("left_hand", 100, start=0.1))
+    testing.stays_whole(moving(overbent), case)
+    monkeypatch.setattr("cosim.core.limbs.limit_arms", lambda *given: None)
+    with pytest.raises(AssertionError, match="past its range"):
+        testing.stays_whole(moving(overbent), case)

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 _LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
 _STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
-_REJOINED = 1e-4  # a motion this near to that without offsets is the same again
+# Within this of the motion without offsets, a pose's numbers go back to it at this rate [1/s].
+_NEAR, _REJOINING = 0.05, 0.2
 
 
 class _Planned(NamedTuple):
@@ -142,8 +143,14 @@ class Intent:
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
             limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
         if (back := self._apart & ~rows).any():
-            gaps = np.abs(memory.past.answers[1].data[back] - answer.data[back])
-            back[back] = gaps.max(axis=(1, 2)) < _REJOINED
+            # Friction may hold a limb a little away from where it would have been.
+            pose, shares = memory.past.answers[1], np.zeros((len(rows), 1))
+            gaps = np.abs(pose.data[back] - answer.data[back]).max(axis=(1, 2))
+            shares[back, 0] = (gaps < _NEAR) * _REJOINING / context.rate / np.maximum(gaps, 1e-12)
+            pose.data[:], back = (
+                pose.blend(answer, np.minimum(shares, 1.0)).data,
+                shares[:, 0] >= 1.0,
+            )
             memory = _chosen(back, planned.memory, memory) if back.any() else memory
         self._apart = rows | (self._apart & ~back)
         self._offset = memory if self._apart.any() else None

@@ -48,7 +48,7 @@ _PUSH = 1.5  # how much faster than its target a contact or a limit may move a l
 _LEAST_LEVER = 0.08  # of the stature
 _PUSHED = 0.2  # the least lever that counts for a push, or a hand would spin on its wrist [m]
 _SLIGHT = 0.002  # a shorter push does not count as one [m]
-_RESTING = 1e-9  # a limb that leans on something and moves less stays exactly as it was [m]
+_STICKING = 0.25  # under a still target, a limb that leans on something slides no slower [m/s]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
@@ -75,6 +75,7 @@ class Tracked(NamedTuple):
         leapt: (A, GROUPS) those whose targets have leapt.
         errors: (A, GROUPS) how far each was from its target in the last frame [rad].
         room: (A, GROUPS) how far each one's end may go in this frame if something pushes it [m].
+        sticking: (A, GROUPS) the least that it then slides; it does not creep by less [m].
     """
 
     pose: Pose
@@ -82,15 +83,19 @@ class Tracked(NamedTuple):
     leapt: Mask
     errors: Floats
     room: Floats
+    sticking: Floats
 
 
 def track(rig: Rig, past: History, given: Pose, target: Pose, blocked: Mask, dt: float) -> Tracked:
     """Step toward a target. (A, GROUPS) `blocked` groups lie against an object."""
-    shape = (2, *blocked.shape)
-    found = Tracked(target.copy(), *np.zeros(shape, bool), *np.zeros(shape))
+    (moved, leapt), (errors, room, sticking) = (
+        np.zeros((2, *blocked.shape), bool),
+        np.zeros((3, *blocked.shape)),
+    )
+    found = Tracked(target.copy(), moved, leapt, errors, room, sticking)
     (g2, g1), (t2, t1), (a2, a1) = ((older.data, newer.data) for older, newer in past)
     poses = (g2, g1, given.data, t2, t1, a2, a1, found.pose.data)
-    _track(*_groups(rig), *poses, blocked, dt, found.moved, found.leapt, found.errors, found.room)
+    _track(*_groups(rig), *poses, blocked, dt, moved, leapt, errors, room, sticking)
     return found
 
 
@@ -116,7 +121,14 @@ def bound_pushes(rig: Rig, last: Pose, tracked: Tracked, pose: Pose, ends: bool)
     """
     pushed = np.zeros(len(pose), bool)
     _bound_pushes(
-        *_groups(rig), tracked.room, ends, last.data, tracked.pose.data, pose.data, pushed
+        *_groups(rig),
+        tracked.room,
+        tracked.sticking,
+        ends,
+        last.data,
+        tracked.pose.data,
+        pose.data,
+        pushed,
     )
     return pushed
 
@@ -198,6 +210,7 @@ def _track(
     leapt: Mask,
     errors: Floats,
     room: Floats,
+    sticking: Floats,
 ) -> None:
     for index in range(GROUPS * len(poses)):
         row, group = index // GROUPS, index % GROUPS
@@ -228,6 +241,7 @@ def _track(
         closing = min(closing, _GROPING) if blocked[row, group] else closing
         left = 1.0 - closing / error if closing < error else 0.0
         past = (given2[row], given1[row], given[row], target1[row], answer2[row], last)
+        sticking[row, group] = _STICKING * dt * (leap < 1e-12 and not blocked[row, group])
         leapt[row, group] = leap > _LEAP or norm(way) > FAR
         wanted, taken = _advance(joints, levers[row], past, pose, left, jolt, 2 <= group < 4, dt)
         # A push never adds to the speed of the last.
@@ -293,6 +307,7 @@ def _bound_pushes(
     spans: Ints,
     levers: Floats,
     room: Floats,
+    sticking: Floats,
     ends: bool,
     last: Floats,
     tracked: Floats,
@@ -310,7 +325,7 @@ def _bound_pushes(
             travel += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], poses[row, j]))
             taken += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], tracked[row, j]))
         pushed[row] |= push > _SLIGHT
-        if 0.0 < travel < _RESTING:
+        if 0.0 < travel < sticking[row, group]:
             for j in joints:
                 store(poses[row, j], quat(last[row, j]))
         start, least = (last[row], 0.0) if ends else (tracked[row], taken)

@@ -138,7 +138,9 @@ class Intent:
             self._taken[rows] = ramp[rows]
             demand = _offset(context, demand, answer, offsets, rot.ease(self._taken))
         # Where a plan takes over a stagger's steps, it moves at once and the body does not.
-        cuts = planned.cuts if planned.cuts is None or last is None else planned.cuts & ~rows
+        cuts = planned.cuts
+        if cuts is not None and last is not None:
+            cuts = cuts & ~(rows | self._apart)
         memory = self._cut(cuts, demand, last and solve_warm(context, demand, last)[0])
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
             limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])

@@ -16,6 +16,7 @@ from dacs.scenario.load import shipped_scenarios
 from dacs.scenario.play import play
 from dacs.testing.continuity import faults
 from dacs.testing.continuity import jumps as jumps_in
+from dacs.testing.random_scenarios import scenario_from
 
 SHIPPED = sorted(shipped_scenarios().keys() - {"assembly-baseline"})
 RISING = {
@@ -115,3 +116,24 @@ def test_a_users_clip_may_jump():
     step = dacs.Step(partial(cosim.PlayClip, cosim.Clip(rig, frames, 100.0)))
     avatar = dacs.Avatar(cosim.Character.of(rig))
     testing.continuous(dacs.Scenario(avatars={"a": avatar}, plan={"p": step}, duration=1.1))
+
+
+def test_a_held_hand_does_not_jump_when_the_plan_takes_over_a_long_stagger():
+    hold = {"do": "hold", "hand": "left", "at": [0.361, 1.346, 0.306], "palm": "in", "start": 1.905}
+    content = {"version": 1, "duration": 4, "avatars": {"a": {"stature": 1.726}}}
+    content |= {
+        "plan": {"hold": hold},
+        "stimuli": {
+            "s0": {"site": "right_foot", "start": 0.546, "duration": 0.15, "heat": 124.897},
+            "s1": {
+                "site": "right_shoulder",
+                "start": 0.596,
+                "duration": 0.4,
+                "hit": 212.577,
+                "from": "left",
+            },
+        },
+    }
+    result = play(scenario_from(content))
+    assert np.linalg.norm(np.ptp(result.takes["a"].path("pelvis"), axis=0)) > 0.6
+    assert list(jumps_in(result)) == []

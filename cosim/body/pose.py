@@ -124,6 +124,16 @@ def hang_all(local: Floats, parents: Ints, world: Floats) -> None:
         hang(local, parents[joint], joint, world)
 
 
+@helper
+def blend_joint(first: Floats, second: Floats, weight: float, out: Floats) -> None:
+    """Write a (7,) transform between two others. A weight of 0 or 1 is exact."""
+    if weight == 0.0 or weight == 1.0:
+        store(out, first if weight == 0.0 else second)
+    else:
+        point = along(origin(first), sub(origin(second), origin(first)), weight)
+        store(out, slerp(quat(first), quat(second), weight) + point)
+
+
 @kernel
 def _forward(local: Floats, parents: Ints, world: Floats) -> None:
     # A joint waits for its parent, so the processor is given a few bodies at a time.
@@ -137,12 +147,7 @@ def _forward(local: Floats, parents: Ints, world: Floats) -> None:
 def _blend(first: Floats, second: Floats, weights: Floats, out: Floats) -> None:
     for row in range(first.shape[0]):
         for joint in range(first.shape[1]):
-            a, b, weight = first[row, joint], second[row, joint], weights[row, joint]
-            if weight == 0.0 or weight == 1.0:
-                store(out[row, joint], a if weight == 0.0 else b)
-            else:
-                point = along(origin(a), sub(origin(b), origin(a)), weight)
-                store(out[row, joint], slerp(quat(a), quat(b), weight) + point)
+            blend_joint(first[row, joint], second[row, joint], weights[row, joint], out[row, joint])
 
 
 @kernel

@@ -8,8 +8,8 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import Rig
 from cosim.body.scalar import dot, origin, quat, sub
+from cosim.core.context import Context
 from cosim.jit import kernel
 
 TURN, KICK = 29.0, 3.8
@@ -18,9 +18,7 @@ of 10 ms or less [m/s]. A blow doubles both, and for a moment after it [s]."""
 AFTER_BLOW = 0.045
 _STIFFNESS = 14.0  # with which a gap to the intent closes [1/s]
 _CLOSED = 1e-5  # [rad, m]
-_OWN = (
-    1.5  # by this factor a joint may outdo the given pose, whose jumps are not the body's to mend
-)
+_OWN = 1.5  # by this factor a joint may outdo the given pose, whose jumps it must not mend
 
 
 class Body(Protocol):
@@ -68,8 +66,9 @@ class KinematicBody:
     _bounded: Mask  # (A,) where the bound acted in the last frame
     _shaken: Floats  # (A,) for how much longer a blow counts [s]
 
-    def __init__(self, rig: Rig, rate: float) -> None:
-        self._rig, self._dt = rig, 1 / rate
+    def __init__(self, context: Context) -> None:
+        rig, rate = context.rig, context.rate
+        self._rig, self._dt, self._world_of = rig, 1 / rate, context.world_of
         self._kick = KICK * max(100 / rate, 1.0) / rate  # as a second difference [m]
         self._excess: Floats = np.zeros(len(rig))
         self._joints: Ints = np.zeros(len(rig), np.int64)
@@ -86,7 +85,7 @@ class KinematicBody:
     def follow(self, intent: Pose, given: Pose, struck: Mask | bool) -> list[tuple[int, int]]:
         """Make a frame, and return the row and the joint of each bound that begins to act."""
         pose = intent if self._gaps is None else self._closing(intent, self._gaps)
-        world, began = self._rig.to_world(pose), list[tuple[int, int]]()
+        world, began = self._world_of(pose), list[tuple[int, int]]()
         if pose is not given or self.pose is not self._given[1]:
             self._shaken = np.where(struck, AFTER_BLOW, self._shaken - self._dt)
             pose, world, began = self._bounded_pose(intent, pose, world, given)

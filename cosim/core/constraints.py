@@ -75,7 +75,7 @@ class Constraint:
         """Return the joints that a solver turns for it."""
         if self.local:
             return [rig.joint(self.role)]
-        return _turned_for(rig, "chest" if self.leaning else self.role)
+        return turned_for(rig, "chest" if self.leaning else self.role)
 
     def measure(self, rig: Rig, pose: Pose, world: WorldPose) -> Floats:
         """Return the (A, 7) rotation and position that it is about, as they are in a pose."""
@@ -158,7 +158,8 @@ def broken_places(position: Floats | None, rotation: Floats | None, count: int, 
 
 
 @per_rig
-def _turned_for(rig: Rig, role: str) -> list[int]:
+def turned_for(rig: Rig, role: str) -> list[int]:
+    """Return the joints that IK turns for a role's goal in the world."""
     skeleton, (side, _, part) = rig.skeleton, role.partition("_")
     line = skeleton.lineage(rig.joint(role))
     if role in rig.roles:

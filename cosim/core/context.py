@@ -1,14 +1,14 @@
 """What stays the same through a run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cosim.arrays import Ints
-from cosim.body.pose import Pose
+from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.digests import digest
@@ -52,6 +52,11 @@ class Context:
     def holders(self) -> Ints:
         """(A,) the mark, made from its name, that each avatar leaves on an object that it holds."""
         return np.array([digest(name, 6) + 1 for name in self.names], dtype=np.int64)
+
+    @cached_property
+    def world_of(self) -> Callable[[Pose], WorldPose]:
+        """Forward kinematics, shared among a frame's stages. Neither pose may ever be changed."""
+        return lru_cache(maxsize=3)(self.rig.to_world)
 
     @property
     def around(self) -> Around:

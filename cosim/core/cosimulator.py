@@ -208,7 +208,7 @@ class CoSimulator(MMU):
         super().initialize(context)
         self._plan = Plan(context, self._elsewhere)
         self._intent = Intent(context, self._limits)
-        self._body: Body = KinematicBody(context.rig, context.rate)
+        self._body: Body = KinematicBody(context)
         self._begin(context.rig.stance)
         try:
             for instruction in self._queued:
@@ -340,7 +340,7 @@ class CoSimulator(MMU):
         """Say which goals the plan misses. What a reflex adds is no fault of the plan."""
         plan, pose, world = self.plan, self._intent.without_offsets, self.world
         if pose is not None and any(plan.register.entries):
-            world = self.context.rig.to_world(pose)
+            world = self.context.world_of(pose)
         for owner, event in plan.register.conflicts(self.time, pose or self.pose, world):
             plan.notify(plan.schedule[owner], event)
 

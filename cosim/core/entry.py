@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import inverse, mul, norm, origin, quat, sub, vec
-from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint
+from cosim.core.constraints import LEFT_OVER, UNCHECKED, Constraint, turned_for
 from cosim.core.workspace import TRACK, way_in, within_reach
 from cosim.jit import kernel
 
@@ -93,6 +93,7 @@ class Entry:
         rank: Its place among constraints.
         standing: Its place among claims and MMUs: lowest, once its instruction has ended.
         goals: (A,) its values.
+        joints: Those that a solver turns for it.
         steady_from: When its last fade ends [s].
         suspended: Whether a claim suspends it for any row.
         side: For the place of a wrist, or a lean that helps one, which; otherwise "".
@@ -107,6 +108,8 @@ class Entry:
         self.key, self.rank, self.goals, self.steady_from = key, rank, goals, steady_from
         self.standing: Rank = (-math.inf, 0) if key.ended else rank
         self.joint, self.suspended = rig.joint(key.role), bool(goals["suspended"].any())
+        turning = turned_for(rig, "chest" if key.leaning else key.role)
+        self.joints: Ints = np.array([self.joint] if key.local else turning, np.int64)
         turned, frames = rig.frame(key.role)
         self._turned = self.joint if key.local else turned
         self._frames = np.where(key.local, rot.IDENTITY, frames)

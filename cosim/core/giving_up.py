@@ -50,7 +50,8 @@ def count_tries(plan: "Plan", entry: Entry, rows: Ints) -> None:
     task, time = plan.schedule[entry.key.owner], plan.time
     free = time - task.interrupted[rows]
     task.interrupted[rows] = time
-    new = free > 1.5 / plan.context.rate
+    if not (new := (free > 1.5 / plan.context.rate).nonzero()[0]).size:
+        return
     for row, seconds in zip(rows[new].tolist(), free[new].tolist(), strict=True):
         if seconds > _FORGOTTEN and task.instruction.on_interrupt != "retry":
             task.tries.pop(row, None)
@@ -67,7 +68,14 @@ def count_tries(plan: "Plan", entry: Entry, rows: Ints) -> None:
 
 def yield_limbs(plan: "Plan", merged: Merged) -> None:
     """Abort each interrupted instruction whose arm or leg a later one has taken."""
-    for task, rows, limb in list(_interrupted(plan)):
+    for source, where in plan.outer.suspended.items() if plan.outer else ():
+        if (id := source.partition(".")[0]) in plan.schedule:
+            plan.schedule[id].interrupted[where] = plan.time
+    owners = {entry.key.owner for entry in plan.register.entries if not entry.key.ended}
+    rivalled = [
+        task for task in plan.schedule.tasks if merged.released or len(owners) > (task.id in owners)
+    ]
+    for task, rows, limb in list(_interrupted(plan, rivalled)):
         for other, taken in _takers(plan, task, rows, limb, merged):
             if other is not task and other.rank[0] >= task.rank[0]:
                 taken = task.active(taken)
@@ -84,13 +92,10 @@ def _is_at_fault(plan: "Plan", task: Task, row: int, name: str) -> bool:
     return is_still or task.instruction.on_interrupt == "retry"
 
 
-def _interrupted(plan: "Plan") -> Iterator[tuple[Task, Ints, int]]:
+def _interrupted(plan: "Plan", tasks: list[Task]) -> Iterator[tuple[Task, Ints, int]]:
     """Yield tasks, rows that have yet to come back from an interruption, and a limb of theirs."""
-    limb_of, outer = _limbs(plan.context.rig), plan._outer
-    for source, where in outer.suspended.items() if outer else ():
-        if (id := source.partition(".")[0]) in plan.schedule:
-            plan.schedule[id].interrupted[where] = plan.time
-    for task in plan.schedule.tasks:
+    limb_of = _limbs(plan.context.rig)
+    for task in tasks:
         if task.instruction.on_interrupt == "retry":
             rows = np.flatnonzero(task.retry["due"])
             limbs = limb_of[task.retry["joint"][rows]]

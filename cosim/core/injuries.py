@@ -1,7 +1,7 @@
 """A solver for joints that are locked, narrowed or weak."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -53,6 +53,19 @@ class Injuries:
         for role in injuries.keys() - JOINTS:
             raise InputError(unknown("joint that can be injured", role, JOINTS))
         self.injuries = {role: injuries[role] for role in JOINTS[::-1] if role in injuries}
+
+    @staticmethod
+    def among(solvers: Iterable[object]) -> "Injuries":
+        """Return the injuries of some solvers together, which may be none."""
+        found = (own.injuries for own in solvers if isinstance(own, Injuries))
+        return Injuries({role: injury for own in found for role, injury in own.items()})
+
+    def ranges(self, rig: Rig) -> tuple[Mask, Floats]:
+        """Return (N, J) the joints of each injury, and (N,) how far they turn together [rad]."""
+        joints = np.zeros((len(self.injuries), len(rig.skeleton.names)), bool)
+        for own, role in zip(joints, self.injuries, strict=True):
+            own[_joints(rig, role)] = True
+        return joints, np.array([_most(injury) for injury in self.injuries.values()], float)
 
     def strengths(self, rig: Rig) -> Floats:
         """Return (J,) each joint's strength."""
@@ -109,10 +122,13 @@ def _joints(rig: Rig, role: str) -> list[int]:
     return list(dict.fromkeys([rig.joint(role), rig.frame(role)[0]]))
 
 
+def _most(injury: Injury) -> float:
+    return min(injury.range, injury.strength * _USUAL)
+
+
 def _hold_back(rig: Rig, pose: Pose, joints: list[int], injury: Injury) -> None:
     angles = rot.angle_between(rig.stance.rotations[:, joints], pose.rotations[:, joints])
-    most = min(injury.range, injury.strength * _USUAL)
-    share = np.minimum(1.0, most / np.maximum(angles.sum(axis=1), 1e-12))
+    share = np.minimum(1.0, _most(injury) / np.maximum(angles.sum(axis=1), 1e-12))
     weights: Floats = np.zeros(pose.data.shape[:2])
     weights[:, joints] = 1 - share[:, None]
     pose.rotations[:] = pose.blend(rig.stance, weights).rotations

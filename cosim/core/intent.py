@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cosim.arrays import Floats, Mask
-from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.cuts import find_cuts
 from cosim.core.injuries import Injuries
-from cosim.core.limbs import Demand, Memory, solve_cold, solve_warm
+from cosim.core.limbs import Demand, Memory, limb_solver
 from cosim.core.offsets import Offsets
 from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, limb_weights
 from cosim.formats.figures import Limit
@@ -29,7 +28,6 @@ from cosim.ik.posture import shift_posture
 if TYPE_CHECKING:
     from cosim.core.state import Moment
 
-_LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
 _STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
 # Within this of the motion without offsets, a pose's numbers go back to it at this rate [1/s].
 _NEAR, _REJOINING = 0.05, 0.2
@@ -60,7 +58,7 @@ class Intent:
     """
 
     def __init__(self, context: Context, limits: Mapping[int, Limit]) -> None:
-        self._context, self._limits = context, limits
+        self._context, self._limits, self._limbs = context, limits, limb_solver(context)
         self._plain: Memory | None = None
         self._offset: Memory | None = None  # None while it is the same as `_plain`
         self._apart = np.zeros(len(context.rig), bool)  # the rows in which the two may differ
@@ -129,33 +127,29 @@ class Intent:
     ) -> tuple[Pose, Mask | None]:
         """Solve the motion with offsets, or on its way back from them."""
         context, demand, answer = self._context, planned.demand, planned.memory.past.answers[1]
-        rows, taken = np.zeros(len(answer), bool), self._taken
-        self._taken = np.zeros_like(taken)
-        if offsets is not None:
-            now, rows = _taken_arms(context, offsets), offsets.rows
-            rates = np.where(now, 1 / _LETTING_GO, -1 / _TAKING_HOLD)
-            ramp = np.clip(taken + rates / context.rate, 0.0, 1.0) if last else now
-            self._taken[rows] = ramp[rows]
-            demand = _offset(context, demand, answer, offsets, rot.ease(self._taken))
+        rows = np.zeros(len(answer), bool) if offsets is None else offsets.rows
+        if offsets is None:
+            self._taken = np.zeros_like(self._taken)
+        else:
+            self._taken, eased = offsets.taken(
+                context.rig, self._taken, 1 / context.rate if last else 1
+            )
+            demand = _offset(context, demand, answer, offsets, eased)
         # Where a plan takes over a stagger's steps, it moves at once and the body does not.
-        cuts = planned.cuts
+        cuts, solved = planned.cuts, rows | self._apart
         if cuts is not None and last is not None:
-            cuts = cuts & ~(rows | self._apart)
-        memory = self._cut(cuts, demand, last and solve_warm(context, demand, last)[0])
+            cuts = cuts & ~solved
+        if last is None:
+            memory = self._limbs.cold(demand)
+        else:
+            memory = self._limbs.warm(demand, last, solved, planned.memory)[0]
+            memory = memory if cuts is None else _chosen(cuts, planned.memory, memory)
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
             limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
-        if (back := self._apart & ~rows).any():
-            # Friction may hold a limb a little away from where it would have been.
-            pose, shares = memory.past.answers[1], np.zeros((len(rows), 1))
-            gaps = np.abs(pose.data[back] - answer.data[back]).max(axis=(1, 2))
-            shares[back, 0] = (gaps < _NEAR) * _REJOINING / context.rate / np.maximum(gaps, 1e-12)
-            pose.data[:], back = (
-                pose.blend(answer, np.minimum(shares, 1.0)).data,
-                shares[:, 0] >= 1.0,
-            )
-            memory = _chosen(back, planned.memory, memory) if back.any() else memory
-        self._apart = rows | (self._apart & ~back)
-        self._offset = memory if self._apart.any() else None
+        if np.count_nonzero(back := self._apart > rows):
+            back[back] = _rejoin(memory.past.answers[1], answer, back, 1 / context.rate)
+            memory, solved = _chosen(back, planned.memory, memory), solved > back
+        self._apart, self._offset = solved, memory if np.count_nonzero(solved) else None
         return memory.past.answers[1], cuts
 
     def _plan(
@@ -171,16 +165,16 @@ class Intent:
             return still
         target = context.run_solvers(pose, constraints, without=(KeepOut,))
         weights, cuts = limb_weights(constraints, len(pose)), None
-        demand = Demand(pose, target, weights, pose, np.zeros(len(pose), bool))
+        demand = Demand.plain(pose, target, weights)
         if last is None:
-            memory = self._cut(cuts := np.ones(len(pose), bool), demand, None)
+            memory, cuts = self._limbs.cold(demand), np.ones(len(pose), bool)
         elif target is pose and last.settled:
             memory = last._replace(past=last.past.after(pose, pose, pose))
         else:
-            memory, leapt = solve_warm(context, demand, last)
-            if leapt.any():
+            memory, leapt = self._limbs.warm(demand, last)
+            if np.count_nonzero(leapt):
                 cuts = find_cuts(context, demand, last.past, leapt, constraints, claims)
-                memory = self._cut(cuts, demand, memory)
+                memory = _chosen(cuts, self._limbs.cold(demand), memory) if cuts.any() else memory
             if target is pose and np.array_equal(memory.past.answers[1].data, pose.data):
                 memory = memory._replace(settled=not memory.detours.any())
         self._latest = _Planned(constraints, demand, memory, cuts, claims)
@@ -190,28 +184,23 @@ class Intent:
         solids = self._context.scene.solids
         return solids["transform"].tobytes() + solids["holder"].tobytes()
 
-    def _cut(self, cuts: Mask | None, demand: Demand, memory: Memory | None) -> Memory:
-        """Solve some rows from no past, or all that have none."""
-        if memory is not None and (cuts is None or not cuts.any()):
-            return memory
-        cold = Memory.at_rest(demand.given, demand.target, solve_cold(self._context, demand))
-        return cold if memory is None or cuts is None else _chosen(cuts, cold, memory)
-
 
 def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
     """Return a pose with its constraints met, solved from no past. Do not change it."""
     if (target := context.run_solvers(pose, constraints, without=(KeepOut,))) is pose:
         return pose
-    weights = limb_weights(constraints, len(pose))
-    return solve_cold(context, Demand(pose, target, weights, pose, np.zeros(len(pose), bool)))
+    demand = Demand.plain(pose, target, limb_weights(constraints, len(pose)))
+    return limb_solver(context).cold(demand).past.answers[1]
 
 
 def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
     """Return a moment's constrained pose with offsets added, solved from no past."""
-    context, pose, none = moment.context, moment.constrained, np.zeros_like(offsets.rows)
-    demand = Demand(pose, pose, limb_weights(moment.constraints, len(pose)), pose, none)
-    taken = _taken_arms(context, offsets).astype(float)
-    solved = solve_cold(context, _offset(context, demand, pose, offsets, taken))
+    context, pose = moment.context, moment.constrained
+    demand = Demand.plain(pose, pose, limb_weights(moment.constraints, len(pose)))
+    taken = offsets.taken(context.rig, np.zeros((len(pose), 2)), 1.0)[1]
+    solved = (
+        limb_solver(context).cold(_offset(context, demand, pose, offsets, taken)).past.answers[1]
+    )
     return Pose(np.where(offsets.rows[:, None, None], solved.data, pose.data))
 
 
@@ -235,39 +224,37 @@ def _offset(
 ) -> Demand:
     """Add offsets to a demand. Hands keep their goals, but for the (A, 2) share that is taken."""
     given = offsets.turned(demand.given) if offsets.turns else demand.given
-    target, weights, rows = offsets.turned(demand.target), demand.weights, offsets.rows
+    target, weights = offsets.turned(demand.target), demand.weights
     if offsets.postures:
-        postures, weights = np.stack(offsets.postures), weights.copy()
-        cleared, shifted = weights[:, :, 0].copy(), postures["active"].any(axis=0)
-        pins = weights[:, :2] * (1.0 - taken[:, :, None])
-        shift_posture(context.rig, target, postures, pins, cleared)
-        weights[:, :, 0] = cleared
-        weights[shifted, 2:, 1] = 1.0
+        weights = weights.copy()
+        shift_posture(context.rig, target, offsets.layers, taken, weights)
     # The plan's goals have been met. Other solvers, such as for injuries, have their say again.
     rest = context.run_solvers(target, [], without=(InverseKinematics, KeepOut))
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
-    if not rows.all():
-        planned = demand.reference.blend(planned, rows[:, None])
-    return Demand(given, target, weights, planned, rows, offsets.limited or ~rows)
+    return Demand(given, target, weights, demand.reference, offsets.rows, planned, offsets.limited)
 
 
-def _taken_arms(context: Context, offsets: Offsets) -> Mask:
-    """Return (A, 2) the arms that offsets turn, or send elsewhere."""
-    taken = np.zeros((len(offsets.rows), 2), bool)
-    shoulders = context.rig.arms["shoulder"][0].tolist()
-    for posture in offsets.postures:
-        taken |= (posture["hands"][:, :, 4] > 0.0) & (posture["active"] > 0.0)[:, None]
-    for joints, turns in offsets.turns:
-        for k, joint in enumerate(joints.tolist()):
-            if joint in shoulders:
-                taken[:, shoulders.index(joint)] |= turns[:, k, 0] != 0.0
-    return taken
+def _rejoin(pose: Pose, planned: Pose, rows: Mask, dt: float) -> Mask:
+    """Draw some rows toward the motion without offsets, in place, and say which of them are there.
+
+    Friction may hold a limb a little away from where it would have been.
+    """
+    own, wanted = pose[rows], planned[rows]
+    gaps = np.abs(own.data - wanted.data).max(axis=(1, 2))
+    shares = np.minimum((gaps < _NEAR) * _REJOINING * dt / np.maximum(gaps, 1e-12), 1.0)
+    pose.data[rows] = own.blend(wanted, shares[:, None]).data
+    return np.asarray(shares >= 1.0)
 
 
 def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:
-    pairs = zip(first.arrays(), second.arrays(), strict=True)
-    return Memory.of([np.where(rows.reshape(-1, *[1] * (a.ndim - 1)), a, b) for a, b in pairs])
+    """Return the second memory with some rows of the first."""
+    if not rows.any():
+        return second
+    arrays = [own.copy() for own in second.arrays()]
+    for own, source in zip(arrays, first.arrays(), strict=True):
+        own[rows] = source[rows]
+    return Memory.of(arrays)
 
 
 def _is_still(last: Memory | None, memory: Memory) -> bool:

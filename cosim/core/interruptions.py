@@ -29,16 +29,19 @@ def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
     poses = (merged.pose, moment.initial, moment.initial_world)
     struck, kept_from = [], []
     for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *poses):
+        key, chosen = entry.key, rows.nonzero()[0]
         # A lean only helps a hand, which still meets its goal.
-        if not (key := entry.key).leaning and (not key.ended or (entry.is_hand and key.lasting)):
-            kept_from.append((entry, np.flatnonzero(rows)))
+        if not key.leaning and (not key.ended or (entry.is_hand and key.lasting)):
+            kept_from.append((entry, chosen))
         if not (key.ended or key.leaning):
             task, own = plan.schedule[key.owner], now.setdefault(key.owner, {})
-            known = task.suspended.get(key.inner, False) | own.get(key.inner, False)
-            for row in np.flatnonzero(rows > known).tolist():
+            new = rows
+            for known in (task.suspended.get(key.inner), earlier := own.get(key.inner)):
+                new = new if known is None else new > known
+            for row in new.nonzero()[0].tolist():
                 plan.notify(task, Event("interrupted", row, {"by": claimant}, source=key.inner))
-            own[key.inner] = rows | own.get(key.inner, False)
-            struck.append((task, np.flatnonzero(rows), entry.joint))
+            own[key.inner] = rows if earlier is None else rows | earlier
+            struck.append((task, chosen, entry.joint))
     for task in plan.schedule.tasks:
         task.suspended = now.get(task.id, {})
         if task.instruction.on_interrupt == "retry":

@@ -34,7 +34,11 @@ def follow_body(plan: "Plan", moment: Moment, merged: Merged) -> None:
     entries, rig = plan.register.entries, plan.context.rig
     if not (placed := [entry for entry in entries if not entry.key.local]):
         return
-    world, arms = rig.to_world(merged.planned), [entry for entry in placed if entry.side]
+    # Its steps of the last two frames count, so from the third on nothing would change.
+    seen = [merged.planned, *moment.constraints, *(entry.at(plan.time) for entry in placed)]
+    if plan.register.resting.count(seen) > 2:
+        return
+    world, arms = plan.context.world_of(merged.planned), [entry for entry in placed if entry.side]
     for entry in placed:
         if not entry.side:
             _follow(plan, entry, world)
@@ -42,7 +46,8 @@ def follow_body(plan: "Plan", moment: Moment, merged: Merged) -> None:
         return
     trunk = [own for own in moment.constraints if _bends(own)]
     trunk += [entry.at(plan.time) for entry in placed if _bends(entry.key)]
-    bend_trunk(rig, world, trunk)
+    if trunk:
+        bend_trunk(rig, world := world.copy(), trunk)
     lookaheads = _lookaheads(moment, merged, trunk)
     lost = []
     for entry in arms:
@@ -52,6 +57,8 @@ def follow_body(plan: "Plan", moment: Moment, merged: Merged) -> None:
         if entry.is_hand and (entry.key.ended or not entry.key.inner):
             lost.append((entry, _left_behind(plan, entry, earlier, world, lookaheads)))
     for entry, rows in lost:
+        if rows.size:
+            plan.register.resting.forget()
         if rows.size and (rows := _unprotected(plan, entry, rows, merged)).size:
             if entry.key.ended:
                 plan.register.let_go(entry, rows, plan.time)

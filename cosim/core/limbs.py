@@ -3,31 +3,28 @@
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from cosim.arrays import Floats, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
-from cosim.body.pose import Pose
+from cosim.body.pose import Pose, blend_joint
+from cosim.body.rig import SEGMENTS
+from cosim.body.scalar import clamp
 from cosim.core.constraints import drawn_in
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
+from cosim.core.limb_step import Asked, Bodies, Buffers, step_body
 from cosim.core.solvers import KeepOut
 from cosim.ik.goals import Goals
-from cosim.ik.joint_limits import limit_arms
-from cosim.ik.knees import brake_knees
-from cosim.ik.tracking import (
-    GROUPS,
-    History,
-    Tracked,
-    bound_pushes,
-    limb_masks,
-    moved_groups,
-    track,
-)
+from cosim.ik.layout import layout_of
+from cosim.ik.ranges import ranges_of
+from cosim.ik.tracking import GROUPS, MOVE, Frames, History, groups_of
 from cosim.ik.whole_body import solve_body
-from cosim.scene.depths import arm_depths, sweep_arms
-from cosim.scene.keep_out import SKIN, keep_out
+from cosim.jit import helper, kernel
+from cosim.scene.collision import BONES, MEETS, carriers
+from cosim.scene.keep_out import near
 
 _LONGEST = 0.01  # of a step with a contact [s]
 _STUCK = 0.15  # an arm this far from a target that is clear goes round the object [rad]
@@ -76,7 +73,8 @@ class Demand(NamedTuple):
         weights: (A, 4, 2) how far IK has placed each limb, and how far it has turned its end.
         reference: The pose whose joint angles and depths in things are allowed.
         reacting: (A,) where offsets act. Joints then keep to their active ranges.
-        limited: (A,) or one value: where they keep to any range.
+        planned: The reference for those rows.
+        limited: Whether they keep to any range.
     """
 
     given: Pose
@@ -84,139 +82,180 @@ class Demand(NamedTuple):
     weights: Floats
     reference: Pose
     reacting: Mask
-    limited: Mask | bool = True
+    planned: Pose
+    limited: bool = True
+
+    @staticmethod
+    def plain(given: Pose, target: Pose, weights: Floats) -> "Demand":
+        """Return that of a frame without offsets."""
+        return Demand(given, target, weights, given, np.zeros(len(given), bool), given)
 
 
-def solve_cold(context: Context, demand: Demand) -> Pose:
-    """Return the answer for a body that has no past."""
-    pose, moved = demand.target.copy(), moved_groups(context.rig, demand.reference, demand.target)
-    if (solver := _keep_out_of(context)) is not None:
-        allowed = _allowances(context, demand, pose, moved & demand.reacting[:, None])
-        if allowed is not None or demand.weights.any():
-            keep_out(context.rig, pose, demand.weights, context.around, solver.ends, allowed)
-    _limit(context, demand, pose, moved)
-    return pose
+class LimbSolver:
+    """Solves the limbs of one batch. It keeps nothing from call to call."""
 
-
-def solve_warm(context: Context, demand: Demand, memory: Memory) -> tuple[Memory, Mask]:
-    """Go on from the last answer.
-
-    Returns:
-        The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
-    """
-    dt, target, past = 1 / context.rate, demand.target, memory.past
-    if memory.detours.any():
-        demand = demand._replace(target=(target := _drawn_in(context, target, memory.detours)))
-    step = _step(context, demand, past, memory.blocked, dt)
-    pose, blocked, detours = step.pose, step.blocked, memory.detours
-    if (count := math.ceil(dt / _LONGEST - 1e-9)) > 1 and step.pushed.any():
-        # Over a long frame an arm would dive deep into what it leans on, and chatter.
-        fine = _substeps(context, demand, memory, count)
-        pose = pose.blend(fine.pose, step.pushed[:, None])
-        blocked = np.where(step.pushed[:, None], fine.blocked, blocked)
-    if blocked.any() or detours.any():
-        far = step.tracked.errors[:, :2] > _STUCK
-        rates = np.where(far, blocked[:, :2] / _DRAWING, -1 / _EXTENDING)
-        detours = np.clip(detours + dt * rates, 0.0, 1.0)
-    return Memory(past.after(demand.given, target, pose), blocked, detours), step.tracked.leapt
-
-
-class _Step(NamedTuple):
-    tracked: Tracked
-    pose: Pose
-    blocked: Mask
-    pushed: Mask  # (A,) where a contact has changed the pose
-
-
-def _step(context: Context, demand: Demand, past: History, blocked: Mask, dt: float) -> _Step:
-    rig = context.rig
-    tracked = track(rig, past, demand.given, demand.target, blocked, dt)
-    brake_knees(rig, past, demand.given, tracked, dt)
-    if demand.reacting.any():
-        tracked.moved[:] |= moved_groups(rig, demand.reference, tracked.pose)
-    last, pose, blocked = past.answers[1], tracked.pose.copy(), np.zeros_like(blocked)
-    if (solver := _keep_out_of(context)) is not None:
-        _collide(context, solver, demand, last, pose, tracked.moved, blocked)
-    for own in context.solvers:
+    def __init__(self, context: Context) -> None:
+        self._context, rig = proxy(context), context.rig
+        layout, (spans, levers) = layout_of(rig), groups_of(rig)
+        keep_out = next((own for own in context.solvers if type(own) is KeepOut), None)
+        injuries = Injuries.among(context.solvers)
         # A push needs a whole limb. What a locked joint undid of it would spin the hand.
-        if isinstance(own, Injuries) and own.stiff_limbs.any():
-            pose = pose.blend(tracked.pose, own.stiff_limbs @ limb_masks(rig))
-            demand = demand._replace(weights=demand.weights * ~own.stiff_limbs[:, None])
-    _limit(context, demand, pose, tracked.moved)
-    pushed = bound_pushes(rig, last, tracked, pose, solver is None or solver.ends)
-    return _Step(tracked, pose, blocked, pushed)
+        colliding = ~injuries.stiff_limbs & (keep_out is not None)
+        self._model = Bodies(
+            *(layout.bodies, layout.limbs, rig.arms, ranges_of(rig), rig.segments),
+            *(levers, rig.stance.data, layout.parents, layout.order, spans, carriers(rig)),
+            *(BONES, MEETS, *injuries.ranges(rig), colliding, keep_out is None or keep_out.ends),
+        )
+        self._poses = np.empty((13, *rig.stance.data.shape[1:]))
+        self._work = (self._poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE))
+        self._everywhere = np.ones(len(rig), bool)
+
+    def cold(self, demand: Demand) -> Memory:
+        """Solve for bodies that have no past."""
+        rest = Memory.at_rest(demand.given, demand.target, demand.target)
+        answer = self._solve(demand, rest, self._everywhere, rest, 0.0)[0].past.answers[1]
+        return Memory.at_rest(demand.given, demand.target, answer)
+
+    def warm(
+        self, demand: Demand, memory: Memory, rows: Mask | None = None, rest: Memory | None = None
+    ) -> tuple[Memory, Mask]:
+        """Go on from the last answer. With (A,) `rows`, the others are taken from `rest`.
+
+        Returns:
+            The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
+        """
+        if np.count_nonzero(memory.detours):
+            demand = demand._replace(target=self._drawn_in(demand.target, memory.detours))
+        rows = self._everywhere if rows is None else rows
+        return self._solve(demand, memory, rows, rest or memory, 1 / self._context.rate)
+
+    def _solve(
+        self, demand: Demand, memory: Memory, rows: Mask, rest: Memory, dt: float
+    ) -> tuple[Memory, Mask]:
+        given, target, weights, reference, reacting, planned, limited = demand
+        (g2, g1), (t2, t1), (a2, a1) = memory.past
+        answer, leapt = np.empty(target.data.shape), np.zeros(memory.blocked.shape, bool)
+        blocked, detours = rest.blocked.copy(), rest.detours.copy()
+        _solve(
+            self._model,
+            (g2.data, g1.data, given.data, t2.data, t1.data, a2.data, a1.data),
+            (target.data, weights, reference.data, planned.data, reacting, limited),
+            *near(self._context.rig, target, self._context.around),
+            (rows, memory.blocked, memory.detours, rest.past.answers[1].data),
+            dt,
+            (answer, blocked, detours, leapt),
+            *self._work,
+        )
+        past = History((g1, given), (t1, target), (a1, Pose(answer)))
+        return Memory(past, blocked, detours), leapt
+
+    def _drawn_in(self, target: Pose, detours: Floats) -> Pose:
+        """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
+        rig, goals, drawn = self._context.rig, Goals(len(target)), target.copy()
+        places = rig.to_world(target).positions
+        for k, side in enumerate(("left", "right")):
+            wrist, shoulder = (
+                places[:, rig.joint(f"{side}_{own}")] for own in ("wrist", "shoulder")
+            )
+            way = drawn_in(wrist, shoulder) * rot.ease(detours[:, k, None])
+            goals.add(f"{side}_wrist", wrist + way, weight=1.0 * (detours[:, k] > 0.0))
+        solve_body(rig, drawn, goals)
+        return drawn
 
 
-def _substeps(context: Context, demand: Demand, memory: Memory, count: int) -> _Step:
-    """Make a frame in several steps, with its poses interpolated."""
-    last, blocked = memory.past, memory.blocked
-    past = History(*((newer.blend(older, 1 / count), newer) for older, newer in last))
-    for share in np.arange(1, count + 1) / count:
-        given = last.given[1].blend(demand.given, share)
-        target = last.targets[1].blend(demand.target, share)
-        part = demand._replace(given=given, target=target)
-        step = _step(context, part, past, blocked, 1 / (count * context.rate))
-        past, blocked = past.after(given, target, step.pose), step.blocked
-    return step
+_solvers: WeakKeyDictionary[Context, LimbSolver] = WeakKeyDictionary()
 
 
-def _keep_out_of(context: Context) -> KeepOut | None:
-    return next((own for own in context.solvers if type(own) is KeepOut), None)
+def limb_solver(context: Context) -> LimbSolver:
+    """Return a batch's solver, which is set up once."""
+    return _solvers.get(context) or _solvers.setdefault(context, LimbSolver(context))
 
 
-def _collide(
-    context: Context,
-    solver: KeepOut,
-    demand: Demand,
-    last: Pose,
-    pose: Pose,
-    moved: Mask,
-    blocked: Mask,
+@kernel
+def _solve(
+    model: Bodies,
+    past: tuple[Floats, ...],
+    demand: tuple[Floats, Floats, Floats, Floats, Mask, bool],
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
+    memory: tuple[Mask, Mask, Floats, Floats],
+    dt: float,
+    out: tuple[Floats, Mask, Floats, Mask],
+    poses: Floats,
+    capsules: Floats,
+    moves: Records,
 ) -> None:
-    """Push the moved limbs of a pose out of things, and mark the arms that objects block."""
-    rig, around = context.rig, context.around
-    if around.solids.size:
-        sweep_arms(rig, last, pose, moved, demand.reference, around)
-    allowed = _allowances(context, demand, pose, moved)
-    if allowed is not None and (touching := allowed[:, :, 1] >= 0.0).any():
-        depths = arm_depths(rig, demand.target, touching, demand.reacting, around)
-        blocked[:, :2] = touching & (depths[:, :, 1] <= allowed[:, :, 1] + SKIN)
-    if allowed is not None or demand.weights.any():
-        keep_out(rig, pose, demand.weights, around, solver.ends, allowed)
+    (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, was_drawn, rest) = past, memory
+    targets, weights, reference, planned, reacting, limited = demand
+    answers, blocked, detours, leapt = out
+    work = Buffers(poses[0], poses[1], poses[2], poses[3], capsules)
+    count = math.ceil(dt / _LONGEST - 1e-9)
+    for row in range(len(answers)):
+        _copy(targets[row] if rows[row] else rest[row], answers[row])
+        if not rows[row]:
+            continue
+        beneath, kept = (
+            planned[row] if reacting[row] else reference[row],
+            limited or not reacting[row],
+        )
+        scene = (solids[worlds[row]], holders[row])
+        asked = Asked(row, targets[row], weights[row], beneath, reacting[row], kept, *scene)
+        frames = Frames(g2[row], g1[row], given[row], t2[row], t1[row], a2[row], a1[row])
+        for group in range(GROUPS):
+            moves[0, group]["blocked"] = moves[1, group]["blocked"] = was_blocked[row, group]
+            moves[0, group]["travel"] = 0.0
+        # Over a long frame an arm would dive deep into what it leans on, and chatter.
+        fine = step_body(model, asked, frames, dt, moves[0], answers[row], work) and count > 1
+        if fine:
+            _substeps(model, asked, frames, dt, count, moves[1], poses[4:], work)
+            _copy(poses[10 + (count + 1) % 3], answers[row])
+        for group in range(GROUPS):
+            blocked[row, group] = moves[int(fine), group]["blocked"]
+            leapt[row, group] = moves[0, group]["leapt"]
+        for k in range(2):
+            far = moves[0, k]["error"] > _STUCK
+            rate = blocked[row, k] / _DRAWING if far else -1.0 / _EXTENDING
+            detours[row, k] = clamp(was_drawn[row, k] + dt * rate, 0.0, 1.0)
 
 
-def _allowances(context: Context, demand: Demand, pose: Pose, arms: Mask) -> Floats | None:
-    """Return `keep_out`'s allowed depths for those of some arms that are too deep, if any is.
+@helper
+def _substeps(
+    model: Bodies,
+    asked: Asked,
+    frames: Frames,
+    dt: float,
+    count: int,
+    moves: Records,
+    poses: Floats,
+    work: Buffers,
+) -> None:
+    """Make a frame in several steps. The (9, J, 7) `poses` are three rings of three."""
+    given, targets, answers = poses[:3], poses[3:6], poses[6:]
+    _between(frames.given1, frames.given2, 1.0 / count, given[0])
+    _between(frames.target1, frames.target2, 1.0 / count, targets[0])
+    _between(frames.answer1, frames.answer2, 1.0 / count, answers[0])
+    _copy(frames.given1, given[1])
+    _copy(frames.target1, targets[1])
+    _copy(frames.answer1, answers[1])
+    for step in range(count):
+        a, b, c = step % 3, (step + 1) % 3, (step + 2) % 3
+        _between(frames.given1, frames.given, (step + 1) / count, given[c])
+        _between(frames.target1, asked.target, (step + 1) / count, targets[c])
+        _copy(targets[c], answers[c])
+        part = Frames(given[a], given[b], given[c], targets[a], targets[b], answers[a], answers[b])
+        own = Asked(asked.row, targets[c], *asked[2:])
+        step_body(model, own, part, dt / count, moves, answers[c], work)
 
-    An arm may be as deep as it is in the reference pose, less and less as a goal places it.
-    """
-    rig, own = context.rig, (demand.reacting, context.around)
-    if not (depths := arm_depths(rig, pose, arms, *own)).any():
-        return None
-    free: Floats = 1.0 - rot.ease(4.0 * demand.weights[:, :2, :1])
-    allowed = np.multiply(
-        free, arm_depths(rig, demand.reference, np.asarray(depths.any(axis=2)), *own)
-    )
-    return np.where(depths > allowed, allowed, -1.0) if (depths > allowed).any() else None
+
+@kernel
+def _between(first: Floats, second: Floats, share: float, out: Floats) -> None:
+    for joint in range(len(out)):
+        blend_joint(first[joint], second[joint], share, out[joint])
 
 
-def _limit(context: Context, demand: Demand, pose: Pose, moved: Mask) -> None:
-    if demand.limited is not False:
-        which = moved if demand.limited is True else moved & demand.limited[:, None]
-        held = np.ascontiguousarray(demand.weights[:, :, 0])
-        limit_arms(context.rig, pose, demand.reference, which, held, demand.reacting)
-    for solver in context.solvers:
-        if isinstance(solver, Injuries):
-            solver.hold_back(context.rig, pose)
-
-
-def _drawn_in(context: Context, target: Pose, detours: Floats) -> Pose:
-    """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
-    rig, goals, near = context.rig, Goals(len(target)), target.copy()
-    places = rig.to_world(target).positions
-    for k, side in enumerate(("left", "right")):
-        wrist, shoulder = (places[:, rig.joint(f"{side}_{part}")] for part in ("wrist", "shoulder"))
-        way = drawn_in(wrist, shoulder) * rot.ease(detours[:, k, None])
-        goals.add(f"{side}_wrist", wrist + way, weight=1.0 * (detours[:, k] > 0.0))
-    solve_body(rig, near, goals)
-    return near
+@helper
+def _copy(pose: Floats, out: Floats) -> None:
+    for joint in range(len(out)):
+        for k in range(7):
+            out[joint, k] = pose[joint, k]

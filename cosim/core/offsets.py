@@ -1,16 +1,20 @@
 """What an MMU adds to the planned motion, without solving anything itself."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.pose import Pose
-from cosim.body.scalar import mul, quat, store
+from cosim.body.rig import Rig
+from cosim.body.scalar import clamp, ease, mul, quat, store
 from cosim.core.constraints import FARTHEST
 from cosim.errors import InputError
 from cosim.ik.posture import POSTURE
 from cosim.jit import kernel
+
+_LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,24 @@ class Offsets:
         flags = (self.struck | other.struck, self.limited and other.limited)
         return Offsets(self.rows | other.rows, *lists, *flags)
 
+    @cached_property
+    def layers(self) -> Records:
+        """The postures as one (L, R) array."""
+        # NumPy is slow to join records, and quick to join bytes.
+        joined = bytearray().join(np.ascontiguousarray(own).data for own in self.postures)
+        return np.frombuffer(joined, POSTURE).reshape(len(self.postures), len(self.rows))
+
+    def taken(self, rig: Rig, before: Floats, dt: float) -> tuple[Floats, Floats]:
+        """Return (R, 2) how far each hand has let go of its goal after a step, and that eased.
+
+        It lets go while offsets turn its arm or send it elsewhere.
+        """
+        turned, (after, eased) = np.zeros(before.shape, bool), np.zeros((2, *before.shape))
+        for joints, turns in self.turns:
+            _turned_arms(rig.arms, joints, turns, turned)
+        _let_go(self.rows, self.layers, turned, before, dt, after, eased)
+        return after, eased
+
     def select(self, rows: Ints) -> "Offsets":
         """Return some of its rows."""
         turns = [(joints, own[rows]) for joints, own in self.turns]
@@ -65,17 +87,15 @@ class Offsets:
 
     def broken_rows(self, count: int, joints: int) -> Mask | None:
         """Return (R,) where it holds NaN or infinity, or None. Raise if its form is wrong."""
-        if any(len(own) != count for own in self._arrays()):
+        if {*map(len, self._arrays())} != {count}:
             raise InputError(f"the offsets must have {count} rows")
-        for named, turns in self.turns:
-            if turns.shape[1:] != (len(named), 4) or not all(
-                0 <= j < joints for j in named.tolist()
-            ):
-                raise InputError(f"offsets turn the joints 0 to {joints - 1} by a quaternion each")
         if any(own.dtype != POSTURE for own in self.postures):
             raise InputError("the offsets' postures must be POSTURE records")
         broken, found = np.zeros(count, bool), False
-        for _, turns in self.turns:
+        for named, turns in self.turns:
+            known = range(joints).__contains__
+            if turns.shape[1:] != (len(named), 4) or not all(map(known, named.tolist())):
+                raise InputError(f"offsets turn the joints 0 to {joints - 1} by a quaternion each")
             found |= _mark_broken(turns.reshape(count, -1), joints, 0, broken)
         for own in self.postures:
             found |= _mark_broken(own.view(float).reshape(count, -1), joints, _HANDS, broken)
@@ -101,6 +121,36 @@ def _mark_broken(values: Floats, joints: int, hands: int, broken: Mask) -> bool:
     for own in broken:
         found |= own
     return found
+
+
+@kernel
+def _turned_arms(arms: Records, joints: Ints, turns: Floats, turned: Mask) -> None:
+    for row in range(len(turns)):
+        for k in range(len(joints)):
+            for side in range(2):
+                turned[row, side] |= (
+                    joints[k] == arms[0, side]["shoulder"] and turns[row, k, 0] != 0.0
+                )
+
+
+@kernel
+def _let_go(
+    rows: Mask,
+    layers: Records,
+    turned: Mask,
+    before: Floats,
+    dt: float,
+    after: Floats,
+    eased: Floats,
+) -> None:
+    for row in range(len(rows)):
+        for side in range(2 * rows[row]):
+            taken = turned[row, side]
+            for own in layers[:, row]:
+                taken |= own["active"] > 0.0 and own["hands"][side, 4] > 0.0
+            rate = 1.0 / _LETTING_GO if taken else -1.0 / _TAKING_HOLD
+            after[row, side] = clamp(before[row, side] + rate * dt, 0.0, 1.0)
+            eased[row, side] = ease(after[row, side])
 
 
 @kernel

@@ -31,7 +31,11 @@ _log = logging.getLogger("cosim")
 
 
 class Plan:
-    """Instructions, their constraints and their events."""
+    """Instructions, their constraints and their events.
+
+    Attributes:
+        outer: The cue of a nested plan in this frame.
+    """
 
     def __init__(self, context: Context, elsewhere: Sequence[str] = ()) -> None:
         self.context = context
@@ -40,7 +44,7 @@ class Plan:
         self.events: list[Event] = []
         self.time = 0.0
         self._mmus: list[MMU] = []
-        self._outer: Cue | None = None
+        self.outer: Cue | None = None
 
     def add(self, instruction: Instruction) -> None:
         """Add an instruction, and initialise its MMU if it is new to the plan."""
@@ -70,7 +74,7 @@ class Plan:
 
     def run(self, moment: Moment, outer: Cue | None = None) -> Merged:
         """Make one frame on top of `moment.current`. `outer` is the cue of a nested plan."""
-        self.time, self._outer = moment.frame / self.context.rate, outer
+        self.time, self.outer = moment.frame / self.context.rate, outer
         merged, tasks = Merged(moment.current, moment.current, moment.posed), self.schedule.tasks
         for notice in outer.notices if outer else ():
             self._overhear(notice)
@@ -194,7 +198,7 @@ class Plan:
         return State(self.moment(outer, merged, task), task.instruction, rows, self._cue(task))
 
     def _cue(self, task: Task) -> Cue:
-        outer = self._outer
+        outer = self.outer
 
         def boundary() -> list[Constraint]:
             found, last = [], np.ones(len(task.phase), dtype=bool)

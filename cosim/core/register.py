@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import SIDES, Rig
@@ -15,6 +15,8 @@ from cosim.core.constraints import QUIET, SLIGHT, UNCHECKED, Constraint, rows_of
 from cosim.core.entries import Entries
 from cosim.core.entry import COVERED, WEAKENED, Entry, Key, Rank
 from cosim.core.events import Event
+from cosim.core.repeats import Repeats
+from cosim.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +38,13 @@ class Register:
 
     Attributes:
         entries: One for each constraint, weakest first.
+        resting: Counts the frames in which neither the body nor a goal has changed.
     """
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         self.entries = Entries(len(rig))
+        self.resting = Repeats()
 
     def set(self, owner: str, rank: Rank, rows: Ints, constraint: Constraint, time: float) -> None:
         """Set or replace an instruction's constraint for some rows."""
@@ -133,25 +137,21 @@ class Register:
         free_world = None
         for entry in self.entries:
             entry.draw_in(self._rig, time, last_world)
-            if not (claims or entry.suspended):
+            above = [claim for claim in claims if claim.rank > entry.standing]
+            if not (above or entry.suspended):
                 continue
-            goals, now = entry.goals, np.zeros(len(entry.goals), dtype=bool)
-            covered = now.copy()
-            for claim in claims:
-                if claim.rank > entry.standing:
-                    joints = entry.at(time).joints(self._rig)
-                    weights = claim.weights[:, joints]
-                    taken = (weights > SLIGHT) & (goals["weight"] > 0)[:, None]
-                    (covered if claim.additive else now)[taken.any(axis=1)] = True
-                    if (told := (taken & (weights != QUIET)).any(axis=1)).any():
-                        yield entry, told, claim.owner
-            if not entry.key.leaning and (freed := (goals["suspended"] == WEAKENED) > now).any():
+            now = np.zeros(len(entry.goals), np.int64)
+            for claim in above:
+                told, how = np.empty(len(now), bool), COVERED if claim.additive else WEAKENED
+                if _suspend(entry.goals, entry.joints, claim.weights, how, now, told):
+                    yield entry, told, claim.owner
+            freed = np.empty(len(now), bool)
+            entry.suspended, any_freed = _note_suspension(entry.goals, now, freed)
+            if any_freed and not entry.key.leaning:
                 own, rig = entry.at(time), self._rig
                 free_world = free_world or rig.to_world(merged)
                 free = own.measure(rig, merged, free_world)
                 entry.resume(freed, time, own.measure(rig, last, last_world), free)
-            goals["suspended"] = np.where(now, WEAKENED, COVERED * covered)
-            entry.suspended = bool(goals["suspended"].any())
 
     def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:
         """Yield an owner and an event for each constraint that the final pose has begun to miss."""
@@ -179,7 +179,7 @@ class Register:
 
     def load(self, saved: list[Any]) -> None:
         """Go back to a saved state."""
-        self.entries = Entries(len(self._rig))
+        self.entries, self.resting = Entries(len(self._rig)), Repeats()
         for key, *fields in saved:
             entry = Entry(self._rig, Key(*key), *fields)
             self.entries.add(entry, np.flatnonzero(entry.goals["weight"]))
@@ -240,3 +240,28 @@ def weakened(constraint: Constraint, claims: Sequence[Claim], rig: Rig) -> Const
     for claim in claims:
         weight = weight * (1 - claim.weights[:, joints].max(axis=1))
     return constraint.weighted(weight)
+
+
+@kernel
+def _suspend(goals: Records, joints: Ints, claims: Floats, how: int, now: Ints, told: Mask) -> bool:
+    """Mark how a claim suspends (A,) goals, and where it interrupts. Say if it does anywhere."""
+    found = False
+    for row in range(len(goals)):
+        told[row] = False
+        for joint in joints:
+            if goals[row]["weight"] > 0.0 and claims[row, joint] > SLIGHT:
+                now[row] = WEAKENED if now[row] == WEAKENED else how
+                told[row] |= claims[row, joint] != QUIET
+        found |= told[row]
+    return found
+
+
+@kernel
+def _note_suspension(goals: Records, now: Ints, freed: Mask) -> tuple[bool, bool]:
+    """Mark where goals get their weight back. Say whether any is suspended, and any is freed."""
+    suspended = any_freed = False
+    for row in range(len(goals)):
+        freed[row] = goals[row]["suspended"] == WEAKENED and now[row] != WEAKENED
+        goals[row]["suspended"] = now[row]
+        suspended, any_freed = suspended or now[row] != 0, any_freed or freed[row]
+    return suspended, any_freed

@@ -3,14 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from cosim.arrays import Floats, Ints, Mask, Record, Records
+from cosim.arrays import Floats, Ints, Mask, Record
 from cosim.body import arm as arms
 from cosim.body.arm import ELBOW, FREEDOMS, Posture
 from cosim.body.arm_limits import SHOULDER_STOPS, shoulder_excess
-from cosim.body.pose import Pose
-from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Quat,
     Vec,
@@ -27,7 +23,7 @@ from cosim.body.scalar import (
     to_rotvec,
     unit,
 )
-from cosim.ik.layout import PASSIVE, hang_span, layout_of
+from cosim.ik.layout import PASSIVE, hang_span
 from cosim.jit import helper, kernel
 
 _SLACK = 5e-4  # [rad]
@@ -42,22 +38,6 @@ class _Room(NamedTuple):
     stops: Vec
     low: Quat
     high: Quat
-
-
-def limit_arms(rig: Rig, pose: Pose, given: Pose, which: Mask, held: Floats, active: Mask) -> None:
-    """Change a pose in place.
-
-    Args:
-        rig: The bodies.
-        pose: Their poses.
-        given: The reference pose.
-        which: (A, 2 or more) the arms to look at.
-        held: (A, 2 or more) how far each hand should stay where it is.
-        active: (A,) where the active ranges hold, and not the wider passive ones.
-    """
-    layout, worlds = layout_of(rig), np.empty((2, *pose.data.shape[1:]))
-    body = (rig.arms, layout.bodies, layout.limbs, layout.parents, layout.order)
-    _limit(*body, which, held, active, given.data, pose.data, worlds)
 
 
 @kernel
@@ -76,46 +56,47 @@ def limit_joint(
 
 
 @kernel
-def _limit(
-    records: Records,
-    bodies: Records,
-    limbs: Records,
+def limit_arm(
+    arm: Record,
+    body: Record,
+    limb: Record,
     parents: Ints,
     order: Ints,
-    which: Mask,
-    held: Floats,
-    active: Mask,
+    held: float,
+    active: bool,
     given: Floats,
-    poses: Floats,
-    worlds: Floats,
+    local: Floats,
+    world: Floats,
+    other: Floats,
 ) -> None:
-    for index in range(2 * len(poses)):
-        row, side = index // 2, index % 2
-        if not which[row, side]:
-            continue
-        arm, limb, local = records[row, side], limbs[row, side], poses[row]
-        passive = 0.0 if active[row] else 1.0
-        posture = _read(arm, bodies[row], limb, parents, order, local, worlds[0])
-        if not _is_past(arm, posture, _room(arm, posture, passive, False)):
-            continue
-        reference = _read(arm, bodies[row], limb, parents, order, given[row], worlds[1])
-        room = _room(arm, reference, passive, True)
-        if not _is_past(arm, posture, room):
-            continue
-        start = arms.chain_of(posture)
-        end = arms.chain_of(_within(arm, posture, room, held[row, side]))
-        turns = arms.joint_turns(arm, arms.space_of(arm, worlds[0]), worlds[0], start, end)
-        for k, joint in enumerate((arm["shoulder"], arm["elbow"], arm["wrist"])):
-            store(local[joint], mul(quat(local[joint]), turns[k]))
+    """Change one avatar's arm in place.
 
-
-@helper
-def _read(
-    arm: Record, body: Record, limb: Record, parents: Ints, order: Ints, pose: Floats, world: Floats
-) -> Posture:
-    hang_span(pose, parents, order, 0, body["trunk"], world)
-    hang_span(pose, parents, order, limb["first"], limb["last"], world)
-    return arms.read_posture(arm, arms.space_of(arm, world), world)
+    Args:
+        arm: Its ARM record.
+        body: Its BODY record.
+        limb: Its LIMB record.
+        parents: (J,) each joint's parent.
+        order: The joints by group.
+        held: How far the hand should stay where it is.
+        active: Whether the active ranges hold, and not the wider passive ones.
+        given: (J, 7) the reference pose.
+        local: (J, 7) the pose.
+        world: The same in the world, which is out of date afterwards.
+        other: (J, 7) overwritten.
+    """
+    passive, space = 0.0 if active else 1.0, arms.space_of(arm, world)
+    posture = arms.read_posture(arm, space, world)
+    if not _is_past(arm, posture, _room(arm, posture, passive, False)):
+        return
+    hang_span(given, parents, order, 0, body["trunk"], other)
+    hang_span(given, parents, order, limb["first"], limb["last"], other)
+    room = _room(arm, arms.read_posture(arm, arms.space_of(arm, other), other), passive, True)
+    if not _is_past(arm, posture, room):
+        return
+    start, end = arms.chain_of(posture), arms.chain_of(_within(arm, posture, room, held))
+    turns = arms.joint_turns(arm, space, world, start, end)
+    for k, joint in enumerate((arm["shoulder"], arm["elbow"], arm["wrist"])):
+        store(local[joint], mul(quat(local[joint]), turns[k]))
 
 
 @helper

@@ -37,12 +37,9 @@ from cosim.body.scalar import (
 from cosim.ik.grounding import rollers
 from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
+from cosim.ik.ranges import ANKLE, HIP, Box
 from cosim.jit import helper, kernel
 
-# Rotation vectors on the left side [rad]: the medical ranges, and 14° more under the body's weight,
-# which is an estimate.
-_HIP = tuple(tuple(map(math.radians, own)) for own in ((-134, -54, -44), (44, 59, 59)))
-_ANKLE = tuple(tuple(map(math.radians, own)) for own in ((-34, -44, -49), (64, 44, 39)))
 _STRAIGHT, _BENT = 0.97, 0.87  # from hip to ankle in legs, with the knee at 28° and at 59°
 _PASSES, _SWIVELS = 4, 3
 _PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [rad]
@@ -114,7 +111,7 @@ def _relieve(
     swivel = _swivel((pelvis, shape.upper, shin, shape.end), line, side)
     shin = mul(about(line, swivel), shin)
     turn = to_rotvec(mul(inverse(shin), shape.end))
-    x, y, z = _past(mul(inverse(shin), shape.end), side, _ANKLE)
+    x, y, z = _past(mul(inverse(shin), shape.end), side, ANKLE)
     # Only a heel that rises moves the ankle: one that sank could pull the knee straight.
     rise = max(-x, 0.0)
     raised = mul(mul(shin, from_rotvec(add(turn, (heel * rise, 0.0, 0.0)))), inverse(shape.end))
@@ -152,11 +149,11 @@ def _strain(frames: tuple[Quat, Quat, Quat, Quat], swivel: Quat, side: float) ->
 @helper
 def _excesses(pelvis: Quat, thigh: Quat, shin: Quat, foot: Quat, side: float) -> tuple[Vec, Vec]:
     hip, ankle = mul(inverse(pelvis), thigh), mul(inverse(shin), foot)
-    return _past(hip, side, _HIP), _past(ankle, side, _ANKLE)
+    return _past(hip, side, HIP), _past(ankle, side, ANKLE)
 
 
 @helper
-def _past(turn: Quat, side: float, limits: tuple[tuple[float, ...], ...]) -> Vec:
+def _past(turn: Quat, side: float, limits: Box) -> Vec:
     """Return how far a turn's rotation vector is outside a box, as on the left side [rad]."""
     (x, y, z), (low, high) = to_rotvec(turn), limits
     y, z = y * side, z * side

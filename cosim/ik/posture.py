@@ -54,24 +54,25 @@ _IDLE = 0.2  # a movement of this size brings no arm into anything
 _DANGLE = 0.8  # how far a hanging arm stays upright
 
 
-def shift_posture(rig: Rig, pose: Pose, postures: Records, pins: Floats, cleared: Floats) -> None:
+def shift_posture(rig: Rig, pose: Pose, postures: Records, taken: Floats, weights: Floats) -> None:
     """Add up several postures' offsets and meet them in one solve, in place.
 
     Args:
         rig: The bodies.
         pose: Their poses.
         postures: (L, A) POSTURE records. A later one's goal for a hand lies over an earlier one's.
-        pins: (A, 2, 2) how far each hand keeps its place and its rotation in the world.
-        cleared: (A, 4) raised to how far each limb needs keeping out of things.
+        taken: (A, 2) how far each hand has let go of its goal in the world.
+        weights: (A, 4, 2) how far goals place each limb and turn its end. They are raised for
+            the limbs that now need keeping out of things.
     """
     layout, trunk, arms = layout_of(rig), Goals(len(rig)), Goals(len(rig))
     hung = (layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data)
-    own = (postures, np.zeros(len(rig), POSTURE), pins, layout.bodies, rig.segments)
-    has_hands = _aim_trunk(*own, *hung, trunk.data, arms.data, cleared)
+    own = (postures, np.zeros(len(rig), POSTURE), taken, layout.bodies, rig.segments)
+    has_hands = _aim_trunk(*own, *hung, trunk.data, arms.data, weights)
     solve_body(rig, pose, trunk)
     if has_hands:
         # A hand's goal may lie on the trunk, so it is known only now.
-        _aim_hands(postures, *hung, arms.data, cleared)
+        _aim_hands(postures, *hung, arms.data, weights)
         solve_body(rig, pose, arms, softness=SOFTNESS)
 
 
@@ -94,7 +95,7 @@ def _add(posture: Record, total: Record) -> None:
 def _aim_trunk(
     postures: Records,
     sums: Records,
-    pins: Floats,
+    taken: Floats,
     bodies: Records,
     segments: Records,
     limbs: Records,
@@ -103,7 +104,7 @@ def _aim_trunk(
     poses: Floats,
     goals: Floats,
     arms: Floats,
-    cleared: Floats,
+    weights: Floats,
 ) -> bool:
     """Write the goals of legs, trunk and head, and of pinned hands. Say whether hands have any."""
     has_hands = False
@@ -118,9 +119,11 @@ def _aim_trunk(
         for k in range(2):
             limb = limbs[row, k]
             hand = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
-            weights = (pins[row, k, 0], pins[row, k, 1])
-            store(arms[row, ENDS + k], (*hand, *origin(world[limb["end"]]), *weights))
-            has_hands |= max(weights[0], weights[1], total["hands"][k, 4]) > 0.0
+            kept = 1.0 - taken[row, k]
+            pins = (weights[row, k, 0] * kept, weights[row, k, 1] * kept)
+            store(arms[row, ENDS + k], (*hand, *origin(world[limb["end"]]), *pins))
+            weights[row, 2 + k, 1] = 1.0
+            has_hands |= max(pins[0], pins[1], total["hands"][k, 4]) > 0.0
         if vec(total["travel"]) != ZERO:
             store(local[0, 4:], add(origin(local[0]), vec(total["travel"])))
             hang_all(local, parents, world)
@@ -133,8 +136,10 @@ def _aim_trunk(
             if total["parts"][1]:
                 _dangle(body, limbs[row, k], world, local, chest, total["swings"][k])
                 swung = 0.25 * (size - _IDLE) + 2.0 * norm(vec(total["feet"][k]))
-                cleared[row, k] = max(cleared[row, k], clamp(swung, 0.0, 1.0))
-            cleared[row, 2 + k] = max(cleared[row, 2 + k], min(2.0 * total["feet"][k, 1], 1.0))
+                weights[row, k, 0] = max(weights[row, k, 0], clamp(swung, 0.0, 1.0))
+            weights[row, 2 + k, 0] = max(
+                weights[row, 2 + k, 0], min(2.0 * total["feet"][k, 1], 1.0)
+            )
     return has_hands
 
 
@@ -172,7 +177,7 @@ def _aim_hands(
     world: Floats,
     poses: Floats,
     goals: Floats,
-    cleared: Floats,
+    weights: Floats,
 ) -> None:
     for row in range(len(poses)):
         hung = False
@@ -183,7 +188,7 @@ def _aim_hands(
                 continue
             if not hung:
                 hang_all(poses[row], parents, world)
-            hung, cleared[row, k] = True, max(cleared[row, k], hand[4])
+            hung, weights[row, k, 0] = True, max(weights[row, k, 0], hand[4])
             lay_place(goal, place(world[int(hand[3])], vec(hand)), hand[4])
             goal[TURNED] *= 1.0 - hand[4]
             if hand[5] > 0.0:

@@ -75,7 +75,7 @@ def solve_trunk(
         _lean(body, limbs, parents, order, local, world, goals)
     if chest[TURNED] > 0.0:
         turn = _turn_to(quat(world[body["chest"]]), body["chest_frame"], chest, _MOST_SPINE)
-        _spread(order, local, world, spine, neck, turn)
+        spread(order, local, world, spine, neck, turn)
         hang_span(local, parents, order, spine, crown, world)
     if chest[PLACED] > 0.0:
         _place(body, parents, order, local, world, chest, body["chest"], spine, pelvis[PLACED])
@@ -90,9 +90,9 @@ def solve_trunk(
         # Only the head's own joint can turn it without moving it.
         own = head[PLACED]
         lower = SPINE_SHARE * (1.0 - own) * (1.0 - weight_of(chest)) * (neck > spine)
-        _spread(order, local, world, spine, neck, scale(turn, lower))
-        _spread(order, local, world, neck, crown, scale(turn, 1.0 - own - lower))
-        _spread(order, local, world, crown - 1, crown, scale(turn, own))
+        spread(order, local, world, spine, neck, scale(turn, lower))
+        spread(order, local, world, neck, crown, scale(turn, 1.0 - own - lower))
+        spread(order, local, world, crown - 1, crown, scale(turn, own))
         hang_span(local, parents, order, spine if lower > 0.0 else neck, crown, world)
 
 
@@ -156,7 +156,7 @@ def _move_body(root: Floats, pivot: Vec, rotation: Quat, to: Vec) -> None:
 
 
 @helper
-def _spread(order: Ints, local: Floats, world: Floats, first: int, last: int, turn: Vec) -> None:
+def spread(order: Ints, local: Floats, world: Floats, first: int, last: int, turn: Vec) -> None:
     """Share a world rotation evenly among joints. Turns about one axis add up exactly."""
     if last <= first or turn == ZERO:
         return
@@ -202,7 +202,7 @@ def _place(
         turn = scale(_at_most(turn, 0.8), fixed if count else 1.0)
         turn = sub(_at_most(add(bent, turn), _MOST_SPINE), bent)
         bent = add(bent, turn)
-        _spread(order, local, world, first, last, turn)
+        spread(order, local, world, first, last, turn)
         hang_span(local, parents, order, first, body["crown"], world)
     shift = scale(sub(target, origin(world[joint])), 1.0 - fixed)
     store(local[0, 4:], add(origin(local[0]), shift))
@@ -238,7 +238,7 @@ def _curve(
     step = clamp((norm(sub(target, start)) - length) / slope, -most, most)
     for k in range(first, last):
         turn = scale(cross(sub(point, origin(world[order[k]])), line), step)
-        _spread(order, local, world, k, k + 1, turn)
+        spread(order, local, world, k, k + 1, turn)
     return abs(step) / full
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Record, record
 from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
@@ -36,7 +36,7 @@ from cosim.body.scalar import (
 from cosim.ik.layout import layout_of
 from cosim.jit import helper, kernel
 
-GROUPS = 5
+GROUPS, TRUNK = 5, 4
 """The four limbs, and then the spine with the neck."""
 SPEED, ACCELERATION = 18.0, 220.0
 """The most that IK adds to a joint's speed [rad/s], and to that of a hand or the head [m/s²]."""
@@ -53,6 +53,15 @@ _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
 
+MOVE = record(  # one group's step
+    blocked=int,  # 1 if it lies against an object
+    leapt=int,  # 1 if its target has leapt
+    error=float,  # how far it was from its target in the last frame [rad]
+    travel=float,  # the most that its end goes [m]
+    room=float,  # how far that may go if something pushes it [m]
+    sticking=float,  # the least that it then slides; it does not creep by less [m]
+)
+
 
 class History(NamedTuple):
     """The last two frames of a solve, the older first."""
@@ -66,76 +75,35 @@ class History(NamedTuple):
         return History((self.given[1], given), (self.targets[1], target), (self.answers[1], answer))
 
 
-class Tracked(NamedTuple):
-    """One frame's step.
+class Frames(NamedTuple):
+    """One avatar's (J, 7) poses of a `History`, and this frame's given pose."""
 
-    Attributes:
-        pose: Where it leads.
-        moved: (A, GROUPS) the groups that are not as given.
-        leapt: (A, GROUPS) those whose targets have leapt.
-        errors: (A, GROUPS) how far each was from its target in the last frame [rad].
-        room: (A, GROUPS) how far each one's end may go in this frame if something pushes it [m].
-        sticking: (A, GROUPS) the least that it then slides; it does not creep by less [m].
-    """
-
-    pose: Pose
-    moved: Mask
-    leapt: Mask
-    errors: Floats
-    room: Floats
-    sticking: Floats
-
-
-def track(rig: Rig, past: History, given: Pose, target: Pose, blocked: Mask, dt: float) -> Tracked:
-    """Step toward a target. (A, GROUPS) `blocked` groups lie against an object."""
-    (moved, leapt), (errors, room, sticking) = (
-        np.zeros((2, *blocked.shape), bool),
-        np.zeros((3, *blocked.shape)),
-    )
-    found = Tracked(target.copy(), moved, leapt, errors, room, sticking)
-    (g2, g1), (t2, t1), (a2, a1) = ((older.data, newer.data) for older, newer in past)
-    poses = (g2, g1, given.data, t2, t1, a2, a1, found.pose.data)
-    _track(*_groups(rig), *poses, blocked, dt, moved, leapt, errors, room, sticking)
-    return found
+    given2: Floats
+    given1: Floats
+    given: Floats
+    target2: Floats
+    target1: Floats
+    answer2: Floats
+    answer1: Floats
 
 
 def moved_groups(rig: Rig, first: Pose, second: Pose) -> Mask:
     """Return (A, GROUPS) where two poses differ."""
     moved = np.zeros((len(first), GROUPS), bool)
-    _moved(*_groups(rig)[:2], first.data, second.data, moved)
+    _moved(layout_of(rig).order, groups_of(rig)[0], first.data, second.data, moved)
     return moved
 
 
 @per_rig
 def limb_masks(rig: Rig) -> Floats:
     """Return (4, J) 1 for the joints of each limb's group."""
-    (order, spans, _), joints = _groups(rig), np.arange(len(rig.skeleton.names))
+    order, spans, joints = layout_of(rig).order, groups_of(rig)[0], range(len(rig.skeleton.names))
     return np.array([np.isin(joints, order[first:last]) for first, last in spans[:4]], float)
 
 
-def bound_pushes(rig: Rig, last: Pose, tracked: Tracked, pose: Pose, ends: bool) -> Mask:
-    """Slow the groups that contacts or limits have moved, in place. Return the (A,) rows moved.
-
-    They fall back toward the last pose, which was clear. Without `ends`, hands and feet may not
-    leave their goals for that, and only the push is shortened.
-    """
-    pushed = np.zeros(len(pose), bool)
-    _bound_pushes(
-        *_groups(rig),
-        tracked.room,
-        tracked.sticking,
-        ends,
-        last.data,
-        tracked.pose.data,
-        pose.data,
-        pushed,
-    )
-    return pushed
-
-
 @per_rig
-def _groups(rig: Rig) -> tuple[Ints, Ints, Floats]:
-    """Return the joints in order, each group's span in that, and (A, J) each joint's lever [m]."""
+def groups_of(rig: Rig) -> tuple[Ints, Floats]:
+    """Return each group's span in the layout's order, and (A, J) each joint's lever [m]."""
     layout, places = layout_of(rig), rig.to_world(rig.stance).positions
     body, limbs = layout.bodies[0], layout.limbs[0]
     spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), (body["spine"], 0)])
@@ -148,15 +116,24 @@ def _groups(rig: Rig) -> tuple[Ints, Ints, Floats]:
         joints = np.intersect1d(layout.order[first:last], rig.skeleton.lineage(end))
         way = np.linalg.norm(places[:, joints] - places[:, [end]], axis=2)
         levers[:, joints] = np.maximum(way + least * (group < 2), least)
-    return layout.order, spans, levers
+    return spans, levers
 
 
 @kernel
 def _moved(order: Ints, spans: Ints, first: Floats, second: Floats, moved: Mask) -> None:
     for row in range(len(moved)):
         for group in range(GROUPS):
-            for j in order[spans[group, 0] : spans[group, 1]]:
-                moved[row, group] |= quat(first[row, j]) != quat(second[row, j])
+            joints = order[spans[group, 0] : spans[group, 1]]
+            moved[row, group] = differ(joints, first[row], second[row])
+
+
+@helper
+def differ(joints: Ints, first: Floats, second: Floats) -> bool:
+    """Say whether some joints are turned differently in two (J, 7) poses."""
+    found = False
+    for j in joints:
+        found = found or quat(first[j]) != quat(second[j])
+    return found
 
 
 @helper
@@ -191,69 +168,64 @@ def _jolt(before: Floats, last: Floats, pose: Floats) -> float:
     return max(norm(change) - _LANDING, 0.0)
 
 
+@helper
+def track(
+    joints: Ints, levers: Floats, past: Frames, group: int, dt: float, move: Record, pose: Floats
+) -> bool:
+    """Turn a group's target into its step, in place. Say whether that is not as it is given."""
+    move["leapt"], move["error"], move["travel"], move["sticking"] = 0, 0.0, 0.0, 0.0
+    move["room"] = _PUSH * dt
+    if not (differ(joints, pose, past.given) or differ(joints, past.answer1, past.given1)):
+        return False
+    last, error = past.answer1, 0.0
+    for j in joints:
+        if quat(last[j]) != quat(past.target1[j]):
+            error = max(error, norm(_step(last[j], past.target1[j])))
+    move["leapt"] = norm(sub(origin(past.given[0]), origin(past.given1[0]))) > FAR
+    # The trunk may carry a limb into an object.
+    pushing = _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
+    change, fastest, travel = _estimate(joints, levers, past.answer2, last, pose)
+    if error == 0.0 and change < ACCELERATION * dt * dt and fastest < min(SPEED * dt, _LEAP):
+        move["travel"], move["room"] = travel, travel + min(pushing, ACCELERATION * dt * dt)
+    else:
+        move["error"] = error
+        _catch_up(joints, levers, past, 2 <= group < TRUNK, pushing, dt, move, pose)
+    return True
+
+
 @kernel
-def _track(
-    order: Ints,
-    spans: Ints,
+def _catch_up(
+    joints: Ints,
     levers: Floats,
-    given2: Floats,
-    given1: Floats,
-    given: Floats,
-    target2: Floats,
-    target1: Floats,
-    answer2: Floats,
-    answer1: Floats,
-    poses: Floats,
-    blocked: Mask,
+    past: Frames,
+    is_leg: bool,
+    pushing: float,
     dt: float,
-    moved: Mask,
-    leapt: Mask,
-    errors: Floats,
-    room: Floats,
-    sticking: Floats,
+    move: Record,
+    pose: Floats,
 ) -> None:
-    for index in range(GROUPS * len(poses)):
-        row, group = index // GROUPS, index % GROUPS
-        joints, pose, last = order[spans[group, 0] : spans[group, 1]], poses[row], answer1[row]
-        changed, error, leap = False, 0.0, 0.0
-        for j in joints:
-            changed |= quat(pose[j]) != quat(given[row, j]) or quat(last[j]) != quat(given1[row, j])
-            if quat(last[j]) != quat(target1[row, j]):
-                error = max(error, norm(_step(last[j], target1[row, j])))
-        room[row, group] = _PUSH * dt
-        if not changed:
-            continue
-        moved[row, group], errors[row, group] = True, error
-        way = sub(origin(given[row, 0]), origin(given1[row, 0]))
-        # The trunk may carry a limb into an object.
-        pushing = _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
-        change, fastest, travel = _estimate(joints, levers[row], answer2[row], last, pose)
-        if error == 0.0 and change < ACCELERATION * dt * dt and fastest < min(SPEED * dt, _LEAP):
-            leapt[row, group] = norm(way) > FAR
-            room[row, group] = travel + min(pushing, ACCELERATION * dt * dt)
-            continue
-        for j in joints:
-            leap = max(leap, norm(_step(target1[row, j], pose[j])))
-        # A limb may make up for a jolt of the root, if the given pose has that too.
-        jolt = _jolt(given2[row], given1[row], given[row])
-        jolt = min(jolt, _jolt(target2[row], target1[row], pose))
-        closing = min(CATCH_UP, math.sqrt(2.0 * _BRAKING * error)) * dt
-        closing = min(closing, _GROPING) if blocked[row, group] else closing
-        left = 1.0 - closing / error if closing < error else 0.0
-        past = (given2[row], given1[row], given[row], target1[row], answer2[row], last)
-        sticking[row, group] = _STICKING * dt * (leap < 1e-12 and not blocked[row, group])
-        leapt[row, group] = leap > _LEAP or norm(way) > FAR
-        wanted, taken = _advance(joints, levers[row], past, pose, left, jolt, 2 <= group < 4, dt)
-        # A push never adds to the speed of the last.
-        most = wanted + pushing
-        room[row, group] = min(max(most, taken), taken + ACCELERATION * dt * dt)
+    """Step toward a target that is too fast, or that the group has fallen behind."""
+    leap, error = 0.0, move["error"]
+    for j in joints:
+        leap = max(leap, norm(_step(past.target1[j], pose[j])))
+    # A limb may make up for a jolt of the root, if the given pose has that too.
+    jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
+    closing = min(CATCH_UP, math.sqrt(2.0 * _BRAKING * error)) * dt
+    closing = min(closing, _GROPING) if move["blocked"] else closing
+    left = 1.0 - closing / error if closing < error else 0.0
+    move["sticking"] = _STICKING * dt * (leap < 1e-12 and not move["blocked"])
+    move["leapt"] |= leap > _LEAP
+    wanted, taken = _advance(joints, levers, past, pose, left, jolt, is_leg, dt)
+    # A push never adds to the speed of the last.
+    move["travel"] = taken
+    move["room"] = min(max(wanted + pushing, taken), taken + ACCELERATION * dt * dt)
 
 
 @helper
 def _advance(
     joints: Ints,
     levers: Floats,
-    past: tuple[Floats, Floats, Floats, Floats, Floats, Floats],
+    past: Frames,
     pose: Floats,
     left: float,
     jolt: float,
@@ -264,7 +236,7 @@ def _advance(
 
     `left` is the share of the last frame's error that stays.
     """
-    given2, given1, given, target1, answer2, answer1 = past
+    given2, given1, given, _, target1, answer2, answer1 = past
     change = fastest = travel = 0.0
     # The group as a chain, once as it is wanted and once as it would coast.
     turn, coasting, gap = IDENTITY, IDENTITY, ZERO
@@ -301,34 +273,31 @@ def _advance(
     return min(travel, taken), taken
 
 
-@kernel
-def _bound_pushes(
-    order: Ints,
-    spans: Ints,
+@helper
+def bound_push(
+    joints: Ints,
     levers: Floats,
-    room: Floats,
-    sticking: Floats,
+    move: Record,
     ends: bool,
     last: Floats,
     tracked: Floats,
-    poses: Floats,
-    pushed: Mask,
-) -> None:
-    for index in range(room.size):
-        row, group = index // GROUPS, index % GROUPS
-        joints, push = order[spans[group, 0] : spans[group, 1]], 0.0
-        travel = taken = 0.0
+    pose: Floats,
+) -> bool:
+    """Slow a group that a contact or a limit has moved, in place. Say whether the push counts.
+
+    It falls back toward the last pose, which was clear. Without `ends`, hands and feet may not
+    leave their goals for that, and only the push is shortened.
+    """
+    push = travel = taken = 0.0
+    for j in joints:
+        push += levers[j] * norm(_step(tracked[j], pose[j]))
+        travel += max(levers[j], _PUSHED) * norm(_step(last[j], pose[j]))
+        taken += max(levers[j], _PUSHED) * norm(_step(last[j], tracked[j]))
+    if 0.0 < travel < move["sticking"]:
         for j in joints:
-            if quat(tracked[row, j]) != quat(poses[row, j]):
-                push += levers[row, j] * norm(_step(tracked[row, j], poses[row, j]))
-        for j in joints[: len(joints) * (push > 0.0)]:
-            travel += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], poses[row, j]))
-            taken += max(levers[row, j], _PUSHED) * norm(_step(last[row, j], tracked[row, j]))
-        pushed[row] |= push > _SLIGHT
-        if 0.0 < travel < sticking[row, group]:
-            for j in joints:
-                store(poses[row, j], quat(last[row, j]))
-        start, least = (last[row], 0.0) if ends else (tracked[row], taken)
-        for j in joints[: len(joints) * (travel > max(room[row, group], least))]:
-            share = max(room[row, group] - least, 0.0) / (travel - least)
-            store(poses[row, j], slerp(quat(start[j]), quat(poses[row, j]), share))
+            store(pose[j], quat(last[j]))
+    start, least = (last, 0.0) if ends else (tracked, taken)
+    for j in joints[: len(joints) * (travel > max(move["room"], least))]:
+        share = max(move["room"] - least, 0.0) / (travel - least)
+        store(pose[j], slerp(quat(start[j]), quat(pose[j]), share))
+    return push > _SLIGHT

@@ -1,165 +1,119 @@
-"""How deep arms are in their own bodies and in the scene, and where a fast one first touches."""
+"""How deep a limb is in its own body and in the scene, and where a fast one first touches."""
 
 import math
+from typing import NamedTuple
 
-import numpy as np
-
-from cosim.arrays import Floats, Ints, Mask, Record, Records
-from cosim.body.pose import Pose, hang
-from cosim.body.rig import Rig
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import add, dot, norm, origin, quat, scale, slerp, store, sub, vec
-from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.layout import hang_span, is_arm
 from cosim.jit import helper, kernel
-from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
-from cosim.scene.keep_out import SKIN, Around, near, place_capsules
+from cosim.scene.collision import SUNK, axis_of
 from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 
-_STRIDE, _MOST_STRIDES = 0.015, 16  # of a sweep: less than a hand is thick [m]
+SKIN = 0.003
+"""How far a limb may press into an object [m]."""
+STRIDE = 0.015
+"""The step of a sweep, which is less than a hand is thick [m]."""
+_MOST_STRIDES = 16
 
 
-def arm_depths(rig: Rig, pose: Pose, arms: Mask, selves: Mask, around: Around) -> Floats:
-    """Return (A, 2, 2) how far past its allowance each arm is in the body, and in objects [m].
+class Collider(NamedTuple):
+    """One avatar's limb among the objects near it.
 
-    Args:
-        rig: The bodies.
-        pose: Their poses.
-        arms: (A, 2 or more) the arms to measure. The others get 0.
-        selves: (A,) the rows in which their own bodies count.
-        around: The scene.
+    Attributes:
+        limb: Its LIMB record.
+        segments: The body's capsules.
+        bones: (3,) the limb's places among those.
+        solids: The objects.
+        holder: The body's mark on those that it holds, which it may touch.
     """
-    depths = np.zeros((len(pose), 2, 2))
-    buffers = np.empty(pose.data.shape[1:]), np.empty((MEETS.shape[1], 8))
-    _depths(*_body(rig), MEETS, pose.data, arms, selves, *near(rig, pose, around), *buffers, depths)
-    return depths
 
-
-def sweep_arms(rig: Rig, last: Pose, pose: Pose, arms: Mask, given: Pose, around: Around) -> None:
-    """Stop arms, in place, where they enter an object on their way from the last pose.
-
-    A fast hand would otherwise be through a board between two frames. It may go as deep as
-    it is in a given pose.
-    """
-    buffers = np.empty((2, *pose.data.shape[1:]))
-    _sweep(*_body(rig), last.data, pose.data, arms, given.data, *near(rig, pose, around), *buffers)
-
-
-def _body(rig: Rig) -> tuple[Records, Ints, Ints, Ints, Records, Ints]:
-    layout = layout_of(rig)
-    return layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES
+    limb: Record
+    segments: Records
+    bones: Ints
+    solids: Records
+    holder: int
 
 
 @kernel
-def _depths(
-    limbs: Records,
-    parents: Ints,
-    order: Ints,
-    trunk: Ints,
-    segments: Records,
-    bones: Ints,
-    meets: Ints,
-    poses: Floats,
-    arms: Mask,
-    selves: Mask,
-    solids: Records,
-    worlds: Ints,
-    holders: Ints,
-    world: Floats,
-    capsules: Floats,
-    depths: Floats,
-) -> None:
-    for row in range(len(poses)):
-        if not (arms[row, 0] or arms[row, 1]):
-            continue
-        for joint in trunk:
-            hang(poses[row], parents[joint], joint, world)
-        met = place_capsules(segments[row], meets[0], world, capsules) if selves[row] else 0
-        for side in range(2):
-            if arms[row, side]:
-                limb, own = limbs[row, side], (segments[row], bones[side], world)
-                hang_span(poses[row], parents, order, limb["first"], limb["last"], world)
-                depths[row, side, 0] = _in_body(*own, capsules[:met])
-                depths[row, side, 1] = _in_scene(*own, solids[worlds[row]], holders[row])
-
-
-@helper
-def _in_body(segments: Records, bones: Ints, world: Floats, capsules: Floats) -> float:
+def depth_in_body(own: Collider, world: Floats, capsules: Floats) -> float:
+    """Return how deep a limb is in (N, 8) capsules [m], in a (J, 7) world pose."""
     deepest = 0.0
     for k in range(3):
-        start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        radius, half = segments[bones[k]]["radius"], scale(sub(end, start), 0.5)
-        for capsule in capsules:
-            middle, axis = vec(capsule), vec(capsule[3:])
-            gap = sub(add(start, half), middle)
-            if dot(gap, gap) < (radius + norm(half) + capsule[7]) ** 2:
+        segment = own.segments[own.bones[k]]
+        start, end = axis_of(segment, world, SUNK if k == 0 else 0.0)
+        half = scale(sub(end, start), 0.5)
+        centre, bound = add(start, half), segment["radius"] + norm(half)
+        for index in range(len(capsules)):
+            middle, axis = vec(capsules[index]), vec(capsules[index, 3:])
+            gap = sub(centre, middle)
+            if dot(gap, gap) < (bound + capsules[index, 7]) ** 2:
                 distance = segments_distance(start, end, sub(middle, axis), add(middle, axis))[0]
-                deepest = max(deepest, radius + capsule[6] - distance)
-    return deepest
-
-
-@helper
-def _in_scene(segments: Records, bones: Ints, world: Floats, solids: Records, holder: int) -> float:
-    deepest = 0.0
-    for k in range(3):
-        start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        radius = segments[bones[k]]["radius"]
-        taper = (radius - segments[bones[2]]["radius"]) * (k == 1)
-        for solid in solids:
-            if solid["holder"] != holder and may_reach(solid, start, end, radius - SKIN):
-                distance, _, share = segment_distance(solid, start, end)
-                deepest = max(deepest, radius - SKIN - taper * share * share - distance)
+                deepest = max(deepest, segment["radius"] + capsules[index, 6] - distance)
     return deepest
 
 
 @kernel
-def _sweep(
-    limbs: Records,
+def depth_in_scene(own: Collider, world: Floats) -> tuple[float, bool]:
+    """Return how far past SKIN a limb is in objects [m], and whether it may touch any."""
+    deepest, touches = 0.0, False
+    for k in range(3 * (len(own.solids) > 0)):
+        start, end = axis_of(own.segments[own.bones[k]], world, SUNK if k == 0 else 0.0)
+        radius = own.segments[own.bones[k]]["radius"] - SKIN
+        taper = taper_of(own, k)
+        for solid in own.solids:
+            if solid["holder"] != own.holder and may_reach(solid, start, end, radius):
+                distance, _, share = segment_distance(solid, start, end)
+                deepest = max(deepest, radius - taper * share * share - distance)
+                touches |= distance < radius
+    return deepest, touches
+
+
+@helper
+def taper_of(own: Collider, bone: int) -> float:
+    """A forearm narrows to the hand's thickness [m], or no palm could lie flat on anything."""
+    radii = own.segments[own.bones[1]]["radius"], own.segments[own.bones[2]]["radius"]
+    return float((radii[0] - radii[1]) * (bone == 1 and is_arm(own.limb)))
+
+
+@kernel
+def sweep(
+    own: Collider,
     parents: Ints,
     order: Ints,
-    trunk: Ints,
-    segments: Records,
-    bones: Ints,
-    last: Floats,
-    poses: Floats,
-    arms: Mask,
-    given: Floats,
-    solids: Records,
-    worlds: Ints,
-    holders: Ints,
+    poses: tuple[Floats, Floats, Floats],
     world: Floats,
     between: Floats,
 ) -> None:
-    for index in range(2 * len(poses)):
-        row, side = index // 2, index % 2
-        if not arms[row, side]:
-            continue
-        limb, local = limbs[row, side], poses[row]
-        joints = order[limb["first"] : limb["last"]]
-        for joint in trunk:
-            hang(local, parents[joint], joint, world)
-        strides, limit = _strides(limb, parents, order, last[row], local, world), math.inf
-        own, asked = (segments[row], bones[side], world, solids[worlds[row]], holders[row]), False
-        for stride in range(strides * (strides > 1)):
-            for j in joints:
-                turn = slerp(quat(last[row, j]), quat(local[j]), stride / strides)
-                store(between[j], turn + origin(local[j]))
-            hang_span(between, parents, order, limb["first"], limb["last"], world)
-            depth = _in_scene(*own)
-            limit = depth + _STRIDE if stride == 0 else limit
-            if depth > limit and not asked:
-                hang_span(given[row], parents, order, limb["first"], limb["last"], world)
-                limit, asked = max(limit, _in_scene(*own) + _STRIDE), True
-            if depth > limit:
-                for j in joints:
-                    store(local[j], between[j])
-                break
+    """Stop an arm, in place, where it enters an object on its way from the last pose.
 
+    A fast hand would otherwise be through a board between two frames.
 
-@helper
-def _strides(
-    limb: Record, parents: Ints, order: Ints, last: Floats, pose: Floats, world: Floats
-) -> int:
-    """Return in how many strides to take a wrist from one pose to the next."""
-    hang_span(last, parents, order, limb["first"], limb["last"], world)
-    start = origin(world[limb["tip"]])
-    hang_span(pose, parents, order, limb["first"], limb["last"], world)
-    return min(math.ceil(norm(sub(origin(world[limb["tip"]]), start)) / _STRIDE), _MOST_STRIDES)
+    Args:
+        own: The arm.
+        parents: (J,) each joint's parent.
+        order: The joints by group.
+        poses: (J, 7) each: the last pose, the one to change, and one whose depth is allowed.
+        world: (J, 7) has the trunk in place. The arm is overwritten.
+        between: (J, 7) overwritten.
+    """
+    (last, local, given), first, after = poses, own.limb["first"], own.limb["last"]
+    hang_span(last, parents, order, first, after, world)
+    start = origin(world[own.limb["tip"]])
+    hang_span(local, parents, order, first, after, world)
+    way = norm(sub(origin(world[own.limb["tip"]]), start))
+    strides, limit, asked = min(math.ceil(way / STRIDE), _MOST_STRIDES), math.inf, False
+    for stride in range(strides * (strides > 1)):
+        for j in order[first:after]:
+            turn = slerp(quat(last[j]), quat(local[j]), stride / strides)
+            store(between[j], turn + origin(local[j]))
+        hang_span(between, parents, order, first, after, world)
+        depth = depth_in_scene(own, world)[0]
+        limit = depth + STRIDE if stride == 0 else limit
+        if depth > limit and not asked:
+            hang_span(given, parents, order, first, after, world)
+            limit, asked = max(limit, depth_in_scene(own, world)[0] + STRIDE), True
+        if depth > limit:
+            for j in order[first:after]:
+                store(local[j], between[j])
+            break

@@ -40,11 +40,15 @@ from cosim.ik.layout import hang_span, is_arm, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
+from cosim.scene.depths import SKIN, Collider, taper_of
 from cosim.scene.nearby import FEW, nearby
 from cosim.scene.shapes import may_reach, segment_distance, segments_distance
 
-FLESH, SKIN = 0.015, 0.003
-"""How far a limb may press into the body's own rough capsules, and into an object [m]."""
+FLESH = 0.015
+"""How far a limb may press into the body's own rough capsules [m]."""
+FADING_IN, LOOSE = 4.0, 0.2
+"""A limb that IK has hardly moved may stay deep in things: at first by LOOSE [m], and not at all
+once its goal's weight is 1 / FADING_IN."""
 _PASSES = 12
 _DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
 _RIBS, _CHEST = SEGMENTS.index("ribs"), SEGMENTS.index("chest")
@@ -85,9 +89,7 @@ def near(rig: Rig, pose: Pose, around: Around) -> Around:
     return Around(found.solids, found.groups, around.holders)
 
 
-def keep_out(
-    rig: Rig, pose: Pose, limbs: Floats, around: Around, ends: bool, allowed: Floats | None = None
-) -> None:
+def keep_out(rig: Rig, pose: Pose, limbs: Floats, around: Around, ends: bool) -> None:
     """Change a pose in place.
 
     Args:
@@ -97,14 +99,11 @@ def keep_out(
             fixed.
         around: The scene.
         ends: Whether hands and feet may leave their places.
-        allowed: (A, 2, 2) how far past FLESH and SKIN each arm may stay in the body and in objects,
-            whatever its weight [m]. Where that is negative, the weight decides.
     """
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
-    allowed = np.full((len(pose), 2, 2), -1.0) if allowed is None else allowed
     buffers = world, np.empty((len(SEGMENTS), 8))
-    _keep_out(*body, pose.data, limbs, allowed, *near(rig, pose, around), _SHIFT * ends, *buffers)
+    _keep_out(*body, pose.data, limbs, *near(rig, pose, around), ends, *buffers)
 
 
 @kernel
@@ -118,33 +117,29 @@ def _keep_out(
     meets: Ints,
     poses: Floats,
     weights: Floats,
-    allowed: Floats,
     solids: Records,
     worlds: Ints,
     holders: Ints,
-    shifts: float,
+    ends: bool,
     world: Floats,
     capsules: Floats,
 ) -> None:
     for row in range(len(poses)):
         local, hung = poses[row], False
         for k in range(len(bones) - 1, -1, -1):  # legs first, since arms avoid them
-            limb, weight = limbs[row, k], ease(4.0 * weights[row, k, 0])
-            # A limb that IK has hardly moved may stay as deep as it was given.
-            slacks = (0.2 * (1.0 - weight), 0.2 * (1.0 - weight))
-            if k < 2 and allowed[row, k, 0] >= 0.0:
-                slacks, weight = (allowed[row, k, 0], slacks[1]), 1.0
-            if k < 2 and allowed[row, k, 1] >= 0.0:
-                slacks, weight = (slacks[0], allowed[row, k, 1]), 1.0
+            weight = ease(FADING_IN * weights[row, k, 0])
             if weight == 0.0:
                 continue
             if not hung:
                 for joint in trunk:
                     hang(local, parents[joint], joint, world)
-            hung, free = True, _TURN * (1.0 - weights[row, k, 1]) * is_arm(limb)
+            hung, slack = True, LOOSE * (1.0 - weight)
             met = place_capsules(segments[row], meets[k], world, capsules)
-            around = (segments[row], bones[k], capsules[:met], solids[worlds[row]], holders[row])
-            _clear(limb, parents, order, local, world, around, shifts, free, weight, slacks)
+            own = Collider(
+                limbs[row, k], segments[row], bones[k], solids[worlds[row]], holders[row]
+            )
+            style = (ends, weights[row, k, 1], weight, (slack, slack))
+            clear_limb(own, parents, order, local, world, capsules[:met], *style)
 
 
 @helper
@@ -160,30 +155,44 @@ def place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floa
     return count
 
 
-@helper
-def _clear(
-    limb: Record,
+@kernel
+def clear_limb(
+    own: Collider,
     parents: Ints,
     order: Ints,
     local: Floats,
     world: Floats,
-    around: tuple[Records, Ints, Floats, Records, int],
-    shifts: float,
-    free: float,
+    capsules: Floats,
+    ends: bool,
+    turned: float,
     weight: float,
     slacks: tuple[float, float],
 ) -> None:
-    """Push one limb until it is clear. An arm deep in the trunk comes in again from outside."""
-    detour, reach, longest = ZERO, ZERO, 0.0
+    """Push one limb until it is clear. An arm deep in the trunk comes in again from outside.
+
+    Args:
+        own: The limb.
+        parents: (J,) each joint's parent.
+        order: The joints by group.
+        local: (J, 7) its avatar's pose, which is changed.
+        world: (J, 7) has the trunk in place. The limb is overwritten.
+        capsules: (N, 8) the parts of the body that it is kept out of.
+        ends: Whether the hand or foot may leave its place.
+        turned: How far a goal fixes the rotation of that.
+        weight: How much of each push to make.
+        slacks: How deep it may stay in the body, and in objects [m].
+    """
+    limb, detour, reach, longest = own.limb, ZERO, ZERO, 0.0
+    shifts, free = _SHIFT * ends, _TURN * (1.0 - turned) * is_arm(limb)
     for count in range(_RETURNS + _PASSES):
         hang_span(local, parents, order, limb["first"], limb["last"], world)
         shape = read_shape(limb, world)
-        push, depth = _pushes(limb, shape, world, *around, shifts, free, slacks)
+        push, depth = _pushes(own, shape, world, capsules, shifts, free, slacks)
         if count == 0:
             # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
             reach, longest = shape.reach, (1.0 - bent) * shape.length
-            detour = scale(_detour(around[0][_RIBS], world, shape, depth), weight)
+            detour = scale(_detour(own.segments[_RIBS], world, shape, depth), weight)
         if (
             push.swivel == 0.0
             and push.shift == push.turn == ZERO
@@ -214,28 +223,20 @@ def _detour(ribs: Record, world: Floats, shape: Shape, depth: float) -> Vec:
 
 @helper
 def _pushes(
-    limb: Record,
+    own: Collider,
     shape: Shape,
     world: Floats,
-    segments: Records,
-    bones: Ints,
     capsules: Floats,
-    solids: Records,
-    holder: int,
     shifts: float,
     free: float,
     slacks: tuple[float, float],
 ) -> tuple[_Push, float]:
-    """Return what all contacts ask for, and how deep an arm is in the trunk [m].
-
-    The slacks are how deep the limb may stay in the body, and in objects [m].
-    """
+    """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
+    limb, segments, bones, solids, holder = own
     push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        whole = segments[bones[k]]["radius"]
-        # A forearm narrows to the hand's thickness, or no palm could lie flat on anything.
-        taper = (whole - segments[bones[2]]["radius"]) * (k == 1 and is_arm(limb))
+        whole, taper = segments[bones[k]]["radius"], taper_of(own, k)
         half = scale(sub(end, start), 0.5)
         centre, bound = add(start, half), whole - slacks[0] + norm(half)
         for index in range(len(capsules) + len(solids)):
@@ -256,8 +257,8 @@ def _pushes(
             # Along a surface the deepest point leaps from end to end, so the ends push first.
             loss = taper * (index >= len(capsules))
             for point, size in ((start, radius), (end, radius - loss)):
-                own = _contact(capsules, solids, index, point, point, size)
-                push = _pushed(push, shape, middle, k, own, shifts, free)
+                tip = _contact(capsules, solids, index, point, point, size)
+                push = _pushed(push, shape, middle, k, tip, shifts, free)
             depth = contact[0] - loss * (norm(sub(contact[1], start)) / (2.0 * norm(half))) ** 2
             push = _pushed(push, shape, middle, k, (depth, contact[1], contact[2]), shifts, free)
     return push, deepest

@@ -50,9 +50,7 @@ class Motors:
             else:
                 self.turning.append((np.array([rig.joint(own) for own in node.roles], int), motors))
         self._shape = rig.stance.data.shape[:2]
-        self._gains = np.full(self._shape[1], gain)
-        for solver in context.solvers:
-            self._gains *= solver.strengths(rig) if isinstance(solver, Injuries) else 1.0
+        self._gains = gain * Injuries.among(context.solvers).strengths(rig)
         # The joints of each of _PARTS, and then of each arm.
         self._masks = np.zeros((5, self._shape[1]))
         self._masks[0] = mask(rig, "lower_body")

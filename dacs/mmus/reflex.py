@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cosim import wire
-from cosim.arrays import Mask, Records
+from cosim.arrays import Ints, Mask, Records
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.intent import rehearse
@@ -14,6 +14,7 @@ from cosim.core.mmu import MMU
 from cosim.core.result import Result
 from cosim.core.state import State
 from cosim.errors import InputError, unknown
+from cosim.jit import kernel
 from cosim.mmus.hands import whole_arm
 from cosim.mmus.handwork import TOUCH, held_by, palms_on
 from dacs.mmus.motors import Motors, travelled
@@ -80,7 +81,7 @@ class Reflex(MMU):
         if self._is_first and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
         offsets, claims = self._motors.offsets() if self._witness.moving else (None, None)
-        if offsets and self.context.scene.solids["holder"].any():
+        if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
         if self.family == "balance" and system.drift.offsets is not None:
             # The body goes to where its steps have left it, in the plan too.
@@ -111,8 +112,8 @@ class Reflex(MMU):
 
     def _struck(self) -> Mask:
         """Return (A,) where a force acts on the skin."""
-        struck = np.asarray(self.system.board.signals["intensity"][self._skin].any(axis=0))
-        struck[self.system.contacts.found["touch"]["row"]] = True
+        struck = np.zeros(len(self.context.rig), bool)
+        _forced(self.system.board.signals, self._skin, self.system.contacts.found, struck)
         return struck
 
     def _open_hands(self, state: State, result: Result) -> None:
@@ -140,3 +141,12 @@ def _let_go(state: State, arms: Mask, motors: Records, result: Result) -> None:
             for joint in whole_arm(rig, side):
                 release[joint] = release.get(joint, False) | (drops & on)
     result.release = release
+
+
+@kernel
+def _forced(signals: Records, sensors: Ints, contacts: Records, struck: Mask) -> None:
+    for sensor in sensors:
+        for row in range(len(struck)):
+            struck[row] |= signals[sensor, row]["intensity"] != 0.0
+    for contact in contacts:
+        struck[contact["touch"]["row"]] = True

@@ -82,8 +82,7 @@ class Unit:
         """Go back to a saved state, which is copied. What an older one lacks is zero."""
         state = {name: np.zeros_like(array) for name, array in self.state.items()}
         self.state = state | {name: _like(state.get(name), own) for name, own in saved[0].items()}
-        for array, content in zip(self._lines.arrays, saved[1], strict=True):
-            array[...] = content
+        self._lines.load(saved[1])
 
 
 def _like(blank: Records | None, saved: Records) -> Records:

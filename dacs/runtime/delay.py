@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -34,16 +35,27 @@ class DelayLines:
         self._queues = np.zeros((*shape, room), SIGNAL)
         self.arrived: Records = np.zeros(shape, SIGNAL)
         self._queued = np.zeros(len(links), np.int64)
+        # With one index alone it would give no tuple.
+        self._of_senders, self._busy = itemgetter(*slots, *slots[:1] or [0]), False
 
     @property
     def arrays(self) -> list[Records]:
         """All that changes."""
         return [self._lines, self._queues, self.arrived, self._queued]
 
+    def load(self, saved: Sequence[Records]) -> None:
+        """Go back to saved `arrays`."""
+        for array, content in zip(self.arrays, saved, strict=True):
+            array[...] = content
+        self._busy = True
+
     def carry(self, board: Records, fresh: Mask, now: float) -> bool:
         """Take in what is new on the (S, A) board, deliver what is due, and say if any was."""
+        if not (self._busy or any(self._of_senders(fresh.tobytes()))):
+            return False
         own = (self._slots, self._thresholds, self._lines, self._queues, self._queued)
-        return _carry(board, fresh, *own, now, self.arrived)
+        delivered, self._busy = _carry(board, fresh, *own, now, self.arrived)
+        return delivered
 
 
 @kernel
@@ -57,8 +69,8 @@ def _carry(
     queued: Ints,
     now: float,
     arrived: Records,
-) -> bool:
-    room, delivered = queues.shape[2], False
+) -> tuple[bool, bool]:
+    room, delivered, busy = queues.shape[2], False, False
     for link in range(len(slots)):
         if not (fresh[slots[link]] or queued[link]):
             continue
@@ -84,7 +96,8 @@ def _carry(
                 if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
                     break
             queued[link] += line["count"]
-    return delivered
+        busy |= queued[link] > 0
+    return delivered, busy
 
 
 @helper

@@ -18,20 +18,20 @@ class Drift:
 
     def __init__(self, size: int) -> None:
         self.offsets: Floats | None = None
-        self._motors: list[Records] = []
+        self._drifts: list[Floats] = []
         self._gain = 1.0
         self._roots, self._handed_over = np.zeros((2, size, 3))
         self.applied = np.zeros((size, 2, 3))
 
     def follow(self, motors: Sequence[Records], gain: float) -> None:
         """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
-        self._motors, self._gain = list(motors), gain
+        self._drifts, self._gain = [own["drift"] for own in motors], gain
 
     def update(self) -> None:
         """Read those records again."""
         self.offsets = None
-        if any(own["drift"].any() for own in self._motors):
-            left = self._gain * sum(own["drift"] for own in self._motors) - self._handed_over
+        if any(map(np.count_nonzero, self._drifts)):
+            left = self._gain * sum(self._drifts) - self._handed_over
             self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
 
     def hand_over(self, current: Pose) -> None:
@@ -42,7 +42,7 @@ class Drift:
             taken = left < 0.5 * np.linalg.norm(self.offsets, axis=1)
             self._handed_over[taken] += self.offsets[taken]
             self._apply()
-        if self._motors:
+        if self._drifts:
             self._roots[:] = roots
 
     def carried(self, pose: Pose) -> Pose:

@@ -146,11 +146,12 @@ class NervousSystem:
             self._frame = moment.frame
             return
         context, self._frame = moment.context, moment.frame
-        now, planned = moment.frame / context.rate, context.rig.to_world(moment.constrained)
-        self.planned = planned
+        now, planned = moment.frame / context.rate, context.world_of(moment.constrained)
         self.drift.hand_over(moment.current)
         if self.drift.offsets is not None:
+            planned = planned.copy()
             planned.positions[:] += self.drift.offsets[:, None]
+        self.planned = planned
         self._schedule(now)
         touches = self._script.advance(now, 1 / context.rate, context.rig, planned)
         view = self._view(context, now, moment.initial_world, planned, touches)

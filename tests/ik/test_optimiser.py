@@ -8,7 +8,8 @@ import cosim
 from cosim import Constraint, Instruction
 from cosim.body import rotations as rot
 from cosim.ik.grounding import soles
-from cosim.scene.keep_out import FLESH, SKIN
+from cosim.scene.depths import SKIN
+from cosim.scene.keep_out import FLESH
 
 IK = cosim.InverseKinematics()
 ARM = [cosim.SEGMENTS.index(f"left_{part}") for part in ("upper_arm", "forearm", "hand")]

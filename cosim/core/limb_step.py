@@ -1,0 +1,233 @@
+"""One avatar's step of the warm-started solve: the trunk, then the legs, then the arms.
+
+Each group is tracked from its last answer, pushed out of things and brought into its ranges.
+"""
+
+from typing import NamedTuple
+
+from cosim.arrays import Floats, Ints, Mask, Record, Records
+from cosim.body.pose import hang
+from cosim.body.scalar import ZERO, ease, inverse, mul, norm, quat, slerp, store, to_rotvec
+from cosim.ik.joint_limits import limit_arm
+from cosim.ik.knees import brake_knee
+from cosim.ik.layout import hang_span
+from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, angles_of, turn_to, within
+from cosim.ik.tracking import GROUPS, TRUNK, Frames, bound_push, differ, track
+from cosim.jit import helper, kernel
+from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_scene, sweep
+from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
+
+
+class Bodies(NamedTuple):
+    """A batch of bodies in its scene. Those of the first group have a row for each.
+
+    Attributes:
+        carriers: The joints that carry what limbs are kept out of.
+        injured: (N, J) the joints of each injury, and (N,) `injuries` their range together [rad].
+        colliding: (4,) the limbs that are kept out of things.
+        ends: Whether hands and feet may leave their goals for that.
+    """
+
+    bodies: Records
+    limbs: Records
+    arms: Records
+    ranges: Records
+    segments: Records
+    levers: Floats
+    stance: Floats
+
+    parents: Ints
+    order: Ints
+    spans: Ints
+    carriers: Ints
+    bones: Ints
+    meets: Mask
+    injured: Mask
+    injuries: Floats
+    colliding: Mask
+    ends: bool
+
+
+class Asked(NamedTuple):
+    """One avatar's share of a `Demand`, with the objects near it and its mark on them."""
+
+    row: int
+    target: Floats
+    weights: Floats
+    reference: Floats
+    reacting: bool
+    limited: bool
+    solids: Records
+    holder: int
+
+
+class Buffers(NamedTuple):
+    """Room to work in: (J, 7) poses, and two sets of (S, 8) capsules."""
+
+    world: Floats
+    other: Floats
+    tracked: Floats
+    between: Floats
+    capsules: Floats
+
+
+@kernel
+def step_body(
+    model: Bodies,
+    asked: Asked,
+    frames: Frames,
+    dt: float,
+    moves: Records,
+    pose: Floats,
+    work: Buffers,
+) -> bool:
+    """Turn one avatar's (J, 7) target into its answer, and say whether anything pushed it.
+
+    Its (GROUPS,) MOVE records are brought up to date. With a `dt` of 0 it has no past.
+    """
+    hung = pushed = False
+    for group in range(GROUPS - 1, -1, -1):
+        joints, move = model.order[model.spans[group, 0] : model.spans[group, 1]], moves[group]
+        levers, moved = model.levers[asked.row], False
+        if dt > 0.0:
+            moved = track(joints, levers, frames, group, dt, move, pose)
+            if moved and 2 <= group < TRUNK:
+                brake_knee(model.limbs[asked.row, group], model.stance[asked.row], frames, dt, pose)
+        moved = moved or ((asked.reacting or dt == 0.0) and differ(joints, asked.reference, pose))
+        move["blocked"] = 0
+        if not (moved or (group < TRUNK and asked.weights[group, 0] > 0.0)):
+            continue
+        if not hung:
+            _hang_trunk(model, pose, work.world)
+        for j in joints:
+            store(work.tracked[j], quat(pose[j]))
+        hung = True
+        _constrain(model, asked, group, moved, frames.answer1, move, pose, work)
+        if dt > 0.0 and differ(joints, work.tracked, pose):
+            pushed |= bound_push(
+                joints, levers, move, model.ends, frames.answer1, work.tracked, pose
+            )
+            hung = hung and group < 2
+    return pushed
+
+
+@helper
+def _constrain(
+    model: Bodies,
+    asked: Asked,
+    group: int,
+    moved: bool,
+    last: Floats,
+    move: Record,
+    pose: Floats,
+    work: Buffers,
+) -> None:
+    """Keep a group out of things, and within its ranges."""
+    row, (first, after) = asked.row, model.spans[group]
+    if group < TRUNK:
+        limb, segments = model.limbs[row, group], model.segments[row]
+        own = Collider(limb, segments, model.bones[group], asked.solids, asked.holder)
+        if group < 2 and model.colliding[group] and len(own.solids) and move["travel"] > STRIDE:
+            poses = (last, pose, asked.reference)
+            sweep(own, model.parents, model.order, poses, work.world, work.between)
+        hang_span(pose, model.parents, model.order, first, after, work.world)
+        if model.colliding[group] and _collide(model, asked, own, group, moved, move, pose, work):
+            hang_span(pose, model.parents, model.order, first, after, work.world)
+    if moved and asked.limited and group < 2:
+        held = asked.weights[group, 0] * model.colliding[group]
+        arm = (model.arms[row, group], model.bodies[row], model.limbs[row, group])
+        skeleton, worlds = (model.parents, model.order), (work.world, work.other)
+        limit_arm(*arm, *skeleton, held, asked.reacting, asked.reference, pose, *worlds)
+    elif moved and asked.limited:
+        _limit_joints(model, asked, group, pose, work)
+    for injury in range(len(model.injuries)):
+        _hold_back(model, injury, model.order[first:after], model.stance[row], pose)
+
+
+@helper
+def _collide(
+    model: Bodies,
+    asked: Asked,
+    own: Collider,
+    group: int,
+    moved: bool,
+    move: Record,
+    pose: Floats,
+    work: Buffers,
+) -> bool:
+    """Push a limb out of things, and say whether it had to be. Note if an object blocks an arm.
+
+    It may be as deep as it is in the reference pose; an arm less and less as a goal places it.
+    """
+    weight, is_arm = ease(FADING_IN * asked.weights[group, 0]), group < 2
+    if weight == 0.0 and not is_arm:
+        return False
+    slack, inside, capsules = LOOSE * (1.0 - weight), 0.0, work.capsules[0, :0]
+    if weight > 0.0 or asked.reacting:
+        met = place_capsules(own.segments, model.meets[group], work.world, work.capsules[0])
+        capsules = work.capsules[0, :met]
+        inside = depth_in_body(own, work.world, capsules)
+    depth, touches = depth_in_scene(own, work.world)
+    if inside == 0.0 and not touches:
+        return False
+    in_body, in_scene, free = slack, slack, 1.0 - weight * is_arm
+    allowed = _depths(model, own, group, asked.reference, work) if free > 0.0 else (0.0, 0.0)
+    if not is_arm:
+        in_scene += allowed[1]
+    if is_arm and moved and asked.reacting and inside > free * allowed[0]:
+        in_body, weight = free * allowed[0], 1.0
+    if is_arm and moved and depth > free * allowed[1]:
+        in_scene, weight = free * allowed[1], 1.0
+        move["blocked"] = _depths(model, own, group, asked.target, work)[1] <= in_scene + SKIN
+    if weight == 0.0 or (inside <= in_body and not touches):
+        return False
+    style = (model.ends, asked.weights[group, 1], weight, (in_body, in_scene))
+    clear_limb(own, model.parents, model.order, pose, work.world, capsules, *style)
+    return True
+
+
+@kernel
+def _depths(
+    model: Bodies, own: Collider, group: int, pose: Floats, work: Buffers
+) -> tuple[float, float]:
+    """Return how deep a limb is in the body and in objects [m], in another pose."""
+    _hang_trunk(model, pose, work.other)
+    hang_span(pose, model.parents, model.order, own.limb["first"], own.limb["last"], work.other)
+    met = place_capsules(own.segments, model.meets[group], work.other, work.capsules[1])
+    inside = depth_in_body(own, work.other, work.capsules[1, :met])
+    return inside, depth_in_scene(own, work.other)[0]
+
+
+@helper
+def _limit_joints(model: Bodies, asked: Asked, group: int, pose: Floats, work: Buffers) -> None:
+    """Bring the trunk or a leg into its ranges, from the top down."""
+    first = 0 if group == TRUNK else TRUNK_RANGES + LEG_RANGES * (group - 2)
+    parents, order, (start, end) = model.parents, model.order, model.spans[group]
+    for k in range(first, first + (TRUNK_RANGES if group == TRUNK else LEG_RANGES)):
+        joint = model.ranges[asked.row, k]
+        angles = angles_of(joint, work.world)
+        if within(joint, angles, ZERO) == angles:
+            continue
+        _hang_trunk(model, asked.reference, work.other)
+        hang_span(asked.reference, parents, order, start, end, work.other)
+        allowed = within(joint, angles, angles_of(joint, work.other))
+        if allowed != angles:
+            turn_to(joint, order, allowed, pose, work.world)
+            hang_span(pose, parents, order, start, end, work.world)
+
+
+@helper
+def _hold_back(model: Bodies, injury: int, joints: Ints, stance: Floats, pose: Floats) -> None:
+    total = 0.0
+    for j in joints:
+        if model.injured[injury, j]:
+            total += norm(to_rotvec(mul(inverse(quat(stance[j])), quat(pose[j]))))
+    for j in joints:
+        if model.injured[injury, j] and total > model.injuries[injury] + 1e-9:
+            store(pose[j], slerp(quat(stance[j]), quat(pose[j]), model.injuries[injury] / total))
+
+
+@helper
+def _hang_trunk(model: Bodies, pose: Floats, world: Floats) -> None:
+    for joint in model.carriers:
+        hang(pose, model.parents[joint], joint, world)

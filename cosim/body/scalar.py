@@ -108,6 +108,12 @@ def unit(a: Vec) -> Vec:
 
 
 @helper
+def level(a: Vec) -> Vec:
+    """Return the part of a vector that is along the floor."""
+    return a[0], 0.0, a[2]
+
+
+@helper
 def not_against(a: Vec, direction: Vec) -> Vec:
     """Drop the part of `a` that opposes a direction of length 1 or less."""
     return along(a, direction, max(0.0, -dot(a, direction)))

@@ -122,6 +122,11 @@ class CoSimulator(MMU):
         return bool(self._queued) and all(own.mmu.gives_offsets for own in self._queued)
 
     @property
+    def gradual(self) -> bool:  # type: ignore[override]
+        """As an MMU, it is gradual if all its first instructions are."""
+        return bool(self._queued) and all(own.mmu.gradual for own in self._queued)
+
+    @property
     def pose(self) -> Pose:
         """The last frame's final pose. Treat it as read-only."""
         return self._body.pose
@@ -207,7 +212,7 @@ class CoSimulator(MMU):
         """Take the bodies and the scene, and initialise the plan's MMUs."""
         super().initialize(context)
         self._plan = Plan(context, self._elsewhere)
-        self._intent = Intent(context, self._limits)
+        self._intent = Intent(context, self._limits, self._plan.schedule.is_gradual)
         self._body: Body = KinematicBody(context)
         self._begin(context.rig.stance)
         try:
@@ -290,7 +295,7 @@ class CoSimulator(MMU):
         self._earlier = earlier
         if not self._nested:
             self.context.scene.time = self.time
-        self._intent = Intent(self.context, self._limits)
+        self._intent = Intent(self.context, self._limits, self.plan.schedule.is_gradual)
         self._body.place(pose)
         # Without them the next frame is solved from no past.
         if "intent" in saved:

@@ -1,7 +1,7 @@
 """Finds where an MMU has asked for a cut: a pose at once, with no way there.
 
-The solve gives it that, as it gives a host's pose. The stock MMUs ask for none, since they fade
-their goals in or start them where the joint is.
+The solve gives it that, as it gives a host's pose. An MMU that is `gradual`, as the stock ones
+are, asks for none.
 """
 
 from collections.abc import Sequence

@@ -5,7 +5,7 @@ within its limits and without passing through anything. The same is kept for the
 offsets, which is what reflexes sense and are measured against.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -54,10 +54,14 @@ class Intent:
 
     Args:
         context: Its batch.
-        limits: By joint, ranges that offsets keep to, beside those of the arms.
+        limits: By joint, ranges that offsets keep to, beside the built-in ones.
+        is_gradual: Says of a constraint's source whether it never asks for a cut.
     """
 
-    def __init__(self, context: Context, limits: Mapping[int, Limit]) -> None:
+    def __init__(
+        self, context: Context, limits: Mapping[int, Limit], is_gradual: Callable[[str], bool]
+    ) -> None:
+        self._is_gradual = is_gradual
         self._context, self._limits, self._limbs = context, limits, limb_solver(context)
         self._plain: Memory | None = None
         self._offset: Memory | None = None  # None while it is the same as `_plain`
@@ -173,7 +177,8 @@ class Intent:
         else:
             memory, leapt = self._limbs.warm(demand, last)
             if np.count_nonzero(leapt):
-                cuts = find_cuts(context, demand, last.past, leapt, constraints, claims)
+                sudden = [own for own in constraints if not self._is_gradual(own.source)]
+                cuts = find_cuts(context, demand, last.past, leapt, sudden, claims)
                 memory = _chosen(cuts, self._limbs.cold(demand), memory) if cuts.any() else memory
             if target is pose and np.array_equal(memory.past.answers[1].data, pose.data):
                 memory = memory._replace(settled=not memory.detours.any())
@@ -206,7 +211,7 @@ def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
 
 def rehearse(context: Context, offsets: Offsets) -> None:
     """Compile the kernels that such offsets need, so that no frame has to. They are changed."""
-    intent, pose = Intent(replace(context, solvers=SOLVERS), {}), context.rig.stance
+    intent, pose = Intent(replace(context, solvers=SOLVERS), {}, bool), context.rig.stance
     offsets.broken_rows(*pose.data.shape[:2])
     for posture in offsets.postures:
         posture["active"], posture["hands"][:, :, 4] = 1.0, 0.1

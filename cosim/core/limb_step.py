@@ -1,4 +1,4 @@
-"""One avatar's step of the warm-started solve: the trunk, then the legs, then the arms.
+"""One avatar's step of the warm-started solve: the root, the trunk, the legs and the arms.
 
 Each group is tracked from its last answer, pushed out of things and brought into its ranges.
 """
@@ -12,10 +12,13 @@ from cosim.ik.joint_limits import limit_arm
 from cosim.ik.knees import brake_knee
 from cosim.ik.layout import hang_span
 from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, angles_of, turn_to, within
-from cosim.ik.tracking import GROUPS, TRUNK, Frames, bound_push, differ, track
+from cosim.ik.root import is_same, replant, track_root
+from cosim.ik.tracking import ACCELERATION, GROUPS, TRUNK, Frames, bound_push, differ, track
 from cosim.jit import helper, kernel
 from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_scene, sweep
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
+
+_BESIDE_ROOT = 0.4  # of its acceleration, what a group has while the root lags
 
 
 class Bodies(NamedTuple):
@@ -68,6 +71,7 @@ class Buffers(NamedTuple):
     other: Floats
     tracked: Floats
     between: Floats
+    replanted: Floats
     capsules: Floats
 
 
@@ -85,12 +89,18 @@ def step_body(
 
     Its (GROUPS,) MOVE records are brought up to date. With a `dt` of 0 it has no past.
     """
-    hung = pushed = False
+    hung = pushed = lags = leapt = False
+    if dt > 0.0:
+        lags, leapt = track_root(frames, model.levers[asked.row, 0], dt, pose[0])
+        frames = _replanted(model, asked, frames, pose, work)
     for group in range(GROUPS - 1, -1, -1):
         joints, move = model.order[model.spans[group, 0] : model.spans[group, 1]], moves[group]
         levers, moved = model.levers[asked.row], False
         if dt > 0.0:
+            # The accelerations of the root and of what it carries add up.
+            move["acceleration"] = ACCELERATION * (_BESIDE_ROOT if lags else 1.0)
             moved = track(joints, levers, frames, group, dt, move, pose)
+            move["leapt"] |= leapt and group == TRUNK
             if moved and 2 <= group < TRUNK:
                 brake_knee(model.limbs[asked.row, group], model.stance[asked.row], frames, dt, pose)
         moved = moved or ((asked.reacting or dt == 0.0) and differ(joints, asked.reference, pose))
@@ -109,6 +119,21 @@ def step_body(
             )
             hung = hung and group < 2
     return pushed
+
+
+@helper
+def _replanted(model: Bodies, asked: Asked, past: Frames, pose: Floats, work: Buffers) -> Frames:
+    """Give this frame's target and the last one's the legs that suit their answers' roots."""
+    body = (model.bodies[asked.row], model.limbs[asked.row], model.parents, model.order)
+    worlds, target1 = (work.world, work.other), past.target1
+    if not is_same(pose[0], asked.target[0]):
+        replant(*body, asked.target, pose, worlds)
+    if not is_same(past.answer1[0], target1[0]):
+        for joint in range(len(pose)):
+            store(work.replanted[joint], target1[joint] if joint else past.answer1[0])
+        replant(*body, target1, work.replanted, worlds)
+        target1 = work.replanted
+    return Frames(*past[:4], target1, past.answer2, past.answer1)
 
 
 @helper

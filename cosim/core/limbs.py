@@ -106,7 +106,7 @@ class LimbSolver:
             *(levers, rig.stance.data, layout.parents, layout.order, spans, carriers(rig)),
             *(BONES, MEETS, *injuries.ranges(rig), colliding, keep_out is None or keep_out.ends),
         )
-        self._poses = np.empty((13, *rig.stance.data.shape[1:]))
+        self._poses = np.empty((14, *rig.stance.data.shape[1:]))
         self._work = (self._poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE))
         self._everywhere = np.ones(len(rig), bool)
 
@@ -189,7 +189,7 @@ def _solve(
     (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, was_drawn, rest) = past, memory
     targets, weights, reference, planned, reacting, limited = demand
     answers, blocked, detours, leapt = out
-    work = Buffers(poses[0], poses[1], poses[2], poses[3], capsules)
+    work = Buffers(poses[0], poses[1], poses[2], poses[3], poses[4], capsules)
     count = math.ceil(dt / _LONGEST - 1e-9)
     for row in range(len(answers)):
         _copy(targets[row] if rows[row] else rest[row], answers[row])
@@ -208,8 +208,8 @@ def _solve(
         # Over a long frame an arm would dive deep into what it leans on, and chatter.
         fine = step_body(model, asked, frames, dt, moves[0], answers[row], work) and count > 1
         if fine:
-            _substeps(model, asked, frames, dt, count, moves[1], poses[4:], work)
-            _copy(poses[10 + (count + 1) % 3], answers[row])
+            _substeps(model, asked, frames, dt, count, moves[1], poses[5:], work)
+            _copy(poses[11 + (count + 1) % 3], answers[row])
         for group in range(GROUPS):
             blocked[row, group] = moves[int(fine), group]["blocked"]
             leapt[row, group] = moves[0, group]["leapt"]

@@ -30,11 +30,14 @@ class MMU(ABC):
         priority: The priority of instructions that state none. Higher ones run later.
         gives_offsets: Whether its results have offsets, as a reflex's do. It then does not see
             those of lower priorities, and all meet in one solve.
+        gradual: Whether its goals always set in and move gradually. The limbs then travel to any
+            that leaps after all. Otherwise such a goal is taken to be meant, and is met at once.
         context: The run, once `initialize` has been called.
     """
 
     priority: int = 0
     gives_offsets: bool = False
+    gradual: bool = False
     context: Context
 
     def initialize(self, context: Context) -> None:

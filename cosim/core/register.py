@@ -206,6 +206,8 @@ class Register:
         """Let a running instruction's constraint take the place of an ended one's, smoothly."""
         if not old.key.ended or new.key.ended:
             return
+        if not (old.key.lasting or old.side):
+            return  # it is fading already, and the other may be building on it
         if len({(own.joint, own.key.local, own.key.leaning) for own in (old, new)}) > 1:
             return
         above = new.rank > old.rank

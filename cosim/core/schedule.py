@@ -73,6 +73,11 @@ class Schedule:
             raise InputError(unknown("instruction", id, self._by_id))
         return self._by_id[id]
 
+    def is_gradual(self, source: str) -> bool:
+        """Say whether a constraint's source is an instruction whose MMU is `gradual`."""
+        task = self._by_id.get(source.partition(".")[0])
+        return task is not None and task.mmu.gradual
+
     def unknown(self, source: str) -> str:
         """Say that no instruction has a source's name, or return "" if one has."""
         id, _, inner = source.partition(".")

@@ -18,6 +18,7 @@ from cosim.body.scalar import (
     ease,
     from_rotvec,
     inverse,
+    level,
     mul,
     norm,
     origin,
@@ -34,7 +35,7 @@ from cosim.body.scalar import (
 )
 from cosim.ik.goals import CHEST, ENDS, HEAD, PLACED, TURNED, Goals, lay_place, lay_turn
 from cosim.ik.layout import layout_of
-from cosim.ik.stance import aim_legs, level
+from cosim.ik.stance import aim_legs
 from cosim.ik.whole_body import SOFTNESS, solve_body
 from cosim.jit import helper, kernel
 

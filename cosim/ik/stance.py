@@ -17,6 +17,7 @@ from cosim.body.scalar import (
     ease,
     from_rotvec,
     inverse,
+    level,
     mul,
     norm,
     origin,
@@ -32,18 +33,14 @@ from cosim.body.scalar import (
 from cosim.ik.goals import ENDS, MIDDLES, PELVIS
 from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
+from cosim.scene.collision import axis_of
 
-_STRAIGHTEST, _SOFT = 0.995, 0.05  # of a leg's length
+_STRAIGHTEST, _SOFT, _DEEPEST = 0.995, 0.05, 0.22  # of a leg's length
+_ALOFT = 0.07  # a foot this far above the other bears nothing [m]
 # How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
 _AHEAD, _ASIDE = math.radians(30), math.radians(25)
 _PASSES = 4
 _FEET = (SEGMENTS.index("left_foot"), SEGMENTS.index("right_foot"))
-
-
-@helper
-def level(vector: Vec) -> Vec:
-    """Return the part of a vector that is along the floor."""
-    return vector[0], 0.0, vector[2]
 
 
 @helper
@@ -58,8 +55,9 @@ def aim_legs(
 ) -> None:
     """Write one avatar's goals for pelvis and legs.
 
-    The hips come down as far as it takes for both feet to be reached. Knees keep pointing as they
-    did, and a foot tips where its shin would lean too far.
+    The hips come down to reach the feet that bear them. A foot that is in the air, or very far
+    away, is drawn toward its hip instead. Knees keep pointing as they did, and a foot tips where
+    its shin would lean too far.
 
     Args:
         total: The sum of its POSTURE records.
@@ -75,18 +73,24 @@ def aim_legs(
     shifted, rises, sink = add(middle, vec(total["shift"])), (ZERO, ZERO), 0.0
     # A shift that both feet share may pass into the plan at any moment, so it must not count.
     stepped = norm(sub(vec(total["feet"][0]), vec(total["feet"][1])))
+    lifts = _lifts(total, segments, world)
     for _ in range(_PASSES):
-        sink = 0.0
+        sink, reaches = 0.0, (0.0, 0.0)
         for k in range(2):
             shape, foot = (left, right)[k], segments[_FEET[k]]
             ankle = _place_foot(shape, total["feet"][k], foot, world, rises[k], goals[ENDS + 2 + k])
-            hip = add(shifted, rotate(tip, sub(shape.start, middle)))
-            sink = max(sink, _sinking(shape, sub(hip, ankle), stepped))
+            way = sub(add(shifted, rotate(tip, sub(shape.start, middle))), ankle)
+            reach = _reach(shape, way, stepped, lifts[k])
+            sink = max(sink, _sinking(shape, way, reach) * (1.0 - lifts[k]))
+            reaches = (reaches[1], reach)
         before = rises
         for k in range(2):
-            shape = (left, right)[k]
+            shape, goal = (left, right)[k], goals[ENDS + 2 + k]
             hip = along(add(shifted, rotate(tip, sub(shape.start, middle))), Y, -sink)
-            past = _point_knee(shape, hip, goals[ENDS + 2 + k], goals[MIDDLES + 2 + k])
+            distance = norm(sub(origin(goal), hip))
+            if distance > reaches[k] + 1e-9:
+                store(goal[4:], along(hip, sub(origin(goal), hip), reaches[k] / distance))
+            past = _point_knee(shape, hip, goal, goals[MIDDLES + 2 + k])
             rises = (along(rises[0], past, 1.0 - k), along(rises[1], past, 1.0 * k))
         if rises == before:
             break
@@ -110,19 +114,37 @@ def _place_foot(
 
 
 @helper
-def _sinking(shape: Shape, way: Vec, stepped: float) -> float:
-    """Return how far a hip must come down [m] that is `way` from its ankle.
+def _lifts(total: Record, segments: Records, world: Floats) -> tuple[float, float]:
+    """Return from 0 to 1 how far each foot is in the air, going by its height over the other."""
+    lowest = (0.0, 0.0)
+    for k in range(2):
+        heel, toes = axis_of(segments[_FEET[k]], world, 0.0)
+        lowest = (lowest[1], min(heel[1], toes[1]) + total["feet"][k, 1])
+    return ease((lowest[0] - lowest[1]) / _ALOFT), ease((lowest[1] - lowest[0]) / _ALOFT)
 
+
+@helper
+def _reach(shape: Shape, way: Vec, stepped: float, lift: float) -> float:
+    """Return how long a leg may be [m] whose hip is `way` from its ankle's goal.
+
+    This is soft IK: the leg gives way early, so that the knee slows down before it is straight.
     `stepped` is how far offsets have moved one foot from the other [m].
     """
     moved, distance = ease(norm(add(way, shape.reach)) / 0.05), norm(way)
     longest = max(norm(shape.reach), _STRAIGHTEST * shape.length * moved)
-    soft = _SOFT * shape.length * moved * ease(stepped / 0.1)
+    soft = _SOFT * (1.0 + lift) * shape.length * moved * ease(stepped / 0.1)
     if distance <= longest - soft:
+        return longest
+    return longest - soft * math.exp((longest - soft - distance) / max(soft, 1e-12))
+
+
+@helper
+def _sinking(shape: Shape, way: Vec, reach: float) -> float:
+    """Return how far a hip comes down [m] for a leg of some reach [m]."""
+    if norm(way) <= reach:
         return 0.0
-    # Soft IK: the hip gives way early, so that the knee slows down before it is straight.
-    reach = longest - soft * math.exp((longest - soft - distance) / max(soft, 1e-12))
-    return way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.2 * reach**2))
+    needed = way[1] - math.sqrt(max(reach**2 - norm(level(way)) ** 2, 0.0))
+    return _DEEPEST * shape.length * math.tanh(needed / (_DEEPEST * shape.length))
 
 
 @helper

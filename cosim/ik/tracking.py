@@ -55,6 +55,7 @@ _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/
 
 MOVE = record(  # one group's step
     blocked=int,  # 1 if it lies against an object
+    acceleration=float,  # the most that IK may add [m/s²]
     leapt=int,  # 1 if its target has leapt
     error=float,  # how far it was from its target in the last frame [rad]
     travel=float,  # the most that its end goes [m]
@@ -112,6 +113,7 @@ def groups_of(rig: Rig) -> tuple[Ints, Floats]:
     ends = [*limbs["tip"][:2], *limbs["middle"][2:], body["head"]]
     least = _LEAST_LEVER * rig.stature[:, None]
     levers = np.zeros(places.shape[:2]) + least
+    levers[:, 0] = np.linalg.norm(places[:, body["head"]] - places[:, 0], axis=1)
     for group, ((first, last), end) in enumerate(zip(spans, ends, strict=True)):
         joints = np.intersect1d(layout.order[first:last], rig.skeleton.lineage(end))
         way = np.linalg.norm(places[:, joints] - places[:, [end]], axis=2)
@@ -137,7 +139,8 @@ def differ(joints: Ints, first: Floats, second: Floats) -> bool:
 
 
 @helper
-def _step(start: Floats, end: Floats) -> Vec:
+def turn_between(start: Floats, end: Floats) -> Vec:
+    """Return the rotation vector [rad] from one transform to another, in their parent's space."""
     return to_rotvec(mul(quat(end), inverse(quat(start))))
 
 
@@ -180,12 +183,16 @@ def track(
     last, error = past.answer1, 0.0
     for j in joints:
         if quat(last[j]) != quat(past.target1[j]):
-            error = max(error, norm(_step(last[j], past.target1[j])))
+            error = max(error, norm(turn_between(last[j], past.target1[j])))
     move["leapt"] = norm(sub(origin(past.given[0]), origin(past.given1[0]))) > FAR
     # The trunk may carry a limb into an object.
     pushing = _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
     change, fastest, travel = _estimate(joints, levers, past.answer2, last, pose)
-    if error == 0.0 and change < ACCELERATION * dt * dt and fastest < min(SPEED * dt, _LEAP):
+    if (
+        error == 0.0
+        and change < move["acceleration"] * dt * dt
+        and fastest < min(SPEED * dt, _LEAP)
+    ):
         move["travel"], move["room"] = travel, travel + min(pushing, ACCELERATION * dt * dt)
     else:
         move["error"] = error
@@ -207,7 +214,7 @@ def _catch_up(
     """Step toward a target that is too fast, or that the group has fallen behind."""
     leap, error = 0.0, move["error"]
     for j in joints:
-        leap = max(leap, norm(_step(past.target1[j], pose[j])))
+        leap = max(leap, norm(turn_between(past.target1[j], pose[j])))
     # A limb may make up for a jolt of the root, if the given pose has that too.
     jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
     closing = min(CATCH_UP, math.sqrt(2.0 * _BRAKING * error)) * dt
@@ -215,7 +222,9 @@ def _catch_up(
     left = 1.0 - closing / error if closing < error else 0.0
     move["sticking"] = _STICKING * dt * (leap < 1e-12 and not move["blocked"])
     move["leapt"] |= leap > _LEAP
-    wanted, taken = _advance(joints, levers, past, pose, left, jolt, is_leg, dt)
+    wanted, taken = _advance(
+        joints, levers, past, pose, left, jolt, is_leg, move["acceleration"], dt
+    )
     # A push never adds to the speed of the last.
     move["travel"] = taken
     move["room"] = min(max(wanted + pushing, taken), taken + ACCELERATION * dt * dt)
@@ -230,6 +239,7 @@ def _advance(
     left: float,
     jolt: float,
     is_leg: bool,
+    acceleration: float,
     dt: float,
 ) -> tuple[float, float]:
     """Turn a group's targets into its answer. Return how far its end should go, and may have [m].
@@ -241,7 +251,9 @@ def _advance(
     # The group as a chain, once as it is wanted and once as it would coast.
     turn, coasting, gap = IDENTITY, IDENTITY, ZERO
     for j in joints:
-        wanted = along(_step(answer1[j], pose[j]), _step(answer1[j], target1[j]), -left)
+        wanted = along(
+            turn_between(answer1[j], pose[j]), turn_between(answer1[j], target1[j]), -left
+        )
         fastest = max(fastest, norm(wanted))
         travel += max(levers[j], _PUSHED) * norm(wanted)
         gap = add(gap, sub(rotate(turn, origin(pose[j])), rotate(coasting, origin(pose[j]))))
@@ -252,20 +264,22 @@ def _advance(
         change = max(
             change, norm(gap) + levers[joints[-1]] * norm(to_rotvec(mul(turn, inverse(coasting))))
         )
-    most_change, most = ACCELERATION * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
+    most_change, most = acceleration * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
     # A leg that lagged or overshot would drag its foot, so only its speed is limited.
     change *= not is_leg
     if change > most_change or fastest > most:
         for j in joints:
-            own = _step(given1[j], given[j])
-            most_change += 1.5 * levers[j] * norm(sub(own, _step(given2[j], given1[j])))
+            own = turn_between(given1[j], given[j])
+            most_change += 1.5 * levers[j] * norm(sub(own, turn_between(given2[j], given1[j])))
             most = max(most, 0.5 * SPEED * dt + norm(own))
     if left == 0.0 and change <= most_change and fastest <= most:
         return travel, travel
     share, taken = min(most_change / (change + 1e-18), 1.0), 0.0
     for j in joints:
-        wanted = along(_step(answer1[j], pose[j]), _step(answer1[j], target1[j]), -left)
-        velocity = _step(answer2[j], answer1[j])
+        wanted = along(
+            turn_between(answer1[j], pose[j]), turn_between(answer1[j], target1[j]), -left
+        )
+        velocity = turn_between(answer2[j], answer1[j])
         step = along(velocity, sub(wanted, velocity), share)
         step = along(ZERO, step, most / max(norm(step), most))
         store(pose[j], normalised(mul(from_rotvec(step), quat(answer1[j]))))
@@ -290,9 +304,9 @@ def bound_push(
     """
     push = travel = taken = 0.0
     for j in joints:
-        push += levers[j] * norm(_step(tracked[j], pose[j]))
-        travel += max(levers[j], _PUSHED) * norm(_step(last[j], pose[j]))
-        taken += max(levers[j], _PUSHED) * norm(_step(last[j], tracked[j]))
+        push += levers[j] * norm(turn_between(tracked[j], pose[j]))
+        travel += max(levers[j], _PUSHED) * norm(turn_between(last[j], pose[j]))
+        taken += max(levers[j], _PUSHED) * norm(turn_between(last[j], tracked[j]))
     if 0.0 < travel < move["sticking"]:
         for j in joints:
             store(pose[j], quat(last[j]))

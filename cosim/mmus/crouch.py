@@ -43,7 +43,7 @@ class Crouch(MMU):
         ease: The time to go down, and to come up [s].
     """
 
-    priority = 15
+    priority, gradual = 15, True
 
     def __init__(
         self, depth: float = 0.35, duration: float | None = None, ease: float = 0.8

@@ -26,7 +26,7 @@ _MOVING = 0.3  # [m/s]
 class Footwork(MMU):
     """Joins its motion to the last, and lets go of whatever the hands were left reaching for."""
 
-    priority = 10
+    priority, gradual = 10, True
 
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's join."""

@@ -38,6 +38,7 @@ class Timed(MMU):
         pauses: Whether its clock stands still while a reflex has its joints.
     """
 
+    gradual = True
     holds: ClassVar[bool] = False
     pauses: ClassVar[bool] = True
 

@@ -35,6 +35,8 @@ class Handwork(MMU):
         duration: The time that the movement takes [s]; by default an unhurried one.
     """
 
+    gradual = True
+
     priority, pauses = 20, True
 
     def __init__(self, duration: float | None = None) -> None:

@@ -29,7 +29,7 @@ class Hold(MMU):
         ease: The time to get there [s]. At time 0 the hand is there at once.
     """
 
-    priority = 20
+    priority, gradual = 20, True
 
     def __init__(
         self, hand: str, at: ArrayLike | None = None, palm: str = "down", ease: float = 0.6

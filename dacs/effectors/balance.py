@@ -19,6 +19,7 @@ from cosim.body.scalar import (
     dot,
     ease,
     inverse,
+    level,
     norm,
     origin,
     rotate,
@@ -35,7 +36,7 @@ from dacs.effectors.pendulum import LOST, Modes, sway_on
 from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import PELVIS, facing, hands_at_work, level, middle_of, physique_of
+from dacs.nodes.physique import PELVIS, facing, hands_at_work, middle_of, physique_of
 from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View

@@ -11,6 +11,7 @@ from cosim.body.scalar import (
     clamp,
     ease,
     inverse,
+    level,
     norm,
     origin,
     rotate,
@@ -39,7 +40,6 @@ from dacs.nodes.physique import (
     LEFT_HAND,
     PELVIS,
     facing,
-    level,
     middle_of,
 )
 from dacs.nodes.tissue import TO_TRUNK, impulse_of

@@ -4,9 +4,9 @@ The floor is not given: it is where the lower foot comes to rest. All thresholds
 """
 
 from cosim.arrays import Floats, Record, Records, record
-from cosim.body.scalar import dot, ease, norm, store, sub, unit, vec
+from cosim.body.scalar import dot, ease, level, norm, store, sub, unit, vec
 from cosim.jit import helper
-from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, level
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of
 
 GRAZING = 0.012
 """A foot that is no higher than this touches the floor [m]."""

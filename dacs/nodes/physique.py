@@ -84,12 +84,6 @@ def middle_of(site: Record, world: Floats) -> Vec:
 
 
 @helper
-def level(vector: Vec) -> Vec:
-    """Return the part of a vector that is along the floor."""
-    return vector[0], 0.0, vector[2]
-
-
-@helper
 def hands_at_work(body: Record, world: Floats) -> bool:
     """Return whether either arm does anything but hang."""
     lowest = 1.0

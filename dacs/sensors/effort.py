@@ -13,13 +13,13 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import Rig
-from cosim.body.scalar import Vec, along, norm, origin, scale, store, sub, vec
+from cosim.body.scalar import Vec, along, level, norm, origin, scale, store, sub, vec
 from cosim.jit import helper, kernel
 from cosim.scene.falling import GRAVITY
 from cosim.scene.shapes import point_distance
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.physique import CHEST, LEFT_HAND, RIGHT_HAND, level, middle_of, physique_of
+from dacs.nodes.physique import CHEST, LEFT_HAND, RIGHT_HAND, middle_of, physique_of
 from dacs.nodes.view import View
 from dacs.signals import EXERTION, say, set_gain
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from cosim.arrays import Floats, Records
 from cosim.body.rig import Rig
-from cosim.body.scalar import along, norm, store, unit, vec
+from cosim.body.scalar import along, level, norm, store, unit, vec
 from cosim.jit import kernel
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.physique import level
 from dacs.nodes.tissue import TO_TRUNK
 from dacs.nodes.touch import feel, push_direction, report, skin_of
 from dacs.nodes.view import View

@@ -1,0 +1,103 @@
+"""Tracks the root as `tracking` does the limbs, and keeps the feet in place while it lags."""
+
+import math
+
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.scalar import (
+    Vec,
+    add,
+    along,
+    from_rotvec,
+    mul,
+    norm,
+    normalised,
+    origin,
+    quat,
+    store,
+    sub,
+)
+from cosim.ik.layout import hang_span
+from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
+from cosim.ik.tracking import Frames, turn_between
+from cosim.jit import helper, kernel
+
+# For a point as far from the root as the head is: what IK may add to its speed [m/s²], and how it
+# makes up a lag [m/s, m/s²]. These are estimates.
+_ACCELERATION, _CATCH_UP, _BRAKING = 130.0, 2.0, 6.0
+_LEAP = 0.04  # in one frame [m]
+
+_Twist = tuple[Vec, Vec]  # a shift [m] and a rotation vector [rad]
+
+
+@kernel
+def track_root(past: Frames, lever: float, dt: float, root: Floats) -> tuple[bool, bool]:
+    """Turn a (7,) target into the root's step, in place. Say if it lags, and if the target leapt.
+
+    `lever` is the distance to the head [m].
+    """
+    last = past.answer1[0]
+    if is_same(root, past.given[0]) and is_same(last, past.given1[0]):
+        return False, False
+    error, own = _between(last, past.target1[0]), _between(past.given1[0], past.given[0])
+    size = _size(error, lever)
+    closing = min(_CATCH_UP, math.sqrt(2.0 * _BRAKING * size)) * dt
+    left = 1.0 - closing / size if closing < size else 0.0
+    wanted, coasting = _mixed(_between(last, root), error, -left), _between(past.answer2[0], last)
+    # It may follow a jolt of the given pose, but need not: offsets may have made up for that.
+    jolted = _mixed(coasting, _mixed(own, _between(past.given2[0], past.given1[0]), -1.0), 1.0)
+    change, beside = _mixed(wanted, coasting, -1.0), _mixed(wanted, jolted, -1.0)
+    if _size(beside, lever) < _size(change, lever):
+        coasting, change = jolted, beside
+    most = _ACCELERATION * dt * dt
+    if left == 0.0 and _size(change, lever) <= most:
+        return False, False
+    leapt = _size(_mixed(_between(past.target1[0], root), own, -1.0), lever) > _LEAP
+    shift, turn = _mixed(coasting, change, most / max(_size(change, lever), most))
+    store(root, normalised(mul(from_rotvec(turn), quat(last))) + add(origin(last), shift))
+    return True, leapt
+
+
+@kernel
+def replant(
+    body: Record,
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    target: Floats,
+    pose: Floats,
+    worlds: tuple[Floats, Floats],
+) -> None:
+    """Take the feet of a (J, 7) pose, in place, to those of a target with another root."""
+    world, wanted = worlds
+    hang_span(target, parents, order, 0, body["trunk"], wanted)
+    hang_span(pose, parents, order, 0, body["trunk"], world)
+    for limb in limbs[2:]:
+        hang_span(target, parents, order, limb["first"], limb["last"], wanted)
+        hang_span(pose, parents, order, limb["first"], limb["last"], world)
+        goal, shape = read_shape(limb, wanted), read_shape(limb, world)
+        aim = aim_along(shape, sub(add(goal.start, goal.reach), shape.start))
+        swivel = swivel_of(shape, aim_along(shape, shape.reach))
+        bend_limb(limb, parents, pose, world, shape, aim, swivel, goal.end, 1.0, 0.0, 1.0)
+
+
+@helper
+def is_same(first: Floats, second: Floats) -> bool:
+    """Say whether two (7,) transforms are equal."""
+    return quat(first) == quat(second) and origin(first) == origin(second)
+
+
+@helper
+def _between(start: Floats, end: Floats) -> _Twist:
+    if quat(start) == quat(end):
+        return sub(origin(end), origin(start)), (0.0, 0.0, 0.0)
+    return sub(origin(end), origin(start)), turn_between(start, end)
+
+
+@helper
+def _mixed(first: _Twist, second: _Twist, amount: float) -> _Twist:
+    return along(first[0], second[0], amount), along(first[1], second[1], amount)
+
+
+@helper
+def _size(twist: _Twist, lever: float) -> float:
+    return norm(twist[0]) + lever * norm(twist[1])

@@ -181,7 +181,9 @@ class Intent:
                 cuts = find_cuts(context, demand, last.past, leapt, sudden, claims)
                 memory = _chosen(cuts, self._limbs.cold(demand), memory) if cuts.any() else memory
             if target is pose and np.array_equal(memory.past.answers[1].data, pose.data):
-                memory = memory._replace(settled=not memory.detours.any())
+                memory = memory._replace(
+                    settled=not (memory.detours.any() or memory.pressing.any())
+                )
         self._latest = _Planned(constraints, demand, memory, cuts, claims)
         return self._latest
 

@@ -18,6 +18,7 @@ from cosim.jit import helper, kernel
 from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_scene, sweep
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
 
+_PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
 _BESIDE_ROOT = 0.4  # of its acceleration, what a group has while the root lags
 
 
@@ -104,7 +105,8 @@ def step_body(
             if moved and 2 <= group < TRUNK:
                 brake_knee(model.limbs[asked.row, group], model.stance[asked.row], frames, dt, pose)
         moved = moved or ((asked.reacting or dt == 0.0) and differ(joints, asked.reference, pose))
-        move["blocked"] = 0
+        move["blocked"], was = 0, move["pressing"]
+        move["pressing"] = max(was - dt / _EASING_OFF, 0.0)
         if not (moved or (group < TRUNK and asked.weights[group, 0] > 0.0)):
             continue
         if not hung:
@@ -114,9 +116,8 @@ def step_body(
         hung = True
         _constrain(model, asked, group, moved, frames.answer1, move, pose, work)
         if dt > 0.0 and differ(joints, work.tracked, pose):
-            pushed |= bound_push(
-                joints, levers, move, model.ends, frames.answer1, work.tracked, pose
-            )
+            if bound_push(joints, levers, move, model.ends, frames, work.tracked, pose):
+                pushed, move["pressing"] = True, min(was + dt / _PRESSING_IN, 1.0)
             hung = hung and group < 2
     return pushed
 

@@ -37,12 +37,14 @@ class Memory(NamedTuple):
     Attributes:
         past: Its last two frames.
         blocked: (A, GROUPS) where the scene held an arm back from a target that is clear.
+        pressing: (A, GROUPS) as in a MOVE record.
         detours: (A, 2) how far each hand is drawn in to get round an object, from 0 to 1.
         settled: Whether the last answer was the given pose.
     """
 
     past: History
     blocked: Mask
+    pressing: Floats
     detours: Floats
     settled: bool = False
 
@@ -50,18 +52,21 @@ class Memory(NamedTuple):
     def at_rest(given: Pose, target: Pose, answer: Pose) -> "Memory":
         """Return that of a body which has not moved."""
         past = History((given, given), (target, target), (answer, answer))
-        return Memory(past, np.zeros((len(given), GROUPS), bool), np.zeros((len(given), 2)))
+        pressing = np.zeros((len(given), GROUPS))
+        return Memory(past, pressing > 0, pressing, np.zeros((len(given), 2)))
 
     def arrays(self) -> list[Floats | Mask]:
         """Return its arrays, each with a row for every avatar."""
-        return [*(pose.data for pair in self.past for pose in pair), self.blocked, self.detours]
+        return [*(pose.data for pair in self.past for pose in pair), *self[1:4]]
 
     @staticmethod
     def of(arrays: Sequence[Floats | Mask]) -> "Memory":
         """Rebuild it from `arrays`."""
         poses = [Pose(np.asarray(data, float)) for data in arrays[:6]]
         past = History(*zip(poses[::2], poses[1::2], strict=True))
-        return Memory(past, np.asarray(arrays[6], bool), np.asarray(arrays[7], float))
+        return Memory(
+            past, np.asarray(arrays[6], bool), *(np.asarray(own, float) for own in arrays[7:])
+        )
 
 
 class Demand(NamedTuple):
@@ -135,19 +140,19 @@ class LimbSolver:
         given, target, weights, reference, reacting, planned, limited = demand
         (g2, g1), (t2, t1), (a2, a1) = memory.past
         answer, leapt = np.empty(target.data.shape), np.zeros(memory.blocked.shape, bool)
-        blocked, detours = rest.blocked.copy(), rest.detours.copy()
+        blocked, pressing, detours = rest.blocked.copy(), rest.pressing.copy(), rest.detours.copy()
         _solve(
             self._model,
             (g2.data, g1.data, given.data, t2.data, t1.data, a2.data, a1.data),
             (target.data, weights, reference.data, planned.data, reacting, limited),
             *near(self._context.rig, target, self._context.around),
-            (rows, memory.blocked, memory.detours, rest.past.answers[1].data),
+            (rows, memory.blocked, memory.pressing, memory.detours, rest.past.answers[1].data),
             dt,
-            (answer, blocked, detours, leapt),
+            (answer, blocked, pressing, detours, leapt),
             *self._work,
         )
         past = History((g1, given), (t1, target), (a1, Pose(answer)))
-        return Memory(past, blocked, detours), leapt
+        return Memory(past, blocked, pressing, detours), leapt
 
     def _drawn_in(self, target: Pose, detours: Floats) -> Pose:
         """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
@@ -179,16 +184,16 @@ def _solve(
     solids: Records,
     worlds: Ints,
     holders: Ints,
-    memory: tuple[Mask, Mask, Floats, Floats],
+    memory: tuple[Mask, Mask, Floats, Floats, Floats],
     dt: float,
-    out: tuple[Floats, Mask, Floats, Mask],
+    out: tuple[Floats, Mask, Floats, Floats, Mask],
     poses: Floats,
     capsules: Floats,
     moves: Records,
 ) -> None:
-    (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, was_drawn, rest) = past, memory
+    (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, pressed, was_drawn, rest) = past, memory
     targets, weights, reference, planned, reacting, limited = demand
-    answers, blocked, detours, leapt = out
+    answers, blocked, pressing, detours, leapt = out
     work = Buffers(poses[0], poses[1], poses[2], poses[3], poses[4], capsules)
     count = math.ceil(dt / _LONGEST - 1e-9)
     for row in range(len(answers)):
@@ -204,6 +209,7 @@ def _solve(
         frames = Frames(g2[row], g1[row], given[row], t2[row], t1[row], a2[row], a1[row])
         for group in range(GROUPS):
             moves[0, group]["blocked"] = moves[1, group]["blocked"] = was_blocked[row, group]
+            moves[0, group]["pressing"] = moves[1, group]["pressing"] = pressed[row, group]
             moves[0, group]["travel"] = 0.0
         # Over a long frame an arm would dive deep into what it leans on, and chatter.
         fine = step_body(model, asked, frames, dt, moves[0], answers[row], work) and count > 1
@@ -212,6 +218,7 @@ def _solve(
             _copy(poses[11 + (count + 1) % 3], answers[row])
         for group in range(GROUPS):
             blocked[row, group] = moves[int(fine), group]["blocked"]
+            pressing[row, group] = moves[int(fine), group]["pressing"]
             leapt[row, group] = moves[0, group]["leapt"]
         for k in range(2):
             far = moves[0, k]["error"] > _STUCK

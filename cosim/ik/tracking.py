@@ -20,6 +20,7 @@ from cosim.body.scalar import (
     Vec,
     add,
     along,
+    dot,
     from_rotvec,
     inverse,
     mul,
@@ -32,6 +33,7 @@ from cosim.body.scalar import (
     store,
     sub,
     to_rotvec,
+    unit,
 )
 from cosim.ik.layout import layout_of
 from cosim.jit import helper, kernel
@@ -43,6 +45,7 @@ SPEED, ACCELERATION = 18.0, 220.0
 FAR = 0.6
 """A body that goes so far in one frame has been put there [m]."""
 CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has leapt [rad/s, rad/s²]
+_PRESSING = 1.5  # the same against something, off which it would otherwise bounce [rad/s]
 _GROPING = 0.04  # the same in one frame, against an object that it must not pass through [rad]
 _PUSH = 1.5  # how much faster than its target a contact or a limit may move a limb [m/s]
 _LEAST_LEVER = 0.08  # of the stature
@@ -55,6 +58,7 @@ _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/
 
 MOVE = record(  # one group's step
     blocked=int,  # 1 if it lies against an object
+    pressing=float,  # from 0 to 1: how steadily contacts and limits have pushed it of late
     acceleration=float,  # the most that IK may add [m/s²]
     leapt=int,  # 1 if its target has leapt
     error=float,  # how far it was from its target in the last frame [rad]
@@ -217,7 +221,8 @@ def _catch_up(
         leap = max(leap, norm(turn_between(past.target1[j], pose[j])))
     # A limb may make up for a jolt of the root, if the given pose has that too.
     jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
-    closing = min(CATCH_UP, math.sqrt(2.0 * _BRAKING * error)) * dt
+    fastest = CATCH_UP + (_PRESSING - CATCH_UP) * move["pressing"]
+    closing = min(fastest, math.sqrt(2.0 * _BRAKING * error)) * dt
     closing = min(closing, _GROPING) if move["blocked"] else closing
     left = 1.0 - closing / error if closing < error else 0.0
     move["sticking"] = _STICKING * dt * (leap < 1e-12 and not move["blocked"])
@@ -293,7 +298,7 @@ def bound_push(
     levers: Floats,
     move: Record,
     ends: bool,
-    last: Floats,
+    past: Frames,
     tracked: Floats,
     pose: Floats,
 ) -> bool:
@@ -302,7 +307,9 @@ def bound_push(
     It falls back toward the last pose, which was clear. Without `ends`, hands and feet may not
     leave their goals for that, and only the push is shortened.
     """
-    push = travel = taken = 0.0
+    last, push, travel, taken = past.answer1, 0.0, 0.0, 0.0
+    if ends:
+        _absorb(joints, levers, past, tracked, pose)
     for j in joints:
         push += levers[j] * norm(turn_between(tracked[j], pose[j]))
         travel += max(levers[j], _PUSHED) * norm(turn_between(last[j], pose[j]))
@@ -315,3 +322,18 @@ def bound_push(
         share = max(move["room"] - least, 0.0) / (travel - least)
         store(pose[j], slerp(quat(start[j]), quat(pose[j]), share))
     return push > _SLIGHT
+
+
+@helper
+def _absorb(joints: Ints, levers: Floats, past: Frames, tracked: Floats, pose: Floats) -> None:
+    """Make a push inelastic: it may stop a joint, but sends it back only in the next frame."""
+    for j in joints:
+        velocity = turn_between(past.answer2[j], past.answer1[j])
+        step, own = (
+            turn_between(past.answer1[j], pose[j]),
+            turn_between(past.answer1[j], tracked[j]),
+        )
+        way = unit(velocity)
+        back = min(min(dot(own, way), 0.0) - dot(step, way), norm(velocity))
+        if back > 0.0:
+            store(pose[j], mul(from_rotvec(along(step, way, back)), quat(past.answer1[j])))

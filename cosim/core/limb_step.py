@@ -19,7 +19,9 @@ from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_s
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
 
 _PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
-_BESIDE_ROOT = 0.4  # of its acceleration, what a group has while the root lags
+# Factors on the acceleration. That of a lagging root adds to the trunk's and the arms'. A leg has to
+# make up for it, or would drag its foot.
+_BESIDE_ROOT, _LEGS = 0.4, 1.4
 
 
 class Bodies(NamedTuple):
@@ -98,8 +100,8 @@ def step_body(
         joints, move = model.order[model.spans[group, 0] : model.spans[group, 1]], moves[group]
         levers, moved = model.levers[asked.row], False
         if dt > 0.0:
-            # The accelerations of the root and of what it carries add up.
-            move["acceleration"] = ACCELERATION * (_BESIDE_ROOT if lags else 1.0)
+            share = _LEGS if 2 <= group < TRUNK else _BESIDE_ROOT if lags else 1.0
+            move["acceleration"] = ACCELERATION * share
             moved = track(joints, levers, frames, group, dt, move, pose)
             move["leapt"] |= leapt and group == TRUNK
             if moved and 2 <= group < TRUNK:
@@ -116,7 +118,7 @@ def step_body(
         hung = True
         _constrain(model, asked, group, moved, frames.answer1, move, pose, work)
         if dt > 0.0 and differ(joints, work.tracked, pose):
-            if bound_push(joints, levers, move, model.ends, frames, work.tracked, pose):
+            if bound_push(joints, levers, move, model.ends, dt, frames, work.tracked, pose):
                 pushed, move["pressing"] = True, min(was + dt / _PRESSING_IN, 1.0)
             hung = hung and group < 2
     return pushed

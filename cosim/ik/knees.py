@@ -5,27 +5,45 @@ would snap it. The speeds are estimates.
 """
 
 from cosim.arrays import Floats, Record
-from cosim.body.scalar import from_rotvec, inverse, mul, norm, quat, rotate, scale, store, to_rotvec
-from cosim.ik.tracking import Frames
+from cosim.body.scalar import (
+    along,
+    from_rotvec,
+    inverse,
+    mul,
+    norm,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+)
+from cosim.ik.tracking import SPEED, Frames, turn_between
 from cosim.jit import helper
 
 _STRAIGHT, _PER_BEND = 5.0, 20.0  # the speed of a straight knee [rad/s], and more for each radian
+_ACCELERATION = 400.0  # [rad/s²]
 
 
 @helper
 def brake_knee(limb: Record, stance: Floats, past: Frames, dt: float, pose: Floats) -> None:
     """Slow what IK adds to a knee in one avatar's (J, 7) pose, in place. The foot keeps its way."""
     hip, knee, ankle = pose[limb["root"]], pose[limb["middle"]], pose[limb["end"]]
-    j, back = limb["middle"], inverse(quat(past.answer1[limb["middle"]]))
-    if 2.0 * norm(mul(quat(knee), back)[1:]) < 0.99 * _STRAIGHT * dt:
+    j, last = limb["middle"], past.answer1[limb["middle"]]
+    step, coasting = turn_between(last, knee), turn_between(past.answer2[j], last)
+    most = _ACCELERATION * dt * dt
+    if norm(step) <= _STRAIGHT * dt and norm(sub(step, coasting)) <= most:
         return
-    step, bend = to_rotvec(mul(quat(knee), back)), to_rotvec(mul(quat(stance[j]), back))
-    own = norm(to_rotvec(mul(quat(past.given[j]), inverse(quat(past.given1[j])))))
+    own = turn_between(past.given1[j], past.given[j])
+    most += 1.5 * norm(sub(own, turn_between(past.given2[j], past.given1[j])))
+    braked = along(coasting, sub(step, coasting), most / max(norm(sub(step, coasting)), most))
     # Over a long frame, the bend in its middle counts.
-    middle = 0.5 * (norm(bend) + norm(to_rotvec(mul(quat(stance[j]), inverse(quat(knee))))))
-    most = (_STRAIGHT + _PER_BEND * middle) * dt + own
-    if norm(step) > most:
-        lag = scale(step, most / norm(step) - 1.0)
+    bend = 0.5 * (norm(turn_between(last, stance[j])) + norm(turn_between(knee, stance[j])))
+    fastest = min(
+        (_STRAIGHT + _PER_BEND * bend) * dt + norm(own),
+        max(SPEED * dt, 0.5 * SPEED * dt + norm(own)),
+    )
+    lag = along(scale(step, -1.0), braked, fastest / max(norm(braked), fastest))
+    if norm(lag) > 1e-12:
         store(hip, mul(quat(hip), from_rotvec(scale(lag, -0.5))))
         store(knee, mul(from_rotvec(lag), quat(knee)))
         below = scale(rotate(inverse(quat(knee)), lag), -0.5)

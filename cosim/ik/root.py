@@ -76,7 +76,7 @@ def replant(
         hang_span(pose, parents, order, limb["first"], limb["last"], world)
         goal, shape = read_shape(limb, wanted), read_shape(limb, world)
         aim = aim_along(shape, sub(add(goal.start, goal.reach), shape.start))
-        swivel = swivel_of(shape, aim_along(shape, shape.reach))
+        swivel = swivel_of(goal, aim)
         bend_limb(limb, parents, pose, world, shape, aim, swivel, goal.end, 1.0, 0.0, 1.0)
 
 

@@ -270,8 +270,8 @@ def _advance(
             change, norm(gap) + levers[joints[-1]] * norm(to_rotvec(mul(turn, inverse(coasting))))
         )
     most_change, most = acceleration * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
-    # A leg that lagged or overshot would drag its foot, so only its speed is limited.
-    change *= not is_leg
+    # A knee is slowed afterwards, in a way that spares the foot.
+    most *= 1.0 + is_leg
     if change > most_change or fastest > most:
         for j in joints:
             own = turn_between(given1[j], given[j])
@@ -298,6 +298,7 @@ def bound_push(
     levers: Floats,
     move: Record,
     ends: bool,
+    dt: float,
     past: Frames,
     tracked: Floats,
     pose: Floats,
@@ -307,25 +308,30 @@ def bound_push(
     It falls back toward the last pose, which was clear. Without `ends`, hands and feet may not
     leave their goals for that, and only the push is shortened.
     """
-    last, push, travel, taken = past.answer1, 0.0, 0.0, 0.0
+    last, push, travel, taken, fastest, own = past.answer1, 0.0, 0.0, 0.0, 0.0, 0.0
     if ends:
-        _absorb(joints, levers, past, tracked, pose)
+        _absorb(joints, past, tracked, pose)
     for j in joints:
+        step, wanted = norm(turn_between(last[j], pose[j])), norm(turn_between(last[j], tracked[j]))
         push += levers[j] * norm(turn_between(tracked[j], pose[j]))
-        travel += max(levers[j], _PUSHED) * norm(turn_between(last[j], pose[j]))
-        taken += max(levers[j], _PUSHED) * norm(turn_between(last[j], tracked[j]))
+        travel += max(levers[j], _PUSHED) * step
+        taken += max(levers[j], _PUSHED) * wanted
+        fastest, own = max(fastest, step), max(own, wanted)
     if 0.0 < travel < move["sticking"]:
         for j in joints:
             store(pose[j], quat(last[j]))
-    start, least = (last, 0.0) if ends else (tracked, taken)
-    for j in joints[: len(joints) * (travel > max(move["room"], least))]:
+    start, least, share = (last if ends else tracked), taken * (not ends), 1.0
+    if travel > max(move["room"], least):
         share = max(move["room"] - least, 0.0) / (travel - least)
+    if ends:
+        share = min(share, max(own, SPEED * dt) / max(fastest, 1e-12))
+    for j in joints[: len(joints) * (share < 1.0)]:
         store(pose[j], slerp(quat(start[j]), quat(pose[j]), share))
     return push > _SLIGHT
 
 
 @helper
-def _absorb(joints: Ints, levers: Floats, past: Frames, tracked: Floats, pose: Floats) -> None:
+def _absorb(joints: Ints, past: Frames, tracked: Floats, pose: Floats) -> None:
     """Make a push inelastic: it may stop a joint, but sends it back only in the next frame."""
     for j in joints:
         velocity = turn_between(past.answer2[j], past.answer1[j])

@@ -78,7 +78,8 @@ def aim_legs(
         sink, reaches = 0.0, (0.0, 0.0)
         for k in range(2):
             shape, foot = (left, right)[k], segments[_FEET[k]]
-            ankle = _place_foot(shape, total["feet"][k], foot, world, rises[k], goals[ENDS + 2 + k])
+            offset, goal = total["feet"][k], goals[ENDS + 2 + k]
+            ankle = _place_foot(shape, offset, foot, world, rises[k], lifts[k], goal)
             way = sub(add(shifted, rotate(tip, sub(shape.start, middle))), ankle)
             reach = _reach(shape, way, stepped, lifts[k])
             sink = max(sink, _sinking(shape, way, reach) * (1.0 - lifts[k]))
@@ -101,13 +102,17 @@ def aim_legs(
 
 @helper
 def _place_foot(
-    shape: Shape, offset: Floats, foot: Record, world: Floats, rise: Vec, goal: Floats
+    shape: Shape, offset: Floats, foot: Record, world: Floats, rise: Vec, lift: float, goal: Floats
 ) -> Vec:
-    """Move a foot, tip it about its toes by `rise` [rad], and return the ankle's place."""
+    """Move a foot, tip it by `rise` [rad], and return the ankle's place.
+
+    It tips about its toes, or with a `lift` of 1 about its ankle.
+    """
     ankle = add(shape.start, shape.reach)
     if rise != ZERO:
         toes = place(world[foot["joint"]], vec(foot["end"]))
-        ankle = add(toes, rotate(from_rotvec(rotate(shape.end, rise)), sub(ankle, toes)))
+        pivot = along(toes, sub(ankle, toes), lift)
+        ankle = add(pivot, rotate(from_rotvec(rotate(shape.end, rise)), sub(ankle, pivot)))
     ankle = add(ankle, vec(offset))
     store(goal, (*mul(shape.end, from_rotvec(along(rise, X, offset[3]))), *ankle, 1.0, 1.0))
     return ankle
@@ -130,12 +135,17 @@ def _reach(shape: Shape, way: Vec, stepped: float, lift: float) -> float:
     This is soft IK: the leg gives way early, so that the knee slows down before it is straight.
     `stepped` is how far offsets have moved one foot from the other [m].
     """
-    moved, distance = ease(norm(add(way, shape.reach)) / 0.05), norm(way)
-    longest = max(norm(shape.reach), _STRAIGHTEST * shape.length * moved)
-    soft = _SOFT * (1.0 + lift) * shape.length * moved * ease(stepped / 0.1)
-    if distance <= longest - soft:
+    given, distance = norm(shape.reach), norm(way)
+    longest = max(given, _STRAIGHTEST * shape.length)
+    corner = longest - _SOFT * (1.0 + lift) * shape.length
+    # A leg that is given straighter than that stays so, unless it has to step.
+    stepping = ease(norm(add(way, shape.reach)) / 0.1) * ease(stepped / 0.1)
+    corner += max(given - corner, 0.0) * (1.0 - stepping)
+    if distance <= corner:
         return longest
-    return longest - soft * math.exp((longest - soft - distance) / max(soft, 1e-12))
+    return longest - (longest - corner) * math.exp(
+        (corner - distance) / max(longest - corner, 1e-12)
+    )
 
 
 @helper

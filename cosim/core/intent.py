@@ -20,6 +20,7 @@ from cosim.core.cuts import find_cuts
 from cosim.core.injuries import Injuries
 from cosim.core.limbs import Demand, Memory, limb_solver
 from cosim.core.offsets import Offsets
+from cosim.core.rejoin import rejoin
 from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, limb_weights
 from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from cosim.core.state import Moment
 
 _STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
-# Within this of the motion without offsets, a pose's numbers go back to it at this rate [1/s].
-_NEAR, _REJOINING = 0.05, 0.2
 
 
 class _Planned(NamedTuple):
@@ -151,8 +150,7 @@ class Intent:
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
             limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
         if np.count_nonzero(back := self._apart > rows):
-            back[back] = _rejoin(memory.past.answers[1], answer, back, 1 / context.rate)
-            memory, solved = _chosen(back, planned.memory, memory), solved > back
+            solved = solved > rejoin(memory, planned.memory, back, 1 / context.rate)
         self._apart, self._offset = solved, memory if np.count_nonzero(solved) else None
         return memory.past.answers[1], cuts
 
@@ -240,18 +238,6 @@ def _offset(
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
     return Demand(given, target, weights, demand.reference, offsets.rows, planned, offsets.limited)
-
-
-def _rejoin(pose: Pose, planned: Pose, rows: Mask, dt: float) -> Mask:
-    """Draw some rows toward the motion without offsets, in place, and say which of them are there.
-
-    Friction may hold a limb a little away from where it would have been.
-    """
-    own, wanted = pose[rows], planned[rows]
-    gaps = np.abs(own.data - wanted.data).max(axis=(1, 2))
-    shares = np.minimum((gaps < _NEAR) * _REJOINING * dt / np.maximum(gaps, 1e-12), 1.0)
-    pose.data[rows] = own.blend(wanted, shares[:, None]).data
-    return np.asarray(shares >= 1.0)
 
 
 def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:

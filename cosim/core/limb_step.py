@@ -11,7 +11,7 @@ from cosim.body.scalar import ZERO, ease, inverse, mul, norm, quat, slerp, store
 from cosim.ik.joint_limits import limit_arm
 from cosim.ik.knees import brake_knee
 from cosim.ik.layout import hang_span
-from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, angles_of, turn_to, within
+from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, is_well_inside, turn_of, turn_to, within
 from cosim.ik.root import is_same, replant, track_root
 from cosim.ik.tracking import ACCELERATION, GROUPS, TRUNK, Frames, bound_push, differ, track
 from cosim.jit import helper, kernel
@@ -233,12 +233,15 @@ def _limit_joints(model: Bodies, asked: Asked, group: int, pose: Floats, work: B
     parents, order, (start, end) = model.parents, model.order, model.spans[group]
     for k in range(first, first + (TRUNK_RANGES if group == TRUNK else LEG_RANGES)):
         joint = model.ranges[asked.row, k]
-        angles = angles_of(joint, work.world)
+        turn = turn_of(joint, work.world)
+        if is_well_inside(turn, joint["low"], joint["high"]):
+            continue
+        angles = to_rotvec(turn)
         if within(joint, angles, ZERO) == angles:
             continue
         _hang_trunk(model, asked.reference, work.other)
         hang_span(asked.reference, parents, order, start, end, work.other)
-        allowed = within(joint, angles, angles_of(joint, work.other))
+        allowed = within(joint, angles, to_rotvec(turn_of(joint, work.other)))
         if allowed != angles:
             turn_to(joint, order, allowed, pose, work.world)
             hang_span(pose, parents, order, start, end, work.world)

@@ -59,7 +59,9 @@ class Merged:
         size, joints, _ = self.pose.data.shape
         if result.claims is not None:
             weights = np.zeros((size, joints))
-            weights[rows] = np.minimum(np.maximum(result.claims, 0.0), 1.0)
+            weights[... if len(rows) == size else rows] = np.minimum(
+                np.maximum(result.claims, 0.0), 1.0
+            )
             self.claims.append(Claim(task.id, task.rank, weights, result.offsets is not None))
         if result.offsets is not None:
             own = result.offsets.spread(rows, size)

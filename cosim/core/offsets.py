@@ -47,7 +47,7 @@ class Offsets:
     def layers(self) -> Records:
         """The postures as one (L, R) array."""
         # NumPy is slow to join records, and quick to join bytes.
-        joined = bytearray().join(np.ascontiguousarray(own).data for own in self.postures)
+        joined = bytearray().join([own.tobytes() for own in self.postures])
         return np.frombuffer(joined, POSTURE).reshape(len(self.postures), len(self.rows))
 
     def taken(self, rig: Rig, before: Floats, dt: float) -> tuple[Floats, Floats]:

@@ -285,7 +285,9 @@ class Plan:
             self.register.release(role, rows[chosen], self.time)
         for event in result.events:
             self.emit(task, event)
-        merged.add(task, rows, completed(state.only(rows), result))
+        if result.claims is not None and result.pose is not None:
+            result = completed(state.only(rows), result)
+        merged.add(task, rows, result)
         if result.aborted is not False and np.any(result.aborted):
             self.abort(task, np.extract(np.broadcast_to(result.aborted, rows.shape), rows))
         if result.done is False:

@@ -29,10 +29,11 @@ def brake_knee(limb: Record, stance: Floats, past: Frames, dt: float, pose: Floa
     """Slow what IK adds to a knee in one avatar's (J, 7) pose, in place. The foot keeps its way."""
     hip, knee, ankle = pose[limb["root"]], pose[limb["middle"]], pose[limb["end"]]
     j, last = limb["middle"], past.answer1[limb["middle"]]
-    step, coasting = turn_between(last, knee), turn_between(past.answer2[j], last)
-    most = _ACCELERATION * dt * dt
-    if norm(step) <= _STRAIGHT * dt and norm(sub(step, coasting)) <= most:
+    most, turn = _ACCELERATION * dt * dt, mul(quat(knee), inverse(quat(last)))
+    change = mul(turn, mul(quat(past.answer2[j]), inverse(quat(last))))
+    if 2.1 * norm(turn[1:]) <= _STRAIGHT * dt and 2.1 * norm(change[1:]) <= most:
         return
+    step, coasting = turn_between(last, knee), turn_between(past.answer2[j], last)
     own = turn_between(past.given1[j], past.given[j])
     most += 1.5 * norm(sub(own, turn_between(past.given2[j], past.given1[j])))
     braked = along(coasting, sub(step, coasting), most / max(norm(sub(step, coasting)), most))

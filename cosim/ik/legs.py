@@ -37,7 +37,16 @@ from cosim.body.scalar import (
 from cosim.ik.grounding import rollers
 from cosim.ik.layout import hang_span, layout_of
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
-from cosim.ik.ranges import ANKLE, HIP, Box
+from cosim.ik.ranges import (
+    ANKLE,
+    HIP,
+    LEG_RANGES,
+    TRUNK_RANGES,
+    Box,
+    is_well_inside,
+    ranges_of,
+    turn_of,
+)
 from cosim.jit import helper, kernel
 
 _STRAIGHT, _BENT = 0.97, 0.87  # from hip to ankle in legs, with the knee at 28° and at 59°
@@ -50,7 +59,7 @@ def limit_legs(rig: Rig, pose: Pose, weights: Floats | None = None) -> None:
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
     weights = np.ones(len(pose)) if weights is None else weights
-    _limit(*groups, _shins_and_balls(rig), weights, pose.data, world)
+    _limit(*groups, ranges_of(rig), _shins_and_balls(rig), weights, pose.data, world)
 
 
 @per_rig
@@ -66,6 +75,7 @@ def _limit(
     limbs: Records,
     parents: Ints,
     order: Ints,
+    ranges: Records,
     parts: Floats,
     weights: Floats,
     poses: Floats,
@@ -73,12 +83,21 @@ def _limit(
 ) -> None:
     for row in range(len(poses)):
         local = poses[row]
-        hang_span(local, parents, order, 0, bodies[row]["trunk"], world)
+        hang_span(local, parents, order, 0, bodies[row]["spine"], world)
+        hang_span(local, parents, order, bodies[row]["crown"], bodies[row]["trunk"], world)
         for k in range(2):
             limb = limbs[row, 2 + k]
+            hang_span(local, parents, order, limb["first"], limb["last"], world)
+            hip, ankle = (
+                ranges[row, TRUNK_RANGES + LEG_RANGES * k],
+                ranges[row, TRUNK_RANGES + LEG_RANGES * k + 2],
+            )
+            if is_well_inside(turn_of(hip, world), hip["low"], hip["high"]) and is_well_inside(
+                turn_of(ankle, world), ankle["low"], ankle["high"]
+            ):
+                continue
             # A weight of 1 goes all the way in the passes together, so they share a smaller one.
             weight = 1.0 - (1.0 - weights[row]) ** (1.0 / _PASSES)
-            hang_span(local, parents, order, limb["first"], limb["last"], world)
             shape = read_shape(limb, world)
             # A rising heel bends a straight knee so fast that the shin would lean further still.
             heel = ease((_STRAIGHT - norm(shape.reach) / shape.length) / (_STRAIGHT - _BENT))

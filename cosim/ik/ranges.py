@@ -1,6 +1,7 @@
 """The ranges of spine, neck, hips, knees and ankles, as boxes around rotation vectors."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -62,9 +63,19 @@ def ranges_of(rig: Rig) -> Records:
 
 
 @helper
-def angles_of(joint: Record, world: Floats) -> Vec:
-    """Return the rotation vector [rad] that a RANGE record limits, in a (J, 7) world pose."""
-    return to_rotvec(mul(inverse(_frame(joint, world)), _lower(joint, world)))
+def is_well_inside(turn: Quat, low: Any, high: Any) -> bool:
+    """Say without trigonometry that a turn's rotation vector is surely within a box."""
+    # The angle is at most twice the tangent of half of it.
+    factor, inside = 2.0 / turn[0], True
+    for k, value in enumerate(turn[1:]):
+        inside &= low[k] < factor * value < high[k]
+    return inside
+
+
+@helper
+def turn_of(joint: Record, world: Floats) -> Quat:
+    """Return the turn that a RANGE record limits, in a (J, 7) world pose."""
+    return mul(inverse(_frame(joint, world)), _lower(joint, world))
 
 
 @helper

@@ -273,10 +273,12 @@ def _advance(
     # A knee is slowed afterwards, in a way that spares the foot.
     most *= 1.0 + is_leg
     if change > most_change or fastest > most:
+        given_change = 0.0
         for j in joints:
             own = turn_between(given1[j], given[j])
-            most_change += 1.5 * levers[j] * norm(sub(own, turn_between(given2[j], given1[j])))
+            given_change += levers[j] * norm(sub(own, turn_between(given2[j], given1[j])))
             most = max(most, 0.5 * SPEED * dt + norm(own))
+        most_change += max(1.2 * given_change - 0.5 * acceleration * dt * dt * (not is_leg), 0.0)
     if left == 0.0 and change <= most_change and fastest <= most:
         return travel, travel
     share, taken = min(most_change / (change + 1e-18), 1.0), 0.0

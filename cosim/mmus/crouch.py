@@ -30,6 +30,7 @@ _DEEPEST, _BACK = 0.55, 0.33  # in leg lengths, and how far the hips go back for
 _TIPS = {"pelvis": 1.05, "chest": 1.65, "head": 0.45}  # [rad] for each; estimates
 _FOLDED = 0.44  # the least from hip to ankle, in leg lengths, with the knee at 128°
 _SHUFFLE = 0.7  # how much of its lift a swinging foot loses in the deepest crouch; an estimate
+_SHALLOW = 0.002  # the depth in which the goals gain their weight, in leg lengths
 _SETTING_IN = 0.05  # the share of the deepest crouch from which the legs' ranges hold fully
 _HANGS = {f"{s}_{part}": own for s in SIDES for part, own in (("shoulder", -2.1), ("elbow", -1.0))}
 
@@ -63,9 +64,8 @@ class Crouch(MMU):
         depth *= np.minimum(self.depth / build_of(rig)["leg"], _DEEPEST)
         constraints = _crouched(rig, trunk_beneath(state, _HANGS, leant=False), depth)
         # Left behind at the end, the goals would hold back a walk.
-        constraints = [
-            own.weighted((depth > 0) * np.asarray(own.weight, float)) for own in constraints
-        ]
+        share = rot.ease(depth / _SHALLOW)
+        constraints = [own.weighted(share * own.weight) for own in constraints]
         arrived = state.rows[(elapsed - state.dt < self.ease) & (self.ease <= elapsed)]
         events = [Event("ready", row) for row in arrived.tolist()]
         return Result(constraints=constraints, events=events, done=elapsed >= duration - 1e-9)

@@ -77,13 +77,21 @@ class LimbAnalyzer(Analyzer):
     def create_state(self, rig: Rig) -> NodeState:
         """Start with nothing to remember."""
         foreign = np.array([self.joins_in and site not in self.sites for site in SITES], np.int64)
-        return {"memory": np.zeros(len(rig), _MEMORY), "foreign": foreign}
+        return {
+            "memory": np.zeros(len(rig), _MEMORY),
+            "foreign": foreign,
+            "silent": np.zeros(1, np.int64),
+        }
+
+    def rests(self, state: NodeState, view: View) -> bool:
+        """It does while no limb is held, unless a subclass does more."""
+        return type(self).step is LimbAnalyzer.step and bool(state["silent"][0])
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Send the reaction that the limb should now have."""
         heard = (inputs.below, inputs.above if len(inputs.above) else inputs.beside)
         own = (state["memory"], state["foreign"], self.latch, self.gain)
-        _analyze(*own, *heard, view.time, view.dt, out)
+        state["silent"][0] = _analyze(*own, *heard, view.time, view.dt, out)
 
 
 @kernel
@@ -97,7 +105,8 @@ def _analyze(
     now: float,
     dt: float,
     out: Records,
-) -> None:
+) -> bool:
+    silent = True
     for row in range(len(out)):
         felt, memory, signal = add_up(below, row), memories[row], out[row]
         signal["ache"], boost = felt.ache, 0.0
@@ -108,7 +117,7 @@ def _analyze(
         if not memory["holding"] and (felt.strongest == 0.0 or boost <= -1.0):
             signal["site"] = felt.site if felt.ache > 0.0 else signal["site"]
             continue
-        time, present = felt.time, ZERO
+        time, present, silent = felt.time, ZERO, False
         if felt.strongest > 0.0:
             present = scale(felt.vector, felt.strongest / felt.total)
             if not memory["holding"] or felt.time - memory["silent_since"] > GAP:
@@ -129,6 +138,7 @@ def _analyze(
             say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:
             say(signal, present, felt.strongest, felt.threat, time)
+    return silent
 
 
 @helper

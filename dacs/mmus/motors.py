@@ -59,13 +59,15 @@ class Motors:
         for k, side in enumerate(SIDES):
             self._masks[3 + k, [rig.joint(name) for name in arm_joints(rig, side)]] = 1.0
 
-    def offsets(self, everywhere: bool = False) -> tuple[Offsets, Floats]:
+    def offsets(
+        self, struck: Mask | bool = False, everywhere: bool = False
+    ) -> tuple[Offsets, Floats]:
         """Return the offsets of all rows, and (A, J) the claims of effectors that interrupt.
 
         `everywhere` includes the effectors that are at rest.
         """
         size, claims = self._shape[0], np.zeros(self._shape)
-        found = Offsets(np.zeros(size, bool), limited=self._gain <= 1)
+        found = Offsets(np.zeros(size, bool), struck=struck, limited=self._gain <= 1)
         for joints, motors in self.turning:
             turns = np.zeros((size, len(joints), 4))
             if _turns(joints, motors, self._gains, turns, found.rows, claims) or everywhere:

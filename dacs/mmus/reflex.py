@@ -80,7 +80,9 @@ class Reflex(MMU):
         result = Result(events=self._witness.events(state))
         if self._is_first and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
-        offsets, claims = self._motors.offsets() if self._witness.moving else (None, None)
+        offsets, claims = (
+            self._motors.offsets(self._struck()) if self._witness.moving else (None, None)
+        )
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
         if self.family == "balance" and system.drift.offsets is not None:
@@ -88,9 +90,8 @@ class Reflex(MMU):
             moment, travel = state.moment, travelled(system.drift.offsets)
             planned = moment.current if moment.planned is None else moment.planned
             result.planned = system.drift.carried(planned)[rows]
-            offsets = offsets + travel if offsets else travel
+            offsets = offsets + travel if offsets else replace(travel, struck=self._struck())
         if offsets:
-            offsets = replace(offsets, struck=self._struck())
             is_whole = len(rows) == len(offsets.rows)
             result.offsets = offsets if is_whole else offsets.select(rows)
             result.claims = claims if is_whole or claims is None else claims[rows]

@@ -62,8 +62,9 @@ class Witness:
         if self._look():
             found += self._from_signals(state)
         self.moving = False
-        for seen, (name, node) in zip(self.seen[1], self._effectors.items(), strict=True):
-            changed, moving = _changes(motors := self._board.outputs[name], seen, self._changed)
+        for index, (name, node) in enumerate(self._effectors.items()):
+            motors, seen = self._board.outputs[name], self.seen[1][index]
+            changed, moving = _changes(motors, seen, self._changed)
             self.moving |= moving
             for row, change in np.argwhere(self._changed).tolist() if changed else ():
                 found += _from_motor(name, node, row, change, motors[row], seen[row])

@@ -59,7 +59,8 @@ class Unit:
         self._inputs = Inputs(*np.split(self._lines.arrived, ends))
         self._board = board.signals if slots else None
         self._out = board.outputs[cell.name]
-        self._fresh = board.fresh
+        self._bytes, self._sent = self._out.view(np.uint8).data, bytearray()
+        self._fresh, self._is_heard = board.fresh, not isinstance(cell.node, Effector)
         self._slot = board.slots[cell.name]
 
     def step(self, view: View, anyway: bool = False) -> None:
@@ -68,9 +69,13 @@ class Unit:
         node = self.cell.node
         try:
             idle = not news and (node.only_answers or node.rests(self.state, view))
-            self._fresh[self._slot] = anyway or not idle
             if anyway or not idle:
                 node.step(self.state, view, self._inputs, self._out)
+                # A signal that is as it was gives the nodes that hear it nothing to do.
+                idle = self._sent == self._bytes
+                if self._is_heard and not idle:
+                    self._sent[:] = self._bytes
+            self._fresh[self._slot] = not idle
         except Exception as error:
             raise CosimError(f"{self.cell.name}: {type(error).__name__}: {error}") from error
 
@@ -83,6 +88,7 @@ class Unit:
         state = {name: np.zeros_like(array) for name, array in self.state.items()}
         self.state = state | {name: _like(state.get(name), own) for name, own in saved[0].items()}
         self._lines.load(saved[1])
+        self._sent.clear()
 
 
 def _like(blank: Records | None, saved: Records) -> Records:

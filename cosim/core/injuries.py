@@ -19,7 +19,7 @@ from cosim.ik.grounding import soles
 from cosim.ik.layout import PARTS
 
 _USUAL = 2.6  # a sound joint's range from the stance [rad]; an estimate
-_LOCKED = 0.1  # [rad]
+_LOCKED, _BLADE = 0.1, 0.2  # [rad]; the second is an estimate
 _ENDS = {"shoulder": "wrist", "elbow": "wrist", "wrist": "", "hip": "ankle", "knee": "ankle"}
 JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "chest", "head")
 """The roles that can be injured. The last two stand for the spine and the neck."""
@@ -145,4 +145,9 @@ def _chain(rig: Rig, end: str, injured: tuple[str, ...], with_spine: bool) -> Ch
     stiff = {joint for role in injured for joint in _joints(rig, role)} & {
         *line[line.index(base) :]
     }
-    return Chain(rig, names[base], end, {names[joint]: Ball(0.0) for joint in stiff})
+    limits = {names[joint]: Ball(0.0) for joint in stiff}
+    if part == "wrist" and (clavicle := rig.roles.get(f"{side}_clavicle")) in line:
+        # A joint of the shoulder blade must not stand in for the shoulder.
+        blade = line[line.index(clavicle) + 1 : line.index(rig.joint(f"{side}_shoulder"))]
+        limits |= {names[joint]: Ball(_BLADE) for joint in blade}
+    return Chain(rig, names[base], end, limits)

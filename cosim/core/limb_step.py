@@ -19,7 +19,7 @@ from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_s
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
 
 _PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
-# Factors on the acceleration. That of a lagging root adds to the trunk's and the arms'. A leg has to
+# Factors on the acceleration. That of a lagging root or trunk adds to the arms'. A leg has to
 # make up for it, or would drag its foot.
 _BESIDE_ROOT, _LEGS = 0.4, 1.4
 
@@ -104,7 +104,8 @@ def step_body(
             move["acceleration"] = ACCELERATION * share
             moved = track(joints, levers, frames, group, dt, move, pose)
             move["leapt"] |= leapt and group == TRUNK
-            if moved and 2 <= group < TRUNK:
+            lags |= group == TRUNK and moved and differ(joints, asked.target, pose)
+            if moved and 2 <= group < TRUNK and not _is_injured(model, joints):
                 brake_knee(model.limbs[asked.row, group], model.stance[asked.row], frames, dt, pose)
         moved = moved or ((asked.reacting or dt == 0.0) and differ(joints, asked.reference, pose))
         move["blocked"], was = 0, move["pressing"]
@@ -201,7 +202,7 @@ def _collide(
     in_body, in_scene, free = slack, slack, 1.0 - weight * is_arm
     allowed = _depths(model, own, group, asked.reference, work) if free > 0.0 else (0.0, 0.0)
     if not is_arm:
-        in_scene += allowed[1]
+        in_scene += 2.0 * allowed[1]  # deep in a thing, no way out is better than another
     if is_arm and moved and asked.reacting and inside > free * allowed[0]:
         in_body, weight = free * allowed[0], 1.0
     if is_arm and moved and depth > free * allowed[1]:
@@ -245,6 +246,15 @@ def _limit_joints(model: Bodies, asked: Asked, group: int, pose: Floats, work: B
         if allowed != angles:
             turn_to(joint, order, allowed, pose, work.world)
             hang_span(pose, parents, order, start, end, work.world)
+
+
+@helper
+def _is_injured(model: Bodies, joints: Ints) -> bool:
+    found = False
+    for injury in range(len(model.injuries)):
+        for j in joints:
+            found |= model.injured[injury, j]
+    return found
 
 
 @helper

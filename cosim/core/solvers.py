@@ -224,7 +224,7 @@ def _reach(
             ends = [
                 first + _LIMB_OF[own.role] for first in (ENDS, TOES)[: 1 + ("knee" in own.role)]
             ]
-            weight *= 1.0 - goals.data[:, ends, PLACED].max(axis=1)
+            weight = np.maximum(weight - goals.data[:, ends, PLACED].max(axis=1), 0.0)
         _by_chain(rig, pose, own, table[index], weight)
     if chained:
         goals.data[:, :ENDS] = goals.data[~moved] = 0.0

@@ -27,6 +27,7 @@ from cosim.ik.layout import PASSIVE, hang_span
 from cosim.jit import helper, kernel
 
 _SLACK = 5e-4  # [rad]
+_MARGIN = 0.95  # of the passive ranges, since a push that is slowed down cuts their corners
 # How readily a held hand leaves its place beside the elbow's swivel, at a cone and at a twist.
 _OFF_SWIVEL = (0.2, 0.2, 0.005)
 _MOST_TURN = 0.1  # in one pass [rad]
@@ -84,7 +85,7 @@ def limit_arm(
         world: The same in the world, which is out of date afterwards.
         other: (J, 7) overwritten.
     """
-    passive, space = 0.0 if active else 1.0, arms.space_of(arm, world)
+    passive, space = 0.0 if active else _MARGIN, arms.space_of(arm, world)
     posture = arms.read_posture(arm, space, world)
     if not _is_past(arm, posture, _room(arm, posture, passive, False)):
         return

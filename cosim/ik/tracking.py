@@ -271,7 +271,7 @@ def _advance(
         )
     most_change, most = acceleration * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
     # A knee is slowed afterwards, in a way that spares the foot.
-    most *= 1.0 + is_leg
+    most *= 1.0 + 0.5 * is_leg
     if change > most_change or fastest > most:
         given_change = 0.0
         for j in joints:

@@ -42,7 +42,7 @@ from cosim.jit import helper, kernel
 from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
 from cosim.scene.depths import SKIN, Collider, taper_of
 from cosim.scene.nearby import FEW, nearby
-from cosim.scene.shapes import may_reach, segment_distance, segments_distance
+from cosim.scene.shapes import may_reach, point_distance, segment_distance, segments_distance
 
 FLESH = 0.015
 """How far a limb may press into the body's own rough capsules [m]."""
@@ -234,6 +234,7 @@ def _pushes(
     """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
     limb, segments, bones, solids, holder = own
     push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
+    pierced = -1
     for k in range(3):
         start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
         whole, taper = segments[bones[k]]["radius"], taper_of(own, k)
@@ -247,11 +248,20 @@ def _pushes(
                     continue
             else:
                 solid = solids[index - len(capsules)]
-                if solid["holder"] == holder or not may_reach(solid, start, end, radius - SKIN):
+                if solid["holder"] == holder or index == pierced:
+                    continue
+                if not may_reach(solid, start, end, radius - SKIN):
                     continue
             contact = _contact(capsules, solids, index, start, end, radius)
             if contact[0] <= 0.0:
                 continue
+            if index >= len(capsules) and contact[0] > max(radius - SKIN, 0.0) and is_arm(limb):
+                # The nearest way out of the middle of a board flips. It leaves the way it came in.
+                gap, way = point_distance(solids[index - len(capsules)], start)
+                if gap > 0.0:
+                    push = _pushed(push, shape, middle, k, (*contact[:2], way), shifts, free)
+                    pierced = index
+                    continue
             if is_arm(limb) and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
                 deepest = max(deepest, contact[0])
             # Along a surface the deepest point leaps from end to end, so the ends push first.

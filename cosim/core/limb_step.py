@@ -19,9 +19,10 @@ from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_s
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
 
 _PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
-# Factors on the acceleration. That of a lagging root or trunk adds to the arms'. A leg has to
-# make up for it, or would drag its foot.
-_BESIDE_ROOT, _LEGS = 0.4, 1.4
+# Each group's share of the acceleration. A leg has to make up for the root's, or would drag its
+# foot, and the trunk swings the hands further than the head.
+_SHARES = (1.0, 1.0, 1.4, 1.4, 0.7)
+_BESIDE_LAG = 0.4  # what is left of it while the root or the trunk lags, since they add up
 
 
 class Bodies(NamedTuple):
@@ -100,7 +101,7 @@ def step_body(
         joints, move = model.order[model.spans[group, 0] : model.spans[group, 1]], moves[group]
         levers, moved = model.levers[asked.row], False
         if dt > 0.0:
-            share = _LEGS if 2 <= group < TRUNK else _BESIDE_ROOT if lags else 1.0
+            share = _SHARES[group] * (_BESIDE_LAG if lags and not 2 <= group < TRUNK else 1.0)
             move["acceleration"] = ACCELERATION * share
             moved = track(joints, levers, frames, group, dt, move, pose)
             move["leapt"] |= leapt and group == TRUNK

@@ -16,7 +16,7 @@ from cosim.core.context import Context
 from cosim.errors import InputError
 from cosim.ik.checks import first_broken, reached
 from cosim.ik.fabrik import Chain
-from cosim.ik.goals import ENDS, HEAD, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
+from cosim.ik.goals import CHEST, ENDS, HEAD, MIDDLES, PLACED, SLOTS, TOES, TURNED, Goals
 from cosim.ik.grounding import ground
 from cosim.ik.layout import LIMBS
 from cosim.ik.lean import lean
@@ -248,6 +248,7 @@ def _lean(
         trunk, below = Goals(len(rig)), np.ix_(np.flatnonzero(rows), _BELOW_THE_ARMS)
         trunk.data[below] = goals.data[below]
         solve_body(rig, pose, trunk, prior=ik.prior)
+        held = goals.data[rows, CHEST, PLACED:].max(axis=1)
         goals.data[rows, :HEAD] = 0.0
     hanging = 1.0 - wrists.data[:, MIDDLES : MIDDLES + 2, PLACED]
     # An arm whose shoulder is set, as one that carries, goes along with the trunk.
@@ -256,6 +257,10 @@ def _lean(
         if own.local and (joint := rig.joint(own.role)) in shoulders:
             hanging[:, shoulders.index(joint)] *= 1.0 - goal[:, TURNED]
     lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]), hanging)
+    if rows.any():
+        # A chest that had a goal still takes no part in turning the head.
+        goals.data[rows, CHEST, :4] = rig.facing(rig.to_world(pose), "chest")[rows]
+        goals.data[rows, CHEST, TURNED] = held
 
 
 @lru_cache(maxsize=256)

@@ -48,6 +48,7 @@ CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has leapt [rad/s, rad/s²
 _PRESSING = 1.5  # the same against something, off which it would otherwise bounce [rad/s]
 _GROPING = 0.04  # the same in one frame, against an object that it must not pass through [rad]
 _PUSH = 1.5  # how much faster than its target a contact or a limit may move a limb [m/s]
+_STANDING = 0.6  # the share of that for a leg, whose knee would flap from side to side
 _LEAST_LEVER = 0.08  # of the stature
 _PUSHED = 0.2  # the least lever that counts for a push, or a hand would spin on its wrist [m]
 _SLIGHT = 0.002  # a shorter push does not count as one [m]
@@ -113,15 +114,14 @@ def groups_of(rig: Rig) -> tuple[Ints, Floats]:
     body, limbs = layout.bodies[0], layout.limbs[0]
     spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), (body["spine"], 0)])
     spans[-1, 1] = body["crown"]
-    # A leg's joints mostly turn against each other over a foot that stays, so the knee counts.
-    ends = [*limbs["tip"][:2], *limbs["middle"][2:], body["head"]]
+    ends = [*limbs["tip"], body["head"]]
     least = _LEAST_LEVER * rig.stature[:, None]
     levers = np.zeros(places.shape[:2]) + least
     levers[:, 0] = np.linalg.norm(places[:, body["head"]] - places[:, 0], axis=1)
     for group, ((first, last), end) in enumerate(zip(spans, ends, strict=True)):
         joints = np.intersect1d(layout.order[first:last], rig.skeleton.lineage(end))
         way = np.linalg.norm(places[:, joints] - places[:, [end]], axis=2)
-        levers[:, joints] = np.maximum(way + least * (group < 2), least)
+        levers[:, joints] = np.maximum(way + least * (group < TRUNK), least)
     return spans, levers
 
 
@@ -191,6 +191,7 @@ def track(
     move["leapt"] = norm(sub(origin(past.given[0]), origin(past.given1[0]))) > FAR
     # The trunk may carry a limb into an object.
     pushing = _PUSH * dt + 2.0 * norm(sub(origin(pose[0]), origin(last[0])))
+    pushing *= _STANDING if 2 <= group < TRUNK else 1.0
     change, fastest, travel = _estimate(joints, levers, past.answer2, last, pose)
     if (
         error == 0.0
@@ -278,7 +279,7 @@ def _advance(
             own = turn_between(given1[j], given[j])
             given_change += levers[j] * norm(sub(own, turn_between(given2[j], given1[j])))
             most = max(most, 0.5 * SPEED * dt + norm(own))
-        most_change += max(1.2 * given_change - 0.5 * acceleration * dt * dt * (not is_leg), 0.0)
+        most_change += max(1.2 * given_change - 0.5 * acceleration * dt * dt, 0.0)
     if left == 0.0 and change <= most_change and fastest <= most:
         return travel, travel
     share, taken = min(most_change / (change + 1e-18), 1.0), 0.0

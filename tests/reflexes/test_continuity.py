@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from helpers import Scripted
 from hypothesis import Phase, given, seed, settings
 from release import jumps
@@ -19,36 +21,28 @@ from dacs.testing.continuity import jumps as jumps_in
 from dacs.testing.random_scenarios import scenario_from
 
 SHIPPED = sorted(shipped_scenarios().keys() - {"assembly-baseline"})
-RISING = {
-    "crowd": "a walker's knee steps by a degree or two as a reaction begins",
-    "hot-floor": "a foot lifts earlier and higher at 400 frames a second",
-}
+ONCE_BROKEN = yaml.safe_load(Path(__file__).with_name("once_broken.yaml").read_text())
 
 
 def shipped(name):
     return dacs.load_scenario(name, {"placement": "inline"})
 
 
-@pytest.mark.parametrize("name", [name for name in SHIPPED if name not in RISING])
+@pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_scenario_is_continuous(name):
-    testing.continuous(shipped(name))
-
-
-@pytest.mark.parametrize("name", RISING)
-def test_the_other_shipped_scenarios_neither_jump_nor_leave_their_ranges(name):
-    assert faults(play(shipped(name))) == []
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(n, marks=pytest.mark.xfail(reason=why, strict=True))
-        for n, why in RISING.items()
-    ],
-)
-def test_their_peak_speeds_do_not_rise_with_the_rate(name):
     fewer = {"avatars.person.count": 24} if name == "crowd" else {}
-    testing.continuous(dacs.load_scenario(name, fewer))
+    testing.continuous(dacs.load_scenario(name, {"placement": "inline"} | fewer))
+
+
+def test_the_whole_crowd_neither_jumps_nor_leaves_its_ranges():
+    assert faults(play(shipped("crowd"))) == []
+
+
+@pytest.mark.parametrize("cause", ONCE_BROKEN)
+def test_a_cause_of_jumps_is_gone(cause):
+    scenario = scenario_from(ONCE_BROKEN[cause] | {"rate": 100})
+    assert [event for event in play(scenario).events if event.type == "bounded"] == []
+    testing.continuous(scenario)
 
 
 def test_the_baseline_without_handover_is_not():
@@ -116,24 +110,3 @@ def test_a_users_clip_may_jump():
     step = dacs.Step(partial(cosim.PlayClip, cosim.Clip(rig, frames, 100.0)))
     avatar = dacs.Avatar(cosim.Character.of(rig))
     testing.continuous(dacs.Scenario(avatars={"a": avatar}, plan={"p": step}, duration=1.1))
-
-
-def test_a_held_hand_does_not_jump_when_the_plan_takes_over_a_long_stagger():
-    hold = {"do": "hold", "hand": "left", "at": [0.361, 1.346, 0.306], "palm": "in", "start": 1.905}
-    content = {"version": 1, "duration": 4, "avatars": {"a": {"stature": 1.726}}}
-    content |= {
-        "plan": {"hold": hold},
-        "stimuli": {
-            "s0": {"site": "right_foot", "start": 0.546, "duration": 0.15, "heat": 124.897},
-            "s1": {
-                "site": "right_shoulder",
-                "start": 0.596,
-                "duration": 0.4,
-                "hit": 212.577,
-                "from": "left",
-            },
-        },
-    }
-    result = play(scenario_from(content))
-    assert np.linalg.norm(np.ptp(result.takes["a"].path("pelvis"), axis=0)) > 0.6
-    assert list(jumps_in(result)) == []

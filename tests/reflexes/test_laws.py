@@ -9,6 +9,7 @@ import pytest
 
 import dacs
 from cosim.body import rotations as rot
+from cosim.core.offsets import Offsets
 from dacs import testing
 
 
@@ -118,6 +119,6 @@ def test_a_wrong_reflex_is_caught(body, law, message):
 def test_the_solve_holds_an_overbent_arm_back_and_without_it_the_law_catches_that(monkeypatch):
     case = testing.Case(dacs.Heat("left_hand", 100, start=0.1))
     testing.stays_whole(moving(overbent), case)
-    monkeypatch.setattr("cosim.core.limbs.limit_arms", lambda *given: None)
+    monkeypatch.setattr("dacs.mmus.motors.Offsets", lambda rows, **_: Offsets(rows, limited=False))
     with pytest.raises(AssertionError, match="past its range"):
         testing.stays_whole(moving(overbent), case)

@@ -5,9 +5,10 @@ Each group is tracked from its last answer, pushed out of things and brought int
 
 from typing import NamedTuple
 
-from cosim.arrays import Floats, Ints, Mask, Record, Records
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.pose import hang
 from cosim.body.scalar import ZERO, ease, inverse, mul, norm, quat, slerp, store, to_rotvec
+from cosim.core.solved_bodies import Bodies
 from cosim.ik.joint_limits import limit_arm
 from cosim.ik.knees import brake_knee
 from cosim.ik.layout import hang_span
@@ -23,36 +24,6 @@ _PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
 # foot, and the trunk swings the hands further than the head.
 _SHARES = (1.0, 1.0, 1.4, 1.4, 0.7)
 _BESIDE_LAG = 0.4  # what is left of it while the root or the trunk lags, since they add up
-
-
-class Bodies(NamedTuple):
-    """A batch of bodies in its scene. Those of the first group have a row for each.
-
-    Attributes:
-        carriers: The joints that carry what limbs are kept out of.
-        injured: (N, J) the joints of each injury, and (N,) `injuries` their range together [rad].
-        colliding: (4,) the limbs that are kept out of things.
-        ends: Whether hands and feet may leave their goals for that.
-    """
-
-    bodies: Records
-    limbs: Records
-    arms: Records
-    ranges: Records
-    segments: Records
-    levers: Floats
-    stance: Floats
-
-    parents: Ints
-    order: Ints
-    spans: Ints
-    carriers: Ints
-    bones: Ints
-    meets: Mask
-    injured: Mask
-    injuries: Floats
-    colliding: Mask
-    ends: bool
 
 
 class Asked(NamedTuple):

@@ -14,16 +14,12 @@ from cosim.body.rig import SEGMENTS
 from cosim.body.scalar import clamp
 from cosim.core.constraints import drawn_in
 from cosim.core.context import Context
-from cosim.core.injuries import Injuries
-from cosim.core.limb_step import Asked, Bodies, Buffers, step_body
-from cosim.core.solvers import KeepOut
+from cosim.core.limb_step import Asked, Buffers, step_body
+from cosim.core.solved_bodies import Bodies, bodies_of
 from cosim.ik.goals import Goals
-from cosim.ik.layout import layout_of
-from cosim.ik.ranges import ranges_of
-from cosim.ik.tracking import GROUPS, MOVE, Frames, History, groups_of
+from cosim.ik.tracking import GROUPS, MOVE, Frames, History
 from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
-from cosim.scene.collision import BONES, MEETS, carriers
 from cosim.scene.keep_out import near
 
 _LONGEST = 0.01  # of a step with a contact [s]
@@ -64,9 +60,8 @@ class Memory(NamedTuple):
         """Rebuild it from `arrays`."""
         poses = [Pose(np.asarray(data, float)) for data in arrays[:6]]
         past = History(*zip(poses[::2], poses[1::2], strict=True))
-        return Memory(
-            past, np.asarray(arrays[6], bool), *(np.asarray(own, float) for own in arrays[7:])
-        )
+        pressing, detours = (np.asarray(own, float) for own in arrays[7:])
+        return Memory(past, np.asarray(arrays[6], bool), pressing, detours)
 
 
 class Demand(NamedTuple):
@@ -100,17 +95,7 @@ class LimbSolver:
     """Solves the limbs of one batch. It keeps nothing from call to call."""
 
     def __init__(self, context: Context) -> None:
-        self._context, rig = proxy(context), context.rig
-        layout, (spans, levers) = layout_of(rig), groups_of(rig)
-        keep_out = next((own for own in context.solvers if type(own) is KeepOut), None)
-        injuries = Injuries.among(context.solvers)
-        # A push needs a whole limb. What a locked joint undid of it would spin the hand.
-        colliding = ~injuries.stiff_limbs & (keep_out is not None)
-        self._model = Bodies(
-            *(layout.bodies, layout.limbs, rig.arms, ranges_of(rig), rig.segments),
-            *(levers, rig.stance.data, layout.parents, layout.order, spans, carriers(rig)),
-            *(BONES, MEETS, *injuries.ranges(rig), colliding, keep_out is None or keep_out.ends),
-        )
+        self._context, self._model, rig = proxy(context), bodies_of(context), context.rig
         self._poses = np.empty((14, *rig.stance.data.shape[1:]))
         self._work = (self._poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE))
         self._everywhere = np.ones(len(rig), bool)

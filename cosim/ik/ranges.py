@@ -46,7 +46,7 @@ def ranges_of(rig: Rig) -> Records:
     """Return (A, 8) RANGE records: spine and neck, then each leg's hip, knee and ankle."""
     layout, ranges = layout_of(rig), np.zeros((len(rig), TRUNK_RANGES + 2 * LEG_RANGES), RANGE)
     body, order = layout.bodies[0], layout.order.tolist()
-    rows = [
+    rows: list[tuple[str, str, int, int, Any]] = [
         ("pelvis", "chest", body["spine"], body["neck"], SPINE),
         ("chest", "head", body["neck"], body["crown"], NECK),
     ]

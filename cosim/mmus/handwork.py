@@ -35,9 +35,7 @@ class Handwork(MMU):
         duration: The time that the movement takes [s]; by default an unhurried one.
     """
 
-    gradual = True
-
-    priority, pauses = 20, True
+    priority, pauses, gradual = 20, True, True
 
     def __init__(self, duration: float | None = None) -> None:
         if duration is not None and not 0 < duration < np.inf:

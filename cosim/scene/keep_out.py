@@ -257,8 +257,8 @@ def _pushes(
                 continue
             if index >= len(capsules) and contact[0] > max(radius - SKIN, 0.0) and is_arm(limb):
                 # The nearest way out of the middle of a board flips. It leaves the way it came in.
-                gap, way = point_distance(solids[index - len(capsules)], start)
-                if gap > 0.0:
+                outside, way = point_distance(solids[index - len(capsules)], start)
+                if outside > 0.0:
                     push = _pushed(push, shape, middle, k, (*contact[:2], way), shifts, free)
                     pierced = index
                     continue

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from helpers import Scripted
 from hypothesis import Phase, given, seed, settings
 from release import jumps
+from ruamel.yaml import YAML
 
 import cosim
 import dacs
@@ -21,7 +21,7 @@ from dacs.testing.continuity import jumps as jumps_in
 from dacs.testing.random_scenarios import scenario_from
 
 SHIPPED = sorted(shipped_scenarios().keys() - {"assembly-baseline"})
-ONCE_BROKEN = yaml.safe_load(Path(__file__).with_name("once_broken.yaml").read_text())
+ONCE_BROKEN = YAML(typ="safe").load(Path(__file__).with_name("once_broken.yaml"))
 
 
 def shipped(name):

@@ -9,9 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from summary.drawn import write_scenario
+from summary.surveyed import Surveyed
 from summary.written import Written
 
 import dacs
+from dacs.studies.workplace.burns import burn_time
 
 SEEDS = range(*map(int, os.environ.get("DACS_TEST_SEEDS", "0:12").split(":")))
 NUMBER = r"\d+(?:\.\d+)?"
@@ -37,6 +39,14 @@ def assert_agree(reported, found, rate):
             pytest.approx(value, abs=slack.get(key, 1e-5)) if isinstance(value, float) else value
         )
         assert reported[key] == close, (key, reported)
+
+
+def table_of(study, folder):
+    def parsed(cell):
+        return float(cell) if re.fullmatch(rf"-?{NUMBER}(e-\d+)?", cell) else cell or None
+
+    text = (dacs.sweep(study, folder, workers=0).folder / "trials.csv").read_text("utf-8-sig")
+    return [{k: parsed(v) for k, v in row.items()} for row in csv.DictReader(text.splitlines())]
 
 
 def assert_reads(line, *parts):
@@ -123,16 +133,10 @@ def test_the_summary_and_the_terminal_agree_with_the_files(command, tmp_path, se
     path = write_scenario(seed, tmp_path, busy=busy)
     ended = command("run", path, "-o", "out")
     assert ended.status == 0
-    run = written(dacs.load_scenario(path), tmp_path / "out")
+    scenario, out = dacs.load_scenario(path), tmp_path / "out"
+    run = Written(out, planned=dacs.run(scenario).takes) if busy else written(scenario, out)
     for reported, found in zip(run.summary["reactions"], run.reactions, strict=True):
         assert reported.keys() == found.keys()
-        if busy:
-            # No file has this planned path, but it cannot be much faster than the calm run's.
-            moved, planned = run.speeds[
-                tuple(map(found.get, ("avatar", "family", "site", "stimulus_time")))
-            ]
-            assert abs(reported["peak_speed"] - moved) < 1.5 * planned + 0.5, reported
-            found = {k: v for k, v in found.items() if k not in ("onset", "travel", "peak_speed")}
         assert_agree(reported, found, run.rate)
     assert (run.summary["frames"], run.summary["bounded"]) == (run.frames, len(run.of("bounded")))
     assert run.summary["errors"] == run.of("error")
@@ -151,10 +155,7 @@ def test_a_studys_table_agrees_with_each_trials_files(tmp_path, seed):
     content = {"version": 1, "scenario": "drawn.yaml", "trials": 2, "seed": seed, "vary": vary}
     (tmp_path / "study.yaml").write_text(json.dumps(content))
     study = dacs.Study(tmp_path / "study.yaml")
-    with (dacs.sweep(study, tmp_path / "all", workers=0).folder / "trials.csv").open(
-        encoding="utf-8-sig"
-    ) as file:
-        rows = list(csv.DictReader(file))
+    rows = table_of(study, tmp_path / "all")
     for index, row in enumerate(rows):
         scenario = study.scenario(index)
         run = written(scenario, dacs.run(scenario, tmp_path / f"trial{index}").folder)
@@ -168,9 +169,36 @@ def test_a_studys_table_agrees_with_each_trials_files(tmp_path, seed):
             "error",
             *vary,
         }
-        cells = {
-            k: float(v) if re.fullmatch(rf"-?{NUMBER}(e-\d+)?", v) else v or None
-            for k, v in row.items()
-        }
-        assert_agree(cells, found, run.rate)
-        assert cells["stimuli.s0.start"] == pytest.approx(scenario.stimuli[0].start)
+        assert_agree(row, found, run.rate)
+        assert row["stimuli.s0.start"] == pytest.approx(scenario.stimuli[0].start)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::6])
+def test_a_workplaces_table_agrees_with_each_trials_files(tmp_path, seed):
+    draw = np.random.default_rng(seed)
+    moved = {"scene.fixture.at": [draw.uniform(-300, -100), draw.uniform(-450, -380), 915]}
+    vary = {
+        "avatars.operator.stature": {"uniform": ["1524 mm", "1869 mm"]},
+        "avatars.operator.start": {"uniform": ["0 s", "2 s"]},
+    }
+    content = {"version": 1, "scenario": "cobot-cell", "trials": 2, "seed": seed, "workplace": {}}
+    (tmp_path / "study.yaml").write_text(json.dumps(content | {"set": moved, "vary": vary}))
+    study = dacs.Study(tmp_path / "study.yaml")
+    for index, row in enumerate(table_of(study, tmp_path / "all")):
+        result = dacs.run(study.scenario(index), tmp_path / f"trial{index}")
+        run = Written(result.folder, planned=result.takes)
+        cell = Surveyed(run, result.folder, list(result.scenario.scene))
+        assert run.reactions
+        assert_agree(row, run.row(), run.rate)
+        kept = ["guard", "robot_upper_arm", "robot_forearm", "robot_gripper"]
+        fixture = result.solids[0, list(result.scenario.scene).index("fixture")]
+        burns = burn_time(120.0, float(fixture["effusivity"]), 0.0)
+        touch = cell.contact_time("fixture")
+        assert row["second_collision"] == bool(cell.second_collisions())
+        assert row["clearance"] == pytest.approx(cell.clearance(kept), abs=1.0)
+        assert row["swept_volume"] == pytest.approx(cell.swept_volume(), rel=0.03)
+        assert row["limit_use"] == pytest.approx(cell.limit_use(), abs=0.01)
+        assert row["contact_time"] == pytest.approx(touch, abs=1.001 / run.rate)
+        assert row["burn_margin"] == pytest.approx(burns - touch, abs=1.001 / run.rate)
+        for name in ("effort", "arm_fatigue", "trunk_fatigue"):
+            assert row[name] == pytest.approx(100 * run.level(f"muscles.effort.{name}"), abs=1e-3)

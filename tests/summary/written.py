@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import cosim
+from cosim.body.rig import SITES
 
 # Each sense's unit, threshold and red level, as the manual gives them.
 SENSES = {
@@ -49,9 +50,13 @@ def read_bvh(path):
 
 
 class Written:
-    """A run's folder, beside that of the same scenario without reflexes."""
+    """A run's folder, beside that of the same scenario without reflexes.
 
-    def __init__(self, folder, calm):
+    Where the plan waits for a reflex, no file has the planned path. The run's takes give it then.
+    """
+
+    def __init__(self, folder, calm=None, planned=None):
+        self.planned = planned
         self.summary = json.loads((folder / "summary.json").read_text())
         self.events = [*map(json.loads, (folder / "events.jsonl").read_text().splitlines())]
         with np.load(folder / "trace.npz") as trace:
@@ -59,11 +64,9 @@ class Written:
         self.avatars, self._motions = self._trace["avatars"].tolist(), {}
         for name in self.avatars:
             self.rate, joints = read_bvh(folder / f"{name}.bvh")
-            self._motions[name] = joints, read_bvh(calm / f"{name}.bvh")[1]
+            self._motions[name] = joints, calm and read_bvh(calm / f"{name}.bvh")[1]
         self.frames = len(next(iter(joints.values()))[1])
         self.times = np.arange(self.frames) / self.rate
-        # For each reaction, its site's greatest speed in the world, and in all the calm run [m/s].
-        self.speeds = {}
         self.reactions = [self._reaction(own) for own in self.of("reflex")]
         self.reactions.sort(
             key=lambda own: (own["stimulus_time"], self.avatars.index(own["avatar"]))
@@ -72,13 +75,29 @@ class Written:
     def of(self, *types):
         return [event for event in self.events if event["type"] in types]
 
-    def paths(self, avatar, site):
-        """Return a site's (F, 3) positions with and without reflexes."""
+    def joints(self, avatar):
+        return self._motions[avatar][0]
+
+    def path(self, avatar, site, calm=False):
+        """Return a site's (F, 3) positions, with reflexes or without."""
         rig = cosim.hanim(self.summary["scenario"]["avatars"][avatar]["stature"])
         (own,) = rig.site(site)
-        joint = rig.skeleton.names[own["segment"]["joint"]]
-        both = (joints[joint] for joints in self._motions[avatar])
-        return [place + turn.apply(own["point"].copy()) for turn, place in both]
+        turn, place = self._motions[avatar][calm][rig.skeleton.names[own["segment"]["joint"]]]
+        return place + turn.apply(own["point"].copy())
+
+    def plan(self, avatar, site):
+        """Return where a site would have been, had the plan not gone on from a stagger's end."""
+        if self.planned is None:
+            return self.path(avatar, site, calm=True)
+        take = self.planned[avatar]
+        steps = np.diff(take.planned[:, SITES.index(site)], axis=0, prepend=0)
+        for frame in take.shifts:
+            steps[frame] = steps[frame - 1] * (frame > 1)
+        return np.cumsum(steps, axis=0)
+
+    def level(self, name):
+        """Return the most that any avatar had of a level in the trace."""
+        return float(self._trace["levels"][..., self._trace["level_names"] == name].max())
 
     def felt(self, avatar):
         """Return each sensor's (F,) intensities, by its entity and sense."""
@@ -94,12 +113,8 @@ class Written:
         )
         frames = np.arange(frames[0], min(max(frames[-1], frames[0] + 1) + 1, self.frames))
         cause = self._cause(reflex, frames)
-        path, calm = self.paths(reflex["avatar"], cause["site"])
-        offsets = (path - calm)[frames]
-        self.speeds[reflex["avatar"], reflex["source"], cause["site"], start] = (
-            np.linalg.norm(np.diff(path[frames], axis=0), axis=1).max() * self.rate,
-            np.linalg.norm(np.diff(calm, axis=0), axis=1).max() * self.rate,
-        )
+        site = reflex["avatar"], cause["site"]
+        offsets = (self.path(*site) - self.plan(*site))[frames]
         distance, times = np.linalg.norm(offsets - offsets[0], axis=1), self.times[frames]
         seen = slice(k - 1, k + 1) if (k := np.argmax(distance >= 0.005)) else None
         return cause | {

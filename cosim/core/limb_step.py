@@ -182,7 +182,7 @@ def _collide(
         move["blocked"] = _depths(model, own, group, asked.target, work)[1] <= in_scene + SKIN
     if weight == 0.0 or (inside <= in_body and not touches):
         return False
-    style = (model.ends, asked.weights[group, 1], weight, (in_body, in_scene))
+    style = (model.ends, asked.weights[group, 1], weight, (in_body, in_scene), move["travel"] > 0.0)
     clear_limb(own, model.parents, model.order, pose, work.world, capsules, *style)
     return True
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Floats
+from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint
@@ -16,6 +16,9 @@ from cosim.errors import InputError, unknown
 
 PALMS = ("down", "up", "in", "forward")
 _STRETCHING = 0.15  # in this last share of its way, a goal goes out beyond the arm's reach
+# Past a table's edge, a hand first rises close to the body, this far higher [m]. It is up at one
+# share of its time, and sets out at the other.
+_ABOVE, _RISEN, _SETTING_OUT = 0.06, 0.7, 0.5
 
 
 class Hold(MMU):
@@ -45,19 +48,22 @@ class Hold(MMU):
         """Make room for each avatar's goal."""
         super().initialize(context)
         self._goals = np.zeros((len(context.rig), 7))
-        self._sent = False
+        self._over, self._sent = np.zeros(len(context.rig), bool), False
 
     def assign_instruction(self, state: State) -> None:
         """Work out where the wrist must be, and how the hand must be turned."""
         self._goals[state.rows] = self._goal(state)
+        self._over[state.rows] = self.at is not None and self._is_beyond_an_edge(state)
         self._sent = False
 
     def do_step(self, state: State) -> Result:
         """Raise the constraint's weight. After that it stays by itself."""
         if self._sent:
             return Result()
-        weight = np.where(state.started > 0, rot.ease(state.elapsed / max(self.ease, 1e-9)), 1.0)
-        self._sent = bool(weight.min() == 1)
+        progress = np.where(state.started > 0, state.elapsed / max(self.ease, 1e-9), 1.0)
+        over = self._over[state.rows]
+        weight = rot.ease(progress / np.where(over, _RISEN, 1.0))
+        self._sent = bool(progress.min() >= 1)
         goals = self._goals[state.rows]
         role, place, turn = f"{self.hand}_wrist", goals[:, 4:], goals[:, :4]
         if self.at is not None and not self._sent:
@@ -65,8 +71,25 @@ class Hold(MMU):
             pulled = within_reach(state.rig, self.hand, world, place)
             way = way_in(state.rig, self.hand, world, place + pulled)
             share = weight[:, None]
-            place = place + pulled * rot.ease((1 - share) / _STRETCHING) + way * (1 - share**2)
+            late = rot.ease((progress[:, None] - _SETTING_OUT) / (1 - _SETTING_OUT))
+            share, out = np.where(over[:, None], (late, late), (share, share**2))
+            way += _ABOVE * over[:, None] * rot.UP
+            place = place + pulled * rot.ease((1 - share) / _STRETCHING) + way * (1 - out)
         return Result(constraints=[Constraint(role, place, turn, weight=weight, lasting=False)])
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Roll back. An older checkpoint knows of no edges."""
+        super().restore_checkpoint(checkpoint)
+        vars(self).setdefault("_over", np.zeros(len(self._goals), bool))
+
+    def _is_beyond_an_edge(self, state: State) -> Mask:
+        """Return (R,) where a hand that rose straight to its goal would meet an object."""
+        context, arm, rows = self.context, state.rig.arm(self.hand), state.rows
+        start = state.moment.initial_world.positions[rows, arm["wrist"][0]]
+        way = self._goals[rows, 4:] - start
+        points = start[:, None] + way[:, None] * np.linspace(0.1, 0.7, 5)[:, None]
+        gaps = context.scene.gaps(points, context.worlds[rows]).min(axis=(1, 2), initial=np.inf)
+        return np.asarray((way[:, 1] > 0) & (gaps < 0.6 * arm["hand_length"]))
 
     def _goal(self, state: State) -> Floats:
         # Without `at` the hand itself is read, which takes the constraints so far to be solved.

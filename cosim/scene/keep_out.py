@@ -138,7 +138,7 @@ def _keep_out(
             own = Collider(
                 limbs[row, k], segments[row], bones[k], solids[worlds[row]], holders[row]
             )
-            style = (ends, weights[row, k, 1], weight, (slack, slack))
+            style = (ends, weights[row, k, 1], weight, (slack, slack), False)
             clear_limb(own, parents, order, local, world, capsules[:met], *style)
 
 
@@ -167,6 +167,7 @@ def clear_limb(
     turned: float,
     weight: float,
     slacks: tuple[float, float],
+    warm: bool,
 ) -> None:
     """Push one limb until it is clear. An arm deep in the trunk comes in again from outside.
 
@@ -181,13 +182,14 @@ def clear_limb(
         turned: How far a goal fixes the rotation of that.
         weight: How much of each push to make.
         slacks: How deep it may stay in the body, and in objects [m].
+        warm: Whether it starts next to its last answer, and so came in along its own length.
     """
     limb, detour, reach, longest = own.limb, ZERO, ZERO, 0.0
     shifts, free = _SHIFT * ends, _TURN * (1.0 - turned) * is_arm(limb)
     for count in range(_RETURNS + _PASSES):
         hang_span(local, parents, order, limb["first"], limb["last"], world)
         shape = read_shape(limb, world)
-        push, depth = _pushes(own, shape, world, capsules, shifts, free, slacks)
+        push, depth = _pushes(own, shape, world, capsules, shifts, free, slacks, warm)
         if count == 0:
             # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
@@ -230,6 +232,7 @@ def _pushes(
     shifts: float,
     free: float,
     slacks: tuple[float, float],
+    warm: bool,
 ) -> tuple[_Push, float]:
     """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
     limb, segments, bones, solids, holder = own
@@ -255,7 +258,7 @@ def _pushes(
             contact = _contact(capsules, solids, index, start, end, radius)
             if contact[0] <= 0.0:
                 continue
-            if index >= len(capsules) and contact[0] > max(radius - SKIN, 0.0) and is_arm(limb):
+            if warm and is_arm(limb) and index >= len(capsules) and contact[0] > max(radius, 0.0):
                 # The nearest way out of the middle of a board flips. It leaves the way it came in.
                 outside, way = point_distance(solids[index - len(capsules)], start)
                 if outside > 0.0:

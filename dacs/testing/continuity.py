@@ -10,10 +10,7 @@ import numpy as np
 from cosim import PlayClip
 from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
-from cosim.body.arm_limits import measure
-from cosim.body.rig import SIDES
 from cosim.core.events import ENDINGS
-from cosim.ik.layout import PASSIVE
 from dacs.anatomy.entity import ControlEntity
 from dacs.runtime.stimuli import Hit
 from dacs.scenario.play import play
@@ -31,8 +28,6 @@ RISE = 1.2
 """Peak speeds at 400 frames a second stay under this multiple of those at 100."""
 _RATE, _FINE = 100.0, 400.0
 _PAST = math.radians(1)
-_ARM = ("shoulder",) * 3 + ("elbow", "forearm", "wrist", "wrist")
-_PASSIVE = np.take(PASSIVE, [0, 0, 1, 0, 1, 1, 1])
 
 
 class Speeds(NamedTuple):
@@ -88,9 +83,13 @@ def overruns(result: Result) -> Iterator[str]:
     """Say where each joint was furthest past its range."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
-        allowed, clip = _excess(calm.takes[name]), _clips(result, take)[:, None]
+        rig = take.character.rig
+        allowed, clip = (
+            ranges.whole_excess(rig, calm.takes[name].motion),
+            _clips(result, take)[:, None],
+        )
         where = f"{name} at {take.rate:g} frames a second"
-        for joint_name, excess in _excess(take).items():
+        for joint_name, excess in ranges.whole_excess(rig, take.motion).items():
             past = excess - clip * np.maximum(allowed[joint_name], 0.0)
             if past.max() > _PAST:
                 angle, time = math.degrees(past.max()), take.times[past.max(axis=1).argmax()]
@@ -122,16 +121,6 @@ def speeds(take: Take) -> Speeds:
     change = np.linalg.norm(velocity[stride:] - velocity[:-stride], axis=2)
     kick[2 * stride :] = change * min(rate / stride / _RATE, 1.0)
     return Speeds(turn, speed, kick)
-
-
-def _excess(take: Take) -> dict[str, Floats]:
-    """Return by joint (F, N) how far it is past its ranges [rad]."""
-    rig = take.character.rig
-    found, world = ranges.excess(rig, take.motion), rig.to_world(take.motion)
-    for side in SIDES:
-        excess = measure(rig.arm(side), world)[1] - _PASSIVE
-        found |= {f"{side}_{part}": excess[:, np.equal(_ARM, part)] for part in _ARM}
-    return found
 
 
 def _impacts(result: Result, take: Take) -> Mask:

@@ -10,8 +10,10 @@ from hypothesis import HealthCheck, Phase, assume, given, settings
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.arm_limits import measure
+from cosim.body.pose import Pose
 from cosim.body.rig import ARMS, SIDES, SITES
 from dacs.anatomy.entity import ControlEntity
+from dacs.nodes.node import Effector, PostureEffector
 from dacs.runtime.stimuli import ORIGINS, Touch
 from dacs.scenario.reactions import VISIBLE
 from dacs.scenario.simulation import Simulation
@@ -22,6 +24,7 @@ from dacs.testing.strategies import KINDS, cases
 
 Law = Callable[[ControlEntity, Case], None]
 _EXACT = 1e-9
+_OVERDRIVE = 10.0  # how far past a range an effector may ask to go [deg]
 _HELD_OUT = (0.18, 0.7, 0.22)
 
 
@@ -84,7 +87,10 @@ def mirrors(body: ControlEntity, case: Case) -> None:
 
 
 def stays_whole(body: ControlEntity, case: Case) -> None:
-    """There is no NaN, bones keep their lengths, and no joint is pushed past its range."""
+    """There is no NaN, bones keep their lengths, and no joint is pushed past its range.
+
+    The solve holds a joint back, so what the effectors ask of it is checked too.
+    """
     take, calm = simulate(body, case, case.with_value(0.0), duration=_start(case) + 3.2, rate=60)
     rig, motion = take.character.rig, take.motion
     _require(bool(np.isfinite(motion.data).all()), "the motion holds NaN")
@@ -101,6 +107,10 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
     for joint, excess in ranges.excess(rig, motion).items():
         past = np.degrees((excess - np.maximum(planned[joint], 0)).max())
         _require(past < 0.1, f"the {joint} went {past:.2f}° past its range")
+    planned = ranges.whole_excess(rig, calm.motion)
+    for joint, excess in ranges.whole_excess(rig, _asked(body, case, calm)).items():
+        past = np.degrees((excess - np.maximum(planned[joint], 0)).max())
+        _require(past < _OVERDRIVE, f"unchecked, the {joint} went {past:.0f}° past its range")
 
 
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:
@@ -202,6 +212,25 @@ def check(
 
     for law in laws or LAWS:
         try_law(law)
+
+
+def _asked(body: ControlEntity, case: Case, calm: Take) -> Pose:
+    """Return a calm motion with the turns that the effectors make for a case."""
+    motion, rig = calm.motion.copy(), calm.character.rig
+    with Simulation(scenario_of(body, [case], calm.times[-1], calm.rate)) as simulation:
+        if (system := simulation.batches[0].system) is None:
+            return motion
+        turning = [
+            ([rig.joint(role) for role in cell.node.roles], system.board.outputs[cell.name][0])
+            for cell in system.cells
+            if isinstance(cell.node, Effector) and not isinstance(cell.node, PostureEffector)
+        ]
+        for frame in motion.rotations:
+            simulation.step()
+            for joints, motor in turning:
+                if motor["claim"]:
+                    frame[joints] = rot.multiply(frame[joints], motor["turns"])
+    return motion
 
 
 def _require(holds: bool | np.bool_, message: str) -> None:

@@ -1,12 +1,14 @@
-"""Joint angles of legs, spine and neck, measured from outside, against their medical ranges."""
+"""Joint angles of the whole body, measured from outside, against their medical ranges."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
+from cosim.body.arm_limits import measure
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
+from cosim.ik.layout import PASSIVE
 
 # Degrees about the body's X (tipping the top forward), Y (turning left) and Z (tipping the top to
 # the right), for the left side. A knee's play beside its hinge, and an ankle's turn, are estimates.
@@ -18,10 +20,21 @@ _RANGES = {
     "{}_ankle": ("{}_knee", "{}_ankle", (-20, -30, -35), (50, 30, 25)),
 }
 _LOADED = 15  # how much further the body's weight may take a hip or an ankle; an estimate
+_ARM = ("shoulder",) * 3 + ("elbow", "forearm", "wrist", "wrist")
+_PASSIVE = np.take(PASSIVE, [0, 0, 1, 0, 1, 1, 1])
+
+
+def whole_excess(rig: Rig, motion: Pose) -> dict[str, Floats]:
+    """Return `excess`, and (F, N) the same for the arms' joints and their passive ranges."""
+    found, world = excess(rig, motion), rig.to_world(motion)
+    for side in SIDES:
+        past = measure(rig.arm(side), world)[1] - _PASSIVE
+        found |= {f"{side}_{part}": past[:, np.equal(_ARM, part)] for part in _ARM}
+    return found
 
 
 def excess(rig: Rig, motion: Pose) -> dict[str, Floats]:
-    """Return for each joint (F, 3) how far it is past its range [rad], negative inside."""
+    """Return for legs, spine and neck (F, 3) how far each is past its range [rad], negative inside."""
     turns, found = rig.to_world(motion).rotations, {}
 
     def frame(role: str) -> Floats:

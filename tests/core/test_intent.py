@@ -129,11 +129,28 @@ class Drop(dacs.PostureEffector):
         out["shift"][:, 1] = -0.2 * out["claim"]
 
 
-def dropping():
+def test_a_root_that_leaps_travels_there_over_feet_that_stay():
     body = dacs.standard_body(senses=["force"])
     own = dacs.ControlEntity("drop", dacs.SegmentAnalyzer(), effectors=[Drop()])
     system = dacs.NervousSystem(dataclasses.replace(body, children=[*body.children, own]))
-    return CoSimulator(RIG, instructions=[Instruction("reflex", dacs.Reflex(system))])
+    with CoSimulator(RIG, instructions=[Instruction("reflex", dacs.Reflex(system))]) as simulator:
+        motion, events = record(simulator, 2.5)
+    places = RIG.to_world(motion).positions
+    assert np.linalg.norm(np.diff(places, 2, axis=0), axis=2).max() * 100 < 4
+    assert places[:, 0, 1].min() < places[0, 0, 1] - 0.15
+    assert np.ptp(places[:, RIG.joint("left_ankle"), ::2], axis=0).max() < 0.03
+    assert "bounded" not in [event.type for event in events]
+    assert motion.data[-1].tobytes() == RIG.stance.data[0].tobytes()
+
+
+def dropping():
+    """A solver after the intent lowers the whole body by 20 cm in no time, for 0.3 s."""
+
+    def drop(context, pose, constraints):
+        pose.translations[:, 0, 1] -= 0.2 * (0.2 < context.scene.time < 0.5)
+
+    drop.runs = "final"
+    return CoSimulator(RIG, solvers=(*cosim.SOLVERS, drop))
 
 
 def test_the_body_bounds_a_jump_says_so_and_returns_to_exactly_the_plan():

@@ -9,8 +9,8 @@ import pytest
 
 import dacs
 from cosim.body import rotations as rot
-from cosim.core.offsets import Offsets
 from dacs import testing
+from dacs.testing.ranges import whole_excess
 
 
 @pytest.mark.parametrize("law", testing.LAWS, ids=lambda law: law.__name__)
@@ -101,6 +101,7 @@ def with_hidden_state(counter, turns, view):
         (sensing(contagious), testing.alone_as_in_a_batch, "in a batch"),
         (bending("{}_knee", rot.LEFT, -0.5), testing.stays_whole, "knee went"),
         (bending("head", rot.UP, 1.5), testing.stays_whole, "neck went"),
+        (moving(overbent), testing.stays_whole, "past its range"),
         (moving(broken), testing.stays_whole, "NaN"),
         (moving(by_the_frame), testing.frame_rates_agree, "differs by"),
         (
@@ -116,9 +117,9 @@ def test_a_wrong_reflex_is_caught(body, law, message):
         testing.check(body, law, shrink=False)
 
 
-def test_the_solve_holds_an_overbent_arm_back_and_without_it_the_law_catches_that(monkeypatch):
-    case = testing.Case(dacs.Heat("left_hand", 100, start=0.1))
-    testing.stays_whole(moving(overbent), case)
-    monkeypatch.setattr("dacs.mmus.motors.Offsets", lambda rows, **_: Offsets(rows, limited=False))
-    with pytest.raises(AssertionError, match="past its range"):
-        testing.stays_whole(moving(overbent), case)
+def test_the_solve_holds_an_overbent_arm_back():
+    (take,) = testing.simulate(
+        moving(overbent), testing.Case(dacs.Heat("left_hand", 100, start=0.1))
+    )
+    excess = whole_excess(take.character.rig, take.motion)
+    assert max(own.max() for own in excess.values()) < 0

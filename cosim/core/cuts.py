@@ -16,7 +16,8 @@ from cosim.core.context import Context
 from cosim.core.limbs import Demand
 from cosim.ik.goals import ENDS, MIDDLES, SLOTS
 from cosim.ik.layout import layout_of
-from cosim.ik.tracking import FAR, GROUPS, History, limb_masks, moved_groups
+from cosim.ik.spans import GROUPS, limb_masks, moved_groups
+from cosim.ik.tracking import FAR, History
 
 _FASTEST, _LEAST = 8.0, 0.05  # a goal that moves faster has leapt [m/s], if it moves this far [m]
 _MET = 0.02  # [m]

@@ -12,9 +12,11 @@ from cosim.core.solved_bodies import Bodies
 from cosim.ik.joint_limits import limit_arm
 from cosim.ik.knees import brake_knee
 from cosim.ik.layout import hang_span
+from cosim.ik.pushes import bound_push
 from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, is_well_inside, turn_of, turn_to, within
 from cosim.ik.root import is_same, replant, track_root
-from cosim.ik.tracking import ACCELERATION, GROUPS, TRUNK, Frames, bound_push, differ, track
+from cosim.ik.spans import GROUPS, TRUNK, differ
+from cosim.ik.tracking import ACCELERATION, Frames, track
 from cosim.jit import helper, kernel
 from cosim.scene.depths import SKIN, STRIDE, Collider, depth_in_body, depth_in_scene, sweep
 from cosim.scene.keep_out import FADING_IN, LOOSE, clear_limb, place_capsules
@@ -80,7 +82,7 @@ def step_body(
             if moved and 2 <= group < TRUNK and not _is_injured(model, joints):
                 brake_knee(model.limbs[asked.row, group], model.stance[asked.row], frames, dt, pose)
         moved = moved or ((asked.reacting or dt == 0.0) and differ(joints, asked.reference, pose))
-        move["blocked"], was = 0, move["pressing"]
+        move["blocked"], move["touching"], was = 0, 0, move["pressing"]
         move["pressing"] = max(was - dt / _EASING_OFF, 0.0)
         if not (moved or (group < TRUNK and asked.weights[group, 0] > 0.0)):
             continue
@@ -92,7 +94,9 @@ def step_body(
         _constrain(model, asked, group, moved, frames.answer1, move, pose, work)
         if dt > 0.0 and differ(joints, work.tracked, pose):
             if bound_push(joints, levers, move, model.ends, dt, frames, work.tracked, pose):
-                pushed, move["pressing"] = True, min(was + dt / _PRESSING_IN, 1.0)
+                pushed = True
+                if move["touching"]:
+                    move["pressing"] = min(was + dt / _PRESSING_IN, 1.0)
             hung = hung and group < 2
     return pushed
 
@@ -169,6 +173,7 @@ def _collide(
         capsules = work.capsules[0, :met]
         inside = depth_in_body(own, work.world, capsules)
     depth, touches = depth_in_scene(own, work.world)
+    move["touching"] = touches
     if inside == 0.0 and not touches:
         return False
     in_body, in_scene, free = slack, slack, 1.0 - weight * is_arm

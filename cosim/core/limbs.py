@@ -17,7 +17,8 @@ from cosim.core.context import Context
 from cosim.core.limb_step import Asked, Buffers, step_body
 from cosim.core.solved_bodies import Bodies, bodies_of
 from cosim.ik.goals import Goals
-from cosim.ik.tracking import GROUPS, MOVE, Frames, History
+from cosim.ik.spans import GROUPS
+from cosim.ik.tracking import MOVE, Frames, History
 from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
 from cosim.scene.keep_out import near

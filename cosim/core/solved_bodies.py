@@ -8,7 +8,7 @@ from cosim.core.injuries import Injuries
 from cosim.core.solvers import KeepOut
 from cosim.ik.layout import layout_of
 from cosim.ik.ranges import ranges_of
-from cosim.ik.tracking import groups_of
+from cosim.ik.spans import groups_of
 from cosim.scene.collision import BONES, MEETS, carriers
 
 

@@ -21,7 +21,7 @@ from cosim.ik.tracking import SPEED, Frames, turn_between
 from cosim.jit import helper
 
 _STRAIGHT, _PER_BEND = 5.0, 20.0  # the speed of a straight knee [rad/s], and more for each radian
-_ACCELERATION = 400.0  # [rad/s²]
+_ACCELERATION = 900.0  # [rad/s²]
 
 
 @helper

@@ -8,19 +8,14 @@ pose does itself is allowed on top, so that is never smoothed. The limits are es
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from cosim.arrays import Floats, Ints, Mask, Record, record
-from cosim.body.per_rig import per_rig
+from cosim.arrays import Floats, Ints, Record, record
 from cosim.body.pose import Pose
-from cosim.body.rig import Rig
 from cosim.body.scalar import (
     IDENTITY,
     ZERO,
     Vec,
     add,
     along,
-    dot,
     from_rotvec,
     inverse,
     mul,
@@ -29,37 +24,34 @@ from cosim.body.scalar import (
     origin,
     quat,
     rotate,
-    slerp,
     store,
     sub,
     to_rotvec,
-    unit,
 )
-from cosim.ik.layout import layout_of
+from cosim.ik.spans import TRUNK, differ
 from cosim.jit import helper, kernel
 
-GROUPS, TRUNK = 5, 4
-"""The four limbs, and then the spine with the neck."""
 SPEED, ACCELERATION = 18.0, 220.0
 """The most that IK adds to a joint's speed [rad/s], and to that of a hand or the head [m/s²]."""
 FAR = 0.6
 """A body that goes so far in one frame has been put there [m]."""
 CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has leapt [rad/s, rad/s²]
+_LEG_BRAKING = 60.0  # a foot that lags is dragged, so it catches up sooner [rad/s²]
 _PRESSING = 1.5  # the same against something, off which it would otherwise bounce [rad/s]
 _GROPING = 0.04  # the same in one frame, against an object that it must not pass through [rad]
 _PUSH = 1.5  # how much faster than its target a contact or a limit may move a limb [m/s]
 _STANDING = 0.6  # the share of that for a leg, whose knee would flap from side to side
-_LEAST_LEVER = 0.08  # of the stature
-_PUSHED = 0.2  # the least lever that counts for a push, or a hand would spin on its wrist [m]
-_SLIGHT = 0.002  # a shorter push does not count as one [m]
+PUSHED = 0.2
+"""The least lever that counts for a push, or a hand would spin on its wrist [m]."""
 _STICKING = 0.25  # under a still target, a limb that leans on something slides no slower [m/s]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
 _FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
 
 MOVE = record(  # one group's step
-    blocked=int,  # 1 if it lies against an object
-    pressing=float,  # from 0 to 1: how steadily contacts and limits have pushed it of late
+    touching=int,  # 1 if it lies against an object
+    blocked=int,  # 1 if that keeps it from a target that is clear
+    pressing=float,  # from 0 to 1: how steadily objects have pushed it of late
     acceleration=float,  # the most that IK may add [m/s²]
     leapt=int,  # 1 if its target has leapt
     error=float,  # how far it was from its target in the last frame [rad]
@@ -93,55 +85,6 @@ class Frames(NamedTuple):
     answer1: Floats
 
 
-def moved_groups(rig: Rig, first: Pose, second: Pose) -> Mask:
-    """Return (A, GROUPS) where two poses differ."""
-    moved = np.zeros((len(first), GROUPS), bool)
-    _moved(layout_of(rig).order, groups_of(rig)[0], first.data, second.data, moved)
-    return moved
-
-
-@per_rig
-def limb_masks(rig: Rig) -> Floats:
-    """Return (4, J) 1 for the joints of each limb's group."""
-    order, spans, joints = layout_of(rig).order, groups_of(rig)[0], range(len(rig.skeleton.names))
-    return np.array([np.isin(joints, order[first:last]) for first, last in spans[:4]], float)
-
-
-@per_rig
-def groups_of(rig: Rig) -> tuple[Ints, Floats]:
-    """Return each group's span in the layout's order, and (A, J) each joint's lever [m]."""
-    layout, places = layout_of(rig), rig.to_world(rig.stance).positions
-    body, limbs = layout.bodies[0], layout.limbs[0]
-    spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), (body["spine"], 0)])
-    spans[-1, 1] = body["crown"]
-    ends = [*limbs["tip"], body["head"]]
-    least = _LEAST_LEVER * rig.stature[:, None]
-    levers = np.zeros(places.shape[:2]) + least
-    levers[:, 0] = np.linalg.norm(places[:, body["head"]] - places[:, 0], axis=1)
-    for group, ((first, last), end) in enumerate(zip(spans, ends, strict=True)):
-        joints = np.intersect1d(layout.order[first:last], rig.skeleton.lineage(end))
-        way = np.linalg.norm(places[:, joints] - places[:, [end]], axis=2)
-        levers[:, joints] = np.maximum(way + least * (group < TRUNK), least)
-    return spans, levers
-
-
-@kernel
-def _moved(order: Ints, spans: Ints, first: Floats, second: Floats, moved: Mask) -> None:
-    for row in range(len(moved)):
-        for group in range(GROUPS):
-            joints = order[spans[group, 0] : spans[group, 1]]
-            moved[row, group] = differ(joints, first[row], second[row])
-
-
-@helper
-def differ(joints: Ints, first: Floats, second: Floats) -> bool:
-    """Say whether some joints are turned differently in two (J, 7) poses."""
-    found = False
-    for j in joints:
-        found = found or quat(first[j]) != quat(second[j])
-    return found
-
-
 @helper
 def turn_between(start: Floats, end: Floats) -> Vec:
     """Return the rotation vector [rad] from one transform to another, in their parent's space."""
@@ -164,7 +107,7 @@ def _estimate(
         )
         turn = 2.0 * norm(new[1:])
         change += 2.0 * levers[j] * norm(mul(new, inverse(old))[1:])
-        fastest, travel = max(fastest, turn), travel + max(levers[j], _PUSHED) * turn
+        fastest, travel = max(fastest, turn), travel + max(levers[j], PUSHED) * turn
     return change, fastest, travel
 
 
@@ -173,6 +116,12 @@ def _jolt(before: Floats, last: Floats, pose: Floats) -> float:
     """Return the second difference of the root's place in three poses, past a landing's [m]."""
     change = sub(sub(origin(pose[0]), origin(last[0])), sub(origin(last[0]), origin(before[0])))
     return max(norm(change) - _LANDING, 0.0)
+
+
+@helper
+def _shake(before: Floats, last: Floats, now: Floats) -> float:
+    """Return the second difference of three transforms' rotations [rad]."""
+    return norm(sub(turn_between(last, now), turn_between(before, last)))
 
 
 @helper
@@ -223,14 +172,17 @@ def _catch_up(
     # A limb may make up for a jolt of the root, if the given pose has that too.
     jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
     fastest = CATCH_UP + (_PRESSING - CATCH_UP) * move["pressing"]
-    closing = min(fastest, math.sqrt(2.0 * _BRAKING * error)) * dt
+    closing = min(fastest, math.sqrt(2.0 * (_LEG_BRAKING if is_leg else _BRAKING) * error)) * dt
     closing = min(closing, _GROPING) if move["blocked"] else closing
     left = 1.0 - closing / error if closing < error else 0.0
     move["sticking"] = _STICKING * dt * (leap < 1e-12 and not move["blocked"])
     move["leapt"] |= leap > _LEAP
-    wanted, taken = _advance(
-        joints, levers, past, pose, left, jolt, is_leg, move["acceleration"], dt
+    # A leg also makes up for what the given pose does to the pelvis.
+    shake = (
+        _shake(past.given2[0], past.given1[0], past.given[0]) * levers[joints[0]] if is_leg else 0.0
     )
+    acceleration = move["acceleration"] + shake / (dt * dt)
+    wanted, taken = _advance(joints, levers, past, pose, left, jolt, is_leg, acceleration, dt)
     # A push never adds to the speed of the last.
     move["travel"] = taken
     move["room"] = min(max(wanted + pushing, taken), taken + ACCELERATION * dt * dt)
@@ -261,7 +213,7 @@ def _advance(
             turn_between(answer1[j], pose[j]), turn_between(answer1[j], target1[j]), -left
         )
         fastest = max(fastest, norm(wanted))
-        travel += max(levers[j], _PUSHED) * norm(wanted)
+        travel += max(levers[j], PUSHED) * norm(wanted)
         gap = add(gap, sub(rotate(turn, origin(pose[j])), rotate(coasting, origin(pose[j]))))
         turn = mul(turn, mul(from_rotvec(wanted), quat(answer1[j])))
         again = mul(quat(answer1[j]), mul(inverse(quat(answer2[j])), quat(answer1[j])))
@@ -291,58 +243,5 @@ def _advance(
         step = along(velocity, sub(wanted, velocity), share)
         step = along(ZERO, step, most / max(norm(step), most))
         store(pose[j], normalised(mul(from_rotvec(step), quat(answer1[j]))))
-        taken += max(levers[j], _PUSHED) * norm(step)
+        taken += max(levers[j], PUSHED) * norm(step)
     return min(travel, taken), taken
-
-
-@helper
-def bound_push(
-    joints: Ints,
-    levers: Floats,
-    move: Record,
-    ends: bool,
-    dt: float,
-    past: Frames,
-    tracked: Floats,
-    pose: Floats,
-) -> bool:
-    """Slow a group that a contact or a limit has moved, in place. Say whether the push counts.
-
-    It falls back toward the last pose, which was clear. Without `ends`, hands and feet may not
-    leave their goals for that, and only the push is shortened.
-    """
-    last, push, travel, taken, fastest, own = past.answer1, 0.0, 0.0, 0.0, 0.0, 0.0
-    if ends:
-        _absorb(joints, past, tracked, pose)
-    for j in joints:
-        step, wanted = norm(turn_between(last[j], pose[j])), norm(turn_between(last[j], tracked[j]))
-        push += levers[j] * norm(turn_between(tracked[j], pose[j]))
-        travel += max(levers[j], _PUSHED) * step
-        taken += max(levers[j], _PUSHED) * wanted
-        fastest, own = max(fastest, step), max(own, wanted)
-    if 0.0 < travel < move["sticking"]:
-        for j in joints:
-            store(pose[j], quat(last[j]))
-    start, least, share = (last if ends else tracked), taken * (not ends), 1.0
-    if travel > max(move["room"], least):
-        share = max(move["room"] - least, 0.0) / (travel - least)
-    if ends:
-        share = min(share, max(own, SPEED * dt) / max(fastest, 1e-12))
-    for j in joints[: len(joints) * (share < 1.0)]:
-        store(pose[j], slerp(quat(start[j]), quat(pose[j]), share))
-    return push > _SLIGHT
-
-
-@helper
-def _absorb(joints: Ints, past: Frames, tracked: Floats, pose: Floats) -> None:
-    """Make a push inelastic: it may stop a joint, but sends it back only in the next frame."""
-    for j in joints:
-        velocity = turn_between(past.answer2[j], past.answer1[j])
-        step, own = (
-            turn_between(past.answer1[j], pose[j]),
-            turn_between(past.answer1[j], tracked[j]),
-        )
-        way = unit(velocity)
-        back = min(min(dot(own, way), 0.0) - dot(step, way), norm(velocity))
-        if back > 0.0:
-            store(pose[j], mul(from_rotvec(along(step, way, back)), quat(past.answer1[j])))

@@ -21,28 +21,25 @@ from cosim.body.scalar import (
     add,
     along,
     clamp,
-    cross,
     dot,
     ease,
     from_rotvec,
     mul,
     norm,
-    origin,
     quat,
     rotate,
     scale,
     store,
     sub,
     unit,
-    vec,
 )
 from cosim.ik.layout import hang_span, is_arm, layout_of
 from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.jit import helper, kernel
-from cosim.scene.collision import BONES, MEETS, SUNK, axis_of, carriers
-from cosim.scene.depths import SKIN, Collider, taper_of
+from cosim.scene.collision import BONES, MEETS, axis_of, carriers
+from cosim.scene.depths import Collider
 from cosim.scene.nearby import FEW, nearby
-from cosim.scene.shapes import may_reach, point_distance, segment_distance, segments_distance
+from cosim.scene.projection import project
 
 FLESH = 0.015
 """How far a limb may press into the body's own rough capsules [m]."""
@@ -51,19 +48,10 @@ FADING_IN, LOOSE = 4.0, 0.2
 once its goal's weight is 1 / FADING_IN."""
 _PASSES = 12
 _DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
-_RIBS, _CHEST = SEGMENTS.index("ribs"), SEGMENTS.index("chest")
+_RIBS = SEGMENTS.index("ribs")
 _SHIFT, _TURN = 0.002, 1.0  # how readily a hand leaves its place [m²] and turns, beside the swivel
 _BENT = 0.03  # of a limb's length
-_STRAIGHT = 0.02  # an elbow or knee this near to the limb's line [m]
 _MOST_TURN, _MOST_SHIFT = 0.25, 0.04  # in one pass [rad, m]
-
-_Contact = tuple[float, Vec, Vec]  # how deep [m], where, and the way out
-
-
-class _Push(NamedTuple):
-    swivel: float
-    shift: Vec
-    turn: Vec
 
 
 class Around(NamedTuple):
@@ -189,7 +177,7 @@ def clear_limb(
     for count in range(_RETURNS + _PASSES):
         hang_span(local, parents, order, limb["first"], limb["last"], world)
         shape = read_shape(limb, world)
-        push, depth = _pushes(own, shape, world, capsules, shifts, free, slacks, warm)
+        push, depth = project(own, shape, world, capsules, shifts, free, slacks, warm)
         if count == 0:
             # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
@@ -221,111 +209,6 @@ def _detour(ribs: Record, world: Floats, shape: Shape, depth: float) -> Vec:
     front = rotate(mul(quat(world[ribs["joint"]]), quat(ribs["frame"])), Z)
     ahead = dot(sub(add(shape.start, shape.reach), axis_of(ribs, world, 0.0)[0]), front)
     return scale(front, _DETOUR * share * clamp(ahead / 0.02, -1.0, 1.0))
-
-
-@helper
-def _pushes(
-    own: Collider,
-    shape: Shape,
-    world: Floats,
-    capsules: Floats,
-    shifts: float,
-    free: float,
-    slacks: tuple[float, float],
-    warm: bool,
-) -> tuple[_Push, float]:
-    """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
-    limb, segments, bones, solids, holder = own
-    push, middle, deepest = _Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
-    pierced = -1
-    for k in range(3):
-        start, end = axis_of(segments[bones[k]], world, SUNK if k == 0 else 0.0)
-        whole, taper = segments[bones[k]]["radius"], taper_of(own, k)
-        half = scale(sub(end, start), 0.5)
-        centre, bound = add(start, half), whole - slacks[0] + norm(half)
-        for index in range(len(capsules) + len(solids)):
-            radius = whole - (slacks[0] if index < len(capsules) else slacks[1])
-            if index < len(capsules):
-                gap = sub(centre, vec(capsules[index]))
-                if dot(gap, gap) > (bound + capsules[index, 7]) ** 2:
-                    continue
-            else:
-                solid = solids[index - len(capsules)]
-                if solid["holder"] == holder or index == pierced:
-                    continue
-                if not may_reach(solid, start, end, radius - SKIN):
-                    continue
-            contact = _contact(capsules, solids, index, start, end, radius)
-            if contact[0] <= 0.0:
-                continue
-            if warm and is_arm(limb) and index >= len(capsules) and contact[0] > max(radius, 0.0):
-                # The nearest way out of the middle of a board flips. It leaves the way it came in.
-                outside, way = point_distance(solids[index - len(capsules)], start)
-                if outside > 0.0:
-                    push = _pushed(push, shape, middle, k, (*contact[:2], way), shifts, free)
-                    pierced = index
-                    continue
-            if is_arm(limb) and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
-                deepest = max(deepest, contact[0])
-            # Along a surface the deepest point leaps from end to end, so the ends push first.
-            loss = taper * (index >= len(capsules))
-            for point, size in ((start, radius), (end, radius - loss)):
-                tip = _contact(capsules, solids, index, point, point, size)
-                push = _pushed(push, shape, middle, k, tip, shifts, free)
-            depth = contact[0] - loss * (norm(sub(contact[1], start)) / (2.0 * norm(half))) ** 2
-            push = _pushed(push, shape, middle, k, (depth, contact[1], contact[2]), shifts, free)
-    return push, deepest
-
-
-@helper
-def _contact(
-    capsules: Floats, solids: Records, index: int, start: Vec, end: Vec, radius: float
-) -> _Contact:
-    """Measure a bone against one of the body's capsules, or of the solids that follow them."""
-    if index < len(capsules):
-        middle, half = vec(capsules[index]), vec(capsules[index, 3:])
-        distance, normal, share = segments_distance(
-            start, end, sub(middle, half), add(middle, half)
-        )
-        radius += capsules[index, 6]
-    else:
-        distance, normal, share = segment_distance(solids[index - len(capsules)], start, end)
-        radius -= SKIN
-    return radius - distance, along(start, sub(end, start), share), normal
-
-
-@helper
-def _pushed(
-    push: _Push,
-    shape: Shape,
-    middle: Vec,
-    bone: int,
-    contact: _Contact,
-    shifts: float,
-    free: float,
-) -> _Push:
-    """Add the cheapest change that takes a point of a bone out by its depth, to first order."""
-    depth, point, normal = contact
-    lever, swivel, shift, turn = sub(point, shape.start), 0.0, normal, ZERO
-    if bone == 2:
-        turn = cross(sub(lever, shape.reach), normal)
-    else:
-        line, upper = unit(shape.reach), norm(shape.first)
-        swivel = dot(cross(line, lever), normal)
-        travelled = norm(lever) if bone == 0 else upper + norm(sub(point, middle))
-        # A longer reach straightens the limb, which draws the bone toward the line.
-        bow = norm(cross(line, sub(middle, shape.start)))
-        aside = dot(normal, along(lever, line, -dot(lever, line)))
-        inward = 0.25 * norm(shape.reach) * aside / (bow * bow + _STRAIGHT**2)
-        shift = along(scale(normal, travelled / shape.length), line, -inward)
-    left = depth - swivel * push.swivel - dot(shift, push.shift) - dot(turn, push.turn)
-    cost = swivel * swivel + shifts * dot(shift, shift) + free * dot(turn, turn) + 2e-4
-    amount = clamp(left, 0.0, max(depth, 0.0)) / cost
-    return _Push(
-        push.swivel + amount * swivel,
-        along(push.shift, shift, amount * shifts),
-        along(push.turn, turn, amount * free),
-    )
 
 
 @helper

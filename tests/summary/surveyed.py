@@ -6,7 +6,6 @@ from importlib.resources import files
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-import cosim
 from cosim.body.rig import SITES
 
 _BOX, _CAPSULE = 0, 1
@@ -19,7 +18,7 @@ class Surveyed:
 
     def __init__(self, run, folder, objects):
         self._run, (self._name,), self._objects = run, run.avatars, objects
-        rig = cosim.hanim(run.summary["scenario"]["avatars"][self._name]["stature"])
+        rig = run.rig(self._name)
         self._radii, ends = rig.sites[0]["segment"]["radius"], []
         for segment in rig.sites[0]["segment"]:
             turn, place = run.joints(self._name)[rig.skeleton.names[segment["joint"]]]

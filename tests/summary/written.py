@@ -75,13 +75,17 @@ class Written:
     def of(self, *types):
         return [event for event in self.events if event["type"] in types]
 
+    def rig(self, avatar):
+        scenario = self.summary["scenario"]
+        unit = {"m": 1, "mm": 0.001}[(scenario.get("frame") or {}).get("length", "m")]
+        return cosim.hanim(scenario["avatars"][avatar]["stature"] * unit)
+
     def joints(self, avatar):
         return self._motions[avatar][0]
 
     def path(self, avatar, site, calm=False):
         """Return a site's (F, 3) positions, with reflexes or without."""
-        rig = cosim.hanim(self.summary["scenario"]["avatars"][avatar]["stature"])
-        (own,) = rig.site(site)
+        (own,) = (rig := self.rig(avatar)).site(site)
         turn, place = self._motions[avatar][calm][rig.skeleton.names[own["segment"]["joint"]]]
         return place + turn.apply(own["point"].copy())
 

@@ -34,7 +34,7 @@ def whole_excess(rig: Rig, motion: Pose) -> dict[str, Floats]:
 
 
 def excess(rig: Rig, motion: Pose) -> dict[str, Floats]:
-    """Return for legs, spine and neck (F, 3) how far each is past its range [rad], negative inside."""
+    """Return (F, 3) how far legs, spine and neck are past their ranges [rad], negative inside."""
     turns, found = rig.to_world(motion).rotations, {}
 
     def frame(role: str) -> Floats:

@@ -12,7 +12,7 @@ from cosim.core.solved_bodies import Bodies
 from cosim.ik.joint_limits import limit_arm
 from cosim.ik.knees import brake_knee
 from cosim.ik.layout import hang_span
-from cosim.ik.pushes import bound_push
+from cosim.ik.pushes import absorb, bound_push
 from cosim.ik.ranges import LEG_RANGES, TRUNK_RANGES, is_well_inside, turn_of, turn_to, within
 from cosim.ik.root import is_same, replant, track_root
 from cosim.ik.spans import GROUPS, TRUNK, differ
@@ -91,7 +91,7 @@ def step_body(
         for j in joints:
             store(work.tracked[j], quat(pose[j]))
         hung = True
-        _constrain(model, asked, group, moved, frames.answer1, move, pose, work)
+        _constrain(model, asked, group, moved, frames, move, pose, work)
         if dt > 0.0 and differ(joints, work.tracked, pose):
             if bound_push(joints, levers, move, model.ends, dt, frames, work.tracked, pose):
                 pushed = True
@@ -122,7 +122,7 @@ def _constrain(
     asked: Asked,
     group: int,
     moved: bool,
-    last: Floats,
+    past: Frames,
     move: Record,
     pose: Floats,
     work: Buffers,
@@ -133,10 +133,12 @@ def _constrain(
         limb, segments = model.limbs[row, group], model.segments[row]
         own = Collider(limb, segments, model.bones[group], asked.solids, asked.holder)
         if group < 2 and model.colliding[group] and len(own.solids) and move["travel"] > STRIDE:
-            poses = (last, pose, asked.reference)
+            poses = (past.answer1, pose, asked.reference)
             sweep(own, model.parents, model.order, poses, work.world, work.between)
         hang_span(pose, model.parents, model.order, first, after, work.world)
         if model.colliding[group] and _collide(model, asked, own, group, moved, move, pose, work):
+            if model.ends and move["travel"] > 0.0:
+                absorb(model.order[first:after], past, work.tracked, pose)
             hang_span(pose, model.parents, model.order, first, after, work.world)
     if moved and asked.limited and group < 2:
         held = asked.weights[group, 0] * model.colliding[group]

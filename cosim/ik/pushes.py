@@ -35,8 +35,6 @@ def bound_push(
     leave their goals for that, and only the push is shortened.
     """
     last, push, travel, taken, fastest, own = past.answer1, 0.0, 0.0, 0.0, 0.0, 0.0
-    if ends:
-        _absorb(joints, past, tracked, pose)
     for j in joints:
         step, wanted = norm(turn_between(last[j], pose[j])), norm(turn_between(last[j], tracked[j]))
         push += levers[j] * norm(turn_between(tracked[j], pose[j]))
@@ -57,8 +55,8 @@ def bound_push(
 
 
 @helper
-def _absorb(joints: Ints, past: Frames, tracked: Floats, pose: Floats) -> None:
-    """Make a push inelastic: it may stop a joint, but sends it back only in the next frame."""
+def absorb(joints: Ints, past: Frames, tracked: Floats, pose: Floats) -> None:
+    """Make a contact inelastic: it may stop a joint, but sends it back only in the next frame."""
     for j in joints:
         velocity = turn_between(past.answer2[j], past.answer1[j])
         step, own = (

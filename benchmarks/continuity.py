@@ -33,19 +33,18 @@ def drawn(seed: int, count: int) -> Iterator[Entry]:
         yield found[-1]  # the first is always the simplest
 
 
-def judge(document: Entry, quick: bool) -> dict[str, list[str]]:
-    """Return what is wrong with one scenario, by kind."""
+def judge(document: Entry, fine: bool) -> dict[str, list[str]]:
+    """Return what is wrong with one scenario, by kind. With `fine` it also runs at 400 Hz."""
     scenario = scenario_from(document)
-    rates = [100.0] if quick else dict.fromkeys((100.0, 400.0, scenario.rate))
-    results = [play(replace(scenario, rate=rate)) for rate in rates]
-    bounds = [event for event in results[0].events if event.type == "bounded"]
+    rates = dict.fromkeys((100.0, *[400.0] * fine, scenario.rate))
+    usual, *others = results = [play(replace(scenario, rate=rate)) for rate in rates]
+    bounds = [event for own in results for event in own.events if event.type == "bounded"]
     return {
-        "jump": [fault for result in results for fault in jumps(result)],
-        "range": [fault for result in results for fault in overruns(result)],
-        "rise": [] if quick else list(rises(results[0], results[1])),
-        "bounded": [
-            f"{event.details['joint']} was bounded at {event.time:g} s" for event in bounds
-        ],
+        "jump": list(jumps(usual)),
+        "jump at another rate": [fault for own in others for fault in jumps(own)],
+        "range": [fault for own in results for fault in overruns(own)],
+        "rise": list(rises(usual, others[0])) if fine else [],
+        "bounded": [f"{own.details['joint']} was bounded at {own.time:g} s" for own in bounds],
     }
 
 
@@ -54,11 +53,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--quick", action="store_true", help="run only at 100 frames a second")
+    parser.add_argument("--fine", type=int, help="how many to run at 400 Hz too; by default all")
     parser.add_argument("--keep", type=Path, help="a folder for the scenarios that fail")
     options, counts = parser.parse_args(), Counter[str]()
     for number, document in enumerate(drawn(options.seed, options.count)):
-        found = {kind: own[0] for kind, own in judge(document, options.quick).items() if own}
+        fine = options.fine is None or number < options.fine
+        found = {kind: own[0] for kind, own in judge(document, fine).items() if own}
         counts.update(found.keys())
         if found:
             print(f"{number}: {'; '.join(found.values())}", flush=True)

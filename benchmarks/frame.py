@@ -15,12 +15,16 @@ from collections.abc import Callable
 from peer import mink_step
 
 import dacs
-from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES
 
+WHOLE = {
+    "limbs": ["left_arm", "right_arm", "left_leg", "right_leg", "trunk", "head"],
+    "senses": ["heat", "force", "sound", "sight", "sway", "effort"],
+    "reflexes": ["withdrawal", "startle", "protection", "balance"],
+}
 BODIES = {
     "arms": {"limbs": ["left_arm", "right_arm"], "senses": ["heat", "force"]},
-    "whole": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*PROTECTIVE]},
-    "idle": {"limbs": [*LIMBS], "senses": [*SENSES], "reflexes": [*FAMILIES]},
+    "whole": WHOLE,
+    "idle": WHOLE | {"reflexes": [*WHOLE["reflexes"], "spontaneous"]},
 }
 TARGETS = {("arms", 1): 1.0, ("arms", 180): 1 / 40, ("whole", 1): 3.0, ("whole", 180): 1 / 20}
 TARGETS |= {("idle", 1): math.inf, ("idle", 180): math.inf}

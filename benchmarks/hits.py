@@ -25,7 +25,7 @@ from cosim.body import transforms as tf
 from cosim.formats.gltf import Gltf
 from cosim.ik.grounding import soles
 from dacs.runs.react import react_each
-from dacs.runtime.stimuli import FORCES
+from dacs.stimuli import FORCES
 
 CHOICES = {
     "animations": ("Idle_Loop", "Crouch_Idle_Loop", "Walk_Loop", "Jog_Fwd_Loop"),

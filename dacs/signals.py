@@ -50,10 +50,13 @@ OUTPUT = np.dtype(SIGNAL.descr + _REPORT.descr)
 
 
 @cache
-def motor(joints: int, muscles: int) -> np.dtype[np.void]:
+def motor(joints: int, muscles: int, grips: int = 0) -> np.dtype[np.void]:
     """Return the record that an effector fills."""
     # Multiply each joint's local rotation by its turn, on the right.
-    return np.dtype(record(turns=(joints, 4)).descr + _motor(muscles).descr)
+    turns = record(turns=(joints, 4))
+    # How far the fingers of each hand go from their plan to a fist, from 0 to 1.
+    closures = record(closures=(grips,)).descr if grips else []
+    return np.dtype(turns.descr + _motor(muscles).descr + closures)
 
 
 @cache

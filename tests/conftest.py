@@ -14,6 +14,8 @@ from helpers import swinging_clip
 from hypothesis import settings
 
 import cosim
+from dacs.anatomy import registry
+from dacs.anatomy.plugins import loaded_plugins
 from dacs.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -34,6 +36,7 @@ FIRST = (
     "lab/",
     "learned/",
     "reflexes/",
+    "extending/",
     "files/",
 )
 
@@ -49,6 +52,15 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # The collector would go through every imported library again and again.
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _no_plugin_outlives_its_test():
+    with registry.isolated():
+        yield
+    for name, path in loaded_plugins().items():
+        del sys.modules[name]
+        sys.path.remove(str(path.parent))
 
 
 @pytest.fixture

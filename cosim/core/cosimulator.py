@@ -188,6 +188,7 @@ class CoSimulator(MMU):
         """
         plan, context = self.plan, self.context
         base = self.planned if pose is None else self._checked(pose)
+        context.scene.check()
         if self.frame < 0:
             self._begin(base)
         self.frame += 1

@@ -33,7 +33,6 @@ from cosim.body.scalar import (
 from cosim.ik.goals import ENDS, MIDDLES, PELVIS
 from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
-from cosim.scene.collision import axis_of
 
 _STRAIGHTEST, _SOFT, _DEEPEST = 0.995, 0.05, 0.22  # of a leg's length
 _ALOFT = 0.07  # a foot this far above the other bears nothing [m]
@@ -123,7 +122,9 @@ def _lifts(total: Record, segments: Records, world: Floats) -> tuple[float, floa
     """Return from 0 to 1 how far each foot is in the air, going by its height over the other."""
     lowest = (0.0, 0.0)
     for k in range(2):
-        heel, toes = axis_of(segments[_FEET[k]], world, 0.0)
+        foot = segments[_FEET[k]]
+        heel = place(world[foot["joint"]], vec(foot["start"]))
+        toes = place(world[foot["joint"]], vec(foot["end"]))
         lowest = (lowest[1], min(heel[1], toes[1]) + total["feet"][k, 1])
     return ease((lowest[0] - lowest[1]) / _ALOFT), ease((lowest[1] - lowest[0]) / _ALOFT)
 

@@ -28,7 +28,11 @@ def write_context(context: Context) -> dict[str, Any]:
         "names": list(context.names),
         "worlds": context.worlds,
         "seeds": list(context.seeds) or None,
-        "scene": {"objects": list(scene.objects), "solids": scene_changes(scene.solids)},
+        "scene": {
+            "objects": list(scene.objects),
+            "solids": scene_changes(scene.solids),
+            "properties": scene.properties or None,
+        },
         "solvers": [_write_solver(solver) for solver in context.solvers],
     }
 
@@ -84,6 +88,9 @@ def _read_scene(fields: Fields) -> Scene:
     change_scene(solids, columns)
     scene = Scene(dict(zip(names, map(_object, solids[0]), strict=True)), worlds)
     scene.solids[:], scene.given = solids, solids["transform"].copy()
+    if "properties" in fields:
+        given = fields.map("properties")
+        scene.properties = {name: given.finite(name, worlds, len(names)) for name in given.data}
     return scene
 
 

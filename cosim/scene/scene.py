@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ class SceneObject:
         material: One of MATERIALS. With one, its heat is conducted and radiated to the skin.
         velocity: With one, it is thrown at the time `thrown_at` [s], and flies [m/s].
         changes: What happens to it later.
+        properties: Further numbers by name, such as a current, for those who can sense them.
     """
 
     shape: Shape
@@ -58,11 +59,12 @@ class SceneObject:
     velocity: Vec | None = None
     thrown_at: float = 0.0
     changes: tuple[TimedChange, ...] = ()
+    properties: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         reach = (self.heat_radius, self.heat_falloff)
         numbers = (*self.at, *self.rotation, self.temperature, self.heat_from, *reach)
-        if not all(map(math.isfinite, numbers)) or min(reach) < 0:
+        if not all(map(math.isfinite, (*numbers, *self.properties.values()))) or min(reach) < 0:
             raise InputError("an object needs finite numbers, and heat distances of 0 m or more")
         if self.mass is not None and not 0 < self.mass < math.inf:
             raise InputError(f"a mass must be above 0 kg, got {self.mass:g}")
@@ -93,6 +95,7 @@ class Scene:
     Attributes:
         objects: The descriptions, by name.
         solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
+        properties: By name, the objects' (W, O) further numbers, or 0. They never change.
         given: (W, O, 7) their transforms as they were described.
         time: The time that it was last advanced to [s].
         marks: By name, what gives the place of something outside the scene, such as an avatar of
@@ -109,6 +112,7 @@ class Scene:
             (slice(None), index, track) for index, track in enumerate(tracks) if track
         ]
         self._changes = _in_order([(slice(None), self.objects)])
+        self.properties = _properties([self.objects] * worlds)
         self._led: dict[int, Vec] = {}
         self.marks: dict[str, Callable[[], Floats]] = {}
         self.time, self.given = 0.0, self.solids["transform"].copy()
@@ -130,7 +134,7 @@ class Scene:
                     shared.setdefault(key, ([], index, track))[0].append(world)
         scene._tracks = [(np.array(own), index, track) for own, index, track in shared.values()]
         scene._changes = _in_order((slice(k, k + 1), own) for k, own in enumerate(worlds))
-        scene.given = scene.solids["transform"].copy()
+        scene.given, scene.properties = scene.solids["transform"].copy(), _properties(worlds)
         scene.advance(0.0)
         return scene
 
@@ -145,6 +149,12 @@ class Scene:
         if name not in self.objects:
             raise InputError(unknown("object", name, self.objects))
         self._led[list(self.objects).index(name)] = place
+
+    def check(self) -> None:
+        """Refuse NaN or infinity that a host has written into an object's records."""
+        if self.objects and (broken := _first_broken(self.solids)) >= 0:
+            name = list(self.objects)[broken]
+            raise InputError(f"the object {name!r} has a place or a temperature that is not finite")
 
     def advance(self, time: float) -> None:
         """Make the changes that are due at a time [s], and move what falls, flies or is led."""
@@ -194,6 +204,16 @@ class Scene:
         return np.asarray((near & self.is_hot(solids, time)).any(axis=1))
 
 
+def _properties(worlds: Sequence[Mapping[str, SceneObject]]) -> dict[str, Floats]:
+    names = {name: None for world in worlds for own in world.values() for name in own.properties}
+    return {
+        name: np.array(
+            [[own.properties.get(name, 0) for own in world.values()] for world in worlds], float
+        )
+        for name in names
+    }
+
+
 def _in_order(
     worlds: Iterable[tuple[slice, Mapping[str, SceneObject]]],
 ) -> list[tuple[TimedChange, slice, int]]:
@@ -209,6 +229,19 @@ def _in_order(
 
 def _when(entry: tuple[TimedChange, slice, int]) -> float:
     return entry[0].time
+
+
+@kernel
+def _first_broken(solids: Records) -> int:
+    """Return an object to which a host has given NaN or infinity, or -1."""
+    for world in range(solids.shape[0]):
+        for index in range(solids.shape[1]):
+            total = solids[world, index]["temperature"]
+            for value in solids[world, index]["transform"]:
+                total += value
+            if not math.isfinite(total):
+                return index
+    return -1
 
 
 @kernel

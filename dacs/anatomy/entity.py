@@ -1,10 +1,16 @@
 """The control entity: one type for a segment, a limb and the body."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from dacs.nodes.nerve import Gate, Nerve
 from dacs.nodes.node import Analyzer, Effector, Sensor
+
+ROOT = "body"
+"""The name of the standard body's top entity, whose analyzer is the brain."""
+ACROSS = Nerve(pause=0.017)
+"""The way between the brain and an organ; an estimate."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,9 @@ class ControlEntity:
         nerve: The way between it and its parent or its peers.
         listens: Whether its analyzer hears its parent's.
         peers: The entities that its analyzer hears across the tree, each through a gate.
+        reports: Whether its parent hears it.
+        hears: Sensors of entities before it in the tree that its analyzer hears as its own, by
+            names such as "left_hand.heat".
     """
 
     name: str
@@ -33,9 +42,27 @@ class ControlEntity:
     nerve: Nerve = field(default_factory=Nerve)
     listens: bool = False
     peers: Sequence[tuple[str, Gate]] = ()
+    reports: bool = True
+    hears: Sequence[str] = ()
 
     def walk(self) -> Iterator["ControlEntity"]:
         """Yield every entity of the tree, children first."""
         for child in self.children:
             yield from child.walk()
         yield self
+
+    def named_sensors(self) -> dict[str, Sensor]:
+        """Return every sensor of the tree by its name as a node."""
+        return {
+            f"{entity.name}.{own.sense}": own for entity in self.walk() for own in entity.sensors
+        }
+
+    def families(self) -> list[str]:
+        """Return the reflex families that the tree has effectors of."""
+        return list({own.family: None for entity in self.walk() for own in entity.effectors})
+
+
+def organ(name: str, sensor: Sensor, analyzer: Analyzer) -> ControlEntity:
+    """Return an entity that speaks with the brain, and not with the limb that holds it."""
+    peers, shut = [(ROOT, Gate())], Gate(math.inf)
+    return ControlEntity(name, analyzer, sensors=[sensor], nerve=ACROSS, peers=peers, gate=shut)

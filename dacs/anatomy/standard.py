@@ -1,58 +1,40 @@
 """The nervous system that an avatar has unless it is given another."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
-from cosim.body.rig import SIDES
+from cosim.body.rig import ARMS, LEGS, SIDES
 from cosim.errors import InputError, unknown
 from dacs import signals
 from dacs.analyzers.brain import Brain
 from dacs.analyzers.leg import LegAnalyzer
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.analyzers.segment import SegmentAnalyzer
-from dacs.anatomy.entity import ControlEntity
+from dacs.anatomy import registry
+from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
+from dacs.anatomy.registry import Blueprint, Family, Graft, Sense
 from dacs.effectors.arm import ArmEffector
-from dacs.effectors.balance import BalanceEffector
-from dacs.effectors.guard import GuardEffector
-from dacs.effectors.head import HeadEffector
-from dacs.effectors.idle import IdleEffector
-from dacs.effectors.leg import LegEffector
-from dacs.effectors.protect import ProtectEffector
-from dacs.effectors.sag import SagEffector
-from dacs.effectors.startle import PARTS, StartleEffector
-from dacs.effectors.trunk import TrunkEffector
 from dacs.nodes.nerve import Gate, Nerve
 from dacs.nodes.node import Analyzer, Effector, Sensor
-from dacs.sensors.effort import EffortSensor
-from dacs.sensors.force import ForceSensor
-from dacs.sensors.heat import HeatSensor
-from dacs.sensors.sight import SightSensor
-from dacs.sensors.sound import SoundSensor
-from dacs.sensors.sway import SwaySensor
 from dacs.signals import RED
 
 LIMBS = (*(f"{side}_{limb}" for limb in ("arm", "leg") for side in SIDES), "trunk", "head")
-SENSES = ("heat", "force", "sight", "sound", "sway", "effort")
-FAMILIES = ("withdrawal", "startle", "protection", "balance", "spontaneous")
-PROTECTIVE = FAMILIES[:4]
-"""The families that an avatar has unless it lists its own."""
+ARM_SITES, LEG_SITES = ARMS, LEGS
 SPEEDS = ("latched", "proportional")
 _TRUNK = ("left_shoulder", "right_shoulder", "pelvis", "abdomen", "chest")
-_ORGANS = ("sight", "sound", "sway", "effort")
-_SHUT = Gate(math.inf)
-# Between an entity and the brain or a peer. The crossed reflex is 5 to 15 ms behind the withdrawal
-# in people. The others are estimates, each over a frame at 60 Hz so that the rate does not matter.
-_CROSSED, _ACROSS, _TO_BRAIN = (Nerve(pause=pause) for pause in (0.012, 0.017, 0.035))
+# Between the legs, and from trunk and head to the brain. The crossed reflex is 5 to 15 ms behind
+# the withdrawal in people. The second is an estimate.
+_CROSSED, _TO_BRAIN = Nerve(pause=0.012), Nerve(pause=0.035)
+_Skin = Callable[..., list[ControlEntity]]
 
 
 def standard_body(
     limbs: Sequence[str] = LIMBS,
-    senses: Sequence[str | Callable[[str], Sensor]] = SENSES,
-    reflexes: Sequence[str] = PROTECTIVE,
+    senses: Sequence[str | Sense | Callable[[str], Sensor]] | None = None,
+    reflexes: Sequence[Any] | None = None,
     *,
     source: str = "surface",
     speed: str = "latched",
@@ -61,17 +43,20 @@ def standard_body(
     gloves: str = "none",
     shoes: str = "none",
     brain: Brain | None = None,
-    balance: BalanceEffector | None = None,
+    balance: Effector | None = None,
+    parameters: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> ControlEntity:
     """Build a body with an entity for each limb, and one for each site and organ below that.
 
-    Names are those of built-in nodes, or of entry points in the groups "dacs.sensors",
+    Names are those that are registered, or of entry points in the groups "dacs.sensors",
     "dacs.analyzers" and "dacs.effectors".
 
     Args:
         limbs: The limbs to wire. Eyes and ears are in the head; sway and effort in the trunk.
-        senses: Names, or classes that take a site. All but the organs' lie on every site.
-        reflexes: The families whose effectors it has.
+        senses: Names, `Sense` objects, or sensor classes that take a site. By default those that
+            are registered as defaults.
+        reflexes: The families that it has: names, `Family` objects or `ReflexArc` classes. By
+            default those that are registered as defaults.
         source: Heat comes from an object's "surface", or from a "point" at its centre.
         speed: "latched", or "proportional" to the present intensity. With a point source, that
             is the model of Gutierrez et al.
@@ -80,116 +65,116 @@ def standard_body(
         gloves: What the hands wear: one of `heat.COVERS`.
         shoes: The same for the feet.
         brain: Its temperament and so on.
-        balance: What it does after a stagger.
+        balance: A `BalanceEffector`, which says what it does after a stagger.
+        parameters: By the name of a family or a sense, the values of its parameters.
     """
-    for kind, names, known in (
-        ("speed model", [speed], SPEEDS),
-        ("limb", limbs, LIMBS),
-        ("reflex family", reflexes, FAMILIES),
-    ):
-        for name in names:
-            if name not in known:
-                raise InputError(unknown(kind, name, known))
-    covers, latched = {"hand": gloves, "foot": shoes}, speed == "latched"
-
-    def heat(site: str) -> Sensor:
-        return HeatSensor(site, source=source, cover=covers.get(site.partition("_")[2], "none"))
-
-    built_in = {"heat": heat, "force": ForceSensor} | dict.fromkeys(_ORGANS)
-    on_skin = [make for sense in senses if (make := _find("sensor", sense, built_in))]
-
-    def sites(*names: str) -> list[ControlEntity]:
-        own = ([make(site) for make in on_skin] for site in names if on_skin)
-        return [ControlEntity(s[0].site, SegmentAnalyzer(), sensors=s) for s in own]
-
-    make_analyzer = _find("analyzer", analyzer, {"limb": partial(LimbAnalyzer, latch=latched)})
-    make_effector = _find(
-        "effector", effector, {"arm": partial(ArmEffector, proportional=not latched)}
+    for kind, names, known in (("speed model", [speed], SPEEDS), ("limb", limbs, LIMBS)):
+        for name in (name for name in names if name not in known):
+            raise InputError(unknown(kind, name, known))
+    latched = speed == "latched"
+    arm = _find("effector", effector, {"arm": partial(ArmEffector, proportional=not latched)})
+    own: dict[str, Mapping[str, Any]] = {
+        "heat": {"source": source, "gloves": gloves, "shoes": shoes},
+        "withdrawal": {"_arm": arm},
+        "balance": {"_effector": balance},
+    }
+    own |= {name: {**own.get(name, {}), **given} for name, given in (parameters or {}).items()}
+    skin, organs = _senses(registry.defaults(Sense) if senses is None else senses, own)
+    make = _find("analyzer", analyzer, {"limb": partial(LimbAnalyzer, latch=latched)})
+    children = [*_arms(make, skin), *_legs(limbs, skin), *_trunk_and_head(skin)]
+    body = ControlEntity(
+        ROOT, Brain(), children=[c for c in children if c.name in limbs], nerve=ACROSS
     )
-    organs = {sense: own for sense, own in _organs(balance or BalanceEffector()) if sense in senses}
-    children = [
-        *_arms(make_analyzer, make_effector, sites),
-        *_legs(limbs, sites),
-        *_trunk_and_head(sites, organs),
+    body = _grafted(body, organs)
+    families = map(_family, registry.defaults(Family) if reflexes is None else reflexes)
+    for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
+        blueprint = Blueprint(tuple(limbs), body.named_sensors())
+        body = _grafted(body, family.grafts(blueprint, **own.get(family.name, {})))
+    return _with_brain(body, brain or Brain())
+
+
+def _senses(
+    wanted: Sequence[Any], parameters: Mapping[str, Mapping[str, Any]]
+) -> tuple[_Skin, list[Graft]]:
+    """Return what makes the entities of some sites, and the organs."""
+    found = [_find("sensor", own, registry.all_of(Sense)) for own in wanted]
+    makers = [
+        partial(own.sensor_at, **parameters.get(own.name, {})) if isinstance(own, Sense) else own
+        for own in found
+        if not getattr(own, "organ", None)
     ]
-    children = [_only(own, reflexes) for own in children if own.name in limbs]
-    peers = [own.name for child in children for own in child.children if own.gate == _SHUT]
-    return ControlEntity(
-        "body",
-        replace(brain or Brain(), hears=(*(own.name for own in children), *peers)),
-        effectors=[IdleEffector(), GuardEffector()] * ("spontaneous" in reflexes),
-        children=children,
-        nerve=_ACROSS,
-        peers=[(name, Gate()) for name in peers],
+
+    def skin(*sites: str) -> list[ControlEntity]:
+        each = ([make(site) for make in makers] for site in sites if makers)
+        return [ControlEntity(own[0].site, SegmentAnalyzer(), sensors=own) for own in each]
+
+    organs = sorted(
+        {own for own in found if getattr(own, "organ", None)}, key=lambda own: (own.rank, own.name)
     )
+    return skin, [own.organ() for own in organs]
 
 
-def _limb(name: str, analyzer: Analyzer, effector: Effector, **more: Any) -> ControlEntity:
-    return ControlEntity(name, analyzer, effectors=[effector], gate=Gate(RED), listens=True, **more)
+def _limb(name: str, analyzer: Analyzer, **more: Any) -> ControlEntity:
+    return ControlEntity(name, analyzer, gate=Gate(RED), listens=True, **more)
 
 
-def _arms(
-    analyzer: Callable[[], Analyzer], effector: Callable[[str], Effector], sites: Callable[..., Any]
-) -> Iterator[ControlEntity]:
+def _arms(analyzer: Callable[[], Analyzer], skin: _Skin) -> Iterator[ControlEntity]:
     for side, gain in zip(SIDES, (signals.LEFT_ARM, signals.RIGHT_ARM), strict=True):
         own = analyzer()
         own = replace(own, gain=gain) if isinstance(own, LimbAnalyzer) else own
-        skin = sites(*(f"{side}_{part}" for part in ("hand", "forearm", "upper_arm")))
-        yield _limb(f"{side}_arm", own, effector(side), children=skin)
+        sites = skin(*(f"{side}_{part}" for part in ("hand", "forearm", "upper_arm")))
+        yield _limb(f"{side}_arm", own, children=sites)
 
 
-def _legs(limbs: Sequence[str], sites: Callable[..., Any]) -> Iterator[ControlEntity]:
+def _legs(limbs: Sequence[str], skin: _Skin) -> Iterator[ControlEntity]:
     for side, other in (SIDES, SIDES[::-1]):
-        skin = sites(*(f"{side}_{part}" for part in ("foot", "shin", "thigh")))
+        sites = skin(*(f"{side}_{part}" for part in ("foot", "shin", "thigh")))
         peers = [(f"{other}_leg", Gate())] * (f"{other}_leg" in limbs)
-        own = (LegAnalyzer(first=side == "right"), LegEffector(side))
-        yield _limb(f"{side}_leg", *own, children=skin, peers=peers, nerve=_CROSSED)
+        analyzer = LegAnalyzer(first=side == "right")
+        yield _limb(f"{side}_leg", analyzer, children=sites, peers=peers, nerve=_CROSSED)
 
 
-def _trunk_and_head(
-    sites: Callable[..., Any], organs: Mapping[str, ControlEntity]
-) -> Iterator[ControlEntity]:
-    skull = [replace(own, name="skull") for own in sites("head")]
-    for name, effector, names, skin, senses in (
-        ("trunk", TrunkEffector(), _TRUNK, sites(*_TRUNK), ("sway", "effort")),
-        ("head", HeadEffector(), ("head",), skull, ("sound", "sight")),
-    ):
-        children = [*skin, *(organs[sense] for sense in senses if sense in organs)]
+def _trunk_and_head(skin: _Skin) -> Iterator[ControlEntity]:
+    skull = [replace(own, name="skull") for own in skin("head")]
+    for name, names, sites in (("trunk", _TRUNK, skin(*_TRUNK)), ("head", ("head",), skull)):
         analyzer = LimbAnalyzer(joins_in=True, sites=names)
-        yield _limb(name, analyzer, effector, children=children, nerve=_TO_BRAIN)
+        yield _limb(name, analyzer, children=sites, nerve=_TO_BRAIN)
 
 
-def _organs(balance: BalanceEffector) -> Iterator[tuple[str, ControlEntity]]:
-    """Each has reflexes of its own. It speaks with the brain, not with the limb that holds it."""
-    startles = [StartleEffector(part) for part in PARTS]
-    paths: list[tuple[str, Sensor, Analyzer, Sequence[Effector]]] = [
-        ("ears", SoundSensor(), LimbAnalyzer(gain=signals.STARTLE), startles),
-        ("eyes", SightSensor(), LimbAnalyzer(gain=signals.PROTECTION), [ProtectEffector()]),
-        ("posture", SwaySensor(), LimbAnalyzer(), [balance]),
-        ("muscles", EffortSensor(), LimbAnalyzer(latch=False), [SagEffector()]),
-    ]
-    for name, sensor, analyzer, effectors in paths:
-        links: dict[str, Any] = {"gate": _SHUT, "nerve": _ACROSS, "peers": [("body", Gate())]}
-        yield (
-            sensor.sense,
-            ControlEntity(name, analyzer, sensors=[sensor], effectors=effectors, **links),
-        )
+def _grafted(body: ControlEntity, grafts: Iterable[Graft]) -> ControlEntity:
+    def onto(entity: ControlEntity, name: str, new: ControlEntity | Effector) -> ControlEntity:
+        if entity.name != name:
+            return replace(entity, children=[onto(own, name, new) for own in entity.children])
+        if isinstance(new, ControlEntity):
+            return replace(entity, children=[*entity.children, new])
+        return replace(entity, effectors=[*entity.effectors, new])
+
+    for graft in grafts:
+        body = onto(body, *graft)
+    return body
 
 
-def _only(entity: ControlEntity, families: Sequence[str]) -> ControlEntity:
-    """Leave out the effectors of other families."""
-    effectors = [own for own in entity.effectors if own.family in families]
+def _with_brain(body: ControlEntity, brain: Brain) -> ControlEntity:
+    """The brain hears its children, and whatever hears it as a peer."""
+    peers = [own.name for own in body.walk() if any(name == ROOT for name, _ in own.peers)]
+    hears = (*(own.name for own in body.children if own.reports), *peers)
     return replace(
-        entity, effectors=effectors, children=[_only(c, families) for c in entity.children]
+        body, analyzer=replace(brain, hears=hears), peers=[(own, Gate()) for own in peers]
     )
 
 
-def _find(kind: str, wanted: Any, built_in: Mapping[str, Any]) -> Any:
+def _family(wanted: Any) -> Family:
+    if isinstance(wanted, str):
+        return registry.find(Family, wanted)
+    return wanted if isinstance(wanted, Family) else wanted.as_family()
+
+
+def _find(kind: str, wanted: Any, known: Mapping[str, Any]) -> Any:
     if not isinstance(wanted, str):
         return wanted
-    if wanted in built_in:
-        return built_in[wanted]
+    if wanted in known:
+        return known[wanted]
     plugged = entry_points(group=f"dacs.{kind}s")
     if wanted not in plugged.names:
-        raise InputError(unknown(kind, wanted, [*built_in, *sorted(plugged.names)]))
+        raise InputError(unknown(kind, wanted, [*known, *sorted(plugged.names)]))
     return plugged[wanted].load()

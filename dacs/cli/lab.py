@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dacs.cli import hints
+from dacs.cli.plugins import Plugins
 
 
 def view(
@@ -31,6 +32,7 @@ def view(
         str, Option(metavar="ADDRESS", help="Whoever can reach it can use the lab.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="The first to try; 0 for any.")] = 8080,
+    plugins: Plugins = None,
 ) -> None:
     """Open a live lab in the browser: burn, poke and startle a body, and save what happened."""
     from dacs.cli import report

@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from dacs.cli import hints, lab, studies, tools, train, validate
+from dacs.cli.plugins import Plugins
 
 app = typer.Typer(
     help="Reflexes for virtual humans.",
@@ -51,6 +52,7 @@ def run(
         str, Option(metavar="bvh|glb|x3d", help="Of the motion. GLB and X3D hold the scene too.")
     ] = "bvh",
     film: Film = None,
+    plugins: Plugins = None,
 ) -> None:
     """Simulate a scenario, and write its motion, events, trace and page."""
     from dacs.cli import report
@@ -112,9 +114,14 @@ def react(
         list[str] | None,
         Option(metavar="SITE:8m/s@1.5s[:FROM]", help="A ball that would meet the site then."),
     ] = None,
+    touch: Annotated[
+        list[str] | None,
+        Option(metavar="SENSE:SITE:20mA@1.0s[:FROM]", help="A brief touch of a plug-in's sense."),
+    ] = None,
     reflexes: Annotated[
-        str, Option(metavar="LIST", help="The families that may act; there is also spontaneous.")
-    ] = "withdrawal,startle,protection,balance",
+        str | None,
+        Option(metavar="LIST", help="The families that may act; by default all but spontaneous."),
+    ] = None,
     exaggerate: Annotated[float, Option(metavar="FACTOR", help="On the reactions' size.")] = 1.0,
     latency: Annotated[
         str, Option(metavar="FACTOR|TIME", help="On the nerves' delays, or one time for all.")
@@ -142,6 +149,7 @@ def react(
     up: hints.Up = None,
     animation: hints.Animation = None,
     onto: hints.Onto = None,
+    plugins: Plugins = None,
 ) -> None:
     """Add reactions to a clip, and keep everything else about it."""
     from cosim import Character
@@ -160,12 +168,11 @@ def react(
     if onto:
         check_target(out, onto, clip)
         character = moved_onto(character, onto)
-    given = {"--heat": heat, "--throw": throw, "--sound": sound, "--hit": hit}
+    given = {"--heat": heat, "--throw": throw, "--sound": sound, "--hit": hit, "--touch": touch}
     variants = parse_variants({key: own or [] for key, own in given.items()}, character, loop)
     options: dict[str, Any] = {
         "loop": loop,
         "extend": extend,
-        "reflexes": [name.strip() for name in reflexes.split(",") if name.strip()],
         "placement": placement or "inline",
         "exaggerate": exaggerate,
         "latency": parse_latency(latency),
@@ -174,6 +181,8 @@ def react(
         "root_motion": root_motion,
         "markers": markers,
     }
+    if reflexes is not None:
+        options["reflexes"] = [name.strip() for name in reflexes.split(",") if name.strip()]
     for name, result in react_each(character, variants, out, **options).items():
         print(*[f"{name}:"] * bool(name), *tell(result), sep="\n")
         for line in tell_bounded(result):

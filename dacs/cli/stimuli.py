@@ -13,11 +13,12 @@ from cosim.body.scalar import Vec, vec
 from cosim.errors import InputError, unknown
 from dacs.runs.bake import check_time
 from dacs.runs.throws import Throw
-from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.runtime.wiring import Latency
 from dacs.scenario.fields import parse_force, parse_temperature
 from dacs.scenario.frame import Frame
+from dacs.scenario.senses import quantity_of, scripted_senses
 from dacs.scenario.units import LEVEL, SPEED, TIME, Quantity, split
+from dacs.stimuli import Heat, Hit, Sound, Touch
 
 HEATS = {"light": 50.0, "medium": 70.0, "heavy": 120.0}
 """Named temperatures [°C]: a flick of the wrist, a folding arm, and a red withdrawal."""
@@ -29,7 +30,8 @@ def _temperature(text: str, bare: float | None) -> float:
     return HEATS[text] if text in HEATS else parse_temperature(text, bare)
 
 
-_KINDS: dict[str, tuple[type[Touch], Callable[..., float], str]] = {
+_Kind = tuple[Callable[..., Touch], Callable[..., float], str]
+_KINDS: dict[str, _Kind] = {
     "--heat": (Heat, _temperature, "right_hand:120C@1.0s"),
     "--hit": (Hit, parse_force, "left_forearm:300N@42f:left"),
     "--throw": (Throw, SPEED.parse, "head:8m/s@1.5s:front"),
@@ -42,6 +44,7 @@ class _Written(NamedTuple):
 
     option: str
     text: str
+    kind: _Kind
     site: str
     strengths: list[str]
     time: str
@@ -51,7 +54,7 @@ class _Written(NamedTuple):
 def parse_variants(
     options: Mapping[str, Sequence[str]], character: Character, loop: int
 ) -> dict[str, list[Touch]]:
-    """Read the values of --heat, --hit, --throw and --sound for a clip.
+    """Read the values of --heat, --hit, --throw, --sound and --touch for a clip.
 
     Each listed strength with each listed direction is a variant, named like "heavy_left". The
     lists of several stimuli go in step. Without any list, the only variant's name is "".
@@ -82,8 +85,10 @@ def _blaming(option: str, text: str) -> Iterator[None]:
 
 
 def _read(option: str, text: str) -> _Written:
-    kind, _, example = _KINDS[option]
-    what, _, when = (f"head:{text}" if kind is Sound else text).partition("@")
+    with _blaming(option, text):
+        found, rest = (_KINDS[option], text) if option in _KINDS else _of_sense(text)
+    kind, _, example = found
+    what, _, when = (f"head:{rest}" if kind is Sound else rest).partition("@")
     site, _, value = what.rpartition(":")  # a bone's name may have a colon too
     time, _, origin = (part.strip() for part in when.partition(":"))
     with _blaming(option, text):
@@ -91,7 +96,19 @@ def _read(option: str, text: str) -> _Written:
             needs = f"{'a site, ' * (kind is not Sound)}a value and a time"
             raise InputError(f"give {needs}, as in {example}")
     directions = [origin] if origin.startswith("world:") else _listed(origin)
-    return _Written(option, text, site.strip(), _listed(value), time, directions)
+    return _Written(option, text, found, site.strip(), _listed(value), time, directions)
+
+
+def _of_sense(text: str) -> tuple[_Kind, str]:
+    """Return the kind of touch that a text begins with, and the rest of it."""
+    (name, _, rest), senses = text.partition(":"), scripted_senses()
+    if not senses:
+        raise InputError("no plug-in has added a sense; load one with --plugin")
+    if name not in senses:
+        raise InputError(unknown("sense", name, senses))
+    sense, quantity = senses[name], quantity_of(name, senses[name].unit)
+    example = f"{name}:right_hand:{sense.red:g}{sense.unit}@1.0s"
+    return (sense.touch, lambda value, _: quantity.parse(value), example), rest
 
 
 def _listed(text: str) -> list[str]:
@@ -114,7 +131,7 @@ def _names(written: Sequence[_Written], part: str) -> list[str]:
 
 
 def _touch(own: _Written, strength: int, direction: int, character: Character, loop: int) -> Touch:
-    kind, parse, _ = _KINDS[own.option]
+    kind, parse, _ = own.kind
     value = own.strengths[strength % len(own.strengths)]
     origin = own.directions[direction % len(own.directions)]
     times = Quantity("time", {"s": 1.0, "f": 1 / character.bvh.fps} | TIME.units)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from dacs.cli.plugins import Plugins
+
 
 def sweep(
     study: Annotated[str, Argument(help="A YAML file, or a shipped study such as stove-study.")],
@@ -28,6 +30,7 @@ def sweep(
     trial: Annotated[
         int | None, Option(metavar="INDEX", help="Run only this one, and write it as a run.")
     ] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Run the trials of a study, and write their table, a report and any data set."""
     from dacs.cli import report

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dacs.cli.plugins import Plugins
+
 
 def serve(
     places: Annotated[
@@ -17,6 +19,7 @@ def serve(
     keys: Annotated[
         Path | None, Option(metavar="DIR", help="The folder that 'dacs keys' made.")
     ] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Offer MMUs and services to other processes, until it is interrupted."""
     from dacs.cli import report
@@ -40,7 +43,7 @@ def keys(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     print("a client needs client.key_secret and server.key.")
 
 
-def schema() -> None:
+def schema(plugins: Plugins = None) -> None:
     """Print the JSON Schema of scenario files, for editors."""
     from dacs.scenario.json_schema import scenario_schema
 

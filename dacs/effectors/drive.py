@@ -54,7 +54,7 @@ class DrivenEffector(PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
-        motion = np.zeros(len(rig), _motion(len(self.muscles) // 2))
+        motion = np.zeros(len(rig), motion_record(len(self.muscles) // 2))
         motion["quickness"], motion["fade"] = self.quickness, self.fade
         return {"motion": motion, "body": physique_of(rig), "sites": rig.sites}
 
@@ -67,7 +67,8 @@ def drive_arguments(
     return *own, inputs.below, view.planned, view.time, view.dt, out
 
 
-def _motion(count: int) -> np.dtype[np.void]:
+def motion_record(count: int) -> np.dtype[np.void]:
+    """Return the state of some degrees of freedom, with the command that they obey."""
     return record(
         offset=count,
         velocity=count,

@@ -13,10 +13,12 @@ from dacs.runs.throws import FLIGHT, Throw
 _STRIDE = 0.5  # over which a walker's speed is judged [s]
 
 
-def poke(experiment: Experiment, avatar: str, site: str, way: Floats, force: float) -> None:
-    """Hit a site with a force [N] that goes one way in the world."""
+def poke(
+    experiment: Experiment, avatar: str, site: str, way: Floats, value: float, kind: str = "hit"
+) -> None:
+    """Give a site a hit [N], or a touch of a further sense, that goes one way in the world."""
     origin = in_file(experiment.setup.frame, -rot.unit(way), length=False)
-    experiment.stimulate({"hit": float(force), "avatar": avatar, "site": site, "from": origin})
+    experiment.stimulate({kind: float(value), "avatar": avatar, "site": site, "from": origin})
 
 
 def bang(experiment: Experiment, level: float) -> None:

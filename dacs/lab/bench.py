@@ -13,6 +13,7 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SITES
 from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
+from dacs.anatomy.plugins import plugin_flags
 from dacs.lab import actions
 from dacs.lab.experiment import Experiment
 from dacs.lab.inbox import Inbox, set_value
@@ -75,8 +76,9 @@ class Bench:
             set_value(self._material, heat[1])
 
     def poke(self, where: Pick, way: Floats) -> None:
-        """Hit what the user has clicked."""
-        actions.poke(self._now(), where.avatar, where.site, way, self._force.value)
+        """Hit or touch what the user has clicked."""
+        kind = self._poking.value
+        actions.poke(self._now(), where.avatar, where.site, way, self._amounts[kind].value, kind)
 
     def _add_object(self, gui: viser.GuiApi) -> None:
         inbox, names = self._inbox, self._experiment.setup.adjustable
@@ -95,10 +97,25 @@ class Bench:
             inbox.later(lambda _: actions.fetch(self._now(), self._chosen, self._watched()))
         )
 
-    def _add_stimuli(self, gui: viser.GuiApi) -> None:
+    def _add_pokes(self, gui: viser.GuiApi) -> None:
+        senses = self._experiment.setup.scenario.senses
         with gui.add_folder("Poke"):
             gui.add_html(fragment("hint", "Click the body."))
-            self._force = gui.add_slider("Force, N", 10, 600, 10, 160, marks=())
+            self._poking = gui.add_dropdown("With", ["hit", *senses], visible=bool(senses))
+            self._amounts = {"hit": gui.add_slider("Force, N", 10.0, 600.0, 10.0, 160.0, marks=())}
+            for name, own in senses.items():
+                label, most = ", ".join(filter(None, (name, own.unit))), 3.0 * own.red
+                scale = (0.0, most, most / 60, most / 2)
+                self._amounts[name] = gui.add_slider(label, *scale, marks=(), visible=False)
+
+        def show(chosen: str) -> None:
+            for name, slider in self._amounts.items():
+                slider.visible = name == chosen
+
+        self._inbox.on_value(self._poking, show)
+
+    def _add_stimuli(self, gui: viser.GuiApi) -> None:
+        self._add_pokes(gui)
         with gui.add_folder("Ball"):
             site = gui.add_dropdown("At the", list(_TARGETS))
             origin = gui.add_dropdown("From", ("front", "left", "right", "back"))
@@ -159,7 +176,7 @@ class Bench:
     def _save(self) -> None:
         experiment = self._experiment
         path = save(experiment.setup, experiment.journal, experiment.frame, self._out)
-        self._say("Saved. To replay it:", f"dacs run {shlex.quote(str(path))}")
+        self._say("Saved. To replay it:", f"dacs run {shlex.quote(str(path))}{plugin_flags()}")
         print(f"Saved {path}", flush=True)
 
     def _restart(self) -> None:

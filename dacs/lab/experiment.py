@@ -11,12 +11,12 @@ from cosim.body.scalar import vec
 from cosim.errors import InputError
 from dacs.lab.journal import Journal, Values
 from dacs.lab.setup import PARKED, Setup, in_file
-from dacs.runtime.stimuli import Hit, Sound, Touch
 from dacs.scenario.load import change_of
 from dacs.scenario.recording import Camera
 from dacs.scenario.result import event_fields
 from dacs.scenario.schema import ChangeEntry
 from dacs.scenario.simulation import Simulation
+from dacs.stimuli import Hit, Sound, Touch
 from dacs.viewer.footage import Footage
 from dacs.viewer.gauges import Meter
 from dacs.viewer.meshes import solid_mesh
@@ -98,7 +98,7 @@ class Experiment:
             self._make(self.frame + 1)
 
     def stimulate(self, entry: Values) -> None:
-        """Give a hit or a sound, as a scenario's `stimuli` would."""
+        """Give a touch or a sound, as a scenario's `stimuli` would."""
         touch, members = self._touch(entry, 0), self.setup.scenario.members
         chosen = [members[touch.avatar]] if touch.avatar else members.values()
         if not any(avatar.reflexes and avatar.feels(touch) for avatar, _ in chosen):
@@ -168,7 +168,11 @@ class Experiment:
         if "sound" in entry:
             return Sound(entry["sound"], start=start)
         origin = vec(self.setup.frame.directions(entry["from"]))
-        return Hit(entry["site"], entry["hit"], start=start, origin=origin, avatar=entry["avatar"])
+        options: Values = {"start": start, "origin": origin, "avatar": entry["avatar"]}
+        for name, sense in self.setup.scenario.senses.items():
+            if name in entry:
+                return sense.touch(entry["site"], entry[name], **options)
+        return Hit(entry["site"], entry["hit"], **options)
 
     def _keep(self, events: list[Event]) -> None:
         solids = self.simulation.scene.solids[0]

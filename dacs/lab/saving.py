@@ -62,7 +62,7 @@ def _add_actions(data: dict[str, Any], setup: Setup, journal: Journal, last: int
     rate, stimuli = setup.scenario.rate, data.get("stimuli") or {}
     for frame, entries in sorted(journal.stimuli.items()):
         for entry in entries if frame <= last else ():
-            id = free_id("poke" if "hit" in entry else "bang", stimuli)
+            id = free_id("poke" if "site" in entry else "bang", stimuli)
             data["stimuli"] = stimuli = stimuli | {id: entry | {"start": frame / rate}}
     for id, changes in journal.changes.items():
         own = [{"time": k / rate} | entry for k, entry in sorted(changes.items()) if k <= last]

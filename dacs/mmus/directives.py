@@ -13,8 +13,8 @@ from cosim.errors import InputError, unknown
 from cosim.gait.course import plan_step
 from cosim.gait.puppet import build_of
 from cosim.mmus.hands import sides_of
-from dacs.runtime.stimuli import Directive
 from dacs.runtime.system import NervousSystem
+from dacs.stimuli import Directive
 
 PINS = {
     f"{s}_{site}": f"{s}_{role}"

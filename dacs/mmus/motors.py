@@ -7,9 +7,11 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
+from cosim.body.fingers import fingers_of
 from cosim.body.masks import mask
+from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
-from cosim.body.scalar import from_rotvec, quat, scale, store, to_rotvec, vec
+from cosim.body.scalar import clamp, from_rotvec, inverse, mul, quat, scale, store, to_rotvec, vec
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
@@ -20,6 +22,23 @@ from cosim.mmus.hands import arm_joints
 from dacs.nodes.node import Effector, PostureEffector
 
 _PARTS = ("legs", "trunk", "head")
+
+
+class Turning(NamedTuple):
+    """An effector that turns joints, those (N,) joints, and its (A,) motors."""
+
+    node: Effector
+    joints: Ints
+    motors: Records
+
+
+class _Grip(NamedTuple):
+    """One hand's (N,) finger joints, their (A, N, 4) rotations in a fist, and who closes them."""
+
+    joints: Ints
+    fist: Floats
+    motors: Records
+    column: int
 
 
 class Posing(NamedTuple):
@@ -34,7 +53,7 @@ class Motors:
     """The effectors of one family, each with its (A,) records on the board.
 
     Attributes:
-        turning: The joints and the motors of those that turn joints.
+        turning: Those that turn joints.
         posing: The others.
     """
 
@@ -42,13 +61,20 @@ class Motors:
         self, context: Context, outputs: Iterable[tuple[Effector, Records]], gain: float
     ) -> None:
         rig, self._gain = context.rig, gain
-        self.turning: list[tuple[Ints, Records]] = []
+        self.turning: list[Turning] = []
+        self._grips: list[_Grip] = []
         self.posing: list[Posing] = []
         for node, motors in outputs:
             if isinstance(node, PostureEffector):
                 self.posing.append(Posing(node, motors, np.isin(_PARTS, node.parts).astype(float)))
             else:
-                self.turning.append((np.array([rig.joint(own) for own in node.roles], int), motors))
+                joints = np.array([rig.joint(own) for own in node.roles], int)
+                self.turning.append(Turning(node, joints, motors))
+                for column, fingers in enumerate(fingers_of(rig, side) for side in node.grips):
+                    joints = np.array([rig.joint(name) for name in fingers.names], int)
+                    self._grips.append(
+                        _Grip(joints, fingers.curled(np.ones(len(rig))), motors, column)
+                    )
         self._shape = rig.stance.data.shape[:2]
         self._gains = gain * Injuries.among(context.solvers).strengths(rig)
         # The joints of each of _PARTS, and then of each arm.
@@ -60,7 +86,7 @@ class Motors:
             self._masks[3 + k, [rig.joint(name) for name in arm_joints(rig, side)]] = 1.0
 
     def offsets(
-        self, struck: Mask | bool = False, everywhere: bool = False
+        self, planned: Pose, struck: Mask | bool = False, everywhere: bool = False
     ) -> tuple[Offsets, Floats]:
         """Return the offsets of all rows, and (A, J) the claims of effectors that interrupt.
 
@@ -68,9 +94,14 @@ class Motors:
         """
         size, claims = self._shape[0], np.zeros(self._shape)
         found = Offsets(np.zeros(size, bool), struck=struck, limited=self._gain <= 1)
-        for joints, motors in self.turning:
+        for _, joints, motors in self.turning:
             turns = np.zeros((size, len(joints), 4))
             if _turns(joints, motors, self._gains, turns, found.rows, claims) or everywhere:
+                found.turns.append((joints, turns))
+        for joints, fist, motors, column in self._grips:
+            turns = np.zeros((size, len(joints), 4))
+            own = (motors, column, fist, planned.data, turns)
+            if _closes(joints, *own, self._gains, found.rows, claims):
                 found.turns.append((joints, turns))
         for node, motors, parts in self.posing:
             postures, masks = np.zeros(size, POSTURE), self._masks[: 5 * node.interrupts]
@@ -102,6 +133,31 @@ def _turns(
                 turn = from_rotvec(scale(to_rotvec(turn), gains[joint]))
             store(turns[row, k], turn)
             claims[row, joint] = max(claims[row, joint], motor["claim"])
+            rows[row] = found = True
+    return found
+
+
+@kernel
+def _closes(
+    joints: Ints,
+    motors: Records,
+    column: int,
+    fist: Floats,
+    planned: Floats,
+    turns: Floats,
+    gains: Floats,
+    rows: Mask,
+    claims: Floats,
+) -> bool:
+    found = False
+    for row in range(len(motors)):
+        closure = motors[row]["closures"][column] * (motors[row]["claim"] > 0.0)
+        for k in range(len(joints) if closure != 0.0 else 0):
+            joint = joints[k]
+            whole = to_rotvec(mul(inverse(quat(planned[row, joint])), quat(fist[row, k])))
+            # Fingers stop at the palm.
+            store(turns[row, k], from_rotvec(scale(whole, clamp(closure * gains[joint], 0.0, 1.0))))
+            claims[row, joint] = 1.0
             rows[row] = found = True
     return found
 

@@ -20,9 +20,9 @@ from cosim.mmus.handwork import TOUCH, held_by, palms_on
 from dacs.mmus.motors import Motors, travelled
 from dacs.mmus.witness import Witness, report_contacts
 from dacs.nodes.node import Effector
-from dacs.runtime.stimuli import Hit
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED
+from dacs.stimuli import Hit
 
 OPENING = 0.1
 """The time from a red command to when the fingers have let go [s]; an estimate."""
@@ -69,9 +69,10 @@ class Reflex(MMU):
         senses = [getattr(cell.node, "sense", None) for cell in system.cells]
         self._skin = np.flatnonzero([sense == Hit.sense for sense in senses])
         self._witness = Witness(system, self.family, self._is_first)
-        if self.family == "balance":
-            system.drift.follow([own.motors for own in self._motors.posing], self.exaggerate)
-        rehearse(context, self._motors.offsets(everywhere=True)[0])
+        system.drift.follow(
+            self.family, [own.motors for own in self._motors.posing], self.exaggerate
+        )
+        rehearse(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
 
     def do_step(self, state: State) -> Result:
         """Step the nervous system, and give its offsets with claims on the parts that they take."""
@@ -80,12 +81,12 @@ class Reflex(MMU):
         result = Result(events=self._witness.events(state))
         if self._is_first and system.contacts.found.size:
             report_contacts(system.contacts.found, state, result)
-        offsets, claims = (
-            self._motors.offsets(self._struck()) if self._witness.moving else (None, None)
-        )
+        offsets, claims = None, None
+        if self._witness.moving:
+            offsets, claims = self._motors.offsets(state.moment.constrained, self._struck())
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
-        if self.family == "balance" and system.drift.offsets is not None:
+        if system.drift.offsets is not None and system.drift.family == self.family:
             # The body goes to where its steps have left it, in the plan too.
             moment, travel = state.moment, travelled(system.drift.offsets)
             planned = moment.current if moment.planned is None else moment.planned
@@ -119,8 +120,10 @@ class Reflex(MMU):
 
     def _open_hands(self, state: State, result: Result) -> None:
         wrists, rows = state.rig.arms["wrist"][0], state.rows
-        for joints, motors in self._motors.turning:
-            _let_go(state, np.tile(np.isin(wrists, joints), (len(rows), 1)), motors[rows], result)
+        for node, joints, motors in self._motors.turning:
+            if node.opens:
+                arms = np.tile(np.isin(wrists, joints), (len(rows), 1))
+                _let_go(state, arms, motors[rows], result)
         for node, motors, _ in self._motors.posing:
             if node.opens:
                 _let_go(state, motors["hands"][rows, :, 4] > 0, motors[rows], result)

@@ -1,6 +1,6 @@
 """Serving the reflex, beside the stock MMUs and users' own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,12 @@ from cosim.errors import InputError
 from cosim.remote import Server, read_descriptions
 from cosim.remote.messages import Fields
 from cosim.remote.security import endpoint
-from dacs.anatomy.standard import PROTECTIVE, standard_body
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family, Sense
+from dacs.anatomy.standard import standard_body
 from dacs.mmus.reflex import Reflex
-from dacs.runtime.stimuli import BRIEF, Heat, Hit, Sound, Touch
 from dacs.runtime.system import NervousSystem
+from dacs.stimuli import BRIEF, Heat, Hit, Sound, Touch
 
 
 def serve(
@@ -33,16 +35,17 @@ def serve(
 
 def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any) -> Reflex:
     """Make a reflex from the plain parameters that its description lists."""
-    system = NervousSystem(standard_body(reflexes=[*PROTECTIVE, family], **body))
+    system = NervousSystem(standard_body(reflexes=[*registry.defaults(Family), family], **body))
     for index, given in enumerate(stimuli):
         system.stimulate(_touch(Fields(given, f"stimuli[{index}]")))
     return Reflex(system, family)
 
 
 def _touch(given: Fields) -> Touch:
-    kinds: dict[str, type[Touch]] = {"heat": Heat, "hit": Hit, "sound": Sound}
+    kinds: dict[str, Callable[..., Touch]] = {"heat": Heat, "hit": Hit, "sound": Sound}
+    kinds |= {name: own.touch for name, own in registry.all_of(Sense).items() if own.scripted}
     if len(keys := [key for key in kinds if key in given]) != 1:
-        raise InputError(f"{given.place} needs exactly one of: heat, hit, sound")
+        raise InputError(f"{given.place} needs exactly one of: {', '.join(kinds)}")
     site = "head" if keys == ["sound"] else given.get("site", str)
     options = {
         "start": given.get("start", float, None),

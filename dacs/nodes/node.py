@@ -110,14 +110,21 @@ class Effector(Node):
 
     Attributes:
         muscles: The names of the activations that it reports.
+        opens: Whether an arm that it turns lets go of what it holds in a red reaction.
     """
 
     muscles: ClassVar[tuple[str, ...]] = ()
+    opens: ClassVar[bool] = True
 
     @property
     @abstractmethod
     def roles(self) -> tuple[str, ...]:
         """The joints that it turns."""
+
+    @property
+    def grips(self) -> tuple[str, ...]:
+        """The sides whose fingers it closes, each as far as its entry of "closures" says."""
+        return ()
 
     @property
     def nerve(self) -> Nerve:
@@ -127,7 +134,7 @@ class Effector(Node):
     @property
     def output(self) -> np.dtype[np.void]:
         """The record that its step fills."""
-        return motor(len(self.roles), len(self.muscles))
+        return motor(len(self.roles), len(self.muscles), len(self.grips))
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ class View:
         temperaments: (A,) each avatar's factor on its reactions.
         near: The broad phase's (C, K) solids, each avatar's row of them, and their places in the
             scene; None where the scene is small. Read it through `around`.
+        properties: By name, the (W, O) values that the objects have of further senses.
     """
 
     time: float
@@ -53,6 +54,7 @@ class View:
     keys: Ints = field(default_factory=_NO_MARKS.copy)
     temperaments: Floats = field(default_factory=lambda: np.zeros(0))
     near: Sequence[Any] | None = None
+    properties: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def around(self) -> tuple[Records, Ints]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -13,15 +13,16 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.treadmill import ground_velocity
 from cosim.errors import InputError, RunError
-from dacs.anatomy.standard import PROTECTIVE, standard_body
-from dacs.effectors.balance import BalanceEffector
+from dacs.anatomy import registry
+from dacs.anatomy.standard import standard_body
+from dacs.families.balance.effector import BalanceEffector
 from dacs.mmus.directives import Pin
 from dacs.runs.throws import Throw
-from dacs.runtime.stimuli import Heat, Touch
 from dacs.runtime.wiring import Latency
 from dacs.scenario.play import play
 from dacs.scenario.result import Result
 from dacs.scenario.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
+from dacs.stimuli import Heat, Touch
 
 LEAST_RATE = 100
 RECOVERY, STAGGER = 3.5, 12.0
@@ -46,7 +47,7 @@ class Options:
 
     loop: int = 1
     extend: bool = False
-    reflexes: Sequence[str] = PROTECTIVE
+    reflexes: Sequence[str] = field(default_factory=partial(registry.defaults, registry.Family))
     placement: str = "inline"
     exaggerate: float = 1.0
     latency: Latency | None = None
@@ -90,7 +91,7 @@ def bake(character: Character, stimuli: Sequence[Touch], options: Options) -> Ba
     felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)
     unfinished = moved[-1] or felt > scenario.duration - _LATEST_ONSET
     # A body that breathes never comes to rest.
-    cut_off = bool(stimuli and "spontaneous" not in options.reflexes and unfinished)
+    cut_off = bool(stimuli and unfinished and not {*options.reflexes} & {*registry.ambient()})
     return Baked(result, frames[:kept], given[shown[:kept]], cut_off)
 
 

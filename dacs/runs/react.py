@@ -15,8 +15,8 @@ from cosim.formats.figures import GLTF
 from dacs.runs.bake import Baked, Options, bake
 from dacs.runs.export import check_target, write_motions
 from dacs.runs.markers import markers_of, write_markers
-from dacs.runtime.stimuli import Touch
 from dacs.scenario.result import Result
+from dacs.stimuli import Touch
 
 
 def react(

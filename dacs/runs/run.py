@@ -43,6 +43,19 @@ def run(
     return _play(scenario) if out is None else run_into(scenario, Path(out), overwrite, format)
 
 
+def write_run(
+    result: Result, out: str | Path, *, overwrite: bool = False, format: str = "bvh"
+) -> Result:
+    """Write a run's folder, as `run` does, and return the result with that folder."""
+    if not len(result.frame_times):
+        raise InputError("the run has no frame to write")
+    scenario = result.scenario
+    with destination(Path(out), scenario.name, file_names(scenario, format), overwrite) as place:
+        write_folder(result, place.draft, format)
+        place.publish()
+        return replace(result, folder=place.folder)
+
+
 def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str = "bvh") -> Result:
     """Run a scenario and write its files, by default to a new `runs/<name>-NNN`."""
     with destination(out, scenario.name, file_names(scenario, format), overwrite) as place:

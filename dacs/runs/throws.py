@@ -9,7 +9,7 @@ from cosim.body import rotations as rot
 from cosim.body.scalar import Vec, vec
 from cosim.errors import InputError
 from cosim.scene.falling import GRAVITY
-from dacs.runtime.stimuli import ORIGINS, Touch
+from dacs.stimuli import ORIGINS, Touch
 
 RADIUS, MASS, FLIGHT = 0.1, 0.4, 0.7
 """The ball's radius [m] and mass [kg], and how long it flies if there is time [s]."""

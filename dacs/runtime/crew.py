@@ -14,6 +14,7 @@ from typing import Any, Self
 import psutil
 
 from cosim.errors import CosimError, InputError, RunError
+from dacs.anatomy import registry
 from dacs.runtime import luggage
 from dacs.runtime.ray_session import ray_session
 from dacs.runtime.roster import Actor, Recovery
@@ -36,8 +37,12 @@ class Lost(Exception):  # noqa: N818
 class Berth:
     """The Ray actor around one worker, which is built once the user's modules are there."""
 
-    def __init__(self, files: dict[str, bytes]) -> None:
+    def __init__(self, files: dict[str, bytes], registered: bytes) -> None:
+        from ray import cloudpickle
+
         luggage.unpack(files)
+        if items := cloudpickle.loads(registered):
+            registry.adopt(items)
         self._worker: Any = None
 
     def ping(self) -> tuple[int, str]:
@@ -89,7 +94,8 @@ class Crew:
             import ray
 
             self._ray: Any = ray
-            self._files, self._remote = files, self._ray.remote(type(title, (Berth,), {}))
+            self._luggage = files, self._ray.cloudpickle.dumps(registry.added())
+            self._remote = self._ray.remote(type(title, (Berth,), {}))
             hosts = [own["Resources"] for own in self._hosts()]
             self.cores = round(sum(own.get("CPU", 0) for own in hosts)) or _own_cores()
             if address is not None:
@@ -189,7 +195,7 @@ class Crew:
             home = min(hosts, key=lambda id: (self._faults[id] * (id != here), load[id]))
             where = NodeAffinitySchedulingStrategy(home, soft=False)
             options = self._remote.options(num_cpus=0, max_concurrency=3, scheduling_strategy=where)
-            self._handles[name], self._homes[name] = options.remote(self._files), home
+            self._handles[name], self._homes[name] = options.remote(*self._luggage), home
             self._pings.pop(name, None)
             builds[name] = self._handles[name].build.remote(self._makers[name])
         waiting = [name for name in self._handles if name not in self.actors]

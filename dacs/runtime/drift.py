@@ -13,25 +13,28 @@ class Drift:
 
     Attributes:
         offsets: (A, 3) for each body [m], or None while all are zero.
+        family: The reflex family whose steps these are. Its MMU applies them.
         applied: (A, 2, 3) what this frame's plan has taken over, and what is added to it [m].
     """
 
     def __init__(self, size: int) -> None:
         self.offsets: Floats | None = None
-        self._drifts: list[Floats] = []
-        self._gain = 1.0
+        self.family = ""
+        self._drifts: list[tuple[str, Floats, float]] = []
         self._roots, self._handed_over = np.zeros((2, size, 3))
         self.applied = np.zeros((size, 2, 3))
 
-    def follow(self, motors: Sequence[Records], gain: float) -> None:
+    def follow(self, family: str, motors: Sequence[Records], gain: float) -> None:
         """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
-        self._drifts, self._gain = [own["drift"] for own in motors], gain
+        others = [own for own in self._drifts if own[0] != family]
+        self._drifts = others + [(family, own["drift"], gain) for own in motors]
 
     def update(self) -> None:
         """Read those records again."""
         self.offsets = None
-        if any(map(np.count_nonzero, self._drifts)):
-            left = self._gain * sum(self._drifts) - self._handed_over
+        if moved := [own for own in self._drifts if np.count_nonzero(own[1])]:
+            self.family = moved[0][0]
+            left = sum(gain * drift for _, drift, gain in moved) - self._handed_over
             self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
 
     def hand_over(self, current: Pose) -> None:

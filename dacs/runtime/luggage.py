@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from cosim.errors import InputError
+from dacs.anatomy.plugins import loaded_plugins
+from dacs.anatomy.registry import PLUGINS
 
 MAX_BYTES = 100_000_000
-GROUPS = ("dacs.sensors", "dacs.analyzers", "dacs.effectors", "dacs.mmus")
+GROUPS = ("dacs.sensors", "dacs.analyzers", "dacs.effectors", "dacs.mmus", PLUGINS)
 _EVERYWHERE = ("dacs", "cosim", "__main__")
 
 
@@ -31,14 +33,16 @@ def pack() -> dict[str, bytes]:
 
 def plugins() -> dict[str, bytes]:
     """Return those of the plug-ins alone."""
-    return _with_plugins({})
+    return _with_plugins({f"{name}.py": path for name, path in loaded_plugins().items()})
 
 
 def _with_plugins(paths: dict[str, Path]) -> dict[str, bytes]:
     lines = []
     for group in GROUPS:
-        lines.append(f"[{group}]")
-        for point in entry_points(group=group):
+        points = entry_points(group=group)
+        # An empty newer group would change the fingerprints of stored studies.
+        lines += [f"[{group}]"] * bool(points or group != PLUGINS)
+        for point in points:
             lines.append(f"{point.name} = {point.value}")
             paths |= _package(point.module.partition(".")[0])
     if (size := sum(path.stat().st_size for path in paths.values())) > MAX_BYTES:

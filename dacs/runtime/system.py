@@ -23,9 +23,10 @@ from dacs.runtime.circuit import Board, Circuit
 from dacs.runtime.contacts import Contacts
 from dacs.runtime.drift import Drift
 from dacs.runtime.roster import Actor, Recovery
-from dacs.runtime.stimuli import Hit, Script, Touch
+from dacs.runtime.script import Script
 from dacs.runtime.wiring import Latency
 from dacs.runtime.wiring import wire as wire_up
+from dacs.stimuli import Hit, Touch
 
 if TYPE_CHECKING:
     from dacs.runtime.actors import ActorCircuit
@@ -229,5 +230,5 @@ class NervousSystem:
             places = planned.positions[:, rig.joint("pelvis")]
             # A stagger takes a body some steps from its plan.
             near = tuple(nearby(solids, context.worlds, places, 2.0 * rig.stature.max(), dt))
-        own = (context.holders, self._keys, self._temperaments, near)
+        own = (context.holders, self._keys, self._temperaments, near, context.scene.properties)
         return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)

@@ -80,6 +80,9 @@ def wire(root: ControlEntity) -> tuple[Cell, ...]:
         for peer, _ in entity.peers:
             if _analyzer(peer) not in names:
                 raise InputError(unknown("entity", peer, (other.name for other in root.walk())))
+        for name in entity.hears:
+            if names.index(name) > names.index(_analyzer(entity.name)):
+                raise InputError(f"{entity.name} hears {name}, so it must come later in the tree")
     return tuple(cells)
 
 
@@ -92,7 +95,13 @@ def _cells(
     for sensor in entity.sensors:
         cells.append(Cell(f"{entity.name}.{sensor.sense}", sensor, limb))
         below.append(Link(cells[-1].name, sensor.nerve, Gate()))
-    below += [Link(_analyzer(child.name), child.nerve, child.gate) for child in entity.children]
+    for name in entity.hears:
+        if name not in (sensors := root.named_sensors()):
+            raise InputError(f"{entity.name} hears {unknown('sensor', name, sensors)}")
+        below.append(Link(name, sensors[name].nerve, Gate()))
+    below += [
+        Link(_analyzer(own.name), own.nerve, own.gate) for own in entity.children if own.reports
+    ]
     above = [Link(_analyzer(parent.name), entity.nerve, Gate())] if parent else []
     beside = tuple(Link(_analyzer(peer), entity.nerve, gate) for peer, gate in entity.peers)
     own = _analyzer(entity.name)

@@ -8,29 +8,30 @@ from typing import Any
 
 import cosim
 from cosim.errors import InputError, unknown
-from dacs.analyzers.brain import Brain
-from dacs.anatomy.entity import ControlEntity
-from dacs.anatomy.standard import standard_body
-from dacs.effectors.balance import BalanceEffector
 from dacs.scenario import crowd
 from dacs.scenario.document import Document, Place
 from dacs.scenario.draws import Distribution
 from dacs.scenario.frame import Frame
-from dacs.scenario.scenario import Avatar
+from dacs.scenario.nerves_reader import NervesReader
+from dacs.scenario.scenario import Avatar, EveryFamily
 from dacs.scenario.schema import AvatarEntry, InjuryEntry
 
 _STATURES, _USUAL_STATURES, _SPACING = (0.1, 10.0), (0.9, 2.3), 1.5  # [m]
-# A study builds the same tree for thousands of trials.
-_body: Callable[..., ControlEntity] = lru_cache(64)(standard_body)
 
 
 class AvatarReader:
     """Builds the entries of one file."""
 
     def __init__(
-        self, document: Document, frame: Frame, seed: int, character: Callable[..., cosim.Character]
+        self,
+        document: Document,
+        frame: Frame,
+        seed: int,
+        nerves: NervesReader,
+        character: Callable[..., cosim.Character],
     ) -> None:
         self._document, self._frame, self._seed, self._read = document, frame, seed, character
+        self._nerves = nerves
 
     def read(self, entry: AvatarEntry, place: Place) -> Avatar:
         """Return one entry's avatars."""
@@ -52,14 +53,16 @@ class AvatarReader:
         if entry.stature is not None:
             self._check(float(people["stature"].min()), float(people["stature"].max()), place)
             character = self._body_of(entry.body, float(people["stature"][0]))
+        reflexes = tuple(dict.fromkeys(self._nerves.completed(entry).reflexes or ()))
+        reflexes = EveryFamily(reflexes) if entry.reflexes is None else reflexes
         return Avatar(
             character,
             at=at,
             facing=entry.facing,
             count=entry.count,
             people=people,
-            nerves=self._nerves(entry, place),
-            reflexes=tuple(dict.fromkeys(entry.reflexes)) if entry.limbs else (),
+            nerves=self._nerves.read(entry, place),
+            reflexes=reflexes if entry.limbs else (),
             injuries={role: _injury(own) for role, own in entry.injuries.items()},
         )
 
@@ -78,23 +81,6 @@ class AvatarReader:
             if not _STATURES[0] <= least <= most <= _STATURES[1]:
                 raise self._document.error((*place, "stature"), f"{cause} It takes 0.1 to 10 m")
             self._document.warn((*place, "stature"), cause)
-
-    def _nerves(self, entry: AvatarEntry, place: Place) -> ControlEntity:
-        limbs, senses, mind = tuple(entry.limbs), tuple(dict.fromkeys(entry.senses)), entry.brain
-        named = mind.temperament if isinstance(mind.temperament, str) else "average"
-        with self._document.blame(*place, "senses"):
-            _body(limbs, senses)
-        with self._document.blame(*place, "withdrawal"):
-            return _body(
-                limbs,
-                senses,
-                tuple(entry.reflexes),
-                gloves=entry.gloves,
-                shoes=entry.shoes,
-                brain=Brain(temperament=named, variation=mind.variation, retreats=mind.retreats),
-                balance=BalanceEffector(entry.root_motion),
-                **entry.withdrawal.model_dump(),
-            )
 
 
 @lru_cache(1)

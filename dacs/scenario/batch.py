@@ -9,12 +9,13 @@ import numpy as np
 from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
 from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
-from dacs.anatomy.standard import FAMILIES
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family
 from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
-from dacs.runtime.stimuli import Touch
 from dacs.runtime.system import NervousSystem
 from dacs.scenario.scenario import RETREAT, Avatar, Scenario, Step
+from dacs.stimuli import Touch
 
 
 class Batch:
@@ -27,6 +28,7 @@ class Batch:
 
     Attributes:
         rows: The rows of each entry's id, and of each avatar's name, in all worlds.
+        worlds: (A,) the world of each row.
         people: (A,) their PERSON records.
         cosim: Their co-simulator.
         system: Their nervous system, or None if they have no reflexes.
@@ -40,7 +42,7 @@ class Batch:
         for row, (_, id, name) in enumerate(each):
             for key in {id, name}:
                 rows[key].append(row)
-        self.rows, self._worlds = dict(rows), np.array([own[0] for own in each])
+        self.rows, self.worlds = dict(rows), np.array([own[0] for own in each])
         self.people = np.concatenate([avatar.each for *_, avatar in entries])
         rig = Rig.stack([avatar.rig for *_, avatar in entries])
         plan = [
@@ -49,7 +51,7 @@ class Batch:
             if (chosen := self.rows_of(step.avatar)) != []
         ]
         self.system: NervousSystem | None = None
-        reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self._worlds])
+        reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self.worlds])
         own = {instruction.id for instruction in (*plan, *reflexes)}
         solvers: list[Solver] = [*SOLVERS]
         if first.injuries:
@@ -61,7 +63,7 @@ class Batch:
             instructions=[*map(self._wire, plan), *reflexes],
             pose=rig.standing(self.people["at"], self.people["facing"]),
             names=[name for *_, name in each],
-            worlds=self._worlds.tolist(),
+            worlds=self.worlds.tolist(),
             delays=self.people["start"],
             seeds=[world.seed for world in worlds],
             elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
@@ -78,23 +80,27 @@ class Batch:
             schedule.touch()
         return events
 
-    def assign(self, id: str, step: Step) -> None:
+    def assign(self, id: str, step: Step, world: int | None = None) -> None:
         """Add a step during the run, or expect its events if it is for other avatars."""
-        if (rows := self.rows_of(step.avatar)) == []:
+        rows = self.rows_of(step.avatar) if world is None else self._rows_in(step.avatar, world)
+        if rows == []:
             self.cosim.plan.schedule.elsewhere.add(id)
         else:
             self.cosim.assign(self._wire(step.instruction(id, rows)))
 
-    def stimulate(self, touch: Touch, world: int) -> None:
-        """Schedule a touch for those of its avatars that are here, in one world."""
-        named = self.rows_of(touch.avatar)
-        rows = np.arange(len(self._worlds)) if named is None else np.array(named, dtype=int)
-        if self.system and (rows := rows[self._worlds[rows] == world]).size:
-            self.system.stimulate(touch, rows.tolist(), touch.delays(self.people["at"][rows]))
+    def stimulate(self, touch: Touch, world: int | None) -> None:
+        """Schedule a touch for those of its avatars that are here, in one world or in all."""
+        if self.system and (rows := self._rows_in(touch.avatar, world)):
+            self.system.stimulate(touch, rows, touch.delays(self.people["at"][rows]))
 
     def rows_of(self, name: str | None) -> list[int] | None:
         """Return the rows that a name means here, or None for all."""
         return None if name is None else self.rows.get(name, [])
+
+    def _rows_in(self, name: str | None, world: int | None) -> list[int]:
+        named = self.rows_of(name)
+        rows = np.arange(len(self.worlds)) if named is None else np.array(named, dtype=int)
+        return list((rows if world is None else rows[self.worlds[rows] == world]).tolist())
 
     def _reflexes(self, avatar: Avatar, scenario: Scenario, seeds: list[int]) -> list[Instruction]:
         """Make the nervous system, unless none of its families may act."""
@@ -106,7 +112,7 @@ class Batch:
         )
         found = [
             Instruction(own, Reflex(system, own, avatar.exaggerate), delayed=False)
-            for own in dict.fromkeys((*FAMILIES, *avatar.reflexes))
+            for own in dict.fromkeys((*registry.all_of(Family), *avatar.reflexes))
             if own in avatar.reflexes and own in system.families
         ]
         self.system = system if found else None

@@ -25,10 +25,10 @@ from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
 from cosim.errors import InputError, unknown
 from dacs.analyzers.brain import TEMPERAMENTS
-from dacs.runtime.stimuli import FORCES
 from dacs.scenario import units
 from dacs.scenario.document import Document, Place
 from dacs.scenario.draws import KINDS, Distribution
+from dacs.stimuli import FORCES
 
 
 class PartError(InputError):
@@ -126,7 +126,8 @@ def items(count: int, meaning: str) -> Rule:
     return Rule(BeforeValidator(check), keywords)
 
 
-def _parsed(quantity: units.Quantity, parse: Callable[[Any], float] | None = None) -> Rule:
+def parsed(quantity: units.Quantity, parse: Callable[[Any], float] | None = None) -> Rule:
+    """Allow a number with one of a quantity's units."""
     return Rule(BeforeValidator(lambda value: (parse or quantity.parse)(value)), quantity.schema())
 
 
@@ -225,17 +226,17 @@ Length = Annotated[float, Rule(BeforeValidator(_length), units.LENGTH.schema())]
 Size = Annotated[Length, Field(gt=0)]
 Distance = Annotated[Length, Field(ge=0)]
 Point = Annotated[list[Length], items(3, "x, y, z")]
-Time = Annotated[float, _parsed(units.TIME), Field(ge=0)]
-Duration = Annotated[float, _parsed(units.TIME), Field(gt=0)]
-Speed = Annotated[float, _parsed(units.SPEED)]
-Mass = Annotated[float, _parsed(units.MASS), Field(gt=0)]
-Level = Annotated[float, _parsed(units.LEVEL)]
-Rate = Annotated[float, _parsed(units.RATE)]
+Time = Annotated[float, parsed(units.TIME), Field(ge=0)]
+Duration = Annotated[float, parsed(units.TIME), Field(gt=0)]
+Speed = Annotated[float, parsed(units.SPEED)]
+Mass = Annotated[float, parsed(units.MASS), Field(gt=0)]
+Level = Annotated[float, parsed(units.LEVEL)]
+Rate = Annotated[float, parsed(units.RATE)]
 When = Annotated[float | str, Rule(BeforeValidator(_when), lambda _: dict(_WHEN))]
 Force = Annotated[
     float, Rule(BeforeValidator(lambda value: parse_force(value)), units.FORCE.schema(names=FORCES))
 ]
-Temperature = Annotated[float, _parsed(units.TEMPERATURE, parse_temperature)]
+Temperature = Annotated[float, parsed(units.TEMPERATURE, parse_temperature)]
 Angle = Annotated[
     float,
     Rule(

@@ -3,17 +3,21 @@
 It knows keys, names, units and bounds. What needs other entries or files is left to the loader.
 """
 
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any, TypeAlias
 
 from pydantic.json_schema import models_json_schema
 
-from dacs.anatomy.standard import SENSES
-from dacs.runtime.stimuli import ORIGINS
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family, Sense, Tree
 from dacs.scenario.fields import Entry
-from dacs.scenario.motions.step import StepEntry
+from dacs.scenario.motions.step import StepEntry, plugged_motions
+from dacs.scenario.parameters import model_of
 from dacs.scenario.schema import SHAPES, VERSION, ScenarioFile
+from dacs.scenario.senses import file_model, scripted_senses
 from dacs.scenario.units import ANGLE
+from dacs.stimuli import ORIGINS
 
 Schema: TypeAlias = dict[str, Any]
 _HOME = "#/definitions/"
@@ -24,14 +28,15 @@ _DIRECTION = {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxI
 
 
 def scenario_schema() -> Schema:
-    """Return the schema, in draft 7. The motions and senses of installed plug-ins are in it."""
-    models: list[type[Entry]] = [ScenarioFile, *StepEntry.kinds.values()]
+    """Return the schema, in draft 7. All that plug-ins have added is in it."""
+    models: list[type[Entry]] = [file_model(scripted_senses()), *StepEntry.kinds.values()]
     _, found = models_json_schema(
         [(model, "validation") for model in models], ref_template=f"{_HOME}{{model}}"
     )
     entries = {name: _tidied(own) for name, own in found["$defs"].items()}
     _add_short_forms(entries)
     _add_choices(entries)
+    _add_nerves(entries)
     for entry in entries.values():
         if not {"required", "anyOf"} & entry.keys():
             entry["type"] = ["object", "null"]  # as in `worker:`, with nothing after it
@@ -41,6 +46,7 @@ def scenario_schema() -> Schema:
         "title": "dacs scenario",
         **file,
         "description": f"A scenario of dacs, version {VERSION}.",
+        **_declared_senses(entries),
         "definitions": entries,
     }
 
@@ -78,7 +84,7 @@ def _add_short_forms(entries: dict[str, Schema]) -> None:
     for key in ("facing", "heading"):
         _widen(walk[key], ANGLE.schema(bare=False), _NAME)
     stimulus["from"] = {"anyOf": [{"enum": [*ORIGINS]}, _DIRECTION, _NULL]}
-    sections = [file["stimuli"], file["plan"], file["inputs"], story["routes"], act]
+    sections = [file["stimuli"], file["plan"], file["inputs"], file["senses"], story["routes"], act]
     for section in sections:
         _widen(section["additionalProperties"], _NULL)  # which leaves that entry out
     for section in (*sections, file["avatars"], file["scene"], story["acts"]):
@@ -92,27 +98,64 @@ def _add_choices(entries: dict[str, Schema]) -> None:
     needs = {
         "ScenarioFile": ("avatars", "playerml"),
         "ObjectEntry": SHAPES,
-        "StimulusEntry": ("heat", "hit", "sound"),
+        "StimulusEntry": ("heat", "hit", "sound", "site"),
     }
     for name, keys in needs.items():
         entries[name]["anyOf"] = [{"required": [key]} for key in keys]
-    senses = entries["AvatarEntry"]["properties"]["senses"]
-    senses["items"] = {"enum": [*SENSES, *_plugged("dacs.sensors")]}
     kinds = dict(sorted(StepEntry.kinds.items()))
     common = StepEntry.model_fields
-    step["properties"]["do"] = {"enum": [*kinds, *_plugged("dacs.mmus")]}
+    step["properties"]["do"] = {"enum": [*kinds, *plugged_motions()]}
     step["allOf"] = []
     for do, kind in kinds.items():
         is_kind = {"properties": {"do": {"const": do}}, "required": ["do"]}
         step["allOf"].append({"if": is_kind, "then": {"$ref": f"{_HOME}{kind.__name__}"}})
         # The step has said what these hold.
         entries[kind.__name__]["properties"] |= dict.fromkeys(common, True)
+    for do, load in plugged_motions().items():
+        own = _parameters(load(), 0)
+        own["properties"] |= dict.fromkeys(common, True)
+        step["allOf"].append(
+            {"if": {"properties": {"do": {"const": do}}, "required": ["do"]}, "then": own}
+        )
+
+
+def _add_nerves(entries: dict[str, Schema]) -> None:
+    """Add the registered families and trees, and the parameters of those that are not built in."""
+    avatar, trees = entries["AvatarEntry"], registry.all_of(Tree)
+    keys, makers = avatar["properties"], {}
+    for key, kind in (("senses", Sense), ("reflexes", Family)):
+        keys[key] = {"type": ["array", "null"], "items": _TEXT, "default": registry.defaults(kind)}
+    keys["nerves"] = {"enum": [*trees, None]}
+    # A tree has families of its own.
+    avatar["if"] = {"type": "object", "required": ["nerves"]}
+    avatar["else"] = {"properties": {"reflexes": {"items": {"enum": [*registry.all_of(Family)]}}}}
+    for own in registry.added():
+        if make := getattr(own, "grafts", None) or getattr(own, "sensor", None):
+            makers[own.name] = _parameters(make, 1)
+    keys["parameters"]["properties"] = makers | {
+        n: _parameters(t.build, 0) for n, t in trees.items()
+    }
+
+
+def _parameters(make: Callable[..., Any], skipped: int) -> Schema:
+    return _tidied(model_of(make, skipped).model_json_schema())
+
+
+def _declared_senses(entries: dict[str, Schema]) -> Schema:
+    """Return the rule that only a file with `senses` has further keys and names of senses."""
+    strict: Schema = {}
+    for section, name in (("scene", "ObjectEntry"), ("stimuli", "StimulusEntry")):
+        entries[name]["additionalProperties"] = {"type": ["number", "string", "null"]}
+        strict[section] = {"propertyNames": {"enum": [*entries[name]["properties"]]}}
+    kinds = ("heat", "hit", "sound", *scripted_senses())
+    strict["stimuli"]["anyOf"] = [{"required": [key]} for key in kinds]
+    plugged = sorted(entry_points(group="dacs.sensors").names)
+    senses = {"items": {"enum": [*registry.all_of(Sense), *plugged]}}
+    strict["avatars"] = {"properties": {"senses": senses}}
+    sections = {key: {"additionalProperties": own} for key, own in strict.items()}
+    return {"if": {"required": ["senses"]}, "else": {"properties": sections}}
 
 
 def _widen(schema: Schema, *others: Schema) -> None:
     forms = {key: schema.pop(key) for key in [*schema] if key != "default"}
     schema["anyOf"] = [*(forms["anyOf"] if [*forms] == ["anyOf"] else [forms]), *others]
-
-
-def _plugged(group: str) -> list[str]:
-    return sorted(entry_points(group=group).names)

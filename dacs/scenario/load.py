@@ -12,15 +12,17 @@ import cosim
 from cosim.body.scalar import vec
 from cosim.errors import InputError, unknown
 from cosim.scene.changes import TimedChange
-from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
 from dacs.scenario import schema
 from dacs.scenario.avatar_reader import AvatarReader
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
+from dacs.scenario.nerves_reader import NervesReader
 from dacs.scenario.object_reader import ObjectFiles, ObjectReader
 from dacs.scenario.plan_reader import PlanReader
 from dacs.scenario.scenario import Scenario
+from dacs.scenario.senses import file_model, read_senses
 from dacs.scenario.units import LENGTH
+from dacs.stimuli import Heat, Hit, Sound, Touch
 
 
 def shipped_scenarios(studies: bool = False) -> dict[str, Path]:
@@ -83,9 +85,14 @@ class _Builder:
         self.document = document
         frame = schema.FrameEntry.read(document.data.get("frame"), document, ("frame",))
         self.frame = Frame(LENGTH.units[frame.length], frame.up)
-        self.file = schema.ScenarioFile.read(document.data, document, unit=self.frame.unit)
-        self.resolved = self.file.model_dump(mode="json", by_alias=True, exclude_none=True)
-        avatars = AvatarReader(document, self.frame, self.file.seed, character)
+        self.senses = read_senses(document)
+        self.file = file_model(self.senses).read(document.data, document, unit=self.frame.unit)
+        nerves = NervesReader(document, self.frame, self.senses)
+        whole = {"avatars": {id: nerves.completed(own) for id, own in self.file.avatars.items()}}
+        self.resolved = self.file.model_copy(update=whole).model_dump(
+            mode="json", by_alias=True, exclude_none=True
+        )
+        avatars = AvatarReader(document, self.frame, self.file.seed, nerves, character)
         self.objects = ObjectReader(document, self.frame, files, self.file.duration)
         people, parts = self.each("avatars", avatars.read), self.each("scene", self.parts)
         around = (people, {name: own for part in parts.values() for name, own in part.items()})
@@ -107,6 +114,7 @@ class _Builder:
                 inputs=inputs,
                 animations=reader.setting.animations,
                 credits=reader.credits,
+                senses=self.senses,
                 resolved=self.resolved,
                 **file.model_dump(
                     include={"duration", "rate", "seed", "placement", "link_timeout", "handover"}
@@ -148,6 +156,8 @@ class _Builder:
         if entry.sound is not None:
             at = None if entry.at is None else self.frame.point(entry.at)
             touch = Sound(entry.sound, at=at, **options)
+        for sense, value in entry.values.items():
+            touch = self.senses[sense].touch(touch.site, value, **options)
         if entry.start > self.file.duration:
             self.document.warn(
                 (*place, "start"), f"the run ends before it, at {self.file.duration:g} s"

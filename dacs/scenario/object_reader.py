@@ -91,6 +91,7 @@ class ObjectReader:
             material=entry.material,
             velocity=vec(frame.directions(entry.velocity)) if entry.velocity else None,
             thrown_at=entry.thrown_at,
+            properties=entry.values,
         )
 
     def _shape(self, entry: ObjectEntry) -> Shape:

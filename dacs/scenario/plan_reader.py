@@ -17,7 +17,7 @@ from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
 from dacs.scenario.inputs import INPUT, check_input
 from dacs.scenario.motions.step import Reading, StepEntry
-from dacs.scenario.scenario import RESERVED, Avatar, setting_of
+from dacs.scenario.scenario import Avatar, reserved, setting_of
 
 
 class PlanReader:
@@ -54,6 +54,7 @@ class PlanReader:
         self.avatars, self.scene = avatars | self._defined, dict(self.setting.objects)
         if not self.avatars:
             raise document.error(("playerml",), "no <character> is defined, and there is no avatar")
+        self._reserved = reserved(self.avatars)
         self._people = [name for id, own in self.avatars.items() for name in own.names(id)]
         self._members = {n: own for id, own in self.avatars.items() for n in (id, *own.names(id))}
 
@@ -71,11 +72,11 @@ class PlanReader:
             with self.document.blame("playerml"):
                 performance = script.compile(self.setting, script.id)
                 if script.has_actions:
-                    _merge(steps, performance.steps)
+                    self._merge(steps, performance.steps)
                     self.credits |= performance.credits
         acts = self.file.story.acts if self.file.story else {}
         self._entries(self.file.plan, ("plan",), steps, "")
-        check_conditions(self.file.plan, self.document, ("plan",), [*steps, *acts, *RESERVED])
+        check_conditions(self.file.plan, self.document, ("plan",), [*steps, *acts, *self._reserved])
         return steps
 
     def story(self, plan: Mapping[str, Step]) -> Story | None:
@@ -88,7 +89,7 @@ class PlanReader:
         }
         story = Story(acts, {id: Route(r.origin, r.to, r.when) for id, r in entry.routes.items()})
         try:
-            story.check([*plan, *RESERVED], self._members)
+            story.check([*plan, *self._reserved], self._members)
         except StoryError as error:
             raise self.document.error(("story", *error.place), error.fault) from error
         for act, entries in entry.acts.items():
@@ -125,13 +126,13 @@ class PlanReader:
         """Add a section's steps, whose ids get a prefix in events."""
         for id, entry in entries.items():
             with self.document.blame(*(place := (*section, id))):
-                if id in RESERVED:
-                    raise InputError(f"the id {id!r} belongs to {RESERVED[id]}")
+                if id in self._reserved:
+                    raise InputError(f"the id {id!r} belongs to {self._reserved[id]}")
                 entry = self._typed(entry, place)
                 if isinstance(entry, schema.ScriptEntry):
-                    _merge(steps, self._script(entry, id, prefix))
+                    self._merge(steps, self._script(entry, id, prefix))
                 else:
-                    _merge(steps, {id: self._step(entry, place)})
+                    self._merge(steps, {id: self._step(entry, place)})
         return steps
 
     def _typed(self, entry: StepEntry, place: Place) -> StepEntry:
@@ -160,9 +161,8 @@ class PlanReader:
         shared = entry.model_dump(include={"priority", "patience", "on_interrupt", "optional"})
         return {own: replace(step, **shared) for own, step in performance.steps.items()}
 
-
-def _merge(steps: dict[str, Step], new: Mapping[str, Step]) -> None:
-    for id, step in new.items():
-        if id in steps or id in RESERVED:
-            raise InputError(f"something else is already called {id!r}")
-        steps[id] = step
+    def _merge(self, steps: dict[str, Step], new: Mapping[str, Step]) -> None:
+        for id, step in new.items():
+            if id in steps or id in self._reserved:
+                raise InputError(f"something else is already called {id!r}")
+            steps[id] = step

@@ -148,10 +148,10 @@ def _cause(takes: Takes, events: Sequence[Event], reflex: Event, take: Take) -> 
 def _sensors(takes: Takes, reflex: Event, take: Take) -> dict[str, Sensor]:
     """Return those below a reflex's effector and of its family, as far as there are any."""
     effector, body = reflex.details["effector"], takes.scenario.members[take.name][0].nerves
-    owners = (own for own in body.walk() if effector.startswith(f"{own.name}."))
-    below = {inner.name for own in owners for inner in own.walk()}
-    found = take.sensors
-    found = {name: own for name, own in found.items() if name.rpartition(".")[0] in below} or found
+    owners = [own for own in body.walk() if effector.startswith(f"{own.name}.")]
+    below = {name for own in owners for name in own.named_sensors()}
+    below |= {name for own in owners for inner in own.walk() for name in inner.hears}
+    found = {name: own for name, own in take.sensors.items() if name in below} or take.sensors
     return {name: own for name, own in found.items() if own.family == _family(reflex)} or found
 
 

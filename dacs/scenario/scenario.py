@@ -19,12 +19,14 @@ from cosim.plans.playerml.setting import Actor, Animation, Setting
 from cosim.plans.step import Step as Step
 from cosim.plans.story import Story
 from cosim.scene.scene import SceneObject
+from dacs.anatomy import registry
 from dacs.anatomy.entity import ControlEntity
-from dacs.anatomy.standard import FAMILIES, standard_body
-from dacs.runtime.stimuli import Touch
+from dacs.anatomy.registry import Family, Sense
+from dacs.anatomy.standard import standard_body
 from dacs.runtime.wiring import Latency
 from dacs.scenario.crowd import alike
 from dacs.scenario.inputs import INPUT
+from dacs.stimuli import Touch
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
@@ -33,9 +35,10 @@ MAX_AVATAR_FRAMES = 200_000_000
 
 RETREAT = "retreat"
 """The id of the instruction that a brain gives itself."""
-RESERVED = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
-RESERVED |= dict.fromkeys(FAMILIES, "that family of reflexes")
-"""The ids that no plan may use, and whose they are."""
+
+
+class EveryFamily(tuple[str, ...]):
+    """Reflexes that nobody has chosen. An avatar adds to them whichever its nerves have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,8 @@ class Avatar:
         count: How many there are. They never meet each other.
         people: (count,) PERSON records for those who differ. By default all are alike.
         nerves: Its tree of control entities.
-        reflexes: The families that may move it, if its nerves have their effectors.
+        reflexes: The families that may move it, if its nerves have their effectors. By default all
+            may.
         injuries: By role, its joints that are locked, narrowed or weak.
         exaggerate: A factor on its reflexes' offsets.
         latency: A change to its nerves' delays.
@@ -62,7 +66,7 @@ class Avatar:
     count: int = 1
     people: Records | None = None
     nerves: ControlEntity = field(default_factory=standard_body)
-    reflexes: Sequence[str] = FAMILIES
+    reflexes: Sequence[str] = field(default_factory=lambda: EveryFamily(registry.all_of(Family)))
     injuries: Mapping[str, Injury] = field(default_factory=dict)
     exaggerate: float = 1.0
     latency: Latency = field(default_factory=Latency)
@@ -70,6 +74,9 @@ class Avatar:
     def __post_init__(self) -> None:
         if self.count < 1 or len(self.each) != self.count:
             raise InputError("an avatar needs a count of 1 or more, and as many people")
+        if isinstance(self.reflexes, EveryFamily):
+            every = EveryFamily(dict.fromkeys((*self.reflexes, *self.nerves.families())))
+            object.__setattr__(self, "reflexes", every)
 
     @cached_property
     def each(self) -> Records:
@@ -109,6 +116,7 @@ class Scenario:
         shards: Over how many Ray actors its avatars are spread, if over 1.
         link_timeout: How long an actor may be silent before it is replaced [s].
         handover: As in `cosim.CoSimulator`.
+        senses: The further senses that its stimuli and objects can have values of.
         resolved: The file's content with every default and override, if it came from one.
     """
 
@@ -129,6 +137,7 @@ class Scenario:
     shards: int = 1
     link_timeout: float = 10.0
     handover: bool = True
+    senses: Mapping[str, Sense] = field(default_factory=dict)
     resolved: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -141,7 +150,7 @@ class Scenario:
         if (size := self.frames * sum(a.count for a in self.avatars.values())) > MAX_AVATAR_FRAMES:
             raise InputError(f"frames × avatars is {size:,}; the limit is {MAX_AVATAR_FRAMES:,}")
         if self.story:
-            self.story.check([*self.plan, *RESERVED], self.setting().actors)
+            self.story.check([*self.plan, *reserved(self.avatars)], self.setting().actors)
 
     @property
     def frames(self) -> int:
@@ -165,7 +174,7 @@ class Scenario:
         steps = dict(self.plan)
         if story := self.story:
             for act in story.acts:
-                steps |= story.steps(act, FAMILIES)
+                steps |= story.steps(act, _families(self.avatars))
         return steps
 
     def sources(self) -> list[str]:
@@ -176,6 +185,16 @@ class Scenario:
     def setting(self) -> Setting:
         """Return what a PlayerML script can name."""
         return replace(setting_of(self.avatars, self.scene), animations=dict(self.animations))
+
+
+def reserved(avatars: Mapping[str, Avatar]) -> dict[str, str]:
+    """Return the ids that no plan may use, and whose they are."""
+    own = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
+    return own | dict.fromkeys(_families(avatars), "that family of reflexes")
+
+
+def _families(avatars: Mapping[str, Avatar]) -> list[str]:
+    return [*registry.all_of(Family), *(name for own in avatars.values() for name in own.reflexes)]
 
 
 def setting_of(avatars: Mapping[str, Avatar], scene: Mapping[str, SceneObject]) -> Setting:

@@ -9,9 +9,8 @@ from cosim.errors import InputError, unknown
 from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
 from cosim.scene.scene import AMBIENT
-from dacs.anatomy.standard import FAMILIES, LIMBS, PROTECTIVE, SENSES, SPEEDS
-from dacs.effectors.balance import ROOT_MOTIONS
-from dacs.runtime.stimuli import BRIEF, ORIGINS
+from dacs.anatomy.standard import LIMBS, SPEEDS
+from dacs.families.balance.effector import ROOT_MOTIONS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.crowd import LAYOUTS
@@ -19,10 +18,13 @@ from dacs.scenario.fields import Entry, PartError, check_version, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
 from dacs.sensors.heat import COVERS, SOURCES
+from dacs.stimuli import BRIEF, ORIGINS
 
 VERSION = 1
-MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS = 10_000, 2_000, 2_000, 20
+MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS, MAX_SENSES = 10_000, 2_000, 2_000, 20, 16
 SHAPES = ("box", "sphere", "capsule", "cylinder", "mesh")
+SENSE_FIELD = "sense_"
+"""How the fields begin that `senses.file_model` adds for further senses."""
 
 
 class FrameEntry(Entry):
@@ -30,6 +32,30 @@ class FrameEntry(Entry):
 
     up: Annotated[str, one_of("up axis", "yz")] = "y"
     length: Annotated[str, one_of("length unit", LENGTH.units)] = "m"
+
+
+class SenseEntry(Entry):
+    """A sense on all of the skin. Its name is a key of stimuli and objects."""
+
+    unit: str = ""
+    threshold: float | str = 0.0
+    red: float | str
+
+
+class _Sensed(Entry):
+    """An entry that may have a value for each further sense."""
+
+    @classmethod
+    def further_senses(cls) -> dict[str, str]:
+        """Return their fields by their names."""
+        fields = cls.model_fields.items()
+        return {own.alias or "": key for key, own in fields if key.startswith(SENSE_FIELD)}
+
+    @property
+    def values(self) -> dict[str, float]:
+        """Those that it has, by sense."""
+        found = {name: getattr(self, key) for name, key in self.further_senses().items()}
+        return {name: own for name, own in found.items() if own is not None}
 
 
 class WithdrawalEntry(Entry):
@@ -69,8 +95,10 @@ class AvatarEntry(Entry):
     spacing: f.Size | None = None
     start: f.Times = 0.0
     limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
-    senses: list[str] = list(SENSES)
-    reflexes: list[Annotated[str, one_of("reflex family", FAMILIES)]] = list(PROTECTIVE)
+    senses: list[str] | None = None
+    reflexes: list[str] | None = None
+    nerves: str | None = None
+    parameters: dict[str, dict[str, Any] | None] = {}
     withdrawal: WithdrawalEntry = WithdrawalEntry()
     brain: BrainEntry = BrainEntry()
     gloves: Annotated[str, one_of("cover", COVERS)] = "none"
@@ -89,7 +117,7 @@ class ChangeEntry(Entry):
     velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
 
 
-class ObjectEntry(Entry):
+class ObjectEntry(_Sensed):
     """A solid of one of SHAPES."""
 
     box: Annotated[list[f.Size], items(3, "x, y, z")] | None = None
@@ -129,8 +157,8 @@ class ObjectEntry(Entry):
         return self
 
 
-class StimulusEntry(Entry):
-    """A touch of heat, a hit or a sound."""
+class StimulusEntry(_Sensed):
+    """A touch of heat, a hit, a sound, or a value of a further sense."""
 
     heat: f.Temperature | None = None
     hit: f.Force | None = None
@@ -155,8 +183,12 @@ class StimulusEntry(Entry):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(own is not None for own in (self.heat, self.hit, self.sound)) != 1:
-            raise InputError("a stimulus needs exactly one of: heat, hit, sound")
+        if (
+            sum(own is not None for own in (self.heat, self.hit, self.sound)) + len(self.values)
+            != 1
+        ):
+            kinds = ", ".join(["heat", "hit", "sound", *self.further_senses()])
+            raise InputError(f"a stimulus needs exactly one of: {kinds}")
         if self.sound is None and self.site is None:
             raise InputError("the key 'site' is missing")
         if self.sound is None and self.at is not None:
@@ -195,6 +227,12 @@ def _entries(value: Any) -> Any:
     return {} if value is None else value
 
 
+def _senses(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) > MAX_SENSES:
+        raise InputError(f"{len(value):,} senses; the limit is {MAX_SENSES}")
+    return _remaining(value)
+
+
 def _remaining(value: Any) -> Any:
     """Leave out what has been set to null."""
     value = _entries(value)
@@ -219,7 +257,13 @@ class StoryEntry(Entry):
     routes: Annotated[dict[f.Id, RouteEntry], BeforeValidator(_remaining)] = {}
 
 
-class ScenarioFile(Entry):
+class SensesEntry(Entry):
+    """What has to be read first, because it adds keys."""
+
+    senses: Annotated[dict[f.Id, SenseEntry], BeforeValidator(_senses)] = {}
+
+
+class ScenarioFile(SensesEntry):
     """The whole file. Each entry of the plan is checked again by its own kind."""
 
     version: int

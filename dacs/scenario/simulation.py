@@ -19,11 +19,12 @@ from cosim.plans.playerml import Reply
 from cosim.plans.playerml.script import read_script
 from cosim.plans.teller import Teller
 from dacs.runtime.roster import Actor, Recovery
-from dacs.runtime.stimuli import Hit, Touch
 from dacs.scenario.batch import Batch, batch_groups
 from dacs.scenario.inputs import UserInputs, check_input
 from dacs.scenario.player import Player
-from dacs.scenario.scenario import Scenario
+from dacs.scenario.scenario import Scenario, Step
+from dacs.scenario.worlds import check_worlds
+from dacs.stimuli import Hit, Touch
 
 CHECKPOINT_FORMAT = 1
 
@@ -36,12 +37,14 @@ class Contact:
         site: Where, such as "left_forearm".
         force: The force on the body, in the world [N].
         avatar: The avatar's name; by default all.
+        world: The number of its world; by default all.
     """
 
     site: str
     force: Vec
     _: KW_ONLY
     avatar: str | None = None
+    world: int | None = None
 
 
 class Simulation:
@@ -52,6 +55,7 @@ class Simulation:
 
     Attributes:
         scenario: What it plays.
+        worlds: That, and the further scenarios.
         scene: The objects. Change `scene[name]` between frames to move or heat one.
         batches: Its avatars, grouped.
         replies: What the last frame had to say about PlayerML scripts.
@@ -60,7 +64,8 @@ class Simulation:
     def __init__(self, scenario: Scenario, *others: Scenario) -> None:
         if scenario.shards > 1:
             raise InputError("a simulation that is stepped has no shards; use dacs.run")
-        worlds = (scenario, *others)
+        check_worlds(scenario, others)
+        self.worlds = worlds = (scenario, *others)
         self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
         self.batches: list[Batch] = []
         self.replies: list[Reply] = []
@@ -77,7 +82,7 @@ class Simulation:
                 self._check(step.avatar)
             for world, own in enumerate(worlds):
                 for touch in own.stimuli:
-                    self._stimulate(touch, world)
+                    self.stimulate(touch, world)
             self._player = Player(scenario, self.batches)
             if scenario.story:
                 crowds = {n: id for id, own in scenario.avatars.items() for n in own.names(id)}
@@ -112,7 +117,22 @@ class Simulation:
 
     def world_of(self, event: Event) -> int:
         """Return the number of the world that an event is from."""
-        return event.row if len(self.scene.solids) > 1 else 0
+        if len(self.worlds) == 1:
+            return 0
+        batch = next((own for own in self.batches if event.avatar in own.rows), self.batches[0])
+        return int(batch.worlds[event.row])
+
+    def stimulate(self, touch: Touch, world: int | None = None) -> None:
+        """Give a touch in the next frame or at its own start, in one world or in all."""
+        self._check(touch.avatar, world)
+        for batch in self.batches:
+            batch.stimulate(touch, world)
+
+    def assign(self, id: str, step: Step, world: int | None = None) -> None:
+        """Add a step to the plan, in one world or in all. Its id must be new."""
+        self._check(step.avatar, world)
+        for batch in self.batches:
+            batch.assign(id, step, world)
 
     def input(self, name: str) -> None:
         """Give a user's input in the next frame. Conditions know it as "input:name"."""
@@ -143,7 +163,7 @@ class Simulation:
             pose: The host's pose beneath the plan and the reflexes, by avatar where there are
                 several. An avatar without one goes on from its last.
             contacts: The forces on the bodies in this frame.
-            stimuli: Touches that begin in this frame, or at their own start.
+            stimuli: Touches that begin in this frame or at their own start, in every world.
         """
         poses = self._by_name(pose)
         for contact in contacts:
@@ -152,9 +172,9 @@ class Simulation:
                 hit = Hit(
                     contact.site, force, origin=origin, duration=duration, avatar=contact.avatar
                 )
-                self._stimulate(hit)
+                self.stimulate(hit, contact.world)
         for touch in stimuli:
-            self._stimulate(touch)
+            self.stimulate(touch)
         bases = [_base(batch, poses) for batch in self.batches]
         events = self._teller.begin() if self._teller and self.frame < 0 else []
         news = self._inputs.take(self.frame + 1)
@@ -223,12 +243,9 @@ class Simulation:
         head: Floats = heads(batch.cosim.context.rig, batch.cosim.world)[batch.rows[name][0]]
         return head
 
-    def _stimulate(self, touch: Touch, world: int = 0) -> None:
-        self._check(touch.avatar)
-        for batch in self.batches:
-            batch.stimulate(touch, world)
-
-    def _check(self, name: str | None) -> None:
+    def _check(self, name: str | None, world: int | None = None) -> None:
+        if world is not None and not 0 <= world < len(self.worlds):
+            raise InputError(f"there are the worlds 0 to {len(self.worlds) - 1}, and no {world}")
         if name is not None and not any(name in batch.rows for batch in self.batches):
             raise InputError(unknown("avatar", name, self.scenario.avatars))
 

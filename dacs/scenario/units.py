@@ -41,7 +41,8 @@ class Quantity:
 
     def schema(self, bare: bool = True, names: Collection[str] = ()) -> dict[str, Any]:
         """Return the JSON Schema of such a value, or of one of some names."""
-        written = rf"{_NUMBER} *(?:{'|'.join(self.units)}){'?' * bare}"
+        escaped = (re.sub(r"[][\\^$.*+?(){}|]", r"\\\g<0>", unit) for unit in self.units)
+        written = rf"{_NUMBER} *(?:{'|'.join(escaped)}){'?' * bare}"
         in_words = f"{self.name.capitalize()} in {', '.join(self.units)}"
         return {
             "description": in_words + (f"; or {', '.join(names)}" if names else ""),

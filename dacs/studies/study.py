@@ -15,11 +15,12 @@ from cosim.errors import InputWarning
 from cosim.files import reading_from
 from cosim.scene.changes import TimedChange
 from cosim.scene.scene import AMBIENT
+from dacs.anatomy import registry
 from dacs.runtime import luggage
-from dacs.runtime.stimuli import Heat, Hit, Touch
 from dacs.scenario.document import Document
 from dacs.scenario.load import Loader, find_file
 from dacs.scenario.scenario import Scenario
+from dacs.stimuli import Heat, Hit, Touch
 from dacs.studies.design import Design, Trial
 from dacs.studies.outcomes import MEASURES, Measure
 from dacs.studies.workplace import limits, survey
@@ -109,8 +110,9 @@ def _workplace(
 
 def twin_of(scenario: Scenario) -> Scenario:
     """Return the same without stimuli, heat or throws, and with no reflex but idle motion."""
+    ambient = registry.ambient()
     avatars = {
-        id: replace(own, reflexes=[family for family in own.reflexes if family == "spontaneous"])
+        id: replace(own, reflexes=[family for family in own.reflexes if family in ambient])
         for id, own in scenario.avatars.items()
     }
     return replace(_fainter(scenario, 0.0), stimuli=(), avatars=avatars)
@@ -146,6 +148,7 @@ def _fainter(scenario: Scenario, share: float) -> Scenario:
             thrown_at=_NEVER,
             temperature=mild(own.temperature),
             changes=tuple(map(calmed, own.changes)),
+            properties={sense: faint(sense) for sense in own.properties},
         )
         for id, own in scenario.scene.items()
     }

@@ -5,11 +5,11 @@ AssertionError if it is broken. `continuous` also takes a whole scenario.
 """
 
 from dacs.testing.case import Case, Load, Loom, simulate
+from dacs.testing.check import check
 from dacs.testing.continuity import continuous
 from dacs.testing.laws import (
     LAWS,
     alone_as_in_a_batch,
-    check,
     checkpoint_continues,
     frame_rates_agree,
     mirrors,

@@ -12,11 +12,11 @@ from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.core.events import ENDINGS
 from dacs.anatomy.entity import ControlEntity
-from dacs.runtime.stimuli import Hit
 from dacs.scenario.play import play
 from dacs.scenario.result import Result
 from dacs.scenario.scenario import Scenario
 from dacs.scenario.take import Take
+from dacs.stimuli import Hit
 from dacs.testing import ranges
 from dacs.testing.case import Case, scenario_of
 

@@ -1,26 +1,25 @@
 """The laws. Each says in its message by how much it was missed."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, assume, given, settings
+from hypothesis import assume
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.arm_limits import measure
 from cosim.body.pose import Pose
-from cosim.body.rig import ARMS, SIDES, SITES
+from cosim.body.rig import ARMS, SIDES
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.node import Effector, PostureEffector
-from dacs.runtime.stimuli import ORIGINS, Touch
 from dacs.scenario.reactions import VISIBLE
 from dacs.scenario.simulation import Simulation
 from dacs.scenario.take import Take
+from dacs.stimuli import ORIGINS, Touch
 from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, scenario_of, simulate, together
-from dacs.testing.strategies import KINDS, cases
 
 Law = Callable[[ControlEntity, Case], None]
 _EXACT = 1e-9
@@ -59,6 +58,8 @@ def moves_away(body: ControlEntity, case: Case) -> None:
     standing foot can only go up, and all that it carries only along the floor.
     """
     case, site = replace(case, sway=0.0), case.touch.site
+    # Another family that answers the same sensors has its own way to go.
+    body = replace(body, children=[own for own in body.children if own.reports or not own.hears])
     (take,) = simulate(body, case, duration=_start(case) + 0.5, rate=240)
     rig, away = take.character.rig, _away(take, case.touch)
     shoulder = rig.to_world(take.motion[:1]).positions[0, rig.joint(f"{case.side}_shoulder")]
@@ -164,54 +165,6 @@ LAWS: tuple[Law, ...] = (
     alone_as_in_a_batch,
     checkpoint_continues,
 )
-
-
-def check(
-    body: ControlEntity,
-    *laws: Law,
-    examples: int = 25,
-    kinds: Mapping[str, type[Touch]] | None = None,
-    shrink: bool = True,
-) -> None:
-    """Try laws, by default all, on the same seeded cases each time.
-
-    Args:
-        body: The nervous system.
-        laws: The laws to try.
-        examples: How many cases each law gets.
-        kinds: The class of touch for each sense to try; by default those of KINDS.
-        shrink: Whether to look for the simplest case that breaks a law.
-    """
-    seeded = settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
-        suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
-    )
-
-    def try_law(law: Law) -> None:
-        sites = ARMS if law in (more_is_never_slower, frame_rates_agree) else SITES
-        sensors = [own for entity in body.walk() for own in entity.sensors if own.site in sites]
-        senses = {
-            own.sense for own in sensors if law is not moves_away or own.family == "withdrawal"
-        }
-        if not (
-            chosen := {sense: kind for sense, kind in (kinds or KINDS).items() if sense in senses}
-        ):
-            return
-
-        @seeded
-        @given(cases(body, chosen, sites))
-        def holds(case: Case) -> None:
-            law(body, case)
-
-        holds()
-
-    for law in laws or LAWS:
-        try_law(law)
 
 
 def _asked(body: ControlEntity, case: Case, calm: Take) -> Pose:

@@ -15,10 +15,10 @@ from cosim.mmus.grips import PALMS
 from cosim.mmus.step import DIRECTIONS
 from cosim.mmus.swing import ARCS
 from cosim.mmus.walk import MODELS
-from dacs.anatomy.standard import FAMILIES
-from dacs.runtime.stimuli import ORIGINS
+from dacs.anatomy import registry
 from dacs.scenario.load import load_scenario
 from dacs.scenario.scenario import Scenario
+from dacs.stimuli import ORIGINS
 
 Entry = dict[str, Any]
 RATES = (24, 25, 30, 50, 60, 90, 100, 120, 240, 400, 1000)
@@ -51,7 +51,7 @@ def documents(draw: st.DrawFn) -> Entry:
     avatar: Entry = {"stature": pick.stature}
     avatar["brain"] = {"temperament": pick.one("average", "calm", "nervous")}
     if pick.chance(4):
-        avatar["reflexes"] = list(FAMILIES)
+        avatar["reflexes"] = list(registry.all_of(registry.Family))
     if pick.chance(5):
         harm = pick.one({"locked": True}, {"range": "30 deg"}, {"strength": 0.4})
         avatar["injuries"] = {pick.one(*JOINTS): harm}

@@ -1,16 +1,21 @@
 """Hypothesis strategies for cases."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 
 from hypothesis import strategies as st
 
 from cosim.body.rig import ARMS, SITES
 from cosim.body.scalar import Vec
+from dacs.anatomy import registry
 from dacs.anatomy.entity import ControlEntity
-from dacs.runtime.stimuli import Heat, Hit, Sound, Touch
+from dacs.anatomy.registry import Sense
+from dacs.nodes.touch import TouchSensor
+from dacs.stimuli import Heat, Hit, Sound, Stimulus, Touch
 from dacs.testing.case import Case, Load, Loom
 
+Kinds = Mapping[str, Callable[..., Touch]]
 KINDS: Mapping[str, type[Touch]] = {
     "heat": Heat,
     "force": Hit,
@@ -21,11 +26,23 @@ KINDS: Mapping[str, type[Touch]] = {
 """The stimulus for each sense. Hits reach the sense of sway too."""
 
 
+def kinds_of(body: ControlEntity) -> Kinds:
+    """Return KINDS, and a touch for each further sense of a body that scripted stimuli reach."""
+    found: dict[str, Callable[..., Touch]] = dict(KINDS)
+    scripted = {name: own for name, own in registry.all_of(Sense).items() if own.scripted}
+    for sensor in body.named_sensors().values():
+        if sensor.sense in scripted:
+            found.setdefault(sensor.sense, scripted[sensor.sense].touch)
+        elif isinstance(sensor, TouchSensor):
+            found.setdefault(sensor.sense, partial(Stimulus, sense=sensor.sense))
+    return found
+
+
 @st.composite
 def cases(
     draw: st.DrawFn,
     body: ControlEntity,
-    kinds: Mapping[str, type[Touch]] = KINDS,
+    kinds: Kinds | None = None,
     sites: Collection[str] = SITES,
 ) -> Case:
     """Draw a posture, and a stimulus above the threshold of one of a body's sensors.
@@ -33,9 +50,10 @@ def cases(
     Args:
         draw: Given by Hypothesis.
         body: The nervous system.
-        kinds: The class of touch for each sense to try.
+        kinds: The class of touch for each sense to try; by default those of `kinds_of`.
         sites: The sites to try.
     """
+    kinds = kinds_of(body) if kinds is None else kinds
     sensors = [s for e in body.walk() for s in e.sensors if s.sense in kinds and s.site in sites]
     # Each sense comes as often as the next, however many sensors it has.
     sense = draw(st.sampled_from(list(dict.fromkeys(own.sense for own in sensors))))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from dacs.runtime.stimuli import Heat, Hit
+from dacs.stimuli import Heat, Hit
 from dacs.validation import experiments as run
 
-FITTED, PREDICTED = "fitted", "predicted"
+FITTED, IMPLIED, PREDICTED = "fitted", "implied", "predicted"
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class Row:
         low: The source's range, or its mean ± 2 SD.
         high: Its other end.
         source: Where that is from, and how it was derived.
-        kind: "fitted" if a parameter was set from the figure, and "predicted" if it emerges.
+        kind: "fitted" if a parameter was set from the figure, "implied" if it follows directly
+            from the model's inputs, and "predicted" if it emerges.
     """
 
     name: str
@@ -104,7 +105,7 @@ _FIGURES = [
         1,
         130,
         _ORDER,
-        PREDICTED,
+        IMPLIED,
     ),
     _Figure(
         "startle order, legs after arms [ms]",
@@ -112,7 +113,7 @@ _FIGURES = [
         1,
         130,
         _ORDER,
-        PREDICTED,
+        IMPLIED,
     ),
     _Figure(
         "habituation, first bang under half [count]",
@@ -188,7 +189,7 @@ _FIGURES = [
         18,
         36,
         "PMID 15519333's rule for 70 kg, with the ball or the tip of the foot 8 or 16 cm ahead",
-        PREDICTED,
+        IMPLIED,
     ),
     _Figure(
         "foot off the floor after that push [ms]",

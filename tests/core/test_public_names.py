@@ -14,13 +14,15 @@ PUBLIC = {
     dacs: {
         "commands": "run react convert compose onto inspect serve sweep train_locomotion"
         " train_swivel validate_cosim validate_locomotion validate_reflexes",
-        "scenarios": "load_scenario Scenario Avatar Step Story Route Study Simulation Result",
-        "stimuli": "Touch Heat Hit Sound Throw Contact",
+        "scenarios": "load_scenario Scenario Avatar Step Story Route Study Simulation Result"
+        " Take Reaction Recorder write_run",
+        "stimuli": "Touch Stimulus Heat Hit Sound Throw Contact",
         "in a co-simulator": "Reflex NervousSystem Latency HoldOn",
-        "nervous systems": "standard_body ControlEntity Gate Nerve",
+        "nervous systems": "standard_body ControlEntity organ Gate Nerve SITES ARM_SITES LEG_SITES",
+        "plug-ins": "register load_plugin Sense Family Tree Motion Blueprint ReflexArc",
         "nodes to subclass": "Sensor TouchSensor Analyzer Effector PostureEffector View Inputs",
         "nodes": "HeatSensor ForceSensor SegmentAnalyzer LimbAnalyzer Brain ArmEffector"
-        " BalanceEffector",
+        " BalanceEffector SkinSensor LegAnalyzer LegEffector TrunkEffector HeadEffector",
         "errors": "InputError InputWarning RunError",
     },
     cosim: {

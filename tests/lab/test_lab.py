@@ -6,6 +6,7 @@ import pytest
 import dacs
 from dacs.lab import actions
 from dacs.lab.lab import open_lab
+from dacs.lab.picking import Pick
 from dacs.lab.readout import readout
 from dacs.lab.saving import save
 
@@ -138,3 +139,20 @@ def test_what_it_cannot_show_is_refused(command, words, cause):
     ended = command("view", *words, "--port", 0)
     assert ended.status == 2
     assert cause in ended.err
+
+
+def test_a_plugins_sense_is_given_shown_and_replayed(tmp_path):
+    class Cramp(dacs.ReflexArc):
+        family, answers, posture = "cramp", "shock", {"elbow_flexion": 2.0}
+
+    dacs.register(dacs.Sense("shock", "mA", 1, 10))
+    dacs.register(Cramp)
+    with open_lab() as lab:
+        play(lab, 20)
+        lab._bench._poking.value = "shock"
+        lab._bench.poke(Pick("person", "right_hand", np.zeros(3)), np.array([0, 1.0, 0]))
+        play(lab, 10)
+        assert "right_hand: shock" in readout(lab.footage, "person", 30)
+        result, shown = replayed(lab, tmp_path), motion(lab)
+    assert ("cramp", "shock", 15) in [(r.family, r.sense, r.value) for r in result.reactions]
+    assert np.array_equal(result.takes["person"].motion.data.astype(np.float32), shown)

@@ -129,12 +129,15 @@ def test_a_weak_shoulder_does_less():
     assert 0 < weak < 0.6 * well
 
 
-def test_most_human_figures_are_met():
+def test_the_human_figures_are_met_but_for_three_known_misses():
     rows = dacs.validate_reflexes()
-    inside = [row for row in rows if row.low <= row.measured <= row.high]
-    assert len(rows) >= 15
-    assert len(inside) >= 0.8 * len(rows)
-    assert sum(row.kind == "predicted" for row in inside) >= 5
+    assert {row.name for row in rows if not row.inside} <= {
+        "burn time, plastic at 70 °C [s]",
+        "burn time, wood at 89 °C [s]",
+        "foot off the floor after that push [ms]",
+    }
+    kinds = [row.kind for row in rows]
+    assert [kinds.count(own) for own in ("fitted", "implied", "predicted")] == [12, 3, 7]
 
 
 def test_a_struck_leg_gives_way_before_its_muscles_pull():

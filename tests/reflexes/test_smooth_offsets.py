@@ -6,8 +6,8 @@ from reflexes.bodies import load
 
 import dacs
 from cosim.body.rig import SITES
-from dacs.anatomy.standard import FAMILIES
-from dacs.runtime.stimuli import ORIGINS
+from dacs.anatomy import registry
+from dacs.stimuli import ORIGINS
 
 HARDEST = {"shift": 250, "feet": 300, "bends": 800, "swings": 50, "weights": 1500, "points": 250}
 """Accelerations [m/s², rad/s², 1/s²]. At 1000 Hz, a step of 0.3 mm in an offset exceeds them."""
@@ -41,7 +41,7 @@ def random_scenario(seed, rate=None):
         ball = {"sphere": 0.1, "mass": between(0.2, 3), "thrown_at": between(0, 1.5)}
         start = [between(-0.3, 0.3), between(0.5, 0.9) * stature, 5]
         scene[f"ball{k}"] = ball | {"at": start, "velocity": [0, 2.9, -8.5]}
-    worker = {"stature": stature, "reflexes": list(FAMILIES)}
+    worker = {"stature": stature, "reflexes": list(registry.all_of(registry.Family))}
     rate = rate or pick([24, 60, 100, 240, 1000])
     return load(3.0, worker, rate=rate, plan=plan, stimuli=stimuli, scene=scene)
 

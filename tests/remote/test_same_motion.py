@@ -220,3 +220,15 @@ def test_a_job_of_stock_motions_is_the_same_on_a_server(server, local):
 
     assert_same(here := played(local), played(served(server)))
     assert (here[1][-1].source, here[1][-1].type) == ("crouch", "end")
+
+
+def test_a_plugins_reflex_is_served_and_feels_the_clients_objects(launch):
+    plugin = ROOT / "examples" / "cramp.py"
+    _, address = launch(*DACS, "serve", "--port", 0, "--plugin", plugin)
+    palm = PAIR.locate("right_hand", PAIR.to_world(PAIR.stance))[0]
+    live = cosim.SceneObject(cosim.Sphere(0.02), tuple(palm), properties={"shock": 8.0})
+    zap = {"shock": 20, "site": "left_hand", "start": 0.1}
+    remote = Remote(address, "reflex", {"family": "cramp", "stimuli": [zap]})
+    _, events = run([Instruction("cramp", remote)], scene=cosim.Scene({"wire": live}))
+    sites = {(event.row, event.details["site"]) for event in events if event.type == "reflex"}
+    assert sites >= {(0, "left_hand"), (1, "left_hand"), (0, "right_hand")}

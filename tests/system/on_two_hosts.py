@@ -25,12 +25,13 @@ Path("own.yaml").write_text("""version: 1
 duration: 1.2 s
 link_timeout: 4 s
 avatars:
-  w: {body: walk.bvh, senses: [tender, force, sight, sound, sway, effort]}
+  w: {body: walk.bvh, senses: [tender, force, sight, sound, sway, effort, shock]}
 plan:
   go: {do: clip, file: walk.bvh}
   nod: {do: bml, file: nod.xml}
 stimuli:
   warm: {heat: 38, site: right_hand, start: 0.1}
+  zap: {shock: 5 mA, site: left_hand, start: 0.3}
   bang: {sound: 105, start: 0.5}
 """)
 Path("study.yaml").write_text("""version: 1
@@ -87,6 +88,8 @@ def moved(result):
     }
 
 
+dacs.load_plugin("cramp.py")
+CRAMP = dacs.load_scenario("cramp.yaml", {"duration": 1})
 ALONE = dacs.load_scenario("own.yaml")
 INLINE = dacs.run(ALONE)
 crowd = dacs.load_scenario("own.yaml", {"avatars.w.count": 6, "avatars.w.layout": "grid"})
@@ -99,6 +102,9 @@ with ray_session(ADDRESS):
     assert {row["reacted"] for row in here.rows} == {1}
     used = {own["host"] for own in json.loads(Path("b/summary.json").read_text())["actors"]}
     OUTCOMES["sweep"] = {"same": here.rows == there.rows, "hosts": sorted(used)}
+
+    result = dacs.run(replace(CRAMP, placement="node", address=ADDRESS))
+    OUTCOMES["plug-in"] = {"same": same(dacs.run(CRAMP), result), "hosts": hosts(result.actors)}
 
     result = limbs_with(lambda: cut(1.0))
     OUTCOMES["limb"] = {"same": same(INLINE, result), "hosts": hosts(result.actors)}

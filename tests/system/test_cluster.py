@@ -33,6 +33,8 @@ def outcomes(tmp_path_factory):
     home, own = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("own")
     for name in ("on_two_hosts.py", "own_sense.py"):
         shutil.copy(Path(__file__).with_name(name), own)
+    for name in ("cramp.py", "cramp.yaml"):
+        shutil.copy(ROOT / "examples" / name, own)
     swinging_clip(own / "walk.bvh", seconds=1.5)
     # `ray start` notes its address in /tmp/ray, where any other Ray of this machine would find it.
     lines = [f"mkdir -p {path} && mount -t tmpfs none {path}" for path in ("/run", "/tmp/ray")]
@@ -65,7 +67,7 @@ def outcomes(tmp_path_factory):
     return json.loads((own / "outcomes.json").read_text())
 
 
-@pytest.mark.parametrize("kind", ["shards", "sweep", "limb"])
+@pytest.mark.parametrize("kind", ["shards", "sweep", "limb", "plug-in"])
 def test_two_hosts_give_what_one_process_does(outcomes, kind):
     assert outcomes[kind] == {"same": True, "hosts": sorted(HOSTS.values())}
 

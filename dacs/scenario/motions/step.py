@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Annotated, Any, ClassVar
 
@@ -12,10 +13,12 @@ from cosim.body.scalar import Vec
 from cosim.core.mmu import ON_INTERRUPT
 from cosim.errors import InputError, unknown
 from cosim.mmus.targets import own_names
+from dacs.anatomy import registry
 from dacs.scenario import fields as f
 from dacs.scenario.document import Document, Place
 from dacs.scenario.fields import Entry, one_of
 from dacs.scenario.frame import Frame
+from dacs.scenario.parameters import read_parameters
 from dacs.scenario.scenario import Avatar
 
 Maker = Callable[[], cosim.MMU]
@@ -83,11 +86,11 @@ class StepEntry(Entry):
 
     def maker(self, reading: Reading) -> Maker:
         """Return what makes the entry's MMU, once for each batch of its avatars."""
-        plugged = entry_points(group="dacs.mmus")
-        if self.do not in plugged.names:
-            cause = unknown("motion", self.do, [*self.kinds, *sorted(plugged.names)])
+        if self.do not in (plugged := plugged_motions()):
+            cause = unknown("motion", self.do, [*self.kinds, *plugged])
             raise reading.document.error((*reading.place, "do"), cause)
-        kind, arguments = plugged[self.do].load(), self.model_extra or {}
+        kind, where = plugged[self.do](), (reading.document, reading.place, reading.frame)
+        arguments = read_parameters(kind, 0, self.model_extra or {}, *where)
 
         def make() -> cosim.MMU:
             try:
@@ -97,6 +100,16 @@ class StepEntry(Entry):
             return mmu
 
         return make
+
+
+def plugged_motions() -> dict[str, Callable[[], Callable[..., cosim.MMU]]]:
+    """Return, by the name of each motion that is not built in, what loads its maker."""
+    found = {point.name: point.load for point in entry_points(group="dacs.mmus")}
+    for name, own in registry.all_of(registry.Motion).items():
+        if name in StepEntry.kinds:
+            raise InputError(f"a plug-in's motion cannot be called {name!r}, which is built in")
+        found[name] = partial(getattr, own, "make")
+    return dict(sorted(found.items()))
 
 
 class Motion(StepEntry):

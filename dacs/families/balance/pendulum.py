@@ -25,9 +25,9 @@ from cosim.body.scalar import (
 )
 from cosim.jit import helper
 from cosim.scene.falling import GRAVITY
-from dacs.effectors.footing import STEP_TIME, catch, support, swing, tidy, walk_on
 from dacs.effectors.smoothing import at_most, spring
 from dacs.effectors.swing_foot import is_down
+from dacs.families.balance.step_planner import STEP_TIME, catch, support, swing, tidy, walk_on
 from dacs.nodes.tissue import share_of
 from dacs.signals import tell
 

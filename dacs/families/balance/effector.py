@@ -31,8 +31,8 @@ from cosim.body.scalar import (
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import send_hand
-from dacs.effectors.footing import SWAY, lift_of
-from dacs.effectors.pendulum import LOST, Modes, sway_on
+from dacs.families.balance.pendulum import LOST, Modes, sway_on
+from dacs.families.balance.step_planner import SWAY, lift_of
 from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector

@@ -1,0 +1,115 @@
+"""The short way to write a reflex."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from cosim.body.rig import SIDES, SITES, site_index
+from cosim.errors import InputError, unknown
+from dacs.analyzers.limb import LimbAnalyzer
+from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
+from dacs.anatomy.registry import Blueprint, Family, Graft
+from dacs.effectors.synergy import ARM_TERMS, AXIAL_TERMS, SIDED_TERMS, ArmSynergy, PostureSynergy
+
+TERMS = (*ARM_TERMS, *AXIAL_TERMS, *SIDED_TERMS)
+
+
+class ReflexArc:
+    """A family of reflexes that answers one sense with a posture. Subclass it, and register that.
+
+    A stimulus on one side moves that side's arm and foot, and one on the midline both. The body
+    goes toward the posture as far as the stimulus is intense, and all the way in the red zone.
+
+    Attributes:
+        family: Its name.
+        answers: The name of the sense.
+        sites: Where it listens; by default everywhere.
+        latency: From the stimulus's arrival at the spinal cord until the muscles pull [s].
+        posture: Values for any of TERMS.
+        hand_to: A site that the hand goes to, or None.
+        quickness: A factor on how fast the muscles are.
+        fade: The time in which it lets go of the posture [s].
+        default: Whether an avatar has it without listing it.
+    """
+
+    family: ClassVar[str]
+    answers: ClassVar[str]
+    sites: ClassVar[Sequence[str]] = SITES
+    latency: ClassVar[float] = 0.03
+    posture: ClassVar[Mapping[str, float]] = {}
+    hand_to: ClassVar[str | None] = None
+    quickness: ClassVar[float] = 1.0
+    fade: ClassVar[float] = 0.6
+    default: ClassVar[bool] = True
+
+    @classmethod
+    def as_family(cls) -> Family:
+        """Check the class, and return its family."""
+        for name in (name for name in ("family", "answers") if not hasattr(cls, name)):
+            raise InputError(f"{cls.__name__} needs the attribute {name!r}")
+        for term, value in cls.posture.items():
+            if term not in TERMS:
+                raise InputError(f"{cls.__name__}.posture: {unknown('term', term, TERMS)}")
+            if not abs(value) <= math.pi:
+                raise InputError(f"{cls.__name__}.posture: {term} is {value:g}; angles are radians")
+        if not (cls.posture or cls.hand_to):
+            raise InputError(f"{cls.__name__} needs a 'posture' or a 'hand_to'")
+        if not (0 < cls.quickness <= 4 and 0 < cls.fade <= 60):
+            raise InputError(f"{cls.__name__} needs a quickness up to 4 and a fade up to 60 s")
+        for site in filter(None, (*cls.sites, cls.hand_to)):
+            site_index(site)
+        own = (cls.family, cls.answers, tuple(cls.sites), tuple(cls.posture.items()), cls.hand_to)
+        return Family(
+            cls.family, _Grafts(*own, cls.latency, cls.quickness, cls.fade), default=cls.default
+        )
+
+
+@dataclass(frozen=True)
+class _Grafts:
+    family: str
+    answers: str
+    sites: tuple[str, ...]
+    posture: tuple[tuple[str, float], ...]
+    hand_to: str | None
+    latency: float
+    quickness: float
+    fade: float
+
+    def __call__(
+        self, body: Blueprint, latency: float | None = None, size: float = 1.0
+    ) -> Iterator[Graft]:
+        """Yield an entity for the trunk and for each side, as far as they have anything to do."""
+        sensors = body.sensors.items()
+        heard = {
+            n: own.site
+            for n, own in sensors
+            if own.sense == self.answers and own.site in self.sites
+        }
+        posture = tuple((term, size * value) for term, value in self.posture)
+        own = replace(self, posture=posture, latency=self.latency if latency is None else latency)
+        joins_in = False
+        for side, other in (("", " "), SIDES, SIDES[::-1]):
+            names = [name for name, site in heard.items() if not site.startswith(other)]
+            if names and (effectors := own._effectors(side, joins_in)):
+                name, joins_in = "_".join(filter(None, (self.family, side))), joins_in or not side
+                links: dict[str, Any] = {"listens": True, "reports": False, "nerve": ACROSS}
+                yield (
+                    ROOT,
+                    ControlEntity(name, LimbAnalyzer(), effectors=effectors, hears=names, **links),
+                )
+
+    def _effectors(self, side: str, joins_in: bool) -> list[ArmSynergy | PostureSynergy]:
+        own: dict[str, Any] = {"family": self.family, "side": side, "latency": self.latency}
+        own |= {"quickness": self.quickness, "fade": self.fade}
+        arm, rest = (
+            tuple(pair for pair in self.posture if pair[0] in terms)
+            for terms in ((ARM_TERMS, SIDED_TERMS) if side else ((), AXIAL_TERMS))
+        )
+        found: list[ArmSynergy | PostureSynergy] = []
+        if arm:
+            found.append(ArmSynergy(posture=arm, secondary=joins_in, **own))
+        if (hand_to := self.hand_to if side else None) or rest:
+            secondary = joins_in or bool(arm)
+            found.append(PostureSynergy(posture=rest, hand_to=hand_to, secondary=secondary, **own))
+        return found

@@ -1,0 +1,68 @@
+"""Tries laws on seeded cases."""
+
+from hypothesis import HealthCheck, Phase, given, settings
+
+from cosim.body.rig import ARMS, SITES
+from cosim.errors import InputError
+from dacs.anatomy.entity import ControlEntity
+from dacs.nodes.node import Node
+from dacs.testing.case import Case
+from dacs.testing.laws import LAWS, Law, frame_rates_agree, more_is_never_slower, moves_away
+from dacs.testing.strategies import Kinds, cases, kinds_of
+
+
+def check(
+    body: ControlEntity,
+    *laws: Law,
+    examples: int = 25,
+    kinds: Kinds | None = None,
+    shrink: bool = True,
+) -> None:
+    """Try laws, by default all, on the same seeded cases each time.
+
+    Args:
+        body: The nervous system. All of its families act.
+        laws: The laws to try.
+        examples: How many cases each law gets.
+        kinds: The class of touch for each sense to try; by default all that the body can feel.
+        shrink: Whether to look for the simplest case that breaks a law.
+
+    Raises:
+        AssertionError: A law is broken.
+        InputError: None of the laws has anything to test in this body.
+    """
+    seeded = settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
+        suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
+    )
+    kinds, families = kinds or kinds_of(body), body.families()
+
+    def try_law(law: Law) -> bool:
+        sites = ARMS if law in (more_is_never_slower, frame_rates_agree) else SITES
+        sensors = [own for own in body.named_sensors().values() if own.site in sites]
+        if law is moves_away:  # a law of withdrawal, which is a node's family by default
+            sensors = [own for own in sensors if own.family == Node.family in families]
+        senses = {own.sense for own in sensors}
+        if not (chosen := {sense: kind for sense, kind in kinds.items() if sense in senses}):
+            return False
+
+        @seeded
+        @given(cases(body, chosen, sites))
+        def holds(case: Case) -> None:
+            law(body, case)
+
+        holds()
+        return True
+
+    if not families:
+        raise InputError("nothing was tested: the body has no effector")
+    if not sum(map(try_law, laws or LAWS)):
+        raise InputError(
+            "nothing was tested: these laws have no stimulus for the body's sensors. "
+            "Name one for each sense in `kinds`"
+        )

@@ -1,0 +1,13 @@
+# A sense without code: the right hand comes to rest on a live rail.
+# Try: dacs run examples/shock.yaml --set scene.rail.shock=3mA
+version: 1
+duration: 4 s
+senses:
+  shock: {unit: mA, threshold: 1, red: 10}
+avatars:
+  worker:
+scene:
+  rail: {box: [1, 0.04, 0.04], at: [0, 1, 0.4], shock: 15 mA}
+plan:
+  raised: {do: hold, hand: right, at: [-0.2, 1.12, 0.4], end: 0.25 s}
+  lean: {do: hold, hand: right, at: [-0.2, 1.02, 0.4], start: 0.2 s}

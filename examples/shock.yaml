@@ -1,4 +1,4 @@
-# A sense without code: the right hand comes to rest on a live rail.
+# A sense without code: the right hand is on a live rail.
 # Try: dacs run examples/shock.yaml --set scene.rail.shock=3mA
 version: 1
 duration: 4 s
@@ -9,5 +9,4 @@ avatars:
 scene:
   rail: {box: [1, 0.04, 0.04], at: [0, 1, 0.4], shock: 15 mA}
 plan:
-  raised: {do: hold, hand: right, at: [-0.2, 1.12, 0.4], end: 0.25 s}
-  lean: {do: hold, hand: right, at: [-0.2, 1.02, 0.4], start: 0.2 s}
+  rest: {do: hold, hand: right, at: [-0.2, 1.02, 0.4]}

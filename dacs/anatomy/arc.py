@@ -3,23 +3,25 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from difflib import get_close_matches
+from typing import Annotated, Any, ClassVar
 
 from cosim.body.rig import SIDES, SITES, site_index
 from cosim.errors import InputError, unknown
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
 from dacs.anatomy.registry import Blueprint, Family, Graft
-from dacs.effectors.synergy import ARM_TERMS, AXIAL_TERMS, SIDED_TERMS, ArmSynergy, PostureSynergy
+from dacs.effectors.synergy import ARM_TERMS, AXIAL_TERMS, STIMULUS, ArmSynergy, PostureSynergy
 
-TERMS = (*ARM_TERMS, *AXIAL_TERMS, *SIDED_TERMS)
+TERMS = (*ARM_TERMS, *AXIAL_TERMS)
+_LIMITS = {"latency": (0.0, 2.0), "quickness": (0.1, 4.0), "fade": (0.05, 60.0), "size": (0.0, 3.0)}
 
 
 class ReflexArc:
     """A family of reflexes that answers one sense with a posture. Subclass it, and register that.
 
-    A stimulus on one side moves that side's arm and foot, and one on the midline both. The body
-    goes toward the posture as far as the stimulus is intense, and all the way in the red zone.
+    A stimulus on one side moves that side's arm and foot, and one on the midline both arms. The
+    body goes further toward the posture as the stimulus grows, and all the way in the red zone.
 
     Attributes:
         family: Its name.
@@ -27,7 +29,7 @@ class ReflexArc:
         sites: Where it listens; by default everywhere.
         latency: From the stimulus's arrival at the spinal cord until the muscles pull [s].
         posture: Values for any of TERMS.
-        hand_to: A site that the hand goes to, or None.
+        hand_to: A site that a hand goes to, or "stimulus", or None.
         quickness: A factor on how fast the muscles are.
         fade: The time in which it lets go of the posture [s].
         default: Whether an avatar has it without listing it.
@@ -48,21 +50,32 @@ class ReflexArc:
         """Check the class, and return its family."""
         for name in (name for name in ("family", "answers") if not hasattr(cls, name)):
             raise InputError(f"{cls.__name__} needs the attribute {name!r}")
+        known = [*ReflexArc.__annotations__]
+        for name in (name for name in vars(cls) if name not in known):
+            if get_close_matches(name, known, cutoff=0.8):
+                raise InputError(f"{cls.__name__} has {unknown('attribute', name, known)}")
         for term, value in cls.posture.items():
             if term not in TERMS:
                 raise InputError(f"{cls.__name__}.posture: {unknown('term', term, TERMS)}")
-            if not abs(value) <= math.pi:
-                raise InputError(f"{cls.__name__}.posture: {term} is {value:g}; angles are radians")
+            if not (isinstance(value, int | float) and abs(value) <= math.pi):
+                raise InputError(f"{cls.__name__}.posture: {term} is {value!r}; angles are radians")
         if not (cls.posture or cls.hand_to):
             raise InputError(f"{cls.__name__} needs a 'posture' or a 'hand_to'")
-        if not (0 < cls.quickness <= 4 and 0 < cls.fade <= 60):
-            raise InputError(f"{cls.__name__} needs a quickness up to 4 and a fade up to 60 s")
-        for site in filter(None, (*cls.sites, cls.hand_to)):
-            site_index(site)
-        own = (cls.family, cls.answers, tuple(cls.sites), tuple(cls.posture.items()), cls.hand_to)
+        _check(latency=cls.latency, quickness=cls.quickness, fade=cls.fade)
+        sites = (cls.sites,) if isinstance(cls.sites, str) else tuple(cls.sites)
+        for site in (*sites, *{cls.hand_to} - {None, STIMULUS}):
+            site_index(site or "")
+        own = (cls.family, cls.answers, sites, tuple(cls.posture.items()), cls.hand_to)
         return Family(
             cls.family, _Grafts(*own, cls.latency, cls.quickness, cls.fade), default=cls.default
         )
+
+
+def _check(**values: object) -> None:
+    for name, value in values.items():
+        low, high = _LIMITS[name]
+        if not (isinstance(value, int | float) and low <= value <= high):
+            raise InputError(f"a {name} is a plain number from {low:g} to {high:g}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,10 @@ class _Grafts:
     fade: float
 
     def __call__(
-        self, body: Blueprint, latency: float | None = None, size: float = 1.0
+        self,
+        body: Blueprint,
+        latency: Annotated[float, "s"] | None = None,
+        size: Annotated[float, "1"] = 1.0,
     ) -> Iterator[Graft]:
         """Yield an entity for the trunk and for each side, as far as they have anything to do."""
         sensors = body.sensors.items()
@@ -88,6 +104,7 @@ class _Grafts:
         }
         posture = tuple((term, size * value) for term, value in self.posture)
         own = replace(self, posture=posture, latency=self.latency if latency is None else latency)
+        _check(latency=own.latency, size=size)
         joins_in = False
         for side, other in (("", " "), SIDES, SIDES[::-1]):
             names = [name for name, site in heard.items() if not site.startswith(other)]
@@ -104,7 +121,7 @@ class _Grafts:
         own |= {"quickness": self.quickness, "fade": self.fade}
         arm, rest = (
             tuple(pair for pair in self.posture if pair[0] in terms)
-            for terms in ((ARM_TERMS, SIDED_TERMS) if side else ((), AXIAL_TERMS))
+            for terms in ((ARM_TERMS, ()) if side else ((), AXIAL_TERMS))
         )
         found: list[ArmSynergy | PostureSynergy] = []
         if arm:

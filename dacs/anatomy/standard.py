@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
-from cosim.body.rig import ARMS, LEGS, SIDES
+from cosim.body.rig import ARMS, LEGS, SIDES, SITES
 from cosim.errors import InputError, unknown
 from dacs import signals
 from dacs.analyzers.brain import Brain
@@ -89,7 +89,9 @@ def standard_body(
     families = map(_family, registry.defaults(Family) if reflexes is None else reflexes)
     for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
         blueprint = Blueprint(tuple(limbs), body.named_sensors())
-        body = _grafted(body, family.grafts(blueprint, **own.get(family.name, {})))
+        grafts = list(family.grafts(blueprint, **own.get(family.name, {})))
+        body = _grafted(body, grafts)
+        _check_grafts(family.name, grafts, body)
     return _with_brain(body, brain or Brain())
 
 
@@ -152,6 +154,21 @@ def _grafted(body: ControlEntity, grafts: Iterable[Graft]) -> ControlEntity:
     for graft in grafts:
         body = onto(body, *graft)
     return body
+
+
+def _check_grafts(family: str, grafts: Sequence[Graft], body: ControlEntity) -> None:
+    """Refuse a graft that could never act as part of its family."""
+    known = {*LIMBS, *SITES, "skull", *(own.name for own in body.walk())}
+    for name, new in grafts:
+        if name not in known:
+            known |= {own.organ()[1].name for own in registry.all_of(Sense).values() if own.organ}
+        if name not in known:
+            raise InputError(
+                f"the family {family!r} names {unknown('entity', name, sorted(known))}"
+            )
+        found = new.families() if isinstance(new, ControlEntity) else [new.family]
+        if Effector.family in found and family != Effector.family:
+            raise InputError(f"the effectors of {family!r} need the attribute family = {family!r}")
 
 
 def _with_brain(body: ControlEntity, brain: Brain) -> ControlEntity:

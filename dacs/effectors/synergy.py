@@ -1,16 +1,17 @@
 """Effectors that take a limb toward a stated posture, as far as their command is intense.
 
-Each has one degree of freedom, a muscle synergy: how far all its joints have gone together.
+A degree of freedom is a muscle synergy: how far several joints have gone together.
 """
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from cosim.arrays import Floats, Record, Records
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import arm as arms
-from cosim.body.rig import SIDES, Rig, site_index
+from cosim.body.rig import ARMS, SIDES, SITES, Rig, site_index
 from cosim.body.scalar import (
     X,
     Y,
@@ -46,10 +47,16 @@ AXIAL_TERMS = (
         for way in ("flexion", "rotation", "side_bend")
     ),
     "crouch",
+    "foot_lift",
 )
-"""What is added to the plan [rad], turning and bending to the left. A crouch is in leg lengths."""
-SIDED_TERMS = ("foot_lift",)
-"""How far one side's foot rises, in leg lengths."""
+"""What is added to the plan [rad], turning and bending to the left. The last two are in leg
+lengths."""
+STIMULUS = "stimulus"
+"""As the goal of a hand, the site that is stimulated."""
+# The side of each site, or -1; and the same for those of the arms alone.
+_SIDE = tuple(next((k for k in (0, 1) if own.startswith(SIDES[k])), -1) for own in SITES)
+_ARM = tuple(side if own in ARMS else -1 for own, side in zip(SITES, _SIDE, strict=True))
+_NOWHERE, _STIMULATED = -1, -2
 _OFF_SKIN = 0.07  # how far from a site the wrist of a hand on it is [m]
 _APART = 0.06  # and how far to its own side of the midline, where both hands may be [m]
 
@@ -75,7 +82,7 @@ class _Synergy:
     quickness: float
     fade: float
     secondary: bool
-    muscles = ("agonist", "antagonist")
+    muscles: ClassVar[tuple[str, ...]] = ("agonist", "antagonist")
 
     @property
     def nerve(self) -> Nerve:
@@ -83,7 +90,10 @@ class _Synergy:
         return Nerve(pause=self.latency)
 
     def _state(self, rig: Rig, terms: tuple[str, ...], missing: float) -> NodeState:
-        motion, posture = np.zeros(len(rig), motion_record(1)), dict(self.posture)
+        motion, posture = (
+            np.zeros(len(rig), motion_record(len(self.muscles) // 2)),
+            dict(self.posture),
+        )
         motion["quickness"], motion["fade"] = self.quickness, self.fade
         values = np.array([posture.get(term, missing) for term in terms], float)
         return {"motion": motion, "body": physique_of(rig), "terms": values}
@@ -117,13 +127,18 @@ class ArmSynergy(_Synergy, Effector):  # type: ignore[misc]
 
 @dataclass(frozen=True, kw_only=True)
 class PostureSynergy(_Synergy, PostureEffector):  # type: ignore[misc]
-    """Adds AXIAL_TERMS and SIDED_TERMS to the posture.
+    """Adds AXIAL_TERMS to the posture. Only the foot of the most stimulated side rises.
 
     Attributes:
-        hand_to: The site that its side's hand goes to, or None.
+        hand_to: The site that its side's hand goes to, or STIMULUS, or None. The other hand goes
+            to a site on that side's own arm.
     """
 
     hand_to: str | None = None
+    muscles = (
+        *_Synergy.muscles,
+        *(f"{side}_leg_{kind}" for side in SIDES for kind in ("flexor", "extensor")),
+    )
 
     @property
     def parts(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -133,14 +148,25 @@ class PostureSynergy(_Synergy, PostureEffector):  # type: ignore[misc]
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
-        return self._state(rig, (*AXIAL_TERMS, *SIDED_TERMS), 0.0) | {"sites": rig.sites}
+        return self._state(rig, AXIAL_TERMS, 0.0) | {
+            "sites": rig.sites,
+            "goals": np.zeros(len(rig), np.int64),
+        }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has a reaction under way."""
         side = SIDES.index(self.side) if self.side else 0
-        site = -1 if self.hand_to is None else site_index(self.hand_to)
-        apart = 0.0 if (self.hand_to or "").startswith(SIDES) else _APART * (1 - 2 * side)
-        own = (state["motion"], state["body"], state["sites"], state["terms"], side, site, apart)
+        named = {None: _NOWHERE, STIMULUS: _STIMULATED}
+        site = named[self.hand_to] if self.hand_to in named else site_index(self.hand_to or "")
+        own = (
+            state["motion"],
+            state["body"],
+            state["sites"],
+            state["terms"],
+            state["goals"],
+            side,
+            site,
+        )
         _move_bodies(*own, self.secondary, inputs.below, view.planned, view.time, view.dt, out)
 
 
@@ -157,6 +183,8 @@ def _engage(
     """Advance the muscles, and return the share of the way gone. It is whole in the red zone."""
     start = begin(motion, command, motor, facing(body, world), now, dt)
     motion["goal"][0] = min(strength_of(motion["intensity"]) / strength_of(RED), 1.0)
+    for k in range(1, len(motion["goal"])):
+        motion["goal"][k] = motion["goal"][0] * (_SIDE[motion["site"]] == k - 1)
     finish(motion, motor, start, now)
     return weight_of(motion["offset"][0])
 
@@ -214,9 +242,9 @@ def _move_bodies(
     bodies: Records,
     sites: Records,
     terms: Floats,
+    goals: Ints,
     side: int,
     site: int,
-    apart: float,
     secondary: bool,
     commands: Records,
     planned: Floats,
@@ -228,6 +256,9 @@ def _move_bodies(
         body, motor, world = bodies[row], out[row], planned[row]
         if not (motor["claim"] or commands[0, row]["episode"]):
             continue
+        if not motor["claim"]:
+            # A hand keeps to its first goal, so that it never leaps to another.
+            goals[row] = commands[0, row]["site"] if site == _STIMULATED else site
         share = _engage(motions[row], body, commands[0, row], world, now, dt, motor)
         turn, motor["secondary"] = facing(body, world), secondary
         for k in range(2):
@@ -236,10 +267,14 @@ def _move_bodies(
         store(
             motor["shift"], rotate(turn, scale((0.0, -1.0, -0.25), share * terms[6] * body["leg"]))
         )
-        motor["feet"][side, 1] = share * terms[7] * body["leg"]
-        if site >= 0:
-            skin, joint = sites[row, site], sites[row, site]["segment"]["joint"]
+        for k in range(2):
+            motor["feet"][k, 1] = weight_of(motions[row]["offset"][1 + k]) * terms[7] * body["leg"]
+        if site != _NOWHERE:
+            goal = goals[row]
+            skin, joint = sites[row, goal], sites[row, goal]["segment"]["joint"]
+            hand = 1 - side if _ARM[goal] == side else side
             normal = rotate(quat(world[joint]), vec(skin["normal"]))
             point = along(place(world[joint], vec(skin["point"])), normal, _OFF_SKIN)
-            point = along(point, rotate(turn, X), apart)
-            send_hand(motor, side, joint, world, point, share)
+            point = along(point, rotate(turn, X), _APART * (1 - 2 * hand) * (_SIDE[goal] < 0))
+            motor["hands"][1 - hand, 4] = 0.0
+            send_hand(motor, hand, joint, world, point, share)

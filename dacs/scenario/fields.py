@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -43,6 +43,7 @@ class Entry(BaseModel):
     """A map with known keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    hint: ClassVar[str] = ""  # added to the message about an unknown key
 
     @classmethod
     def read(cls, data: Any, document: Document, place: Place = (), unit: float = 1.0) -> Self:
@@ -72,7 +73,7 @@ class Entry(BaseModel):
         if isinstance(data, dict) and cls.model_config["extra"] == "forbid":
             for key in data:
                 if key not in keys:
-                    raise PartError(key, unknown("key", key, keys))
+                    raise PartError(key, unknown("key", key, keys) + cls.hint)
         return {} if data is None else data
 
 

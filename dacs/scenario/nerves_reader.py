@@ -53,7 +53,7 @@ class NervesReader:
         makers |= {own.name: own.grafts for own in families}
         parameters, mind = self._parameters(entry, place, makers, skipped=1), entry.brain
         named = mind.temperament if isinstance(mind.temperament, str) else "average"
-        with self._document.blame(*place, "parameters" if parameters else "withdrawal"):
+        with self._document.blame(*place, _blamed(entry)):
             body = (standard_body if parameters else _body)(
                 tuple(entry.limbs),
                 senses,
@@ -70,7 +70,9 @@ class NervesReader:
             present = body.families()
             for own in (own for own in registry.added() if own in families):
                 if own.name not in present:
-                    cause = f"{own.name!r} cannot act: the body lacks the sense or limb for it"
+                    felt = {sensor.sense: None for sensor in body.named_sensors().values()}
+                    cause = f"{own.name!r} cannot act: the body lacks the limb or the sense for it"
+                    cause += f". It has the senses: {', '.join(felt) or 'none'}"
                     self._document.warn((*place, "reflexes"), cause)
         return body
 
@@ -109,3 +111,10 @@ class NervesReader:
             if own := read_parameters(make, skipped, given, self._document, where, self._frame):
                 found[name] = own
         return found
+
+
+def _blamed(entry: AvatarEntry) -> str:
+    """Return the key that is most likely at fault if a body cannot be built."""
+    if entry.parameters:
+        return "parameters"
+    return "withdrawal" if "withdrawal" in entry.model_fields_set else "reflexes"

@@ -46,6 +46,8 @@ _PLAIN: dict[Any, Any] = {
     bool: bool,
     str: str,
 }
+# For the layers below this one, which cannot import its annotations.
+_MARKED = ((Annotated[float, "s"], f.Time), (Annotated[float, "1"], float))
 _OWN = (f.Length, f.Point, f.Time, f.Angle, f.Force, f.Speed, f.Mass, f.Temperature, f.Site)
 
 
@@ -101,6 +103,9 @@ def _kind_of(parameter: inspect.Parameter) -> Any:
     kind = parameter.annotation
     if _without_none(kind) in _OWN:
         return kind
+    for marked, own in _MARKED:
+        if _without_none(kind) == marked:
+            return own
     if kind is parameter.empty and isinstance(parameter.default, str | float):
         return Any if isinstance(parameter.default, str) else Number
     return next((own for plain, own in _PLAIN.items() if plain == kind), _Anything)

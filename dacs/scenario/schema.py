@@ -45,6 +45,8 @@ class SenseEntry(Entry):
 class _Sensed(Entry):
     """An entry that may have a value for each further sense."""
 
+    hint = " A new sense needs an entry in 'senses', or --plugin."
+
     @classmethod
     def further_senses(cls) -> dict[str, str]:
         """Return their fields by their names."""

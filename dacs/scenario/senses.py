@@ -48,7 +48,7 @@ def read_senses(document: Document) -> dict[str, Sense]:
 
 def quantity_of(name: str, unit: str) -> Quantity:
     """Return how a sense's values are written."""
-    return Quantity(f"value of {name}", {unit: 1.0} if unit else {})
+    return Quantity(name, {unit: 1.0} if unit else {})
 
 
 def file_model(senses: Mapping[str, Sense]) -> type[ScenarioFile]:

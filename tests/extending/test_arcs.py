@@ -86,11 +86,32 @@ def test_a_hand_goes_to_a_site_and_the_midline_sends_both():
         ({"posture": {"elbow_flexion": 90}}, "radians"),
         ({}, "needs a 'posture'"),
         ({"hand_to": "nose"}, "no site"),
+        ({"hand_to": "head", "latancy": 0.2}, "Did you mean 'latency'"),
+        ({"hand_to": "head", "latency": "200 ms"}, "plain number"),
     ],
 )
 def test_a_wrong_class_is_refused(attributes, message):
     with pytest.raises(dacs.InputError, match=message):
         arc(**attributes)
+
+
+@pytest.mark.parametrize("hand_to", ["stimulus", "left_forearm"])
+def test_the_other_hand_goes_to_a_site_on_an_arm(hand_to):
+    body = arc(hand_to=hand_to, posture={"elbow_flexion": 1.5, "shoulder_rotation": 0.7})
+    (take,) = testing.simulate(body, Case(shock("left_forearm")), duration=0.8)
+    assert np.linalg.norm(take.path("right_hand")[-1] - take.path("left_forearm")[-1]) < 0.2
+    assert np.linalg.norm(take.departure("right_hand")[-1]) > 0.25
+
+
+def test_one_foot_stays_down_on_a_floor_that_both_feel():
+    plate = cosim.SceneObject(cosim.Box(1, 0.04, 1), (0, -0.02, 0), properties={"shock": 20})
+    avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()), nerves=arc(posture={"foot_lift": 0.2}))
+    take = dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=1.5, scene={"p": plate})).takes[
+        "a"
+    ]
+    lifts = np.array([take.departure(f"{side}_foot")[:, 1] for side in ("left", "right")])
+    assert lifts.max() > 0.1
+    assert lifts.min(axis=0).max() < 0.01
 
 
 def test_the_cramp_obeys_the_laws(cramp):

@@ -50,7 +50,7 @@ def test_it_is_in_the_files_of_a_run_and_they_run_again(command, tmp_path):
     assert ("shock", 15, "mA") in [(e.get("sense"), e.get("value"), e.get("unit")) for e in events]
     assert "sense shock, site right_hand" in (tmp_path / "out/index.html").read_text()
     with np.load(tmp_path / "out/trace.npz") as trace:
-        assert any("right_hand.shock" in name for name in trace)
+        assert "right_hand.shock" in trace["sensors"]
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     (tmp_path / "again.yaml").write_text(json.dumps(summary["scenario"]))
     assert dacs.run("again.yaml").summary()["reactions"] == summary["reactions"]

@@ -65,6 +65,19 @@ def test_a_familys_parameters_have_units(cramp):
     assert reaction(size=0.5).travel < 0.7 * reaction().travel
     with pytest.raises(dacs.InputError, match=r"parameters\.cramp\.latncy.*latency"):
         reaction(latncy=1)
+    for wrong in ({"latency": "80 cm"}, {"size": "30 deg"}, {"latency": 80}):
+        with pytest.raises(dacs.InputError, match=r"avatars\.worker\.parameters"):
+            reaction(**wrong)
+
+
+@pytest.mark.parametrize(
+    ("entity", "message"),
+    [("rigth_arm", "Did you mean 'right_arm'"), ("right_arm", "family = 'own'")],
+)
+def test_a_graft_that_could_never_act_is_refused(entity, message):
+    family = dacs.Family("own", lambda body: [(entity, dacs.ArmEffector("right"))])
+    with pytest.raises(dacs.InputError, match=message):
+        dacs.standard_body(reflexes=[family])
 
 
 def test_a_family_that_cannot_act_is_pointed_out(cramp):

@@ -13,7 +13,6 @@ from dacs.analyzers.segment import SegmentAnalyzer as SegmentAnalyzer
 from dacs.anatomy.arc import ReflexArc as ReflexArc
 from dacs.anatomy.entity import ControlEntity as ControlEntity
 from dacs.anatomy.entity import organ as organ
-from dacs.anatomy.plugins import load_plugin as load_plugin
 from dacs.anatomy.registry import Blueprint as Blueprint
 from dacs.anatomy.registry import Family as Family
 from dacs.anatomy.registry import Motion as Motion
@@ -40,6 +39,7 @@ from dacs.nodes.node import PostureEffector as PostureEffector
 from dacs.nodes.node import Sensor as Sensor
 from dacs.nodes.touch import TouchSensor as TouchSensor
 from dacs.nodes.view import View as View
+from dacs.plugins import load_plugin as load_plugin
 from dacs.runs.compose import compose as compose
 from dacs.runs.convert import convert as convert
 from dacs.runs.inspect import inspect as inspect

@@ -15,8 +15,8 @@ from hypothesis import settings
 
 import cosim
 from dacs.anatomy import registry
-from dacs.anatomy.plugins import loaded_plugins
 from dacs.cli.main import main
+from dacs.plugins import loaded_plugins
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -28,13 +28,14 @@ _TRUNK = ("left_shoulder", "right_shoulder", "pelvis", "abdomen", "chest")
 # Between the legs, and from trunk and head to the brain. The crossed reflex is 5 to 15 ms behind
 # the withdrawal in people. The second is an estimate.
 _CROSSED, _TO_BRAIN = Nerve(pause=0.012), Nerve(pause=0.035)
+_DEFAULTS: Sequence[Any] = []  # stands for whatever is registered as a default by then
 _Skin = Callable[..., list[ControlEntity]]
 
 
 def standard_body(
     limbs: Sequence[str] = LIMBS,
-    senses: Sequence[str | Sense | Callable[[str], Sensor]] | None = None,
-    reflexes: Sequence[Any] | None = None,
+    senses: Sequence[str | Sense | Callable[[str], Sensor]] = _DEFAULTS,
+    reflexes: Sequence[Any] = _DEFAULTS,
     *,
     source: str = "surface",
     speed: str = "latched",
@@ -79,14 +80,14 @@ def standard_body(
         "balance": {"_effector": balance},
     }
     own |= {name: {**own.get(name, {}), **given} for name, given in (parameters or {}).items()}
-    skin, organs = _senses(registry.defaults(Sense) if senses is None else senses, own)
+    skin, organs = _senses(registry.defaults(Sense) if senses is _DEFAULTS else senses, own)
     make = _find("analyzer", analyzer, {"limb": partial(LimbAnalyzer, latch=latched)})
     children = [*_arms(make, skin), *_legs(limbs, skin), *_trunk_and_head(skin)]
     body = ControlEntity(
         ROOT, Brain(), children=[c for c in children if c.name in limbs], nerve=ACROSS
     )
     body = _grafted(body, organs)
-    families = map(_family, registry.defaults(Family) if reflexes is None else reflexes)
+    families = map(_family, registry.defaults(Family) if reflexes is _DEFAULTS else reflexes)
     for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
         blueprint = Blueprint(tuple(limbs), body.named_sensors())
         grafts = list(family.grafts(blueprint, **own.get(family.name, {})))

@@ -8,7 +8,7 @@ from typer import Option
 
 def _load(paths: list[Path] | None) -> None:
     for path in paths or ():
-        from dacs.anatomy.plugins import load_plugin
+        from dacs.plugins import load_plugin
 
         load_plugin(path)
 

@@ -49,7 +49,7 @@ from dacs.signals import SUPPORT, strength_of
 
 _LIFT, _AWAY, _HIPS, _TOES = 0.34, 0.22, 0.16, 0.2  # at full strength, in legs; the last [rad]
 # Fitted to the hamstring's 70 ms in standing people; see `dacs validate reflexes` [s].
-_SUPPORT_CHECK = 0.05
+_SUPPORT_CHECK = 0.045
 # The speed that a blow on thigh, shin or foot gives, over what it would give the whole body.
 _FOOT_GIVES, _HIPS_GIVE = (3.0, 8.0, 10.0), (1.0, 0.5, 0.0)
 _FEET = (LEFT_FOOT, RIGHT_FOOT)

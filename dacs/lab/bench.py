@@ -13,7 +13,6 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SITES
 from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
-from dacs.anatomy.plugins import plugin_flags
 from dacs.lab import actions
 from dacs.lab.experiment import Experiment
 from dacs.lab.inbox import Inbox, set_value
@@ -22,6 +21,7 @@ from dacs.lab.readout import fragment
 from dacs.lab.saving import save
 from dacs.lab.scenery import Scenery
 from dacs.lab.transport import Transport
+from dacs.plugins import plugin_flags
 
 _PRESSED = 0.008  # how far a dragged object is pressed into the skin [m]
 _SLATE = (72, 84, 104)

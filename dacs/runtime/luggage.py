@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from cosim.errors import InputError
-from dacs.anatomy.plugins import loaded_plugins
 from dacs.anatomy.registry import PLUGINS
+from dacs.plugins import loaded_plugins
 
 MAX_BYTES = 100_000_000
 GROUPS = ("dacs.sensors", "dacs.analyzers", "dacs.effectors", "dacs.mmus", PLUGINS)

@@ -42,7 +42,7 @@ def kinds_of(body: ControlEntity) -> Kinds:
 def cases(
     draw: st.DrawFn,
     body: ControlEntity,
-    kinds: Kinds | None = None,
+    kinds: Kinds = KINDS,
     sites: Collection[str] = SITES,
 ) -> Case:
     """Draw a posture, and a stimulus above the threshold of one of a body's sensors.
@@ -53,7 +53,7 @@ def cases(
         kinds: The class of touch for each sense to try; by default those of `kinds_of`.
         sites: The sites to try.
     """
-    kinds = kinds_of(body) if kinds is None else kinds
+    kinds = kinds_of(body) if kinds is KINDS else kinds
     sensors = [s for e in body.walk() for s in e.sensors if s.sense in kinds and s.site in sites]
     # Each sense comes as often as the next, however many sensors it has.
     sense = draw(st.sampled_from(list(dict.fromkeys(own.sense for own in sensors))))

@@ -1,5 +1,6 @@
 """Instructions with rows of their own cost each other nothing."""
 
+import gc
 import sys
 
 import numpy as np
@@ -13,6 +14,7 @@ from cosim.core.schedule import Schedule
 def calls(function):
     """Return how many Python functions are called while one runs."""
     events = []
+    gc.collect()  # or it may call the finalizers of earlier tests meanwhile
     sys.setprofile(lambda _, event, __: events.append(event))
     try:
         function()

@@ -134,5 +134,5 @@ def test_plugins_are_named_like_built_in_parts(load, tmp_path, monkeypatch):
     heights = result.takes["worker"].motion.translations[:, 0, 1]
     assert len(result.reactions) == 1
     assert heights[-1] - heights[0] == pytest.approx(0.01)
-    with pytest.raises(dacs.InputError, match=r"plan\.up.*unexpected keyword argument 'bye'"):
+    with pytest.raises(dacs.InputError, match=r"plan\.up\.bye: no key 'bye'. Did you mean 'by'"):
         load(STOVE, **{"plan.up": {"do": "rise", "bye": 0.01}})

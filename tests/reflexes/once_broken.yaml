@@ -270,3 +270,68 @@ a shoulder blade stands in for a locked shoulder:
     p1: {do: crouch, depth: 0.18, duration: 1.847, start: 1.86}
     p2: {do: crouch, depth: 0.159, duration: 3.0, start: 'p1:end'}
     p3: {do: crouch, depth: 0.335, duration: 2.611, start: 1.814}
+a hand that lets go as the plan takes over a stagger:
+  version: 1
+  duration: 4.0
+  avatars:
+    a:
+      stature: 1.17
+      brain: {temperament: nervous}
+      reflexes: [withdrawal, startle, protection, balance, spontaneous]
+  scene:
+    bench:
+      box: [1.0, 0.03, 0.5]
+      at: [0, 0.506, 0.45499999999999996]
+    part:
+      box: [0.06, 0.08, 0.06]
+      at: [0.07, 0.561, 0.31]
+      mass: 1.206
+    shelf:
+      box: [1.0, 0.02, 0.3]
+      at: [0, 0.866, 0.505]
+  stimuli:
+    s0: {sound: 105.67, start: 1.61}
+    s1: {site: chest, start: 0.2, duration: 0.05, hit: 350.0, from: back}
+  plan:
+    p0:
+      do: hold
+      hand: left
+      at: [0.31, 0.903, 0.25]
+      palm: down
+      end: 2.475
+      start: 1.542
+a held hand as the plan takes over a short stagger:
+  version: 1
+  duration: 4.0
+  avatars:
+    a:
+      stature: 1.125
+      brain: {temperament: nervous}
+  scene:
+    bench:
+      box: [1.0, 0.544, 0.5]
+      at: [0, 0.272, 0.476]
+    part:
+      box: [0.06, 0.08, 0.06]
+      at: [-0.117, 0.5840000000000001, 0.352]
+      mass: 2.013
+    shelf:
+      box: [1.0, 0.02, 0.3]
+      at: [0, 0.986, 0.526]
+  stimuli:
+    s0: {site: left_shoulder, start: 0.472, duration: 0.15, hit: 100.722, from: back}
+    s1: {sound: 91.237, start: 1.115}
+  plan:
+    p0: {do: reach, target: bench, hand: right, start: 0.68}
+    p1:
+      do: hold
+      hand: left
+      at: [0.223, 0.98, 0.292]
+      palm: down
+      end: 3.877
+      start: 1.361
+    p2:
+      do: gaze
+      target: [-2.753, 1.16, 3.072]
+      influence: waist
+      start: 2.109

@@ -102,4 +102,7 @@ def test_the_tables_have_no_stale_row():
 
 def test_every_example_is_run_by_some_page():
     scripts = {line.split()[1] for line in EVERY if line.startswith("python ") and is_run(line)}
+    scripts |= {
+        own for line in filter(is_run, EVERY) for own in re.findall(r"--plugin (\S+)", line)
+    }
     assert {f"examples/{path.name}" for path in ROOT.glob("examples/*.py")} <= scripts

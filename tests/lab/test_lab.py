@@ -153,6 +153,7 @@ def test_a_plugins_sense_is_given_shown_and_replayed(tmp_path):
         lab._bench.poke(Pick("person", "right_hand", np.zeros(3)), np.array([0, 1.0, 0]))
         play(lab, 10)
         assert "right hand: shock" in readout(lab.footage, "person", 30)
+        play(lab, 80)
         result, shown = replayed(lab, tmp_path), motion(lab)
     assert ("cramp", "shock", 15) in [(r.family, r.sense, r.value) for r in result.reactions]
     assert np.array_equal(result.takes["person"].motion.data.astype(np.float32), shown)

@@ -100,7 +100,7 @@ class _Synergy:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArmSynergy(_Synergy, Effector):  # type: ignore[misc]
+class ArmSynergy(_Synergy, Effector):
     """Takes an arm's joints to ARM_TERMS. A joint without a term stays with the plan."""
 
     opens = False
@@ -126,7 +126,7 @@ class ArmSynergy(_Synergy, Effector):  # type: ignore[misc]
 
 
 @dataclass(frozen=True, kw_only=True)
-class PostureSynergy(_Synergy, PostureEffector):  # type: ignore[misc]
+class PostureSynergy(_Synergy, PostureEffector):
     """Adds AXIAL_TERMS to the posture. Only the foot of the most stimulated side rises.
 
     Attributes:

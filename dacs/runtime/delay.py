@@ -44,8 +44,13 @@ class DelayLines:
         return [self._lines, self._queues, self.arrived, self._queued]
 
     def load(self, saved: Sequence[Records]) -> None:
-        """Go back to saved `arrays`."""
-        for array, content in zip(self.arrays, saved, strict=True):
+        """Go back to saved `arrays`. Those of another version may have had other delays."""
+        lines, queues, *rest = saved
+        if (size := queues.shape[2]) != (room := self._queues.shape[2]):
+            queues = np.take_along_axis(queues, (lines["first"][..., None] + range(room)) % size, 2)
+            lines = lines.copy()
+            lines["first"], lines["delay"] = 0, self._lines["delay"]
+        for array, content in zip(self.arrays, (lines, queues, *rest), strict=True):
             array[...] = content
         self._busy = True
 

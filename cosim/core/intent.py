@@ -25,11 +25,14 @@ from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOu
 from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
+from cosim.ik.tracking import History
 
 if TYPE_CHECKING:
     from cosim.core.state import Moment
 
 _STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
+
+_JOLT = 0.01  # a smaller change of the root's step in one frame is none [m]
 
 
 class _Planned(NamedTuple):
@@ -173,6 +176,8 @@ class Intent:
         elif target is pose and last.settled:
             memory = last._replace(past=last.past.after(pose, pose, pose))
         else:
+            if self._offset is not None and target is not pose:
+                last = _moved_along(last, self._offset, self._apart, pose)
             memory, leapt = self._limbs.warm(demand, last)
             if np.count_nonzero(leapt):
                 sudden = [own for own in constraints if not self._is_gradual(own.source)]
@@ -238,6 +243,27 @@ def _offset(
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
     return Demand(given, target, weights, demand.reference, offsets.rows, planned, offsets.limited)
+
+
+def _moved_along(plain: Memory, offset: Memory, apart: Mask, pose: Pose) -> Memory:
+    """Move the past of each plan that has just gone to where a stagger has left its body.
+
+    The body feels no jolt then, so a limb with a goal may not leap to make up for one.
+    """
+    leap, left = (
+        (pose.translations[:, 0] - 2 * last.translations[:, 0] + before.translations[:, 0])[:, ::2]
+        for before, last in (plain.past.given, offset.past.targets)
+    )
+    size = np.hypot(*leap.T)
+    if not (rows := apart & (size > _JOLT) & (np.hypot(*left.T) < 0.5 * size)).any():
+        return plain
+
+    def moved(own: Pose) -> Pose:
+        own = own.copy()
+        own.translations[rows, 0, ::2] += leap[rows]
+        return own
+
+    return plain._replace(past=History(*((moved(a), moved(b)) for a, b in plain.past)))
 
 
 def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:

@@ -150,7 +150,7 @@ def track(
         move["travel"], move["room"] = travel, travel + min(pushing, ACCELERATION * dt * dt)
     else:
         move["error"] = error
-        _catch_up(joints, levers, past, group, pushing, dt, move, pose)
+        _catch_up(joints, levers, past, 2 <= group < TRUNK, pushing, dt, move, pose)
     return True
 
 
@@ -159,20 +159,18 @@ def _catch_up(
     joints: Ints,
     levers: Floats,
     past: Frames,
-    group: int,
+    is_leg: bool,
     pushing: float,
     dt: float,
     move: Record,
     pose: Floats,
 ) -> None:
     """Step toward a target that is too fast, or that the group has fallen behind."""
-    leap, error, is_leg = 0.0, move["error"], 2 <= group < TRUNK
+    leap, error = 0.0, move["error"]
     for j in joints:
         leap = max(leap, norm(turn_between(past.target1[j], pose[j])))
-    # Legs and trunk may make up for a jolt of the root, if the given pose has that too. An arm may
-    # not: the plan jolts as it takes over a stagger's steps, and the body does not.
+    # A limb may make up for a jolt of the root, if the given pose has that too.
     jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
-    jolt *= group >= 2
     fastest = CATCH_UP + (_PRESSING - CATCH_UP) * move["pressing"]
     closing = min(fastest, math.sqrt(2.0 * (_LEG_BRAKING if is_leg else _BRAKING) * error)) * dt
     closing = min(closing, _GROPING) if move["blocked"] else closing

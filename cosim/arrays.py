@@ -19,7 +19,7 @@ Record: TypeAlias = Any
 def record(**fields: type | int | tuple[int, ...] | np.dtype[Any]) -> np.dtype[Any]:
     """Build a structured dtype. A field is `float`, `int`, a shape of floats or a record.
 
-    Every number takes 8 bytes, so there is no padding and equal records have equal bytes.
+    No field leaves padding, so equal records have equal bytes.
     Equal fields give the very same dtype, which a call of a kernel recognises much sooner.
     """
     return np.dtype(

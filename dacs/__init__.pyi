@@ -1,12 +1,14 @@
 # The public names of dacs. The package reads this list when it is imported.
 
 from cosim.body.rig import SITES as SITES
+from cosim.body.sites import Site as Site
 from cosim.errors import InputError as InputError
 from cosim.errors import InputWarning as InputWarning
 from cosim.errors import RunError as RunError
 from cosim.plans.story import Route as Route
 from cosim.plans.story import Story as Story
 from dacs.analyzers.brain import Brain as Brain
+from dacs.analyzers.habituation import Habituation as Habituation
 from dacs.analyzers.leg import LegAnalyzer as LegAnalyzer
 from dacs.analyzers.limb import LimbAnalyzer as LimbAnalyzer
 from dacs.analyzers.segment import SegmentAnalyzer as SegmentAnalyzer
@@ -22,6 +24,7 @@ from dacs.anatomy.registry import register as register
 from dacs.anatomy.standard import ARM_SITES as ARM_SITES
 from dacs.anatomy.standard import LEG_SITES as LEG_SITES
 from dacs.anatomy.standard import standard_body as standard_body
+from dacs.channels import Channel as Channel
 from dacs.effectors.arm import ArmEffector as ArmEffector
 from dacs.effectors.head import HeadEffector as HeadEffector
 from dacs.effectors.leg import LegEffector as LegEffector

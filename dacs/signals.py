@@ -19,13 +19,13 @@ ZONES = ("green", "yellow", "red")
 RED = 1.0
 """The intensity at which the red zone begins. Yellow begins above 0."""
 
+CHANNELS, STEPS = 18, 256.0
+"""The slots for channels in a signal, and the steps that a channel takes from 0 to 1."""
+
+# The slots by number, as programs for version 0.1 name them. See `dacs.channels`.
 LEFT_ARM, RIGHT_ARM, ELSEWHERE, STARTLE, PROTECTION = range(5)
-"""The brain's gains: by what share the next reaction is to be stronger. -1 suppresses it."""
 STRESS, EXERTION, LEFT_BUSY, RIGHT_BUSY = range(5, 9)
-"""Its other gains, from 0 to 1. A busy arm holds something, or withdraws."""
 HOLDING, HARMLESS, SUPPORT, WANTING = range(4)
-"""A limb's gains: 1 while it is held clear, the count of its mild reactions, and for a leg how
-much weight it takes and how badly it wants to lift."""
 
 SIGNAL = record(
     # The first five tell silence from news, so they share a cache line.
@@ -33,12 +33,12 @@ SIGNAL = record(
     threat=int,  # 1 while the pose without the reflex would meet a hazard
     episode=int,  # counts a limb's reactions; 0 while it is not held
     ache=float,  # the intensity that slow fibres report; it passes every gate
-    revision=int,  # counts changes of the gains
+    revision=int,  # counts changes of the channels
     time=float,  # since when this holds [s]; a sender that leaves it alone means "since now"
     lag=float,  # how long the news has been on its way from the skin [s]
     vector=3,  # the way to escape, in the world; no longer than the intensity
     site=int,  # the most stimulated site, as a place in `cosim.body.rig.SITES`
-    gains=9,  # these pass every gate too. Set them with `set_gain`
+    gains=np.dtype((np.float32, CHANNELS)),  # the channels; single precision holds their steps
 )
 _REPORT = record(
     told=int,  # counts the node's own events; see `tell`
@@ -147,8 +147,8 @@ def say(signal: Record, vector: Vec, intensity: float, threat: int, time: float)
 
 @helper
 def set_gain(signal: Record, which: int, value: float) -> None:
-    """Set one of a signal's gains. It goes in small steps, so that a slow change is seldom news."""
-    value = math.floor(value * 256.0 + 0.5) / 256.0
+    """Set the channel in a slot. It is quantised, so that a slow change is seldom sent."""
+    value = math.floor(value * STEPS + 0.5) / STEPS
     if signal["gains"][which] != value:
         signal["gains"][which] = value
         signal["revision"] += 1

@@ -1,7 +1,7 @@
 """Anatomy laid over a skeleton."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class Rig:
         arms: (A, 2) `arm.ARM` records, left then right.
         segments: (A, S) SEGMENT records, in the order of SEGMENTS.
         sites: (A, N) SITE records, in the order of SITES.
+        added: The (A,) SITE records of further sites, by names such as "pelvis/tail".
     """
 
     skeleton: Skeleton
@@ -60,6 +61,7 @@ class Rig:
     arms: Records
     segments: Records
     sites: Records
+    added: Mapping[str, Records] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.stature)
@@ -68,7 +70,8 @@ class Rig:
         """Select rows by a list of indices, which may repeat."""
         chosen = np.atleast_1d(rows)
         arrays = {name: getattr(self, name)[chosen] for name in _PER_ROW}
-        return replace(self, stance=self.stance[chosen], **arrays)
+        added = {name: own[chosen] for name, own in self.added.items()}
+        return replace(self, stance=self.stance[chosen], added=added, **arrays)
 
     @staticmethod
     def stack(rigs: Sequence["Rig"]) -> "Rig":
@@ -81,7 +84,8 @@ class Rig:
             name: np.concatenate([getattr(rig, name) for rig in rigs]) for name in _PER_ROW
         }
         stance = Pose(np.concatenate([rig.stance.data for rig in rigs]))
-        return replace(rigs[0], stance=stance, **arrays)
+        added = {name: np.concatenate([rig.site(name) for rig in rigs]) for name in rigs[0].added}
+        return replace(rigs[0], stance=stance, added=added, **arrays)
 
     def matches(self, other: "Rig") -> bool:
         """Say whether two rigs can share a batch: the same joints carry the same segments."""
@@ -118,7 +122,22 @@ class Rig:
 
     def site(self, name: str) -> Records:
         """Return the (A,) SITE records of a place on the skin, such as "left_hand"."""
-        return np.ascontiguousarray(self.sites[:, site_index(name)])
+        return np.ascontiguousarray(self.all_sites[:, self.site_place(name)])
+
+    @property
+    def all_sites(self) -> Records:
+        """(A, N + K) SITE records: `sites`, and then the added ones."""
+        return np.column_stack([self.sites, *self.added.values()]) if self.added else self.sites
+
+    def site_place(self, name: str) -> int:
+        """Return a site's place in `all_sites`."""
+        if name not in (names := (*SITES, *self.added)):
+            raise InputError(unknown("site", name, names))
+        return names.index(name)
+
+    def added_number(self, name: str) -> int:
+        """Return 0 for one of SITES, and for an added site its number, counted from 1."""
+        return max(self.site_place(name) + 1 - len(SITES), 0)
 
     def frame(self, role: str) -> tuple[int, Floats]:
         """Return the joint that turns a role's segment, and (A, 4) anatomical axes in its space.
@@ -170,11 +189,16 @@ _PER_ROW = ("stature", "tips", "arms", "segments", "sites")
 
 def part_of(name: str) -> str:
     """Return the name of a site or a segment without its side."""
-    return name.removeprefix("left_").removeprefix("right_")
+    return parent_site(name).removeprefix("left_").removeprefix("right_")
+
+
+def parent_site(name: str) -> str:
+    """Return a built-in site itself, or the one that an added site such as "pelvis/tail" is of."""
+    return name.partition("/")[0]
 
 
 def site_index(name: str) -> int:
-    """Return a site's place in SITES."""
-    if name not in SITES:
+    """Return the place in SITES of a site, or of the parent of an added one."""
+    if not isinstance(name, str) or parent_site(name) not in SITES:
         raise InputError(unknown("site", name, SITES))
-    return SITES.index(name)
+    return SITES.index(parent_site(name))

@@ -1,17 +1,109 @@
 """The places on the skin that can feel."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cosim.arrays import Records
+from cosim.arrays import Floats, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.pose import WorldPose
-from cosim.body.rig import SEGMENT, SIDES, SITE, SITES, part_of
+from cosim.body.rig import SEGMENT, SIDES, SITE, SITES, Rig, parent_site, part_of, site_index
+from cosim.body.scalar import Vec, vec
 from cosim.body.skeleton import Skeleton
+from cosim.errors import InputError
 
 _SHOULDER = 0.034  # its radius, as a share of stature
+_ADDED_NAME = re.compile(r"\w+/[A-Za-z][\w-]{0,39}", re.ASCII)
+MOST_ADDED = 32
+"""How many sites a body can add."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """A further place that can feel, such as a tail, a tool or a finger. It is a capsule.
+
+    Offsets are from its joint, as the body stands with hanging arms: +X left, +Y up, +Z forward.
+
+    Attributes:
+        name: A built-in site, a slash and its own name, such as "right_hand/probe". The body
+            reacts as it would to a stimulus on that parent site, whose tissue it also shares.
+        joint: The role or the bone that carries it; by default that of its parent.
+        start: The offset of one end [m].
+        end: That of the other [m], or the joint at which it ends. By default it ends where its
+            bone does.
+        radius: [m].
+    """
+
+    name: str
+    _: KW_ONLY
+    joint: str | None = None
+    start: Vec = (0.0, 0.0, 0.0)
+    end: Vec | str | None = None
+    radius: float = 0.015
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and _ADDED_NAME.fullmatch(self.name)):
+            raise InputError(
+                "an added site is named by a built-in site, a slash and a word, "
+                f"such as 'pelvis/tail', not {self.name!r:.60}"
+            )
+        site_index(self.name)
+        object.__setattr__(self, "start", _offset("start", self.start))
+        if not isinstance(self.end, str | None):
+            object.__setattr__(self, "end", _offset("end", self.end))
+        if not 0 < self.radius <= 1:
+            raise InputError(f"a site's radius must be above 0 and up to 1 m, got {self.radius:g}")
+
+
+def _offset(key: str, point: ArrayLike) -> Vec:
+    if np.shape(point) != (3,) or not np.linalg.norm(lengths := np.asarray(point, float)) <= 5:
+        raise InputError(f"a site's {key} is three lengths within 5 m, not {point!r:.60}")
+    return vec(lengths.tolist())
+
+
+def add_sites(rig: Rig, sites: Sequence[Site]) -> Rig:
+    """Return the bodies with further sites."""
+    if len(sites) > MOST_ADDED:
+        raise InputError(f"{len(sites)} added sites; the limit is {MOST_ADDED}")
+    if not sites:
+        return rig
+    return replace(rig, added={**rig.added, **{site.name: _added(rig, site) for site in sites}})
+
+
+def _added(rig: Rig, site: Site) -> Records:
+    """Return the (A,) SITE records. The skin faces as its parent's does, across its own axis."""
+    parent, world = rig.site(parent_site(site.name)), rig.to_world(rig.stance)
+    carrier = int(parent["segment"]["joint"][0])
+    try:
+        joint = carrier if site.joint is None else rig.joint(site.joint)
+        end = _end_of(rig, world, joint, site.end)
+    except InputError as error:
+        raise InputError(f"the site {site.name}: {error}") from error
+    back, records = rot.inverse(world.rotations[:, joint]), np.zeros(len(rig), SITE)
+    segment, ends = records["segment"], (rot.rotate(back, site.start), rot.rotate(back, end))
+    segment["joint"], segment["frame"], segment["radius"] = joint, back, site.radius
+    segment["start"], segment["end"] = ends
+    faces = rot.rotate(back, rot.rotate(world.rotations[:, carrier], parent["normal"]))
+    axis = rot.unit(ends[1] - ends[0])
+    across = faces - axis * np.sum(faces * axis, axis=1, keepdims=True)
+    along_axis = np.linalg.norm(across, axis=1, keepdims=True) < 0.1
+    records["normal"] = np.where(along_axis, faces, rot.unit(across))
+    records["point"] = 0.5 * (ends[0] + ends[1]) + site.radius * records["normal"]
+    return records
+
+
+def _end_of(rig: Rig, world: WorldPose, joint: int, end: Vec | str | None) -> Floats:
+    """Return the (A, 3) or (3,) offset of a site's end from its joint, in the stance [m]."""
+    if isinstance(end, tuple):
+        return np.array(end)
+    ends = np.flatnonzero(rig.skeleton.parents == joint) if end is None else [rig.joint(end)]
+    if not len(ends):
+        return rot.rotate(world.rotations[:, joint], rig.tips[:, joint])
+    return np.asarray(world.positions[:, ends].mean(axis=1) - world.positions[:, joint])
 
 
 def sites_of(

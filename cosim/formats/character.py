@@ -1,7 +1,7 @@
 """A user's character: its file, its rig and motion in metres with +Y up, and the way back."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.body.rigging import build_rig
 from cosim.body.roles import find_roles
+from cosim.body.sites import Site, add_sites
 from cosim.errors import InputError
 from cosim.formats.bvh import Bvh
 from cosim.formats.figures import Figure, Limit
@@ -126,6 +127,10 @@ class Character:
         )
         rig, size = self.rig.scaled(stature), self.size * factor
         return replace(self, bvh=bvh, rig=rig, frames=frames, size=size)
+
+    def with_sites(self, sites: Sequence[Site]) -> "Character":
+        """Return the character with further sites."""
+        return replace(self, rig=add_sites(self.rig, sites)) if sites else self
 
     def figure(self, name: str) -> Figure:
         """Return its file's own shapes, if any, on its zero pose in metres with +Y up."""

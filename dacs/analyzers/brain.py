@@ -1,23 +1,35 @@
 """The top of the tree: it remembers, and sets how strongly the rest answers.
 
-That habituation takes a few trials and that fear makes a startle 1.5 to 2 times as large are
-reported for people. All numbers here are estimates within that.
+All numbers here are estimates.
 """
 
 import math
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
-from cosim.body.rig import Rig
+from cosim.body.rig import ARMS, SIDES, Rig, parent_site
 from cosim.body.scalar import ZERO, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import point_distance
-from dacs import signals
-from dacs.nodes.node import Analyzer, Inputs, NodeState
+from dacs.analyzers.habituation import HABIT, Organs, hear_organs, organ_gain, organs_of
+from dacs.analyzers.limb import LimbAnalyzer
+from dacs.channels import (
+    ARM_GAINS,
+    BODY_GAIN,
+    BUSY,
+    EXERTION,
+    HELD,
+    MILD_REACTIONS,
+    STRESS,
+    Channel,
+)
+from dacs.nodes.node import Analyzer, Inputs, NodeState, Sender
 from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, middle_of
 from dacs.nodes.view import View
 from dacs.signals import add_up, say, set_gain, strength_of, tell
@@ -29,11 +41,8 @@ SPREADING = 0.35
 LASTING, BEARABLE = 1.2, 3.0
 """A hazard that stays this long is left [s], and an ache of this intensity breaks any resolve."""
 _GRIP = 0.1  # a hand this near to what its avatar holds is taken up with it [m]
-_HABITUATION = (0.12, 0.27, 0.2)  # what each harmless touch, bang and near miss takes off
-_TOUCH, _BANG, _LOOM = range(3)
+_HABITUATION = 0.12  # what each harmless touch takes off the gain of the limbs
 _HALF_LIVES = (30.0, 15.0, 10.0, 4.0, 120.0)  # of stress, fear, soreness, hurt and habits [s]
-_PARTNERS = ("left_arm", "right_arm", "ears", "eyes", "muscles")  # it knows these by name
-_EARS, _EYES, _MUSCLES = range(2, 5)
 _MOST_LIMBS = 32  # whose reactions it remembers
 _MIND = record(
     stress=float,  # these four are from 0 to 1
@@ -41,10 +50,8 @@ _MIND = record(
     sore=float,
     hurt=float,
     hurt_site=int,
-    habits=3,
+    habit=float,  # to touches
     harmless=float,  # the counts that it has last heard
-    bangs=int,
-    looms=int,
     holding=int,
     reactions=int,
     spreading_until=float,  # [s]
@@ -55,10 +62,10 @@ _MIND = record(
 
 @dataclass(frozen=True)
 class Brain(Analyzer):
-    """Hears its limbs, and as peers the ears, the eyes and the muscles. It tells of a "retreat".
+    """Hears its limbs, and its organs as peers. It sends their gains, and tells of a "retreat".
 
     Attributes:
-        hears: The names of its children and then of its peers, in order.
+        hears: Not needed, because the tree says whom it hears.
         temperament: One of TEMPERAMENTS.
         variation: How far people differ, as the standard deviation of the logarithm of their
             gains. One person's reactions differ by half as much.
@@ -69,6 +76,8 @@ class Brain(Analyzer):
     temperament: str = "average"
     variation: float = 0.0
     retreats: bool = False
+    _arms: ClassVar[tuple[int, ...]] = (-1, -1)  # `connected` sets these two
+    _organs: ClassVar[Organs] = ()
     levels, events = ("stress", "fear", "habituation", "sensitisation"), ("retreat",)
 
     def __post_init__(self) -> None:
@@ -77,19 +86,33 @@ class Brain(Analyzer):
         if not 0 <= self.variation <= 1:
             raise InputError(f"a variation must be from 0 to 1, got {self.variation:g}")
 
+    def connected(self, below: Sequence[Sender | None], beside: Sequence[Sender]) -> "Brain":
+        """Find the lines of the arms, and those of the organs that habituate."""
+        organs = tuple(
+            (line, analyzer.gain, analyzer.habituation)
+            for line, (analyzer, _) in enumerate(beside)
+            if isinstance(analyzer, LimbAnalyzer)
+            and isinstance(analyzer.gain, Channel)
+            and analyzer.habituation
+        )
+        # A subclass may have a constructor of its own, so `replace` would not do.
+        brain = copy(self)
+        vars(brain).update(_arms=tuple(_arm_among(below, side) for side in SIDES), _organs=organs)
+        return brain
+
     def create_state(self, rig: Rig) -> NodeState:
         """Start with nothing to remember."""
-        links = [self.hears.index(name) if name in self.hears else -1 for name in _PARTNERS]
         return {
             "sites": rig.sites,
             "mind": np.zeros(len(rig), _MIND),
             "episodes": np.zeros((len(rig), _MOST_LIMBS), np.int64),
-            "links": np.array(links),
+            "habits": np.zeros((len(rig), len(self._organs)), HABIT),
         }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Take in the news, and send the gains."""
-        own = (state["mind"], state["episodes"], state["links"])
+        organs = organs_of(self._organs, *[gain.resolve(view.slots) for _, gain, _ in self._organs])
+        own = (state["mind"], state["episodes"], state["habits"], self._arms, organs)
         factor = TEMPERAMENTS[self.temperament]
         nature = (factor, view.temperaments, float(self.variation), self.retreats)
         heard = (inputs.below, inputs.beside, view.touches("directive"))
@@ -98,11 +121,20 @@ class Brain(Analyzer):
         _think(*given)
 
 
+def _arm_among(senders: Sequence[Sender | None], side: str) -> int:
+    """Return the line of the first entity that feels with one arm alone, or -1."""
+    arm = {site for site in ARMS if site.startswith(side)}
+    felt = (set(map(parent_site, sender.sites)) if sender else set() for sender in senders)
+    return next((line for line, sites in enumerate(felt) if sites and sites <= arm), -1)
+
+
 @kernel
 def _think(
     minds: Records,
     episodes: Ints,
-    links: Ints,
+    habits: Records,
+    arms: tuple[int, int],
+    organs: Records,
     temperament: float,
     temperaments: Floats,
     variation: float,
@@ -132,9 +164,13 @@ def _think(
     )
     for row in range(len(out)):
         mind, signal = minds[row], out[row]
-        _forget(mind, keeps)
-        _hear_limbs(mind, episodes[row], below, row, now, signal)
-        _hear_senses(mind, links, len(below), beside, row, signal)
+        _forget(mind, habits[row], keeps)
+        _hear_limbs(mind, habits[row], episodes[row], below, row, now, signal)
+        hear_organs(mind, habits[row], organs, beside, row)
+        exertion = 0.0
+        for k in range(len(beside)):
+            exertion = max(exertion, float(beside[k, row]["gains"][EXERTION.slot]))
+        set_gain(signal, EXERTION.slot, exertion)
         if retreats:
             _watch_hazards(mind, below, row, dt, signal)
         nature = temperament * (temperaments[row] if len(temperaments) else 1.0)
@@ -146,7 +182,11 @@ def _think(
             _holds(sites[row, LEFT_HAND], planned[row], solids[worlds[row]], holders[row]),
             _holds(sites[row, RIGHT_HAND], planned[row], solids[worlds[row]], holders[row]),
         )
-        _set_gains(mind, nature, links, below, row, holds, signal)
+        _set_gains(mind, nature, arms, below, row, holds, signal)
+        for k in range(len(organs)):
+            habit = habits[row, k]["level"]
+            set_gain(signal, organs[k]["slot"], organ_gain(organs[k], habit, nature, mind["fear"]))
+            signal["levels"][2] = max(signal["levels"][2], habit)
 
 
 @helper
@@ -160,18 +200,25 @@ def _holds(hand: Record, world: Floats, solids: Records, holder: int) -> bool:
 
 
 @helper
-def _forget(mind: Record, keeps: tuple[float, ...]) -> None:
+def _forget(mind: Record, habits: Records, keeps: tuple[float, ...]) -> None:
     mind["stress"] *= keeps[0]
     mind["fear"] *= keeps[1]
     mind["sore"] *= keeps[2]
     mind["hurt"] *= keeps[3]
-    for k in range(3):
-        mind["habits"][k] *= keeps[4]
+    mind["habit"] *= keeps[4]
+    for k in range(len(habits)):
+        habits[k]["level"] *= keeps[4]
 
 
 @helper
 def _hear_limbs(
-    mind: Record, episodes: Ints, below: Records, row: int, now: float, signal: Record
+    mind: Record,
+    habits: Records,
+    episodes: Ints,
+    below: Records,
+    row: int,
+    now: float,
+    signal: Record,
 ) -> None:
     """Of several new red stimuli, the strongest is passed down."""
     harmless, holding = 0.0, 0
@@ -180,20 +227,20 @@ def _hear_limbs(
         mind["spreading_until"] = 0.0
     for k in range(min(len(below), len(episodes))):
         limb = below[k, row]
-        harmless += limb["gains"][signals.HARMLESS]
-        holding += int(limb["gains"][signals.HOLDING])
+        harmless += limb["gains"][MILD_REACTIONS.slot]
+        holding += int(limb["gains"][HELD.slot])
         if limb["episode"] != episodes[k] and limb["intensity"] > 0.0:
-            _suffer(mind, limb["intensity"], limb["site"])
+            _suffer(mind, habits, limb["intensity"], limb["site"])
             mind["stress"] += 0.35 * (1.0 - mind["stress"])
             if limb["intensity"] >= signal["intensity"]:
                 say(signal, vec(limb["vector"]), limb["intensity"], 0, limb["time"])
                 signal["lag"], signal["site"] = limb["lag"], limb["site"]
                 mind["spreading_until"] = limb["time"] + SPREADING
         if limb["ache"] > 0.0:
-            _suffer(mind, limb["ache"], limb["site"])
+            _suffer(mind, habits, limb["ache"], limb["site"])
         episodes[k] = limb["episode"]
     if harmless > mind["harmless"] and mind["hurt"] < 0.05:
-        _get_used(mind, _TOUCH)
+        mind["habit"] += _HABITUATION * (1.0 - mind["habit"])
     mind["reactions"] += holding < mind["holding"]
     mind["harmless"], mind["holding"] = harmless, holding
     if signal["intensity"] == 0.0:
@@ -202,44 +249,16 @@ def _hear_limbs(
 
 
 @helper
-def _suffer(mind: Record, intensity: float, site: int) -> None:
+def _suffer(mind: Record, habits: Records, intensity: float, site: int) -> None:
     """Pain makes every reflex keener, and undoes habits."""
     pain = strength_of(intensity)
     if pain >= mind["hurt"]:
         mind["hurt"], mind["hurt_site"] = pain, site
     mind["sore"], mind["fear"] = max(mind["sore"], math.sqrt(pain)), max(mind["fear"], pain)
     mind["stress"] = max(mind["stress"], 0.4 * pain)
-    for k in range(3):
-        mind["habits"][k] = min(mind["habits"][k], 1.0 - pain)
-
-
-@helper
-def _hear_senses(
-    mind: Record, links: Ints, first: int, beside: Records, row: int, signal: Record
-) -> None:
-    """`links` has the place of each of _PARTNERS in `hears`, where the peers begin at `first`."""
-    if links[_EARS] >= 0:
-        ears = beside[links[_EARS] - first, row]
-        if ears["episode"] > mind["bangs"]:
-            mind["bangs"] = ears["episode"]
-            mind["stress"] += 0.12 * strength_of(ears["intensity"]) * (1.0 - mind["stress"])
-            _get_used(mind, _BANG)
-    if links[_EYES] >= 0:
-        eyes = beside[links[_EYES] - first, row]
-        mind["fear"] = max(mind["fear"], 0.6 * strength_of(eyes["intensity"]))
-        if eyes["episode"] > mind["looms"]:
-            mind["looms"] = eyes["episode"]
-            mind["stress"] += 0.2 * (1.0 - mind["stress"])
-            _get_used(mind, _LOOM)
-    if links[_MUSCLES] >= 0:
-        muscles = beside[links[_MUSCLES] - first, row]
-        set_gain(signal, signals.EXERTION, muscles["gains"][signals.EXERTION])
-
-
-@helper
-def _get_used(mind: Record, kind: int) -> None:
-    mind["habits"][kind] += _HABITUATION[kind] * (1.0 - mind["habits"][kind])
-    mind["reactions"] += kind != _TOUCH
+    mind["habit"] = min(mind["habit"], 1.0 - pain)
+    for k in range(len(habits)):
+        habits[k]["level"] = min(habits[k]["level"], 1.0 - pain)
 
 
 @helper
@@ -255,31 +274,27 @@ def _watch_hazards(mind: Record, below: Records, row: int, dt: float, signal: Re
 def _set_gains(
     mind: Record,
     nature: float,
-    links: Ints,
+    arms: tuple[int, int],
     below: Records,
     row: int,
     holds: tuple[bool, bool],
     signal: Record,
 ) -> None:
-    """An arm that holds something or withdraws is kept from startling and from protecting."""
-    habits, levels = mind["habits"], signal["levels"]
-    keen = nature * (1.0 + 0.45 * mind["sore"] + 0.15 * mind["stress"]) * (1.0 - habits[_TOUCH])
+    """Set the limbs' gains. An arm that holds something or withdraws is busy."""
+    levels = signal["levels"]
+    keen = nature * (1.0 + 0.45 * mind["sore"] + 0.15 * mind["stress"]) * (1.0 - mind["habit"])
     for arm in range(2):
         busy, resolve = holds[arm], mind["resolve"][arm]
-        if links[arm] >= 0:
-            busy |= below[links[arm], row]["gains"][signals.HOLDING] > 0.0
-            resolve *= below[links[arm], row]["ache"] < BEARABLE
-        set_gain(signal, signals.LEFT_ARM + arm, keen * (1.0 - resolve) - 1.0)
-        set_gain(signal, signals.LEFT_BUSY + arm, 1.0 * busy)
+        if arms[arm] >= 0:
+            busy |= below[arms[arm], row]["gains"][HELD.slot] > 0.0
+            resolve *= below[arms[arm], row]["ache"] < BEARABLE
+        set_gain(signal, ARM_GAINS[0].slot + arm, keen * (1.0 - resolve) - 1.0)
+        set_gain(signal, BUSY[0].slot + arm, 1.0 * busy)
         mind["resolve"][arm] = 0.0
-    set_gain(signal, signals.ELSEWHERE, keen - 1.0)
-    set_gain(
-        signal, signals.STARTLE, nature * (1.0 + 0.65 * mind["fear"]) * (1.0 - habits[_BANG]) - 1.0
-    )
-    set_gain(signal, signals.PROTECTION, nature * (1.0 - habits[_LOOM]) - 1.0)
-    set_gain(signal, signals.STRESS, mind["stress"])
-    levels[0], levels[1], levels[3] = mind["stress"], mind["fear"], mind["sore"]
-    levels[2] = max(habits[_TOUCH], habits[_BANG], habits[_LOOM])
+    set_gain(signal, BODY_GAIN.slot, keen - 1.0)
+    set_gain(signal, STRESS.slot, mind["stress"])
+    levels[0], levels[1] = mind["stress"], mind["fear"]
+    levels[2], levels[3] = mind["habit"], mind["sore"]
 
 
 @helper

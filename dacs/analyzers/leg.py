@@ -9,20 +9,11 @@ from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, vec
 from cosim.jit import helper, kernel
 from dacs.analyzers.limb import LimbAnalyzer
+from dacs.channels import HELD, MILD_REACTIONS, STRESS, SUPPORT, WANTS_TO_LIFT
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT
 from dacs.nodes.view import View
-from dacs.signals import (
-    HARMLESS,
-    HOLDING,
-    LEFT_BUSY,
-    OUTPUT,
-    SUPPORT,
-    WANTING,
-    say,
-    set_gain,
-    strength_of,
-)
+from dacs.signals import CHANNELS, OUTPUT, say, set_gain, strength_of
 
 TURN = 0.45
 """When both feet hurt, each is lifted for this long [s]; an estimate."""
@@ -60,16 +51,18 @@ def _share_out(
     for row in range(len(out)):
         own, wish, signal, time = roles[row], wishes[row], out[row], wishes[row]["time"]
         signal["ache"], signal["site"], signal["lag"] = wish["ache"], wish["site"], wish["lag"]
-        for gain in range(LEFT_BUSY, LEFT_BUSY + 2):  # the leg takes a free hand along
-            set_gain(signal, gain, wish["gains"][gain])
+        for slot in range(STRESS.slot, CHANNELS * (wish["revision"] > 0)):  # those from the brain
+            set_gain(signal, slot, wish["gains"][slot])
         lifts, wants = 0.0, 0.0
         if len(beside):
-            lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTING]
+            lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTS_TO_LIFT.slot]
         if not (own["role"] or wish["intensity"] > 0.0 or lifts > 0.0):
             continue
         role = _choose(own, wish["intensity"], lifts, wants, first, now)
         if role == _SUPPORTING:
             time, signal["lag"] = beside[0, row]["time"], beside[0, row]["lag"]
+        elif own["role"] == _SUPPORTING:
+            time = max(time, beside[0, row]["time"])
         if role != own["role"] or (role == _LIFTING and wish["episode"] != own["episode"]):
             time = max(time, now - _BACKDATED)
             own["role"], own["since"], own["count"] = role, now, own["count"] + 1
@@ -87,10 +80,10 @@ def _share_out(
             say(signal, ZERO, 0.0, wish["threat"], max(time, signal["time"]))
         # A hurt thigh or shin may stay down, and needs the other leg less.
         share = 1.0 if len(beside) and beside[0, row]["site"] in (LEFT_FOOT, RIGHT_FOOT) else 0.1
-        set_gain(signal, SUPPORT, share * strength_of(lifts) * (role == _SUPPORTING))
-        set_gain(signal, WANTING, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
-        set_gain(signal, HOLDING, wish["gains"][HOLDING])
-        set_gain(signal, HARMLESS, wish["gains"][HARMLESS])
+        set_gain(signal, SUPPORT.slot, share * strength_of(lifts) * (role == _SUPPORTING))
+        set_gain(signal, WANTS_TO_LIFT.slot, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
+        for slot in (HELD.slot, MILD_REACTIONS.slot):
+            set_gain(signal, slot, wish["gains"][slot])
 
 
 @helper

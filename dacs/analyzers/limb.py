@@ -5,30 +5,22 @@ hazard. This one holds it clear. Its times and rates are estimates.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 
 import numpy as np
 
 from cosim.arrays import Ints, Record, Records, record
 from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import ZERO, Vec, add, along, norm, not_against, scale, store, unit, vec
+from cosim.errors import InputError
 from cosim.jit import helper, kernel
+from dacs.analyzers.habituation import Habituation
+from dacs.channels import ARM_GAINS, BODY_GAIN, BUSY, EXERTION, HELD, MILD_REACTIONS, Channel
 from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
-from dacs.signals import (
-    ELSEWHERE,
-    EXERTION,
-    HARMLESS,
-    HOLDING,
-    LEFT_BUSY,
-    RED,
-    RIGHT_BUSY,
-    Sum,
-    add_up,
-    say,
-    set_gain,
-    strength_of,
-)
+from dacs.signals import RED, Sum, add_up, say, set_gain, strength_of
 
 VOLLEY = 0.05  # news of one event arrives from near and far segments within this time [s]
 GAP = 0.1  # a stimulus after this much silence is a new one [s]
@@ -62,17 +54,32 @@ class LimbAnalyzer(Analyzer):
     Attributes:
         latch: Keep the peak intensity and its direction until the hazard is gone. Without it the
             effector gets the present stimulus, as in Gutierrez et al.
-        gain: Which of the brain's gains it obeys, such as `signals.LEFT_ARM`. It hears them from
-            its parent, or else from its first peer.
+        gain: The channel on which the brain sets its gain, or that channel's slot. It hears the
+            brain as its parent, or else as its first peer.
         joins_in: Whether it also answers what the brain passes down from other sites.
         sites: Its own sites, for that.
+        habituation: For an organ with a `gain` channel of its own, how the brain sets that.
+        relays: Further channels that it passes from the brain to its effectors.
     """
 
     latch: bool = True
     _: KW_ONLY
-    gain: int = ELSEWHERE
+    gain: Channel | int = BODY_GAIN.slot
     joins_in: bool = False
     sites: tuple[str, ...] = ()
+    habituation: Habituation | None = None
+    relays: tuple[Channel, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.habituation and (
+            isinstance(self.gain, int) or self.gain in (BODY_GAIN, *ARM_GAINS)
+        ):
+            raise InputError("an analyzer with a habituation needs a Channel of its own as `gain`")
+
+    @property
+    def channels(self) -> Sequence[Channel]:
+        """Its gain, and what it relays."""
+        return self.relays if isinstance(self.gain, int) else (self.gain, *self.relays)
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with nothing to remember."""
@@ -90,8 +97,15 @@ class LimbAnalyzer(Analyzer):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Send the reaction that the limb should now have."""
         heard = (inputs.below, inputs.above if len(inputs.above) else inputs.beside)
-        own = (state["memory"], state["foreign"], self.latch, self.gain)
+        gain = self.gain.resolve(view.slots) if isinstance(self.gain, Channel) else self.gain
+        relayed = _relayed(*[channel.resolve(view.slots) for channel in self.relays])
+        own = (state["memory"], state["foreign"], self.latch, gain, relayed)
         state["silent"][0] = _analyze(*own, *heard, view.time, view.dt, out)
+
+
+@cache
+def _relayed(*slots: int) -> Ints:
+    return np.array([*(channel.slot for channel in BUSY), *slots], np.int64)
 
 
 @kernel
@@ -100,6 +114,7 @@ def _analyze(
     foreign: Ints,
     latch: bool,
     gain: int,
+    relayed: Ints,
     below: Records,
     above: Records,
     now: float,
@@ -111,7 +126,8 @@ def _analyze(
         felt, memory, signal = add_up(below, row), memories[row], out[row]
         signal["ache"], boost = felt.ache, 0.0
         if len(above):
-            boost = _pass_on(above[0, row], below, row, gain, signal)
+            _relay(above[0, row], relayed, below, row, signal)
+            boost = float(above[0, row]["gains"][gain])
             if felt.strongest == 0.0 and above[0, row]["intensity"] > 0.0:
                 felt = _joined_in(above[0, row], felt) if foreign[above[0, row]["site"]] else felt
         if not memory["holding"] and (felt.strongest == 0.0 or boost <= -1.0):
@@ -132,8 +148,9 @@ def _analyze(
         if release <= now:
             memory["holding"], signal["episode"], signal["time"] = 0, 0, release
             say(signal, ZERO, 0.0, 0, release)
-            set_gain(signal, HOLDING, 0.0)
-            set_gain(signal, HARMLESS, signal["gains"][HARMLESS] + (memory["intensity"] < _MILD))
+            set_gain(signal, HELD.slot, 0.0)
+            mild = signal["gains"][MILD_REACTIONS.slot] + (memory["intensity"] < _MILD)
+            set_gain(signal, MILD_REACTIONS.slot, mild)
         elif latch:
             say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:
@@ -142,14 +159,13 @@ def _analyze(
 
 
 @helper
-def _pass_on(brain: Record, below: Records, row: int, gain: int, signal: Record) -> float:
-    """Tell the effectors which arms are busy and the brain of exertion, and return the boost."""
+def _relay(brain: Record, slots: Ints, below: Records, row: int, signal: Record) -> None:
+    """Pass the brain's channels down to the effectors, and the first sensor's exertion up."""
     if brain["revision"]:
-        for which in (LEFT_BUSY, RIGHT_BUSY):
-            set_gain(signal, which, brain["gains"][which])
+        for slot in slots:
+            set_gain(signal, slot, brain["gains"][slot])
     if len(below) and below[0, row]["revision"]:
-        set_gain(signal, EXERTION, below[0, row]["gains"][EXERTION])
-    return float(brain["gains"][gain])
+        set_gain(signal, EXERTION.slot, below[0, row]["gains"][EXERTION.slot])
 
 
 @helper
@@ -170,7 +186,7 @@ def _begin(memory: Record, felt: Sum, boost: float, signal: Record) -> None:
     store(memory["earlier"], memory["vector"])
     store(memory["lingering"], unit(vec(memory["vector"])) if memory["threat"] else ZERO)
     memory["episodes"] += 1
-    set_gain(signal, HOLDING, 1.0)
+    set_gain(signal, HELD.slot, 1.0)
     memory["holding"], memory["began"] = 1, felt.time
     memory["gain"], memory["strongest"] = 1.0 + boost, 0.0
     signal["episode"], signal["time"], signal["lag"] = memory["episodes"], felt.time, felt.lag

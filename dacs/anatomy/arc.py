@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar
 
-from cosim.body.rig import SIDES, SITES, site_index
+from cosim.body.rig import SIDES, SITES, parent_site, site_index
 from cosim.errors import InputError, unknown
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
@@ -26,7 +26,7 @@ class ReflexArc:
     Attributes:
         family: Its name.
         answers: The name of the sense.
-        sites: Where it listens; by default everywhere.
+        sites: Where it listens; by default everywhere. A site includes those added to it.
         latency: From the stimulus's arrival at the spinal cord until the muscles pull [s].
         posture: Values for any of TERMS.
         hand_to: A site that a hand goes to, or "stimulus", or None.
@@ -100,7 +100,7 @@ class _Grafts:
         heard = {
             n: own.site
             for n, own in sensors
-            if own.sense == self.answers and own.site in self.sites
+            if own.sense == self.answers and {own.site, parent_site(own.site)} & {*self.sites}
         }
         posture = tuple((term, size * value) for term, value in self.posture)
         own = replace(self, posture=posture, latency=self.latency if latency is None else latency)

@@ -1,9 +1,10 @@
 """The control entity: one type for a segment, a limb and the body."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
+from cosim.body.sites import Site
 from dacs.nodes.nerve import Gate, Nerve
 from dacs.nodes.node import Analyzer, Effector, Sensor
 
@@ -30,6 +31,7 @@ class ControlEntity:
         reports: Whether its parent hears it.
         hears: Sensors of entities before it in the tree that its analyzer hears as its own, by
             names such as "left_hand.heat".
+        sites: The sites that it adds to the body, for sensors to lie on.
     """
 
     name: str
@@ -44,6 +46,7 @@ class ControlEntity:
     peers: Sequence[tuple[str, Gate]] = ()
     reports: bool = True
     hears: Sequence[str] = ()
+    sites: Sequence[Site] = ()
 
     def walk(self) -> Iterator["ControlEntity"]:
         """Yield every entity of the tree, children first."""
@@ -57,6 +60,10 @@ class ControlEntity:
             f"{entity.name}.{own.sense}": own for entity in self.walk() for own in entity.sensors
         }
 
+    def added_sites(self) -> list[Site]:
+        """Return the sites that the whole tree adds to the body."""
+        return [site for entity in self.walk() for site in entity.sites]
+
     def families(self) -> list[str]:
         """Return the reflex families that the tree has effectors of."""
         return list({own.family: None for entity in self.walk() for own in entity.effectors})
@@ -64,5 +71,5 @@ class ControlEntity:
 
 def organ(name: str, sensor: Sensor, analyzer: Analyzer) -> ControlEntity:
     """Return an entity that speaks with the brain, and not with the limb that holds it."""
-    peers, shut = [(ROOT, Gate())], Gate(math.inf)
-    return ControlEntity(name, analyzer, sensors=[sensor], nerve=ACROSS, peers=peers, gate=shut)
+    links: dict[str, Any] = {"nerve": ACROSS, "peers": [(ROOT, Gate())], "reports": False}
+    return ControlEntity(name, analyzer, sensors=[sensor], **links)

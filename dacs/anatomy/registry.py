@@ -1,4 +1,4 @@
-"""The senses, reflex families, trees and motions that scenarios can name.
+"""The senses, sites, reflex families, trees and motions that scenarios can name.
 
 The built-in ones are the modules of `dacs.families`, and register just as a plug-in does.
 """
@@ -11,6 +11,7 @@ from dataclasses import KW_ONLY, dataclass
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
+from cosim.body.sites import Site
 from cosim.core.mmu import ID, MMU
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
@@ -131,9 +132,15 @@ class Motion(_Named):
     make: Callable[..., MMU]
 
 
-Kind = TypeVar("Kind", bound=_Named)
+Kind = TypeVar("Kind", bound=_Named | Site)
 Registered = TypeVar("Registered")
-_WORDS = {Sense: "sense", Family: "reflex family", Tree: "nervous system", Motion: "motion"}
+_WORDS = {
+    Sense: "sense",
+    Family: "reflex family",
+    Tree: "nervous system",
+    Motion: "motion",
+    Site: "site",
+}
 _known: dict[tuple[type, str], Any] = {}
 _built_in: set[tuple[type, str]] = set()
 _adopted: set[tuple[type, str]] = set()
@@ -141,14 +148,16 @@ _loaded: list[bool] = []
 
 
 def register(item: Registered) -> Registered:
-    """Let scenarios and commands name a `Sense`, `Family`, `Tree`, `Motion` or `ReflexArc` class.
+    """Let scenarios and commands use a `Sense`, `Site`, `Family`, `Tree`, `Motion` or `ReflexArc`.
 
     It returns the item, and so works as a decorator.
     """
     _load()
     own: Any = item.as_family() if isinstance(item, type) and hasattr(item, "as_family") else item
     if (kind := type(own)) not in _WORDS:
-        raise InputError(f"register takes a Sense, Family, Tree, Motion or ReflexArc, not {item!r}")
+        raise InputError(
+            f"register takes a Sense, Site, Family, Tree, Motion or ReflexArc, not {item!r}"
+        )
     if _known.setdefault(key := (kind, own.name), own) != own and key not in _adopted:
         raise InputError(f"there already is a {_WORDS[kind]} {own.name!r}")
     return item

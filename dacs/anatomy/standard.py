@@ -6,9 +6,9 @@ from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
-from cosim.body.rig import ARMS, LEGS, SIDES, SITES
+from cosim.body.rig import ARMS, LEGS, SIDES, SITES, parent_site
+from cosim.body.sites import Site
 from cosim.errors import InputError, unknown
-from dacs import signals
 from dacs.analyzers.brain import Brain
 from dacs.analyzers.leg import LegAnalyzer
 from dacs.analyzers.limb import LimbAnalyzer
@@ -16,6 +16,7 @@ from dacs.analyzers.segment import SegmentAnalyzer
 from dacs.anatomy import registry
 from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
 from dacs.anatomy.registry import Blueprint, Family, Graft, Sense
+from dacs.channels import ARM_GAINS
 from dacs.effectors.arm import ArmEffector
 from dacs.nodes.nerve import Gate, Nerve
 from dacs.nodes.node import Analyzer, Effector, Sensor
@@ -46,6 +47,7 @@ def standard_body(
     brain: Brain | None = None,
     balance: Effector | None = None,
     parameters: Mapping[str, Mapping[str, Any]] | None = None,
+    sites: Sequence[Site] | None = None,
 ) -> ControlEntity:
     """Build a body with an entity for each limb, and one for each site and organ below that.
 
@@ -68,6 +70,7 @@ def standard_body(
         brain: Its temperament and so on.
         balance: A `BalanceEffector`, which says what it does after a stagger.
         parameters: By the name of a family or a sense, the values of its parameters.
+        sites: Further sites, which get every sense of the skin. By default the registered ones.
     """
     for kind, names, known in (("speed model", [speed], SPEEDS), ("limb", limbs, LIMBS)):
         for name in (name for name in names if name not in known):
@@ -80,11 +83,16 @@ def standard_body(
         "balance": {"_effector": balance},
     }
     own |= {name: {**own.get(name, {}), **given} for name, given in (parameters or {}).items()}
-    skin, organs = _senses(registry.defaults(Sense) if senses is _DEFAULTS else senses, own)
+    added = list(registry.all_of(Site).values()) if sites is None else sites
+    skin, organs = _senses(registry.defaults(Sense) if senses is _DEFAULTS else senses, own, added)
     make = _find("analyzer", analyzer, {"limb": partial(LimbAnalyzer, latch=latched)})
     children = [*_arms(make, skin), *_legs(limbs, skin), *_trunk_and_head(skin)]
     body = ControlEntity(
-        ROOT, Brain(), children=[c for c in children if c.name in limbs], nerve=ACROSS
+        ROOT,
+        Brain(),
+        children=[c for c in children if c.name in limbs],
+        nerve=ACROSS,
+        sites=tuple(added),
     )
     body = _grafted(body, organs)
     families = map(_family, registry.defaults(Family) if reflexes is _DEFAULTS else reflexes)
@@ -97,7 +105,7 @@ def standard_body(
 
 
 def _senses(
-    wanted: Sequence[Any], parameters: Mapping[str, Mapping[str, Any]]
+    wanted: Sequence[Any], parameters: Mapping[str, Mapping[str, Any]], added: Sequence[Site]
 ) -> tuple[_Skin, list[Graft]]:
     """Return what makes the entities of some sites, and the organs."""
     found = [_find("sensor", own, registry.all_of(Sense)) for own in wanted]
@@ -108,6 +116,7 @@ def _senses(
     ]
 
     def skin(*sites: str) -> list[ControlEntity]:
+        sites += tuple(own.name for own in added if parent_site(own.name) in sites)
         each = ([make(site) for make in makers] for site in sites if makers)
         return [ControlEntity(own[0].site, SegmentAnalyzer(), sensors=own) for own in each]
 
@@ -122,7 +131,7 @@ def _limb(name: str, analyzer: Analyzer, **more: Any) -> ControlEntity:
 
 
 def _arms(analyzer: Callable[[], Analyzer], skin: _Skin) -> Iterator[ControlEntity]:
-    for side, gain in zip(SIDES, (signals.LEFT_ARM, signals.RIGHT_ARM), strict=True):
+    for side, gain in zip(SIDES, ARM_GAINS, strict=True):
         own = analyzer()
         own = replace(own, gain=gain) if isinstance(own, LimbAnalyzer) else own
         sites = skin(*(f"{side}_{part}" for part in ("hand", "forearm", "upper_arm")))
@@ -138,7 +147,7 @@ def _legs(limbs: Sequence[str], skin: _Skin) -> Iterator[ControlEntity]:
 
 
 def _trunk_and_head(skin: _Skin) -> Iterator[ControlEntity]:
-    skull = [replace(own, name="skull") for own in skin("head")]
+    skull = [replace(own, name="skull") if own.name == "head" else own for own in skin("head")]
     for name, names, sites in (("trunk", _TRUNK, skin(*_TRUNK)), ("head", ("head",), skull)):
         analyzer = LimbAnalyzer(joins_in=True, sites=names)
         yield _limb(name, analyzer, children=sites, nerve=_TO_BRAIN)
@@ -175,10 +184,7 @@ def _check_grafts(family: str, grafts: Sequence[Graft], body: ControlEntity) -> 
 def _with_brain(body: ControlEntity, brain: Brain) -> ControlEntity:
     """The brain hears its children, and whatever hears it as a peer."""
     peers = [own.name for own in body.walk() if any(name == ROOT for name, _ in own.peers)]
-    hears = (*(own.name for own in body.children if own.reports), *peers)
-    return replace(
-        body, analyzer=replace(brain, hears=hears), peers=[(own, Gate()) for own in peers]
-    )
+    return replace(body, analyzer=brain, peers=[(own, Gate()) for own in peers])
 
 
 def _family(wanted: Any) -> Family:

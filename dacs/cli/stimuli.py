@@ -10,7 +10,9 @@ from typing import NamedTuple
 from cosim import Character
 from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import Vec, vec
+from cosim.body.sites import Site
 from cosim.errors import InputError, unknown
+from dacs.anatomy import registry
 from dacs.runs.bake import check_time
 from dacs.runs.throws import Throw
 from dacs.runtime.wiring import Latency
@@ -143,17 +145,18 @@ def _touch(own: _Written, strength: int, direction: int, character: Character, l
 
 def _site(name: str, rig: Rig) -> str:
     """Return a site, or the one on a bone. A bone without any has that of the next above it."""
-    if name in SITES:
+    sites = (*SITES, *registry.all_of(Site))
+    if name in sites:
         return name
     bones = {own.rpartition(":")[2]: joint for joint, own in enumerate(rig.skeleton.names)}
     bones |= {own: joint for joint, own in enumerate(rig.skeleton.names)}
     if name not in bones:
-        raise InputError(unknown("site or bone", name, [*bones, *SITES]))
+        raise InputError(unknown("site or bone", name, [*bones, *sites]))
     # Without clavicles the chest's joint carries the shoulders too, and the chest comes later.
-    sites = dict(zip(rig.sites["segment"]["joint"][0].tolist(), SITES, strict=True))
-    sites |= {rig.joint(f"{side}_wrist"): f"{side}_hand" for side in ("left", "right")}
+    carried = dict(zip(rig.sites["segment"]["joint"][0].tolist(), SITES, strict=True))
+    carried |= {rig.joint(f"{side}_wrist"): f"{side}_hand" for side in ("left", "right")}
     above = reversed(rig.skeleton.lineage(bones[name]))
-    return next((sites[joint] for joint in above if joint in sites), "pelvis")
+    return next((carried[joint] for joint in above if joint in carried), "pelvis")
 
 
 def _origin(text: str, character: Character) -> str | Vec:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import arm as arms
 from cosim.body.arm import ELBOW, FREEDOMS, Chain
 from cosim.body.arm_limits import hinge_room
@@ -19,8 +19,17 @@ from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.arm_goal import HAND, OBSTACLES, UPPER_ARM, Urge, place_obstacles, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
-from dacs.effectors.drive import CLOSE, FADE, closed, way_away
 from dacs.effectors.muscles import LONGEST_STEP, contract
+from dacs.effectors.reaction import (
+    FADE,
+    closed,
+    come_to_rest,
+    is_over,
+    kept,
+    obey,
+    reaction_state,
+    way_away,
+)
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
 from dacs.nodes.view import TOUCH, View
@@ -37,25 +46,16 @@ IMPACT = 0.05  # for how long a blow drives the arm, at most [s]
 
 _QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
 _GOAL_STEP = 1 / 60  # at most [s]
-_MOTION = record(
-    offset=FREEDOMS,
-    velocity=FREEDOMS,
-    goal=FREEDOMS,
-    rebounded=FREEDOMS,  # 1 where this reaction has met a limit
-    bounces=int,
-    heard=float,  # the time of the last command [s]
-    episode=int,  # of that command
-    intensity=float,
-    away=3,  # its direction in arm space, so that it turns with the body
-    lead=int,
-    lasting=int,  # 1 if the hazard is one that stays, and not a passing touch
-    covered=float,  # the goal's way so far, where speed is proportional [arm lengths]
-    began=float,  # [s]
-    released=float,  # [s]; infinite while the arm is held
-    residue=FREEDOMS,  # the fading goal of a reaction that this one broke into
-    scratch=FREEDOMS,
-    blow=TOUCH,  # the latest on this arm
-)
+_FIELDS = {
+    "rebounded": FREEDOMS,  # 1 where this reaction has met a limit
+    "bounces": int,
+    "lead": int,
+    "lasting": int,  # 1 if the hazard is one that stays, and not a passing touch
+    "covered": float,  # the goal's way so far, where speed is proportional [arm lengths]
+    "residue": FREEDOMS,  # the fading goal of a reaction that this one broke into
+    "scratch": FREEDOMS,
+    "blow": TOUCH,  # the latest on this arm
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class ArmEffector(Effector):
         return {
             "arm": rig.arm(self.side),
             "obstacles": np.ascontiguousarray(rig.segments[:, OBSTACLES]),
-            "motion": np.zeros(len(rig), _MOTION),
+            "motion": reaction_state(len(rig), FREEDOMS, FADE, **_FIELDS),
             "capsules": np.zeros((len(OBSTACLES), 8)),
             "first_site": np.array([site_index(f"{self.side}_upper_arm")]),
         }
@@ -158,9 +158,8 @@ def _step(
         for joint in range(3):
             store(motor["turns"][joint], turns[joint])
         motor["bounces"] = motion["bounces"]
-        if now >= motion["released"] + FADE + CLOSE:
-            motor["claim"] = 0.0
-            motor["activations"][:] = motion["offset"][:] = motion["velocity"][:] = 0.0
+        if is_over(motion, now):
+            come_to_rest(motion, motor)
 
 
 @helper
@@ -182,28 +181,22 @@ def _take_blow(motion: Record, blow: Record, first_site: int, motor: Record) -> 
 
 @helper
 def _obey(motion: Record, command: Record, around: Surroundings, lead: int, motor: Record) -> None:
-    """Take up a command that has just arrived: a new reaction, a change to one, or its end."""
-    time, was_held = command["time"], motion["episode"] != 0
-    if command["episode"] and command["episode"] != motion["episode"]:
-        if not was_held:
-            for k in range(FREEDOMS):
-                motion["residue"][k] = motion["goal"][k] * motor["claim"]
-            motion["began"], motion["released"], motion["covered"] = time, math.inf, 0.0
-            motion["lasting"] = 0
+    """Take up a command that has just arrived. A held arm goes on from where it is."""
+    was_held, began, was_moving = motion["episode"] != 0, motion["began"], motor["claim"]
+    if obey(motion, command, motor, command["time"]):
         motion["rebounded"][:] = 0.0
-        motor["claim"], motor["time"], motor["lag"] = 1.0, time, command["lag"]
-        motor["intensity"] = 0.0
-        motor["episode"] += 1
-    motion["heard"], motion["episode"] = time, command["episode"]
-    if not command["episode"]:
-        motion["released"] = min(motion["released"], time)
-        return
-    motion["intensity"] = intensity = command["intensity"]
-    motion["lasting"] |= command["threat"]
-    if intensity > 0.0:
-        store(motion["away"], arms.vector_in(around.space, way_away(command)))
-        motion["lead"] = lead if UPPER_ARM <= lead <= HAND else HAND
-        motor["intensity"], motor["site"] = max(motor["intensity"], intensity), command["site"]
+        if was_held:
+            motion["began"] = began
+        else:
+            for k in range(FREEDOMS):
+                motion["residue"][k] = motion["goal"][k] * was_moving
+            motion["covered"], motion["lasting"] = 0.0, 0
+    if command["episode"]:
+        motion["intensity"] = command["intensity"]
+        motion["lasting"] |= command["threat"]
+        if command["intensity"] > 0.0:
+            store(motion["away"], arms.vector_in(around.space, way_away(command)))
+            motion["lead"] = lead if UPPER_ARM <= lead <= HAND else HAND
 
 
 @helper
@@ -232,12 +225,10 @@ def _move(
         bounces = motion["bounces"]
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
         give_way(motion, around, time, dt)
-        closing = time - motion["released"] - FADE
-        if closing + dt > 0.0:
-            kept = closed(closing, dt)
-            for k in range(FREEDOMS):
-                offset[k] *= kept
-                velocity[k] *= kept
+        left = closed(motion, time, dt)
+        for k in range(FREEDOMS):
+            offset[k] *= left
+            velocity[k] *= left
         chain = stop(arm, motion, around, red and motion["episode"] != 0)
         if motion["bounces"] > bounces:
             # The goal leaves the limit at once, wherever in a frame the rebound came.
@@ -281,7 +272,7 @@ def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: fl
             arms.write_offset(planned, posture, motion["scratch"])
             for k in range(FREEDOMS):
                 goal[k] += share * motion["scratch"][k]
-    kept = 1.0 - ease((time - motion["released"]) / FADE)
+    held = kept(motion, time)
     aimed = GENTLE + (RECKLESS - GENTLE) * min(urge.strength / strength_of(RED), 1.0)
     left_over = 1.0 - ease((time - motion["began"]) / FADE)
     for k in range(FREEDOMS):
@@ -290,5 +281,5 @@ def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: fl
             margin = REBOUNDED if motion["rebounded"][k] else aimed
             low, high = hinge_room(arm, planned, k - ELBOW, margin)
             goal[k] = clamp(goal[k], low, high)
-        goal[k] *= kept
-    return urge.strength * kept * (1.0 - 0.5 * urge.settled)
+        goal[k] *= held
+    return urge.strength * held * (1.0 - 0.5 * urge.settled)

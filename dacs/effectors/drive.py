@@ -1,4 +1,4 @@
-"""What the effectors of posture share: a command, muscles, and a return to exactly zero.
+"""The base of the effectors whose degrees of freedom follow a goal through a pair of muscles.
 
 A kernel calls `begin`, sets the goals, calls `finish`, and writes out the offsets.
 """
@@ -7,15 +7,12 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
-from cosim.arrays import Floats, Record, Records, record
+from cosim.arrays import Floats, Record, Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Quat,
     Vec,
     clamp,
-    ease,
     inverse,
     norm,
     origin,
@@ -24,17 +21,25 @@ from cosim.body.scalar import (
     scale,
     store,
     sub,
-    vec,
 )
 from cosim.jit import helper
 from dacs.effectors.muscles import LONGEST_STEP, contract
+from dacs.effectors.reaction import (
+    FADE,
+    closed,
+    come_to_rest,
+    is_over,
+    kept,
+    obey,
+    reaction_state,
+    way_away,
+)
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import physique_of
 from dacs.nodes.tissue import share_of, widen
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 
-FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
 PER_METRE = 3.0
 """Muscles work in radians. A shift counts as this many for each metre."""
 _SUDDEN, _MOST_OWED = 300.0, 15.0  # the most that blows give a joint [rad/s², rad/s]; estimates
@@ -54,9 +59,7 @@ class DrivenEffector(PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
-        motion = np.zeros(len(rig), motion_record(len(self.muscles) // 2))
-        motion["quickness"], motion["fade"] = self.quickness, self.fade
-        return {"motion": motion, "body": physique_of(rig), "sites": rig.sites}
+        return driven_state(rig, len(self.muscles) // 2, self.quickness, self.fade)
 
 
 def drive_arguments(
@@ -67,29 +70,23 @@ def drive_arguments(
     return *own, inputs.below, view.planned, view.time, view.dt, out
 
 
-def motion_record(count: int) -> np.dtype[np.void]:
-    """Return the state of some degrees of freedom, with the command that they obey."""
-    return record(
-        offset=count,
-        velocity=count,
-        goal=count,
-        quickness=count,
-        kick=count,  # what blows add to the velocity in this frame, between two times [s]
+def driven_state(rig: Rig, freedoms: int, quickness: float, fade: float) -> NodeState:
+    """Return the state of such an effector at rest."""
+    motion = reaction_state(
+        len(rig),
+        freedoms,
+        fade,
+        quickness=freedoms,
+        kick=freedoms,  # what blows add to the velocity in this frame, between two times [s]
         kicked=2,
-        owed=count,  # what is yet to be added of a blow that was too sudden [rad/s]
-        fade=float,  # [s]
-        heard=float,  # the time of the last command [s]
-        episode=int,
-        intensity=float,
-        away=3,  # its direction, as the body sees it
-        site=int,
-        began=float,  # [s]
-        released=float,  # [s]; infinite while it is held
+        owed=freedoms,  # what is yet to be added of a blow that was too sudden [rad/s]
         brace=float,
         support=float,  # how much weight a leg takes, and how badly the plan needs it
         needed=float,
         needing=float,  # how fast that changes [1/s]
     )
+    motion["quickness"] = quickness
+    return {"motion": motion, "body": physique_of(rig), "sites": rig.sites}
 
 
 @helper
@@ -102,27 +99,10 @@ def begin(
     time = clamp(command["time"], now - dt, now)
     if motor["claim"]:
         _contract(motion, motor, now - dt, time)
-    if command["episode"] and command["episode"] != motion["episode"]:
-        motion["began"], motion["released"], motion["intensity"] = time, math.inf, 0.0
-        motor["claim"], motor["time"], motor["lag"] = 1.0, time, command["lag"]
-        motor["intensity"], motor["secondary"] = 0.0, 0
-        motor["episode"] += 1
-    motion["heard"], motion["episode"] = command["time"], command["episode"]
-    if not command["episode"]:
-        motion["released"] = min(motion["released"], time)
-    elif command["intensity"] > 0.0:
-        motion["intensity"] = command["intensity"]
+    obey(motion, command, motor, time)
+    if command["episode"] and command["intensity"] > 0.0:
         store(motion["away"], rotate(inverse(facing), way_away(command)))
-        motion["site"] = motor["site"] = command["site"]
-        motor["intensity"] = max(motor["intensity"], command["intensity"])
     return time
-
-
-@helper
-def way_away(command: Record) -> Vec:
-    """Return a command's direction. Stimuli that nearly cancel leave it short: no clear way."""
-    vector = vec(command["vector"])
-    return scale(vector, 1.0 / max(norm(vector), 0.3 * command["intensity"]))
 
 
 @helper
@@ -133,18 +113,6 @@ def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -
         motion["intensity"] *= kept(motion, now) * motor["claim"]
         motion["released"], motor["secondary"] = end, motor["secondary"] or not motor["claim"]
     motor["claim"] = 1.0
-
-
-@helper
-def kept(motion: Record, time: float) -> float:
-    """Return how much of its goal a reaction still has."""
-    return 1.0 - ease((time - motion["released"]) / motion["fade"])
-
-
-@helper
-def closed(since: float, dt: float) -> float:
-    """Return how much of an offset a step leaves, a time [s] after its goal has returned."""
-    return (1.0 - ease((since + dt) / CLOSE)) / max(1.0 - ease(since / CLOSE), 1e-12)
 
 
 @helper
@@ -163,9 +131,9 @@ def finish(motion: Record, motor: Record, start: float, now: float) -> None:
     motion["brace"] = strength_of(motion["intensity"]) * share
     _contract(motion, motor, start, now)
     motion["kick"][:], motion["kicked"][:] = 0.0, 0.0
-    if now >= motion["released"] + motion["fade"] + CLOSE:
-        motor["claim"] = motion["intensity"] = motion["brace"] = 0.0
-        motor["activations"][:] = motion["offset"][:] = motion["velocity"][:] = 0.0
+    if is_over(motion, now):
+        come_to_rest(motion, motor)
+        motion["brace"] = 0.0
 
 
 @helper
@@ -185,7 +153,7 @@ def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
         dt = (end - start) / steps
         time = start + step * dt
         share = share_of(motion["kicked"], time, dt)
-        left = closed(time - motion["released"] - motion["fade"], dt)
+        left = closed(motion, time, dt)
         for k in range(len(offset)):
             # Flesh spreads an impact over time, however short the frame that reports it.
             owed = motion["owed"][k] + share * motion["kick"][k]

@@ -24,8 +24,8 @@ from cosim.body.scalar import (
 )
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
+from dacs.channels import SUPPORT
 from dacs.effectors.drive import (
-    CLOSE,
     PER_METRE,
     DrivenEffector,
     begin,
@@ -35,6 +35,7 @@ from dacs.effectors.drive import (
     struck,
 )
 from dacs.effectors.muscles import LONGEST_STEP
+from dacs.effectors.reaction import is_over
 from dacs.effectors.resting_hand import RESTING, ride_thigh
 from dacs.effectors.smoothing import positive, spring
 from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride, is_down
@@ -45,7 +46,7 @@ from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, facing
 from dacs.nodes.tissue import impulse_of
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
-from dacs.signals import SUPPORT, strength_of
+from dacs.signals import strength_of
 
 _LIFT, _AWAY, _HIPS, _TOES = 0.34, 0.22, 0.16, 0.2  # at full strength, in legs; the last [rad]
 # Fitted to the hamstring's 70 ms in standing people; see `dacs validate reflexes` [s].
@@ -154,7 +155,7 @@ def _move(
     if command["episode"]:
         motor["secondary"] = motion["intensity"] == 0.0
         motor["site"] = own if motor["secondary"] else motor["site"]
-        motion["support"] = min(command["gains"][SUPPORT] / 0.3, 1.0)
+        motion["support"] = min(command["gains"][SUPPORT.slot] / 0.3, 1.0)
     floor = min(_lowest(sites[own], world), _lowest(sites[other], world))
     borne = 1.0 - ease((_lowest(sites[other], felt) - floor - 0.02) / 0.04)
     ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
@@ -165,7 +166,7 @@ def _move(
         motion["goal"][4:] = 0.0
     finish(motion, motor, start, now)
     _write(motion, motor, stride, body["leg"], side, turn, borne, dt)
-    rides = now < motion["released"] + motion["fade"] + CLOSE and not walks
+    rides = not (is_over(motion, now) or walks)
     held = ride_thigh(stride["hands"], motor, command, body, sites, world, side, rides, dt)
     if held or vec(stride["way"]) != ZERO or not is_down(stride["foot"]):
         motor["claim"] = 1.0

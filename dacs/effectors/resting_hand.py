@@ -3,10 +3,10 @@
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body.scalar import along, clamp, dot, ease, norm, origin, sub, unit
 from cosim.jit import helper
+from dacs.channels import busy_arm
 from dacs.effectors.drive import send_hand
 from dacs.effectors.smoothing import pursue_value
 from dacs.nodes.physique import FIRST_LEG, LEFT_HAND, RIGHT_HAND, ends_of, middle_of
-from dacs.signals import LEFT_BUSY
 
 _TOUCHING, _APART = 0.04, 0.08  # from skin to skin, of the body's rough capsules [m]
 # A hand slides toward the knee by this share of the foot's lift, or the belly would trap the arm.
@@ -45,7 +45,7 @@ def ride_thigh(
     thigh = unit(sub(origin(world[body["knee"][side]]), origin(world[body["hip"][side]])))
     for k in range(2):
         rests = _rests(sites[(LEFT_HAND, RIGHT_HAND)[k]], sites[FIRST_LEG + 3 * side], world)
-        goal = rests * moving * (1.0 - command["gains"][LEFT_BUSY + k])
+        goal = rests * moving * (1.0 - busy_arm(command, k))
         weight, rate = pursue_value(hands["weights"][k], hands["rates"][k], goal, _TAKING, dt)
         hands["weights"][k], hands["rates"][k] = weight, rate
         wrist = along(origin(world[body["wrist"][k]]), thigh, _SLID * lift)

@@ -28,11 +28,11 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
-from dacs.effectors.drive import begin, finish, motion_record, send_hand
+from dacs.effectors.drive import begin, driven_state, finish, send_hand
 from dacs.effectors.smoothing import weight_of
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Effector, Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import facing, physique_of
+from dacs.nodes.physique import facing
 from dacs.nodes.view import View
 from dacs.signals import RED, strength_of
 
@@ -90,13 +90,9 @@ class _Synergy:
         return Nerve(pause=self.latency)
 
     def _state(self, rig: Rig, terms: tuple[str, ...], missing: float) -> NodeState:
-        motion, posture = (
-            np.zeros(len(rig), motion_record(len(self.muscles) // 2)),
-            dict(self.posture),
-        )
-        motion["quickness"], motion["fade"] = self.quickness, self.fade
-        values = np.array([posture.get(term, missing) for term in terms], float)
-        return {"motion": motion, "body": physique_of(rig), "terms": values}
+        state = driven_state(rig, len(self.muscles) // 2, self.quickness, self.fade)
+        values = [dict(self.posture).get(term, missing) for term in terms]
+        return state | {"terms": np.array(values, float)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,10 +144,7 @@ class PostureSynergy(_Synergy, PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Start with no offset."""
-        return self._state(rig, AXIAL_TERMS, 0.0) | {
-            "sites": rig.sites,
-            "goals": np.zeros(len(rig), np.int64),
-        }
+        return self._state(rig, AXIAL_TERMS, 0.0) | {"goals": np.zeros(len(rig), np.int64)}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has a reaction under way."""

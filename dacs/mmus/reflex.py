@@ -80,7 +80,7 @@ class Reflex(MMU):
         system.step(state.moment)
         result = Result(events=self._witness.events(state))
         if self._is_first and system.contacts.found.size:
-            report_contacts(system.contacts.found, state, result)
+            report_contacts(system, state, result)
         offsets, claims = None, None
         if self._witness.moving:
             offsets, claims = self._motors.offsets(state.moment.constrained, self._struck())

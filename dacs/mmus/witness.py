@@ -83,7 +83,7 @@ class Witness:
             if self._news[index, row] & _RISEN and isinstance(node, Sensor):
                 details = {
                     "sense": node.sense,
-                    "site": SITES[signal["site"]],
+                    "site": _site_of(node, signal),
                     "zone": zone_of(signal["intensity"]),
                     "value": round(node.value(float(signal["intensity"]), signal["levels"]), 6),
                     "unit": node.unit,
@@ -94,15 +94,17 @@ class Witness:
                 yield _told(name, node, row, signal)
 
 
-def report_contacts(contacts: Records, state: State, result: Result) -> None:
+def report_contacts(system: NervousSystem, state: State, result: Result) -> None:
     """Add an event for each new contact, and send flying objects back."""
-    context = state.moment.context
+    context, contacts, added = state.moment.context, system.contacts.found, [*system.rig.added]
     events = list(result.events)
     moves = list(result.manipulations)
     names = list(context.scene.objects)
     for contact in contacts[(contacts["new"] == 1) & np.isin(contacts["touch"]["row"], state.rows)]:
         row, name = int(contact["touch"]["row"]), names[contact["object"]]
-        details: dict[str, Any] = {"site": SITES[contact["touch"]["site"]], "object": name}
+        site, number = contact["touch"]["site"], contact["touch"]["added"]
+        details: dict[str, Any] = {"site": added[number - 1] if number else SITES[site]}
+        details["object"] = name
         details |= {
             "speed": round(float(contact["speed"]), 4),
             "force": round(float(contact["touch"]["value"]), 2),
@@ -114,12 +116,19 @@ def report_contacts(contacts: Records, state: State, result: Result) -> None:
     result.events, result.manipulations = events, moves
 
 
+def _site_of(node: Node, out: Record) -> str:
+    """A signal names a built-in site, and only its sensor knows that it lies on an added one."""
+    return node.site if isinstance(node, Sensor) and node.site not in SITES else SITES[out["site"]]
+
+
 def _told(name: str, node: Node, row: int, out: Record) -> Event:
     levels = {
         level: float(f"{value:.6g}")
         for level, value in zip(node.levels, out["levels"], strict=False)
     }
-    return Event(node.events[out["what"]], row, {"node": name, "site": SITES[out["site"]]} | levels)
+    return Event(
+        node.events[out["what"]], row, {"node": name, "site": _site_of(node, out)} | levels
+    )
 
 
 def _from_motor(

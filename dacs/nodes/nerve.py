@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cosim.arrays import Floats
-from cosim.body.rig import ARMS, LEGS, SEGMENTS, Rig, site_index
+from cosim.body.rig import ARMS, LEGS, SEGMENTS, Rig, parent_site, site_index
 from cosim.errors import InputError
 
 # Conduction speeds [m/s], as measured in humans.
@@ -64,12 +64,13 @@ class Gate:
 def _path_length(rig: Rig, site: str) -> Floats:
     """Measure along the bones: to a leg from the small of the back, and otherwise from the neck."""
     world, side = rig.to_world(rig.stance), site.partition("_")[0]
-    line = rig.skeleton.lineage(rig.site(site)["segment"]["joint"][0])
+    parent = parent_site(site)
+    line = rig.skeleton.lineage(rig.site(parent)["segment"]["joint"][0])
     start, joints = world.positions[:, rig.joint("neck")], []
-    if site in LEGS:
+    if parent in LEGS:
         start = world.locate(rig.segments["joint"][0, _RIBS], rig.segments["start"][:, _RIBS])
         start, joints = start * (0, 1, 1), line[line.index(rig.joint(f"{side}_hip")) :]
-    elif site in ARMS:
+    elif parent in ARMS:
         joints = line[line.index(rig.joint(f"{side}_shoulder")) :]
     ends = (start[:, None], world.positions[:, joints], rig.locate(site, world)[:, None])
     return np.asarray(np.linalg.norm(np.diff(np.hstack(ends), axis=1), axis=-1).sum(axis=1))

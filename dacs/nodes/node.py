@@ -11,6 +11,7 @@ import numpy as np
 from cosim.arrays import Records
 from cosim.body.rig import Rig, site_index
 from cosim.errors import InputError
+from dacs.channels import Channel
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.view import View
 from dacs.signals import motor, posture_motor
@@ -49,6 +50,11 @@ class Node(ABC):
     levels: ClassVar[tuple[str, ...]] = ()
     events: ClassVar[tuple[str, ...]] = ()
     only_answers: ClassVar[bool] = False
+
+    @property
+    def channels(self) -> Sequence[Channel]:
+        """The channels that it reads or writes. The built-in ones need not be listed."""
+        return ()
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the state at rest for a batch of bodies. Checkpoints save it."""
@@ -99,9 +105,23 @@ class Sensor(Node):
         return self.threshold + intensity * (self.red - self.threshold)
 
 
+class Sender(NamedTuple):
+    """An entity that an analyzer hears: its analyzer, and the sites of all sensors below it."""
+
+    analyzer: "Analyzer"
+    sites: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Analyzer(Node):
     """Makes one signal of many."""
+
+    def connected(self, below: Sequence[Sender | None], beside: Sequence[Sender]) -> "Analyzer":
+        """Return the analyzer to run, given the sender of each line of its `Inputs`.
+
+        It is called when the tree is built. A sensor's line has None.
+        """
+        return self
 
 
 @dataclass(frozen=True)

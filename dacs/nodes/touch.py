@@ -21,6 +21,7 @@ SKIN = record(
     vector=3,  # the rest is gathered during a frame
     intensity=float,
     edge=float,
+    added=int,  # as in a TOUCH record
 )
 
 
@@ -61,6 +62,7 @@ def skin_of(sensor: Sensor, rig: Rig) -> Records:
     """Return a sensor's (A,) SKIN records."""
     skin = np.zeros(len(rig), SKIN)
     skin["site"], skin["index"] = rig.site(sensor.site), site_index(sensor.site)
+    skin["added"] = rig.added_number(sensor.site)
     skin["threshold"], skin["span"] = sensor.threshold, sensor.red - sensor.threshold
     skin["edge"] = -math.inf
     return skin
@@ -94,7 +96,7 @@ def feel_touches(skins: Records, touches: Records, planned: Floats) -> None:
     for k in range(len(touches)):
         touch = touches[k]
         skin = skins[touch["row"]]
-        if touch["site"] == skin["index"]:
+        if touch["site"] == skin["index"] and touch["added"] == skin["added"]:
             feel(skin, touch["value"], push_direction(touch, skin["site"], planned[touch["row"]]))
             skin["edge"] = max(skin["edge"], touch["edge"])
 

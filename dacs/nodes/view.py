@@ -10,7 +10,7 @@ from cosim.arrays import Floats, Ints, Records, record
 
 TOUCH = record(
     row=int,
-    site=int,
+    site=int,  # a place in SITES
     value=float,  # in the sense's unit; 0 in the one frame that reports the touch's end
     direction=3,  # the way that it pushes, in the world; zero for straight into the skin
     edge=float,  # when it began or ended, if that was in this frame [s]; otherwise -inf
@@ -18,6 +18,7 @@ TOUCH = record(
     end=float,
     push=float,  # for a blow, the force that moves the body in that time [N]
     speed=float,  # and how fast it drives the struck part [m/s]
+    added=int,  # 0 on the site itself, or the number of the added site that belongs to it
 )
 _NO_TOUCHES = np.zeros(0, TOUCH)
 _NO_MARKS = np.zeros(0, np.int64)
@@ -41,6 +42,7 @@ class View:
         near: The broad phase's (C, K) solids, each avatar's row of them, and their places in the
             scene; None where the scene is small. Read it through `around`.
         properties: By name, the (W, O) values that the objects have of further senses.
+        slots: The slot of each channel that the tree's nodes add, for `Channel.read` and `write`.
     """
 
     time: float
@@ -55,6 +57,7 @@ class View:
     temperaments: Floats = field(default_factory=lambda: np.zeros(0))
     near: Sequence[Any] | None = None
     properties: Mapping[str, Floats] = field(default_factory=dict)
+    slots: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def around(self) -> tuple[Records, Ints]:

@@ -84,20 +84,10 @@ class Unit:
         return [self.state, self._lines.arrays]
 
     def load(self, saved: Sequence[Any]) -> None:
-        """Go back to a saved state, which is copied. What an older one lacks is zero."""
-        state = {name: np.zeros_like(array) for name, array in self.state.items()}
-        self.state = state | {name: _like(state.get(name), own) for name, own in saved[0].items()}
+        """Go back to a saved state, which is copied."""
+        self.state = {name: own.copy() for name, own in saved[0].items()}
         self._lines.load(saved[1])
         self._sent.clear()
-
-
-def _like(blank: Records | None, saved: Records) -> Records:
-    """Return a copy of a saved array, with the fields that a blank one has now."""
-    if blank is None or blank.dtype == saved.dtype or not (blank.dtype.names and saved.dtype.names):
-        return saved.copy()
-    for name in set(blank.dtype.names) & set(saved.dtype.names):
-        blank[name] = saved[name]
-    return blank
 
 
 class Circuit:

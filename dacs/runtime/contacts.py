@@ -12,9 +12,8 @@ from collections.abc import Collection
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
-from cosim.body.rig import LEGS, SITES, Rig
+from cosim.body.rig import LEGS, SITES, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
-from cosim.core.context import Context
 from cosim.jit import helper, kernel
 from cosim.scene.falling import BOUNCE
 from cosim.scene.nearby import everything
@@ -48,20 +47,21 @@ class Contacts:
         found: This frame's CONTACT records, at most one for each site of each avatar.
     """
 
-    def __init__(self, context: Context, sites: Collection[str]) -> None:
-        rig: Rig = context.rig
-        self._sites = np.array([k for k, site in enumerate(SITES) if site in sites], np.int64)
-        self._rig, self._buffer = rig, np.zeros(len(rig) * len(self._sites), CONTACT)
-        self._touching = np.zeros((len(rig), len(context.scene.objects)), np.int64)  # a bit a site
-        self._ends, self._seen = np.zeros((len(rig), len(SITES), 2, 3)), 0
-        self._hardest = np.zeros((len(rig), len(SITES)))  # since each site was last free [N]
+    def __init__(self, rig: Rig, objects: int, sites: Collection[str]) -> None:
+        names = (*SITES, *rig.added)
+        self._sites = np.array([k for k, site in enumerate(names) if site in sites], np.int64)
+        self._parents = np.array([site_index(site) for site in names], np.int64)
+        self._skin, self._buffer = rig.all_sites, np.zeros(len(rig) * len(self._sites), CONTACT)
+        self._touching = np.zeros((len(rig), objects), np.int64)  # a bit a site
+        self._ends, self._seen = np.zeros((len(rig), len(names), 2, 3)), 0
+        self._hardest = np.zeros((len(rig), len(names)))  # since each site was last free [N]
         self.found: Records = self._buffer[:0]
 
     def find(self, view: View) -> None:
         """Look at one frame."""
         if self._touching.size and self._sites.size:
-            sites, seen = self._rig.sites, self._seen > 0
-            own = (sites, self._sites, self._ends, self._touching, self._hardest, seen)
+            skin = (self._skin, self._sites, self._parents)
+            own = (*skin, self._ends, self._touching, self._hardest, self._seen > 0)
             solids, groups, objects = view.near or everything(view.solids, view.worlds)
             scene = (solids, groups, objects, view.holders)
             count = _find(*own, *scene, view.felt, view.time, view.dt, self._buffer)
@@ -81,6 +81,7 @@ class Contacts:
 def _find(
     sites: Records,
     wired: Ints,
+    parents: Ints,
     ends: Floats,
     touching: Ints,
     hardest: Floats,
@@ -110,14 +111,15 @@ def _find(
                 capsule, touches = (start, end, sites[row, site]["segment"]["radius"]), was
                 if solid["holder"] != holders[row]:
                     old = was or not (seen or solid["flying"])
-                    touches = _meet(solid, site, capsule, moves, old, dt, k, found[count])
+                    touches = _meet(solid, parents[site], capsule, moves, old, dt, k, found[count])
                 touching[row, k] += (touches - was) << site
                 touched |= touches
             hardest[row, site] *= touched
             if found[count]["touch"]["value"] >= 0.0:
                 hardest[row, site] = _compare(found[count], hardest[row, site])
                 touch = found[count]["touch"]
-                touch["row"], touch["site"], touch["edge"] = row, site, now
+                touch["row"], touch["site"], touch["edge"] = row, parents[site], now
+                touch["added"] = max(site + 1 - len(SITES), 0)
                 touch["start"], touch["end"] = now - dt, now
                 count += 1
     return count

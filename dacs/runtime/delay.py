@@ -13,7 +13,7 @@ from cosim.jit import helper, kernel
 from dacs.runtime.wiring import Link
 from dacs.signals import SIGNAL
 
-_LINE = record(delay=float, first=int, count=int, last=SIGNAL)
+LINE = record(delay=float, first=int, count=int, last=SIGNAL)
 
 
 class DelayLines:
@@ -28,7 +28,7 @@ class DelayLines:
         shape = (len(links), len(rig))
         self._slots = np.array(slots, dtype=np.int64)
         self._thresholds = np.array([link.gate.threshold for link in links], dtype=float)
-        self._lines = np.zeros(shape, _LINE)
+        self._lines = np.zeros(shape, LINE)
         for line, link in zip(self._lines, links, strict=True):
             line["delay"] = link.nerve.delay(rig)
         room = math.ceil(self._lines["delay"].max(initial=0.0) * rate) + 4

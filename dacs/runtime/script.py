@@ -16,7 +16,7 @@ from dacs.nodes.view import TOUCH
 from dacs.stimuli import ORIGINS, Hit, Sound, Touch
 
 _SLACK = 1e-9  # [s]
-_SCRIPTED = record(touch=TOUCH, start=float, end=float, relative=int, begun=int, placed=int, at=3)
+SCRIPTED = record(touch=TOUCH, start=float, end=float, relative=int, begun=int, placed=int, at=3)
 
 
 class Script:
@@ -29,12 +29,14 @@ class Script:
     def __init__(self) -> None:
         self.pending: dict[str, Records] = {}
 
-    def add(self, touch: Touch, rows: Sequence[int], now: float, delays: ArrayLike = 0.0) -> None:
+    def add(
+        self, touch: Touch, rig: Rig, rows: Sequence[int], now: float, delays: ArrayLike
+    ) -> None:
         """Schedule a touch for some rows, for the frame at `now` at the earliest."""
-        new = np.zeros(len(rows), _SCRIPTED)
+        new = np.zeros(len(rows), SCRIPTED)
         origin = ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin
         new["touch"]["row"], new["touch"]["site"] = rows, site_index(touch.site)
-        new["touch"]["value"] = touch.value
+        new["touch"]["value"], new["touch"]["added"] = touch.value, rig.added_number(touch.site)
         new["touch"]["direction"] = 0.0 if origin is None else -rot.unit(origin)
         new["start"] = np.add(now if touch.start is None else touch.start, delays)
         new["end"], new["relative"] = new["start"] + touch.duration, isinstance(touch.origin, str)

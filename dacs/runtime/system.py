@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim import wire
 from cosim.arrays import Records
 from cosim.body.pose import WorldPose
+from cosim.body.sites import add_sites
 from cosim.core.context import Context
 from cosim.core.state import Moment
 from cosim.digests import digest
@@ -17,8 +17,10 @@ from cosim.errors import InputError, unknown
 from cosim.scene.nearby import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
+from dacs.channels import assign_slots
 from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
+from dacs.runtime import checkpoints
 from dacs.runtime.circuit import Board, Circuit
 from dacs.runtime.contacts import Contacts
 from dacs.runtime.drift import Drift
@@ -51,6 +53,7 @@ class NervousSystem:
     Attributes:
         cells: Its nodes, in the order of a frame.
         families: Those that it has effectors of.
+        rig: The bodies, with the sites that the tree adds.
         contacts: Where objects meet the bodies.
         drift: How far steps have carried them beyond their plans.
         planned: The last frame as it would have been without reflexes; None before frame 1.
@@ -76,6 +79,7 @@ class NervousSystem:
         effectors = (cell.node for cell in self.cells if isinstance(cell.node, Effector))
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
+        self._slots = assign_slots(own for cell in self.cells for own in cell.node.channels)
         self._temperaments = np.array(temperaments, dtype=float)
         self._script = Script()
         self._waiting: list[tuple[Touch, Sequence[int] | None, ArrayLike]] = []
@@ -117,8 +121,9 @@ class NervousSystem:
             if self._context is not context:
                 raise InputError("a nervous system serves one co-simulator; make another")
             return
+        self.rig = rig = add_sites(context.rig, self.body.added_sites())
+        rate = context.rate
         self._waiting = [(own, self._rows(own, rows, context), d) for own, rows, d in self._waiting]
-        rig, rate = context.rig, context.rate
         each = zip(np.broadcast_to(self.seed, len(rig)).tolist(), context.names, strict=True)
         self._temperaments = np.broadcast_to(self._temperaments, len(rig)).copy()
         self._keys = np.array([digest(f"{seed} {name}", 7) for seed, name in each], np.int64)
@@ -128,8 +133,8 @@ class NervousSystem:
             for c in self.cells
             if isinstance(c.node, Sensor) and c.node.sense == Hit.sense
         ]
-        self.contacts = Contacts(context, struck)
-        self._rehearse(context, struck)
+        self.contacts = Contacts(rig, len(context.scene.objects), struck)
+        self._rehearse(replace(context, rig=rig), struck)
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
@@ -168,13 +173,15 @@ class NervousSystem:
         self._schedule(max(self._frame + 1, 1) / self._context.rate)
         outputs = {cell.name: self.board.read(cell.name) for cell in self.cells}
         around = [self.contacts.save(), *self.drift.save()]
-        return wire.pack([self._frame, self._script.pending, self._running.save(), outputs, around])
+        return checkpoints.pack(
+            self._frame, self._script.pending, self._running.save(), outputs, around
+        )
 
     def load(self, checkpoint: bytes) -> None:
         """Go back to what `save` returned."""
-        frame, pending, states, outputs, around = wire.unpack(checkpoint)
-        if list(outputs) != [cell.name for cell in self.cells]:
-            raise InputError("the checkpoint is of another nervous system")
+        frame, pending, states, outputs, around = checkpoints.unpack(
+            checkpoint, self.cells, self.rig
+        )
         self._running.load(states, outputs)
         self._frame, self._script.pending, self._waiting = frame, pending, []
         self.contacts.load(around[0])
@@ -199,16 +206,17 @@ class NervousSystem:
         rest = context.rig.to_world(context.rig.stance)
         view = self._view(context, 0.0, rest, rest, {})
         Circuit(self.cells, context.rig, context.rate).rehearse(view)
-        Contacts(context, struck).find(view)
+        Contacts(context.rig, len(context.scene.objects), struck).find(view)
 
     def _schedule(self, now: float) -> None:
         while self._waiting:
             touch, rows, delays = self._waiting.pop(0)
-            self._script.add(touch, rows or (), now, delays)
+            self._script.add(touch, self.rig, rows or (), now, delays)
 
-    @staticmethod
-    def _rows(touch: Touch, rows: Sequence[int] | None, context: Context) -> list[int]:
+    def _rows(self, touch: Touch, rows: Sequence[int] | None, context: Context) -> list[int]:
+        """Check a stimulus against the bodies, and return its rows."""
         names = context.names
+        self.rig.site_place(touch.site)
         if rows is not None:
             if not all(0 <= row < len(names) for row in rows):
                 raise InputError(f"the rows of a stimulus must be from 0 to {len(names) - 1}")
@@ -230,5 +238,6 @@ class NervousSystem:
             places = planned.positions[:, rig.joint("pelvis")]
             # A stagger takes a body some steps from its plan.
             near = tuple(nearby(solids, context.worlds, places, 2.0 * rig.stature.max(), dt))
-        own = (context.holders, self._keys, self._temperaments, near, context.scene.properties)
+        own: tuple[Any, ...] = (context.holders, self._keys, self._temperaments, near)
+        own += (context.scene.properties, self._slots)
         return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.nerve import Gate, Nerve
-from dacs.nodes.node import Effector, Node
+from dacs.nodes.node import Effector, Node, Sender
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,6 @@ def wire(root: ControlEntity) -> tuple[Cell, ...]:
         if names.count(name) > 1:
             raise InputError(f"the nervous system has two nodes {name!r}")
     for entity in root.walk():
-        for peer, _ in entity.peers:
-            if _analyzer(peer) not in names:
-                raise InputError(unknown("entity", peer, (other.name for other in root.walk())))
         for name in entity.hears:
             if names.index(name) > names.index(_analyzer(entity.name)):
                 raise InputError(f"{entity.name} hears {name}, so it must come later in the tree")
@@ -99,19 +96,28 @@ def _cells(
         if name not in (sensors := root.named_sensors()):
             raise InputError(f"{entity.name} hears {unknown('sensor', name, sensors)}")
         below.append(Link(name, sensors[name].nerve, Gate()))
-    below += [
-        Link(_analyzer(own.name), own.nerve, own.gate) for own in entity.children if own.reports
-    ]
+    children = [own for own in entity.children if own.reports]
+    entities = {own.name: own for own in root.walk()} if entity.peers else {}
+    for peer in (peer for peer, _ in entity.peers if peer not in entities):
+        raise InputError(unknown("entity", peer, entities))
+    analyzer = entity.analyzer.connected(
+        [*(None for _ in below), *map(_sender, children)],
+        [_sender(entities[peer]) for peer, _ in entity.peers],
+    )
+    below += [Link(_analyzer(own.name), own.nerve, own.gate) for own in children]
     above = [Link(_analyzer(parent.name), entity.nerve, Gate())] if parent else []
     beside = tuple(Link(_analyzer(peer), entity.nerve, gate) for peer, gate in entity.peers)
     own = _analyzer(entity.name)
-    cells.append(
-        Cell(own, entity.analyzer, limb, tuple(below), tuple(above * entity.listens), beside)
-    )
+    cells.append(Cell(own, analyzer, limb, tuple(below), tuple(above * entity.listens), beside))
     for number, effector in enumerate(entity.effectors, start=1):
         name = f"{entity.name}.effector{number if number > 1 else ''}"
         cells.append(Cell(name, effector, limb, (Link(own, effector.nerve, Gate()),)))
     return cells
+
+
+def _sender(entity: ControlEntity) -> Sender:
+    sites = frozenset(sensor.site for sensor in entity.named_sensors().values())
+    return Sender(entity.analyzer, sites)
 
 
 def _analyzer(entity: str) -> str:

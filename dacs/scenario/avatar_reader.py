@@ -61,7 +61,7 @@ class AvatarReader:
             facing=entry.facing,
             count=entry.count,
             people=people,
-            nerves=self._nerves.read(entry, place),
+            nerves=self._nerves.read(entry, place, character.rig),
             reflexes=reflexes if entry.limbs else (),
             injuries={role: _injury(own) for role, own in entry.injuries.items()},
         )

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
+from cosim.body.rig import SITES
 from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
 from dacs.anatomy import registry
@@ -71,6 +72,8 @@ class Batch:
             solvers=tuple(solvers),
             limits=first.character.limits,
         )
+        if self.system and not self.system.started:
+            self.system = None  # a node has failed, which the first frame's events say
 
     def step(self, pose: Pose | None) -> list[Event]:
         """Make a frame. A retreat that has ended waits for the brain's next order."""
@@ -91,6 +94,8 @@ class Batch:
     def stimulate(self, touch: Touch, world: int | None) -> None:
         """Schedule a touch for those of its avatars that are here, in one world or in all."""
         if self.system and (rows := self._rows_in(touch.avatar, world)):
+            if touch.avatar is None and touch.site not in (*SITES, *self.system.rig.added):
+                return  # only other avatars have that site
             self.system.stimulate(touch, rows, touch.delays(self.people["at"][rows]))
 
     def rows_of(self, name: str | None) -> list[int] | None:

@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from cosim.body.rig import SITES
+from cosim.body.rig import SITES, site_index
 from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
 from cosim.errors import InputError, unknown
@@ -206,6 +206,11 @@ def _when(value: Any) -> float | str:
     return when
 
 
+def _site(name: str) -> str:
+    site_index(name)
+    return name
+
+
 def _id(name: str) -> str:
     if not ID.fullmatch(name):
         raise InputError("an id has up to 64 letters, digits, _ and -, and begins with a letter")
@@ -219,10 +224,11 @@ _TEMPERAMENT = _NUMBER_OR_TEXT | {
     "pattern": f"^({'|'.join(TEMPERAMENTS)})$",
     "examples": list(TEMPERAMENTS),
 }
+_SITE = {"anyOf": [{"enum": list(SITES)}, {"pattern": f"^({'|'.join(SITES)})/"}]}
 _WHEN = _NUMBER_OR_TEXT | {"description": 'A time, or a condition such as "walk:end + 0.5"'}
 
 Id = Annotated[str, AfterValidator(_id)]
-Site = Annotated[str, one_of("site", SITES)]
+Site = Annotated[str, Rule(AfterValidator(_site), _SITE)]
 Length = Annotated[float, Rule(BeforeValidator(_length), units.LENGTH.schema())]
 Size = Annotated[Length, Field(gt=0)]
 Distance = Annotated[Length, Field(ge=0)]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import cosim
+from cosim.body.rig import SITES
 from cosim.body.scalar import vec
 from cosim.errors import InputError, unknown
 from cosim.scene.changes import TimedChange
@@ -162,7 +163,11 @@ class _Builder:
             self.document.warn(
                 (*place, "start"), f"the run ends before it, at {self.file.duration:g} s"
             )
-        if not any(avatar.feels(touch) for avatar in self.reader.chosen(entry.avatar, place)):
+        avatars = self.reader.chosen(entry.avatar, place)
+        sites = [*SITES, *(site.name for own in avatars for site in own.nerves.added_sites())]
+        if touch.site not in sites:
+            raise self.document.error((*place, "site"), unknown("site", touch.site, sites))
+        if not any(avatar.feels(touch) for avatar in avatars):
             self.document.warn(
                 place, f"no avatar has a {touch.sense} sensor on {touch.site} to feel it"
             )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from cosim.body.rig import Rig
+from cosim.body.sites import Site, add_sites
 from cosim.errors import InputError, unknown
 from dacs.analyzers.brain import Brain
 from dacs.anatomy import registry
@@ -16,7 +18,7 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.parameters import read_parameters
 from dacs.scenario.schema import AvatarEntry
 
-_OF_STANDARD_BODY = ("limbs", "senses", "withdrawal", "gloves", "shoes", "root_motion")
+_OF_STANDARD_BODY = ("limbs", "senses", "sites", "withdrawal", "gloves", "shoes", "root_motion")
 # A study builds the same tree for thousands of trials.
 _body: Callable[..., ControlEntity] = lru_cache(64)(standard_body)
 
@@ -35,15 +37,16 @@ class NervesReader:
         missing = {key: own for key, own in found.items() if getattr(entry, key) is None}
         return entry if entry.nerves else entry.model_copy(update=missing)
 
-    def read(self, entry: AvatarEntry, place: Place) -> ControlEntity:
-        """Return an entry's tree."""
+    def read(self, entry: AvatarEntry, place: Place, rig: Rig) -> ControlEntity:
+        """Return an entry's tree, for a body."""
         if entry.nerves is not None:
             return self._own_tree(entry, entry.nerves, place)
         whole = self.completed(entry)
         # Any other name may be that of an entry point.
         senses = tuple(self._senses.get(name, name) for name in dict.fromkeys(whole.senses or ()))
         with self._document.blame(*place, "senses"):
-            _body(tuple(entry.limbs), senses, ())
+            _body(tuple(entry.limbs), senses, (), sites=())
+        sites = self._sites(entry, place, rig)
         families = []
         for index, name in enumerate(whole.reflexes or ()):
             with self._document.blame(*place, "reflexes", index):
@@ -63,6 +66,7 @@ class NervesReader:
                 brain=Brain(temperament=named, variation=mind.variation, retreats=mind.retreats),
                 balance=BalanceEffector(entry.root_motion),
                 parameters=parameters or None,
+                sites=sites,
                 **entry.withdrawal.model_dump(),
             )
         # Whoever has left out limbs or senses expects to lose their reflexes.
@@ -75,6 +79,20 @@ class NervesReader:
                     cause += f". It has the senses: {', '.join(felt) or 'none'}"
                     self._document.warn((*place, "reflexes"), cause)
         return body
+
+    def _sites(self, entry: AvatarEntry, place: Place, rig: Rig) -> tuple[Site, ...]:
+        """Return the registered sites and the entry's own, which take their place."""
+        sites, frame = registry.all_of(Site), self._frame
+        for name, own in (entry.sites or {}).items():
+            with self._document.blame(*place, "sites", name):
+                end = own.to if own.end is None else frame.point(own.end)
+                radius = Site.radius if own.radius is None else own.radius * frame.unit
+                start = frame.point(own.start)
+                sites[name] = Site(name, joint=own.joint, start=start, end=end, radius=radius)
+                add_sites(rig, [sites[name]])
+        with self._document.blame(*place, "sites" if entry.sites else "body"):
+            add_sites(rig, list(sites.values()))
+        return tuple(sites.values())
 
     def _own_tree(self, entry: AvatarEntry, name: str, place: Place) -> ControlEntity:
         for key in _OF_STANDARD_BODY:

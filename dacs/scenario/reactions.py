@@ -9,6 +9,7 @@ import numpy as np
 
 from cosim import Event
 from cosim.arrays import Floats
+from cosim.body.rig import parent_site
 from dacs.nodes.node import Sensor
 from dacs.scenario.recording import Takes
 from dacs.scenario.take import Take
@@ -134,7 +135,7 @@ def _cause(takes: Takes, events: Sequence[Event], reflex: Event, take: Take) -> 
         return _Cause(site, "", 0.0, "", zone_of(0.0), None)
     sensor, felt = sensors[name], take.intensities[name]
     # The event names the skin with the shortest nerve, or what an organ such as the eye guards.
-    if any(own.site == site for own in sensors.values()):
+    if any(parent_site(own.site) == site for own in sensors.values()):
         site = sensor.site
     peak = int(np.argmax(felt >= felt.max() * (1 - 1e-9)))
     levels = [float(take.levels[f"{name}.{level}"][peak]) for level in sensor.levels]
@@ -165,7 +166,8 @@ def _strongest(take: Take, sensors: Iterable[str], reflex: Event) -> str | None:
 def _last_felt(events: Sequence[Event], reflex: Event) -> float | None:
     """Return the time of the last stimulus at a reflex's site, up to its own [s]."""
     site, start = reflex.details["site"], reflex.details["stimulus_time"]
-    times = (e.time or 0.0 for e in events if (e.type, e.details.get("site")) == ("stimulus", site))
+    felt = (e for e in events if e.type == "stimulus" and parent_site(e.details["site"]) == site)
+    times = (e.time or 0.0 for e in felt)
     return max((time for time in times if time <= start), default=None)
 
 

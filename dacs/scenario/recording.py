@@ -67,7 +67,10 @@ class Camera:
             "levels": [f"{name}.{level}" for name, _, level in levels],
         }
         entities = list(system.body.walk())[:-1] if system else []
-        gates = {e.name: (others.index(f"{e.name}.analyzer"), e.gate.threshold) for e in entities}
+        gates = {
+            e.name: (others.index(f"{e.name}.analyzer"), e.gate.threshold if e.reports else np.inf)
+            for e in entities
+        }
         sensors = {name: own for name, own in nodes.items() if isinstance(own, Sensor)}
         self.columns = Columns(context.names, context.worlds.tolist(), sensors, gates, names)
         slots = {name: slot for slot, name in enumerate(nodes)}
@@ -91,7 +94,7 @@ class Camera:
                 motors = system.board.outputs[name]
                 found["leads"][:, index], own = motors["site"], motors["activations"]
                 found["activations"][:, column : (column := column + own.shape[1])] = own
-        sites = locate_sites(cosim.context.rig.sites, planned.data)
+        sites = locate_sites(cosim.context.rig.all_sites, planned.data)
         drift = system.drift.applied if system else np.zeros((len(planned), 2, 3))
         return found | {"motion": cosim.pose.data, "planned": sites, "drift": drift}
 

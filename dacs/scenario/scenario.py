@@ -11,6 +11,7 @@ import numpy as np
 from cosim.arrays import Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, Vec
+from cosim.body.sites import add_sites
 from cosim.core.injuries import Injury
 from cosim.errors import InputError
 from cosim.formats.character import Character
@@ -88,7 +89,8 @@ class Avatar:
     @property
     def rig(self) -> Rig:
         """A body for each of them."""
-        return self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
+        rig = self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
+        return add_sites(rig, self.nerves.added_sites())
 
     def names(self, id: str) -> list[str]:
         """Return what each of them is called, given the entry's id."""
@@ -167,7 +169,9 @@ class Scenario:
         """Return one avatar's body, at its own height."""
         avatar, place = self.members[name]
         character, stature = avatar.character, float(avatar.each["stature"][place])
-        return character if stature == character.rig.stature[0] else character.scaled(stature)
+        if stature != character.rig.stature[0]:
+            character = character.scaled(stature)
+        return character.with_sites(avatar.nerves.added_sites())
 
     def steps(self) -> dict[str, Step]:
         """Return the steps of the plan and of every act, by their ids in events."""

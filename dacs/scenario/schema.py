@@ -85,6 +85,22 @@ class InjuryEntry(Entry):
     strength: Annotated[float, Field(ge=0, le=1)] = 1.0
 
 
+class SiteEntry(Entry):
+    """A further place that can feel: a capsule on a joint."""
+
+    joint: str | None = None
+    start: f.Point = [0.0, 0.0, 0.0]
+    end: f.Point | None = None
+    to: str | None = None
+    radius: f.Size | None = None
+
+    @model_validator(mode="after")
+    def _one_end(self) -> Self:
+        if self.end is not None and self.to is not None:
+            raise PartError("to", "a site goes 'to' a joint or has an 'end', but not both")
+        return self
+
+
 class AvatarEntry(Entry):
     """One avatar, or a crowd."""
 
@@ -99,6 +115,7 @@ class AvatarEntry(Entry):
     limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
     senses: list[str] | None = None
     reflexes: list[str] | None = None
+    sites: dict[str, SiteEntry] | None = None
     nerves: str | None = None
     parameters: dict[str, dict[str, Any] | None] = {}
     withdrawal: WithdrawalEntry = WithdrawalEntry()

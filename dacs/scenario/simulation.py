@@ -12,6 +12,7 @@ import numpy as np
 
 from cosim import Event, Pose, Scene, wire
 from cosim.arrays import Floats
+from cosim.body.rig import SITES
 from cosim.body.scalar import Vec, scale
 from cosim.errors import InputError, unknown
 from cosim.mmus.targets import heads
@@ -125,6 +126,9 @@ class Simulation:
     def stimulate(self, touch: Touch, world: int | None = None) -> None:
         """Give a touch in the next frame or at its own start, in one world or in all."""
         self._check(touch.avatar, world)
+        sites = [*SITES, *(name for own in self.batches for name in own.cosim.context.rig.added)]
+        if touch.site not in sites:
+            raise InputError(unknown("site", touch.site, sites))
         for batch in self.batches:
             batch.stimulate(touch, world)
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from cosim import Character, Pose
 from cosim.arrays import Floats, Records
-from cosim.body.rig import site_index
 from cosim.body.scalar import place, store, vec
 from cosim.jit import kernel
 from dacs.nodes.node import Sensor
@@ -23,7 +22,7 @@ class Take:
         character: Its body.
         rate: Frames a second.
         motion: Its poses, one row a frame.
-        planned: (F, N, 3) where the plan had each of SITES [m].
+        planned: (F, N, 3) where the plan had each of SITES, and then each added site [m].
         sensors: Its sensors, by their names as nodes.
         intensities: (F,) the output of every sensor and analyzer, by name.
         gates: (F,) whether each entity's signal passed on to its parent, by the entity's name.
@@ -63,7 +62,7 @@ class Take:
 
         The way that a stagger has gone stays in them, though the plan goes on from its end.
         """
-        planned = self.planned[:, site_index(site)].copy()
+        planned = self.planned[:, self.character.rig.site_place(site)].copy()
         for frame in self.shifts:
             # The plan's own step in that frame is hidden in the jump, so its last one stands in.
             step = planned[frame - 1] - planned[max(frame - 2, 0)]

@@ -13,6 +13,7 @@ from cosim.core.conditions import Condition
 from cosim.mmus.footwork import Footwork
 from cosim.mmus.gesture import Gesture
 from cosim.scene.nearby import nearby
+from dacs.nodes.physique import HEAD
 from dacs.scenario.recording import Snapshot
 from dacs.scenario.scenario import Scenario
 
@@ -64,7 +65,7 @@ def merged_scene(
         if others.any():
             # It is a fault to be near the object, and also near where it is believed to be.
             both = np.concatenate([merged[:, others], given[:, others]], axis=1)
-            places = np.concatenate([frame["planned"][:, -1] for frame in own])
+            places = np.concatenate([frame["planned"][:, HEAD] for frame in own])
             if nearby(
                 both, np.zeros(len(places), int), places, reach, dt, always=True
             ).objects.size:

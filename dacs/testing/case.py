@@ -14,6 +14,7 @@ from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.physique import BODY_MASS_INDEX
 from dacs.scenario.play import play
+from dacs.scenario.result import Result as RunResult
 from dacs.scenario.scenario import Avatar, Scenario, Step
 from dacs.scenario.take import Take
 from dacs.stimuli import Touch
@@ -163,7 +164,12 @@ def together(
     body: ControlEntity, cases: Sequence[Case], duration: float = 1.0, rate: float = 100.0
 ) -> list[Take]:
     """Run cases side by side in one batch."""
+    return list(outcome(body, cases, duration, rate).takes.values())
+
+
+def outcome(body: ControlEntity, cases: Sequence[Case], duration: float, rate: float) -> RunResult:
+    """Do the same, and return the whole result."""
     result = play(scenario_of(body, cases, duration, rate))
     if result.errors:
         raise AssertionError(f"{result.errors[0].source}: {result.errors[0].details['message']}")
-    return list(result.takes.values())
+    return result

@@ -2,12 +2,11 @@
 
 from hypothesis import HealthCheck, Phase, given, settings
 
-from cosim.body.rig import ARMS, SITES
 from cosim.errors import InputError
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.node import Node
 from dacs.testing.case import Case
-from dacs.testing.laws import LAWS, Law, frame_rates_agree, more_is_never_slower, moves_away
+from dacs.testing.laws import LAWS, Law, moves_away
 from dacs.testing.strategies import Kinds, cases, kinds_of
 
 
@@ -43,8 +42,7 @@ def check(
     kinds, families = kinds or kinds_of(body), body.families()
 
     def try_law(law: Law) -> bool:
-        sites = ARMS if law in (more_is_never_slower, frame_rates_agree) else SITES
-        sensors = [own for own in body.named_sensors().values() if own.site in sites]
+        sensors = list(body.named_sensors().values())
         if law is moves_away:  # a law of withdrawal, which is a node's family by default
             sensors = [own for own in sensors if own.family == Node.family in families]
         senses = {own.sense for own in sensors}
@@ -52,7 +50,7 @@ def check(
             return False
 
         @seeded
-        @given(cases(body, chosen, sites))
+        @given(cases(body, chosen))
         def holds(case: Case) -> None:
             law(body, case)
 

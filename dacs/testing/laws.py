@@ -11,7 +11,7 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.arm_limits import measure
 from cosim.body.pose import Pose
-from cosim.body.rig import ARMS, SIDES
+from cosim.body.rig import ARMS, SIDES, SITES, parent_site
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.node import Effector, PostureEffector
 from dacs.scenario.reactions import VISIBLE
@@ -19,11 +19,12 @@ from dacs.scenario.simulation import Simulation
 from dacs.scenario.take import Take
 from dacs.stimuli import ORIGINS, Touch
 from dacs.testing import ranges
-from dacs.testing.case import Case, Load, Loom, scenario_of, simulate, together
+from dacs.testing.case import Case, Load, Loom, outcome, scenario_of, simulate, together
 
 Law = Callable[[ControlEntity, Case], None]
 _EXACT = 1e-9
 _OVERDRIVE = 10.0  # how far past a range an effector may ask to go [deg]
+_SATURATED = 0.05
 _HELD_OUT = (0.18, 0.7, 0.22)
 
 
@@ -41,14 +42,17 @@ def still_below_threshold(body: ControlEntity, case: Case) -> None:
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:
     """In free space, the site's peak speed does not fall as the stimulus grows.
 
-    It is a law of arms. The body stands still, and an arm that would hang against it is held out.
+    The body stands still, and an arm that would hang against it is held out. A leg, the trunk or
+    the head may lose 5%, because several reflexes move it at once, and these saturate in turn.
     """
-    threshold = _threshold(body, case.touch)
-    case = replace(case, sway=0.0, hand=case.hand or _HELD_OUT)
+    threshold, is_arm = _threshold(body, case.touch), parent_site(case.touch.site) in ARMS
+    case = replace(case, sway=0.0, hand=case.hand or (_HELD_OUT if is_arm else None))
     values = [threshold + share * (case.touch.value - threshold) for share in (0.5, 1.0, 1.5)]
-    takes = simulate(body, *map(case.with_value, values), duration=_start(case) + 0.5)
+    runs = [(case.with_value(value), 100.0) for value in values]
+    takes = _alike(body, runs, _start(case) + 0.5)
     speeds = [float(_steps(take.path(case.touch.site)).max()) * take.rate for take in takes]
-    _require(speeds == sorted(speeds), f"{values} gave the peak speeds {speeds} m/s")
+    least = np.maximum.accumulate(speeds) * (1.0 if is_arm else 1.0 - _SATURATED)
+    _require(np.all(speeds >= least), f"{values} gave the peak speeds {speeds} m/s")
 
 
 def moves_away(body: ControlEntity, case: Case) -> None:
@@ -63,11 +67,11 @@ def moves_away(body: ControlEntity, case: Case) -> None:
     (take,) = simulate(body, case, duration=_start(case) + 0.5, rate=240)
     rig, away = take.character.rig, _away(take, case.touch)
     shoulder = rig.to_world(take.motion[:1]).positions[0, rig.joint(f"{case.side}_shoulder")]
-    if site in ARMS:
+    if parent_site(site) in ARMS:
         assume(abs(away @ rot.unit(take.path(site)[0] - shoulder)) < math.cos(math.pi / 4))
         assume(case.hand is not None or away[0] * shoulder[0] >= 0)
     else:
-        assume(away[1] > 0.7 if site.endswith("foot") else abs(away[1]) < 0.5)
+        assume(away[1] > 0.7 if parent_site(site).endswith("foot") else abs(away[1]) < 0.5)
     moved = take.departure(site)
     distance = np.linalg.norm(moved, axis=1)
     _require(distance.max() > 0, "it did not move")
@@ -79,6 +83,10 @@ def mirrors(body: ControlEntity, case: Case) -> None:
     """A mirrored stimulus off the midline gives the mirrored motion."""
     origin = case.touch.origin
     assume(not case.on_midline or (isinstance(origin, tuple) and abs(origin[0]) > 0.1))
+    assume(
+        case.touch.site in SITES
+        or case.mirrored().touch.site in [own.name for own in body.added_sites()]
+    )
     take, other = simulate(body, case, case.mirrored())
     for part in ("shoulder", "upper_arm", "forearm", "hand", "thigh", "foot"):
         for side, opposite in (SIDES, SIDES[::-1]):
@@ -117,12 +125,18 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:
     """60 and 240 frames a second agree within 5 mm.
 
-    It is a law of arms. If the body sways or the stimulus starts between frames, they may
-    differ by one slow frame of travel more.
+    They may differ by one slow frame of travel if that is more, and timing is known only to a
+    frame: if the body sways, the stimulus starts between frames, or it is not on an arm. Sight is
+    sampled once a frame, and the legs hear of each other and of the ground a frame late.
     """
+    if isinstance(touch := case.touch, Loom):
+        # A scene has an object's place only in each frame, so both must see it start and stop.
+        start, lasts = (math.ceil(60 * own) / 60 for own in (_start(case), touch.duration))
+        case = replace(case, touch=replace(touch, start=start, duration=lasts))
     duration, start = math.ceil(_start(case) + 3.0), _start(case)
-    slow, fast = (simulate(body, case, duration=duration, rate=rate)[0] for rate in (60, 240))
+    slow, fast = _alike(body, [(case, 60.0), (case, 240.0)], duration)
     steady = not case.sway and abs(start * 60 - round(start * 60)) < _EXACT
+    steady &= parent_site(case.touch.site) in ARMS
     for site in (case.touch.site, f"{case.side}_hand"):
         path = slow.path(site)
         gap = np.linalg.norm(path - fast.path(site)[::4], axis=1).max()
@@ -132,7 +146,8 @@ def frame_rates_agree(body: ControlEntity, case: Case) -> None:
 
 def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
     """Other avatars in the batch change nothing."""
-    others = (replace(case.mirrored(), stature=1.6), case.with_value(1.2 * case.touch.value))
+    other = replace(case, touch=replace(case.touch, site=parent_site(case.touch.site))).mirrored()
+    others = (replace(other, stature=1.6), case.with_value(1.2 * case.touch.value))
     # A case with an object must come first to stand at the origin.
     row = 0 if isinstance(case.touch, Loom | Load) else 1
     alone = simulate(body, case)[0]
@@ -165,6 +180,15 @@ LAWS: tuple[Law, ...] = (
     alone_as_in_a_batch,
     checkpoint_continues,
 )
+
+
+def _alike(body: ControlEntity, runs: list[tuple[Case, float]], duration: float) -> list[Take]:
+    """Run cases, each at a rate. A duck is not compared with a block."""
+    results = [outcome(body, [case], duration, rate) for case, rate in runs]
+    if isinstance(runs[0][0].touch, Loom):
+        told = ([e.type for e in own.events if "node" in e.details] for own in results)
+        assume(len({tuple(types[:1]) for types in told}) == 1)
+    return [result.takes["a0"] for result in results]
 
 
 def _asked(body: ControlEntity, case: Case, calm: Take) -> Pose:
@@ -200,12 +224,9 @@ def _steps(path: Floats) -> Floats:
 
 
 def _threshold(body: ControlEntity, touch: Touch) -> float:
-    sensors = (sensor for entity in body.walk() for sensor in entity.sensors)
-    return min(
-        s.threshold
-        for s in sensors
-        if s.sense == touch.sense and (s.site == touch.site or s.family != "withdrawal")
-    )
+    """Return the threshold of a touch's sense at its site, or else in that sense's organ."""
+    sensors = [own for own in body.named_sensors().values() if own.sense == touch.sense]
+    return min(own.threshold for own in [s for s in sensors if s.site == touch.site] or sensors)
 
 
 def _away(take: Take, touch: Touch) -> Floats:

@@ -6,7 +6,7 @@ from functools import partial
 
 from hypothesis import strategies as st
 
-from cosim.body.rig import ARMS, SITES
+from cosim.body.rig import ARMS, SITES, parent_site
 from cosim.body.scalar import Vec
 from dacs.anatomy import registry
 from dacs.anatomy.entity import ControlEntity
@@ -51,10 +51,14 @@ def cases(
         draw: Given by Hypothesis.
         body: The nervous system.
         kinds: The class of touch for each sense to try; by default those of `kinds_of`.
-        sites: The sites to try.
+        sites: The sites to try, with those that are added to them.
     """
     kinds = kinds_of(body) if kinds is KINDS else kinds
-    sensors = [s for e in body.walk() for s in e.sensors if s.sense in kinds and s.site in sites]
+    sensors = [
+        s
+        for s in body.named_sensors().values()
+        if s.sense in kinds and {s.site, parent_site(s.site)} & {*sites}
+    ]
     # Each sense comes as often as the next, however many sensors it has.
     sense = draw(st.sampled_from(list(dict.fromkeys(own.sense for own in sensors))))
     sensor = draw(st.sampled_from([own for own in sensors if own.sense == sense]))
@@ -77,7 +81,9 @@ def cases(
     return Case(
         touch,
         stature=draw(st.floats(1.45, 2.0)),
-        hand=draw(hands if kind is Load else st.none() | hands if site in ARMS else st.none()),
+        hand=draw(
+            hands if kind is Load else st.none() | hands if parent_site(site) in ARMS else st.none()
+        ),
         palm=draw(st.sampled_from(["down", "in", "up"])),
         sway=draw(st.just(0.0) | st.floats(-0.3, 0.3)),
     )

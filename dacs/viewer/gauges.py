@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim import Pose, Rig
-from cosim.body.rig import site_index
+from cosim.body.rig import SITES, site_index
 from dacs.anatomy.entity import ControlEntity
 from dacs.scenario.recording import Columns, Snapshot
 from dacs.scenario.take import locate_sites
@@ -89,7 +89,9 @@ class Meter:
             signals[:, self._sensors],
             (sent > 0) & (sent >= self._least),
             np.maximum.reduceat(frame["activations"], self._muscles, axis=1),
-            np.linalg.norm(sites - frame["planned"], axis=2).max(axis=1, keepdims=True),
+            np.linalg.norm(sites - frame["planned"][:, : len(SITES)], axis=2).max(
+                axis=1, keepdims=True
+            ),
         )
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
@@ -101,7 +103,7 @@ def _links(body: ControlEntity) -> list[tuple[str, str, float]]:
     def add(parent: ControlEntity) -> None:
         for child in parent.children:
             # An organ speaks with the brain, and not with the limb that holds it.
-            own = child.gate.threshold == np.inf and child.name in direct
+            own = not child.reports and child.name in direct
             above, gate = (body, direct[child.name]) if own else (parent, child.gate)
             links.append((child.name, above.name, gate.threshold))
             add(child)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cosim.body import rotations as rot
-from cosim.body.rig import ARMS, LEGS
+from cosim.body.rig import ARMS, LEGS, parent_site
 from dacs.scenario.take import Take
 from dacs.signals import RED
 from dacs.viewer.stage import ZONE_COLOURS
@@ -23,9 +23,12 @@ _INSIDE = ("stress", "fear", "habituation", "sensitisation", "fatigue")
 def plots_svg(take: Take, site: str) -> str:
     """Plot what an avatar felt, decided and did, following one site and its limb."""
     rig, side, times = take.character.rig, site.partition("_")[0], take.times
-    parts = ("shoulder", "elbow", "wrist") if site in ARMS else ("hip", "knee", "ankle")
+    parent = parent_site(site)
+    parts = ("shoulder", "elbow", "wrist") if parent in ARMS else ("hip", "knee", "ankle")
     roles = (
-        [f"{side}_{part}" for part in parts] if site in ARMS + LEGS else ["pelvis", "chest", "head"]
+        [f"{side}_{part}" for part in parts]
+        if parent in ARMS + LEGS
+        else ["pelvis", "chest", "head"]
     )
     felt = {name: take.intensities[name] for name in take.sensors}
     decided = {name: take.intensities[name] for name in take.intensities if name not in felt}

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from cosim import Character
-from cosim.arrays import Floats
+from cosim.arrays import Floats, Record
 from cosim.body import rotations as rot
+from cosim.body import transforms as tf
 from cosim.formats.figures import Surface
 from dacs.viewer.figure import SKIN, Piece, mannequin
 from dacs.viewer.meshes import Mesh, rounded
@@ -18,11 +19,27 @@ MOST_VERTICES, MOST_SURFACES = 200_000, 200
 def pieces_of(character: Character, sites: Collection[str]) -> tuple[list[Piece], Floats]:
     """Return what to draw, and the (J, 7) world pose that it is in."""
     figure, rig = character.figure(""), character.rig
+    sensed, sites = sites, [site for site in sites if site not in rig.added]
     count = sum(len(surface.vertices) for surface in figure.surfaces)
     if not 0 < count <= MOST_VERTICES or len(figure.surfaces) > MOST_SURFACES:
-        return mannequin(rig, sites), rig.to_world(rig.stance).data[0]
-    studs = [_stud(character, figure.surfaces, site) for site in sites]
-    return [*map(_piece, figure.surfaces), *studs], rig.to_world(figure.rest).data[0]
+        pieces, rest = mannequin(rig, sites), rig.to_world(rig.stance).data[0]
+    else:
+        studs = [_stud(character, figure.surfaces, site) for site in sites]
+        pieces, rest = [*map(_piece, figure.surfaces), *studs], rig.to_world(figure.rest).data[0]
+    added = (
+        _capsule(own[0]["segment"], rest, site if site in sensed else None)
+        for site, own in rig.added.items()
+    )
+    return [*pieces, *added], rest
+
+
+def _capsule(segment: Record, rest: Floats, site: str | None) -> Piece:
+    """An added site is drawn whole, since it may be a tool that the body's mesh lacks."""
+    joint, radius = int(segment["joint"]), float(segment["radius"])
+    start, end = (tf.apply(rest[joint], segment[key]) for key in ("start", "end"))
+    length = max(float(np.linalg.norm(end - start)), 1e-4)
+    mesh = rounded([(0, radius, radius, 0), (length, radius, radius, 0)])
+    return Piece.rigid(mesh.moved(rot.arc(rot.UP, end - start), start), SKIN, joint, site)
 
 
 def _piece(surface: Surface) -> Piece:

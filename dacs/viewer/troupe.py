@@ -1,6 +1,6 @@
 """The avatars of one entry, as the lab draws them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from cosim import Pose
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.rig import SITES
+from cosim.body.rig import SITES, parent_site
 from dacs.scenario.scenario import Avatar
 from dacs.viewer.figure import Piece
 from dacs.viewer.gauges import Gauges
@@ -55,11 +55,18 @@ class Troupe:
         """Describe an entry's avatars, or the first of them."""
         rig, skin = avatar.character.rig, avatar.character.rig.sites[0]["segment"]
         sensed = dict.fromkeys(SITES[site] for *_, site in gauges.sensors)
+        added = avatar.nerves.added_sites()
+        pieces, rest = pieces_of(
+            avatar.character.with_sites(added), [*sensed, *(own.name for own in added)]
+        )
+        # The readings of an added site are shown as its parent's.
+        pieces = [replace(own, site=own.site and parent_site(own.site)) for own in pieces]
         return cls(
             id,
             avatar.names(id)[:most],
             gauges,
-            *pieces_of(avatar.character, sensed),
+            pieces,
+            rest,
             rig.skeleton.parents,
             skin["joint"].copy(),
             Capsules(np.stack([skin["start"], skin["end"]], axis=1), skin["radius"].copy()),

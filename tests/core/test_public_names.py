@@ -19,8 +19,9 @@ PUBLIC = {
         "stimuli": "Touch Stimulus Heat Hit Sound Throw Contact",
         "in a co-simulator": "Reflex NervousSystem Latency HoldOn",
         "nervous systems": "standard_body ControlEntity organ Gate Nerve SITES ARM_SITES LEG_SITES",
-        "plug-ins": "register load_plugin Sense Family Tree Motion Blueprint ReflexArc",
-        "nodes to subclass": "Sensor TouchSensor Analyzer Effector PostureEffector View Inputs",
+        "plug-ins": "register load_plugin Sense Family Tree Motion Blueprint ReflexArc Site",
+        "nodes to subclass": "Sensor TouchSensor Analyzer Effector PostureEffector View Inputs"
+        " Channel Habituation",
         "nodes": "HeatSensor ForceSensor SegmentAnalyzer LimbAnalyzer Brain ArmEffector"
         " BalanceEffector SkinSensor LegAnalyzer LegEffector TrunkEffector HeadEffector",
         "errors": "InputError InputWarning RunError",

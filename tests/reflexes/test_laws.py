@@ -117,6 +117,42 @@ def test_a_wrong_reflex_is_caught(body, law, message):
         testing.check(body, law, shrink=False)
 
 
+def bowing(angle):
+    """A body whose only reflex bends the trunk by an angle, given the intensity and the view."""
+
+    @dataclass(frozen=True)
+    class Bow(dacs.PostureEffector):
+        family, parts = "bow", ("trunk",)
+
+        def step(self, state, view, inputs, out):
+            intensity = inputs.below[0]["intensity"]
+            out["bends"][:, 1, 0] += 0.02 * (angle(intensity, view) * (intensity > 0))
+            out["bends"] *= (intensity > 0)[:, None, None]
+            out["claim"] = intensity > 0
+
+    family = dacs.Family("bow", lambda body: [("trunk", Bow())])
+    return dacs.standard_body(["trunk"], ["heat"], [family])
+
+
+@pytest.mark.parametrize(
+    ("angle", "law", "message"),
+    [
+        (lambda felt, view: 0.5 / (1 + felt), testing.more_is_never_slower, "peak speeds"),
+        (lambda felt, view: 0.1, testing.frame_rates_agree, "differs by"),
+    ],
+    ids=["weaker when hotter", "a step in each frame"],
+)
+def test_a_wrong_reflex_of_the_trunk_is_caught(angle, law, message):
+    with pytest.raises(AssertionError, match=message):
+        testing.check(bowing(angle), law, shrink=False)
+
+
+@pytest.mark.parametrize("law", [testing.more_is_never_slower, testing.frame_rates_agree])
+@pytest.mark.parametrize("limbs", [("left_leg", "right_leg"), ("trunk", "head")], ids=str)
+def test_speeds_and_frame_rates_are_tried_beyond_the_arms(law, limbs):
+    testing.check(dacs.standard_body(limbs), law, examples=8)
+
+
 def test_the_solve_holds_an_overbent_arm_back():
     (take,) = testing.simulate(
         moving(overbent), testing.Case(dacs.Heat("left_hand", 100, start=0.1))

@@ -30,7 +30,9 @@ from cosim.body.scalar import (
 )
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
+from dacs.channels import busy_arm
 from dacs.effectors.drive import send_hand
+from dacs.effectors.reaction import announce
 from dacs.families.balance.pendulum import LOST, Modes, sway_on
 from dacs.families.balance.step_planner import SWAY, lift_of
 from dacs.nodes.ground_contact import watch_feet
@@ -40,7 +42,7 @@ from dacs.nodes.physique import PELVIS, facing, hands_at_work, middle_of, physiq
 from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
 from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY, tell
+from dacs.signals import tell
 
 ROOT_MOTIONS = ("auto", "rejoin", "free")
 _AUTO, _REJOIN = 0, 1  # places in ROOT_MOTIONS
@@ -134,12 +136,11 @@ def _hear(sway: Record, motor: Record, command: Record, dt: float) -> None:
     if command["episode"] and command["episode"] != sway["episode"]:
         sway["answers"] = min(sway["answers"], command["time"])
         sway["episode"] = command["episode"]
-        motor["time"], motor["lag"], motor["site"] = command["time"], command["lag"], PELVIS
-        motor["secondary"], motor["intensity"] = 0, command["intensity"]
-        motor["episode"] += 1
+        announce(motor, command, command["time"])
+        motor["site"], motor["intensity"] = PELVIS, command["intensity"]
     for k in range(2):
         # An arm that has had other things to do stays out of the whole stagger.
-        busy = command["gains"][LEFT_BUSY + k] > 0.0 or sway["busy"][k] > 0.0
+        busy = busy_arm(command, k) > 0.0 or sway["busy"][k] > 0.0
         sway["busy"][k] = min(sway["busy"][k] + 5.0 * dt * busy, 1.0)
 
 

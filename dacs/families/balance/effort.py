@@ -17,11 +17,12 @@ from cosim.body.scalar import Vec, along, level, norm, origin, scale, store, sub
 from cosim.jit import helper, kernel
 from cosim.scene.falling import GRAVITY
 from cosim.scene.shapes import point_distance
+from dacs.channels import EXERTION
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import CHEST, LEFT_HAND, RIGHT_HAND, middle_of, physique_of
 from dacs.nodes.view import View
-from dacs.signals import EXERTION, say, set_gain
+from dacs.signals import say, set_gain
 
 # For a shoulder, an elbow, the same on the right, the trunk and the knees.
 STRENGTHS = (0.98, 0.78, 0.98, 0.78, 3.5, 6.4)  # [N m for each kg of the body]
@@ -98,7 +99,7 @@ def _sense(
         levels[3] = tired[_KNEES]
         working = min(max(levels[0] - 0.1, 0.0) / 0.3, 1.0)
         muscles["exertion"] += (working - muscles["exertion"]) * min(dt / _BREATH, 1.0)
-        set_gain(out[row], EXERTION, muscles["exertion"])
+        set_gain(out[row], EXERTION.slot, muscles["exertion"])
 
 
 @helper

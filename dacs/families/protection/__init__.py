@@ -1,15 +1,18 @@
 """Sight, and ducking or blocking what is seen coming."""
 
-from dacs import signals
+from dacs.analyzers.habituation import Habituation
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.anatomy.entity import ControlEntity, organ
 from dacs.anatomy.registry import Blueprint, Family, Graft, Sense
+from dacs.channels import Channel
 from dacs.families.protection.effector import ProtectEffector
 from dacs.families.protection.sight import SightSensor
 
 
 def _eyes() -> tuple[str, ControlEntity]:
-    return "head", organ("eyes", SightSensor(), LimbAnalyzer(gain=signals.PROTECTION))
+    habituation = Habituation(rate=0.2, stress=0.2, fear=0.6)  # estimates
+    analyzer = LimbAnalyzer(gain=Channel("protection_gain", 4), habituation=habituation)
+    return "head", organ("eyes", SightSensor(), analyzer)
 
 
 def _grafts(body: Blueprint) -> list[Graft]:

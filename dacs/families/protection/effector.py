@@ -21,6 +21,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
+from dacs.channels import busy_arm
 from dacs.effectors.drive import (
     PER_METRE,
     DrivenEffector,
@@ -35,7 +36,7 @@ from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY, tell
+from dacs.signals import tell
 
 _DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # in legs, [rad], [rad]
 _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
@@ -120,7 +121,7 @@ def _aim(motion: Record, command: Record, leg: float, ducks: bool) -> None:
     goal[2], goal[3] = size * _SHRINK * x, size * _NOD * (0.3 if ducks else 1.0)
     goal[4] = size * _TURN_AWAY * clamp(3.0 * x, -1.0, 1.0)
     for k in range(2):
-        goal[5 + k] = size * (1.0 - command["gains"][LEFT_BUSY + k])
+        goal[5 + k] = size * (1.0 - busy_arm(command, k))
 
 
 @helper

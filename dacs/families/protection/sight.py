@@ -99,7 +99,8 @@ def _look(
             threat |= intensity > 0.0
             if intensity > most and _sees(bodies[row], sites[row], felt[row], around, k):
                 most, way, out[row]["site"] = intensity, unit(velocity), site
-        say(out[row], scale(way, most), most, threat, now)
+        # A velocity between two frames is that of their middle, at any frame rate.
+        say(out[row], scale(way, most), most, threat, now - 0.5 * dt)
 
 
 @helper

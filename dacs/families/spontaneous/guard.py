@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from cosim.arrays import Floats, Record, Records
 from cosim.body.scalar import Y, Z, add, along, rotate, scale, store
 from cosim.jit import helper, kernel
+from dacs.channels import busy_arm
 from dacs.effectors.arm_goal import HAND, UPPER_ARM
 from dacs.effectors.drive import DrivenEffector, drive_arguments, finish, send_hand
 from dacs.effectors.smoothing import weight_of
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, FIRST_LEG, FIRST_SHOULDER, PELVIS, facing, middle_of
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY, RIGHT_BUSY
 
 _HURTS, _WAIT = 0.3, 0.7  # the ache from which it begins, and how long after that [s]
 _RUB, _BEAT = 0.018, 2.2  # [m], [Hz]
@@ -56,7 +56,7 @@ def _step(
         if not hurts or brain["site"] != motion["site"]:
             motion["released"] = min(motion["released"], now)
         site, goal = motion["site"], motion["goal"]
-        busy = brain["gains"][LEFT_BUSY] + brain["gains"][RIGHT_BUSY]
+        busy = busy_arm(brain, 0) + busy_arm(brain, 1)
         free = now > motion["began"] + _WAIT and not busy
         is_leg = FIRST_LEG <= site < FIRST_SHOULDER
         below_knee = is_leg and site % 3 != 0

@@ -9,11 +9,11 @@ from cosim.arrays import Floats, Ints, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import ease, level, norm, origin, rotate, store, sub, vec
 from cosim.jit import kernel
+from dacs.channels import EXERTION, STRESS
 from dacs.effectors.smoothing import spring
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import facing, physique_of
 from dacs.nodes.view import View
-from dacs.signals import EXERTION, STRESS
 
 _REST = record(
     breath=float,  # the phases of two cycles [rad]
@@ -63,8 +63,8 @@ def _step(
         rest["standing"], rest["settling"] = spring(
             rest["standing"], rest["settling"], 1.0 * still, 3.0 if still else 10.0, dt
         )
-        rest["exertion"] += (gains[EXERTION] - rest["exertion"]) * min(2.0 * dt, 1.0)
-        rest["stress"] += (gains[STRESS] - rest["stress"]) * min(dt, 1.0)
+        rest["exertion"] += (gains[EXERTION.slot] - rest["exertion"]) * min(2.0 * dt, 1.0)
+        rest["stress"] += (gains[STRESS.slot] - rest["stress"]) * min(dt, 1.0)
         spent, stress, standing = rest["exertion"], rest["stress"], ease(rest["standing"])
         rest["breath"] += 2.0 * math.pi * dt * (0.25 + 0.5 * spent + 0.15 * stress)
         rest["shifting"] += 2.0 * math.pi * dt * (1.0 + spent + 2.0 * stress) / 16.0

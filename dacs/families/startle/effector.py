@@ -6,6 +6,7 @@ from cosim.arrays import Floats, Records
 from cosim.body.scalar import add, clamp, ease, rotate, scale, store
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from dacs.channels import busy_arm
 from dacs.effectors.drive import (
     PER_METRE,
     DrivenEffector,
@@ -19,7 +20,6 @@ from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, facing, middle_of
 from dacs.nodes.view import View
-from dacs.signals import LEFT_BUSY
 
 PARTS = {"neck": ("head", 0.0), "arms": ("left_upper_arm", 0.2), "legs": ("left_thigh", 0.6)}
 """For each part, where its nerve ends, and the intensity from which it joins in."""
@@ -89,7 +89,7 @@ def _step(
             goal[0], goal[1] = _NOD * size, _HUNCH * size
         elif part == _ARMS:
             for k in range(2):
-                goal[k] = _RAISE * size * (1.0 - command["gains"][LEFT_BUSY + k])
+                goal[k] = _RAISE * size * (1.0 - busy_arm(command, k))
         else:
             goal[0] = PER_METRE * _DIP * body["leg"] * size
         finish(motion, motor, start, now)

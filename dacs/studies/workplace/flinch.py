@@ -57,7 +57,7 @@ def flinch_of(
     first = math.floor((reaction.stimulus_time + reaction.latency) * take.rate + 1e-6)
     frames, before = slice(first, first + round(length * take.rate) + 1), slice(felt, felt + 3)
     places = locate_sites(rig.sites, rig.to_world(take.motion[frames]).data)
-    moving = np.linalg.norm(places - take.planned[frames], axis=-1) > OFF_PLAN
+    moving = np.linalg.norm(places - take.planned[frames, : places.shape[1]], axis=-1) > OFF_PLAN
     touched = gaps_between(ends[before][:, site], radii[site], solids[before]) < APART
     gaps = gaps_between(ends[frames], radii, solids[frames]).min(axis=(0, 1))
     cells = swept_cells(ends[frames], radii, moving)

@@ -9,6 +9,7 @@ from cosim.body.rig import Rig as Rig
 from cosim.core.constraints import Constraint as Constraint
 from cosim.core.constraints import posture as posture
 from cosim.core.context import Context as Context
+from cosim.core.context import Solver as Solver
 from cosim.core.cosimulator import CoSimulator as CoSimulator
 from cosim.core.events import Event as Event
 from cosim.core.injuries import Injuries as Injuries
@@ -19,15 +20,14 @@ from cosim.core.manipulations import Detach as Detach
 from cosim.core.manipulations import Move as Move
 from cosim.core.mmu import MMU as MMU
 from cosim.core.mmu import Instruction as Instruction
+from cosim.core.mmu import State as State
 from cosim.core.per_avatar import PerAvatar as PerAvatar
 from cosim.core.result import Result as Result
 from cosim.core.solvers import SOLVERS as SOLVERS
 from cosim.core.solvers import FootGrounding as FootGrounding
 from cosim.core.solvers import InverseKinematics as InverseKinematics
 from cosim.core.solvers import KeepOut as KeepOut
-from cosim.core.solvers import Solver as Solver
 from cosim.core.solvers import solve_ik as solve_ik
-from cosim.core.state import State as State
 from cosim.errors import CosimError as CosimError
 from cosim.errors import InputError as InputError
 from cosim.errors import InputWarning as InputWarning

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -16,8 +16,18 @@ from cosim.errors import RunError
 from cosim.scene.keep_out import Around
 from cosim.scene.scene import Scene
 
-if TYPE_CHECKING:
-    from cosim.core.solvers import Solver
+
+class Solver(Protocol):
+    """One step of the optimiser. It runs every frame, and for each `constrained` that is read.
+
+    With an attribute `runs` of "constrained" it is left out where there are no constraints, and
+    with "final" it runs only at the end of a frame.
+    """
+
+    def __call__(
+        self, context: "Context", pose: Pose, constraints: Sequence[Constraint], /
+    ) -> None:
+        """Change `pose` in place. The constraints have a row for every avatar, weakest first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +49,7 @@ class Context:
     rate: float
     names: tuple[str, ...]
     worlds: Ints
-    solvers: tuple["Solver", ...]
+    solvers: tuple[Solver, ...]
     seeds: tuple[int, ...] = ()
 
     def keys(self, rows: Ints, *about: object) -> Ints:

@@ -16,16 +16,16 @@ from cosim.core import checkpoints
 from cosim.core.body import Body, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
-from cosim.core.context import Context
+from cosim.core.context import Context, Solver
 from cosim.core.events import ENDINGS, Event
-from cosim.core.intent import Intent, with_offsets
+from cosim.core.intent import Intent
 from cosim.core.manipulations import Manipulation, carry
 from cosim.core.merged import Merged
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.plan import Plan
 from cosim.core.result import Result
-from cosim.core.solvers import SOLVERS, Solver
-from cosim.core.state import Moment, State
+from cosim.core.solvers import SOLVERS
+from cosim.core.state import Moment
 from cosim.core.stuck import find_waiting
 from cosim.core.task import ABSENT, RUNNING, WAITING
 from cosim.errors import InputError, RunError
@@ -250,7 +250,7 @@ class CoSimulator(MMU):
         merged = plan.run(state.moment, state.cue)
         if merged.offsets and merged.claimed() is not None:
             # One result has claims of one kind.
-            merged.bake(with_offsets(plan.moment(state.moment, merged), merged.offsets))
+            merged.bake(plan.moment(state.moment, merged).with_offsets(merged.offsets))
         claims = merged.claimed(additive=merged.offsets is not None)
         constraints = plan.register.constraints(self.time, merged.claims)
         posed = merged.posed is not state.moment.posed

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +11,9 @@ from cosim.body.per_rig import per_rig
 from cosim.body.rig import SIDES, Rig
 from cosim.core.entry import FADE, Entry
 from cosim.core.events import Event
+from cosim.core.lifecycle import Lifecycle
 from cosim.core.merged import Merged
 from cosim.core.task import RUNNING, Task
-
-if TYPE_CHECKING:
-    from cosim.core.plan import Plan
 
 TRIES = 3
 """An instruction gives up when the same object has interrupted it this many times."""
@@ -23,7 +21,7 @@ _CAUSE = 0.3  # an interruption this soon after a contact is put down to it [s]
 _FORGOTTEN = 6.0  # an instruction that has gone on this long without one counts afresh [s]
 
 
-def give_up(plan: "Plan", entry: Entry, rows: Ints, details: dict[str, Any]) -> None:
+def give_up(plan: Lifecycle, entry: Entry, rows: Ints, details: dict[str, Any]) -> None:
     """Say why a goal is given up. Its instruction aborts, and a lasting goal fades out."""
     task = plan.schedule[entry.key.owner]
     if not entry.key.ended:
@@ -37,7 +35,7 @@ def give_up(plan: "Plan", entry: Entry, rows: Ints, details: dict[str, Any]) -> 
         plan.abort(task, rows)
 
 
-def note_contacts(plan: "Plan") -> None:
+def note_contacts(plan: Lifecycle) -> None:
     """Remember the objects that this frame's `contact` events name."""
     for event in plan.events:
         name = event.details.get("object") if event.type == "contact" else None
@@ -45,7 +43,7 @@ def note_contacts(plan: "Plan") -> None:
             plan.schedule.contacts[event.row] = name, plan.time
 
 
-def count_tries(plan: "Plan", entry: Entry, rows: Ints) -> None:
+def count_tries(plan: Lifecycle, entry: Entry, rows: Ints) -> None:
     """Note that a claim keeps some rows from a goal, and give up after the last try."""
     task, time = plan.schedule[entry.key.owner], plan.time
     free = time - task.interrupted[rows]
@@ -66,7 +64,7 @@ def count_tries(plan: "Plan", entry: Entry, rows: Ints) -> None:
             give_up(plan, entry, np.array([row]), details)
 
 
-def yield_limbs(plan: "Plan", merged: Merged) -> None:
+def yield_limbs(plan: Lifecycle, merged: Merged) -> None:
     """Abort each interrupted instruction whose arm or leg a later one has taken."""
     for source, where in plan.outer.suspended.items() if plan.outer else ():
         if (id := source.partition(".")[0]) in plan.schedule:
@@ -85,14 +83,14 @@ def yield_limbs(plan: "Plan", merged: Merged) -> None:
                     plan.abort(task, taken)
 
 
-def _is_at_fault(plan: "Plan", task: Task, row: int, name: str) -> bool:
+def _is_at_fault(plan: Lifecycle, task: Task, row: int, name: str) -> bool:
     """A hand that is struck where it is held has tried nothing, unlike one that starts again."""
     solid = plan.context.scene[name][plan.context.worlds[row]]
     is_still = np.array_equal(solid["was"], solid["before"])
     return is_still or task.instruction.on_interrupt == "retry"
 
 
-def _interrupted(plan: "Plan", tasks: list[Task]) -> Iterator[tuple[Task, Ints, int]]:
+def _interrupted(plan: Lifecycle, tasks: list[Task]) -> Iterator[tuple[Task, Ints, int]]:
     """Yield tasks, rows that have yet to come back from an interruption, and a limb of theirs."""
     limb_of = _limbs(plan.context.rig)
     for task in tasks:
@@ -113,7 +111,7 @@ def _interrupted(plan: "Plan", tasks: list[Task]) -> Iterator[tuple[Task, Ints, 
 
 
 def _takers(
-    plan: "Plan", task: Task, rows: Ints, limb: int, merged: Merged
+    plan: Lifecycle, task: Task, rows: Ints, limb: int, merged: Merged
 ) -> Iterator[tuple[Task, Ints]]:
     """Yield instructions that began after a task, and where they have taken a limb."""
     schedule, rig = plan.schedule, plan.context.rig

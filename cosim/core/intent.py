@@ -8,7 +8,7 @@ offsets, which is what reflexes sense and are measured against.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import is_
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,9 +26,6 @@ from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
 from cosim.ik.tracking import History
-
-if TYPE_CHECKING:
-    from cosim.core.state import Moment
 
 _STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
 
@@ -203,10 +200,11 @@ def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint])
     return limb_solver(context).cold(demand).past.answers[1]
 
 
-def with_offsets(moment: "Moment", offsets: Offsets) -> Pose:
-    """Return a moment's constrained pose with offsets added, solved from no past."""
-    context, pose = moment.context, moment.constrained
-    demand = Demand.plain(pose, pose, limb_weights(moment.constraints, len(pose)))
+def with_offsets(
+    context: Context, pose: Pose, constraints: Sequence[Constraint], offsets: Offsets
+) -> Pose:
+    """Return a pose that meets its constraints with offsets added, solved from no past."""
+    demand = Demand.plain(pose, pose, limb_weights(constraints, len(pose)))
     taken = offsets.taken(context.rig, np.zeros((len(pose), 2)), 1.0)[1]
     solved = (
         limb_solver(context).cold(_offset(context, demand, pose, offsets, taken)).past.answers[1]

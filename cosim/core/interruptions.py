@@ -1,24 +1,20 @@
 """What becomes of an instruction whose constraints a claim has suspended."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from cosim.arrays import Ints, Mask
 from cosim.core.events import Event
 from cosim.core.giving_up import count_tries, note_contacts, yield_limbs
 from cosim.core.left_behind import follow_body
+from cosim.core.lifecycle import Lifecycle
 from cosim.core.merged import Merged
 from cosim.core.state import Moment
 from cosim.core.task import RUNNING, WAITING, Task
 
-if TYPE_CHECKING:
-    from cosim.core.plan import Plan
-
 _HAND = 0.25  # how far a hand may reach beyond its wrist [m]
 
 
-def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
+def review(plan: Lifecycle, moment: Moment, merged: Merged) -> None:
     """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`.
 
     Instructions that have lost their goals for good are ended here too.
@@ -53,7 +49,7 @@ def review(plan: "Plan", moment: Moment, merged: Merged) -> None:
     yield_limbs(plan, merged)
 
 
-def _interrupt(plan: "Plan", task: Task, rows: Ints, joint: int, moment: Moment) -> None:
+def _interrupt(plan: Lifecycle, task: Task, rows: Ints, joint: int, moment: Moment) -> None:
     answer = task.instruction.on_interrupt
     if answer == "resume" or not (rows := rows[task.phase[rows] == RUNNING]).size:
         return
@@ -64,7 +60,7 @@ def _interrupt(plan: "Plan", task: Task, rows: Ints, joint: int, moment: Moment)
         retry["place"][rows] = moment.initial_world.positions[rows, joint]
 
 
-def _unbar(plan: "Plan", task: Task, merged: Merged) -> None:
+def _unbar(plan: Lifecycle, task: Task, merged: Merged) -> None:
     """Let a retry begin where the limb is free again, and the place is no longer hot."""
     if (rows := np.flatnonzero(task.retry["barred"])).size:
         retry, scene = task.retry[rows], plan.context.scene

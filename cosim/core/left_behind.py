@@ -1,7 +1,6 @@
 """Lets go of goals that the body leaves behind, and takes fading goals along with it."""
 
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,12 +12,10 @@ from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import Constraint
 from cosim.core.entry import Entry, Key
 from cosim.core.giving_up import give_up
+from cosim.core.lifecycle import Lifecycle
 from cosim.core.merged import Merged
 from cosim.core.state import Moment
 from cosim.core.workspace import arm_lengths, bend_trunk, follow, left_behind
-
-if TYPE_CHECKING:
-    from cosim.core.plan import Plan
 
 LOOKAHEAD = 0.3
 """How far ahead the body's motion is extrapolated [s], so that a hand lets go in time."""
@@ -26,7 +23,7 @@ _IN_PLACE = 0.08  # the same while the hips only sink and rise over the feet, wh
 _WALKING = 0.4  # [m/s]
 
 
-def follow_body(plan: "Plan", moment: Moment, merged: Merged) -> None:
+def follow_body(plan: Lifecycle, moment: Moment, merged: Merged) -> None:
     """Hold the goals in the world against this frame's planned pose.
 
     That pose has no reflexes in it, so a flinch makes no hand let go.
@@ -80,7 +77,7 @@ def _lookaheads(moment: Moment, merged: Merged, trunk: list[Constraint]) -> Floa
     return lookaheads
 
 
-def _follow(plan: "Plan", entry: Entry, world: WorldPose) -> None:
+def _follow(plan: Lifecycle, entry: Entry, world: WorldPose) -> None:
     joints, frames = _carrier(plan.context.rig, entry.side, entry.joint)
     follow(entry.goals, world.data, joints, frames, plan.time, 1 / plan.context.rate)
     if entry.key.ended and plan.time < entry.steady_from:
@@ -88,7 +85,7 @@ def _follow(plan: "Plan", entry: Entry, world: WorldPose) -> None:
 
 
 def _left_behind(
-    plan: "Plan", hand: Entry, earlier: Floats, world: WorldPose, lookaheads: Floats
+    plan: Lifecycle, hand: Entry, earlier: Floats, world: WorldPose, lookaheads: Floats
 ) -> Ints:
     rig, side = plan.context.rig, SIDES.index(hand.side)
     helped, found = np.zeros((2, len(rig)), dtype=bool)
@@ -100,7 +97,7 @@ def _left_behind(
     return np.flatnonzero(found)
 
 
-def _unprotected(plan: "Plan", hand: Entry, rows: Ints, merged: Merged) -> Ints:
+def _unprotected(plan: Lifecycle, hand: Entry, rows: Ints, merged: Merged) -> Ints:
     """Leave out where the instruction moves the body itself, or holds the hand against a claim."""
     protected = plan.schedule[hand.key.owner].posed[rows]
     for claim in merged.claims:

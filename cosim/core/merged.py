@@ -9,12 +9,11 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body.pose import Pose
 from cosim.core.constraints import QUIET, SLIGHT, rows_of
 from cosim.core.entry import Rank
-from cosim.core.intent import with_offsets
 from cosim.core.manipulations import Manipulation
+from cosim.core.mmu import State
 from cosim.core.offsets import Offsets
 from cosim.core.register import Claim
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.core.task import Task
 
 
@@ -117,7 +116,7 @@ def without_offsets(state: State, result: Result) -> Result:
         return result
     offsets, rows = result.offsets.spread(state.rows, len(state.moment.current)), state.rows
     current = state.current if result.pose is None else result.pose
-    pose, claims = baked(current, with_offsets(state.moment, offsets)[rows], result.offsets.rows)
+    pose, claims = baked(current, state.moment.with_offsets(offsets)[rows], result.offsets.rows)
     claims = claims if result.claims is None else np.maximum(claims, result.claims)
     return replace(result, pose=pose, claims=claims, offsets=None)
 

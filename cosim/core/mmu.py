@@ -1,26 +1,140 @@
-"""The Motion Model Unit, and the instruction that puts one to work."""
+"""The Motion Model Unit, the state that it is given, and the instruction that puts it to work."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from cosim import wire
-from cosim.arrays import Ints, Mask
+from cosim.arrays import Floats, Ints, Mask
 from cosim.body.clip import Clip
+from cosim.body.per_rig import part_of
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.manipulations import Manipulation
 from cosim.core.result import Result
-from cosim.core.state import State
+from cosim.core.state import Cue, Moment
 from cosim.errors import CosimError, InputError, unknown
 
 ID = re.compile(r"[^\W\d][\w-]{0,63}")
 """What an instruction's id looks like."""
 ON_INTERRUPT = ("resume", "retry", "abort")
+
+
+class State:
+    """One frame, for the rows that an instruction is active for.
+
+    Poses are the MMU's own copies, made when first read, so it may change and return them.
+
+    Attributes:
+        instruction: The instruction that is being carried out.
+        rows: (R,) the avatars' rows in the batch.
+        frame: The number of the frame to make.
+        time: Its time [s].
+        dt: The time between frames [s].
+        moment: The same frame for all rows, for MMUs that pass it on.
+        cue: The same instruction for all rows, likewise.
+    """
+
+    def __init__(self, moment: Moment, instruction: "Instruction", rows: Ints, cue: Cue) -> None:
+        self.moment, self.instruction, self.rows, self.cue = moment, instruction, rows, cue
+        self.frame, self.dt = moment.frame, 1 / moment.context.rate
+        self.time = moment.frame / moment.context.rate
+
+    def only(self, rows: Ints) -> "State":
+        """Return the same frame for fewer rows of the batch."""
+        return State(self.moment, self.instruction, rows, self.cue)
+
+    @property
+    def started(self) -> Floats:
+        """(R,) when the instruction started [s]."""
+        return self.cue.started[self.rows]
+
+    @property
+    def elapsed(self) -> Floats:
+        """(R,) the time since then [s]."""
+        return np.maximum(self.time - self.started, 0.0)
+
+    @property
+    def remaining(self) -> Floats:
+        """(R,) the time until its end condition holds [s]; infinite until that is known."""
+        return np.maximum(self.cue.ends[self.rows] - self.time, 0.0)
+
+    @property
+    def interrupted(self) -> Mask:
+        """(R,) where a higher priority's claim suspended one of its constraints last frame."""
+        interrupted = np.zeros(len(self.rows), dtype=bool)
+        for suspended in self.cue.suspended.values():
+            interrupted |= suspended[self.rows]
+        return interrupted
+
+    @property
+    def posed(self) -> Mask:
+        """(R,) where the host or a lower priority has made `current` in this frame."""
+        return self.moment.posed[self.rows]
+
+    @property
+    def uncovered(self) -> Mask:
+        """(R,) where a higher priority that posed the body has just ended."""
+        return self.cue.uncovered[self.rows]
+
+    @cached_property
+    def rig(self) -> Rig:
+        """The bodies of these rows."""
+        rig = self.moment.context.rig
+        return rig if len(self.rows) == len(rig) else part_of(rig, tuple(self.rows.tolist()))
+
+    @cached_property
+    def initial(self) -> Pose:
+        """The last frame's final pose."""
+        return self.moment.initial[self.rows]
+
+    @cached_property
+    def current(self) -> Pose:
+        """This frame's pose as the lower priorities left it."""
+        return self.moment.current[self.rows]
+
+    @cached_property
+    def constrained(self) -> Pose:
+        """The current pose with the constraints so far solved."""
+        return self.moment.constrained[self.rows]
+
+    @cached_property
+    def recent(self) -> tuple[Pose, Pose]:
+        """The last two frames without constraints and reflexes, the older first."""
+        return self.moment.recent[0][self.rows], self.moment.recent[1][self.rows]
+
+    @property
+    def constraints(self) -> list[Constraint]:
+        """The constraints so far, weakest first."""
+        return [constraint.select(self.rows) for constraint in self.moment.constraints]
+
+    @cached_property
+    def boundary(self) -> list[Constraint]:
+        """What the instructions that wait for this one's end want to start from."""
+        return [constraint.select(self.rows) for constraint in self.cue.find_boundary()]
+
+    @property
+    def manipulations(self) -> list[Manipulation]:
+        """What lower priorities do to the scene in this frame."""
+        return [manipulation.select(self.rows) for manipulation in self.moment.manipulations]
+
+    @property
+    def events(self) -> list[Event]:
+        """This frame's events so far."""
+        return [event for event in self.moment.events if event.row in self.rows]
+
+    @property
+    def notices(self) -> list[Event]:
+        """What was reported about the instruction since its last step, such as "unreachable"."""
+        return [event for event in self.cue.notices if event.row in self.rows]
 
 
 class MMU(ABC):

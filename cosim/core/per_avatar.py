@@ -12,9 +12,8 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.merged import without_offsets
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import State
 
 
 class PerAvatar(MMU):

@@ -1,9 +1,7 @@
 """Runs a plan's instructions through one frame, lowest priority first."""
 
-import logging
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,38 +11,28 @@ from cosim.arrays import Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.intent import with_offsets
 from cosim.core.interruptions import review
+from cosim.core.lifecycle import Lifecycle
 from cosim.core.merged import Merged, completed
-from cosim.core.mmu import MMU, Instruction
-from cosim.core.register import Register, weakened
+from cosim.core.mmu import MMU, Instruction, State
+from cosim.core.register import weakened
 from cosim.core.result import Result
-from cosim.core.schedule import SLACK, Schedule
-from cosim.core.state import Cue, Moment, State
+from cosim.core.schedule import SLACK
+from cosim.core.state import Cue, Moment
 from cosim.core.stuck import find_stuck, unmet
-from cosim.core.task import ENDED, RUNNING, WAITING, Task
-from cosim.errors import InputError, RunError
+from cosim.core.task import RUNNING, Task
+from cosim.errors import InputError
 
 _WALKING = 0.2  # [m/s]
 _BROKEN = "the MMU returned NaN or infinity, or a value that is out of all range"
-_log = logging.getLogger("cosim")
 
 
-class Plan:
-    """Instructions, their constraints and their events.
-
-    Attributes:
-        outer: The cue of a nested plan in this frame.
-    """
+class Plan(Lifecycle):
+    """Starts and steps the instructions' MMUs, and merges their results."""
 
     def __init__(self, context: Context, elsewhere: Sequence[str] = ()) -> None:
-        self.context = context
-        self.schedule = Schedule(context.worlds, len(context.scene.solids), elsewhere)
-        self.register = Register(context.rig)
-        self.events: list[Event] = []
-        self.time = 0.0
+        super().__init__(context, elsewhere)
         self._mmus: list[MMU] = []
-        self.outer: Cue | None = None
 
     def add(self, instruction: Instruction) -> None:
         """Add an instruction, and initialise its MMU if it is new to the plan."""
@@ -54,23 +42,6 @@ class Plan:
                 task.mmu.initialize(self.context)
                 self._mmus.append(task.mmu)
         self.schedule.add(task)
-
-    def abort(self, task: Task, rows: Ints, type: str = "abort") -> None:
-        """End an instruction early for those of the rows that still have it.
-
-        Running rows send the event `type`, "abort" or "end". With "retry" they wait again instead.
-        """
-        if (running := rows[task.phase[rows] == RUNNING]).size:
-            with self._guard(task, running):
-                for event in task.mmu.abort(task.instruction, running) or ():
-                    self.emit(task, event.check(len(task.phase)))
-        if type == "retry":
-            self._withdraw(task, running[task.phase[running] == RUNNING], WAITING, in_order=False)
-            task.started[running] = self.time
-            self.schedule.touch(task)
-            return
-        self._end(task, running, type)
-        self._end(task, rows, "abort")
 
     def run(self, moment: Moment, outer: Cue | None = None) -> Merged:
         """Make one frame on top of `moment.current`. `outer` is the cue of a nested plan."""
@@ -87,7 +58,7 @@ class Plan:
                 with self._guard(task, task.running):
                     state = self._state(task, task.running, moment, merged)
                     if merged.offsets and not state.moment.additive:
-                        merged.bake(with_offsets(state.moment, merged.offsets))
+                        merged.bake(state.moment.with_offsets(merged.offsets))
                         state = self._state(task, task.running, moment, merged)
                     result = task.mmu.do_step(state)
                     task.notices, task.uncovered[:] = [], False
@@ -103,29 +74,6 @@ class Plan:
             for task, event in list(find_stuck(self.schedule)):
                 self.emit(task, event)
         return merged
-
-    def emit(self, task: Task, event: Event) -> None:
-        """Record an event of a task."""
-        self.events.append(event := self.stamp(task, event))
-        world = int(self.context.worlds[event.row])
-        self.schedule.note(event.source, event.type, event.time or 0.0, event.row, world)
-
-    def notify(self, task: Task, event: Event) -> None:
-        """Record an event about a task, and tell its MMU in the next frame."""
-        self.emit(task, event)
-        if task.phase[event.row] == RUNNING:
-            task.notices.append(replace(event, time=self.time))
-
-    def stamp(self, task: Task, event: Event) -> Event:
-        """Fill in an event's time, source and avatar."""
-        time, row = self.time if event.time is None else float(event.time), int(event.row)
-        source = f"{task.id}.{event.source}" if event.source else task.id
-        return replace(event, row=row, time=time, source=source, avatar=self.context.names[row])
-
-    def take_events(self) -> list[Event]:
-        """Return the events since the last call."""
-        events, self.events = self.events, []
-        return events
 
     def boundary(self, task: Task, rows: Mask) -> list[Constraint]:
         """Return what a waiting task wants to start from, weighted to some rows."""
@@ -293,31 +241,3 @@ class Plan:
         if result.done is False:
             return rows[:0]
         return np.extract(np.broadcast_to(result.done, rows.shape), rows)
-
-    def _end(self, task: Task, rows: Ints, type: str, **details: str) -> None:
-        if (rows := task.active(rows)).size:
-            self._withdraw(task, rows, ENDED, in_order=type == "end")
-            for row in rows.tolist():
-                self.emit(task, Event(type, row, details))
-                # A failed MMU cannot report for the instructions inside it, and some wait on them.
-                for source in self.schedule.unfinished(task, row) if type == "error" else ():
-                    self.emit(task, Event("abort", row, source=source.partition(".")[2]))
-
-    def _withdraw(self, task: Task, rows: Ints, phase: int, in_order: bool) -> None:
-        if (posed := rows[task.posed[rows]]).size:
-            for lower in self.schedule.tasks:
-                if lower.rank < task.rank:
-                    lower.uncovered[posed] |= lower.phase[posed] == RUNNING
-        task.move(rows, phase)
-        self.register.orphan(task.id, rows, self.time, in_order)
-
-    @contextmanager
-    def _guard(self, task: Task, rows: Ints, *fatal: type[Exception]) -> Iterator[None]:
-        """Let an MMU's exception end its own instruction and nothing else."""
-        try:
-            yield
-        except Exception as error:
-            if isinstance(error, (RunError, *fatal)):
-                raise
-            _log.debug("instruction %s failed", task.id, exc_info=True)
-            self._end(task, rows, "error", message=f"{type(error).__name__}: {error}")

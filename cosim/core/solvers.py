@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
 from cosim.core.constraints import FARTHEST, Constraint, rows_of
-from cosim.core.context import Context
+from cosim.core.context import Context, Solver
 from cosim.errors import InputError
 from cosim.ik.checks import first_broken, reached
 from cosim.ik.fabrik import Chain
@@ -36,17 +36,6 @@ class _Style(NamedTuple):
     prior: Prior | None = None
     clavicles: bool = True
     softness: float = 0.0
-
-
-class Solver(Protocol):
-    """One step of the optimiser. It runs every frame, and for each `constrained` that is read.
-
-    With an attribute `runs` of "constrained" it is left out where there are no constraints, and
-    with "final" it runs only at the end of a frame.
-    """
-
-    def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint], /) -> None:
-        """Change `pose` in place. The constraints have a row for every avatar, weakest first."""
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint, is_left_over
+from cosim.core.mmu import State
 from cosim.core.solvers import InverseKinematics
-from cosim.core.state import State
 from cosim.mmus.hands import arm_joints
 
 _LOST, _LOSING = math.radians(170), math.radians(40)  # where a target is let go, and over how much

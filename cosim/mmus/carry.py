@@ -10,8 +10,8 @@ from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
 from cosim.mmus.hands import arm_joints, minimum_jerk

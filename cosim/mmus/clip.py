@@ -11,10 +11,9 @@ from cosim.body.masks import mask
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint, posture
 from cosim.core.context import Context
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
 from cosim.core.solvers import InverseKinematics
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
 from cosim.ik.retarget import retarget_clip

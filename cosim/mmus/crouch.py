@@ -12,9 +12,8 @@ from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import vec
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.events import Event
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.gait.puppet import build_of, heel_rise
 from cosim.ik.goals import Goals

@@ -10,8 +10,8 @@ from cosim.arrays import Floats, Ints, Mask, Records, record
 from cosim.body import rotations as rot
 from cosim.core.constraints import Constraint, rows_of
 from cosim.core.context import Context
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.gait import state as s
 from cosim.gait.control import nudged

@@ -8,9 +8,8 @@ from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
 from cosim.core.constraints import is_left_over
 from cosim.core.context import Context
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.gait.course import CHANNELS, STEP, Course
 from cosim.gait.puppet import POSTURE, build_of, pose_puppet
 from cosim.gait.stride import WALK, settle, stride

@@ -7,7 +7,7 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 from cosim.mmus import aiming
 from cosim.mmus.gesture import POINTS, Gesture, Sync

@@ -12,10 +12,9 @@ from cosim.body import rotations as rot
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
 from cosim.core.schedule import SLACK
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 
 Sync: TypeAlias = Mapping[str, float]

@@ -6,8 +6,8 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.manipulations import Attach
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.hands import curl
 from cosim.mmus.handwork import TOUCH, held_by, palms_on, warnings_for

@@ -12,9 +12,8 @@ from cosim.core.constraints import UNCHECKED, Constraint, is_left_over
 from cosim.core.context import Context
 from cosim.core.entry import FADE
 from cosim.core.events import Event
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.mmus.walk import ROOM
 

@@ -8,9 +8,8 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.core.workspace import way_in, within_reach
 from cosim.errors import InputError, unknown
 

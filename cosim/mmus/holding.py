@@ -8,7 +8,7 @@ from cosim.body import transforms as tf
 from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.glide import choose_arcs
 from cosim.mmus.handwork import Handwork, departure, frame_of, held_by, last_world, palms_on

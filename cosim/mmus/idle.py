@@ -5,9 +5,8 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.body.clip import footing
 from cosim.core.context import Context
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.ik.grounding import soles
 from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
 from cosim.ik.steps import STANDING

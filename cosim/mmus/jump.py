@@ -11,8 +11,8 @@ from cosim.arrays import Floats, Ints, Records
 from cosim.body import rotations as rot
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.gait.puppet import POSTURE, build_of
 from cosim.gait.state import LEG

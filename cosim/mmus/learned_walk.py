@@ -5,14 +5,13 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.core.context import Context
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.gait.course import BEFORE, TICK, Course
 from cosim.gait.features import PREVIEW
 from cosim.mmus.footwork import widened
 from cosim.mmus.steered import Steered
-from cosim.mmus.targets import locate
-from cosim.mmus.walk import Walk
+from cosim.mmus.targets import Target, locate
 
 _THERE, _FACING = 0.06, 0.2  # [m], [rad]
 _PATIENCE, _LATEST = 1.2, 6.0  # after its course, when it stops where it is, and when it ends [s]
@@ -20,8 +19,14 @@ _EARLY = 0.2  # a body that is there may stand this long before it is due [s]
 _NOW_AND_AHEAD = np.array([[0.0], [PREVIEW]])
 
 
-class LearnedWalk(Steered, Walk):
-    """What `Walk` makes for the models "neural" and "blend". It follows the same course."""
+class CourseTracking(Steered):
+    """Steers a learned gait along a planned course.
+
+    Attributes:
+        heading: The angle [rad] or the target to face on the way; by default that way.
+    """
+
+    heading: float | Target | None
 
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's course."""
@@ -30,13 +35,6 @@ class LearnedWalk(Steered, Walk):
         self._lengths = np.zeros(len(context.rig), int)
         self._due, self._arrived = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
         self._held = np.zeros((len(context.rig), 3))
-
-    def plan(
-        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
-    ) -> Floats:
-        """Find each avatar's way, and begin its gait."""
-        self.set_out(state, place, heading, velocity, free_foot)
-        return Walk.plan(self, state, place, heading, velocity, free_foot)
 
     def follow(self, state: State, floors: Floats, courses: list[Course]) -> Floats:
         """Keep where each root should be at each time, and return how long that may take [s]."""

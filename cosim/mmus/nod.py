@@ -8,7 +8,7 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.core.constraints import Constraint
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError
 from cosim.mmus.aiming import trunk_beneath, turn_neck
 from cosim.mmus.gesture import POINTS, Gesture, Sync, check_amount

@@ -5,9 +5,8 @@ import numpy as np
 from cosim.arrays import Ints, Mask
 from cosim.core.cosimulator import CoSimulator
 from cosim.core.events import Event
-from cosim.core.mmu import Instruction
+from cosim.core.mmu import Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.mmus.carry import Carry
 from cosim.mmus.grasp import Grasp
 from cosim.mmus.reach import Reach

@@ -8,7 +8,7 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.mmus import aiming
 from cosim.mmus.gesture import POINTS, Gesture, Sync
 from cosim.mmus.hands import HANDS, curl, sides_of

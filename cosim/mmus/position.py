@@ -9,8 +9,8 @@ from cosim.body import transforms as tf
 from cosim.body.clip import footing
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents

@@ -12,9 +12,8 @@ from cosim.body.clip import footing
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.mmu import Instruction
+from cosim.core.mmu import Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.mmus import grips
 from cosim.mmus.glide import duration_of, glide, hand_arcs

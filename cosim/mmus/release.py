@@ -6,8 +6,8 @@ from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.core.context import Context
 from cosim.core.manipulations import Detach
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.mmus.glide import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
 from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, has_goal, held_by

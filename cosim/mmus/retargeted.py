@@ -12,9 +12,9 @@ from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import Moment, State
+from cosim.core.state import Moment
 from cosim.errors import InputError
 from cosim.ik.retarget import retarget
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.gait import underway
 from cosim.gait.control import command
 from cosim.gait.model import GaitModel, shipped_model

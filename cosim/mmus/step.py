@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cosim.arrays import Floats, Ints
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 from cosim.gait.course import plan_step
 from cosim.gait.puppet import build_of

@@ -12,7 +12,7 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 from cosim.mmus.aiming import hand_frame, pose_arm
 from cosim.mmus.gesture import POINTS, Gesture, Sync

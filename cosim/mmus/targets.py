@@ -9,7 +9,7 @@ from cosim.arrays import Floats
 from cosim.body.pose import WorldPose
 from cosim.body.rig import SEGMENTS, SITES, Rig
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 
 Target: TypeAlias = "str | Floats"

@@ -7,7 +7,7 @@ import numpy as np
 from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.core.constraints import UNCHECKED, Constraint
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.mmus.aiming import arm_base
 
 TAKING_OVER = 0.2

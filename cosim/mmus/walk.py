@@ -11,12 +11,13 @@ from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.rig import STATURE
 from cosim.core.context import Context
-from cosim.core.state import State
+from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
 from cosim.gait.course import plan_walk, usual_speed
 from cosim.gait.model import GaitModel
 from cosim.gait.puppet import build_of
 from cosim.mmus.footwork import Stepping
+from cosim.mmus.learned_walk import CourseTracking
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene
@@ -50,8 +51,6 @@ class Walk(Stepping):
 
     def __new__(cls, *_: object, model: str = "procedural", **__: object) -> "Walk":
         """Make the kind that the model needs."""
-        from cosim.mmus.learned_walk import LearnedWalk  # which builds on this class
-
         return super().__new__(LearnedWalk if cls is Walk and model in MODELS[1:] else cls)
 
     def __init__(
@@ -163,6 +162,17 @@ class Walk(Stepping):
         if (length := np.linalg.norm(np.diff(way, axis=0), axis=1).sum()) > LONGEST:
             raise InputError(f"a walk of {length:,.0f} m; the limit is {LONGEST:,.0f} m")
         return way
+
+
+class LearnedWalk(CourseTracking, Walk):
+    """What `Walk` makes for the models "neural" and "blend". It follows the same course."""
+
+    def plan(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> Floats:
+        """Find each avatar's way, and begin its gait."""
+        self.set_out(state, place, heading, velocity, free_foot)
+        return Walk.plan(self, state, place, heading, velocity, free_foot)
 
 
 def _angle_or_target(value: float | str | ArrayLike | None) -> float | str | Floats | None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from cosim.arrays import Records
 from cosim.body.hanim import hanim
-from cosim.core.context import Context
-from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, Solver
+from cosim.core.context import Context, Solver
+from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut
 from cosim.errors import InputError
 from cosim.ik.prior import FEATURES, MODELS, Prior
 from cosim.remote.bodies import read_rig, write_rig

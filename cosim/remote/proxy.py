@@ -10,9 +10,8 @@ from cosim.arrays import Ints, Mask, Records
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.remote import results
 from cosim.remote.connection import TIMEOUT, Connection, plain

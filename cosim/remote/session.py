@@ -9,9 +9,8 @@ from cosim import wire
 from cosim.core.context import Context
 from cosim.core.cosimulator import CoSimulator
 from cosim.core.merged import without_offsets
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.remote import messages, results, states
 from cosim.remote.catalogue import Catalogue

@@ -9,9 +9,9 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
-from cosim.core.mmu import MMU, Instruction
+from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import Cue, Moment, State
+from cosim.core.state import Cue, Moment
 from cosim.errors import InputError
 from cosim.remote import results
 from cosim.remote.bodies import read_pose

@@ -10,9 +10,8 @@ from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.intent import rehearse
 from cosim.core.manipulations import Detach
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.mmus.hands import whole_arm

@@ -10,8 +10,8 @@ from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body.rig import SITES
 from cosim.core.events import Event
 from cosim.core.manipulations import Move
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.jit import kernel
 from dacs.nodes.node import Effector, Node, Sensor
 from dacs.runtime.system import NervousSystem

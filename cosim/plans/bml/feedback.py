@@ -3,9 +3,8 @@
 from typing import Any
 
 from cosim.core.events import Event
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.errors import InputError
 from cosim.plans.bml.block import Fault
 

@@ -9,8 +9,8 @@ from cosim import wire
 from cosim.core.context import Context
 from cosim.core.cosimulator import CoSimulator
 from cosim.core.events import Event
+from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.core.task import RUNNING
 from cosim.errors import InputError
 from cosim.plans.bml.block import blocks_of

@@ -12,9 +12,8 @@ from cosim.body.clip import footing
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.manipulations import Change, Manipulation, Move
-from cosim.core.mmu import MMU
+from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
-from cosim.core.state import State
 from cosim.mmus.targets import locate
 from cosim.scene.scene import AMBIENT
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import dacs
 from cosim.core.events import ENDINGS
-from dacs.scenario.play import play_together
+from dacs.simulation.play import play_together
 
 FASTEST, FARTHEST = 5.0, 200.0  # [m/s], [mm]
 DURATION, TOGETHER = 30.0, 50  # [s], and the cells in one batch

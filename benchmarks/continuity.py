@@ -10,7 +10,7 @@ from pathlib import Path
 
 import hypothesis
 
-from dacs.scenario.play import play
+from dacs.simulation.play import play
 from dacs.testing.continuity import jumps, overruns, rises
 from dacs.testing.random_scenarios import Entry, documents, scenario_from
 

@@ -24,7 +24,7 @@ from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.formats.gltf import Gltf
 from cosim.ik.grounding import soles
-from dacs.runs.react import react_each
+from dacs.jobs.react import react_each
 from dacs.stimuli import FORCES
 
 CHOICES = {

@@ -56,7 +56,7 @@ def run(
 ) -> None:
     """Simulate a scenario, and write its motion, events, trace and page."""
     from dacs.cli import report
-    from dacs.runs.run import run_into
+    from dacs.jobs.run import run_into
     from dacs.scenario.document import parse_overrides
     from dacs.scenario.load import load_scenario
     from dacs.viewer.film import check_film, write_film
@@ -155,9 +155,9 @@ def react(
     from cosim import Character
     from dacs.cli import report
     from dacs.cli.stimuli import parse_latency, parse_variants
-    from dacs.runs.export import check_target
-    from dacs.runs.onto import onto as moved_onto
-    from dacs.runs.react import file_for, files_of, react_each
+    from dacs.jobs.onto import onto as moved_onto
+    from dacs.jobs.react import file_for, files_of, react_each
+    from dacs.output.export import check_target
     from dacs.viewer.film import check_film, write_film
     from dacs.viewer.words import tell, tell_bounded
 
@@ -202,7 +202,7 @@ def convert(
 ) -> None:
     """Write a skeleton and its motion in another format, or at another frame rate."""
     from dacs.cli import report
-    from dacs.runs.convert import convert as convert_file
+    from dacs.jobs.convert import convert as convert_file
 
     report.announce_compilation()
     convert_file(file, out, fps=fps, animation=animation, onto=onto)
@@ -216,7 +216,7 @@ def compose(
 ) -> None:
     """Join clips into one long take on the first one's character, with transitions."""
     from dacs.cli import report
-    from dacs.runs.compose import compose as join
+    from dacs.jobs.compose import compose as join
 
     report.announce_compilation()
     join(clips, out)
@@ -235,7 +235,7 @@ def inspect(
 ) -> None:
     """Show a file's joints, frames, unit, up axis, roles and sites."""
     from dacs.cli import report
-    from dacs.runs.inspect import inspect as inspect_file
+    from dacs.jobs.inspect import inspect as inspect_file
 
     report.announce_compilation()
     found = inspect_file(file, hints.parse(rig, role, unit, up), animation)

@@ -13,8 +13,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from dacs.anatomy.entity import ControlEntity
-from dacs.runtime.roster import Recovery
-from dacs.scenario.result import Result
+from dacs.cluster.status import Recovery
+from dacs.simulation.result import Result
 
 if TYPE_CHECKING:  # slow to import, and only `dacs validate` needs them
     from dacs.validation.cosimulation import Validation

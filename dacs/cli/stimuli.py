@@ -13,9 +13,9 @@ from cosim.body.scalar import Vec, vec
 from cosim.body.sites import Site
 from cosim.errors import InputError, unknown
 from dacs.anatomy import registry
-from dacs.runs.bake import check_time
-from dacs.runs.throws import Throw
-from dacs.runtime.wiring import Latency
+from dacs.circuit.wiring import Latency
+from dacs.jobs.bake import check_time
+from dacs.jobs.throws import Throw
 from dacs.scenario.fields import parse_force, parse_temperature
 from dacs.scenario.frame import Frame
 from dacs.scenario.senses import quantity_of, scripted_senses

@@ -34,8 +34,8 @@ def sweep(
 ) -> None:
     """Run the trials of a study, and write their table, a report and any data set."""
     from dacs.cli import report
-    from dacs.runs.destination import make_folder
-    from dacs.runs.run import run_into
+    from dacs.jobs.run import run_into
+    from dacs.output.destination import make_folder
     from dacs.scenario.document import parse_overrides
     from dacs.studies.study import Study
     from dacs.studies.sweep import sweep as run_study

@@ -6,9 +6,9 @@ from cosim import Clip, Pose, Rig
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.scene.changes import NO_MATERIAL
+from dacs.jobs.throws import FLIGHT, Throw
 from dacs.lab.experiment import Experiment
 from dacs.lab.setup import beside, in_file
-from dacs.runs.throws import FLIGHT, Throw
 
 _STRIDE = 0.5  # over which a walker's speed is judged [s]
 

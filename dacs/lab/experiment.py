@@ -12,10 +12,10 @@ from cosim.errors import InputError
 from dacs.lab.journal import Journal, Values
 from dacs.lab.setup import PARKED, Setup, in_file
 from dacs.scenario.load import change_of
-from dacs.scenario.recording import Camera
-from dacs.scenario.result import event_fields
 from dacs.scenario.schema import ChangeEntry
-from dacs.scenario.simulation import Simulation
+from dacs.simulation.recording import Camera
+from dacs.simulation.result import event_fields
+from dacs.simulation.simulation import Simulation
 from dacs.stimuli import Hit, Sound, Touch
 from dacs.viewer.footage import Footage
 from dacs.viewer.gauges import Meter

@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from cosim.errors import InputError
 from dacs.lab.journal import Journal
 from dacs.lab.setup import Setup, free_id
-from dacs.runs.destination import numbered_folder
-from dacs.runs.tables import write_csv
+from dacs.output.destination import numbered_folder
+from dacs.output.tables import write_csv
 
 _PATHS = ("body", "track", "mesh", "file", "weights", "head", "keys", "playerml")
 """The keys that name files."""

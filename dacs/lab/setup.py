@@ -16,12 +16,12 @@ from cosim.body import rotations as rot
 from cosim.errors import InputError, InputWarning
 from cosim.formats.figures import GLTF, X3D
 from cosim.scene.scene import HOT
-from dacs.runs.throws import MASS, RADIUS
+from dacs.jobs.throws import MASS, RADIUS
 from dacs.scenario.document import Document
 from dacs.scenario.frame import Frame
 from dacs.scenario.load import Loader, find_file
-from dacs.scenario.scenario import MAX_FRAMES, Scenario
 from dacs.scenario.units import LENGTH
+from dacs.simulation.scenario import MAX_FRAMES, Scenario
 from dacs.viewer.footage import MOST_AVATARS, MOST_ENTRIES
 
 DEFAULT = Path(__file__).with_name("lab.yaml")

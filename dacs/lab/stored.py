@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from cosim.body.rig import SITES
 from cosim.errors import InputError, InputWarning
-from dacs.runs.arrays import ARRAYS_FORMAT
-from dacs.runs.view_file import CONTENTS, VIEW, Contents, Entry
+from dacs.output.arrays import ARRAYS_FORMAT
+from dacs.output.view_file import CONTENTS, VIEW, Contents, Entry
 from dacs.viewer.figure import Piece
 from dacs.viewer.footage import MOST_AVATARS, MOST_BYTES, MOST_ENTRIES, Footage
 from dacs.viewer.meshes import Mesh, solid_mesh

@@ -1,1 +1,1 @@
-"""Runs a nervous system in this process or as Ray actors."""
+"""A nervous system at work in a co-simulator."""

@@ -11,10 +11,10 @@ from cosim.body.rig import Rig
 from cosim.errors import InputError
 from dacs.analyzers.brain import Brain
 from dacs.analyzers.limb import LimbAnalyzer
+from dacs.circuit.delay import LINE
+from dacs.circuit.wiring import Cell
 from dacs.nodes.node import Effector, NodeState
-from dacs.runtime.delay import LINE
 from dacs.runtime.script import SCRIPTED
-from dacs.runtime.wiring import Cell
 from dacs.signals import OUTPUT, SIGNAL
 
 VERSION = 2

@@ -18,20 +18,20 @@ from cosim.scene.nearby import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
 from dacs.channels import assign_slots
+from dacs.circuit.circuit import Board, Circuit
+from dacs.circuit.wiring import Latency
+from dacs.circuit.wiring import wire as wire_up
+from dacs.cluster.status import Actor, Recovery
 from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
+from dacs.physics.contacts import Contacts
 from dacs.runtime import checkpoints
-from dacs.runtime.circuit import Board, Circuit
-from dacs.runtime.contacts import Contacts
 from dacs.runtime.drift import Drift
-from dacs.runtime.roster import Actor, Recovery
 from dacs.runtime.script import Script
-from dacs.runtime.wiring import Latency
-from dacs.runtime.wiring import wire as wire_up
 from dacs.stimuli import Hit, Touch
 
 if TYPE_CHECKING:
-    from dacs.runtime.actors import ActorCircuit
+    from dacs.cluster.actors import ActorCircuit
 
 PLACEMENTS = ("inline", "limb", "node")
 
@@ -138,7 +138,7 @@ class NervousSystem:
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
-            from dacs.runtime.actors import ActorCircuit
+            from dacs.cluster.actors import ActorCircuit
 
             homes = {c.name: c.name if self.placement == "node" else c.limb for c in self.cells}
             self._circuit = ActorCircuit(

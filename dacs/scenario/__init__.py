@@ -1,1 +1,1 @@
-"""Scenarios: their file format, and the simulation that plays one."""
+"""The scenario file: its format, and the readers that build a `Scenario` from it."""

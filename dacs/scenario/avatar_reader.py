@@ -8,13 +8,13 @@ from typing import Any
 
 import cosim
 from cosim.errors import InputError, unknown
-from dacs.scenario import crowd
 from dacs.scenario.document import Document, Place
-from dacs.scenario.draws import Distribution
 from dacs.scenario.frame import Frame
 from dacs.scenario.nerves_reader import NervesReader
-from dacs.scenario.scenario import Avatar, EveryFamily
 from dacs.scenario.schema import AvatarEntry, InjuryEntry
+from dacs.simulation import crowd
+from dacs.simulation.distributions import Distribution
+from dacs.simulation.scenario import Avatar, EveryFamily
 
 _STATURES, _USUAL_STATURES, _SPACING = (0.1, 10.0), (0.9, 2.3), 1.5  # [m]
 

@@ -27,7 +27,7 @@ from cosim.errors import InputError, unknown
 from dacs.analyzers.brain import TEMPERAMENTS
 from dacs.scenario import units
 from dacs.scenario.document import Document, Place
-from dacs.scenario.draws import KINDS, Distribution
+from dacs.simulation.distributions import KINDS, Distribution
 from dacs.stimuli import FORCES
 
 

@@ -20,9 +20,9 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.nerves_reader import NervesReader
 from dacs.scenario.object_reader import ObjectFiles, ObjectReader
 from dacs.scenario.plan_reader import PlanReader
-from dacs.scenario.scenario import Scenario
 from dacs.scenario.senses import file_model, read_senses
 from dacs.scenario.units import LENGTH
+from dacs.simulation.scenario import Scenario
 from dacs.stimuli import Heat, Hit, Sound, Touch
 
 

@@ -15,9 +15,9 @@ from dacs.scenario import schema
 from dacs.scenario.conditions import check_conditions
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
-from dacs.scenario.inputs import INPUT, check_input
 from dacs.scenario.motions.step import Reading, StepEntry
-from dacs.scenario.scenario import Avatar, reserved, setting_of
+from dacs.simulation.inputs import INPUT, check_input
+from dacs.simulation.scenario import Avatar, reserved, setting_of
 
 
 class PlanReader:

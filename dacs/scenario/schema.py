@@ -13,11 +13,11 @@ from dacs.anatomy.standard import LIMBS, SPEEDS
 from dacs.families.balance.effector import ROOT_MOTIONS
 from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
-from dacs.scenario.crowd import LAYOUTS
 from dacs.scenario.fields import Entry, PartError, check_version, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
 from dacs.scenario.units import LENGTH
 from dacs.sensors.heat import COVERS, SOURCES
+from dacs.simulation.crowd import LAYOUTS
 from dacs.stimuli import BRIEF, ORIGINS
 
 VERSION = 1

@@ -14,8 +14,8 @@ from cosim.mmus.footwork import Footwork
 from cosim.mmus.gesture import Gesture
 from cosim.scene.nearby import nearby
 from dacs.nodes.physique import HEAD
-from dacs.scenario.recording import Snapshot
-from dacs.scenario.scenario import Scenario
+from dacs.simulation.recording import Snapshot
+from dacs.simulation.scenario import Scenario
 
 NEAR = 5.0
 """Avatars that begin this near to a movable object, or to its flight, are taken to share it [m]."""

@@ -16,15 +16,15 @@ import numpy as np
 from cosim import Event, Scene
 from cosim.errors import InputWarning, RunError
 from cosim.files import reading_from
-from dacs.runtime.crew import Crew, Lost
-from dacs.scenario.inputs import INPUT
-from dacs.scenario.play import play
-from dacs.scenario.recording import Reel, block_for
-from dacs.scenario.result import Result, RunFailed, result_of
-from dacs.scenario.scenario import Scenario
-from dacs.scenario.spool import Spool
+from dacs.cluster.supervisor import Crew, Lost
 from dacs.shards.division import divide, merged_scene
 from dacs.shards.shard import Made, Shard
+from dacs.simulation.inputs import INPUT
+from dacs.simulation.play import play
+from dacs.simulation.recording import Reel, block_for
+from dacs.simulation.result import Result, RunFailed, result_of
+from dacs.simulation.scenario import Scenario
+from dacs.simulation.spool import Spool
 
 _STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # how much all shards send at a time [B]
 _FIRST_CHECKPOINT, _RARITY = 10.0, 30  # [s]; how much longer than a checkpoint it runs to the next

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from cosim import CosimError, Event
 from cosim.arrays import Records
 from cosim.files import reading_from
-from dacs.scenario.recording import Camera, Columns, Snapshot
-from dacs.scenario.scenario import Scenario
-from dacs.scenario.simulation import Simulation
+from dacs.simulation.recording import Camera, Columns, Snapshot
+from dacs.simulation.scenario import Scenario
+from dacs.simulation.simulation import Simulation
 
 
 class Made(NamedTuple):

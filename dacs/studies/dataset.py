@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 import cosim
 from cosim.errors import InputError
-from dacs.runs import smpl
-from dacs.runs.joints import joint_arrays
-from dacs.scenario.result import Result
-from dacs.scenario.scenario import Scenario
+from dacs.output import smpl
+from dacs.output.joints import joint_arrays
+from dacs.simulation.result import Result
+from dacs.simulation.scenario import Scenario
 
 FORMAT = 1
 Clip: TypeAlias = dict[str, NDArray[Any]]

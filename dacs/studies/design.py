@@ -12,7 +12,7 @@ from cosim.arrays import Floats
 from cosim.errors import InputError
 from dacs.scenario import units
 from dacs.scenario.document import Document, Place
-from dacs.scenario.draws import Distribution, key_of
+from dacs.simulation.distributions import Distribution, key_of
 from dacs.studies.schema import MAX_TRIALS, StudyFile
 
 BASE = "base"

@@ -10,8 +10,8 @@ import numpy as np
 
 from cosim.errors import InputError
 from cosim.files import replacing, write_text
-from dacs.runs.destination import make_folder
-from dacs.scenario.result import json_text
+from dacs.output.destination import make_folder
+from dacs.simulation.result import json_text
 from dacs.studies.dataset import Dataset
 from dacs.studies.outcomes import OF_THE_FIRST
 from dacs.studies.study import Study

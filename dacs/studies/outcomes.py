@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dacs.scenario.result import Result
+from dacs.simulation.result import Result
 
 
 class Measure(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from dacs.runtime.crew import Crew, Lost
+from dacs.cluster.supervisor import Crew, Lost
 from dacs.studies.study import Study
 from dacs.studies.worker import Outcome, Worker
 

@@ -16,10 +16,10 @@ from cosim.files import reading_from
 from cosim.scene.changes import TimedChange
 from cosim.scene.scene import AMBIENT
 from dacs.anatomy import registry
-from dacs.runtime import luggage
+from dacs.cluster import code_shipping
 from dacs.scenario.document import Document
 from dacs.scenario.load import Loader, find_file
-from dacs.scenario.scenario import Scenario
+from dacs.simulation.scenario import Scenario
 from dacs.stimuli import Heat, Hit, Touch
 from dacs.studies.design import Design, Trial
 from dacs.studies.outcomes import MEASURES, Measure
@@ -72,7 +72,7 @@ class Study:
     def fingerprint(self) -> str:
         """What changes with the study, with any file or plug-in that it reads, and with dacs."""
         study = self.design.file.model_dump(mode="json", exclude={"link_timeout"})
-        inputs = [*self._files.values(), *luggage.plugins().values()]
+        inputs = [*self._files.values(), *code_shipping.plugins().values()]
         return hashlib.sha256(wire.pack([version("dacs"), study, inputs])).hexdigest()
 
     def scenario(self, trial: Trial | int) -> Scenario:

@@ -9,10 +9,10 @@ from typing import Any
 
 from cosim.errors import InputError
 from cosim.files import replacing, write_text
-from dacs.runs.tables import write_csv
-from dacs.runtime.crew import Crew
-from dacs.runtime.roster import Recovery
-from dacs.scenario.result import json_text
+from dacs.cluster.status import Recovery
+from dacs.cluster.supervisor import Crew
+from dacs.output.tables import write_csv
+from dacs.simulation.result import json_text
 from dacs.studies.ledger import FORMAT, Ledger
 from dacs.studies.pool import outcomes_from
 from dacs.studies.statistics import differences

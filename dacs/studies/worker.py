@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cosim.errors import CosimError, RunError
-from dacs.scenario.play import play_together
-from dacs.scenario.result import Result
-from dacs.scenario.scenario import Scenario
+from dacs.simulation.play import play_together
+from dacs.simulation.result import Result
+from dacs.simulation.scenario import Scenario
 from dacs.studies.dataset import Clip, Dataset
 from dacs.studies.outcomes import outcomes_of
 from dacs.studies.study import Study, twin_of

@@ -13,10 +13,10 @@ from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.physique import BODY_MASS_INDEX
-from dacs.scenario.play import play
-from dacs.scenario.result import Result as RunResult
-from dacs.scenario.scenario import Avatar, Scenario, Step
-from dacs.scenario.take import Take
+from dacs.simulation.play import play
+from dacs.simulation.result import Result as RunResult
+from dacs.simulation.scenario import Avatar, Scenario, Step
+from dacs.simulation.take import Take
 from dacs.stimuli import Touch
 
 _OTHER = {"left": "right", "right": "left"}

@@ -12,10 +12,10 @@ from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.core.events import ENDINGS
 from dacs.anatomy.entity import ControlEntity
-from dacs.scenario.play import play
-from dacs.scenario.result import Result
-from dacs.scenario.scenario import Scenario
-from dacs.scenario.take import Take
+from dacs.simulation.play import play
+from dacs.simulation.result import Result
+from dacs.simulation.scenario import Scenario
+from dacs.simulation.take import Take
 from dacs.stimuli import Hit
 from dacs.testing import ranges
 from dacs.testing.case import Case, scenario_of

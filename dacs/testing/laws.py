@@ -14,9 +14,9 @@ from cosim.body.pose import Pose
 from cosim.body.rig import ARMS, SIDES, SITES, parent_site
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.node import Effector, PostureEffector
-from dacs.scenario.reactions import VISIBLE
-from dacs.scenario.simulation import Simulation
-from dacs.scenario.take import Take
+from dacs.simulation.reactions import VISIBLE
+from dacs.simulation.simulation import Simulation
+from dacs.simulation.take import Take
 from dacs.stimuli import ORIGINS, Touch
 from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, outcome, scenario_of, simulate, together

@@ -17,7 +17,7 @@ from cosim.mmus.swing import ARCS
 from cosim.mmus.walk import MODELS
 from dacs.anatomy import registry
 from dacs.scenario.load import load_scenario
-from dacs.scenario.scenario import Scenario
+from dacs.simulation.scenario import Scenario
 from dacs.stimuli import ORIGINS
 
 Entry = dict[str, Any]

@@ -10,11 +10,11 @@ import cosim
 from cosim.arrays import Floats
 from cosim.body.rig import SIDES
 from dacs.nodes.nerve import COUPLING
-from dacs.scenario.play import play
-from dacs.scenario.reactions import VISIBLE, crossing
-from dacs.scenario.scenario import Avatar, Scenario, Step
-from dacs.scenario.simulation import Simulation
-from dacs.scenario.take import Take
+from dacs.simulation.play import play
+from dacs.simulation.reactions import VISIBLE, crossing
+from dacs.simulation.scenario import Avatar, Scenario, Step
+from dacs.simulation.simulation import Simulation
+from dacs.simulation.take import Take
 from dacs.stimuli import BRIEF, Heat, Hit, Sound, Touch
 
 START, _FINE = 0.1, 400.0  # of a stimulus [s]; frames a second where onsets count

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from cosim.arrays import Floats, Ints
 from cosim.errors import InputError
 from cosim.files import replacing
-from dacs.scenario.result import Result
+from dacs.simulation.result import Result
 from dacs.viewer.figure import Colour
 from dacs.viewer.meshes import Mesh, join
 from dacs.viewer.raster import draw

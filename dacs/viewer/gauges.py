@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from cosim import Pose, Rig
 from cosim.body.rig import SITES, site_index
 from dacs.anatomy.entity import ControlEntity
-from dacs.scenario.recording import Columns, Snapshot
-from dacs.scenario.take import locate_sites
+from dacs.simulation.recording import Columns, Snapshot
+from dacs.simulation.take import locate_sites
 
 Readings = NDArray[np.float32]
 

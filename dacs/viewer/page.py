@@ -7,8 +7,8 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from dacs.scenario.result import Result
 from dacs.signals import ZONES
+from dacs.simulation.result import Result
 from dacs.viewer.playback import playback_html
 from dacs.viewer.plots import plots_svg
 from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage

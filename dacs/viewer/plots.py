@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from cosim.body import rotations as rot
 from cosim.body.rig import ARMS, LEGS, parent_site
-from dacs.scenario.take import Take
 from dacs.signals import RED
+from dacs.simulation.take import Take
 from dacs.viewer.stage import ZONE_COLOURS
 from dacs.viewer.svg import STYLE, svg_of
 

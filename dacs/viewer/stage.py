@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
-from dacs.scenario.result import Result
-from dacs.scenario.take import Take
 from dacs.signals import grade
+from dacs.simulation.result import Result
+from dacs.simulation.take import Take
 from dacs.viewer.figure import Colour, Piece, moves_from
 from dacs.viewer.meshes import Mesh, solid_mesh
 from dacs.viewer.skin import pieces_of

@@ -11,7 +11,7 @@ from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
 from cosim.body.rig import SITES, parent_site
-from dacs.scenario.scenario import Avatar
+from dacs.simulation.scenario import Avatar
 from dacs.viewer.figure import Piece
 from dacs.viewer.gauges import Gauges
 from dacs.viewer.skin import pieces_of

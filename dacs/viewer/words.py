@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from cosim import Event
 from dacs.nodes.tissue import RESISTED
-from dacs.scenario.reactions import Reaction
-from dacs.scenario.result import Result
 from dacs.signals import ZONES
+from dacs.simulation.reactions import Reaction
+from dacs.simulation.result import Result
 
 MOST_REACTIONS, MOST_TROUBLES = 5, 10
 

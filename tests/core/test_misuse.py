@@ -8,7 +8,7 @@ from helpers import Scripted, play, story
 
 import cosim
 from cosim import Constraint, CoSimulator, Event, InputError, Instruction, Result
-from dacs.scenario.result import event_fields, json_text
+from dacs.simulation.result import event_fields, json_text
 
 GOAL = np.array([0.3, 1.2, 0.3])
 

@@ -62,7 +62,7 @@ def test_the_manual_and_the_examples_name_only_what_exists():
     ("modules", "unneeded"),
     [
         ("dacs.cli.main", {"numpy", "numba", "ray"}),
-        ("dacs.runtime.station, dacs.anatomy.standard", {"scipy.spatial", "shapely", "pydantic"}),
+        ("dacs.cluster.worker, dacs.anatomy.standard", {"scipy.spatial", "shapely", "pydantic"}),
     ],
     ids=["command", "actor"],
 )

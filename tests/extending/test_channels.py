@@ -8,7 +8,7 @@ import pytest
 import cosim
 import dacs
 from dacs import channels, signals, testing
-from dacs.runtime.wiring import wire
+from dacs.circuit.wiring import wire
 
 MOOD, UNLISTED = dacs.Channel("mood"), dacs.Channel("unlisted")
 

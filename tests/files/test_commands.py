@@ -72,7 +72,7 @@ def test_a_full_disk_leaves_the_earlier_result(command, monkeypatch):
     def full(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("dacs.runs.folder.write_npz", full)
+    monkeypatch.setattr("dacs.output.folder.write_npz", full)
     outcome = command(*QUICK, "--out", "out", "--overwrite", "--set", "scene.burner.temperature=50")
     assert (outcome.status, "No space left" in outcome.err) == (2, True)
     assert contents("out") == before

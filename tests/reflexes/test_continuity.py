@@ -15,7 +15,7 @@ import cosim
 import dacs
 from dacs import testing
 from dacs.scenario.load import shipped_scenarios
-from dacs.scenario.play import play
+from dacs.simulation.play import play
 from dacs.testing.continuity import faults, overruns
 from dacs.testing.continuity import jumps as jumps_in
 from dacs.testing.random_scenarios import scenario_from

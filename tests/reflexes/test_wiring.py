@@ -5,9 +5,9 @@ import pytest
 
 import cosim
 import dacs
+from dacs.circuit.circuit import Circuit
+from dacs.circuit.wiring import wire
 from dacs.nodes.view import View
-from dacs.runtime.circuit import Circuit
-from dacs.runtime.wiring import wire
 
 
 @dataclass(frozen=True)

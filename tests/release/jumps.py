@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import dacs
-from dacs.scenario.play import play
+from dacs.simulation.play import play
 
 FRAMES = Path(__file__).with_name("made") / "jumps.npz"
 _BENCH = {"bench": {"box": [1.0, 0.03, 0.5], "at": [0, 0.95, 0.55]}}

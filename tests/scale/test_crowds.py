@@ -10,10 +10,10 @@ from helpers import scenario, times
 import cosim
 import dacs
 from cosim.scene import nearby
-from dacs.runs import folder
-from dacs.scenario import recording
-from dacs.scenario.play import play_together
+from dacs.output import folder
 from dacs.shards.division import divide, merged_scene
+from dacs.simulation import recording
+from dacs.simulation.play import play_together
 
 
 def crowd(count, **changes):

@@ -12,7 +12,7 @@ from scipy import stats
 import cosim
 import dacs
 from cosim.body import rotations as rot
-from dacs.runs import smpl
+from dacs.output import smpl
 from dacs.studies.statistics import estimate, share_gap
 from dacs.studies.study import twin_of
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import dacs
-from dacs.runtime.ray_session import ray_session
-from dacs.scenario.play import play
+from dacs.cluster.ray_session import ray_session
+from dacs.simulation.play import play
 
 ADDRESS, OUTCOMES = sys.argv[1], {}
 Path("own-1.dist-info").mkdir()

@@ -14,8 +14,7 @@ import zmq
 from helpers import DACS, program, sealed, shell
 
 import dacs
-from dacs.runtime import crew
-from dacs.runtime.links import Keys, Links
+from dacs.cluster.links import Keys, Links
 from dacs.runtime.system import PLACEMENTS
 
 SAME = ("worker.bvh", "events.jsonl", "trace.npz")
@@ -132,7 +131,7 @@ def test_no_process_outlives_an_interrupted_run(tmp_path, number):
 def test_actors_that_cannot_fit_are_refused_before_ray_starts(monkeypatch):
     memory = psutil.virtual_memory()._replace(available=2**30)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
-    monkeypatch.setattr(crew, "ray_session", None)
+    monkeypatch.setattr(supervisor, "ray_session", None)
     with pytest.raises(dacs.InputError, match=r"9 actors need about .* GB.*'limb' or 'inline'"):
         dacs.run("stove")
 
@@ -161,7 +160,7 @@ def placed(tmp_path_factory):
     """A folder for each whole-body scenario, with its runs on Ray, which starts once for all."""
     script = """if True:
         import sys, dacs
-        from dacs.runtime.ray_session import ray_session
+        from dacs.cluster.ray_session import ray_session
         with ray_session(None):
             for name in sys.argv[1:]:
                 for placement in ("limb", "node"):

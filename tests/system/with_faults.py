@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 import dacs
-from dacs.runtime.ray_session import ray_session
+from dacs.cluster.ray_session import ray_session
 from dacs.shards import driver
 
 OUTCOMES = {}

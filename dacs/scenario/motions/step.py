@@ -19,7 +19,7 @@ from dacs.scenario.document import Document, Place
 from dacs.scenario.fields import Entry, one_of
 from dacs.scenario.frame import Frame
 from dacs.scenario.parameters import read_parameters
-from dacs.scenario.scenario import Avatar
+from dacs.simulation.scenario import Avatar
 
 Maker = Callable[[], cosim.MMU]
 NameOrPoint = Annotated[

@@ -9,9 +9,9 @@ from cosim.arrays import Floats, Mask, Records
 from cosim.body.rig import SITES
 from cosim.jit import kernel
 from cosim.scene.scene import HOT
-from dacs.scenario.take import Take
 from dacs.sensors.heat import COVERS, HeatSensor
 from dacs.sensors.skin import BURNS, LAYERS, conduct
+from dacs.simulation.take import Take
 from dacs.studies.workplace.space import gaps_between
 
 LONGEST = 60.0

@@ -17,8 +17,8 @@ from cosim import Scene
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.scene.scene import HOT
-from dacs.scenario.scenario import Scenario
 from dacs.scenario.units import LENGTH
+from dacs.simulation.scenario import Scenario
 from dacs.studies.workplace.layout import Cell, Layout
 from dacs.studies.workplace.space import CELL, capsules_of
 from dacs.viewer.meshes import solid_mesh

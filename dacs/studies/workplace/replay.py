@@ -9,7 +9,7 @@ from PIL import Image
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
-from dacs.scenario.play import play
+from dacs.simulation.play import play
 from dacs.studies.study import Study
 from dacs.viewer.film import meshes_of
 from dacs.viewer.playback import playback_html

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from cosim.files import replacing, write_text
-from dacs.runs.tables import write_csv
+from dacs.output.tables import write_csv
 from dacs.studies.ledger import Ledger
 from dacs.studies.report import report
 from dacs.studies.statistics import Rows, by_variant, column

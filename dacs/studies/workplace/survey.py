@@ -9,8 +9,8 @@ import numpy as np
 from cosim import Event
 from cosim.body.rig import part_of
 from cosim.errors import InputError, unknown
-from dacs.scenario.result import Result
-from dacs.scenario.scenario import Scenario
+from dacs.simulation.result import Result
+from dacs.simulation.scenario import Scenario
 from dacs.studies.outcomes import Measure
 from dacs.studies.schema import WorkplaceEntry
 from dacs.studies.workplace.burns import hot_touches

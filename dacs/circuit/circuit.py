@@ -1,0 +1,139 @@
+"""Cells with their state, stepped in one process."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cosim.arrays import Records
+from cosim.body.rig import Rig, site_index
+from cosim.errors import CosimError
+from dacs.circuit.delay import DelayLines
+from dacs.circuit.wiring import Cell
+from dacs.nodes.node import Effector, Inputs, Sensor
+from dacs.nodes.view import View
+from dacs.signals import OUTPUT
+
+
+class Board:
+    """The latest output of every cell.
+
+    Attributes:
+        signals: (2 S, A) a row for each cell, then the same for the last frame.
+        outputs: Each cell's (A,) records by name: its row, or an effector's own array.
+        fresh: (2 S,) whether each row may have changed since the frame before.
+    """
+
+    def __init__(self, cells: Sequence[Cell], size: int) -> None:
+        self.signals: Records = np.zeros((2 * len(cells), size), OUTPUT)
+        self.fresh = np.ones(2 * len(cells), bool)
+        self.slots = {cell.name: slot for slot, cell in enumerate(cells)}
+        self.outputs: dict[str, Records] = {}
+        for cell, row in zip(cells, self.signals, strict=False):
+            node = cell.node
+            out = np.zeros(size, node.output) if isinstance(node, Effector) else row
+            self.outputs[cell.name] = out
+            if isinstance(node, Sensor):
+                out["site"] = site_index(node.site)
+        self._bytes = {name: out.view(np.uint8) for name, out in self.outputs.items()}
+
+    def read(self, name: str) -> bytes:
+        """Return a cell's output as it goes on the wire."""
+        return self._bytes[name].tobytes()
+
+    def write(self, name: str, data: bytes) -> None:
+        """Take in a cell's output from the wire."""
+        self._bytes[name][:] = np.frombuffer(data, np.uint8)
+        self.fresh[self.slots[name]] = True
+
+
+class Unit:
+    """One cell at work: its node, state, delay lines and output."""
+
+    def __init__(self, cell: Cell, board: Board, rig: Rig, rate: float) -> None:
+        self.cell, self.state = cell, cell.node.create_state(rig)
+        slots = [board.slots[link.source] for link in cell.below]
+        slots += [board.slots[link.source] + len(board.slots) for link in cell.late]
+        self._lines = DelayLines(cell.below + cell.late, slots, rig, rate)
+        ends = np.cumsum([len(cell.below), len(cell.above)])
+        self._inputs = Inputs(*np.split(self._lines.arrived, ends))
+        self._board = board.signals if slots else None
+        self._out = board.outputs[cell.name]
+        self._bytes, self._sent = self._out.view(np.uint8).data, bytearray()
+        self._fresh, self._is_heard = board.fresh, not isinstance(cell.node, Effector)
+        self._slot = board.slots[cell.name]
+
+    def step(self, view: View, anyway: bool = False) -> None:
+        """Make one frame. The board must hold this frame's signals from below."""
+        news = self._board is not None and self._lines.carry(self._board, self._fresh, view.time)
+        node = self.cell.node
+        try:
+            idle = not news and (node.only_answers or node.rests(self.state, view))
+            if anyway or not idle:
+                node.step(self.state, view, self._inputs, self._out)
+                # A signal that is as it was gives the nodes that hear it nothing to do.
+                idle = self._sent == self._bytes
+                if self._is_heard and not idle:
+                    self._sent[:] = self._bytes
+            self._fresh[self._slot] = not idle
+        except Exception as error:
+            raise CosimError(f"{self.cell.name}: {type(error).__name__}: {error}") from error
+
+    def save(self) -> list[Any]:
+        """Return the state and the delay lines."""
+        return [self.state, self._lines.arrays]
+
+    def load(self, saved: Sequence[Any]) -> None:
+        """Go back to a saved state, which is copied."""
+        self.state = {name: own.copy() for name, own in saved[0].items()}
+        self._lines.load(saved[1])
+        self._sent.clear()
+
+
+class Circuit:
+    """The cells that one process runs: all of them, or those named by `own`."""
+
+    def __init__(
+        self, cells: Sequence[Cell], rig: Rig, rate: float, own: Collection[str] | None = None
+    ) -> None:
+        self.board = Board(cells, len(rig))
+        chosen = [cell for cell in cells if own is None or cell.name in own]
+        self.units = [Unit(cell, self.board, rig, rate) for cell in chosen]
+        rows, slots = self.board.signals.view(np.uint8), self.board.slots
+        late = sorted({slots[link.source] for cell in chosen for link in cell.late})
+        self._late = [(slot, rows[slot], rows[slot + len(cells)]) for slot in late]
+
+    def step(self, view: View) -> None:
+        """Make one frame of a whole nervous system."""
+        for unit in self.units:
+            unit.step(view)
+        self.end_frame()
+
+    def rehearse(self, view: View) -> None:
+        """Step every node once, whether it has anything to do or not."""
+        for unit in self.units:
+            unit.step(view, True)
+            unit.cell.node.rests(unit.state, view)
+
+    def end_frame(self) -> None:
+        """Put by what the late links will carry in the next frame."""
+        fresh = self.board.fresh.reshape(2, -1)
+        fresh[1] = fresh[0]
+        for slot, now, before in self._late:
+            if fresh[0, slot]:
+                before[:] = now
+
+    def save(self) -> dict[str, Any]:
+        """Return each cell's state by name."""
+        return {unit.cell.name: unit.save() for unit in self.units}
+
+    def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
+        """Go back to saved states, and to the outputs of all cells."""
+        for unit in self.units:
+            unit.load(states[unit.cell.name])
+        for name, data in outputs.items():
+            self.board.write(name, data)
+        self.end_frame()
+
+    def close(self) -> None:
+        """There is nothing to give back."""

@@ -1,0 +1,1 @@
+"""Ray actors: their start, supervision and links, and the circuits that run in them."""

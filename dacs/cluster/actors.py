@@ -1,0 +1,165 @@
+"""Drives a nervous system whose cells live in Ray actors.
+
+Ray places, starts and watches the actors. A call through Ray costs a millisecond, so the signals
+of a frame go from actor to actor over ZeroMQ. When one fails, all go back to the last checkpoint
+under a new epoch, and are sent the frames since then again.
+"""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import zmq
+
+from cosim import wire
+from cosim.body.rig import Rig
+from cosim.errors import CosimError
+from dacs.circuit.circuit import Board
+from dacs.circuit.wiring import Cell
+from dacs.cluster.links import Keys, Links
+from dacs.cluster.status import Actor
+from dacs.cluster.supervisor import Crew, Lost
+from dacs.cluster.worker import DRIVER, Station
+from dacs.nodes.view import View
+
+_PATIENCE = 200  # before asking Ray whether the actors live [ms]
+_MOST_FRAMES, _MOST_BYTES = 300, 32 * 2**20  # of views that are kept between two checkpoints
+_Answer = TypeVar("_Answer")
+
+
+class ActorCircuit:
+    """The same as a Circuit, spread over actors.
+
+    Args:
+        cells: The nervous system.
+        homes: For each cell, the name of its actor.
+        rig: The bodies.
+        rate: Frames a second.
+        address: A running cluster, or None for a Ray of its own.
+        link_timeout: How long a frame may take before an actor is replaced [s].
+    """
+
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        homes: Mapping[str, str],
+        rig: Rig,
+        rate: float,
+        address: str | None,
+        link_timeout: float,
+    ) -> None:
+        self.board, self._homes, self._keys = Board(cells, len(rig)), homes, Keys()
+        self._names = list(dict.fromkeys(homes.values()))
+        self._epoch = self._sent = self._frame = 0
+        self._checkpoint: bytes | None = None
+        self._views: list[bytes] = []
+        with ExitStack() as stack:
+            self._crew = stack.enter_context(
+                Crew("Station", address, link_timeout, len(self._names))
+            )
+            self.recoveries, self._links = self._crew.recoveries, Links(self._keys)
+            stack.callback(lambda: self._links.close())
+            setup = (cells, homes, rig, rate, self._keys)
+            self._crew.hire({name: partial(Station, name, *setup) for name in self._names})
+            self._surely(self._begin_epoch)
+            self._open = stack.pop_all()
+
+    @property
+    def actors(self) -> list[Actor]:
+        """Who runs which nodes now."""
+        return [
+            replace(
+                own, nodes=tuple(cell for cell, home in self._homes.items() if home == own.name)
+            )
+            for own in self._crew.actors.values()
+        ]
+
+    def step(self, view: View) -> None:
+        """Make one frame, and put every cell's output on the board."""
+        self._frame = round(view.time / view.dt)
+        packed = wire.pack([getattr(view, field.name) for field in fields(view)])
+        failures = self._surely(partial(self._make, packed))
+        self._views.append(packed)
+        if len(self._views) >= min(_MOST_FRAMES, _MOST_BYTES // len(packed)):
+            self.save()
+        if failures:
+            raise CosimError(next(failures[cell] for cell in self._homes if cell in failures))
+
+    def save(self) -> dict[str, Any]:
+        """Return each cell's state by name. It is the new checkpoint too."""
+        states: dict[str, Any] = {}
+        for packed in self._surely(partial(self._crew.ask, "save")).values():
+            states |= wire.unpack(packed)
+        outputs = {cell: self.board.read(cell) for cell in self._homes}
+        self._checkpoint, self._views = wire.pack([states, outputs]), []
+        return {cell: states[cell] for cell in self._homes}
+
+    def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
+        """Roll every cell back."""
+        self._checkpoint, self._views = wire.pack([states, outputs]), []
+        self._surely(self._begin_epoch)
+        for name, data in outputs.items():
+            self.board.write(name, data)
+
+    def close(self) -> None:
+        """End the actors, and Ray too if it was started for them."""
+        self._open.close()
+
+    def _surely(self, action: Callable[[], _Answer]) -> _Answer:
+        """Do something, with whatever recoveries it takes."""
+        behind = False
+        while True:
+            try:
+                if behind:
+                    self._begin_epoch()
+                    for view in self._views:
+                        self._make(view)
+                return action()
+            except Lost as lost:
+                self._crew.replace(lost, self._frame)
+                behind = True
+
+    def _begin_epoch(self) -> None:
+        """Give all actors new sockets, so that nothing older can arrive, and the checkpoint."""
+        self._epoch, self._sent, crew = self._epoch + 1, 0, self._crew
+        self._links.close()
+        self._links = links = Links(self._keys)
+        places = crew.ask("listen", timeout=crew.start_timeout)
+        inboxes = {name: inbox for name, (inbox, _) in places.items()}
+        crew.ask("serve", self._epoch, inboxes, self._checkpoint, timeout=crew.start_timeout)
+        self._inboxes = [links.connect(zmq.PUSH, inbox) for inbox in inboxes.values()]
+        self._reports = links.connect(zmq.PULL, *(outbox for _, outbox in places.values()))
+
+    def _make(self, view: bytes) -> dict[str, str]:
+        """Have a frame made, and return what went wrong in which cells."""
+        self._sent += 1
+        message = wire.pack([self._epoch, self._sent, DRIVER, view])
+        for inbox in self._inboxes:
+            inbox.send(message)
+        waiting, failures, began = set(self._names), dict[str, str](), time.monotonic()
+        while waiting:
+            if not self._reports.poll(_PATIENCE):
+                self._check(waiting, time.monotonic() - began)
+                continue
+            epoch, frame, name, report = wire.unpack(self._reports.recv())
+            if (epoch, frame) == (self._epoch, self._sent):
+                waiting.discard(name)
+                failures |= report["failures"]
+                for cell, data in report["outputs"].items():
+                    self.board.write(cell, data)
+        return failures
+
+    def _check(self, waiting: set[str], waited: float) -> None:
+        """Raise Lost for actors that are gone, or that answer Ray but hold the frame up."""
+        crew = self._crew
+        crew.watch()
+        # A node that is stepped for the first time may have to compile.
+        most = crew.timeout if self._sent > 1 else crew.start_timeout
+        if waited > most + 1.0:
+            awaited = crew.ask("awaited", timeout=crew.timeout)
+            late = [name for name in self._names if name in waiting]
+            stuck = [name for name in late if awaited[name] == DRIVER] or late[:1]
+            raise Lost(dict.fromkeys(stuck, f"made no frame in {most:g} s"))

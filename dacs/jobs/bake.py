@@ -1,0 +1,170 @@
+"""Simulates a user's clip under stimuli, and gives back frames at the clip's own rate."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim import Character, Clip, Pose
+from cosim.arrays import Floats
+from cosim.body import rotations as rot
+from cosim.body.treadmill import ground_velocity
+from cosim.errors import InputError, RunError
+from dacs.anatomy import registry
+from dacs.anatomy.standard import standard_body
+from dacs.circuit.wiring import Latency
+from dacs.families.balance.effector import BalanceEffector
+from dacs.jobs.throws import Throw
+from dacs.mmus.directives import Pin
+from dacs.simulation.play import play
+from dacs.simulation.result import Result
+from dacs.simulation.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
+from dacs.stimuli import Heat, Touch
+
+LEAST_RATE = 100
+RECOVERY, STAGGER = 3.5, 12.0
+"""A withdrawal is over this long after its stimulus, and the steps back from a push [s]."""
+_LATEST_ONSET = 0.25  # [s]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How a clip is played, and how its body reacts.
+
+    Attributes:
+        loop: How many times to play the clip, each going on from where the last ended.
+        extend: Hold the last frame until the body has recovered.
+        reflexes: The families that may act.
+        placement: Where the nodes run.
+        exaggerate: A factor on the reactions' size.
+        latency: A change to their delays.
+        pins: Sites that keep to the clip.
+        root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
+    """
+
+    loop: int = 1
+    extend: bool = False
+    reflexes: Sequence[str] = field(default_factory=partial(registry.defaults, registry.Family))
+    placement: str = "inline"
+    exaggerate: float = 1.0
+    latency: Latency | None = None
+    pins: Sequence[str] = ()
+    root_motion: str = "rejoin"
+
+
+class Baked(NamedTuple):
+    """A clip with its reactions.
+
+    Attributes:
+        result: The simulation.
+        frames: Its motion at the file's rate.
+        base: The same frames without the reactions.
+        cut_off: Whether they end before the body has recovered.
+    """
+
+    result: Result
+    frames: Pose
+    base: Pose
+    cut_off: bool
+
+
+def bake(character: Character, stimuli: Sequence[Touch], options: Options) -> Baked:
+    """Play a character's own clip under some stimuli."""
+    for touch in stimuli:
+        check_time(touch.start or 0.0, character, options.loop)
+    given = _given(character, options.loop)
+    motion, walked = _sensed(character, given)
+    scenario = _scenario(character, motion, stimuli, options)
+    result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
+    if result.errors:
+        raise RunError(result.errors[0].details["message"])
+    frames = result.takes["clip"].motion[:: round(scenario.rate / motion.fps)].copy()
+    shown = np.minimum(range(len(frames)), len(given) - 1)
+    frames.translations[:, 0] -= walked[shown]
+    frames.data[: int(character.calibration)] = given.data[0]
+    moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
+    kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
+    kept = kept if stimuli or len(character.frames) else 0
+    felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)
+    unfinished = moved[-1] or felt > scenario.duration - _LATEST_ONSET
+    # A body that breathes never comes to rest.
+    cut_off = bool(stimuli and unfinished and not {*options.reflexes} & {*registry.ambient()})
+    return Baked(result, frames[:kept], given[shown[:kept]], cut_off)
+
+
+def check_time(time: float, character: Character, loop: int) -> None:
+    """Refuse a time [s] that is outside a clip. A pose has no end."""
+    last = _count(character, loop) - 1
+    end = last / character.bvh.fps
+    if character.is_pose and time < 0:
+        raise InputError("the time must be 0s or later")
+    if not character.is_pose and not 0 <= time <= end + 1e-9:
+        valid = f"0s to {math.floor(end * 1000) / 1000:g}s (0f to {last}f)"
+        hint = "; --loop N makes it longer" if time > 0 else ""
+        raise InputError(f"{time:g} s is outside the clip, which runs from {valid}{hint}")
+
+
+def _scenario(
+    character: Character, motion: Clip, stimuli: Sequence[Touch], options: Options
+) -> Scenario:
+    fps, pins, extend = motion.fps, options.pins, options.extend or character.is_pose
+    ends = [(touch.start or 0.0) + touch.duration + _recovery(touch) for touch in stimuli if extend]
+    count = max(len(motion.frames), math.ceil(min(max(ends, default=0.0), 1e9) * fps) + 1)
+    may_step = not any(pin.endswith(("foot", "pelvis")) for pin in pins)
+    balance = BalanceEffector(options.root_motion, steps=may_step)
+    avatar = Avatar(
+        character,
+        nerves=standard_body(reflexes=options.reflexes, balance=balance),
+        exaggerate=options.exaggerate,
+        latency=options.latency or Latency(),
+    )
+    throws = [touch for touch in stimuli if isinstance(touch, Throw)]
+    return Scenario(
+        name="clip",
+        avatars={"clip": avatar},
+        duration=(count - 1) / fps,
+        rate=fps * math.ceil(LEAST_RATE / fps - 1e-9),
+        scene={f"ball{number}": own.ball(motion) for number, own in enumerate(throws, start=1)},
+        stimuli=[touch for touch in stimuli if touch not in throws],
+        plan={f"pin{number}": Step(partial(Pin, site)) for number, site in enumerate(pins)},
+        placement=options.placement,
+    )
+
+
+def _count(character: Character, loop: int) -> int:
+    """Return how many frames so many laps have, or refuse too many."""
+    lap, joints = len(character.frames) - character.calibration, character.frames.data.shape[1]
+    most = max(min(MAX_FRAMES, MAX_JOINT_FRAMES // joints) // max(lap, 1), 1)
+    if not 1 <= loop <= most:
+        raise InputError(f"--loop must be from 1 to {most:,} for this clip, got {loop}")
+    period = lap if character.is_pose or loop == 1 else character.clip().period
+    return len(character.frames) + period * (loop - 1)
+
+
+def _given(character: Character, loop: int) -> Pose:
+    """Return the file's frames, and those of further laps."""
+    _count(character, loop)  # refuses them before they are made
+    if not len(character.frames):
+        return character.rig.stance
+    if character.is_pose or loop == 1:
+        return character.frames
+    laps = character.clip().looped(loop).frames
+    return Pose(np.concatenate([character.frames.data[: int(character.calibration)], laps.data]))
+
+
+def _recovery(touch: Touch) -> float:
+    return RECOVERY if isinstance(touch, Heat) else STAGGER
+
+
+def _sensed(character: Character, given: Pose) -> tuple[Clip, Floats]:
+    """Return the motion to simulate, and (F, 3) what was added to its root to walk it along."""
+    frames, fps = given.copy(), character.bvh.fps
+    if character.calibration:
+        frames.data[0] = given.data[1]
+    velocity = np.zeros(3) if character.is_pose else ground_velocity(character.clip())
+    walked = np.outer(np.arange(len(frames)) / fps, velocity)
+    frames.translations[:, 0] += walked
+    return Clip(character.rig, frames, fps), walked

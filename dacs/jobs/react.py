@@ -1,0 +1,142 @@
+"""Adds reactions to a user's own clip, and writes them in the user's own terms."""
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from cosim import Character
+from cosim.errors import InputError, InputWarning
+from cosim.files import replacing
+from cosim.formats.bvh import POSITIONS, Bvh
+from cosim.formats.figures import GLTF
+from dacs.jobs.bake import Baked, Options, bake
+from dacs.output.export import check_target, write_motions
+from dacs.output.markers import markers_of, write_markers
+from dacs.simulation.result import Result
+from dacs.stimuli import Touch
+
+
+def react(
+    clip: Character | str | Path,
+    stimuli: Sequence[Touch] = (),
+    out: str | Path | None = None,
+    **options: Any,
+) -> Result:
+    """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
+
+    Args:
+        clip: A character's file. One of at most two frames is a pose, held until the body has
+            recovered. One that walks in place is simulated as if it went along.
+        stimuli: The touches, sounds and throws, timed from the file's first frame.
+        out: The file to write, with the input's skeleton, channels, units and frame rate. In the
+            input's own format, it is the input with one more animation.
+        **options: Those of `react_each`.
+
+    Returns:
+        The simulation, at 100 frames a second or more. Its one avatar is "clip".
+    """
+    return react_each(clip, {"": stimuli}, out, **options)[""]
+
+
+def react_each(
+    clip: Character | str | Path,
+    variants: Mapping[str, Sequence[Touch]],
+    out: str | Path | None = None,
+    *,
+    additive: bool = False,
+    markers: str | Path | None = None,
+    **options: Any,
+) -> dict[str, Result]:
+    """Do what `react` does for each named list of stimuli, and return the simulations by name.
+
+    Args:
+        clip: A character's file.
+        variants: The lists.
+        out: A glTF or X3D file gets an animation for each. BVH holds only one, so `hit.bvh`
+            stands for `hit_<name>.bvh`.
+        additive: Write only the offsets: each joint's turn and shift from the clip.
+        markers: A CSV file for the events, by the output's frames. It is named as BVH is.
+        **options: `loop`, `extend`, `reflexes`, `placement`, `exaggerate`, `latency`, `pins` and
+            `root_motion`, as in `dacs.jobs.bake.Options`.
+    """
+    character = clip if isinstance(clip, Character) else Character.read(clip)
+    chosen, files = Options(**options), {} if out is None else files_of(Path(out), variants)
+    for path in files:
+        _check(path, character, additive)
+    lists = {} if markers is None else _apart(_csv(Path(markers)), variants)
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(replacing(path)) for path in (*files, *lists)}
+        baked = {name: bake(character, stimuli, chosen) for name, stimuli in variants.items()}
+        for path, names in files.items():
+            motions = {
+                _animation(character, name): (
+                    _motion(character, baked[name], path, additive),
+                    markers_of(baked[name].result),
+                )
+                for name in names
+            }
+            write_motions(drafts[path], character, motions)
+        for path, (name,) in lists.items():
+            write_markers(drafts[path], baked[name].result, character.bvh.fps)
+    if any(own.cut_off for own in baked.values()):
+        warnings.warn(
+            "the clip ends before the body has recovered; "
+            "--loop N plays it again, and --extend holds its last frame",
+            InputWarning,
+            stacklevel=2,
+        )
+    return {name: own.result for name, own in baked.items()}
+
+
+def files_of(out: Path, variants: Iterable[str]) -> dict[Path, list[str]]:
+    """Return the files that stand for an output, and the variants that each holds."""
+    return _apart(out, variants) if out.suffix.lower() == ".bvh" else {out: list(variants)}
+
+
+def file_for(path: Path, variant: str) -> Path:
+    """Return the name that a file has for one variant."""
+    plain = re.sub(r"[^\w.-]", "", variant)
+    return path.with_name(f"{path.stem}_{plain}{path.suffix}") if variant else path
+
+
+def _apart(path: Path, variants: Iterable[str]) -> dict[Path, list[str]]:
+    files: dict[Path, list[str]] = {}
+    for name in variants:
+        if (own := file_for(path, name)) in files:
+            raise InputError(f"{files[own][0]!r} and {name!r} would both be written here", own)
+        files[own] = [name]
+    return files
+
+
+def _check(path: Path, character: Character, additive: bool) -> None:
+    ending = check_target(path, character.path).suffix.lower()
+    own_gltf = ending in GLTF and character.document and character.document.holds(path)
+    if additive and ending != ".bvh" and not own_gltf:
+        raise InputError("the offsets alone need a .bvh file, or glTF from a glTF input", path)
+
+
+def _csv(path: Path) -> Path:
+    if path.suffix.lower() != ".csv":
+        raise InputError("the name of a file of markers must end in .csv", path)
+    return path
+
+
+def _animation(character: Character, variant: str) -> str:
+    played = character.document.animation if character.document else None
+    return "_".join(filter(None, (played, variant or "reaction")))
+
+
+def _motion(character: Character, baked: Baked, path: Path, additive: bool) -> Bvh:
+    if not additive:
+        return character.edited(baked.frames)
+    offsets = character.offsets(baked.base, baked.frames)
+    if path.suffix.lower() == ".bvh":
+        return offsets
+    # glTF has no additive animation, so engines take one as its difference from the rest pose.
+    poses = offsets.poses()
+    shifted = [joint for joint, own in enumerate(offsets.channels) if POSITIONS[0] in own]
+    poses.translations[:, shifted] += offsets.skeleton.offsets[shifted]
+    return offsets.with_poses(poses)

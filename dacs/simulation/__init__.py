@@ -1,0 +1,1 @@
+"""A scenario as objects, the loop that plays it, and its recorded result."""

@@ -1,0 +1,155 @@
+"""The avatars of a scenario that one co-simulator runs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
+from cosim.body.rig import SITES
+from cosim.core.events import ENDINGS
+from cosim.core.task import WAITING
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family
+from dacs.mmus.directives import Retreat, Wired
+from dacs.mmus.reflex import Reflex
+from dacs.runtime.system import NervousSystem
+from dacs.simulation.scenario import RETREAT, Avatar, Scenario, Step
+from dacs.stimuli import Touch
+
+
+class Batch:
+    """Avatars with the same joints and the same nervous system, in one co-simulator.
+
+    Args:
+        ids: Their entries.
+        worlds: The scenario of each world. The first gives the plan.
+        scene: The objects of all worlds.
+
+    Attributes:
+        rows: The rows of each entry's id, and of each avatar's name, in all worlds.
+        worlds: (A,) the world of each row.
+        people: (A,) their PERSON records.
+        cosim: Their co-simulator.
+        system: Their nervous system, or None if they have no reflexes.
+    """
+
+    def __init__(self, ids: Sequence[str], worlds: Sequence[Scenario], scene: Scene) -> None:
+        scenario, first = worlds[0], worlds[0].avatars[ids[0]]
+        entries = [(k, id, own.avatars[id]) for k, own in enumerate(worlds) for id in ids]
+        each = [(k, id, name) for k, id, avatar in entries for name in avatar.names(id)]
+        rows = defaultdict(list)
+        for row, (_, id, name) in enumerate(each):
+            for key in {id, name}:
+                rows[key].append(row)
+        self.rows, self.worlds = dict(rows), np.array([own[0] for own in each])
+        self.people = np.concatenate([avatar.each for *_, avatar in entries])
+        rig = Rig.stack([avatar.rig for *_, avatar in entries])
+        plan = [
+            step.instruction(id, chosen)
+            for id, step in scenario.steps().items()
+            if (chosen := self.rows_of(step.avatar)) != []
+        ]
+        self.system: NervousSystem | None = None
+        reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self.worlds])
+        own = {instruction.id for instruction in (*plan, *reflexes)}
+        solvers: list[Solver] = [*SOLVERS]
+        if first.injuries:
+            solvers.append(Injuries(first.injuries))
+        self.cosim = CoSimulator(
+            rig,
+            scene,
+            rate=scenario.rate,
+            instructions=[*map(self._wire, plan), *reflexes],
+            pose=rig.standing(self.people["at"], self.people["facing"]),
+            names=[name for *_, name in each],
+            worlds=self.worlds.tolist(),
+            delays=self.people["start"],
+            seeds=[world.seed for world in worlds],
+            elsewhere=[id for id in (*scenario.sources(), *scenario.steps()) if id not in own],
+            handover=scenario.handover,
+            solvers=tuple(solvers),
+            limits=first.character.limits,
+        )
+        if self.system and not self.system.started:
+            self.system = None  # a node has failed, which the first frame's events say
+
+    def step(self, pose: Pose | None) -> list[Event]:
+        """Make a frame. A retreat that has ended waits for the brain's next order."""
+        events, schedule = self.cosim.step(pose), self.cosim.plan.schedule
+        if rows := [e.row for e in events if e.source == RETREAT and e.type in ENDINGS]:
+            schedule[RETREAT].move(np.array(rows), WAITING)
+            schedule.touch()
+        return events
+
+    def assign(self, id: str, step: Step, world: int | None = None) -> None:
+        """Add a step during the run, or expect its events if it is for other avatars."""
+        rows = self.rows_of(step.avatar) if world is None else self._rows_in(step.avatar, world)
+        if rows == []:
+            self.cosim.plan.schedule.elsewhere.add(id)
+        else:
+            self.cosim.assign(self._wire(step.instruction(id, rows)))
+
+    def stimulate(self, touch: Touch, world: int | None) -> None:
+        """Schedule a touch for those of its avatars that are here, in one world or in all."""
+        if self.system and (rows := self._rows_in(touch.avatar, world)):
+            if touch.avatar is None and touch.site not in (*SITES, *self.system.rig.added):
+                return  # only other avatars have that site
+            self.system.stimulate(touch, rows, touch.delays(self.people["at"][rows]))
+
+    def rows_of(self, name: str | None) -> list[int] | None:
+        """Return the rows that a name means here, or None for all."""
+        return None if name is None else self.rows.get(name, [])
+
+    def _rows_in(self, name: str | None, world: int | None) -> list[int]:
+        named = self.rows_of(name)
+        rows = np.arange(len(self.worlds)) if named is None else np.array(named, dtype=int)
+        return list((rows if world is None else rows[self.worlds[rows] == world]).tolist())
+
+    def _reflexes(self, avatar: Avatar, scenario: Scenario, seeds: list[int]) -> list[Instruction]:
+        """Make the nervous system, unless none of its families may act."""
+        where = (scenario.placement, scenario.address, scenario.link_timeout)
+        if not avatar.reflexes:
+            return []
+        system = NervousSystem(
+            avatar.nerves, *where, seeds, avatar.latency, self.people["temperament"]
+        )
+        found = [
+            Instruction(own, Reflex(system, own, avatar.exaggerate), delayed=False)
+            for own in dict.fromkeys((*registry.all_of(Family), *avatar.reflexes))
+            if own in avatar.reflexes and own in system.families
+        ]
+        self.system = system if found else None
+        if found and getattr(avatar.nerves.analyzer, "retreats", False):
+            found.append(
+                Instruction(
+                    RETREAT, Retreat(system), patience=math.inf, optional=True, delayed=False
+                )
+            )
+        return found
+
+    def _wire(self, instruction: Instruction) -> Instruction:
+        if isinstance(instruction.mmu, Wired):
+            instruction.mmu.system = self.system
+        return instruction
+
+
+def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
+    """Return the ids of the entries that can share a batch."""
+    groups: list[list[str]] = []
+    for id, avatar in avatars.items():
+        if (group := next((g for g in groups if _can_share(avatar, avatars[g[0]])), None)) is None:
+            groups.append(group := [])
+        group.append(id)
+    return groups
+
+
+def _can_share(a: Avatar, b: Avatar) -> bool:
+    """Say whether two entries can share a batch."""
+    first, second = (
+        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
+    )
+    limits = a.character.limits, b.character.limits
+    same_limits = limits[0] is limits[1] or not any(limits)
+    return first == second and same_limits and a.character.rig.matches(b.character.rig)

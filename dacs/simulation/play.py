@@ -1,0 +1,120 @@
+"""Recording a simulation, and running a scenario to its end."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cosim import Event, Pose
+from cosim.errors import InputError, RunError
+from dacs.simulation.recording import Camera, Reel, block_for
+from dacs.simulation.result import Result, RunFailed, result_of
+from dacs.simulation.scenario import Scenario
+from dacs.simulation.simulation import Contact, Simulation
+from dacs.simulation.spool import Spool
+from dacs.stimuli import Touch
+
+
+class Recorder:
+    """Steps a new simulation and keeps its frames, up to its scenario's duration.
+
+    Args:
+        simulation: What to record. From now on, step it only through the recorder.
+        folder: Where a long run is kept meanwhile; by default among the temporary files.
+        in_memory: Whether to keep even a long run in memory.
+    """
+
+    def __init__(
+        self, simulation: Simulation, folder: Path | None = None, in_memory: bool = False
+    ) -> None:
+        self._simulation, frames = simulation, simulation.scenario.frames
+        self._cameras, now = [Camera(own) for own in simulation.batches], simulation.scene.solids
+        like = [camera.frame() for camera in self._cameras]
+        block = frames if in_memory else block_for([*like, {"": now}], frames, folder)
+        each = zip(self._cameras, like, strict=True)
+        self._reels = [Reel(camera.columns, own, block, folder) for camera, own in each]
+        self._solids, self._times = Spool(now, block, folder), np.zeros(frames)
+        self._events: list[list[Event]] = [[] for _ in simulation.worlds]
+        self._failed = False
+
+    def __len__(self) -> int:
+        return len(self._solids)
+
+    def step(
+        self,
+        pose: Pose | Mapping[str, Pose] | None = None,
+        contacts: Iterable[Contact] = (),
+        stimuli: Iterable[Touch] = (),
+    ) -> list[Event]:
+        """Do what `Simulation.step` does, and keep the frame."""
+        simulation, frame = self._simulation, len(self)
+        if simulation.frame + 1 != frame:
+            raise InputError("a recorder must make every frame of its simulation, from the first")
+        if frame == len(self._times):
+            raise InputError(f"the scenario ends at {simulation.time:g} s; give it more duration")
+        began = time.perf_counter()
+        try:
+            events = simulation.step(pose, contacts, stimuli)
+        except RunError:
+            self._failed = True
+            raise
+        self._times[frame] = time.perf_counter() - began
+        for event in events:
+            self._events[simulation.world_of(event)].append(event)
+        self._solids.append(simulation.scene.solids)
+        for camera, reel in zip(self._cameras, self._reels, strict=True):
+            reel.append(camera.frame())
+        return events
+
+    def results(self) -> list[Result]:
+        """Return what has happened so far in each world."""
+        simulation, worlds = self._simulation, self._simulation.worlds
+        waiting: list[list[Event]] = [[] for _ in worlds]
+        for event in () if self._failed else simulation.waiting():
+            waiting[simulation.world_of(event)].append(event)
+        places: list[dict[str, tuple[Reel, int]]] = [{} for _ in worlds]
+        for reel in self._reels:
+            each = zip(reel.columns.avatars, reel.columns.worlds, strict=True)
+            for row, (name, world) in enumerate(each):
+                places[world][name] = reel, row
+        rest = (self._times[: len(self)], simulation.actors, simulation.recoveries)
+        return [
+            result_of(own, places[k], self._events[k], waiting[k], (self._solids, k), *rest)
+            for k, own in enumerate(worlds)
+        ]
+
+
+def play(
+    scenario: Scenario, host: Callable[[int], Pose] | None = None, folder: Path | None = None
+) -> Result:
+    """Step a scenario through all its frames.
+
+    Args:
+        scenario: What to run.
+        host: Gives the pose beneath each frame.
+        folder: Where a long run is kept meanwhile; by default among the temporary files.
+    """
+    return _play([scenario], host, folder, in_memory=False)[0]
+
+
+def play_together(scenarios: Sequence[Scenario]) -> list[Result]:
+    """Run scenarios as the worlds of one batch, in memory. See `Simulation` for what may differ."""
+    return _play(scenarios, None, None, in_memory=True)
+
+
+def _play(
+    worlds: Sequence[Scenario],
+    host: Callable[[int], Pose] | None,
+    folder: Path | None,
+    in_memory: bool,
+) -> list[Result]:
+    with Simulation(*worlds) as simulation:
+        recorder = Recorder(simulation, folder, in_memory)
+        try:
+            for frame in range(worlds[0].frames):
+                recorder.step(host(frame) if host else None)
+        except RunError as failure:
+            cause = f"{failure} at {len(recorder) / worlds[0].rate:g} s"
+            raise RunFailed(cause, recorder.results()[0] if len(recorder) else None) from failure
+        return recorder.results()

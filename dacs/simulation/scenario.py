@@ -1,0 +1,209 @@
+"""A scenario as Python objects, ready to be simulated."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cosim.arrays import Records
+from cosim.body.rig import Rig
+from cosim.body.scalar import ZERO, Vec
+from cosim.body.sites import add_sites
+from cosim.core.injuries import Injury
+from cosim.errors import InputError
+from cosim.formats.character import Character
+from cosim.plans.playerml.replies import Credit
+from cosim.plans.playerml.setting import Actor, Animation, Setting
+from cosim.plans.step import Step as Step
+from cosim.plans.story import Story
+from cosim.scene.scene import SceneObject
+from dacs.anatomy import registry
+from dacs.anatomy.entity import ControlEntity
+from dacs.anatomy.registry import Family, Sense
+from dacs.anatomy.standard import standard_body
+from dacs.circuit.wiring import Latency
+from dacs.simulation.crowd import alike
+from dacs.simulation.inputs import INPUT
+from dacs.stimuli import Touch
+
+MAX_FRAMES = 1_000_000
+MAX_JOINT_FRAMES = 50_000_000
+"""Of a motion that has to be in memory at once, at 56 bytes each."""
+MAX_AVATAR_FRAMES = 200_000_000
+
+RETREAT = "retreat"
+"""The id of the instruction that a brain gives itself."""
+
+
+class EveryFamily(tuple[str, ...]):
+    """Reflexes that nobody has chosen. An avatar adds to them whichever its nerves have."""
+
+
+@dataclass(frozen=True, eq=False)
+class Avatar:
+    """A body with a nervous system, or several alike.
+
+    Attributes:
+        character: The body, and the form in which its motion is written.
+        at: Where it stands [m].
+        facing: Its angle about +Y [rad]; 0 faces +Z.
+        count: How many there are. They never meet each other.
+        people: (count,) PERSON records for those who differ. By default all are alike.
+        nerves: Its tree of control entities.
+        reflexes: The families that may move it, if its nerves have their effectors. By default all
+            may.
+        injuries: By role, its joints that are locked, narrowed or weak.
+        exaggerate: A factor on its reflexes' offsets.
+        latency: A change to its nerves' delays.
+    """
+
+    character: Character
+    _: KW_ONLY
+    at: Vec = ZERO
+    facing: float = 0.0
+    count: int = 1
+    people: Records | None = None
+    nerves: ControlEntity = field(default_factory=standard_body)
+    reflexes: Sequence[str] = field(default_factory=lambda: EveryFamily(registry.all_of(Family)))
+    injuries: Mapping[str, Injury] = field(default_factory=dict)
+    exaggerate: float = 1.0
+    latency: Latency = field(default_factory=Latency)
+
+    def __post_init__(self) -> None:
+        if self.count < 1 or len(self.each) != self.count:
+            raise InputError("an avatar needs a count of 1 or more, and as many people")
+        if isinstance(self.reflexes, EveryFamily):
+            every = EveryFamily(dict.fromkeys((*self.reflexes, *self.nerves.families())))
+            object.__setattr__(self, "reflexes", every)
+
+    @cached_property
+    def each(self) -> Records:
+        """(count,) PERSON records."""
+        if self.people is not None:
+            return self.people
+        return alike(self.count, self.character.rig.stature[0], self.at, self.facing)
+
+    @property
+    def rig(self) -> Rig:
+        """A body for each of them."""
+        rig = self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
+        return add_sites(rig, self.nerves.added_sites())
+
+    def names(self, id: str) -> list[str]:
+        """Return what each of them is called, given the entry's id."""
+        return [id if number < 0 else f"{id}.{number}" for number in self.each["number"].tolist()]
+
+    def feels(self, touch: Touch) -> bool:
+        """Say whether it has a sensor for a touch."""
+        sensors = (sensor for entity in self.nerves.walk() for sensor in entity.sensors)
+        return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scenario:
+    """Who is where, what they plan to do, and what happens to them.
+
+    Attributes:
+        duration: The time of the last frame [s].
+        rate: Frames a second.
+        story: Acts and routes, which run beside the plan.
+        inputs: By name, the times at which the user gives an input [s].
+        animations: By avatar and name, what PlayerML scripts can play.
+        credits: By id, the action of a script that a step stands for.
+        placement: Where the nodes run: "inline", "limb" or "node".
+        address: A running Ray cluster for the actors.
+        shards: Over how many Ray actors its avatars are spread, if over 1.
+        link_timeout: How long an actor may be silent before it is replaced [s].
+        handover: As in `cosim.CoSimulator`.
+        senses: The further senses that its stimuli and objects can have values of.
+        resolved: The file's content with every default and override, if it came from one.
+    """
+
+    avatars: Mapping[str, Avatar]
+    duration: float
+    name: str = "scenario"
+    rate: float = 100.0
+    seed: int = 0
+    scene: Mapping[str, SceneObject] = field(default_factory=dict)
+    stimuli: Sequence[Touch] = ()
+    plan: Mapping[str, Step] = field(default_factory=dict)
+    story: Story | None = None
+    inputs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    animations: Mapping[tuple[str, str], Animation] = field(default_factory=dict)
+    credits: Mapping[str, Credit] = field(default_factory=dict)
+    placement: str = "inline"
+    address: str | None = None
+    shards: int = 1
+    link_timeout: float = 10.0
+    handover: bool = True
+    senses: Mapping[str, Sense] = field(default_factory=dict)
+    resolved: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (self.avatars and 0 <= self.duration < math.inf and 0 < self.rate < math.inf):
+            raise InputError("a scenario needs an avatar, a duration and a rate above 0")
+        if self.shards < 1 or (self.shards > 1 and self.placement != "inline"):
+            raise InputError("shards must be 1 or more, and several need the placement 'inline'")
+        if self.frames > MAX_FRAMES:
+            raise InputError(f"that is {self.frames:,} frames; the limit is {MAX_FRAMES:,}")
+        if (size := self.frames * sum(a.count for a in self.avatars.values())) > MAX_AVATAR_FRAMES:
+            raise InputError(f"frames × avatars is {size:,}; the limit is {MAX_AVATAR_FRAMES:,}")
+        if self.story:
+            self.story.check([*self.plan, *reserved(self.avatars)], self.setting().actors)
+
+    @property
+    def frames(self) -> int:
+        """How many frames a run has, frame 0 included."""
+        return math.floor(self.duration * self.rate + 1e-6) + 1
+
+    @cached_property
+    def members(self) -> dict[str, tuple[Avatar, int]]:
+        """Every avatar by name, in order: its entry, and its place there."""
+        entries = self.avatars.items()
+        return {name: (own, k) for id, own in entries for k, name in enumerate(own.names(id))}
+
+    def character_of(self, name: str) -> Character:
+        """Return one avatar's body, at its own height."""
+        avatar, place = self.members[name]
+        character, stature = avatar.character, float(avatar.each["stature"][place])
+        if stature != character.rig.stature[0]:
+            character = character.scaled(stature)
+        return character.with_sites(avatar.nerves.added_sites())
+
+    def steps(self) -> dict[str, Step]:
+        """Return the steps of the plan and of every act, by their ids in events."""
+        steps = dict(self.plan)
+        if story := self.story:
+            for act in story.acts:
+                steps |= story.steps(act, _families(self.avatars))
+        return steps
+
+    def sources(self) -> list[str]:
+        """Return the other ids that events come from: inputs, acts, reflexes and the brain."""
+        families = (family for avatar in self.avatars.values() for family in avatar.reflexes)
+        return [INPUT, *(self.story.acts if self.story else ()), *dict.fromkeys(families), RETREAT]
+
+    def setting(self) -> Setting:
+        """Return what a PlayerML script can name."""
+        return replace(setting_of(self.avatars, self.scene), animations=dict(self.animations))
+
+
+def reserved(avatars: Mapping[str, Avatar]) -> dict[str, str]:
+    """Return the ids that no plan may use, and whose they are."""
+    own = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
+    return own | dict.fromkeys(_families(avatars), "that family of reflexes")
+
+
+def _families(avatars: Mapping[str, Avatar]) -> list[str]:
+    return [*registry.all_of(Family), *(name for own in avatars.values() for name in own.reflexes)]
+
+
+def setting_of(avatars: Mapping[str, Avatar], scene: Mapping[str, SceneObject]) -> Setting:
+    """Return avatars and objects as a PlayerML script knows them."""
+    actors: dict[str, Actor] = {}
+    for id, own in avatars.items():
+        actors |= dict.fromkeys((*own.names(id), id), Actor(own.character, own.at, own.facing))
+    return Setting(actors, dict(scene))

@@ -1,0 +1,277 @@
+"""Plays a scenario frame by frame, alone or inside a host's loop."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from cosim import Event, Pose, Scene, wire
+from cosim.arrays import Floats
+from cosim.body.rig import SITES
+from cosim.body.scalar import Vec, scale
+from cosim.errors import InputError, unknown
+from cosim.mmus.targets import heads
+from cosim.plans.playerml import Reply
+from cosim.plans.playerml.script import read_script
+from cosim.plans.teller import Teller
+from dacs.cluster.status import Actor, Recovery
+from dacs.simulation.batch import Batch, batch_groups
+from dacs.simulation.inputs import UserInputs, check_input
+from dacs.simulation.player import Player
+from dacs.simulation.scenario import Scenario, Step
+from dacs.simulation.worlds import check_worlds
+from dacs.stimuli import Hit, Touch
+
+CHECKPOINT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A force that a host's physics puts on a site during one frame.
+
+    Attributes:
+        site: Where, such as "left_forearm".
+        force: The force on the body, in the world [N].
+        avatar: The avatar's name; by default all.
+        world: The number of its world; by default all.
+    """
+
+    site: str
+    force: Vec
+    _: KW_ONLY
+    avatar: str | None = None
+    world: int | None = None
+
+
+class Simulation:
+    """A scenario under way. Close it, or use it in a `with` block, to end its actors.
+
+    Further scenarios run beside the first as worlds of their own. They have one avatar each, and
+    may differ from it in seed, stimuli, the objects' values, and that avatar's PERSON record.
+
+    Attributes:
+        scenario: What it plays.
+        worlds: That, and the further scenarios.
+        scene: The objects. Change `scene[name]` between frames to move or heat one.
+        batches: Its avatars, grouped.
+        replies: What the last frame had to say about PlayerML scripts.
+    """
+
+    def __init__(self, scenario: Scenario, *others: Scenario) -> None:
+        if scenario.shards > 1:
+            raise InputError("a simulation that is stepped has no shards; use dacs.run")
+        check_worlds(scenario, others)
+        self.worlds = worlds = (scenario, *others)
+        self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
+        self.batches: list[Batch] = []
+        self.replies: list[Reply] = []
+        self._inputs, self._teller = UserInputs(scenario.inputs, scenario.rate), None
+        groups = list(batch_groups(scenario.avatars))
+        if len(groups) > 1:
+            # An avatar can then be the target of one in another co-simulator.
+            self.scene.marks |= {name: partial(self._head, name) for name in scenario.members}
+        with ExitStack() as stack:
+            for group in groups:
+                self.batches.append(Batch(group, worlds, self.scene))
+                stack.callback(self.batches[-1].cosim.dispose)
+            for step in scenario.steps().values():
+                self._check(step.avatar)
+            for world, own in enumerate(worlds):
+                for touch in own.stimuli:
+                    self.stimulate(touch, world)
+            self._player = Player(scenario, self.batches)
+            if scenario.story:
+                crowds = {n: id for id, own in scenario.avatars.items() for n in own.names(id)}
+                simulators = [batch.cosim for batch in self.batches]
+                self._teller = Teller(scenario.story, simulators, scenario.seed, crowds)
+            self._open = stack.pop_all()
+
+    @property
+    def frame(self) -> int:
+        """The number of the last frame made; -1 before the first."""
+        return self.batches[0].cosim.frame
+
+    @property
+    def time(self) -> float:
+        """The time of the last frame made [s]."""
+        return self.batches[0].cosim.time
+
+    @property
+    def act(self) -> str | None:
+        """The story's act that is on, or None before the first and after the last."""
+        return self._teller.act if self._teller else None
+
+    @property
+    def actors(self) -> list[Actor]:
+        """The Ray actors that run it now."""
+        return [own for batch in self.batches if batch.system for own in batch.system.actors]
+
+    @property
+    def recoveries(self) -> list[Recovery]:
+        """The actors that have been replaced so far."""
+        return [own for batch in self.batches if batch.system for own in batch.system.recoveries]
+
+    def world_of(self, event: Event) -> int:
+        """Return the number of the world that an event is from."""
+        if len(self.worlds) == 1:
+            return 0
+        batch = next((own for own in self.batches if event.avatar in own.rows), self.batches[0])
+        return int(batch.worlds[event.row])
+
+    def stimulate(self, touch: Touch, world: int | None = None) -> None:
+        """Give a touch in the next frame or at its own start, in one world or in all."""
+        self._check(touch.avatar, world)
+        sites = [*SITES, *(name for own in self.batches for name in own.cosim.context.rig.added)]
+        if touch.site not in sites:
+            raise InputError(unknown("site", touch.site, sites))
+        for batch in self.batches:
+            batch.stimulate(touch, world)
+
+    def assign(self, id: str, step: Step, world: int | None = None) -> None:
+        """Add a step to the plan, in one world or in all. Its id must be new."""
+        self._check(step.avatar, world)
+        for batch in self.batches:
+            batch.assign(id, step, world)
+
+    def input(self, name: str) -> None:
+        """Give a user's input in the next frame. Conditions know it as "input:name"."""
+        self._inputs.queued.append(check_input(name))
+
+    def send(self, script: str | bytes | Path, start: float | str | None = None) -> str:
+        """Play a PlayerML script beside whatever runs, and return the id that its replies have.
+
+        Args:
+            script: A file, or XML whose paths are relative to the working directory.
+            start: A time [s] or a condition, such as "s1:end"; by default now.
+        """
+        name, folder = "<script>", Path.cwd()
+        if isinstance(script, Path):
+            name, folder = str(script), script.absolute().parent
+            script = read_script(script)
+        return self._player.send(script, name, str(folder), start or 0.0, self.time)
+
+    def step(
+        self,
+        pose: Pose | Mapping[str, Pose] | None = None,
+        contacts: Iterable[Contact] = (),
+        stimuli: Iterable[Touch] = (),
+    ) -> list[Event]:
+        """Make the next frame, and return its events. The first call makes frame 0.
+
+        Args:
+            pose: The host's pose beneath the plan and the reflexes, by avatar where there are
+                several. An avatar without one goes on from its last.
+            contacts: The forces on the bodies in this frame.
+            stimuli: Touches that begin in this frame or at their own start, in every world.
+        """
+        poses = self._by_name(pose)
+        for contact in contacts:
+            if (force := math.hypot(*contact.force)) != 0:
+                origin, duration = scale(contact.force, -1.0), 1 / self.scenario.rate
+                hit = Hit(
+                    contact.site, force, origin=origin, duration=duration, avatar=contact.avatar
+                )
+                self.stimulate(hit, contact.world)
+        for touch in stimuli:
+            self.stimulate(touch)
+        bases = [_base(batch, poses) for batch in self.batches]
+        events = self._teller.begin() if self._teller and self.frame < 0 else []
+        news = self._inputs.take(self.frame + 1)
+        self._share(news, None)
+        found = [batch.step(base) for batch, base in zip(self.batches, bases, strict=True)]
+        for batch, own in zip(self.batches, found, strict=True):
+            self._share(own, batch)
+            news += own
+        events += news + self._teller.follow(news, self.time) if self._teller else news
+        self.replies = self._player.replies(events)
+        return events
+
+    def waiting(self) -> list[Event]:
+        """Return an event for each instruction of each avatar that has not started, saying why."""
+        return [event for batch in self.batches for event in batch.cosim.waiting()]
+
+    def pose(self, avatar: str | None = None) -> Pose:
+        """Return a copy of the last frame's pose, of the one avatar entry or of the one named."""
+        name = avatar or self._only()
+        self._check(name)
+        batch = next(batch for batch in self.batches if name in batch.rows)
+        return batch.cosim.pose[batch.rows[name]]
+
+    def create_checkpoint(self) -> bytes:
+        """Save everything between two frames. Any placement can restore it."""
+        saved = {
+            "batches": [batch.cosim.create_checkpoint() for batch in self.batches],
+            "story": self._teller.save() if self._teller else None,
+            "inputs": self._inputs.queued,
+            "scripts": self._player.sent,
+        }
+        return wire.seal(CHECKPOINT_FORMAT, saved)
+
+    def restore_checkpoint(self, checkpoint: bytes) -> None:
+        """Go back to a checkpoint of the same scenario, with the scripts that it had been sent."""
+        saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a simulation's checkpoint")
+        if not isinstance(saved, dict) or saved.keys() != {"batches", "story", "inputs", "scripts"}:
+            raise InputError("not a simulation's checkpoint")
+        if len(saved["batches"]) != len(self.batches) or bool(saved["story"]) != bool(self._teller):
+            raise InputError("the checkpoint is of another scenario")
+        if self._teller:
+            self._teller.load(saved["story"])
+        self._player.match(saved["scripts"])
+        for batch, own in zip(self.batches, saved["batches"], strict=True):
+            batch.cosim.restore_checkpoint(own)
+        self._inputs.queued, self.replies = saved["inputs"], []
+
+    def close(self) -> None:
+        """Dispose of every MMU, which ends the actors."""
+        self._open.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _share(self, events: list[Event], origin: Batch | None) -> None:
+        for batch in self.batches:
+            if batch is not origin:
+                for event in events:
+                    batch.cosim.hear(event)
+
+    def _head(self, name: str) -> Floats:
+        batch = next(batch for batch in self.batches if name in batch.rows)
+        head: Floats = heads(batch.cosim.context.rig, batch.cosim.world)[batch.rows[name][0]]
+        return head
+
+    def _check(self, name: str | None, world: int | None = None) -> None:
+        if world is not None and not 0 <= world < len(self.worlds):
+            raise InputError(f"there are the worlds 0 to {len(self.worlds) - 1}, and no {world}")
+        if name is not None and not any(name in batch.rows for batch in self.batches):
+            raise InputError(unknown("avatar", name, self.scenario.avatars))
+
+    def _only(self) -> str:
+        if len(self.scenario.avatars) > 1:
+            raise InputError(f"say which avatar: {', '.join(self.scenario.avatars)}")
+        return next(iter(self.scenario.avatars))
+
+    def _by_name(self, pose: Pose | Mapping[str, Pose] | None) -> Mapping[str, Pose]:
+        poses = {self._only(): pose} if isinstance(pose, Pose) else pose or {}
+        for name in poses:
+            self._check(name)
+        return poses
+
+
+def _base(batch: Batch, poses: Mapping[str, Pose]) -> Pose | None:
+    base = None
+    for name, pose in poses.items():
+        if rows := batch.rows.get(name):
+            base = batch.cosim.planned.copy() if base is None else base
+            shape = (len(rows), *base.data.shape[1:])
+            if pose.data.shape not in (shape, (1, *shape[1:])):
+                raise InputError(f"the pose of {name} has the shape {pose.data.shape}, not {shape}")
+            base.data[np.array(rows)] = pose.data
+    return base

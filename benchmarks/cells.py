@@ -49,7 +49,7 @@ def draw(seed: int, index: int) -> dict[str, object]:
     }
 
 
-def contact_speed(result: dacs.Result) -> float:
+def contact_speed(result: dacs.RunResult) -> float:
     """Return the operator's greatest speed at a contact [m/s], from the motion."""
     take, rate = result.takes["operator"], result.scenario.rate
     rig, fastest = take.character.rig, 0.0

@@ -28,7 +28,7 @@ def simulation(motion: str, count: int) -> dacs.Simulation:
     """Return avatars in a line, a metre apart."""
     body = cosim.Character.of(cosim.hanim())
     avatars = {f"a{k}": dacs.Avatar(body, at=(k, 0.0, 0.0)) for k in range(count)}
-    plan = {f"p{k}": dacs.Step(MOTIONS[motion](k), avatar=f"a{k}") for k in range(count)}
+    plan = {f"p{k}": dacs.PlanStep(MOTIONS[motion](k), avatar=f"a{k}") for k in range(count)}
     return dacs.Simulation(dacs.Scenario(avatars=avatars, plan=plan, duration=2.0))
 
 

@@ -24,9 +24,9 @@ from cosim.core.mmu import State as State
 from cosim.core.per_avatar import PerAvatar as PerAvatar
 from cosim.core.result import Result as Result
 from cosim.core.solvers import SOLVERS as SOLVERS
+from cosim.core.solvers import Depenetration as Depenetration
 from cosim.core.solvers import FootGrounding as FootGrounding
 from cosim.core.solvers import InverseKinematics as InverseKinematics
-from cosim.core.solvers import KeepOut as KeepOut
 from cosim.core.solvers import solve_ik as solve_ik
 from cosim.errors import CosimError as CosimError
 from cosim.errors import InputError as InputError
@@ -35,13 +35,13 @@ from cosim.errors import RunError as RunError
 from cosim.formats.character import Character as Character
 from cosim.formats.hints import RigHints as RigHints
 from cosim.gait.model import GaitModel as GaitModel
-from cosim.ik.compose import compose as compose
+from cosim.ik.concatenation import concatenate as concatenate
 from cosim.ik.fabrik import Ball as Ball
 from cosim.ik.fabrik import Chain as Chain
 from cosim.ik.fabrik import Hinge as Hinge
-from cosim.ik.join import apply_join as apply_join
-from cosim.ik.join import begin_join as begin_join
-from cosim.ik.join import join_state as join_state
+from cosim.ik.inertialization import apply_inertialization as apply_inertialization
+from cosim.ik.inertialization import begin_inertialization as begin_inertialization
+from cosim.ik.inertialization import inertialization_state as inertialization_state
 from cosim.ik.prior import Prior as Prior
 from cosim.ik.retarget import retarget as retarget
 from cosim.mmus.carry import Carry as Carry
@@ -77,3 +77,10 @@ from cosim.scene.shapes import Capsule as Capsule
 from cosim.scene.shapes import Cylinder as Cylinder
 from cosim.scene.shapes import Sphere as Sphere
 from cosim.scene.track import Track as Track
+
+# The names of version 0.1.
+KeepOut = Depenetration
+apply_join = apply_inertialization
+begin_join = begin_inertialization
+compose = concatenate
+join_state = inertialization_state

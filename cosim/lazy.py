@@ -2,6 +2,7 @@
 
 A command or a Ray actor then starts without the modules that it does not need. The names stand
 once, as the imports of the package's `__init__.pyi`, where editors and type checkers see them too.
+An assignment there gives a name's alias.
 """
 
 import ast
@@ -17,12 +18,15 @@ def exports(package: str) -> tuple[list[str], Callable[[str], Any], Callable[[],
     known = vars(sys.modules[package])
     stub = ast.parse(Path(known["__file__"]).with_suffix(".pyi").read_bytes())
     imports = (line for line in stub.body if isinstance(line, ast.ImportFrom))
-    homes = {alias.name: str(line.module) for line in imports for alias in line.names}
+    homes = {own.name: (str(line.module), own.name) for line in imports for own in line.names}
+    for line in (line for line in stub.body if isinstance(line, ast.Assign)):
+        homes[ast.unparse(line.targets[0])] = homes[ast.unparse(line.value)]
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        known[name] = getattr(import_module(homes[name]), name)
+        module, own = homes[name]
+        known[name] = getattr(import_module(module), own)
         return known[name]
 
     return sorted(homes), find, lambda: sorted({*known, *homes})

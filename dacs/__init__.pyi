@@ -49,7 +49,7 @@ from dacs.nodes.node import Effector as Effector
 from dacs.nodes.node import Inputs as Inputs
 from dacs.nodes.node import PostureEffector as PostureEffector
 from dacs.nodes.node import Sensor as Sensor
-from dacs.nodes.touch import TouchSensor as TouchSensor
+from dacs.nodes.stimulus import StimulusSensor as StimulusSensor
 from dacs.nodes.view import View as View
 from dacs.plugins import load_plugin as load_plugin
 from dacs.runtime.system import NervousSystem as NervousSystem
@@ -59,18 +59,18 @@ from dacs.sensors.heat import HeatSensor as HeatSensor
 from dacs.sensors.surface import SkinSensor as SkinSensor
 from dacs.simulation.play import Recorder as Recorder
 from dacs.simulation.reactions import Reaction as Reaction
-from dacs.simulation.result import Result as Result
+from dacs.simulation.result import RunResult as RunResult
 from dacs.simulation.scenario import Avatar as Avatar
+from dacs.simulation.scenario import PlanStep as PlanStep
 from dacs.simulation.scenario import Scenario as Scenario
-from dacs.simulation.scenario import Step as Step
 from dacs.simulation.simulation import Contact as Contact
 from dacs.simulation.simulation import Simulation as Simulation
 from dacs.simulation.take import Take as Take
 from dacs.stimuli import Heat as Heat
 from dacs.stimuli import Hit as Hit
+from dacs.stimuli import SkinStimulus as SkinStimulus
 from dacs.stimuli import Sound as Sound
 from dacs.stimuli import Stimulus as Stimulus
-from dacs.stimuli import Touch as Touch
 from dacs.studies.study import Study as Study
 from dacs.studies.sweep import sweep as sweep
 from dacs.training.locomotion import train_locomotion as train_locomotion
@@ -78,3 +78,9 @@ from dacs.training.swivel import train_swivel as train_swivel
 from dacs.validation.cosimulation import validate_cosim as validate_cosim
 from dacs.validation.locomotion import validate_locomotion as validate_locomotion
 from dacs.validation.reflexes import validate_reflexes as validate_reflexes
+
+# The names of version 0.1.
+Result = RunResult
+Step = PlanStep
+Touch = Stimulus
+TouchSensor = StimulusSensor

@@ -41,7 +41,7 @@ SIGNAL = record(
     gains=np.dtype((np.float32, CHANNELS)),  # the channels; single precision holds their steps
 )
 _REPORT = record(
-    told=int,  # counts the node's own events; see `tell`
+    told=int,  # counts the node's own events; see `emit`
     what=int,
     levels=4,  # the values that its `levels` name
 )
@@ -107,7 +107,7 @@ def strength_of(intensity: float) -> float:
     return 1.0 - math.exp(-intensity)
 
 
-class Sum(NamedTuple):
+class SignalSum(NamedTuple):
     """Several signals taken together."""
 
     vector: Vec
@@ -121,7 +121,7 @@ class Sum(NamedTuple):
 
 
 @helper
-def add_up(signals: Records, row: int) -> Sum:
+def add_up(signals: Records, row: int) -> SignalSum:
     """Add one avatar's (N, A) signals, in their declared order."""
     vector, total, strongest, site, lag, threat, time = ZERO, 0.0, 0.0, 0, 0.0, 0, 0.0
     ache = 0.0
@@ -133,11 +133,11 @@ def add_up(signals: Records, row: int) -> Sum:
             strongest, site, lag = signal["intensity"], signal["site"], signal["lag"]
         if signal["ache"] > ache:
             ache, site = signal["ache"], site if strongest > 0.0 else signal["site"]
-    return Sum(vector, total, strongest, site, lag, threat, time, ache)
+    return SignalSum(vector, total, strongest, site, lag, threat, time, ache)
 
 
 @helper
-def say(signal: Record, vector: Vec, intensity: float, threat: int, time: float) -> None:
+def set_signal(signal: Record, vector: Vec, intensity: float, threat: int, time: float) -> None:
     """Set a signal's content, and stamp it with `time` if that is news."""
     old = (vec(signal["vector"]), signal["intensity"], signal["threat"])
     if old[0] != vector or old[1] != intensity or old[2] != threat:
@@ -146,7 +146,7 @@ def say(signal: Record, vector: Vec, intensity: float, threat: int, time: float)
 
 
 @helper
-def set_gain(signal: Record, which: int, value: float) -> None:
+def set_channel(signal: Record, which: int, value: float) -> None:
     """Set the channel in a slot. It is quantised, so that a slow change is seldom sent."""
     value = math.floor(value * STEPS + 0.5) / STEPS
     if signal["gains"][which] != value:
@@ -155,6 +155,9 @@ def set_gain(signal: Record, which: int, value: float) -> None:
 
 
 @helper
-def tell(out: Record, what: int) -> None:
+def emit(out: Record, what: int) -> None:
     """Have the event sent that has this place in the node's `events`."""
     out["told"], out["what"] = out["told"] + 1, what
+
+
+say, set_gain, tell = set_signal, set_channel, emit  # their names in version 0.1

@@ -27,7 +27,7 @@ LOUDEST = 194.0  # [dB]
 
 
 @dataclass(frozen=True)
-class Touch:
+class Stimulus:
     """A value on a site for a while. Subclass it to feed a sense of your own.
 
     Attributes:
@@ -71,21 +71,21 @@ class Touch:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stimulus(Touch):
-    """A touch of the sense that it names, such as `Stimulus("left_hand", 20, sense="shock")`."""
+class SkinStimulus(Stimulus):
+    """A stimulus of a named sense, such as `SkinStimulus("left_hand", 20, sense="shock")`."""
 
     sense: str  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class Heat(Touch):
+class Heat(Stimulus):
     """A touch of something at a temperature [°C]."""
 
     sense = "heat"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hit(Touch):
+class Hit(Stimulus):
     """A blow of a force [N], from the front unless it says otherwise."""
 
     origin: str | Vec | None = "front"
@@ -93,7 +93,7 @@ class Hit(Touch):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sound(Touch):
+class Sound(Stimulus):
     """A sudden noise of a level [dB].
 
     Attributes:
@@ -111,7 +111,7 @@ class Sound(Touch):
 
 
 @dataclass(frozen=True)
-class Directive(Touch):
+class Directive(Stimulus):
     """An order to the brain to keep an arm where it is, with a strength from 0 to 1."""
 
     sense = "directive"

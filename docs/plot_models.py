@@ -20,7 +20,7 @@ for (name, model), (travel_axes, speed_axes) in zip(MODELS.items(), axes.T, stri
         changes = {"placement": "inline", "scene.burner.temperature": heat}
         result = dacs.run("stove", overrides=changes | model)
         take, colour = result.takes["worker"], plt.colormaps["inferno"](shade)
-        moved, times = take.departure("left_hand"), take.times - 0.5
+        moved, times = take.offset("left_hand"), take.times - 0.5
         speeds = np.linalg.norm(np.gradient(moved, times, axis=0), axis=1)
         travel_axes.plot(times, 100 * np.linalg.norm(moved, axis=1), c=colour, label=f"{heat} °C")
         speed_axes.plot(times, speeds, c=colour)

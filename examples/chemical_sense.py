@@ -11,14 +11,14 @@ import dacs
 
 
 @dataclass(frozen=True)
-class Splash(dacs.Touch):
+class Splash(dacs.Stimulus):
     """A liquid of a concentration [%]."""
 
     sense = "chemical"
 
 
 @dataclass(frozen=True)
-class ChemicalSensor(dacs.TouchSensor):
+class ChemicalSensor(dacs.StimulusSensor):
     """It stings from 2%, and is in the red from 10%. Both are made up for the example."""
 
     threshold: float = 2.0

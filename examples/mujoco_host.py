@@ -91,7 +91,7 @@ class Host:
 def swing(speed: float, end: float, seconds: float = 4.0) -> Iterator[Frame]:
     """Have the robot swing to an angle [rad] and back, with its tool at a speed [m/s]."""
     worker = dacs.Avatar(cosim.Character.of(cosim.hanim()))
-    rest = dacs.Step(lambda: cosim.Hold("left", (0.22, 1.15, 0.42)))
+    rest = dacs.PlanStep(lambda: cosim.Hold("left", (0.22, 1.15, 0.42)))
     scenario = dacs.Scenario(
         avatars={"worker": worker}, duration=seconds, rate=RATE, plan={"rest": rest}
     )

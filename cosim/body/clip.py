@@ -56,7 +56,7 @@ class Clip:
 
     def placement(self, frame: int) -> tuple[Floats, Floats]:
         """Return the heading [rad] and the point on the floor under the pelvis in one frame."""
-        return footing(self.rig, self.frames[[frame]])
+        return ground_frame(self.rig, self.frames[[frame]])
 
     @property
     def period(self) -> int:
@@ -99,7 +99,7 @@ class Clip:
         """
         count, none = len(self.frames), np.zeros(3)
         ends = self.frames[[0, min(1, count - 1), max(count - 2, 0), -1]]
-        headings, places = footing(self.rig, ends)
+        headings, places = ground_frame(self.rig, ends)
         joints = self.rig.to_world(ends).positions
         shapes = joints - places[:, None]
         step = max(_apart(shapes[0], shapes[1]), _apart(shapes[2], shapes[3]), 1e-9)
@@ -134,7 +134,7 @@ def _apart(first: Floats, second: Floats) -> float:
     return float(np.sqrt(np.square(first - second).sum(axis=1).mean()))
 
 
-def footing(rig: Rig, pose: Pose) -> tuple[Floats, Floats]:
+def ground_frame(rig: Rig, pose: Pose) -> tuple[Floats, Floats]:
     """Return (A,) headings [rad] and the (A, 3) points at height 0 between the hips."""
     world = rig.to_world(pose)
     hips = world.positions[:, [rig.joint("left_hip"), rig.joint("right_hip")]].mean(axis=1)

@@ -30,7 +30,7 @@ def per_rig(function: Function) -> Function:
     return cast(Function, cached)
 
 
-def part_of(rig: Rig, rows: tuple[int, ...]) -> Rig:
+def rig_rows(rig: Rig, rows: tuple[int, ...]) -> Rig:
     """Return some rows of a rig, as the same object from frame to frame."""
     parts = _parts.setdefault(rig, {})
     if (part := parts.pop(rows, None)) is None:

@@ -107,7 +107,7 @@ class Pose(Transforms):
 
 
 @helper
-def hang(local: Floats, parent: int, joint: int, world: Floats) -> None:
+def forward_kinematics(local: Floats, parent: int, joint: int, world: Floats) -> None:
     """Place one joint of one avatar's (J, 7) pose below its parent, which is in place."""
     own = local[joint]
     if parent < 0:
@@ -118,10 +118,10 @@ def hang(local: Floats, parent: int, joint: int, world: Floats) -> None:
 
 
 @helper
-def hang_all(local: Floats, parents: Ints, world: Floats) -> None:
+def batch_kinematics(local: Floats, parents: Ints, world: Floats) -> None:
     """Run forward kinematics for one avatar."""
     for joint in range(len(parents)):
-        hang(local, parents[joint], joint, world)
+        forward_kinematics(local, parents[joint], joint, world)
 
 
 @helper
@@ -140,7 +140,7 @@ def _forward(local: Floats, parents: Ints, world: Floats) -> None:
     for first in range(0, len(local), 4):
         for joint in range(len(parents)):
             for row in range(first, min(first + 4, len(local))):
-                hang(local[row], parents[joint], joint, world[row])
+                forward_kinematics(local[row], parents[joint], joint, world[row])
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim import wire
 from cosim.core.context import Context
-from cosim.core.entry import COVERED
+from cosim.core.stored_constraint import COVERED
 from cosim.errors import InputError
 
 FORMAT = 2

@@ -13,7 +13,7 @@ from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.digests import digest
 from cosim.errors import RunError
-from cosim.scene.keep_out import Around
+from cosim.scene.depenetration import Obstacles
 from cosim.scene.scene import Scene
 
 
@@ -69,9 +69,9 @@ class Context:
         return lru_cache(maxsize=3)(self.rig.to_world)
 
     @property
-    def around(self) -> Around:
+    def around(self) -> Obstacles:
         """The scene as collisions need it."""
-        return Around(self.scene.solids, self.worlds, self.holders)
+        return Obstacles(self.scene.solids, self.worlds, self.holders)
 
     def solve(self, pose: Pose, constraints: Sequence[Constraint], final: bool = True) -> Pose:
         """Return a pose of all rows after the solvers, from no past.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.arrays import Ints
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core import checkpoints
@@ -17,16 +17,16 @@ from cosim.core.body import Body, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context, Solver
+from cosim.core.deadlocks import find_waiting
 from cosim.core.events import ENDINGS, Event
+from cosim.core.frame_context import FrameContext
 from cosim.core.intent import Intent
 from cosim.core.manipulations import Manipulation, carry
-from cosim.core.merged import Merged
+from cosim.core.merged import MergedFrame
 from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.plan import Plan
 from cosim.core.result import Result
 from cosim.core.solvers import SOLVERS
-from cosim.core.state import Moment
-from cosim.core.stuck import find_waiting
 from cosim.core.task import ABSENT, RUNNING, WAITING
 from cosim.errors import InputError, RunError
 from cosim.formats.figures import Limit
@@ -196,7 +196,7 @@ class CoSimulator(MMU):
         past = (self.pose, self.world, (self._earlier, self.planned))
         posed = np.full(len(base), pose is not None)
         merged = plan.run(
-            Moment(context, self.frame, *past, base, posed, list, intent=self._intent)
+            FrameContext(context, self.frame, *past, base, posed, list, intent=self._intent)
         )
         # Frame 0 has no past, so it gives no speed.
         self._earlier, self.planned = self.planned if self.frame else merged.planned, merged.planned
@@ -247,20 +247,22 @@ class CoSimulator(MMU):
         """Run the inner plan, and hand its constraints and claims to the outer optimiser."""
         plan, rows = self.plan, state.rows
         self.frame = state.frame
-        merged = plan.run(state.moment, state.cue)
+        merged = plan.run(state.frame_context, state.cue)
         if merged.offsets and merged.claimed() is not None:
             # One result has claims of one kind.
-            merged.bake(plan.moment(state.moment, merged).with_offsets(merged.offsets))
+            merged.bake(
+                plan.frame_context(state.frame_context, merged).with_offsets(merged.offsets)
+            )
         claims = merged.claimed(additive=merged.offsets is not None)
-        constraints = plan.register.constraints(self.time, merged.claims)
-        posed = merged.posed is not state.moment.posed
+        constraints = plan.store.constraints(self.time, merged.claims)
+        posed = merged.posed is not state.frame_context.posed
         moved = merged.offsets is not None and merged.planned is not merged.pose
         busy = np.zeros(len(rows), dtype=bool)
         for task in plan.schedule.tasks:
             needless = task.stuck[rows] & task.instruction.optional
             busy |= (task.phase[rows] == RUNNING) | ((task.phase[rows] == WAITING) & ~needless)
         return Result(
-            None if merged.pose is state.moment.current else merged.pose[rows],
+            None if merged.pose is state.frame_context.current else merged.pose[rows],
             constraints=[constraint.select(rows) for constraint in constraints],
             complete=True,
             release={role: where[rows] for role, where in merged.released.items()},
@@ -276,7 +278,7 @@ class CoSimulator(MMU):
         """Abort the inner plan for some rows."""
         for task in self.plan.schedule.tasks:
             self.plan.abort(task, rows)
-        self.plan.register.clear(rows)  # the outer plan fades its own copies
+        self.plan.store.clear(rows)  # the outer plan fades its own copies
         return self.plan.take_events()
 
     def create_checkpoint(self) -> bytes:
@@ -325,10 +327,10 @@ class CoSimulator(MMU):
             for event in manipulation.select(rows).apply(self.context, rows, self.world):
                 self.plan.notify(self.plan.schedule[id], replace(event, source=inner))
 
-    def _move(self, merged: Merged) -> None:
+    def _move(self, merged: MergedFrame) -> None:
         """Solve a frame's intent, and have the body follow it."""
         context, offsets = self.context, merged.offsets
-        constraints = self.plan.register.constraints(self.time, merged.claims)
+        constraints = self.plan.store.constraints(self.time, merged.claims)
         pose, cuts = self._intent.solve(merged.pose, constraints, merged.claimed(), offsets)
         pose = context.run_solvers(pose, constraints, runs=("final",))
         if pose is not merged.pose and pose.broken_rows() is not None:
@@ -345,18 +347,18 @@ class CoSimulator(MMU):
     def _report_misses(self) -> None:
         """Say which goals the plan misses. What a reflex adds is no fault of the plan."""
         plan, pose, world = self.plan, self._intent.without_offsets, self.world
-        if pose is not None and any(plan.register.entries):
+        if pose is not None and any(plan.store.entries):
             world = self.context.world_of(pose)
-        for owner, event in plan.register.conflicts(self.time, pose or self.pose, world):
+        for owner, event in plan.store.conflicts(self.time, pose or self.pose, world):
             plan.notify(plan.schedule[owner], event)
 
     def _snap(self) -> None:
         ended = {e.row for e in self.plan.events if e.type in ENDINGS and "." not in e.source}
         if rows := sorted(ended):
-            heading, place = footing(self.context.rig, self.planned)
+            heading, place = ground_frame(self.context.rig, self.planned)
             standing = self.context.rig.standing(place, heading)
             chosen = np.isin(np.arange(len(standing)), rows)
-            self.plan.register.clear(np.array(rows))
+            self.plan.store.clear(np.array(rows))
             self.planned = self.planned.blend(standing, chosen[:, None])
             self._earlier = self._earlier.blend(standing, chosen[:, None])
             self._intent.restart(chosen, standing)

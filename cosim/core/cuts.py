@@ -13,10 +13,10 @@ from cosim.body.per_rig import per_rig
 from cosim.body.rig import Rig
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
-from cosim.core.limbs import Demand
+from cosim.core.limb_solver import SolveRequest
 from cosim.ik.goals import ENDS, MIDDLES, SLOTS
+from cosim.ik.joint_groups import GROUPS, limb_masks, moved_groups
 from cosim.ik.layout import layout_of
-from cosim.ik.spans import GROUPS, limb_masks, moved_groups
 from cosim.ik.tracking import FAR, History
 
 _FASTEST, _LEAST = 8.0, 0.05  # a goal that moves faster has leapt [m/s], if it moves this far [m]
@@ -25,7 +25,7 @@ _MET = 0.02  # [m]
 
 def find_cuts(
     context: Context,
-    demand: Demand,
+    demand: SolveRequest,
     past: History,
     leapt: Mask,
     constraints: Sequence[Constraint],

@@ -18,24 +18,30 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.cuts import find_cuts
 from cosim.core.injuries import Injuries
-from cosim.core.limbs import Demand, Memory, limb_solver
+from cosim.core.limb_solver import SolveRequest, WarmStart, limb_solver
 from cosim.core.offsets import Offsets
 from cosim.core.rejoin import rejoin
-from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut, limb_weights
+from cosim.core.solvers import (
+    SOLVERS,
+    Depenetration,
+    FootGrounding,
+    InverseKinematics,
+    limb_weights,
+)
 from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
 from cosim.ik.tracking import History
 
-_STOCK = (InverseKinematics, FootGrounding, KeepOut, Injuries)  # these never read the clock
+_STOCK = (InverseKinematics, FootGrounding, Depenetration, Injuries)  # these never read the clock
 
 _JOLT = 0.01  # a smaller change of the root's step in one frame is none [m]
 
 
 class _Planned(NamedTuple):
     constraints: Sequence[Constraint]
-    demand: Demand
-    memory: Memory
+    demand: SolveRequest
+    memory: WarmStart
     cuts: Mask | None
     claims: Floats | None
 
@@ -62,8 +68,8 @@ class Intent:
     ) -> None:
         self._is_gradual = is_gradual
         self._context, self._limits, self._limbs = context, limits, limb_solver(context)
-        self._plain: Memory | None = None
-        self._offset: Memory | None = None  # None while it is the same as `_plain`
+        self._plain: WarmStart | None = None
+        self._offset: WarmStart | None = None  # None while it is the same as `_plain`
         self._apart = np.zeros(len(context.rig), bool)  # the rows in which the two may differ
         self._taken = np.zeros((len(context.rig), 2))  # how far each hand has let go of its goal
         self._latest: _Planned | None = None
@@ -110,7 +116,7 @@ class Intent:
 
     def restart(self, rows: Mask, pose: Pose) -> None:
         """Go on from a pose in some rows, as if the body had been resting in it."""
-        rest, self._asleep = Memory.at_rest(pose, pose, pose), None
+        rest, self._asleep = WarmStart.at_rest(pose, pose, pose), None
         self._plain, self._offset = (
             own and _chosen(rows, rest, own) for own in (self._plain, self._offset)
         )
@@ -122,11 +128,11 @@ class Intent:
 
     def load(self, saved: Sequence[Any]) -> None:
         """Go back to a saved state."""
-        self._plain, self._offset = (own and Memory.of(own) for own in saved[:2])
+        self._plain, self._offset = (own and WarmStart.of(own) for own in saved[:2])
         self._apart, self._taken, self._latest, self._asleep = saved[2], saved[3], None, None
 
     def _add(
-        self, planned: _Planned, last: Memory | None, offsets: Offsets | None
+        self, planned: _Planned, last: WarmStart | None, offsets: Offsets | None
     ) -> tuple[Pose, Mask | None]:
         """Solve the motion with offsets, or on its way back from them."""
         context, demand, answer = self._context, planned.demand, planned.memory.past.answers[1]
@@ -165,9 +171,9 @@ class Intent:
         if still and still.is_of(pose, constraints, claims) and scene == self._scene():
             self._latest = still
             return still
-        target = context.run_solvers(pose, constraints, without=(KeepOut,))
+        target = context.run_solvers(pose, constraints, without=(Depenetration,))
         weights, cuts = limb_weights(constraints, len(pose)), None
-        demand = Demand.plain(pose, target, weights)
+        demand = SolveRequest.plain(pose, target, weights)
         if last is None:
             memory, cuts = self._limbs.cold(demand), np.ones(len(pose), bool)
         elif target is pose and last.settled:
@@ -194,9 +200,9 @@ class Intent:
 
 def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
     """Return a pose with its constraints met, solved from no past. Do not change it."""
-    if (target := context.run_solvers(pose, constraints, without=(KeepOut,))) is pose:
+    if (target := context.run_solvers(pose, constraints, without=(Depenetration,))) is pose:
         return pose
-    demand = Demand.plain(pose, target, limb_weights(constraints, len(pose)))
+    demand = SolveRequest.plain(pose, target, limb_weights(constraints, len(pose)))
     return limb_solver(context).cold(demand).past.answers[1]
 
 
@@ -204,7 +210,7 @@ def with_offsets(
     context: Context, pose: Pose, constraints: Sequence[Constraint], offsets: Offsets
 ) -> Pose:
     """Return a pose that meets its constraints with offsets added, solved from no past."""
-    demand = Demand.plain(pose, pose, limb_weights(constraints, len(pose)))
+    demand = SolveRequest.plain(pose, pose, limb_weights(constraints, len(pose)))
     taken = offsets.taken(context.rig, np.zeros((len(pose), 2)), 1.0)[1]
     solved = (
         limb_solver(context).cold(_offset(context, demand, pose, offsets, taken)).past.answers[1]
@@ -225,11 +231,11 @@ def rehearse(context: Context, offsets: Offsets) -> None:
 
 def _offset(
     context: Context,
-    demand: Demand,
+    demand: SolveRequest,
     planned: Pose,
     offsets: Offsets,
     taken: Floats,
-) -> Demand:
+) -> SolveRequest:
     """Add offsets to a demand. Hands keep their goals, but for the (A, 2) share that is taken."""
     given = offsets.turned(demand.given) if offsets.turns else demand.given
     target, weights = offsets.turned(demand.target), demand.weights
@@ -237,13 +243,15 @@ def _offset(
         weights = weights.copy()
         shift_posture(context.rig, target, offsets.layers, taken, weights)
     # The plan's goals have been met. Other solvers, such as for injuries, have their say again.
-    rest = context.run_solvers(target, [], without=(InverseKinematics, KeepOut))
+    rest = context.run_solvers(target, [], without=(InverseKinematics, Depenetration))
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
-    return Demand(given, target, weights, demand.reference, offsets.rows, planned, offsets.limited)
+    return SolveRequest(
+        given, target, weights, demand.reference, offsets.rows, planned, offsets.limited
+    )
 
 
-def _moved_along(plain: Memory, offset: Memory, apart: Mask, pose: Pose) -> Memory:
+def _moved_along(plain: WarmStart, offset: WarmStart, apart: Mask, pose: Pose) -> WarmStart:
     """Move the past of each plan that has just gone to where a stagger has left its body.
 
     The body feels no jolt then, so a limb with a goal may not leap to make up for one.
@@ -264,17 +272,17 @@ def _moved_along(plain: Memory, offset: Memory, apart: Mask, pose: Pose) -> Memo
     return plain._replace(past=History(*((moved(a), moved(b)) for a, b in plain.past)))
 
 
-def _chosen(rows: Mask, first: Memory, second: Memory) -> Memory:
+def _chosen(rows: Mask, first: WarmStart, second: WarmStart) -> WarmStart:
     """Return the second memory with some rows of the first."""
     if not rows.any():
         return second
     arrays = [own.copy() for own in second.arrays()]
     for own, source in zip(arrays, first.arrays(), strict=True):
         own[rows] = source[rows]
-    return Memory.of(arrays)
+    return WarmStart.of(arrays)
 
 
-def _is_still(last: Memory | None, memory: Memory) -> bool:
+def _is_still(last: WarmStart | None, memory: WarmStart) -> bool:
     """Say whether a frame has left the memory as it was."""
     if last is None or not (last.past.given[0] is last.past.given[1] is memory.past.given[1]):
         return False

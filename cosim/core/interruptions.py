@@ -3,28 +3,28 @@
 import numpy as np
 
 from cosim.arrays import Ints, Mask
+from cosim.core.abandonment import count_tries, note_contacts, yield_limbs
 from cosim.core.events import Event
-from cosim.core.giving_up import count_tries, note_contacts, yield_limbs
-from cosim.core.left_behind import follow_body
+from cosim.core.frame_context import FrameContext
+from cosim.core.goal_release import follow_body
 from cosim.core.lifecycle import Lifecycle
-from cosim.core.merged import Merged
-from cosim.core.state import Moment
+from cosim.core.merged import MergedFrame
 from cosim.core.task import RUNNING, WAITING, Task
 
 _HAND = 0.25  # how far a hand may reach beyond its wrist [m]
 
 
-def review(plan: Lifecycle, moment: Moment, merged: Merged) -> None:
+def handle_interruptions(plan: Lifecycle, frame_context: FrameContext, merged: MergedFrame) -> None:
     """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`.
 
     Instructions that have lost their goals for good are ended here too.
     """
-    follow_body(plan, moment, merged)
+    follow_body(plan, frame_context, merged)
     note_contacts(plan)
     now: dict[str, dict[str, Mask]] = {}
-    poses = (merged.pose, moment.initial, moment.initial_world)
+    poses = (merged.pose, frame_context.initial, frame_context.initial_world)
     struck, kept_from = [], []
-    for entry, rows, claimant in plan.register.review(plan.time, merged.claims, *poses):
+    for entry, rows, claimant in plan.store.review(plan.time, merged.claims, *poses):
         key, chosen = entry.key, rows.nonzero()[0]
         # A lean only helps a hand, which still meets its goal.
         if not key.leaning and (not key.ended or (entry.is_hand and key.lasting)):
@@ -45,11 +45,13 @@ def review(plan: Lifecycle, moment: Moment, merged: Merged) -> None:
     for entry, chosen in kept_from:
         count_tries(plan, entry, chosen)
     for interruption in struck:
-        _interrupt(plan, *interruption, moment)
+        _interrupt(plan, *interruption, frame_context)
     yield_limbs(plan, merged)
 
 
-def _interrupt(plan: Lifecycle, task: Task, rows: Ints, joint: int, moment: Moment) -> None:
+def _interrupt(
+    plan: Lifecycle, task: Task, rows: Ints, joint: int, frame_context: FrameContext
+) -> None:
     answer = task.instruction.on_interrupt
     if answer == "resume" or not (rows := rows[task.phase[rows] == RUNNING]).size:
         return
@@ -57,10 +59,10 @@ def _interrupt(plan: Lifecycle, task: Task, rows: Ints, joint: int, moment: Mome
     if (rows := rows[task.phase[rows] == WAITING]).size:
         retry = task.retry
         retry["due"][rows], retry["barred"][rows], retry["joint"][rows] = 1, 1, joint
-        retry["place"][rows] = moment.initial_world.positions[rows, joint]
+        retry["place"][rows] = frame_context.initial_world.positions[rows, joint]
 
 
-def _unbar(plan: Lifecycle, task: Task, merged: Merged) -> None:
+def _unbar(plan: Lifecycle, task: Task, merged: MergedFrame) -> None:
     """Let a retry begin where the limb is free again, and the place is no longer hot."""
     if (rows := np.flatnonzero(task.retry["barred"])).size:
         retry, scene = task.retry[rows], plan.context.scene

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from cosim.arrays import Ints
+from cosim.core.constraint_store import ConstraintStore
 from cosim.core.context import Context
 from cosim.core.events import Event
-from cosim.core.register import Register
+from cosim.core.frame_context import InstructionStatus
 from cosim.core.schedule import Schedule
-from cosim.core.state import Cue
 from cosim.core.task import ENDED, RUNNING, WAITING, Task
 from cosim.errors import RunError
 
@@ -27,10 +27,10 @@ class Lifecycle:
     def __init__(self, context: Context, elsewhere: Sequence[str] = ()) -> None:
         self.context = context
         self.schedule = Schedule(context.worlds, len(context.scene.solids), elsewhere)
-        self.register = Register(context.rig)
+        self.store = ConstraintStore(context.rig)
         self.events: list[Event] = []
         self.time = 0.0
-        self.outer: Cue | None = None
+        self.outer: InstructionStatus | None = None
 
     def abort(self, task: Task, rows: Ints, type: str = "abort") -> None:
         """End an instruction early for those of the rows that still have it.
@@ -87,7 +87,7 @@ class Lifecycle:
                 if lower.rank < task.rank:
                     lower.uncovered[posed] |= lower.phase[posed] == RUNNING
         task.move(rows, phase)
-        self.register.orphan(task.id, rows, self.time, in_order)
+        self.store.orphan(task.id, rows, self.time, in_order)
 
     @contextmanager
     def _guard(self, task: Task, rows: Ints, *fatal: type[Exception]) -> Iterator[None]:

@@ -14,7 +14,7 @@ from cosim.core.constraints import FARTHEST, broken_places, rows_of, some
 from cosim.core.events import Event
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
-from cosim.scene.falling import drop
+from cosim.scene.ballistics import drop
 
 if TYPE_CHECKING:
     from cosim.core.context import Context

@@ -7,18 +7,18 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body.pose import Pose
+from cosim.core.constraint_store import Claim
 from cosim.core.constraints import QUIET, SLIGHT, rows_of
-from cosim.core.entry import Rank
 from cosim.core.manipulations import Manipulation
 from cosim.core.mmu import State
 from cosim.core.offsets import Offsets
-from cosim.core.register import Claim
 from cosim.core.result import Result
+from cosim.core.stored_constraint import Rank
 from cosim.core.task import Task
 
 
 @dataclass(eq=False)
-class Merged:
+class MergedFrame:
     """A frame in the making, for all rows. Its arrays are replaced, never changed.
 
     Attributes:
@@ -95,7 +95,7 @@ def completed(state: State, result: Result) -> Result:
     if result.claims is None or result.pose is None or not len(state.rows):
         return result
     claims = np.broadcast_to(result.claims, result.pose.data.shape[:2])
-    added, rig = np.zeros(claims.shape), state.moment.context.rig
+    added, rig = np.zeros(claims.shape), state.frame_context.context.rig
     for own in state.constraints:
         joints = own.joints(rig)
         most = claims[:, joints].max(axis=1) * (np.asarray(own.weight) > 0)
@@ -114,9 +114,11 @@ def without_offsets(state: State, result: Result) -> Result:
     """Return a result with its offsets solved into a pose, for one who cannot add them."""
     if result.offsets is None:
         return result
-    offsets, rows = result.offsets.spread(state.rows, len(state.moment.current)), state.rows
+    offsets, rows = result.offsets.spread(state.rows, len(state.frame_context.current)), state.rows
     current = state.current if result.pose is None else result.pose
-    pose, claims = baked(current, state.moment.with_offsets(offsets)[rows], result.offsets.rows)
+    pose, claims = baked(
+        current, state.frame_context.with_offsets(offsets)[rows], result.offsets.rows
+    )
     claims = claims if result.claims is None else np.maximum(claims, result.claims)
     return replace(result, pose=pose, claims=claims, offsets=None)
 

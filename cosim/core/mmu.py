@@ -12,15 +12,15 @@ import numpy as np
 from cosim import wire
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body.clip import Clip
-from cosim.body.per_rig import part_of
+from cosim.body.per_rig import rig_rows
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.frame_context import FrameContext, InstructionStatus
 from cosim.core.manipulations import Manipulation
 from cosim.core.result import Result
-from cosim.core.state import Cue, Moment
 from cosim.errors import CosimError, InputError, unknown
 
 ID = re.compile(r"[^\W\d][\w-]{0,63}")
@@ -39,18 +39,34 @@ class State:
         frame: The number of the frame to make.
         time: Its time [s].
         dt: The time between frames [s].
-        moment: The same frame for all rows, for MMUs that pass it on.
+        frame_context: The same frame for all rows, for MMUs that pass it on.
         cue: The same instruction for all rows, likewise.
     """
 
-    def __init__(self, moment: Moment, instruction: "Instruction", rows: Ints, cue: Cue) -> None:
-        self.moment, self.instruction, self.rows, self.cue = moment, instruction, rows, cue
+    def __init__(
+        self,
+        moment: FrameContext,
+        instruction: "Instruction",
+        rows: Ints,
+        cue: InstructionStatus,
+    ) -> None:
+        self.frame_context, self.instruction, self.rows, self.cue = (
+            moment,
+            instruction,
+            rows,
+            cue,
+        )
         self.frame, self.dt = moment.frame, 1 / moment.context.rate
         self.time = moment.frame / moment.context.rate
 
+    @property
+    def moment(self) -> FrameContext:
+        """The name of `frame_context` in version 0.1."""
+        return self.frame_context
+
     def only(self, rows: Ints) -> "State":
         """Return the same frame for fewer rows of the batch."""
-        return State(self.moment, self.instruction, rows, self.cue)
+        return State(self.frame_context, self.instruction, rows, self.cue)
 
     @property
     def started(self) -> Floats:
@@ -78,7 +94,7 @@ class State:
     @property
     def posed(self) -> Mask:
         """(R,) where the host or a lower priority has made `current` in this frame."""
-        return self.moment.posed[self.rows]
+        return self.frame_context.posed[self.rows]
 
     @property
     def uncovered(self) -> Mask:
@@ -88,33 +104,33 @@ class State:
     @cached_property
     def rig(self) -> Rig:
         """The bodies of these rows."""
-        rig = self.moment.context.rig
-        return rig if len(self.rows) == len(rig) else part_of(rig, tuple(self.rows.tolist()))
+        rig = self.frame_context.context.rig
+        return rig if len(self.rows) == len(rig) else rig_rows(rig, tuple(self.rows.tolist()))
 
     @cached_property
     def initial(self) -> Pose:
         """The last frame's final pose."""
-        return self.moment.initial[self.rows]
+        return self.frame_context.initial[self.rows]
 
     @cached_property
     def current(self) -> Pose:
         """This frame's pose as the lower priorities left it."""
-        return self.moment.current[self.rows]
+        return self.frame_context.current[self.rows]
 
     @cached_property
     def constrained(self) -> Pose:
         """The current pose with the constraints so far solved."""
-        return self.moment.constrained[self.rows]
+        return self.frame_context.constrained[self.rows]
 
     @cached_property
     def recent(self) -> tuple[Pose, Pose]:
         """The last two frames without constraints and reflexes, the older first."""
-        return self.moment.recent[0][self.rows], self.moment.recent[1][self.rows]
+        return self.frame_context.recent[0][self.rows], self.frame_context.recent[1][self.rows]
 
     @property
     def constraints(self) -> list[Constraint]:
         """The constraints so far, weakest first."""
-        return [constraint.select(self.rows) for constraint in self.moment.constraints]
+        return [constraint.select(self.rows) for constraint in self.frame_context.constraints]
 
     @cached_property
     def boundary(self) -> list[Constraint]:
@@ -124,12 +140,12 @@ class State:
     @property
     def manipulations(self) -> list[Manipulation]:
         """What lower priorities do to the scene in this frame."""
-        return [manipulation.select(self.rows) for manipulation in self.moment.manipulations]
+        return [manipulation.select(self.rows) for manipulation in self.frame_context.manipulations]
 
     @property
     def events(self) -> list[Event]:
         """This frame's events so far."""
-        return [event for event in self.moment.events if event.row in self.rows]
+        return [event for event in self.frame_context.events if event.row in self.rows]
 
     @property
     def notices(self) -> list[Event]:

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from cosim.arrays import Ints, Mask
+from cosim.core.constraint_store import weakened
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
+from cosim.core.deadlocks import find_stuck, unmet
 from cosim.core.events import Event
-from cosim.core.interruptions import review
+from cosim.core.frame_context import FrameContext, InstructionStatus
+from cosim.core.interruptions import handle_interruptions
 from cosim.core.lifecycle import Lifecycle
-from cosim.core.merged import Merged, completed
+from cosim.core.merged import MergedFrame, completed
 from cosim.core.mmu import MMU, Instruction, State
-from cosim.core.register import weakened
 from cosim.core.result import Result
 from cosim.core.schedule import SLACK
-from cosim.core.state import Cue, Moment
-from cosim.core.stuck import find_stuck, unmet
 from cosim.core.task import RUNNING, Task
 from cosim.errors import InputError
 
@@ -43,27 +43,32 @@ class Plan(Lifecycle):
                 self._mmus.append(task.mmu)
         self.schedule.add(task)
 
-    def run(self, moment: Moment, outer: Cue | None = None) -> Merged:
+    def run(
+        self, frame_context: FrameContext, outer: InstructionStatus | None = None
+    ) -> MergedFrame:
         """Make one frame on top of `moment.current`. `outer` is the cue of a nested plan."""
-        self.time, self.outer = moment.frame / self.context.rate, outer
-        merged, tasks = Merged(moment.current, moment.current, moment.posed), self.schedule.tasks
+        self.time, self.outer = frame_context.frame / self.context.rate, outer
+        merged, tasks = (
+            MergedFrame(frame_context.current, frame_context.current, frame_context.posed),
+            self.schedule.tasks,
+        )
         for notice in outer.notices if outer else ():
             self._overhear(notice)
         # A start can be what another instruction waits for, whatever their order.
-        while sum(self._start(task, moment, merged) for task in tasks):
+        while sum(self._start(task, frame_context, merged) for task in tasks):
             pass
         ended = []
         for task in tasks:
             if task.running.size:
                 with self._guard(task, task.running):
-                    state = self._state(task, task.running, moment, merged)
-                    if merged.offsets and not state.moment.additive:
-                        merged.bake(state.moment.with_offsets(merged.offsets))
-                        state = self._state(task, task.running, moment, merged)
+                    state = self._state(task, task.running, frame_context, merged)
+                    if merged.offsets and not state.frame_context.additive:
+                        merged.bake(state.frame_context.with_offsets(merged.offsets))
+                        state = self._state(task, task.running, frame_context, merged)
                     result = task.mmu.do_step(state)
                     task.notices, task.uncovered[:] = [], False
                     ended.append((task, self._merge(task, state, result, merged)))
-        review(self, moment, merged)
+        handle_interruptions(self, frame_context, merged)
         for task, rows in ended:
             if rows.size:
                 self._end(task, rows[task.phase[rows] == RUNNING], "end")
@@ -92,7 +97,7 @@ class Plan(Lifecycle):
         return {
             "time": self.time,
             "schedule": self.schedule.save(),
-            "register": self.register.save(),
+            "register": self.store.save(),
             "events": [event.plain() for event in self.events],
             "mmus": [mmu.create_checkpoint() for mmu in self._mmus],
         }
@@ -102,7 +107,7 @@ class Plan(Lifecycle):
         self.schedule.load(saved["schedule"])
         if len(saved["mmus"]) > len(self._mmus):
             raise InputError("the checkpoint has an MMU that the plan lacks")
-        self.register.load(saved["register"])
+        self.store.load(saved["register"])
         self.time, self.events = saved["time"], [Event(**fields) for fields in saved["events"]]
         while len(self._mmus) > len(saved["mmus"]):
             self._mmus.pop().dispose()
@@ -120,7 +125,9 @@ class Plan(Lifecycle):
         if failures:
             raise failures[0]
 
-    def moment(self, outer: Moment, merged: Merged, task: Task | None = None) -> Moment:
+    def frame_context(
+        self, outer: FrameContext, merged: MergedFrame, task: Task | None = None
+    ) -> FrameContext:
         """Return the frame so far. For a task, it has only the constraints that concern that."""
         claims, up_to = list(merged.claims), task.rank if task else (math.inf, 0)
         # Offsets lie over the solve of the whole batch.
@@ -130,22 +137,28 @@ class Plan(Lifecycle):
 
         def constraints() -> list[Constraint]:
             below = [weakened(found, claims, self.context.rig) for found in outer.constraints]
-            return below + self.register.constraints(self.time, claims, up_to, rows)
+            return below + self.store.constraints(self.time, claims, up_to, rows)
 
         past = (outer.initial, outer.initial_world, outer.recent)
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
-        moment = Moment(self.context, outer.frame, *past, *now, *so_far, merged.planned)
-        moment.intent, moment.additive = outer.intent, additive
+        frame_context = FrameContext(
+            self.context, outer.frame, *past, *now, *so_far, merged.planned
+        )
+        frame_context.intent, frame_context.additive = outer.intent, additive
         is_served = additive and outer.intent is None
-        if is_served and merged.pose is outer.current and not any(self.register.entries):
-            moment.constrained = outer.constrained  # a client has solved it, from its last answer
-        return moment
+        if is_served and merged.pose is outer.current and not any(self.store.entries):
+            frame_context.constrained = (
+                outer.constrained
+            )  # a client has solved it, from its last answer
+        return frame_context
 
-    def _state(self, task: Task, rows: Ints, outer: Moment, merged: Merged) -> State:
-        return State(self.moment(outer, merged, task), task.instruction, rows, self._cue(task))
+    def _state(self, task: Task, rows: Ints, outer: FrameContext, merged: MergedFrame) -> State:
+        return State(
+            self.frame_context(outer, merged, task), task.instruction, rows, self._cue(task)
+        )
 
-    def _cue(self, task: Task) -> Cue:
+    def _cue(self, task: Task) -> InstructionStatus:
         outer = self.outer
 
         def boundary() -> list[Constraint]:
@@ -157,7 +170,7 @@ class Plan(Lifecycle):
             return found + [own.weighted(own.weight * last) for own in beyond]
 
         self.schedule.refresh()
-        cue = Cue(
+        cue = InstructionStatus(
             task.started, task.end_due, task.uncovered, task.suspended, task.notices, boundary
         )
         if outer:
@@ -179,28 +192,28 @@ class Plan(Lifecycle):
             if (task := self.schedule[id]).phase[notice.row] == RUNNING:
                 task.notices.append(replace(notice, source=inner))
 
-    def _start(self, task: Task, moment: Moment, merged: Merged) -> bool:
+    def _start(self, task: Task, frame_context: FrameContext, merged: MergedFrame) -> bool:
         if (rows := self.schedule.starting(task, self.time)) is None:
             return False
         with self._guard(task, rows):
             task.started[rows] = np.minimum(task.start_due[rows], self.time)
-            answer = task.mmu.check_prerequisites(self._state(task, rows, moment, merged))
+            answer = task.mmu.check_prerequisites(self._state(task, rows, frame_context, merged))
             ready = np.broadcast_to(np.asarray(answer, dtype=bool), rows.shape)
             ready = ready & (task.retry["barred"][rows] == 0)
-            self._refuse(task, rows[~ready], moment)
+            self._refuse(task, rows[~ready], frame_context)
             if (rows := rows[ready]).size:
                 with self._guard(task, rows):
-                    task.mmu.assign_instruction(self._state(task, rows, moment, merged))
+                    task.mmu.assign_instruction(self._state(task, rows, frame_context, merged))
                     types = np.where(task.retry["due"][rows], "retry", "start").tolist()
                     task.move(rows, RUNNING)
                     for row, type in zip(rows.tolist(), types, strict=True):
                         self.emit(task, Event(type, row, time=float(task.started[row])))
         return True
 
-    def _refuse(self, task: Task, rows: Ints, moment: Moment) -> None:
+    def _refuse(self, task: Task, rows: Ints, frame_context: FrameContext) -> None:
         """Ask rows that are not ready again in the next frame."""
-        task.started[rows] = (moment.frame + 1) / self.context.rate
-        way = np.subtract(*(pose.translations[rows, 0] for pose in moment.recent))
+        task.started[rows] = (frame_context.frame + 1) / self.context.rate
+        way = np.subtract(*(pose.translations[rows, 0] for pose in frame_context.recent))
         task.refused[rows[np.linalg.norm(way, axis=1) * self.context.rate > _WALKING]] = self.time
         task.refused[rows] = since = np.minimum(task.refused[rows], self.time)
         self.schedule.touch(task)
@@ -214,7 +227,7 @@ class Plan(Lifecycle):
             self.abort(task, rows, "end")
         return rows is not None
 
-    def _merge(self, task: Task, state: State, result: Result, merged: Merged) -> Ints:
+    def _merge(self, task: Task, state: State, result: Result, merged: MergedFrame) -> Ints:
         """Take in a result, and return the rows that are done."""
         rows = state.rows
         if not isinstance(result, Result):
@@ -225,12 +238,12 @@ class Plan(Lifecycle):
             result.events = [event for event in result.events if event.row not in rows[broken]]
             rows = rows[~broken]
         if result.complete:
-            self.register.set_all(task.id, task.rank, rows, result.constraints, self.time)
+            self.store.set_all(task.id, task.rank, rows, result.constraints, self.time)
         else:
             for constraint in result.constraints:
-                self.register.set(task.id, task.rank, rows, constraint, self.time)
+                self.store.set(task.id, task.rank, rows, constraint, self.time)
         for role, chosen in result.releases(len(rows)).items() if result.release else ():
-            self.register.release(role, rows[chosen], self.time)
+            self.store.release(role, rows[chosen], self.time)
         for event in result.events:
             self.emit(task, event)
         if result.claims is not None and result.pose is not None:

@@ -4,14 +4,14 @@ import numpy as np
 
 from cosim.arrays import Floats, Mask
 from cosim.body.pose import blend_joint
-from cosim.core.limbs import Memory
+from cosim.core.limb_solver import WarmStart
 from cosim.jit import helper, kernel
 
 # Within this of the motion without offsets, a pose's numbers go back to it at this rate [1/s].
 _NEAR, _REJOINING = 0.05, 0.2
 
 
-def rejoin(memory: Memory, planned: Memory, rows: Mask, dt: float) -> Mask:
+def rejoin(memory: WarmStart, planned: WarmStart, rows: Mask, dt: float) -> Mask:
     """Draw some rows' new answers toward the planned ones, and return those that are back.
 
     Friction may hold a limb a little away from where it would have been. The memory is changed.

@@ -22,7 +22,7 @@ from cosim.ik.layout import LIMBS
 from cosim.ik.lean import lean
 from cosim.ik.prior import Prior
 from cosim.ik.whole_body import SOFTNESS, solve_body
-from cosim.scene.keep_out import keep_out
+from cosim.scene.depenetration import depenetrate
 
 # By role, its limb's place in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
@@ -95,7 +95,7 @@ class FootGrounding:
 
 
 @dataclass(frozen=True)
-class KeepOut:
+class Depenetration:
     """Keeps constrained limbs out of the trunk and the scene.
 
     Attributes:
@@ -113,7 +113,7 @@ class KeepOut:
     def clear(self, context: Context, pose: Pose, weights: Floats) -> None:
         """Do the same for what `limb_weights` gives."""
         if weights.any():
-            keep_out(context.rig, pose, weights, context.around, self.ends)
+            depenetrate(context.rig, pose, weights, context.around, self.ends)
 
 
 def limb_weights(constraints: Sequence[Constraint], count: int) -> Floats:
@@ -126,7 +126,7 @@ def limb_weights(constraints: Sequence[Constraint], count: int) -> Floats:
     return limbs
 
 
-SOLVERS: tuple[Solver, ...] = (InverseKinematics(), FootGrounding(), KeepOut())
+SOLVERS: tuple[Solver, ...] = (InverseKinematics(), FootGrounding(), Depenetration())
 """The optimiser that a co-simulator has unless it is given another."""
 
 

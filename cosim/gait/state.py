@@ -15,7 +15,7 @@ from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
 from cosim.body.scalar import Vec, X, Y, about, add, along, ease, rotate, scale, store, sub, vec
-from cosim.gait.puppet import POSTURE, build_of
+from cosim.gait.poser import POSTURE, build_of
 from cosim.jit import helper, kernel
 
 RATE, LEG = 30.0, 0.86  # states a second, [m]

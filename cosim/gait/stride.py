@@ -7,10 +7,10 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.scalar import Vec, Y, about, add, along, clamp, ease, rotate, store, sub
-from cosim.gait.course import BEFORE, CHANNELS, TICK, USUAL_FROUDE
-from cosim.gait.puppet import POSTURE, needed_drop, rolled, soft_max
+from cosim.gait.footstep_plan import BEFORE, CHANNELS, TICK, USUAL_FROUDE
+from cosim.gait.poser import POSTURE, needed_drop, rolled, soft_max
 from cosim.jit import helper, kernel
-from cosim.scene.falling import GRAVITY
+from cosim.scene.ballistics import GRAVITY
 
 WALK = record(
     began=float,  # [s]

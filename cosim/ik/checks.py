@@ -11,7 +11,7 @@ from cosim.body.rig import Rig
 from cosim.body.scalar import inverse, mul, norm, normalised, origin, quat, sub, vec
 from cosim.ik.fabrik import REACHED
 from cosim.ik.goals import PLACED, TURNED
-from cosim.ik.layout import hang_span
+from cosim.ik.layout import span_kinematics
 from cosim.jit import kernel
 
 _ALIGNED = math.cos(math.radians(1.0) / 2)
@@ -76,7 +76,7 @@ def _reached(
 ) -> None:
     for row in range(len(met)):
         met[row], local = True, poses[row]
-        hang_span(local, parents, order, 0, len(order), world)
+        span_kinematics(local, parents, order, 0, len(order), world)
         for index in range(len(goals)):
             goal, joint, turned = goals[index, row], joints[index, 0], joints[index, 1]
             if goal[PLACED] >= 1.0:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats, Ints, Mask, Record, Records, record
 from cosim.body import rotations as rot
-from cosim.body.pose import Pose, hang
+from cosim.body.pose import Pose, forward_kinematics
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     ZERO,
@@ -192,7 +192,7 @@ def _solve(
 @helper
 def _hang(local: Floats, parents: Ints, joints: Ints, world: Floats) -> None:
     for joint in joints:
-        hang(local, parents[joint], joint, world)
+        forward_kinematics(local, parents[joint], joint, world)
 
 
 @helper

@@ -29,7 +29,7 @@ from cosim.body.scalar import (
     unit_arc,
 )
 from cosim.ik.goals import PLACED, TURNED, weight_of
-from cosim.ik.layout import hang_span, is_arm
+from cosim.ik.layout import is_arm, span_kinematics
 from cosim.ik.limb import Aim, Shape, aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.prior import ARM, ARM_POSITION, LEG, features, predict
 from cosim.jit import helper
@@ -61,7 +61,7 @@ def solve_limb(
     weight = max(weight_of(goal), weight_of(toe) if on_toe else 0.0)
     if weight == 0.0:
         return
-    hang_span(local, parents, order, limb["first"], limb["last"], world)
+    span_kinematics(local, parents, order, limb["first"], limb["last"], world)
     given = read_shape(limb, world)
     point = add(given.start, given.reach)
     # A foot that is only placed keeps its bearing, while such a hand follows its forearm.

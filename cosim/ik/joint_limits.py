@@ -23,7 +23,7 @@ from cosim.body.scalar import (
     to_rotvec,
     unit,
 )
-from cosim.ik.layout import PASSIVE, hang_span
+from cosim.ik.layout import PASSIVE, span_kinematics
 from cosim.jit import helper, kernel
 
 _SLACK = 5e-4  # [rad]
@@ -89,8 +89,8 @@ def limit_arm(
     posture = arms.read_posture(arm, space, world)
     if not _is_past(arm, posture, _room(arm, posture, passive, False)):
         return
-    hang_span(given, parents, order, 0, body["trunk"], other)
-    hang_span(given, parents, order, limb["first"], limb["last"], other)
+    span_kinematics(given, parents, order, 0, body["trunk"], other)
+    span_kinematics(given, parents, order, limb["first"], limb["last"], other)
     room = _room(arm, arms.read_posture(arm, arms.space_of(arm, other), other), passive, True)
     if not _is_past(arm, posture, room):
         return

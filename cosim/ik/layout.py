@@ -7,7 +7,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body import rotations as rot
 from cosim.body.per_rig import per_rig
-from cosim.body.pose import hang
+from cosim.body.pose import forward_kinematics
 from cosim.body.rig import SIDES, Rig
 from cosim.jit import helper
 
@@ -104,12 +104,12 @@ def is_arm(limb: Record) -> bool:
 
 
 @helper
-def hang_span(
+def span_kinematics(
     local: Floats, parents: Ints, order: Ints, first: int, last: int, world: Floats
 ) -> None:
     """Run forward kinematics for the joints `order[first:last]` of one avatar."""
     for k in range(first, last):
-        hang(local, parents[order[k]], order[k], world)
+        forward_kinematics(local, parents[order[k]], order[k], world)
 
 
 def _describe(rig: Rig, name: str, limb: Record) -> None:

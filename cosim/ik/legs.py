@@ -35,7 +35,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.ik.grounding import rollers
-from cosim.ik.layout import hang_span, layout_of
+from cosim.ik.layout import layout_of, span_kinematics
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.ranges import (
     ANKLE,
@@ -83,11 +83,11 @@ def _limit(
 ) -> None:
     for row in range(len(poses)):
         local = poses[row]
-        hang_span(local, parents, order, 0, bodies[row]["spine"], world)
-        hang_span(local, parents, order, bodies[row]["crown"], bodies[row]["trunk"], world)
+        span_kinematics(local, parents, order, 0, bodies[row]["spine"], world)
+        span_kinematics(local, parents, order, bodies[row]["crown"], bodies[row]["trunk"], world)
         for k in range(2):
             limb = limbs[row, 2 + k]
-            hang_span(local, parents, order, limb["first"], limb["last"], world)
+            span_kinematics(local, parents, order, limb["first"], limb["last"], world)
             hip, ankle = (
                 ranges[row, TRUNK_RANGES + LEG_RANGES * k],
                 ranges[row, TRUNK_RANGES + LEG_RANGES * k + 2],
@@ -104,7 +104,7 @@ def _limit(
             for _ in range(_PASSES):
                 if not _relieve(limb, parents, parts[row, k], heel, weight, local, world):
                     break
-                hang_span(local, parents, order, limb["first"], limb["last"], world)
+                span_kinematics(local, parents, order, limb["first"], limb["last"], world)
 
 
 @helper

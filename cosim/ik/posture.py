@@ -3,7 +3,7 @@
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
-from cosim.body.pose import Pose, hang_all
+from cosim.body.pose import Pose, batch_kinematics
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     ZERO,
@@ -116,7 +116,7 @@ def _aim_trunk(
                 _add(postures[layer, row], total)
         if not total["active"]:
             continue
-        hang_all(local, parents, world)
+        batch_kinematics(local, parents, world)
         for k in range(2):
             limb = limbs[row, k]
             hand = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
@@ -127,7 +127,7 @@ def _aim_trunk(
             has_hands |= max(pins[0], pins[1], total["hands"][k, 4]) > 0.0
         if vec(total["travel"]) != ZERO:
             store(local[0, 4:], add(origin(local[0]), vec(total["travel"])))
-            hang_all(local, parents, world)
+            batch_kinematics(local, parents, world)
         pelvis = from_rotvec(vec(total["bends"][0]))
         if total["parts"][0]:
             aim_legs(total, body, limbs[row], segments[row], world, pelvis, own)
@@ -188,7 +188,7 @@ def _aim_hands(
             if not (posture["active"] and hand[4] > 0.0):
                 continue
             if not hung:
-                hang_all(poses[row], parents, world)
+                batch_kinematics(poses[row], parents, world)
             hung, weights[row, k, 0] = True, max(weights[row, k, 0], hand[4])
             lay_place(goal, place(world[int(hand[3])], vec(hand)), hand[4])
             goal[TURNED] *= 1.0 - hand[4]

@@ -16,7 +16,7 @@ from cosim.body.scalar import (
     store,
     sub,
 )
-from cosim.ik.layout import hang_span
+from cosim.ik.layout import span_kinematics
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.tracking import Frames, turn_between
 from cosim.jit import helper, kernel
@@ -69,11 +69,11 @@ def replant(
 ) -> None:
     """Take the feet of a (J, 7) pose, in place, to those of a target with another root."""
     world, wanted = worlds
-    hang_span(target, parents, order, 0, body["trunk"], wanted)
-    hang_span(pose, parents, order, 0, body["trunk"], world)
+    span_kinematics(target, parents, order, 0, body["trunk"], wanted)
+    span_kinematics(pose, parents, order, 0, body["trunk"], world)
     for limb in limbs[2:]:
-        hang_span(target, parents, order, limb["first"], limb["last"], wanted)
-        hang_span(pose, parents, order, limb["first"], limb["last"], world)
+        span_kinematics(target, parents, order, limb["first"], limb["last"], wanted)
+        span_kinematics(pose, parents, order, limb["first"], limb["last"], world)
         goal, shape = read_shape(limb, wanted), read_shape(limb, world)
         aim = aim_along(shape, sub(add(goal.start, goal.reach), shape.start))
         swivel = swivel_of(goal, aim)

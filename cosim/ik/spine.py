@@ -35,7 +35,7 @@ from cosim.body.scalar import (
     unit,
 )
 from cosim.ik.goals import CHEST, ENDS, HEAD, PELVIS, PLACED, TURNED, weight_of
-from cosim.ik.layout import hang_span
+from cosim.ik.layout import span_kinematics
 from cosim.jit import helper
 
 SPINE_SHARE = 0.3
@@ -63,20 +63,20 @@ def solve_trunk(
     pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
     spine, neck, crown = body["spine"], body["neck"], body["crown"]
     if weight_of(pelvis) > 0.0:
-        hang_span(local, parents, order, 0, spine, world)
-        hang_span(local, parents, order, crown, body["trunk"], world)
+        span_kinematics(local, parents, order, 0, spine, world)
+        span_kinematics(local, parents, order, crown, body["trunk"], world)
         now, whole = world[body["pelvis"]], IDENTITY
         if pelvis[TURNED] > 0.0:
             whole = mul(quat(pelvis), inverse(mul(quat(now), quat(body["pelvis_frame"]))))
             whole = whole if pelvis[TURNED] >= 1.0 else slerp(IDENTITY, whole, pelvis[TURNED])
         _move_body(local[0], origin(now), whole, _toward(origin(now), pelvis))
-    hang_span(local, parents, order, 0, body["trunk"], world)
+    span_kinematics(local, parents, order, 0, body["trunk"], world)
     if max(chest[PLACED], head[PLACED]) > 0.0 and pelvis[PLACED] < 1.0:
         _lean(body, limbs, parents, order, local, world, goals)
     if chest[TURNED] > 0.0:
         turn = _turn_to(quat(world[body["chest"]]), body["chest_frame"], chest, _MOST_SPINE)
         spread(order, local, world, spine, neck, turn)
-        hang_span(local, parents, order, spine, crown, world)
+        span_kinematics(local, parents, order, spine, crown, world)
     if chest[PLACED] > 0.0:
         _place(body, parents, order, local, world, chest, body["chest"], spine, pelvis[PLACED])
     if head[PLACED] > 0.0:
@@ -93,7 +93,7 @@ def solve_trunk(
         spread(order, local, world, spine, neck, scale(turn, lower))
         spread(order, local, world, neck, crown, scale(turn, 1.0 - own - lower))
         spread(order, local, world, crown - 1, crown, scale(turn, own))
-        hang_span(local, parents, order, spine if lower > 0.0 else neck, crown, world)
+        span_kinematics(local, parents, order, spine if lower > 0.0 else neck, crown, world)
 
 
 @helper
@@ -110,7 +110,7 @@ def _lean(
     pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
     free, carried = 1.0 - pelvis[PLACED], ZERO
     for k in range(2, 4):
-        hang_span(local, parents, order, limbs[k]["first"], limbs[k]["last"], world)
+        span_kinematics(local, parents, order, limbs[k]["first"], limbs[k]["last"], world)
         x, _, z = _way(origin(world[limbs[k]["end"]]), goals[ENDS + k])
         carried = along(carried, (x, 0.0, z), 0.5 * free * max(chest[PLACED], head[PLACED]))
     # Without held feet, the legs would swing back with the pelvis.
@@ -125,7 +125,7 @@ def _lean(
         tip, back = along(turn, tip, rest), along(own, back, rest)
     tip = scale(_at_most(tip, 1.5), _HIP_SHARE * held * (1.0 - pelvis[TURNED]))
     _move_body(local[0], pivot, from_rotvec(tip), along(add(pivot, carried), back, held))
-    hang_span(local, parents, order, 0, body["trunk"], world)
+    span_kinematics(local, parents, order, 0, body["trunk"], world)
 
 
 @helper
@@ -192,7 +192,7 @@ def _place(
             room = fixed * _MOST_CURVE * ease(1.0 - miss / 0.2)
         if count >= _BENDS:
             room -= _curve(order, local, world, first, last, point, target, room)
-            hang_span(local, parents, order, first, body["crown"], world)
+            span_kinematics(local, parents, order, first, body["crown"], world)
             point = origin(world[joint])
         for k in range(first, last):
             lever = along(lever, sub(point, origin(world[order[k]])), 1.0 / (last - first))
@@ -203,7 +203,7 @@ def _place(
         turn = sub(_at_most(add(bent, turn), _MOST_SPINE), bent)
         bent = add(bent, turn)
         spread(order, local, world, first, last, turn)
-        hang_span(local, parents, order, first, body["crown"], world)
+        span_kinematics(local, parents, order, first, body["crown"], world)
     shift = scale(sub(target, origin(world[joint])), 1.0 - fixed)
     store(local[0, 4:], add(origin(local[0]), shift))
     for k in range(body["trunk"]):

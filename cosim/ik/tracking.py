@@ -28,7 +28,7 @@ from cosim.body.scalar import (
     sub,
     to_rotvec,
 )
-from cosim.ik.spans import TRUNK, differ
+from cosim.ik.joint_groups import TRUNK, differ
 from cosim.jit import helper, kernel
 
 SPEED, ACCELERATION = 18.0, 220.0

@@ -32,7 +32,11 @@ def trunk_beneath(state: State, roles: Collection[str] = (), leant: bool = True)
     and in a nested plan all of that plan's, so a turn would be added to itself. An MMU that
     gives the trunk goals wants it not `leant`, since the solver leans on from those.
     """
-    id, found, context = state.instruction.id, state.moment.constraints, state.moment.context
+    id, found, context = (
+        state.instruction.id,
+        state.frame_context.constraints,
+        state.frame_context.context,
+    )
     nests = tuple({own.source.removesuffix(id) for own in found if own.source.endswith(f".{id}")})
     arms = _arms(context.rig)
     kept = [
@@ -42,7 +46,7 @@ def trunk_beneath(state: State, roles: Collection[str] = (), leant: bool = True)
         and (own.source != id or is_left_over(own))
         and not own.source.startswith(nests)
     ]
-    return context.solve(state.moment.current, kept)[state.rows] if kept else state.current
+    return context.solve(state.frame_context.current, kept)[state.rows] if kept else state.current
 
 
 def bearing(direction: Floats) -> Floats:

@@ -5,17 +5,17 @@ import numpy as np
 from cosim.arrays import Mask
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES
 from cosim.core.constraints import UNCHECKED, Constraint
 from cosim.core.context import Context
 from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
+from cosim.mmus.hand_motion import frame_of, warnings_for
+from cosim.mmus.hand_path import duration_of, glide
 from cosim.mmus.hands import arm_joints, minimum_jerk
-from cosim.mmus.handwork import frame_of, warnings_for
 from cosim.mmus.holding import Holding
 from cosim.mmus.transit import coming_back
 
@@ -39,7 +39,7 @@ class Carry(Holding):
     def assign_instruction(self, state: State) -> None:
         """Choose the place at the body, and the way there."""
         rig, rows, solids = state.rig, state.rows, self.take(state)
-        heading, _ = footing(rig, state.recent[1])
+        heading, _ = ground_frame(rig, state.recent[1])
         turn, start = rot.about(rot.UP, heading), solids["transform"].copy()
         solids["transform"][:, :4] = rot.multiply(rot.inverse(turn), self.upright(state, solids))
         depth, height = extents(solids, rot.FORWARD), extents(solids, rot.UP)
@@ -76,8 +76,10 @@ class Carry(Holding):
 
     def _posture(self, state: State, done: Mask) -> list[Constraint]:
         """Return what keeps the arms as the last frame planned them, without a sag under load."""
-        rig, moment, constraints = state.rig, state.moment, []
-        last = self.context.solve(moment.recent[1], moment.constraints, final=False)[state.rows]
+        rig, frame_context, constraints = state.rig, state.frame_context, []
+        last = self.context.solve(frame_context.recent[1], frame_context.constraints, final=False)[
+            state.rows
+        ]
         for k, side in enumerate(SIDES):
             kept = done & self._hands[state.rows, k]
             for name in arm_joints(rig, side) if kept.any() else ():

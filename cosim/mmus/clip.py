@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
-from cosim.body.clip import Clip, footing
+from cosim.body.clip import Clip, ground_frame
 from cosim.body.masks import mask
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint, posture
@@ -15,7 +15,13 @@ from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
 from cosim.core.solvers import InverseKinematics
 from cosim.errors import InputError, unknown
-from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
+from cosim.ik.inertialization import (
+    apply_inertialization,
+    begin_inertialization,
+    check_window,
+    foothold,
+    inertialization_state,
+)
 from cosim.ik.retarget import retarget_clip
 
 ENDINGS = ("end", "hold", "loop")
@@ -77,7 +83,7 @@ class PlayClip(MMU):
         stance = self._clip.rig.stance.translations
         self._bones = rig.stance.translations - self._size[..., None] * stance
         self._bones[:, 0] = 0.0
-        self._first, self._joins = rig.stance.copy(), join_state(rig)
+        self._first, self._joins = rig.stance.copy(), inertialization_state(rig)
         self._turn, self._shift = np.tile(rot.IDENTITY, (len(rig), 1)), np.zeros((len(rig), 3))
         self._joined = 0.0
 
@@ -104,7 +110,7 @@ class PlayClip(MMU):
         pose = self._sample(rows, elapsed)
         if state.time < self._joined:
             on_feet = bool(self._mask[0])
-            apply_join(state.rig, self._joins, rows, pose, state.time, state.dt, on_feet)
+            apply_inertialization(state.rig, self._joins, rows, pose, state.time, state.dt, on_feet)
         if self.blend == "linear" and (early := (elapsed < self.ease) & (state.started > 0)).any():
             before = self._first[rows].blend(state.current, state.posed[:, None])
             pose = before.blend(pose, np.where(early, elapsed / self.ease, 1.0)[:, None])
@@ -130,8 +136,8 @@ class PlayClip(MMU):
     def _place(self, state: State, here: Pose, times: Floats) -> None:
         """Turn and shift the clip so that at some times it stands and faces as a pose does."""
         rig, rows = state.rig, state.rows
-        heading, place = footing(rig, here)
-        own_heading, own_place = footing(rig, self._sample(rows, times))
+        heading, place = ground_frame(rig, here)
+        own_heading, own_place = ground_frame(rig, self._sample(rows, times))
         turn = rot.about(rot.UP, heading - own_heading)
         self._turn[rows] = rot.multiply(turn, self._turn[rows])
         self._shift[rows] = place + rot.rotate(turn, self._shift[rows] - own_place)
@@ -144,7 +150,7 @@ class PlayClip(MMU):
             ahead = [self._sample(rows, elapsed + t) for t in np.linspace(0, self.ease, _LOOKS + 1)]
             self._shift[rows] += foothold(rig, state.recent, ahead, dt, self.ease)
         new = (self._sample(rows, elapsed), self._sample(rows, elapsed + dt))
-        self._joins[rows] = begin_join(rig, state.recent, new, state.time, dt, self.ease)
+        self._joins[rows] = begin_inertialization(rig, state.recent, new, state.time, dt, self.ease)
         self._joined = state.time + self.ease
 
     def _go_on(self, state: State) -> None:

@@ -15,7 +15,7 @@ from cosim.core.events import Event
 from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
 from cosim.errors import InputError
-from cosim.gait.puppet import build_of, heel_rise
+from cosim.gait.poser import build_of, heel_rise
 from cosim.ik.goals import Goals
 from cosim.ik.grounding import soles
 from cosim.ik.layout import PARTS

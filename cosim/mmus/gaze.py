@@ -82,7 +82,7 @@ class Gaze(Gesture):
         return constraints + aiming.turn_neck(rig, pose, world, turn, weight)
 
     def _wanted(self, state: State, chest: Floats) -> Floats:
-        eyes = heads(self.context.rig, state.moment.initial_world)[state.rows]
+        eyes = heads(self.context.rig, state.frame_context.initial_world)[state.rows]
         seen = aiming.bearing(rot.rotate(rot.inverse(chest), locate(self.target, state) - eyes))
         reached = aiming.limited(seen + self.offset, _LIMITS[self.influence])
         x, y, z = rot.rotate(aiming.turn_to(reached), rot.FORWARD).T

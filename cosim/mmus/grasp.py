@@ -9,8 +9,8 @@ from cosim.core.manipulations import Attach
 from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.errors import InputError, unknown
+from cosim.mmus.hand_motion import TOUCH, held_by, palms_on, warnings_for
 from cosim.mmus.hands import curl
-from cosim.mmus.handwork import TOUCH, held_by, palms_on, warnings_for
 from cosim.mmus.reach import Reach
 
 CLOSING = 0.25

@@ -66,7 +66,7 @@ class Hold(MMU):
         goals = self._goals[state.rows]
         role, place, turn = f"{self.hand}_wrist", goals[:, 4:], goals[:, :4]
         if self.at is not None and not self._sent:
-            world = state.moment.initial_world[state.rows]
+            world = state.frame_context.initial_world[state.rows]
             pulled = within_reach(state.rig, self.hand, world, place)
             way = way_in(state.rig, self.hand, world, place + pulled)
             share = weight[:, None]
@@ -84,7 +84,7 @@ class Hold(MMU):
     def _is_beyond_an_edge(self, state: State) -> Mask:
         """Return (R,) where a hand that rose straight to its goal would meet an object."""
         context, arm, rows = self.context, state.rig.arm(self.hand), state.rows
-        start = state.moment.initial_world.positions[rows, arm["wrist"][0]]
+        start = state.frame_context.initial_world.positions[rows, arm["wrist"][0]]
         way = self._goals[rows, 4:] - start
         points = start[:, None] + way[:, None] * np.linspace(0.1, 0.7, 5)[:, None]
         gaps = context.scene.gaps(points, context.worlds[rows]).min(axis=(1, 2), initial=np.inf)

@@ -10,16 +10,23 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
-from cosim.mmus.glide import choose_arcs
-from cosim.mmus.handwork import Handwork, departure, frame_of, held_by, last_world, palms_on
+from cosim.mmus.hand_motion import (
+    HandMotion,
+    frame_of,
+    held_by,
+    last_world,
+    palms_on,
+    start_of_reach,
+)
+from cosim.mmus.hand_path import choose_arcs
 from cosim.mmus.transit import Transit
-from cosim.scene.falling import hull_points
+from cosim.scene.ballistics import hull_points
 
 _HELPING = 0.015  # the other palm is on the object when it is this near [m]
 _CLEAR = 0.025  # what an object keeps from the scene on its way [m]
 
 
-class Holding(Handwork):
+class Holding(HandMotion):
     """Moves an object that the avatar holds, with one hand or both.
 
     Args:
@@ -65,7 +72,7 @@ class Holding(Handwork):
         for k, side in enumerate(SIDES):
             if (own := held & (solids["joint"] == rig.arms["hand"][:, k])).any():
                 grip = tf.relative(frame_of(rig, world, f"{side}_wrist"), solids["transform"])
-                solids["transform"][own] = tf.compose(departure(state, side), grip)[own]
+                solids["transform"][own] = tf.compose(start_of_reach(state, side), grip)[own]
         return solids
 
     def lost(self, state: State) -> Mask:

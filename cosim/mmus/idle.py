@@ -3,13 +3,19 @@
 import numpy as np
 
 from cosim.arrays import Floats
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.core.context import Context
 from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
+from cosim.ik.foot_transition import STANDING
 from cosim.ik.grounding import soles
-from cosim.ik.join import apply_join, begin_join, check_window, foothold, join_state
-from cosim.ik.steps import STANDING
+from cosim.ik.inertialization import (
+    apply_inertialization,
+    begin_inertialization,
+    check_window,
+    foothold,
+    inertialization_state,
+)
 from cosim.scene.paths import KERB
 
 
@@ -28,19 +34,19 @@ class Idle(MMU):
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's stance and the way to it."""
         super().initialize(context)
-        self._stance, self._joins = context.rig.stance.copy(), join_state(context.rig)
+        self._stance, self._joins = context.rig.stance.copy(), inertialization_state(context.rig)
         self._floors, self._settled = np.zeros(len(context.rig)), 0.0
 
     def assign_instruction(self, state: State) -> None:
         """Stand where the avatar is and as it faces."""
         rig = state.rig
-        heading, place = footing(rig, state.recent[1])
+        heading, place = ground_frame(rig, state.recent[1])
         place[:, 1] = self._floors[state.rows] = self._floor(state)
         stance = rig.standing(place, heading)
         if self.ease > 0:
             still = (stance, stance)
             stance.translations[:, 0] += foothold(rig, state.recent, still, state.dt, self.ease)
-            join = begin_join(rig, state.recent, still, state.time, state.dt, self.ease)
+            join = begin_inertialization(rig, state.recent, still, state.time, state.dt, self.ease)
             self._joins[state.rows], self._settled = join, state.time + self.ease
         self._stance.data[state.rows] = stance.data
 
@@ -51,7 +57,9 @@ class Idle(MMU):
         stance = self._stance[state.rows]
         if state.time < self._settled:
             rig, rows = state.rig, state.rows
-            apply_join(rig, self._joins, rows, stance, state.time, state.dt, limited=True)
+            apply_inertialization(
+                rig, self._joins, rows, stance, state.time, state.dt, limited=True
+            )
         return Result(stance)
 
     def _floor(self, state: State) -> Floats:

@@ -14,10 +14,10 @@ from cosim.core.events import Event
 from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.errors import InputError
-from cosim.gait.puppet import POSTURE, build_of
+from cosim.gait.poser import POSTURE, build_of
 from cosim.gait.state import LEG
-from cosim.mmus.footwork import Footwork
-from cosim.scene.falling import GRAVITY
+from cosim.mmus.locomotion import Locomotion
+from cosim.scene.ballistics import GRAVITY
 
 HIGHEST, FARTHEST = 0.8, 2.5  # [m]
 _TIPTOE = 0.045  # how far the hips are above the stance when the feet leave, in legs
@@ -25,7 +25,7 @@ _GIVE = 0.04  # how much lower they land, on knees that are bent already
 _LEAVING = 0.04  # how long the feet take to reach the body's speed, and to lose it again [s]
 
 
-class Jump(Footwork):
+class Jump(Locomotion):
     """Dips, jumps, lands and stands up. Its events are "takeoff" and "landing".
 
     Args:

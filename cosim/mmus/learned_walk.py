@@ -7,9 +7,9 @@ from cosim.body import rotations as rot
 from cosim.core.context import Context
 from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.gait.course import BEFORE, TICK, Course
 from cosim.gait.features import PREVIEW
-from cosim.mmus.footwork import widened
+from cosim.gait.footstep_plan import BEFORE, TICK, FootstepPlan
+from cosim.mmus.locomotion import widened
 from cosim.mmus.steered import Steered
 from cosim.mmus.targets import Target, locate
 
@@ -26,7 +26,7 @@ class CourseTracking(Steered):
         heading: The angle [rad] or the target to face on the way; by default that way.
     """
 
-    heading: float | Target | None
+    heading: "float | Target | None"
 
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's course."""
@@ -36,7 +36,7 @@ class CourseTracking(Steered):
         self._due, self._arrived = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
         self._held = np.zeros((len(context.rig), 3))
 
-    def follow(self, state: State, floors: Floats, courses: list[Course]) -> Floats:
+    def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
         """Keep where each root should be at each time, and return how long that may take [s]."""
         self._ways = widened(self._ways, max(len(own.track) for own in courses))
         for row, (track, *_) in zip(state.rows, courses, strict=True):

@@ -90,7 +90,7 @@ class Point(Gesture):
 
     def _seen(self, state: State, side: str) -> Floats:
         """Return (R, 3) the target from a shoulder in the last frame, as if it were the left."""
-        rig, world = state.rig, state.moment.initial_world[state.rows]
+        rig, world = state.rig, state.frame_context.initial_world[state.rows]
         chest, shoulder, _ = aiming.arm_base(rig, side)
         joint = rig.joint("chest")
         shoulder = shoulder - rig.to_world(rig.stance).positions[:, joint]

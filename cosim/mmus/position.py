@@ -6,20 +6,20 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.errors import InputError, unknown
-from cosim.mmus.glide import duration_of, glide
 from cosim.mmus.grips import extents
+from cosim.mmus.hand_motion import approach, engaged, frame_of, warnings_for
+from cosim.mmus.hand_path import duration_of, glide
 from cosim.mmus.hands import arm_joints, minimum_jerk
-from cosim.mmus.handwork import approach, engaged, frame_of, warnings_for
 from cosim.mmus.holding import Holding
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.mmus.transit import setting_out
-from cosim.scene.falling import way_down
+from cosim.scene.ballistics import way_down
 from cosim.scene.shapes import BOX
 
 _FROM_EDGE = 0.04  # [m]
@@ -105,7 +105,7 @@ class Position(Holding):
             return locate(self.at, state)
         support = self.context.scene[str(self.on)][self.context.worlds[state.rows]]
         frame = support["transform"]
-        place = footing(state.rig, state.recent[1])[1]
+        place = ground_frame(state.rig, state.recent[1])[1]
         place[:, 1] = top = frame[:, 5] + extents(support, rot.UP)
         room = support["half"] - np.hypot(*solids["half"][:, ::2].T)[:, None] - _FROM_EDGE
         room = np.maximum(room, 0.0) * np.where(support["kind"] == BOX, 1.0, 0.7)[:, None]
@@ -116,7 +116,7 @@ class Position(Holding):
 
     def _squared(self, state: State, solids: Records) -> Floats:
         """Return (R, 4) upright rotations, as they will be when the avatar faces the place."""
-        heading, place = footing(state.rig, state.recent[1])
+        heading, place = ground_frame(state.rig, state.recent[1])
         spot = self._spot(state, solids)
         (x, _, z), walking = (spot - place).T, approach(state, spot)[2].any(axis=1)
         turn = rot.about(rot.UP, (np.arctan2(x, z) - heading) * walking)

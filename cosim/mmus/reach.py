@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.events import Event
@@ -16,19 +16,19 @@ from cosim.core.mmu import Instruction, State
 from cosim.core.result import Result
 from cosim.errors import InputError, unknown
 from cosim.mmus import grips
-from cosim.mmus.glide import duration_of, glide, hand_arcs
-from cosim.mmus.hands import minimum_jerk, sides_of
-from cosim.mmus.handwork import (
-    Handwork,
+from cosim.mmus.hand_motion import (
+    HandMotion,
     approach,
-    departure,
     engaged,
     frame_of,
     held_by,
     last_world,
     palms_on,
+    start_of_reach,
 )
-from cosim.mmus.reaches import SAMPLES, along_ways, chord_axes, shipped_reaches
+from cosim.mmus.hand_path import duration_of, glide, hand_arcs
+from cosim.mmus.hands import minimum_jerk, sides_of
+from cosim.mmus.reach_model import SAMPLES, along_ways, chord_axes, shipped_reaches
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.mmus.transit import setting_out
 
@@ -40,7 +40,7 @@ _WARY = 0.05  # what a retry keeps from heat [m]
 _THERE = 0.02  # a wrist this near to its goal goes straight [m]
 
 
-class Reach(Handwork):
+class Reach(HandMotion):
     """Lays a palm on an object or at a point, and leaves it there until a release or a walk.
 
     It waits until the target is in range, so it may be started with the walk that leads there.
@@ -100,13 +100,13 @@ class Reach(Handwork):
         beneath = rig.to_world(state.recent[1])
         _, spans, way = approach(state, self._nearest(state))
         for k, side in enumerate(self.sides):
-            start = departure(state, side)
+            start = start_of_reach(state, side)
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             start[:, 4:] += way  # from where the walk will have brought it
             end, normals = self._grip(state, side, way)
             if self._object >= 0:
                 there = palms_on(state, np.full(len(rows), self._object))[:, SIDES.index(side)]
-                end[there], spans[there] = departure(state, side)[there], 0.0
+                end[there], spans[there] = start_of_reach(state, side)[there], 0.0
                 start[there] = end[there]
             self._ends[k, rows] = tf.relative(self._anchor(state), end)
             far = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1, keepdims=True)
@@ -185,7 +185,7 @@ class Reach(Handwork):
     def _grip(self, state: State, side: str, way: Floats) -> tuple[Floats, Floats]:
         """Return the (R, 7) wrist goals and the (R, 3) normals, as of when the avatar arrives."""
         rig, points = state.rig, self._nearest(state)
-        heading, place = footing(rig, state.recent[1])
+        heading, place = ground_frame(rig, state.recent[1])
         front = rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)
         ahead = rot.unit((points - place) * (1, 0, 1) + 0.1 * front)
         arrived = rig.standing(place + way, np.arctan2(ahead[:, 0], ahead[:, 2]))

@@ -8,15 +8,15 @@ from cosim.core.context import Context
 from cosim.core.manipulations import Detach
 from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.mmus.glide import duration_of, glide, hand_arcs
+from cosim.mmus.hand_motion import HandMotion, engaged, frame_of, has_goal, held_by, start_of_reach
+from cosim.mmus.hand_path import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
-from cosim.mmus.handwork import Handwork, departure, engaged, frame_of, has_goal, held_by
 from cosim.mmus.transit import TAKING_OVER, coming_back
 
 _AWAY = 0.1  # how far a hand first draws off what it has touched [m]
 
 
-class Release(Handwork):
+class Release(HandMotion):
     """Opens a hand, and brings it back to the motion beneath. What it held falls, unless it lies.
 
     Args:
@@ -42,7 +42,7 @@ class Release(Handwork):
         rig, rows, scene = state.rig, state.rows, self.context.scene
         beneath, spans = rig.to_world(state.recent[1]), np.zeros(len(rows))
         for k, side in enumerate(self.sides):
-            start, end = departure(state, side), frame_of(rig, beneath, f"{side}_wrist")
+            start, end = start_of_reach(state, side), frame_of(rig, beneath, f"{side}_wrist")
             self._starts[k, rows] = tf.relative(frame_of(rig, beneath, "chest"), start)
             self._hands[k, rows], arm = engaged(state, side), rig.arm(side)
             away = rot.rotate(start[:, :4], _AWAY * arm["side"][:, None] * rot.LEFT)

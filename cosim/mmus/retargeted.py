@@ -12,9 +12,9 @@ from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
+from cosim.core.frame_context import FrameContext
 from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import Moment
 from cosim.errors import InputError
 from cosim.ik.retarget import retarget
 
@@ -87,17 +87,24 @@ class Retargeted(MMU):
         self.mmu.dispose()
 
     def _seen(self, state: State) -> State:
-        moment, rig = state.moment, self._own.rig
+        frame_context, rig = state.frame_context, self._own.rig
 
         @lru_cache(4)
         def own(pose: Pose) -> Pose:
             return retarget(self.context.rig, pose, rig)
 
-        past = (own(moment.initial), rig.to_world(own(moment.initial)))
-        recent = own(moment.recent[0]), own(moment.recent[1])
-        shared = [each for each in moment.constraints if each.role in rig.roles and not each.local]
-        now, told = (own(moment.current), moment.posed), (moment.events, moment.manipulations)
-        seen = Moment(self._own, moment.frame, *past, recent, *now, lambda: shared, *told)
+        past = (own(frame_context.initial), rig.to_world(own(frame_context.initial)))
+        recent = own(frame_context.recent[0]), own(frame_context.recent[1])
+        shared = [
+            each for each in frame_context.constraints if each.role in rig.roles and not each.local
+        ]
+        now, told = (
+            (own(frame_context.current), frame_context.posed),
+            (frame_context.events, frame_context.manipulations),
+        )
+        seen = FrameContext(
+            self._own, frame_context.frame, *past, recent, *now, lambda: shared, *told
+        )
         return State(seen, state.instruction, state.rows, state.cue)
 
 

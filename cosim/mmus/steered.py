@@ -7,19 +7,19 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.core.context import Context
 from cosim.core.mmu import State
-from cosim.gait import underway
+from cosim.gait import controller
 from cosim.gait.control import command
+from cosim.gait.generators import by_blending, by_network
 from cosim.gait.model import GaitModel, shipped_model
-from cosim.gait.puppet import build_of
+from cosim.gait.poser import build_of
 from cosim.gait.state import LEG, RATE, SIZE, postures_of
-from cosim.gait.steppers import by_blending, by_network
-from cosim.mmus.footwork import Footwork
+from cosim.mmus.locomotion import Locomotion
 from cosim.scene.track import Track
 
 STEPPERS = {"neural": by_network, "blend": by_blending}
 
 
-class Steered(Footwork):
+class Steered(Locomotion):
     """Footwork that follows a wanted root, which a subclass gives in `wanted`.
 
     The root moves only as the gait takes it.
@@ -40,7 +40,7 @@ class Steered(Footwork):
     def initialize(self, context: Context) -> None:
         """Make room for each avatar's gait."""
         super().initialize(context)
-        self._gaits = np.zeros(len(context.rig), underway.GAIT)
+        self._gaits = np.zeros(len(context.rig), controller.GAIT)
         self._floors = np.zeros(len(context.rig))
         self._sizes = build_of(context.rig)["leg"] / LEG
 
@@ -51,11 +51,11 @@ class Steered(Footwork):
         rows, sizes = state.rows, self._sizes[state.rows, None]
         roots = np.column_stack([place[:, ::2] / sizes, heading])
         starts = self._weights.arrays["starts"]
-        gaits = underway.begin(starts, roots, velocity / sizes, free_foot, state.time)
+        gaits = controller.begin(starts, roots, velocity / sizes, free_foot, state.time)
         if self.model == "blend":
             # A blend takes only its speed from the last state, and would leap from a captured one.
             going_on = np.column_stack([velocity / sizes, heading])
-            underway.replace_start(
+            controller.replace_start(
                 gaits, by_blending(self._weights, gaits, gaits["state"], going_on)
             )
         self._gaits[rows], self._floors[rows] = gaits, place[:, 1]
@@ -72,7 +72,7 @@ class Steered(Footwork):
         """Return the (R,) POSTURE records at a time [s], after making the states that it needs."""
         while (late := rows[self._gaits["tick"][rows] < round(time * RATE) + 1]).size:
             self._tick(late)
-        found = underway.at(self._gaits[rows], time)
+        found = controller.at(self._gaits[rows], time)
         roots = found[:, SIZE:].copy()
         roots[:, :2] *= self._sizes[rows, None]
         return postures_of(build_of(self.context.rig)[rows], found, roots, self._floors[rows])
@@ -84,7 +84,7 @@ class Steered(Footwork):
         now, ahead = (np.where(still[:, None], roots, own / units) for own in (now, ahead))
         commands = command(gaits["state"], gaits["trail"], now, ahead)
         states = STEPPERS[self.model](self._weights, gaits, self.given(rows, gaits), commands)
-        underway.move_on(gaits, states, still, self._weights.arrays["starts"][0], self.locking)
+        controller.move_on(gaits, states, still, self._weights.arrays["starts"][0], self.locking)
         self._gaits[rows] = gaits
 
     def _changing(self) -> dict[str, object]:

@@ -7,9 +7,9 @@ import numpy as np
 from cosim.arrays import Floats, Ints
 from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
-from cosim.gait.course import plan_step
-from cosim.gait.puppet import build_of
-from cosim.mmus.footwork import Stepping
+from cosim.gait.footstep_plan import plan_step
+from cosim.gait.poser import build_of
+from cosim.mmus.locomotion import Stepping
 
 DIRECTIONS = {"front": 0.0, "left": math.pi / 2, "back": math.pi, "right": -math.pi / 2}
 FARTHEST = 10.0  # [m]

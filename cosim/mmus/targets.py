@@ -50,13 +50,13 @@ def check_target(target: Target, context: Context) -> None:
 
 def locate(target: Target, state: State) -> Floats:
     """Return (R, 3) where a target was in the last frame. An avatar is where its head is."""
-    context, rows = state.moment.context, state.rows
+    context, rows = state.frame_context.context, state.rows
     rig, scene = context.rig, context.scene
     if not isinstance(target, str):
         return np.broadcast_to(target, (len(rig), 3))[rows]
     if target in scene.objects:
         return np.asarray(scene[target]["transform"][context.worlds[rows], 4:])
-    world = state.moment.initial_world
+    world = state.frame_context.initial_world
     if target in context.names:
         return np.tile(heads(rig, world)[context.names.index(target)], (len(rows), 1))
     if target in scene.marks:
@@ -75,7 +75,7 @@ def heads(rig: Rig, world: WorldPose) -> Floats:
 
 def _hazard(state: State) -> Floats:
     """Without a hot object, that is the place between the hands."""
-    context = state.moment.context
+    context = state.frame_context.context
     hands = np.stack([locate(f"{side}_hand", state) for side in ("left", "right")], axis=1)
     solids = context.scene.solids[context.worlds[state.rows]]
     places = np.concatenate([hands.mean(axis=1, keepdims=True), solids["transform"][..., 4:]], 1)

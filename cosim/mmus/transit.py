@@ -34,7 +34,7 @@ class Transit(NamedTuple):
     def give(self, state: State, side: str, places: Floats) -> Floats:
         """Return (R, 3) how far wrists must yield, so that the elbow does not snap straight."""
         joint, length = state.rig.joint(f"{side}_shoulder"), arm_base(state.rig, side)[2]
-        way = state.moment.initial_world.positions[state.rows, joint] - places
+        way = state.frame_context.initial_world.positions[state.rows, joint] - places
         over = np.maximum(np.linalg.norm(way, axis=1) / length - _SOFT, 0.0)
         over -= (_LONGEST - _SOFT) * np.tanh(over / (_LONGEST - _SOFT))
         midway = rot.ease(np.minimum(self.progress, 1 - self.progress) / 0.25)

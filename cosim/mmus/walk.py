@@ -13,11 +13,11 @@ from cosim.body.rig import STATURE
 from cosim.core.context import Context
 from cosim.core.mmu import State
 from cosim.errors import InputError, unknown
-from cosim.gait.course import plan_walk, usual_speed
+from cosim.gait.footstep_plan import plan_walk, usual_speed
 from cosim.gait.model import GaitModel
-from cosim.gait.puppet import build_of
-from cosim.mmus.footwork import Stepping
+from cosim.gait.poser import build_of
 from cosim.mmus.learned_walk import CourseTracking
+from cosim.mmus.locomotion import Stepping
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.scene.paths import plan_path
 from cosim.scene.scene import Scene

@@ -7,7 +7,7 @@ from cosim.core.mmu import MMU, Instruction
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class PlanStep:
     """An entry of a plan. It becomes an `Instruction` for each batch that has its avatars.
 
     Attributes:

@@ -10,7 +10,7 @@ from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
 from cosim.digests import digest
 from cosim.errors import InputError, unknown
-from cosim.plans.step import Step
+from cosim.plans.step import PlanStep
 
 MAX_ACTS, MAX_ROUTES, MAX_STEPS = 500, 2_000, 2_000
 
@@ -64,7 +64,7 @@ class Story:
         routes: By id. Of those that come due together, the first is taken.
     """
 
-    acts: Mapping[str, Mapping[str, Step]]
+    acts: Mapping[str, Mapping[str, PlanStep]]
     routes: Mapping[str, Route] = field(default_factory=dict)
 
     def check(self, outside: Collection[str], avatars: Collection[str]) -> None:
@@ -103,7 +103,7 @@ class Story:
         """Return the routes that leave an act."""
         return {id: route for id, route in self.routes.items() if act in route.origins}
 
-    def steps(self, act: str, personal: Collection[str] = ()) -> dict[str, Step]:
+    def steps(self, act: str, personal: Collection[str] = ()) -> dict[str, PlanStep]:
         """Return an act's steps as a co-simulator runs them, under ids such as "greet-wave".
 
         Their conditions count from the act's entry. They name whatever is outside the act as

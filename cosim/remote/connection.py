@@ -14,8 +14,8 @@ from cosim.core.context import Context
 from cosim.errors import InputError
 from cosim.remote import messages, security
 from cosim.remote.bodies import write_clip, write_rig
+from cosim.remote.busy_wait import has_message, soon
 from cosim.remote.contexts import write_context
-from cosim.remote.eager import has_message, soon
 from cosim.remote.messages import Fields, RemoteError
 from cosim.remote.results import write_constraints
 

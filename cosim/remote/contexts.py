@@ -7,7 +7,7 @@ import numpy as np
 from cosim.arrays import Records
 from cosim.body.hanim import hanim
 from cosim.core.context import Context, Solver
-from cosim.core.solvers import SOLVERS, FootGrounding, InverseKinematics, KeepOut
+from cosim.core.solvers import SOLVERS, Depenetration, FootGrounding, InverseKinematics
 from cosim.errors import InputError
 from cosim.ik.prior import FEATURES, MODELS, Prior
 from cosim.remote.bodies import read_rig, write_rig
@@ -113,7 +113,9 @@ def _write_solver(solver: Solver) -> dict[str, Any]:
         return {"type": "ik", "prior": prior, "clavicles": solver.clavicles}
     if type(solver) is FootGrounding:
         return {"type": "grounding", **vars(solver)}
-    return {"type": "keep_out", **vars(solver)} if type(solver) is KeepOut else {"type": "other"}
+    return (
+        {"type": "keep_out", **vars(solver)} if type(solver) is Depenetration else {"type": "other"}
+    )
 
 
 def _read_solver(fields: Fields) -> Solver:
@@ -128,7 +130,7 @@ def _read_solver(fields: Fields) -> Solver:
             floor, snap = (fields.get(key, float, 0.0) for key in ("floor", "snap"))
             return FootGrounding(floor, snap, fields.get("everywhere", bool, False))
         case "keep_out":
-            return KeepOut(fields.get("ends", bool, True))
+            return Depenetration(fields.get("ends", bool, True))
     return _clients_own
 
 

@@ -19,8 +19,8 @@ from zmq.utils.monitor import recv_monitor_message
 
 from cosim.errors import InputError
 from cosim.remote import security
+from cosim.remote.busy_wait import has_message, soon
 from cosim.remote.catalogue import Catalogue, Description
-from cosim.remote.eager import has_message, soon
 from cosim.remote.messages import MAX_BYTES, write_error
 from cosim.remote.session import Session
 

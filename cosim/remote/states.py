@@ -9,9 +9,9 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
+from cosim.core.frame_context import FrameContext, InstructionStatus
 from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
-from cosim.core.state import Cue, Moment
 from cosim.errors import InputError
 from cosim.remote import results
 from cosim.remote.bodies import read_pose
@@ -57,28 +57,31 @@ def read_rows(fields: Fields, size: int) -> Ints:
 
 def write_state(state: State, reads: Collection[str]) -> dict[str, Any]:
     """Describe a frame, with those of READS that are asked for."""
-    moment, cue = state.moment, state.cue
+    frame_context, cue = state.frame_context, state.cue
     data = {
         "frame": state.frame,
         "rows": state.rows,
-        "current": moment.current.data,
+        "current": frame_context.current.data,
         "started": cue.started,
         "ends": cue.ends if min(cue.ends.tolist()) < math.inf else None,
-        "posed": moment.posed if np.count_nonzero(moment.posed) else None,
+        "posed": frame_context.posed if np.count_nonzero(frame_context.posed) else None,
         "uncovered": cue.uncovered if np.count_nonzero(cue.uncovered) else None,
         "suspended": dict(cue.suspended),
-        "events": results.write_events(moment.events),
+        "events": results.write_events(frame_context.events),
         "notices": results.write_events(cue.notices),
-        "manipulations": results.write_manipulations(moment.manipulations),
+        "manipulations": results.write_manipulations(frame_context.manipulations),
     }
     if "initial" in reads:
-        data["initial"] = moment.initial.data
+        data["initial"] = frame_context.initial.data
     if "recent" in reads:
-        data["recent"] = {"older": moment.recent[0].data, "newer": moment.recent[1].data}
+        data["recent"] = {
+            "older": frame_context.recent[0].data,
+            "newer": frame_context.recent[1].data,
+        }
     if "constrained" in reads:
-        data["constrained"] = moment.constrained.data
+        data["constrained"] = frame_context.constrained.data
     if "constraints" in reads:
-        data["constraints"] = results.write_constraints(moment.constraints)
+        data["constraints"] = results.write_constraints(frame_context.constraints)
     if "boundary" in reads:
         data["boundary"] = results.write_constraints(cue.find_boundary())
     return data
@@ -88,7 +91,7 @@ def read_state(fields: Fields, context: Context, instruction: Instruction) -> St
     """Rebuild a frame."""
     size, suspended = len(context.rig), fields.map("suspended", {})
     boundary = read_goals(fields, context, "boundary") if "boundary" in fields else None
-    cue = Cue(
+    cue = InstructionStatus(
         _times(fields, "started", size),
         _times(fields, "ends", size) if "ends" in fields else np.full(size, math.inf),
         _mask(fields, "uncovered", size),
@@ -107,7 +110,7 @@ def read_goals(fields: Fields, context: Context, key: str = "constraints") -> li
     return found
 
 
-class _Sent(Moment):
+class _Sent(FrameContext):
     """A moment that has only the parts that were sent."""
 
     def __init__(self, fields: Fields, context: Context) -> None:

@@ -23,7 +23,7 @@ from cosim.ik.layout import is_arm
 from cosim.ik.limb import Shape
 from cosim.jit import helper
 from cosim.scene.collision import SUNK, axis_of
-from cosim.scene.depths import SKIN, Collider, taper_of
+from cosim.scene.penetration import SKIN, Collider, taper_of
 from cosim.scene.shapes import may_reach, point_distance, segment_distance, segments_distance
 
 _CHEST = SEGMENTS.index("chest")

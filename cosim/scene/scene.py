@@ -14,8 +14,8 @@ from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.scalar import IDENTITY, Quat, Vec, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from cosim.scene.ballistics import advance_falls
 from cosim.scene.changes import TimedChange
-from cosim.scene.falling import advance_falls
 from cosim.scene.materials import MATERIALS
 from cosim.scene.shapes import FASTEST, SOLID, Shape, point_distance, segment_distance
 from cosim.scene.track import Track

@@ -32,7 +32,7 @@ from dacs.channels import (
 from dacs.nodes.node import Analyzer, Inputs, NodeState, Sender
 from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, middle_of
 from dacs.nodes.view import View
-from dacs.signals import add_up, say, set_gain, strength_of, tell
+from dacs.signals import add_up, emit, set_channel, set_signal, strength_of
 
 TEMPERAMENTS = {"calm": 0.7, "average": 1.0, "nervous": 1.4}
 """Factors on every reaction."""
@@ -115,7 +115,7 @@ class Brain(Analyzer):
         own = (state["mind"], state["episodes"], state["habits"], self._arms, organs)
         factor = TEMPERAMENTS[self.temperament]
         nature = (factor, view.temperaments, float(self.variation), self.retreats)
-        heard = (inputs.below, inputs.beside, view.touches("directive"))
+        heard = (inputs.below, inputs.beside, view.stimuli("directive"))
         scene = (state["sites"], view.planned, *view.around, view.holders, view.keys)
         given: tuple[Any, ...] = (*own, *nature, *heard, *scene, view.time, view.dt, out)
         _think(*given)
@@ -170,7 +170,7 @@ def _think(
         exertion = 0.0
         for k in range(len(beside)):
             exertion = max(exertion, float(beside[k, row]["gains"][EXERTION.slot]))
-        set_gain(signal, EXERTION.slot, exertion)
+        set_channel(signal, EXERTION.slot, exertion)
         if retreats:
             _watch_hazards(mind, below, row, dt, signal)
         nature = temperament * (temperaments[row] if len(temperaments) else 1.0)
@@ -185,7 +185,9 @@ def _think(
         _set_gains(mind, nature, arms, below, row, holds, signal)
         for k in range(len(organs)):
             habit = habits[row, k]["level"]
-            set_gain(signal, organs[k]["slot"], organ_gain(organs[k], habit, nature, mind["fear"]))
+            set_channel(
+                signal, organs[k]["slot"], organ_gain(organs[k], habit, nature, mind["fear"])
+            )
             signal["levels"][2] = max(signal["levels"][2], habit)
 
 
@@ -223,7 +225,7 @@ def _hear_limbs(
     """Of several new red stimuli, the strongest is passed down."""
     harmless, holding = 0.0, 0
     if 0.0 < mind["spreading_until"] <= now:
-        say(signal, ZERO, 0.0, 0, mind["spreading_until"])
+        set_signal(signal, ZERO, 0.0, 0, mind["spreading_until"])
         mind["spreading_until"] = 0.0
     for k in range(min(len(below), len(episodes))):
         limb = below[k, row]
@@ -233,7 +235,7 @@ def _hear_limbs(
             _suffer(mind, habits, limb["intensity"], limb["site"])
             mind["stress"] += 0.35 * (1.0 - mind["stress"])
             if limb["intensity"] >= signal["intensity"]:
-                say(signal, vec(limb["vector"]), limb["intensity"], 0, limb["time"])
+                set_signal(signal, vec(limb["vector"]), limb["intensity"], 0, limb["time"])
                 signal["lag"], signal["site"] = limb["lag"], limb["site"]
                 mind["spreading_until"] = limb["time"] + SPREADING
         if limb["ache"] > 0.0:
@@ -267,7 +269,7 @@ def _watch_hazards(mind: Record, below: Records, row: int, dt: float, signal: Re
     mind["threatened"] = (mind["threatened"] + dt) * add_up(below, row).threat
     if mind["threatened"] >= LASTING:
         mind["threatened"] = -LASTING  # the step takes its time
-        tell(signal, 0)
+        emit(signal, 0)
 
 
 @helper
@@ -288,11 +290,11 @@ def _set_gains(
         if arms[arm] >= 0:
             busy |= below[arms[arm], row]["gains"][HELD.slot] > 0.0
             resolve *= below[arms[arm], row]["ache"] < BEARABLE
-        set_gain(signal, ARM_GAINS[0].slot + arm, keen * (1.0 - resolve) - 1.0)
-        set_gain(signal, BUSY[0].slot + arm, 1.0 * busy)
+        set_channel(signal, ARM_GAINS[0].slot + arm, keen * (1.0 - resolve) - 1.0)
+        set_channel(signal, BUSY[0].slot + arm, 1.0 * busy)
         mind["resolve"][arm] = 0.0
-    set_gain(signal, BODY_GAIN.slot, keen - 1.0)
-    set_gain(signal, STRESS.slot, mind["stress"])
+    set_channel(signal, BODY_GAIN.slot, keen - 1.0)
+    set_channel(signal, STRESS.slot, mind["stress"])
     levels[0], levels[1] = mind["stress"], mind["fear"]
     levels[2], levels[3] = mind["habit"], mind["sore"]
 

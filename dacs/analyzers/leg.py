@@ -13,7 +13,7 @@ from dacs.channels import HELD, MILD_REACTIONS, STRESS, SUPPORT, WANTS_TO_LIFT
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT
 from dacs.nodes.view import View
-from dacs.signals import CHANNELS, OUTPUT, say, set_gain, strength_of
+from dacs.signals import CHANNELS, OUTPUT, set_channel, set_signal, strength_of
 
 TURN = 0.45
 """When both feet hurt, each is lifted for this long [s]; an estimate."""
@@ -52,7 +52,7 @@ def _share_out(
         own, wish, signal, time = roles[row], wishes[row], out[row], wishes[row]["time"]
         signal["ache"], signal["site"], signal["lag"] = wish["ache"], wish["site"], wish["lag"]
         for slot in range(STRESS.slot, CHANNELS * (wish["revision"] > 0)):  # those from the brain
-            set_gain(signal, slot, wish["gains"][slot])
+            set_channel(signal, slot, wish["gains"][slot])
         lifts, wants = 0.0, 0.0
         if len(beside):
             lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTS_TO_LIFT.slot]
@@ -69,7 +69,7 @@ def _share_out(
             own["episode"], signal["time"] = wish["episode"], time
             signal["episode"] = own["count"] * (role != _IDLE)
         if role == _LIFTING:
-            say(
+            set_signal(
                 signal,
                 vec(wish["vector"]),
                 wish["intensity"],
@@ -77,13 +77,13 @@ def _share_out(
                 max(time, signal["time"]),
             )
         else:
-            say(signal, ZERO, 0.0, wish["threat"], max(time, signal["time"]))
+            set_signal(signal, ZERO, 0.0, wish["threat"], max(time, signal["time"]))
         # A hurt thigh or shin may stay down, and needs the other leg less.
         share = 1.0 if len(beside) and beside[0, row]["site"] in (LEFT_FOOT, RIGHT_FOOT) else 0.1
-        set_gain(signal, SUPPORT.slot, share * strength_of(lifts) * (role == _SUPPORTING))
-        set_gain(signal, WANTS_TO_LIFT.slot, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
+        set_channel(signal, SUPPORT.slot, share * strength_of(lifts) * (role == _SUPPORTING))
+        set_channel(signal, WANTS_TO_LIFT.slot, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
         for slot in (HELD.slot, MILD_REACTIONS.slot):
-            set_gain(signal, slot, wish["gains"][slot])
+            set_channel(signal, slot, wish["gains"][slot])
 
 
 @helper

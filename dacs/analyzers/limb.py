@@ -20,7 +20,7 @@ from dacs.analyzers.habituation import Habituation
 from dacs.channels import ARM_GAINS, BODY_GAIN, BUSY, EXERTION, HELD, MILD_REACTIONS, Channel
 from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
-from dacs.signals import RED, Sum, add_up, say, set_gain, strength_of
+from dacs.signals import RED, SignalSum, add_up, set_channel, set_signal, strength_of
 
 VOLLEY = 0.05  # news of one event arrives from near and far segments within this time [s]
 GAP = 0.1  # a stimulus after this much silence is a new one [s]
@@ -147,14 +147,14 @@ def _analyze(
         release = memory["safe_since"] + HOLD + HOLD_PER_STRENGTH * strength_of(memory["intensity"])
         if release <= now:
             memory["holding"], signal["episode"], signal["time"] = 0, 0, release
-            say(signal, ZERO, 0.0, 0, release)
-            set_gain(signal, HELD.slot, 0.0)
+            set_signal(signal, ZERO, 0.0, 0, release)
+            set_channel(signal, HELD.slot, 0.0)
             mild = signal["gains"][MILD_REACTIONS.slot] + (memory["intensity"] < _MILD)
-            set_gain(signal, MILD_REACTIONS.slot, mild)
+            set_channel(signal, MILD_REACTIONS.slot, mild)
         elif latch:
-            say(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
+            set_signal(signal, vec(memory["vector"]), memory["intensity"], felt.threat, time)
         else:
-            say(signal, present, felt.strongest, felt.threat, time)
+            set_signal(signal, present, felt.strongest, felt.threat, time)
     return silent
 
 
@@ -163,37 +163,37 @@ def _relay(brain: Record, slots: Ints, below: Records, row: int, signal: Record)
     """Pass the brain's channels down to the effectors, and the first sensor's exertion up."""
     if brain["revision"]:
         for slot in slots:
-            set_gain(signal, slot, brain["gains"][slot])
+            set_channel(signal, slot, brain["gains"][slot])
     if len(below) and below[0, row]["revision"]:
-        set_gain(signal, EXERTION.slot, below[0, row]["gains"][EXERTION.slot])
+        set_channel(signal, EXERTION.slot, below[0, row]["gains"][EXERTION.slot])
 
 
 @helper
-def _joined_in(brain: Record, felt: Sum) -> Sum:
+def _joined_in(brain: Record, felt: SignalSum) -> SignalSum:
     """Return a share of another site's stimulus. In red it would come back to the brain as news."""
     intensity = _JOINING * strength_of(brain["intensity"] - 0.5 * RED)
     vector = scale(vec(brain["vector"]), intensity / brain["intensity"])
-    return Sum(
+    return SignalSum(
         vector, intensity, intensity, brain["site"], brain["lag"], 0, brain["time"], felt.ache
     )
 
 
 @helper
-def _begin(memory: Record, felt: Sum, boost: float, signal: Record) -> None:
+def _begin(memory: Record, felt: SignalSum, boost: float, signal: Record) -> None:
     if not memory["holding"]:
         store(memory["vector"], ZERO)
         memory["intensity"], memory["threat"] = 0.0, 0
     store(memory["earlier"], memory["vector"])
     store(memory["lingering"], unit(vec(memory["vector"])) if memory["threat"] else ZERO)
     memory["episodes"] += 1
-    set_gain(signal, HELD.slot, 1.0)
+    set_channel(signal, HELD.slot, 1.0)
     memory["holding"], memory["began"] = 1, felt.time
     memory["gain"], memory["strongest"] = 1.0 + boost, 0.0
     signal["episode"], signal["time"], signal["lag"] = memory["episodes"], felt.time, felt.lag
 
 
 @helper
-def _aim(memory: Record, felt: Sum, present: Vec) -> bool:
+def _aim(memory: Record, felt: SignalSum, present: Vec) -> bool:
     """Take the present stimulus as the one to flee, if it is the worst so far."""
     in_volley = felt.time < memory["began"] + VOLLEY and felt.strongest == memory["strongest"]
     if not (felt.strongest > memory["strongest"] or in_volley):
@@ -209,7 +209,7 @@ def _aim(memory: Record, felt: Sum, present: Vec) -> bool:
 
 
 @helper
-def _grow(memory: Record, felt: Sum, present: Vec, duration: float) -> None:
+def _grow(memory: Record, felt: SignalSum, present: Vec, duration: float) -> None:
     """Pull harder, and steer by what is felt now."""
     more = (GROWTH + felt.strongest) * duration * min(memory["gain"], 1.0)
     vector = along(vec(memory["vector"]), present, more / felt.strongest)
@@ -224,7 +224,7 @@ def _keep(memory: Record, vector: Vec, intensity: float) -> None:
 
 
 @helper
-def _watch(memory: Record, felt: Sum) -> None:
+def _watch(memory: Record, felt: SignalSum) -> None:
     """Note since when nothing is felt, and since when nothing threatens either."""
     silent, memory["threat"] = felt.strongest == 0.0, felt.threat
     memory["silent_since"] = min(memory["silent_since"], felt.time) if silent else math.inf

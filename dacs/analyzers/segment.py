@@ -7,7 +7,7 @@ from cosim.body.scalar import norm
 from cosim.jit import kernel
 from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
-from dacs.signals import add_up, say
+from dacs.signals import add_up, set_signal
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,5 @@ def _add(below: Records, out: Records) -> None:
     for row in range(len(out)):
         felt, signal = add_up(below, row), out[row]
         intensity = max(felt.strongest, norm(felt.vector) * (1.0 - 1e-12))
-        say(signal, felt.vector, intensity, felt.threat, felt.time)
+        set_signal(signal, felt.vector, intensity, felt.threat, felt.time)
         signal["site"], signal["lag"], signal["ache"] = felt.site, felt.lag, felt.ache

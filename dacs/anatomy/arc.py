@@ -11,7 +11,13 @@ from cosim.errors import InputError, unknown
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
 from dacs.anatomy.registry import Blueprint, Family, Graft
-from dacs.effectors.synergy import ARM_TERMS, AXIAL_TERMS, STIMULUS, ArmSynergy, PostureSynergy
+from dacs.effectors.synergy import (
+    ARM_TERMS,
+    AXIAL_TERMS,
+    STIMULATED_SITE,
+    ArmSynergy,
+    PostureSynergy,
+)
 
 TERMS = (*ARM_TERMS, *AXIAL_TERMS)
 _LIMITS = {"latency": (0.0, 2.0), "quickness": (0.1, 4.0), "fade": (0.05, 60.0), "size": (0.0, 3.0)}
@@ -63,7 +69,7 @@ class ReflexArc:
             raise InputError(f"{cls.__name__} needs a 'posture' or a 'hand_to'")
         _check(latency=cls.latency, quickness=cls.quickness, fade=cls.fade)
         sites = (cls.sites,) if isinstance(cls.sites, str) else tuple(cls.sites)
-        for site in (*sites, *{cls.hand_to} - {None, STIMULUS}):
+        for site in (*sites, *{cls.hand_to} - {None, STIMULATED_SITE}):
             site_index(site or "")
         own = (cls.family, cls.answers, sites, tuple(cls.posture.items()), cls.hand_to)
         return Family(

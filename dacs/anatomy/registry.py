@@ -17,7 +17,7 @@ from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.node import Effector, Sensor
 from dacs.sensors.surface import SkinSensor
-from dacs.stimuli import Stimulus, Touch
+from dacs.stimuli import SkinStimulus, Stimulus
 
 PLUGINS = "dacs.plugins"
 """The group of entry points whose modules are imported before anything is looked up."""
@@ -58,7 +58,7 @@ class Sense(_Named):
         threshold: The value up to which nothing is felt.
         red: The value at which the red zone begins.
         sensor: Makes a sensor of your own for a site, in place of a `SkinSensor`.
-        stimulus: A class of your own for its scripted stimuli, in place of `Stimulus`.
+        stimulus: A class of your own for its scripted stimuli, in place of `SkinStimulus`.
         organ: Gives the limb and the entity of a sense that is not on the skin.
         scripted: Whether its name is a key of a scenario's stimuli and objects.
         default: Whether an avatar has it without listing it.
@@ -70,7 +70,7 @@ class Sense(_Named):
     red: float = 1.0
     _: KW_ONLY
     sensor: Callable[..., Sensor] | None = None
-    stimulus: type[Touch] | None = None
+    stimulus: type[Stimulus] | None = None
     organ: Callable[[], tuple[str, ControlEntity]] | None = None
     scripted: bool = True
     default: bool = True
@@ -92,11 +92,11 @@ class Sense(_Named):
             return self.sensor(site, **parameters)
         return SkinSensor(site, self.threshold, self.red, sense=self.name, unit=self.unit)
 
-    def touch(self, site: str, value: float, **options: Any) -> Touch:
-        """Return a scripted stimulus. The options are those of `Touch`."""
+    def touch(self, site: str, value: float, **options: Any) -> Stimulus:
+        """Return a scripted stimulus. The options are those of `Stimulus`."""
         if self.stimulus is not None:
             return self.stimulus(site=site, value=value, **options)
-        return Stimulus(site, value, sense=self.name, **options)
+        return SkinStimulus(site, value, sense=self.name, **options)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from dacs.nodes.view import View
 from dacs.signals import OUTPUT
 
 
-class Board:
+class SignalBuffer:
     """The latest output of every cell.
 
     Attributes:
@@ -47,25 +47,25 @@ class Board:
         self.fresh[self.slots[name]] = True
 
 
-class Unit:
+class NodeRunner:
     """One cell at work: its node, state, delay lines and output."""
 
-    def __init__(self, cell: Cell, board: Board, rig: Rig, rate: float) -> None:
+    def __init__(self, cell: Cell, buffer: SignalBuffer, rig: Rig, rate: float) -> None:
         self.cell, self.state = cell, cell.node.create_state(rig)
-        slots = [board.slots[link.source] for link in cell.below]
-        slots += [board.slots[link.source] + len(board.slots) for link in cell.late]
+        slots = [buffer.slots[link.source] for link in cell.below]
+        slots += [buffer.slots[link.source] + len(buffer.slots) for link in cell.late]
         self._lines = DelayLines(cell.below + cell.late, slots, rig, rate)
         ends = np.cumsum([len(cell.below), len(cell.above)])
         self._inputs = Inputs(*np.split(self._lines.arrived, ends))
-        self._board = board.signals if slots else None
-        self._out = board.outputs[cell.name]
+        self._buffer = buffer.signals if slots else None
+        self._out = buffer.outputs[cell.name]
         self._bytes, self._sent = self._out.view(np.uint8).data, bytearray()
-        self._fresh, self._is_heard = board.fresh, not isinstance(cell.node, Effector)
-        self._slot = board.slots[cell.name]
+        self._fresh, self._is_heard = buffer.fresh, not isinstance(cell.node, Effector)
+        self._slot = buffer.slots[cell.name]
 
     def step(self, view: View, anyway: bool = False) -> None:
         """Make one frame. The board must hold this frame's signals from below."""
-        news = self._board is not None and self._lines.carry(self._board, self._fresh, view.time)
+        news = self._buffer is not None and self._lines.carry(self._buffer, self._fresh, view.time)
         node = self.cell.node
         try:
             idle = not news and (node.only_answers or node.rests(self.state, view))
@@ -96,10 +96,10 @@ class Circuit:
     def __init__(
         self, cells: Sequence[Cell], rig: Rig, rate: float, own: Collection[str] | None = None
     ) -> None:
-        self.board = Board(cells, len(rig))
+        self.buffer = SignalBuffer(cells, len(rig))
         chosen = [cell for cell in cells if own is None or cell.name in own]
-        self.units = [Unit(cell, self.board, rig, rate) for cell in chosen]
-        rows, slots = self.board.signals.view(np.uint8), self.board.slots
+        self.units = [NodeRunner(cell, self.buffer, rig, rate) for cell in chosen]
+        rows, slots = self.buffer.signals.view(np.uint8), self.buffer.slots
         late = sorted({slots[link.source] for cell in chosen for link in cell.late})
         self._late = [(slot, rows[slot], rows[slot + len(cells)]) for slot in late]
 
@@ -117,7 +117,7 @@ class Circuit:
 
     def end_frame(self) -> None:
         """Put by what the late links will carry in the next frame."""
-        fresh = self.board.fresh.reshape(2, -1)
+        fresh = self.buffer.fresh.reshape(2, -1)
         fresh[1] = fresh[0]
         for slot, now, before in self._late:
             if fresh[0, slot]:
@@ -132,7 +132,7 @@ class Circuit:
         for unit in self.units:
             unit.load(states[unit.cell.name])
         for name, data in outputs.items():
-            self.board.write(name, data)
+            self.buffer.write(name, data)
         self.end_frame()
 
     def close(self) -> None:

@@ -54,18 +54,18 @@ class DelayLines:
             array[...] = content
         self._busy = True
 
-    def carry(self, board: Records, fresh: Mask, now: float) -> bool:
+    def carry(self, buffer: Records, fresh: Mask, now: float) -> bool:
         """Take in what is new on the (S, A) board, deliver what is due, and say if any was."""
         if not (self._busy or any(self._of_senders(fresh.tobytes()))):
             return False
         own = (self._slots, self._thresholds, self._lines, self._queues, self._queued)
-        delivered, self._busy = _carry(board, fresh, *own, now, self.arrived)
+        delivered, self._busy = _carry(buffer, fresh, *own, now, self.arrived)
         return delivered
 
 
 @kernel
 def _carry(
-    board: Records,
+    buffer: Records,
     fresh: Mask,
     slots: Ints,
     thresholds: Floats,
@@ -81,7 +81,7 @@ def _carry(
             continue
         queued[link] = 0
         for row in range(lines.shape[1]):
-            line, sent = lines[link, row], board[slots[link], row]
+            line, sent = lines[link, row], buffer[slots[link], row]
             is_open = sent["intensity"] >= thresholds[link]
             if _is_news(sent, is_open, line["last"]):
                 entry = queues[link, row, (line["first"] + line["count"]) % room]

@@ -60,7 +60,7 @@ def run(
     from dacs.scenario.document import parse_overrides
     from dacs.scenario.load import load_scenario
     from dacs.viewer.film import check_film, write_film
-    from dacs.viewer.words import tell, tell_troubles
+    from dacs.viewer.summary import list_troubles, summarise
 
     report.announce_compilation()
     flags = {"seed": seed, "placement": placement}
@@ -74,12 +74,12 @@ def run(
     if result.actors:
         report.print_actors(result)
     report.print_recoveries(result.recoveries)
-    print(*tell(result), sep="\n")
+    print(*summarise(result), sep="\n")
     frames, median = len(result.frame_times), result.frame_ms["median"]
     print(f"{frames} frames, {median:.2f} ms each (median). Open {result.folder}/index.html")
     if film:
         write_film(result, film)
-    for line in tell_troubles(result):
+    for line in list_troubles(result):
         print(line, file=sys.stderr)
     if result.errors:
         raise typer.Exit(1)
@@ -159,7 +159,7 @@ def react(
     from dacs.jobs.react import file_for, files_of, react_each
     from dacs.output.export import check_target
     from dacs.viewer.film import check_film, write_film
-    from dacs.viewer.words import tell, tell_bounded
+    from dacs.viewer.summary import list_bounded, summarise
 
     report.announce_compilation()
     if film:
@@ -184,8 +184,8 @@ def react(
     if reflexes is not None:
         options["reflexes"] = [name.strip() for name in reflexes.split(",") if name.strip()]
     for name, result in react_each(character, variants, out, **options).items():
-        print(*[f"{name}:"] * bool(name), *tell(result), sep="\n")
-        for line in tell_bounded(result):
+        print(*[f"{name}:"] * bool(name), *summarise(result), sep="\n")
+        for line in list_bounded(result):
             print(line, file=sys.stderr)
         if film:
             write_film(result, file_for(film, name))

@@ -14,7 +14,7 @@ from rich.tree import Tree
 
 from dacs.anatomy.entity import ControlEntity
 from dacs.cluster.status import Recovery
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 
 if TYPE_CHECKING:  # slow to import, and only `dacs validate` needs them
     from dacs.validation.cosimulation import Validation
@@ -47,7 +47,7 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def print_actors(result: Result) -> None:
+def print_actors(result: RunResult) -> None:
     """Show each nervous system as a tree, with the process and host of every node."""
     if result.scenario.shards > 1:
         print(*(f"{own.name}: pid {own.pid} on {own.host}" for own in result.actors), sep="\n")

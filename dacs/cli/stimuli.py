@@ -20,7 +20,7 @@ from dacs.scenario.fields import parse_force, parse_temperature
 from dacs.scenario.frame import Frame
 from dacs.scenario.senses import quantity_of, scripted_senses
 from dacs.scenario.units import LEVEL, SPEED, TIME, Quantity, split
-from dacs.stimuli import Heat, Hit, Sound, Touch
+from dacs.stimuli import Heat, Hit, Sound, Stimulus
 
 HEATS = {"light": 50.0, "medium": 70.0, "heavy": 120.0}
 """Named temperatures [°C]: a flick of the wrist, a folding arm, and a red withdrawal."""
@@ -32,7 +32,7 @@ def _temperature(text: str, bare: float | None) -> float:
     return HEATS[text] if text in HEATS else parse_temperature(text, bare)
 
 
-_Kind = tuple[Callable[..., Touch], Callable[..., float], str]
+_Kind = tuple[Callable[..., Stimulus], Callable[..., float], str]
 _KINDS: dict[str, _Kind] = {
     "--heat": (Heat, _temperature, "right_hand:120C@1.0s"),
     "--hit": (Hit, parse_force, "left_forearm:300N@42f:left"),
@@ -55,7 +55,7 @@ class _Written(NamedTuple):
 
 def parse_variants(
     options: Mapping[str, Sequence[str]], character: Character, loop: int
-) -> dict[str, list[Touch]]:
+) -> dict[str, list[Stimulus]]:
     """Read the values of --heat, --hit, --throw, --sound and --touch for a clip.
 
     Each listed strength with each listed direction is a variant, named like "heavy_left". The
@@ -132,7 +132,9 @@ def _names(written: Sequence[_Written], part: str) -> list[str]:
     return names
 
 
-def _touch(own: _Written, strength: int, direction: int, character: Character, loop: int) -> Touch:
+def _touch(
+    own: _Written, strength: int, direction: int, character: Character, loop: int
+) -> Stimulus:
     kind, parse, _ = own.kind
     value = own.strengths[strength % len(own.strengths)]
     origin = own.directions[direction % len(own.directions)]

@@ -39,14 +39,14 @@ def sweep(
     from dacs.scenario.document import parse_overrides
     from dacs.studies.study import Study
     from dacs.studies.sweep import sweep as run_study
-    from dacs.viewer.words import tell, tell_troubles
+    from dacs.viewer.summary import list_troubles, summarise
 
     report.announce_compilation()
     loaded = Study(study, parse_overrides(settings or []))
     if trial is not None:
         result = run_into(loaded.scenario(trial), out, overwrite)
-        print(*tell(result), f"Open {result.folder}/index.html", sep="\n")
-        for line in tell_troubles(result):
+        print(*summarise(result), f"Open {result.folder}/index.html", sep="\n")
+        for line in list_troubles(result):
             print(line, file=sys.stderr)
         raise Exit(bool(result.errors))
     out = out or make_folder(None, loaded.name, [])

@@ -17,12 +17,12 @@ import zmq
 from cosim import wire
 from cosim.body.rig import Rig
 from cosim.errors import CosimError
-from dacs.circuit.circuit import Board
+from dacs.circuit.circuit import SignalBuffer
 from dacs.circuit.wiring import Cell
 from dacs.cluster.links import Keys, Links
 from dacs.cluster.status import Actor
-from dacs.cluster.supervisor import Crew, Lost
-from dacs.cluster.worker import DRIVER, Station
+from dacs.cluster.supervisor import Lost, Supervisor
+from dacs.cluster.worker import DRIVER, NodeWorker
 from dacs.nodes.view import View
 
 _PATIENCE = 200  # before asking Ray whether the actors live [ms]
@@ -51,19 +51,19 @@ class ActorCircuit:
         address: str | None,
         link_timeout: float,
     ) -> None:
-        self.board, self._homes, self._keys = Board(cells, len(rig)), homes, Keys()
+        self.buffer, self._homes, self._keys = SignalBuffer(cells, len(rig)), homes, Keys()
         self._names = list(dict.fromkeys(homes.values()))
         self._epoch = self._sent = self._frame = 0
         self._checkpoint: bytes | None = None
         self._views: list[bytes] = []
         with ExitStack() as stack:
-            self._crew = stack.enter_context(
-                Crew("Station", address, link_timeout, len(self._names))
+            self._supervisor = stack.enter_context(
+                Supervisor("Station", address, link_timeout, len(self._names))
             )
-            self.recoveries, self._links = self._crew.recoveries, Links(self._keys)
+            self.recoveries, self._links = self._supervisor.recoveries, Links(self._keys)
             stack.callback(lambda: self._links.close())
             setup = (cells, homes, rig, rate, self._keys)
-            self._crew.hire({name: partial(Station, name, *setup) for name in self._names})
+            self._supervisor.hire({name: partial(NodeWorker, name, *setup) for name in self._names})
             self._surely(self._begin_epoch)
             self._open = stack.pop_all()
 
@@ -74,7 +74,7 @@ class ActorCircuit:
             replace(
                 own, nodes=tuple(cell for cell, home in self._homes.items() if home == own.name)
             )
-            for own in self._crew.actors.values()
+            for own in self._supervisor.actors.values()
         ]
 
     def step(self, view: View) -> None:
@@ -91,9 +91,9 @@ class ActorCircuit:
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name. It is the new checkpoint too."""
         states: dict[str, Any] = {}
-        for packed in self._surely(partial(self._crew.ask, "save")).values():
+        for packed in self._surely(partial(self._supervisor.ask, "save")).values():
             states |= wire.unpack(packed)
-        outputs = {cell: self.board.read(cell) for cell in self._homes}
+        outputs = {cell: self.buffer.read(cell) for cell in self._homes}
         self._checkpoint, self._views = wire.pack([states, outputs]), []
         return {cell: states[cell] for cell in self._homes}
 
@@ -102,7 +102,7 @@ class ActorCircuit:
         self._checkpoint, self._views = wire.pack([states, outputs]), []
         self._surely(self._begin_epoch)
         for name, data in outputs.items():
-            self.board.write(name, data)
+            self.buffer.write(name, data)
 
     def close(self) -> None:
         """End the actors, and Ray too if it was started for them."""
@@ -119,17 +119,19 @@ class ActorCircuit:
                         self._make(view)
                 return action()
             except Lost as lost:
-                self._crew.replace(lost, self._frame)
+                self._supervisor.replace(lost, self._frame)
                 behind = True
 
     def _begin_epoch(self) -> None:
         """Give all actors new sockets, so that nothing older can arrive, and the checkpoint."""
-        self._epoch, self._sent, crew = self._epoch + 1, 0, self._crew
+        self._epoch, self._sent, supervisor = self._epoch + 1, 0, self._supervisor
         self._links.close()
         self._links = links = Links(self._keys)
-        places = crew.ask("listen", timeout=crew.start_timeout)
+        places = supervisor.ask("listen", timeout=supervisor.start_timeout)
         inboxes = {name: inbox for name, (inbox, _) in places.items()}
-        crew.ask("serve", self._epoch, inboxes, self._checkpoint, timeout=crew.start_timeout)
+        supervisor.ask(
+            "serve", self._epoch, inboxes, self._checkpoint, timeout=supervisor.start_timeout
+        )
         self._inboxes = [links.connect(zmq.PUSH, inbox) for inbox in inboxes.values()]
         self._reports = links.connect(zmq.PULL, *(outbox for _, outbox in places.values()))
 
@@ -149,17 +151,17 @@ class ActorCircuit:
                 waiting.discard(name)
                 failures |= report["failures"]
                 for cell, data in report["outputs"].items():
-                    self.board.write(cell, data)
+                    self.buffer.write(cell, data)
         return failures
 
     def _check(self, waiting: set[str], waited: float) -> None:
         """Raise Lost for actors that are gone, or that answer Ray but hold the frame up."""
-        crew = self._crew
-        crew.watch()
+        supervisor = self._supervisor
+        supervisor.watch()
         # A node that is stepped for the first time may have to compile.
-        most = crew.timeout if self._sent > 1 else crew.start_timeout
+        most = supervisor.timeout if self._sent > 1 else supervisor.start_timeout
         if waited > most + 1.0:
-            awaited = crew.ask("awaited", timeout=crew.timeout)
+            awaited = supervisor.ask("awaited", timeout=supervisor.timeout)
             late = [name for name in self._names if name in waiting]
             stuck = [name for name in late if awaited[name] == DRIVER] or late[:1]
             raise Lost(dict.fromkeys(stuck, f"made no frame in {most:g} s"))

@@ -34,7 +34,7 @@ class Lost(Exception):  # noqa: N818
         self.causes = dict(causes)
 
 
-class Berth:
+class ActorSpec:
     """The Ray actor around one worker, which is built once the user's modules are there."""
 
     def __init__(self, files: dict[str, bytes], registered: bytes) -> None:
@@ -62,7 +62,7 @@ class Berth:
         return getattr(self._worker, method)(*arguments)
 
 
-class Crew:
+class Supervisor:
     """The actors of one run. Close it to end them.
 
     Args:
@@ -95,7 +95,7 @@ class Crew:
 
             self._ray: Any = ray
             self._luggage = files, self._ray.cloudpickle.dumps(registry.added())
-            self._remote = self._ray.remote(type(title, (Berth,), {}))
+            self._remote = self._ray.remote(type(title, (ActorSpec,), {}))
             hosts = [own["Resources"] for own in self._hosts()]
             self.cores = round(sum(own.get("CPU", 0) for own in hosts)) or _own_cores()
             if address is not None:

@@ -26,7 +26,7 @@ class _OverError(Exception):
     """The epoch has ended."""
 
 
-class Station:
+class NodeWorker:
     """Some cells of a nervous system, served by a thread so that Ray's calls stay free."""
 
     def __init__(
@@ -103,7 +103,7 @@ class Station:
 
     def _frame(self, frame: int, view: View) -> dict[str, Any]:
         """Step each cell. One that fails still sends, so that no other station is left waiting."""
-        board, outputs, failures = self._circuit.board, {}, {}
+        buffer, outputs, failures = self._circuit.buffer, {}, {}
         for unit in self._circuit.units:
             name = unit.cell.name
             for link in unit.cell.below:
@@ -112,7 +112,7 @@ class Station:
                 unit.step(view)
             except Exception as error:
                 failures[name] = str(error)
-            outputs[name] = board.read(name)
+            outputs[name] = buffer.read(name)
             for socket in self._hearers[name]:
                 socket.send(wire.pack([self._epoch, frame, name, outputs[name]]))
         for unit in self._circuit.units:
@@ -124,7 +124,7 @@ class Station:
     def _hear(self, frame: int, source: str) -> None:
         if source not in self._hearers:
             self._awaited = source
-            self._circuit.board.write(source, self._take(frame, source))
+            self._circuit.buffer.write(source, self._take(frame, source))
             self._awaited = DRIVER
 
     def _take(self, frame: int, sender: str) -> Any:

@@ -17,7 +17,7 @@ from cosim.body.rig import SIDES, Rig, site_index
 from cosim.body.scalar import clamp, ease, store, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from dacs.effectors.arm_goal import HAND, OBSTACLES, UPPER_ARM, Urge, place_obstacles, withdrawn
+from dacs.effectors.arm_goal import HAND, OBSTACLES, UPPER_ARM, IKTarget, place_obstacles, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
 from dacs.effectors.muscles import LONGEST_STEP, contract
 from dacs.effectors.reaction import (
@@ -32,7 +32,7 @@ from dacs.effectors.reaction import (
 )
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
-from dacs.nodes.view import TOUCH, View
+from dacs.nodes.view import STIMULUS, View
 from dacs.signals import RED, strength_of
 
 TRAVEL = 0.62  # of the wrist at full strength, in arm lengths
@@ -54,7 +54,7 @@ _FIELDS = {
     "covered": float,  # the goal's way so far, where speed is proportional [arm lengths]
     "residue": FREEDOMS,  # the fading goal of a reaction that this one broke into
     "scratch": FREEDOMS,
-    "blow": TOUCH,  # the latest on this arm
+    "blow": STIMULUS,  # the latest on this arm
 }
 
 
@@ -110,7 +110,7 @@ class ArmEffector(Effector):
             state["first_site"],
             self.proportional,
             inputs.below,
-            view.touches("force"),
+            view.stimuli("force"),
             view.planned,
             view.time,
             view.dt,
@@ -220,8 +220,8 @@ def _move(
     for step in range(goals * steps):
         time = start + step * dt
         if step % steps == 0:
-            urge = _urge(motion, around, proportional, time, steps * dt, motor["time"])
-            strength = _aim(arm, motion, around, urge, time + 0.5 * steps * dt)
+            target = _target(motion, around, proportional, time, steps * dt, motor["time"])
+            strength = _aim(arm, motion, around, target, time + 0.5 * steps * dt)
         bounces = motion["bounces"]
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
         give_way(motion, around, time, dt)
@@ -232,14 +232,14 @@ def _move(
         chain = stop(arm, motion, around, red and motion["episode"] != 0)
         if motion["bounces"] > bounces:
             # The goal leaves the limit at once, wherever in a frame the rebound came.
-            _aim(arm, motion, around, urge, time + dt)
+            _aim(arm, motion, around, target, time + dt)
     return chain
 
 
 @helper
-def _urge(
+def _target(
     motion: Record, around: Surroundings, proportional: bool, start: float, dt: float, jolt: float
-) -> Urge:
+) -> IKTarget:
     """Say what the arm wants in the middle of a step, `jolt` being its latest start."""
     time = start + 0.5 * dt
     if proportional:
@@ -256,11 +256,11 @@ def _urge(
     # After a passing touch there is no reason to keep the arm out, and it comes in to the body.
     wary = 1.0 if motion["lasting"] else 0.7 - 0.4 * settled
     away = vec(motion["away"])
-    return Urge(motion["lead"], away, strength, travel * length, settled, wary)
+    return IKTarget(motion["lead"], away, strength, travel * length, settled, wary)
 
 
 @helper
-def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: float) -> float:
+def _aim(arm: Record, motion: Record, around: Surroundings, target: IKTarget, time: float) -> float:
     """Set the joints' goals, and return how hard the muscles brace."""
     goal, planned = motion["goal"], around.planned
     folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
@@ -268,12 +268,12 @@ def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: fl
     # Blending joint angles, and not targets, keeps a nearly straight arm from whipping round.
     for folded, share in ((False, 1.0 - folding), (True, folding)):
         if share > 0.0:
-            posture = withdrawn(arm, planned, around.given, around.body, urge, folded)
+            posture = withdrawn(arm, planned, around.given, around.body, target, folded)
             arms.write_offset(planned, posture, motion["scratch"])
             for k in range(FREEDOMS):
                 goal[k] += share * motion["scratch"][k]
     held = kept(motion, time)
-    aimed = GENTLE + (RECKLESS - GENTLE) * min(urge.strength / strength_of(RED), 1.0)
+    aimed = GENTLE + (RECKLESS - GENTLE) * min(target.strength / strength_of(RED), 1.0)
     left_over = 1.0 - ease((time - motion["began"]) / FADE)
     for k in range(FREEDOMS):
         goal[k] += motion["residue"][k] * left_over
@@ -282,4 +282,4 @@ def _aim(arm: Record, motion: Record, around: Surroundings, urge: Urge, time: fl
             low, high = hinge_room(arm, planned, k - ELBOW, margin)
             goal[k] = clamp(goal[k], low, high)
         goal[k] *= held
-    return urge.strength * held * (1.0 - 0.5 * urge.settled)
+    return target.strength * held * (1.0 - 0.5 * target.settled)

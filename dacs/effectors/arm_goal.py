@@ -40,7 +40,7 @@ ELBOW_DROP: Vec = (0.25, -0.6, -0.3)  # a folding arm keeps its elbow low and a 
 WRIST_BEND, SUPINATION, ELBOW_FOLD = math.radians(55), math.radians(25), math.radians(150)
 
 
-class Urge(NamedTuple):
+class IKTarget(NamedTuple):
     """What an arm is about to do."""
 
     lead: int  # UPPER_ARM, FOREARM or HAND
@@ -64,7 +64,7 @@ def place_obstacles(segments: Records, world: Floats, space: Space, capsules: Fl
 
 @helper
 def withdrawn(
-    arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge, folded: bool
+    arm: Record, planned: Posture, given: Chain, body: Floats, target: IKTarget, folded: bool
 ) -> Posture:
     """Return the goal of going straight away, or that of folding.
 
@@ -73,41 +73,41 @@ def withdrawn(
         planned: Its posture without the reflex.
         given: The chain of that posture.
         body: (N, 8) the body's capsules.
-        urge: The reaction.
+        target: The reaction.
         folded: Which of the two goals.
     """
-    if urge.travel < 1e-9:
+    if target.travel < 1e-9:
         return planned
-    if urge.lead == UPPER_ARM:
-        return _swing(arm, planned, given, body, urge, folded)
-    length, way, elbow = planned.lengths[0] + planned.lengths[1], urge.away, given.elbow
-    if urge.lead == FOREARM:
-        share = 0.5 * urge.travel
+    if target.lead == UPPER_ARM:
+        return _swing(arm, planned, given, body, target, folded)
+    length, way, elbow = planned.lengths[0] + planned.lengths[1], target.away, given.elbow
+    if target.lead == FOREARM:
+        share = 0.5 * target.travel
         elbow = along(elbow, _beside(way, elbow, body, 2.0 * arm["radii"][0], share), share)
     if folded:
-        way = _wrist_way(given.wrist, length, body, arm["radii"][1] + 0.05 * length, urge)
-        elbow = along(elbow, ELBOW_DROP, urge.travel)
+        way = _wrist_way(given.wrist, length, body, arm["radii"][1] + 0.05 * length, target)
+        elbow = along(elbow, ELBOW_DROP, target.travel)
     # A wrist that passed close by the shoulder would swing the elbow right round.
-    way = _short_of(way, unit(given.wrist), norm(given.wrist) - NEAREST * length, urge.travel)
-    goal = reach(arm, planned, along(given.wrist, way, urge.travel))
+    way = _short_of(way, unit(given.wrist), norm(given.wrist) - NEAREST * length, target.travel)
+    goal = reach(arm, planned, along(given.wrist, way, target.travel))
     goal = swivel_toward(goal, elbow, 0.1 * length)
-    return _flick(goal, given, urge, folded) if urge.lead == HAND else goal
+    return _flick(goal, given, target, folded) if target.lead == HAND else goal
 
 
 @helper
-def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, urge: Urge) -> Vec:
+def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, target: IKTarget) -> Vec:
     """Add a pull toward the guard to as much of the way away as there is room for."""
     radius, outward = norm(wrist), unit(wrist)
-    free = _short_of(urge.away, scale(outward, -1.0), 0.98 * length - radius, urge.travel)
-    free = _short_of(free, outward, radius - NEAREST * length, urge.travel)
-    free = _short_of(free, Z, wrist[2] + 0.25 * length, urge.travel)
-    free = _beside(free, wrist, body, margin, urge.travel)
+    free = _short_of(target.away, scale(outward, -1.0), 0.98 * length - radius, target.travel)
+    free = _short_of(free, outward, radius - NEAREST * length, target.travel)
+    free = _short_of(free, Z, wrist[2] + 0.25 * length, target.travel)
+    free = _beside(free, wrist, body, margin, target.travel)
     gap = sub(scale(GUARD, length), wrist)
     pull = scale(gap, 1.0 / max(norm(gap), 0.3 * length))
-    pull = not_against(pull, scale(free, min(1.0, 1.5 * urge.wary)))
-    way = along(free, pull, 1.0 / urge.wary)
+    pull = not_against(pull, scale(free, min(1.0, 1.5 * target.wary)))
+    way = along(free, pull, 1.0 / target.wary)
     way = _heading(along(way, SIDESTEP, max(0.0, 1.0 - norm(way))))
-    return _heading(_beside(way, wrist, body, margin, urge.travel))
+    return _heading(_beside(way, wrist, body, margin, target.travel))
 
 
 @helper
@@ -118,34 +118,34 @@ def _heading(way: Vec) -> Vec:
 
 @helper
 def _swing(
-    arm: Record, planned: Posture, given: Chain, body: Floats, urge: Urge, folded: bool
+    arm: Record, planned: Posture, given: Chain, body: Floats, target: IKTarget, folded: bool
 ) -> Posture:
     """The upper arm can only swing. The elbow bends with it."""
-    travel, bone = 0.55 * urge.travel, unit(given.elbow)
-    way = along(urge.away, bone, -dot(urge.away, bone))
+    travel, bone = 0.55 * target.travel, unit(given.elbow)
+    way = along(target.away, bone, -dot(target.away, bone))
     bend, pronation, flexion, deviation = planned.hinges
     if folded:
         free = _beside(way, given.elbow, body, arm["radii"][0], travel)
         # Pressed against the trunk, it slips in front of it, unless that is toward the source.
         blocked = 2.0 * norm(sub(way, free)) + max(0.0, 0.5 - norm(way))
-        way = unit(along(free, Z, blocked if urge.away[2] > -0.3 else -blocked))
-        bend += 0.5 * urge.strength * max(0.0, ELBOW_FOLD - bend)
+        way = unit(along(free, Z, blocked if target.away[2] > -0.3 else -blocked))
+        bend += 0.5 * target.strength * max(0.0, ELBOW_FOLD - bend)
     goal = turned(planned, arc(given.elbow, along(given.elbow, way, travel)))
     return with_hinges(goal, (bend, pronation, flexion, deviation))
 
 
 @helper
-def _flick(goal: Posture, given: Chain, urge: Urge, folded: bool) -> Posture:
+def _flick(goal: Posture, given: Chain, target: IKTarget, folded: bool) -> Posture:
     """Bend the wrist away, which is all that a weak stimulus takes."""
     bend, pronation, flexion, deviation = goal.hinges
-    angle = WRIST_BEND * (1.0 - math.exp(-urge.strength / 0.25))
-    flexion += angle * dot(urge.away, rotate(given.hand, PALM))
-    deviation += 0.4 * angle * dot(urge.away, rotate(given.hand, Z))
+    angle = WRIST_BEND * (1.0 - math.exp(-target.strength / 0.25))
+    flexion += angle * dot(target.away, rotate(given.hand, PALM))
+    deviation += 0.4 * angle * dot(target.away, rotate(given.hand, Z))
     if folded:
-        pronation -= SUPINATION * urge.strength
+        pronation -= SUPINATION * target.strength
     # Settling, the hand hangs loosely in line with the forearm and turns its palm inward.
-    loose = 1.0 - urge.settled
-    hinges = (bend, pronation * (1.0 - 0.7 * urge.settled), flexion * loose, deviation * loose)
+    loose = 1.0 - target.settled
+    hinges = (bend, pronation * (1.0 - 0.7 * target.settled), flexion * loose, deviation * loose)
     return with_hinges(goal, hinges)
 
 

@@ -25,8 +25,8 @@ from dacs.effectors.drive import DrivenEffector, begin, drive_arguments, finish,
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import FIRST_SHOULDER, HEAD, facing, middle_of
+from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import impulse_of
-from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 
@@ -54,7 +54,7 @@ class HeadEffector(DrivenEffector):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each head that is struck or has a reaction under way."""
-        _step(*drive_arguments(state, view, inputs, out), view.touches("force"))
+        _step(*drive_arguments(state, view, inputs, out), view.stimuli("force"))
 
 
 @kernel

@@ -43,8 +43,8 @@ from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging, watc
 from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, facing
+from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import impulse_of
-from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 
@@ -99,8 +99,10 @@ class LegEffector(DrivenEffector):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each leg that has a reaction under way."""
-        side, blows = SIDES.index(self.side), view.touches("force")
-        _step(*drive_arguments(state, view, inputs, out), state["stride"], side, blows, view.felt)
+        side, blows = SIDES.index(self.side), view.stimuli("force")
+        _step(
+            *drive_arguments(state, view, inputs, out), state["stride"], side, blows, view.previous
+        )
 
 
 @kernel
@@ -116,7 +118,7 @@ def _step(
     strides: Records,
     side: int,
     blows: Records,
-    felt: Floats,
+    previous: Floats,
 ) -> None:
     outward = 1.0 - 2.0 * side
     for k in range(len(blows)):
@@ -133,7 +135,7 @@ def _step(
         watch_feet(stride["ground"], sites[row], planned[row], dt)
         _need(motion, stride["ground"], side, dt)
         if motor["claim"] or command["episode"]:
-            own = (body, sites[row], planned[row], felt[row])
+            own = (body, sites[row], planned[row], previous[row])
             _move(motion, motor, stride, command, own, side, now, dt)
 
 
@@ -149,7 +151,7 @@ def _move(
     dt: float,
 ) -> None:
     """Make one leg's frame. `avatar` is its physique, sites, planned pose and felt pose."""
-    body, sites, world, felt = avatar
+    body, sites, world, previous = avatar
     own, other, turn = _FEET[side], _FEET[1 - side], facing(body, world)
     start, walks = begin(motion, command, motor, turn, now, dt), stride["ground"]["walking"] > 0.0
     if command["episode"]:
@@ -157,7 +159,7 @@ def _move(
         motor["site"] = own if motor["secondary"] else motor["site"]
         motion["support"] = min(command["gains"][SUPPORT.slot] / 0.3, 1.0)
     floor = min(_lowest(sites[own], world), _lowest(sites[other], world))
-    borne = 1.0 - ease((_lowest(sites[other], felt) - floor - 0.02) / 0.04)
+    borne = 1.0 - ease((_lowest(sites[other], previous) - floor - 0.02) / 0.04)
     ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
     ankle = rotate(inverse(turn), ankle)
     # A stride has no reach to spare for a shift of the hips, so a walker draws up the foot.

@@ -51,7 +51,7 @@ AXIAL_TERMS = (
 )
 """What is added to the plan [rad], turning and bending to the left. The last two are in leg
 lengths."""
-STIMULUS = "stimulus"
+STIMULATED_SITE = "stimulus"
 """As the goal of a hand, the site that is stimulated."""
 # The side of each site, or -1; and the same for those of the arms alone.
 _SIDE = tuple(next((k for k in (0, 1) if own.startswith(SIDES[k])), -1) for own in SITES)
@@ -126,8 +126,8 @@ class PostureSynergy(_Synergy, PostureEffector):
     """Adds AXIAL_TERMS to the posture. Only the foot of the most stimulated side rises.
 
     Attributes:
-        hand_to: The site that its side's hand goes to, or STIMULUS, or None. The other hand goes
-            to a site on that side's own arm.
+        hand_to: The site that its side's hand goes to, or STIMULATED_SITE, or None. The other hand
+            goes to a site on that side's own arm.
     """
 
     hand_to: str | None = None
@@ -149,7 +149,7 @@ class PostureSynergy(_Synergy, PostureEffector):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has a reaction under way."""
         side = SIDES.index(self.side) if self.side else 0
-        named = {None: _NOWHERE, STIMULUS: _STIMULATED}
+        named = {None: _NOWHERE, STIMULATED_SITE: _STIMULATED}
         site = named[self.hand_to] if self.hand_to in named else site_index(self.hand_to or "")
         own = (
             state["motion"],

@@ -30,9 +30,9 @@ from dacs.effectors.drive import (
     softened,
     struck,
 )
+from dacs.nodes.ground_speed import pace_state, travel
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
-from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import (
     FIRST_LEG,
     FIRST_SHOULDER,
@@ -42,8 +42,8 @@ from dacs.nodes.physique import (
     facing,
     middle_of,
 )
+from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import TO_TRUNK, impulse_of
-from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 
@@ -77,7 +77,7 @@ class TrunkEffector(DrivenEffector):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each trunk that is struck or has a reaction under way."""
-        _step(*drive_arguments(state, view, inputs, out), state["pace"], view.touches("force"))
+        _step(*drive_arguments(state, view, inputs, out), state["pace"], view.stimuli("force"))
 
 
 @kernel

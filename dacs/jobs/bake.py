@@ -20,9 +20,9 @@ from dacs.families.balance.effector import BalanceEffector
 from dacs.jobs.throws import Throw
 from dacs.mmus.directives import Pin
 from dacs.simulation.play import play
-from dacs.simulation.result import Result
-from dacs.simulation.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, Scenario, Step
-from dacs.stimuli import Heat, Touch
+from dacs.simulation.result import RunResult
+from dacs.simulation.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, PlanStep, Scenario
+from dacs.stimuli import Heat, Stimulus
 
 LEAST_RATE = 100
 RECOVERY, STAGGER = 3.5, 12.0
@@ -65,13 +65,13 @@ class Baked(NamedTuple):
         cut_off: Whether they end before the body has recovered.
     """
 
-    result: Result
+    result: RunResult
     frames: Pose
     base: Pose
     cut_off: bool
 
 
-def bake(character: Character, stimuli: Sequence[Touch], options: Options) -> Baked:
+def bake(character: Character, stimuli: Sequence[Stimulus], options: Options) -> Baked:
     """Play a character's own clip under some stimuli."""
     for touch in stimuli:
         check_time(touch.start or 0.0, character, options.loop)
@@ -108,7 +108,7 @@ def check_time(time: float, character: Character, loop: int) -> None:
 
 
 def _scenario(
-    character: Character, motion: Clip, stimuli: Sequence[Touch], options: Options
+    character: Character, motion: Clip, stimuli: Sequence[Stimulus], options: Options
 ) -> Scenario:
     fps, pins, extend = motion.fps, options.pins, options.extend or character.is_pose
     ends = [(touch.start or 0.0) + touch.duration + _recovery(touch) for touch in stimuli if extend]
@@ -129,7 +129,7 @@ def _scenario(
         rate=fps * math.ceil(LEAST_RATE / fps - 1e-9),
         scene={f"ball{number}": own.ball(motion) for number, own in enumerate(throws, start=1)},
         stimuli=[touch for touch in stimuli if touch not in throws],
-        plan={f"pin{number}": Step(partial(Pin, site)) for number, site in enumerate(pins)},
+        plan={f"pin{number}": PlanStep(partial(Pin, site)) for number, site in enumerate(pins)},
         placement=options.placement,
     )
 
@@ -155,7 +155,7 @@ def _given(character: Character, loop: int) -> Pose:
     return Pose(np.concatenate([character.frames.data[: int(character.calibration)], laps.data]))
 
 
-def _recovery(touch: Touch) -> float:
+def _recovery(touch: Stimulus) -> float:
     return RECOVERY if isinstance(touch, Heat) else STAGGER
 
 

@@ -16,6 +16,6 @@ def compose(files: Sequence[str | Path], out: str | Path, *, window: float = 0.3
         raise InputError("composing needs at least one clip")
     with replacing(check_target(Path(out), *paths)) as draft:
         characters = [*map(cache(cosim.Character.read), paths)]
-        take = cosim.compose([own.clip() for own in characters], window)
+        take = cosim.concatenate([own.clip() for own in characters], window)
         motion = characters[0].animated(take.frames, take.fps)
         write_motions(draft, characters[0], {"composed": (motion, {})})

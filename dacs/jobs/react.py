@@ -15,16 +15,16 @@ from cosim.formats.figures import GLTF
 from dacs.jobs.bake import Baked, Options, bake
 from dacs.output.export import check_target, write_motions
 from dacs.output.markers import markers_of, write_markers
-from dacs.simulation.result import Result
-from dacs.stimuli import Touch
+from dacs.simulation.result import RunResult
+from dacs.stimuli import Stimulus
 
 
 def react(
     clip: Character | str | Path,
-    stimuli: Sequence[Touch] = (),
+    stimuli: Sequence[Stimulus] = (),
     out: str | Path | None = None,
     **options: Any,
-) -> Result:
+) -> RunResult:
     """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
 
     Args:
@@ -43,13 +43,13 @@ def react(
 
 def react_each(
     clip: Character | str | Path,
-    variants: Mapping[str, Sequence[Touch]],
+    variants: Mapping[str, Sequence[Stimulus]],
     out: str | Path | None = None,
     *,
     additive: bool = False,
     markers: str | Path | None = None,
     **options: Any,
-) -> dict[str, Result]:
+) -> dict[str, RunResult]:
     """Do what `react` does for each named list of stimuli, and return the simulations by name.
 
     Args:

@@ -10,7 +10,7 @@ from dacs.output.destination import destination
 from dacs.output.folder import file_names, write_folder
 from dacs.scenario.load import load_scenario
 from dacs.simulation.play import play
-from dacs.simulation.result import Result, RunFailed
+from dacs.simulation.result import RunFailed, RunResult
 from dacs.simulation.scenario import Scenario
 
 
@@ -21,7 +21,7 @@ def run(
     overrides: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     format: str = "bvh",
-) -> Result:
+) -> RunResult:
     """Run a scenario to its end.
 
     Args:
@@ -44,8 +44,8 @@ def run(
 
 
 def write_run(
-    result: Result, out: str | Path, *, overwrite: bool = False, format: str = "bvh"
-) -> Result:
+    result: RunResult, out: str | Path, *, overwrite: bool = False, format: str = "bvh"
+) -> RunResult:
     """Write a run's folder, as `run` does, and return the result with that folder."""
     if not len(result.frame_times):
         raise InputError("the run has no frame to write")
@@ -56,7 +56,9 @@ def write_run(
         return replace(result, folder=place.folder)
 
 
-def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str = "bvh") -> Result:
+def run_into(
+    scenario: Scenario, out: Path | None, overwrite: bool, format: str = "bvh"
+) -> RunResult:
     """Run a scenario and write its files, by default to a new `runs/<name>-NNN`."""
     with destination(out, scenario.name, file_names(scenario, format), overwrite) as place:
         try:
@@ -73,7 +75,7 @@ def run_into(scenario: Scenario, out: Path | None, overwrite: bool, format: str 
         return replace(result, folder=place.folder)
 
 
-def _play(scenario: Scenario, folder: Path | None = None) -> Result:
+def _play(scenario: Scenario, folder: Path | None = None) -> RunResult:
     if scenario.shards == 1:
         return play(scenario, folder=folder)
     from dacs.shards.driver import play_shards  # slow to import

@@ -8,15 +8,15 @@ from cosim import Clip, SceneObject, Sphere
 from cosim.body import rotations as rot
 from cosim.body.scalar import Vec, vec
 from cosim.errors import InputError
-from cosim.scene.falling import GRAVITY
-from dacs.stimuli import ORIGINS, Touch
+from cosim.scene.ballistics import GRAVITY
+from dacs.stimuli import ORIGINS, Stimulus
 
 RADIUS, MASS, FLIGHT = 0.1, 0.4, 0.7
 """The ball's radius [m] and mass [kg], and how long it flies if there is time [s]."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Throw(Touch):
+class Throw(Stimulus):
     """A ball of a speed [m/s] that would meet the site at `start`, if the body did nothing."""
 
     origin: str | Vec | None = "front"

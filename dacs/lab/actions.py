@@ -28,13 +28,15 @@ def bang(experiment: Experiment, level: float) -> None:
 
 def throw(experiment: Experiment, avatar: str, site: str, origin: str, speed: float) -> None:
     """Throw the ball at a speed [m/s], at where a site will be if its avatar goes on as now."""
-    footage, frame, units = experiment.footage, experiment.frame, experiment.setup.frame
+    frame_buffer, frame, units = experiment.frame_buffer, experiment.frame, experiment.setup.frame
     rig, pose = _body(experiment, avatar)
-    troupe, row = footage.find(avatar)
-    path = footage.span(f"{troupe.id}.motion", frame - round(_STRIDE * footage.rate), frame, row)
+    group, row = frame_buffer.find(avatar)
+    path = frame_buffer.span(
+        f"{group.id}.motion", frame - round(_STRIDE * frame_buffer.rate), frame, row
+    )
     ends = rig.to_world(Pose(path[[0, -1]].astype(float))).positions[:, rig.joint("pelvis")]
-    pace = (ends[1] - ends[0]) * (1, 0, 1) * footage.rate / max(len(path) - 1, 1)
-    ball = Throw(site, speed, start=FLIGHT, origin=origin).ball(Clip(rig, pose, footage.rate))
+    pace = (ends[1] - ends[0]) * (1, 0, 1) * frame_buffer.rate / max(len(path) - 1, 1)
+    ball = Throw(site, speed, start=FLIGHT, origin=origin).ball(Clip(rig, pose, frame_buffer.rate))
     at = in_file(units, np.add(ball.at, FLIGHT * pace))
     velocity = in_file(units, np.array(ball.velocity), length=False)
     experiment.change(experiment.setup.ball, {"at": at, "velocity": velocity})
@@ -51,7 +53,7 @@ def fetch(experiment: Experiment, name: str, avatar: str) -> None:
 def heat_of(experiment: Experiment, name: str, frame: int) -> tuple[float, str]:
     """Return the temperature [°C] and the material that an object has in a frame."""
     scenario = experiment.setup.scenario
-    given, changes = scenario.scene[name], experiment.journal.changes.get(name, {})
+    given, changes = scenario.scene[name], experiment.log.changes.get(name, {})
     known = [(float(k), own.get("temperature"), own.get("material")) for k, own in changes.items()]
     known += [(own.time * scenario.rate, own.temperature, own.material) for own in given.changes]
     temperature, material = given.temperature, given.material or NO_MATERIAL

@@ -9,19 +9,19 @@ from cosim import CosimError, Event
 from cosim.arrays import Floats
 from cosim.body.scalar import vec
 from cosim.errors import InputError
-from dacs.lab.journal import Journal, Values
+from dacs.lab.action_log import ActionLog, Values
 from dacs.lab.setup import PARKED, Setup, in_file
 from dacs.scenario.load import change_of
 from dacs.scenario.schema import ChangeEntry
-from dacs.simulation.recording import Camera
+from dacs.simulation.recording import FrameReader
 from dacs.simulation.result import event_fields
 from dacs.simulation.simulation import Simulation
-from dacs.stimuli import Hit, Sound, Touch
-from dacs.viewer.footage import Footage
+from dacs.stimuli import Hit, Sound, Stimulus
+from dacs.viewer.avatar_group import AvatarGroup
+from dacs.viewer.frame_buffer import FrameBuffer
 from dacs.viewer.gauges import Meter
 from dacs.viewer.meshes import solid_mesh
 from dacs.viewer.stage import colours_of
-from dacs.viewer.troupe import Troupe
 
 EASE, FASTEST = 0.06, 2.0
 """A dragged object follows the pointer with this lag [s], at no more than this speed [m/s]."""
@@ -41,7 +41,7 @@ class Experiment:
     """
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self.journal, scenario = setup, Journal(), setup.scenario
+        self.setup, self.log, scenario = setup, ActionLog(), setup.scenario
         self.goals: dict[str, Floats] = {}
         self._leaps: dict[str, list[Floats]] = {}
         self._checkpoints: deque[tuple[int, bytes]] = deque(maxlen=_KEPT)
@@ -51,15 +51,17 @@ class Experiment:
             Meter(scenario.members[camera.columns.avatars[0]][0].nerves, camera.columns)
             for camera in self._cameras
         ]
-        troupes = [
-            Troupe.of(id, avatar, meter.gauges)
+        groups = [
+            AvatarGroup.of(id, avatar, meter.gauges)
             for id, avatar in scenario.avatars.items()
             for batch, meter in zip(batches, self._meters, strict=True)
             if id in batch.rows
         ]
         meshes = map(solid_mesh, self.simulation.scene.solids[0])
         props = dict(zip(scenario.scene, meshes, strict=True))
-        self.footage = Footage(scenario.name, scenario.rate, troupes, props, scenario.frames)
+        self.frame_buffer = FrameBuffer(
+            scenario.name, scenario.rate, groups, props, scenario.frames
+        )
         self.step()
 
     @property
@@ -81,7 +83,7 @@ class Experiment:
 
     def go_back(self, frame: int) -> None:
         """Make an earlier frame the last, and forget all that was done after it."""
-        self.journal.cut(frame)
+        self.log.cut(frame)
         self.goals, self._leaps = {}, {}
         while self._checkpoints and self._checkpoints[-1][0] > frame:
             self._checkpoints.pop()
@@ -91,9 +93,9 @@ class Experiment:
             self.simulation.close()
             self._begin()
         if frame == 0:  # which the footage may no longer hold
-            self.footage.cut(-1)
+            self.frame_buffer.cut(-1)
             self.step()
-        self.footage.cut(frame)
+        self.frame_buffer.cut(frame)
         while self.frame < frame:
             self._make(self.frame + 1)
 
@@ -104,12 +106,12 @@ class Experiment:
         if not any(avatar.reflexes and avatar.feels(touch) for avatar, _ in chosen):
             site = touch.site.replace("_", " ")
             raise InputError(f"there is no {touch.sense} sensor on the {site} to feel that")
-        self.journal.stimulate(self.frame + 1, entry)
+        self.log.stimulate(self.frame + 1, entry)
 
     def change(self, name: str, entry: Values) -> None:
         """Change an object, as an entry of its `changes` would."""
         change_of(ChangeEntry.read({"time": 0} | entry, self.setup.document), self.setup.frame)
-        self.journal.change(self.frame + 1, name, entry)
+        self.log.change(self.frame + 1, name, entry)
 
     def drag(self, name: str, goal: Floats) -> None:
         """Have an object glide to a place [m]."""
@@ -129,7 +131,7 @@ class Experiment:
 
     def _begin(self) -> None:
         self.simulation = Simulation(self.setup.scenario)
-        self._cameras = [Camera(batch) for batch in self.simulation.batches]
+        self._cameras = [FrameReader(batch) for batch in self.simulation.batches]
 
     def _check_movable(self, name: str) -> None:
         if name not in self.setup.movable or self.simulation.scene[name]["off_track"][0]:
@@ -146,24 +148,24 @@ class Experiment:
             if step >= left or solid["off_track"]:
                 del self.goals[name]
             place = solid["transform"][4:] + way * min(step / max(left, 1e-9), 1.0)
-            self.journal.places[name][frame] = in_file(units, place)
+            self.log.places[name][frame] = in_file(units, place)
         for name, leaps in self._leaps.items():
             if leaps:
-                self.journal.places[name][frame] = in_file(units, leaps.pop(0))
+                self.log.places[name][frame] = in_file(units, leaps.pop(0))
 
     def _make(self, frame: int) -> list[Event]:
-        scene, units, journal = self.simulation.scene, self.setup.frame, self.journal
-        for name, changes in journal.changes.items():
+        scene, units, log = self.simulation.scene, self.setup.frame, self.log
+        for name, changes in log.changes.items():
             if frame in changes:
                 entry = {"time": frame / self.setup.scenario.rate} | changes[frame]
                 change_of(ChangeEntry.read(entry, self.setup.document), units).apply(scene[name])
-        for name, places in journal.places.items():
+        for name, places in log.places.items():
             if frame in places:
                 scene.lead(name, units.point(places[frame]))
-        touches = [self._touch(entry, frame) for entry in journal.stimuli.get(frame, ())]
+        touches = [self._touch(entry, frame) for entry in log.stimuli.get(frame, ())]
         return self.simulation.step(stimuli=touches)
 
-    def _touch(self, entry: Values, frame: int) -> Touch:
+    def _touch(self, entry: Values, frame: int) -> Stimulus:
         start = frame / self.setup.scenario.rate
         if "sound" in entry:
             return Sound(entry["sound"], start=start)
@@ -183,5 +185,5 @@ class Experiment:
             for id in self.setup.scenario.avatars.keys() & batch.rows:
                 rows = slice(batch.rows[id][0], batch.rows[id][-1] + 1)
                 kept[f"{id}.motion"], kept[f"{id}.readings"] = frame["motion"][rows], readings[rows]
-        self.footage.append(kept)
-        self.footage.note(self.frame, map(event_fields, events))
+        self.frame_buffer.append(kept)
+        self.frame_buffer.note(self.frame, map(event_fields, events))

@@ -11,12 +11,12 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SITES
 from dacs.signals import grade
-from dacs.viewer.bodies import Doll
+from dacs.viewer.avatar_group import AvatarGroup, Capsules
+from dacs.viewer.bodies import FigureRenderer
 from dacs.viewer.figure import Colour
 from dacs.viewer.gauges import Readings
 from dacs.viewer.meshes import Mesh, coarsened, join, rounded
 from dacs.viewer.stage import ZONE_COLOURS
-from dacs.viewer.troupe import Capsules, Troupe
 
 Zones = NDArray[np.int8]
 _TRIANGLES = 250_000  # of a crowd, which loses detail until it has about this many
@@ -24,11 +24,11 @@ _CELLS = (0.005, 0.01, 0.02, 0.03, 0.045, 0.06)  # the steps in which it does [m
 _HALO = 0.055  # how far a glow stands out from the skin, on a body of size 1 [m]
 
 
-def zones_of(troupe: Troupe, readings: Readings) -> Zones:
+def zones_of(group: AvatarGroup, readings: Readings) -> Zones:
     """Return (A, N) the highest zone at each of SITES in (F, A, width) readings."""
-    felt = troupe.gauges.split(readings).felt.max(axis=0)
+    felt = group.gauges.split(readings).felt.max(axis=0)
     found = np.zeros((len(felt), len(SITES)), np.int8)
-    sites = np.array([site for *_, site in troupe.gauges.sensors], dtype=int)
+    sites = np.array([site for *_, site in group.gauges.sensors], dtype=int)
     np.maximum.at(found.T, sites, grade(felt).T)
     return found
 
@@ -36,26 +36,26 @@ def zones_of(troupe: Troupe, readings: Readings) -> Zones:
 class Skinned:
     """Each avatar has meshes of its own, with a band or a stud at each sensed site."""
 
-    def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
-        self._dolls = []
-        for row, size in enumerate(troupe.sizes):
+    def __init__(self, scene: viser.SceneApi, name: str, group: AvatarGroup) -> None:
+        self._renderers = []
+        for row, size in enumerate(group.sizes):
             pieces = [
                 replace(own, mesh=Mesh(size * own.mesh.vertices, own.mesh.faces))
-                for own in troupe.pieces
+                for own in group.pieces
             ]
-            self._dolls.append(Doll(scene, f"{name}/{row}", pieces))
+            self._renderers.append(FigureRenderer(scene, f"{name}/{row}", pieces))
 
     def show(self, moves: Floats, zones: Zones) -> None:
         """Give the joints (A, J, 7) moves."""
-        for doll, own, felt in zip(self._dolls, moves, zones, strict=True):
-            doll.show(own, dict(zip(SITES, felt, strict=True)))
+        for renderer, own, felt in zip(self._renderers, moves, zones, strict=True):
+            renderer.show(own, dict(zip(SITES, felt, strict=True)))
 
 
 class Instanced:
     """All avatars share one mesh for each joint and colour, so messages do not grow in number."""
 
-    def __init__(self, scene: viser.SceneApi, name: str, troupe: Troupe) -> None:
-        count, parts = len(troupe.names), _rigid_parts(troupe)
+    def __init__(self, scene: viser.SceneApi, name: str, group: AvatarGroup) -> None:
+        count, parts = len(group.names), _rigid_parts(group)
         meshes = list(parts.values())
         for cell in _CELLS:
             if count * sum(len(own.faces) for own in meshes) > _TRIANGLES:
@@ -68,7 +68,7 @@ class Instanced:
                     f"{name}/{number}",
                     *mesh,
                     *still,
-                    batched_scales=troupe.sizes,
+                    batched_scales=group.sizes,
                     batched_colors=colour,
                     side="double",
                     lod="off",
@@ -120,10 +120,10 @@ class Glow:
             handle.batched_colors = np.array(ZONE_COLOURS, np.uint8)[zones[lit]]
 
 
-def _rigid_parts(troupe: Troupe) -> dict[tuple[int, Colour], Mesh]:
+def _rigid_parts(group: AvatarGroup) -> dict[tuple[int, Colour], Mesh]:
     """Cut the figure up by joint. A triangle goes with each joint that leads one of its corners."""
     parts: dict[tuple[int, Colour], list[Mesh]] = defaultdict(list)
-    for piece in (own for own in troupe.pieces if own.site is None):
+    for piece in (own for own in group.pieces if own.site is None):
         leaders = piece.weights.argmax(axis=1)[piece.mesh.faces]
         for place in np.unique(leaders):
             used, faces = np.unique(

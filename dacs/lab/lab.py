@@ -12,17 +12,17 @@ import viser
 from cosim import CosimError
 from cosim.body import rotations as rot
 from cosim.errors import InputError
-from dacs.lab.bench import Bench
-from dacs.lab.deck import Deck
+from dacs.lab.command_queue import CommandQueue, set_value
+from dacs.lab.controls import Controls
 from dacs.lab.experiment import Experiment
-from dacs.lab.inbox import Inbox, set_value
 from dacs.lab.picking import pick
 from dacs.lab.readout import fragment, readout
-from dacs.lab.scenery import Scenery
+from dacs.lab.scene_view import SceneView
 from dacs.lab.setup import set_up
 from dacs.lab.stored import read_run
+from dacs.lab.time_controls import TimeControls
 from dacs.lab.transport import Transport
-from dacs.viewer.footage import Footage
+from dacs.viewer.frame_buffer import FrameBuffer
 from dacs.viewer.server import LOOPBACK, serving
 
 PICTURES, READOUTS = 40, 10
@@ -41,22 +41,22 @@ class Lab:
     """
 
     def __init__(
-        self, server: viser.ViserServer, source: Experiment | Footage, out: Path = Path("runs")
+        self, server: viser.ViserServer, source: Experiment | FrameBuffer, out: Path = Path("runs")
     ) -> None:
         self.server, gui = server, server.gui
         self.experiment = source if isinstance(source, Experiment) else None
-        self.footage = source.footage if isinstance(source, Experiment) else source
-        self.transport = Transport(self.footage, self.experiment)
-        self.scenery, self._inbox = Scenery(server, self.footage), Inbox()
-        gui.set_panel_label(self.footage.name)
+        self.frame_buffer = source.frame_buffer if isinstance(source, Experiment) else source
+        self.transport = Transport(self.frame_buffer, self.experiment)
+        self.scene_view, self._inbox = SceneView(server, self.frame_buffer), CommandQueue()
+        gui.set_panel_label(self.frame_buffer.name)
         gui.add_html(fragment("style"))
-        self._deck = Deck(gui, self._inbox, self.footage, self.transport)
-        self._bench = self.experiment and Bench(
+        self._deck = TimeControls(gui, self._inbox, self.frame_buffer, self.transport)
+        self._bench = self.experiment and Controls(
             gui,
             self._inbox,
             self.experiment,
             self.transport,
-            self.scenery,
+            self.scene_view,
             self._watched,
             self._say,
             out,
@@ -110,7 +110,7 @@ class Lab:
         since = min(self._drawn + 1, frame) if transport.playing else frame
         followed = avatar if self._deck.follow.value else None
         with self.server.atomic():
-            self.scenery.show(frame, since, followed, bench.goal if bench else None)
+            self.scene_view.show(frame, since, followed, bench.goal if bench else None)
         self._drawn = frame
         if not transport.playing or now >= self._read_at:
             self._read_at = now + 1 / READOUTS
@@ -118,7 +118,7 @@ class Lab:
             if bench:
                 bench.show()
             if self._read != (avatar, frame):
-                self._readout.content = readout(self.footage, avatar, frame)
+                self._readout.content = readout(self.frame_buffer, avatar, frame)
                 self._read = avatar, frame
 
     def _watched(self) -> str:
@@ -136,7 +136,9 @@ class Lab:
 
     def _click(self, event: viser.SceneClickEvent) -> None:
         way = rot.unit(event.ray_direction)
-        if under := pick(self.scenery.skins, np.add(event.ray_origin, self.scenery.centre), way):
+        if under := pick(
+            self.scene_view.skins, np.add(event.ray_origin, self.scene_view.centre), way
+        ):
             set_value(self._deck.avatar, under.avatar)
             if self._bench:
                 self._bench.poke(under, way)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cosim.arrays import Floats
 from cosim.body.rig import SITES
-from dacs.viewer.troupe import Capsules, Troupe
+from dacs.viewer.avatar_group import AvatarGroup, Capsules
 
 _NEAR = 0.03  # a ray that misses by less counts, since a figure is fuller than its capsules [m]
 
@@ -21,11 +21,11 @@ class Pick(NamedTuple):
 
 
 def pick(
-    skins: Iterable[tuple[Troupe, Capsules]], origin: Floats, way: Floats, radius: float = 0.0
+    skins: Iterable[tuple[AvatarGroup, Capsules]], origin: Floats, way: Floats, radius: float = 0.0
 ) -> Pick | None:
     """Return what a ray of a unit direction meets, and where a ball on it lies on that skin."""
     best, found = np.inf, None
-    for troupe, (ends, radii) in skins:
+    for group, (ends, radii) in skins:
         axis, gaps = _nearest(ends, origin, way)
         miss, depth = np.linalg.norm(gaps, axis=-1), (axis - origin) @ way
         entry = depth - np.sqrt(np.maximum(radii**2 - miss**2, 0.0))
@@ -36,7 +36,7 @@ def pick(
         if rank[own] < best:
             best, reach = float(rank[own]), float(radii[own]) + radius
             point = _resting(ends[own], reach, axis[own] + gaps[own], way)
-            found = Pick(troupe.names[own[0]], SITES[own[1]], point)
+            found = Pick(group.names[own[0]], SITES[own[1]], point)
     return found
 
 

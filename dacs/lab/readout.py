@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 
 from dacs.signals import RED, ZONES, grade
-from dacs.viewer.footage import Footage
+from dacs.viewer.frame_buffer import FrameBuffer
 from dacs.viewer.gauges import Gauges, Parts, Readings
 from dacs.viewer.stage import ZONE_COLOURS
 
@@ -68,11 +68,11 @@ def _macros() -> Any:
     return jinja2.Template(text, autoescape=True, trim_blocks=True, lstrip_blocks=True).module
 
 
-def readout(footage: Footage, avatar: str, frame: int) -> str:
+def readout(frame_buffer: FrameBuffer, avatar: str, frame: int) -> str:
     """Show what an avatar felt and did up to a frame."""
-    (troupe, row), frames = footage.find(avatar), max(round(WINDOW * footage.rate), 1)
-    readings = footage.span(f"{troupe.id}.readings", frame - frames, frame, row)
-    gauges, events = troupe.gauges, footage.events.get(avatar, [])
+    (group, row), frames = frame_buffer.find(avatar), max(round(WINDOW * frame_buffer.rate), 1)
+    readings = frame_buffer.span(f"{group.id}.readings", frame - frames, frame, row)
+    gauges, events = group.gauges, frame_buffer.events.get(avatar, [])
     parts, last = gauges.split(readings), bisect_right(events, frame, key=lambda own: own[0])
     sensors = [name.replace(".", ": ") for name, *_ in gauges.sensors]
     plots = [

@@ -10,7 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from cosim.errors import InputError
-from dacs.lab.journal import Journal
+from dacs.lab.action_log import ActionLog
 from dacs.lab.setup import Setup, free_id
 from dacs.output.destination import numbered_folder
 from dacs.output.tables import write_csv
@@ -19,7 +19,7 @@ _PATHS = ("body", "track", "mesh", "file", "weights", "head", "keys", "playerml"
 """The keys that name files."""
 
 
-def save(setup: Setup, journal: Journal, last: int, parent: Path) -> Path:
+def save(setup: Setup, log: ActionLog, last: int, parent: Path) -> Path:
     """Write the frames up to `last` into a new folder of `parent`, and return the YAML file."""
     name, rate = setup.scenario.name, setup.scenario.rate
     try:
@@ -27,8 +27,8 @@ def save(setup: Setup, journal: Journal, last: int, parent: Path) -> Path:
         try:
             data = _rebased(setup.document.data, setup.document.path.parent, folder)
             data["duration"] = max(last / rate, setup.duration)
-            _add_actions(data, setup, journal, last)
-            for id, places in journal.places.items():
+            _add_actions(data, setup, log, last)
+            for id, places in log.places.items():
                 if places:
                     rows = _track(setup.scenario.resolved["scene"][id]["at"], places, rate)
                     write_csv(folder / f"{id}.csv", ("time", "x", "y", "z"), rows)
@@ -58,13 +58,13 @@ def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
     return os.path.relpath(path.parent.resolve() / path.name, new.resolve())
 
 
-def _add_actions(data: dict[str, Any], setup: Setup, journal: Journal, last: int) -> None:
+def _add_actions(data: dict[str, Any], setup: Setup, log: ActionLog, last: int) -> None:
     rate, stimuli = setup.scenario.rate, data.get("stimuli") or {}
-    for frame, entries in sorted(journal.stimuli.items()):
+    for frame, entries in sorted(log.stimuli.items()):
         for entry in entries if frame <= last else ():
             id = free_id("poke" if "site" in entry else "bang", stimuli)
             data["stimuli"] = stimuli = stimuli | {id: entry | {"start": frame / rate}}
-    for id, changes in journal.changes.items():
+    for id, changes in log.changes.items():
         own = [{"time": k / rate} | entry for k, entry in sorted(changes.items()) if k <= last]
         if own:
             # The lab makes its changes before the frame begins, and so before the file's.

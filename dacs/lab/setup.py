@@ -22,7 +22,7 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.load import Loader, find_file
 from dacs.scenario.units import LENGTH
 from dacs.simulation.scenario import MAX_FRAMES, Scenario
-from dacs.viewer.footage import MOST_AVATARS, MOST_ENTRIES
+from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES
 
 DEFAULT = Path(__file__).with_name("lab.yaml")
 LONGEST = 900.0

@@ -17,38 +17,38 @@ from cosim.body.rig import SITES
 from cosim.errors import InputError, InputWarning
 from dacs.output.arrays import ARRAYS_FORMAT
 from dacs.output.view_file import CONTENTS, VIEW, Contents, Entry
+from dacs.viewer.avatar_group import AvatarGroup, Capsules
 from dacs.viewer.figure import Piece
-from dacs.viewer.footage import MOST_AVATARS, MOST_BYTES, MOST_ENTRIES, Footage
+from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_BYTES, MOST_ENTRIES, FrameBuffer
 from dacs.viewer.meshes import Mesh, solid_mesh
-from dacs.viewer.troupe import Capsules, Troupe
 
 MOST_EVENTS, LONGEST_EVENT = 200_000, 2**20
 _DAMAGE = (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
-def read_run(folder: Path) -> Footage:
+def read_run(folder: Path) -> FrameBuffer:
     """Return the footage of a run, with a warning if the lab cannot hold all of it."""
     if not (folder / VIEW).is_file():
         raise InputError(f"this is not the folder of a run: it has no {VIEW}", folder)
     with _blaming(folder / VIEW), ExitStack() as stack:
         view = _Archive(folder / VIEW, stack)
         contents = CONTENTS.validate_json(view.whole("contents", None).tobytes())
-        footage = _empty(view, contents)
-        sources = {key: view.frames(key, len(footage.props)) for key in ("poses", "colours")}
+        frame_buffer = _empty(view, contents)
+        sources = {key: view.frames(key, len(frame_buffer.props)) for key in ("poses", "colours")}
         for entry in contents.entries:
             id, count = entry.id, len(entry.names)
             own = _Archive(folder / Path(entry.motion).name, stack) if entry.motion else view
             sources[f"{id}.motion"] = own.motion("" if entry.motion else f"{id}.", count)
             sources[f"{id}.readings"] = view.frames(f"{id}.readings", count)
-        for _ in range(footage.room):
-            footage.append({key: next(own) for key, own in sources.items()})
-    _read_events(folder / "events.jsonl", footage)
+        for _ in range(frame_buffer.room):
+            frame_buffer.append({key: next(own) for key, own in sources.items()})
+    _read_events(folder / "events.jsonl", frame_buffer)
     shown = sum(len(entry.names) for entry in contents.entries)
-    if shown < contents.avatars or footage.room < contents.frames[1]:
+    if shown < contents.avatars or frame_buffer.room < contents.frames[1]:
         cause = f"{folder}: the lab shows {shown:,} of {contents.avatars:,} avatars, "
-        cause += f"and the first {footage.room:,} of {contents.frames[1]:,} frames"
+        cause += f"and the first {frame_buffer.room:,} of {contents.frames[1]:,} frames"
         warnings.warn(cause, InputWarning, stacklevel=2)
-    return footage
+    return frame_buffer
 
 
 @contextmanager
@@ -121,7 +121,7 @@ class _Archive:
         return values
 
 
-def _empty(view: _Archive, contents: Contents) -> Footage:
+def _empty(view: _Archive, contents: Contents) -> FrameBuffer:
     counts, objects = [len(entry.names) for entry in contents.entries], len(contents.objects)
     if not (0 < len(counts) <= MOST_ENTRIES and min(counts) and sum(counts) <= MOST_AVATARS):
         raise ValueError(f"it lists {sum(counts):,} avatars in {len(counts):,} entries")
@@ -129,12 +129,12 @@ def _empty(view: _Archive, contents: Contents) -> Footage:
         raise ValueError("it has no frames, or no frame rate")
     solids = zip(view.whole("kinds", objects), view.whole("halves", objects, 3), strict=True)
     meshes = [solid_mesh({"kind": kind, "half": half}) for kind, half in solids]
-    troupes = [_troupe(view, entry) for entry in contents.entries]
+    groups = [_group(view, entry) for entry in contents.entries]
     props = dict(zip(contents.objects, meshes, strict=True))
-    return Footage(contents.name, contents.rate, troupes, props, contents.frames[0])
+    return FrameBuffer(contents.name, contents.rate, groups, props, contents.frames[0])
 
 
-def _troupe(view: _Archive, entry: Entry) -> Troupe:
+def _group(view: _Archive, entry: Entry) -> AvatarGroup:
     id, sites, pieces = entry.id, len(SITES), []
     parents = view.whole(f"{id}.parents", None).astype(np.int64)
     joints, gauges = len(parents), entry.gauges
@@ -151,7 +151,7 @@ def _troupe(view: _Archive, entry: Entry) -> Troupe:
         faces = view.indices(f"{id}.{number}.faces", len(vertices), None, 3)
         weights = view.whole(f"{id}.{number}.weights", len(vertices), len(moving)).astype(float)
         pieces.append(Piece(Mesh(vertices, faces), colour, moving, weights, site))
-    return Troupe(
+    return AvatarGroup(
         id,
         entry.names,
         gauges,
@@ -164,18 +164,18 @@ def _troupe(view: _Archive, entry: Entry) -> Troupe:
     )
 
 
-def _read_events(path: Path, footage: Footage) -> None:
-    shown = {name for troupe in footage.troupes for name in troupe.names}
+def _read_events(path: Path, frame_buffer: FrameBuffer) -> None:
+    shown = {name for group in frame_buffer.groups for name in group.names}
     kept = number = 0
     with _blaming(path), path.open("rb") as file:
         while kept < MOST_EVENTS and (line := file.readline(LONGEST_EVENT)):
             number += 1
             try:
                 event = json.loads(line)
-                frame = math.ceil(event["time"] * footage.rate - 1e-6)
+                frame = math.ceil(event["time"] * frame_buffer.rate - 1e-6)
                 wanted = event["avatar"] in shown and {"type", "source"} <= event.keys()
             except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
                 raise InputError("this is not an event", path, number) from error
             if wanted:
-                footage.note(frame, [event])
+                frame_buffer.note(frame, [event])
                 kept += 1

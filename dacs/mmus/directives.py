@@ -10,8 +10,8 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.errors import InputError, unknown
-from cosim.gait.course import plan_step
-from cosim.gait.puppet import build_of
+from cosim.gait.footstep_plan import plan_step
+from cosim.gait.poser import build_of
 from cosim.mmus.hands import sides_of
 from dacs.runtime.system import NervousSystem
 from dacs.stimuli import Directive
@@ -74,7 +74,7 @@ class Pin(Wired):
         if self.system is None or self.system.planned is None:
             return Result()
         rig, goal = self.context.rig, Constraint(self.role, np.zeros(3))
-        pose = state.moment.current
+        pose = state.frame_context.current
         wanted = goal.measure(rig, pose, self.system.planned)[state.rows]
         moved = (
             np.abs(goal.measure(rig, pose, rig.to_world(pose))[state.rows] - wanted).max(axis=1)
@@ -121,4 +121,4 @@ class Retreat(Step, Wired):
 
     def _orders(self) -> Records:
         assert self.system is not None
-        return self.system.board.outputs[f"{self.system.body.name}.analyzer"]
+        return self.system.buffer.outputs[f"{self.system.body.name}.analyzer"]

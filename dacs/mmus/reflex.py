@@ -14,10 +14,10 @@ from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
+from cosim.mmus.hand_motion import TOUCH, held_by, palms_on
 from cosim.mmus.hands import whole_arm
-from cosim.mmus.handwork import TOUCH, held_by, palms_on
+from dacs.mmus.event_detector import EventDetector, report_contacts
 from dacs.mmus.motors import Motors, travelled
-from dacs.mmus.witness import Witness, report_contacts
 from dacs.nodes.node import Effector
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED
@@ -63,12 +63,12 @@ class Reflex(MMU):
         system = self.system
         self._is_first = not system.started
         system.start(context)
-        outputs = [(node, system.board.outputs[name]) for name, node in self._effectors.items()]
+        outputs = [(node, system.buffer.outputs[name]) for name, node in self._effectors.items()]
         self._motors = Motors(context, outputs, self.exaggerate)
         senses = [getattr(cell.node, "sense", None) for cell in system.cells]
         self._skin = np.flatnonzero([sense == Hit.sense for sense in senses])
-        self._witness = Witness(system, self.family, self._is_first)
-        system.drift.follow(
+        self._detector = EventDetector(system, self.family, self._is_first)
+        system.root_offset.follow(
             self.family, [own.motors for own in self._motors.posing], self.exaggerate
         )
         rehearse(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
@@ -76,20 +76,22 @@ class Reflex(MMU):
     def do_step(self, state: State) -> Result:
         """Step the nervous system, and give its offsets with claims on the parts that they take."""
         system, rows = self.system, state.rows
-        system.step(state.moment)
-        result = Result(events=self._witness.events(state))
+        system.step(state.frame_context)
+        result = Result(events=self._detector.events(state))
         if self._is_first and system.contacts.found.size:
             report_contacts(system, state, result)
         offsets, claims = None, None
-        if self._witness.moving:
-            offsets, claims = self._motors.offsets(state.moment.constrained, self._struck())
+        if self._detector.moving:
+            offsets, claims = self._motors.offsets(state.frame_context.constrained, self._struck())
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
-        if system.drift.offsets is not None and system.drift.family == self.family:
+        if system.root_offset.offsets is not None and system.root_offset.family == self.family:
             # The body goes to where its steps have left it, in the plan too.
-            moment, travel = state.moment, travelled(system.drift.offsets)
-            planned = moment.current if moment.planned is None else moment.planned
-            result.planned = system.drift.carried(planned)[rows]
+            frame_context, travel = state.frame_context, travelled(system.root_offset.offsets)
+            planned = (
+                frame_context.current if frame_context.planned is None else frame_context.planned
+            )
+            result.planned = system.root_offset.carried(planned)[rows]
             offsets = offsets + travel if offsets else replace(travel, struck=self._struck())
         if offsets:
             is_whole = len(rows) == len(offsets.rows)
@@ -99,11 +101,11 @@ class Reflex(MMU):
 
     def create_checkpoint(self) -> bytes:
         """Save what it has seen, and as the first family the nervous system."""
-        return wire.pack([self.system.save() if self._is_first else None, self._witness.seen])
+        return wire.pack([self.system.save() if self._is_first else None, self._detector.seen])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Roll back."""
-        system, self._witness.seen = wire.unpack(checkpoint)
+        system, self._detector.seen = wire.unpack(checkpoint)
         if system is not None:
             self.system.load(system)
 
@@ -114,7 +116,7 @@ class Reflex(MMU):
     def _struck(self) -> Mask:
         """Return (A,) where a force acts on the skin."""
         struck = np.zeros(len(self.context.rig), bool)
-        _forced(self.system.board.signals, self._skin, self.system.contacts.found, struck)
+        _forced(self.system.buffer.signals, self._skin, self.system.contacts.found, struck)
         return struck
 
     def _open_hands(self, state: State, result: Result) -> None:
@@ -138,7 +140,7 @@ def _let_go(state: State, arms: Mask, motors: Records, result: Result) -> None:
         hands = palms_on(state, np.full(len(rig), index), 3 * TOUCH)
         hands |= (holding := solids["joint"][:, [index]] == rig.arms["hand"])
         drops = opens & held[:, index] & (holding & arms).any(axis=1)
-        name = list(state.moment.context.scene.objects)[index]
+        name = list(state.frame_context.context.scene.objects)[index]
         result.manipulations = [*result.manipulations, Detach(name, falls=True, where=drops)]
         for side, on in zip(SIDES, hands.T, strict=True):
             for joint in whole_arm(rig, side):

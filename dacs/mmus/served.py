@@ -14,7 +14,7 @@ from dacs.anatomy.registry import Family, Sense
 from dacs.anatomy.standard import standard_body
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
-from dacs.stimuli import BRIEF, Heat, Hit, Sound, Touch
+from dacs.stimuli import BRIEF, Heat, Hit, Sound, Stimulus
 
 
 def serve(
@@ -41,8 +41,8 @@ def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any)
     return Reflex(system, family)
 
 
-def _touch(given: Fields) -> Touch:
-    kinds: dict[str, Callable[..., Touch]] = {"heat": Heat, "hit": Hit, "sound": Sound}
+def _touch(given: Fields) -> Stimulus:
+    kinds: dict[str, Callable[..., Stimulus]] = {"heat": Heat, "hit": Hit, "sound": Sound}
     kinds |= {name: own.touch for name, own in registry.all_of(Sense).items() if own.scripted}
     if len(keys := [key for key in kinds if key in given]) != 1:
         raise InputError(f"{given.place} needs exactly one of: {', '.join(kinds)}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Records, record
 
-TOUCH = record(
+STIMULUS = record(
     row=int,
     site=int,  # a place in SITES
     value=float,  # in the sense's unit; 0 in the one frame that reports the touch's end
@@ -20,7 +20,7 @@ TOUCH = record(
     speed=float,  # and how fast it drives the struck part [m/s]
     added=int,  # 0 on the site itself, or the number of the added site that belongs to it
 )
-_NO_TOUCHES = np.zeros(0, TOUCH)
+_NO_TOUCHES = np.zeros(0, STIMULUS)
 _NO_MARKS = np.zeros(0, np.int64)
 
 
@@ -31,11 +31,11 @@ class View:
     Attributes:
         time: The time of the frame [s].
         dt: The time since the frame before [s].
-        felt: (A, J, 7) the last frame's final pose in the world, reflexes included.
+        felt: The same as `previous`.
         planned: (A, J, 7) this frame's pose in the world, without reflexes.
         solids: (W, O) the scene's SOLID records.
         worlds: (A,) the world that each avatar is in.
-        scripted: The TOUCH records of scripted stimuli and of contacts, by sense.
+        scripted: The STIMULUS records of scripted stimuli and of contacts, by sense.
         holders: (A,) each avatar's mark on the solids that it holds.
         keys: (A,) for random draws, from the seed and each avatar's name.
         temperaments: (A,) each avatar's factor on its reactions.
@@ -60,10 +60,17 @@ class View:
     slots: Mapping[str, int] = field(default_factory=dict)
 
     @property
+    def previous(self) -> Floats:
+        """(A, J, 7) the last frame's final pose in the world, reflexes included."""
+        return self.felt
+
+    @property
     def around(self) -> tuple[Records, Ints]:
         """Like `solids` and `worlds`, without what cannot touch, warm or come at an avatar."""
         return (self.near[0], self.near[1]) if self.near else (self.solids, self.worlds)
 
-    def touches(self, sense: str) -> Records:
-        """Return the TOUCH records of one sense, for all avatars and sites."""
+    def stimuli(self, sense: str) -> Records:
+        """Return the STIMULUS records of one sense, for all avatars and sites."""
         return self.scripted.get(sense, _NO_TOUCHES)
+
+    touches = stimuli  # its name in version 0.1

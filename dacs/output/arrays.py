@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dacs.signals import grade
-from dacs.simulation.recording import Columns, Reel, Takes
+from dacs.simulation.recording import Columns, FrameStore, Takes
 
 ARRAYS_FORMAT = 1
 _Change = Callable[[NDArray[Any], Columns], NDArray[Any]]
@@ -106,7 +106,7 @@ def _gathered(
     takes: Takes, names: Sequence[str], source: str, shape: tuple[int, ...], change: _Change
 ) -> Iterator[NDArray[Any]]:
     """Yield (K, A, *shape) parts of something that was recorded, from whichever reels have it."""
-    reels: dict[Reel, list[tuple[int, int]]] = {}
+    reels: dict[FrameStore, list[tuple[int, int]]] = {}
     for place, name in enumerate(names):
         reel, row = takes.places[name]
         reels.setdefault(reel, []).append((place, row))

@@ -9,7 +9,7 @@ from dacs.output.arrays import crowd_arrays, trace_arrays, write_npz
 from dacs.output.scenes import scene_files, write_scene
 from dacs.output.view_file import VIEW, view_arrays
 from dacs.simulation.recording import Takes
-from dacs.simulation.result import Result, event_fields, json_text
+from dacs.simulation.result import RunResult, event_fields, json_text
 from dacs.simulation.scenario import Scenario
 
 _PART = 2048  # frames
@@ -26,7 +26,7 @@ def file_names(scenario: Scenario, format: str) -> list[str]:
     return [*motions, "events.jsonl", "trace.npz", VIEW, "summary.json", "index.html"]
 
 
-def write_folder(result: Result, folder: Path, format: str, failure: str | None = None) -> None:
+def write_folder(result: RunResult, folder: Path, format: str, failure: str | None = None) -> None:
     """Write every file of a run. `failure` says why it ended early."""
     from dacs.viewer.page import page  # slow to import
 
@@ -41,7 +41,7 @@ def write_folder(result: Result, folder: Path, format: str, failure: str | None 
     (folder / "index.html").write_text(page(result), encoding="utf-8", errors="replace")
 
 
-def _write_motions(result: Result, folder: Path, format: str) -> None:
+def _write_motions(result: RunResult, folder: Path, format: str) -> None:
     if format != "bvh":
         for name, ids in scene_files(result.scenario, format).items():
             write_scene(folder / name, result, ids)

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from dacs.output.tables import write_csv
-from dacs.simulation.result import Result, event_fields, json_text
+from dacs.simulation.result import RunResult, event_fields, json_text
 
 
-def markers_of(result: Result) -> dict[str, Any]:
+def markers_of(result: RunResult) -> dict[str, Any]:
     """Return the extras of a run's animation."""
     found = [event_fields(event) for event in result.events if event.type != "start"]
     return {"markers": json.loads(json_text(found))}
 
 
-def write_markers(path: Path, result: Result, fps: float) -> None:
+def write_markers(path: Path, result: RunResult, fps: float) -> None:
     """List the events by the frames of a motion that has this rate."""
     rows = (
         (round(own["time"] * fps), own["time"], own["type"], own["source"], own.get("site", ""))

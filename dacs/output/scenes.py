@@ -13,7 +13,7 @@ from cosim.errors import InputError
 from cosim.formats.figures import Figure, Surface, Timing
 from dacs.output.export import dressed, write_figures
 from dacs.output.markers import markers_of
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import MAX_JOINT_FRAMES, Scenario
 from dacs.viewer.meshes import solid_mesh
 from dacs.viewer.stage import colour_of
@@ -33,7 +33,7 @@ def scene_files(scenario: Scenario, format: str) -> dict[str, list[str]]:
     return files | ({f"all.avatars.{format}": list(scenario.avatars)} if len(files) > 1 else {})
 
 
-def write_scene(path: Path, result: Result, ids: Sequence[str]) -> None:
+def write_scene(path: Path, result: RunResult, ids: Sequence[str]) -> None:
     """Write some avatar entries and the scene. One avatar from a glTF file goes back into that."""
     from cosim.formats.gltf import Gltf  # slow to import
 
@@ -51,7 +51,7 @@ def write_scene(path: Path, result: Result, ids: Sequence[str]) -> None:
         write_figures(path, bodies + objects, {name: Timing(result.scenario.rate, extras)})
 
 
-def _object(result: Result, index: int, id: str) -> Figure:
+def _object(result: RunResult, index: int, id: str) -> Figure:
     solids, origin = result.solids[:, index], np.zeros((1, 3))
     poses, mesh = Pose(solids["transform"][:, None].copy()), solid_mesh(solids[0])
     colour = np.divide(colour_of(solids[-1], result.scenario.duration), 255)

@@ -10,12 +10,12 @@ from pydantic import TypeAdapter
 
 from dacs.output.arrays import ARRAYS_FORMAT, Streamed
 from dacs.simulation.recording import Snapshot, Takes
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
+from dacs.viewer.avatar_group import AvatarGroup
 from dacs.viewer.figure import Colour
-from dacs.viewer.footage import MOST_AVATARS, MOST_ENTRIES, frames_that_fit
+from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES, frames_that_fit
 from dacs.viewer.gauges import Gauges, Meter
 from dacs.viewer.stage import colours_of
-from dacs.viewer.troupe import Troupe
 
 VIEW = "view.npz"
 _PART = 10_000  # poses that are in memory at a time
@@ -57,23 +57,23 @@ class Contents:
 CONTENTS = TypeAdapter(Contents)
 
 
-def view_arrays(result: Result, files: Collection[str]) -> dict[str, Any]:
+def view_arrays(result: RunResult, files: Collection[str]) -> dict[str, Any]:
     """Return as much of a run as the lab can hold. What its other files have is not repeated."""
     scenario, takes, room = result.scenario, result.takes, MOST_AVATARS
-    troupes, meters = [], []
+    groups, meters = [], []
     for id, avatar in list(scenario.avatars.items())[:MOST_ENTRIES]:
         if room:
             meters.append(Meter(avatar.nerves, takes.places[avatar.names(id)[0]][0].columns))
-            troupes.append(Troupe.of(id, avatar, meters[-1].gauges, room))
-            room -= len(troupes[-1].names)
-    takes = takes.until(frames_that_fit(troupes, len(scenario.scene)))
+            groups.append(AvatarGroup.of(id, avatar, meters[-1].gauges, room))
+            room -= len(groups[-1].names)
+    takes = takes.until(frames_that_fit(groups, len(scenario.scene)))
     found, entries = _objects(result, takes.frames), []
-    for troupe, meter in zip(troupes, meters, strict=True):
-        motion = name if (name := f"{troupe.id}.motion.npz") in files else None
-        own = _figure(troupe) | _frames(takes, troupe, meter, moving=motion is None)
-        found |= {f"{troupe.id}.{key}": values for key, values in own.items()}
-        pieces = [(piece.colour, piece.joints, piece.site) for piece in troupe.pieces]
-        entries.append(Entry(troupe.id, troupe.names, troupe.gauges, pieces, motion))
+    for group, meter in zip(groups, meters, strict=True):
+        motion = name if (name := f"{group.id}.motion.npz") in files else None
+        own = _figure(group) | _frames(takes, group, meter, moving=motion is None)
+        found |= {f"{group.id}.{key}": values for key, values in own.items()}
+        pieces = [(piece.colour, piece.joints, piece.site) for piece in group.pieces]
+        entries.append(Entry(group.id, group.names, group.gauges, pieces, motion))
     counts = (takes.frames, result.takes.frames), len(takes)
     # A file's name may hold bytes that JSON cannot.
     title = scenario.name.encode(errors="replace").decode()
@@ -82,7 +82,7 @@ def view_arrays(result: Result, files: Collection[str]) -> dict[str, Any]:
     return {"format": ARRAYS_FORMAT, "contents": text} | found
 
 
-def _objects(result: Result, frames: int) -> dict[str, Any]:
+def _objects(result: RunResult, frames: int) -> dict[str, Any]:
     (spool, row), count = result.scene, len(result.scenario.scene)
     first, step = spool.read(0, 1, row)[0, 0], max(_PART // max(count, 1), 1)
 
@@ -100,32 +100,30 @@ def _objects(result: Result, frames: int) -> dict[str, Any]:
     }
 
 
-def _figure(troupe: Troupe) -> dict[str, Any]:
-    found: dict[str, Any] = {
-        k: getattr(troupe, k) for k in ("rest", "parents", "carriers", "sizes")
-    }
-    for number, piece in enumerate(troupe.pieces):
+def _figure(group: AvatarGroup) -> dict[str, Any]:
+    found: dict[str, Any] = {k: getattr(group, k) for k in ("rest", "parents", "carriers", "sizes")}
+    for number, piece in enumerate(group.pieces):
         found[f"{number}.vertices"] = piece.mesh.vertices.astype(np.float32)
         found[f"{number}.faces"] = piece.mesh.faces.astype(np.int32)
         found[f"{number}.weights"] = piece.weights.astype(np.float32)
-    return found | troupe.skin._asdict()
+    return found | group.skin._asdict()
 
 
-def _frames(takes: Takes, troupe: Troupe, meter: Meter, moving: bool) -> dict[str, Streamed]:
-    count, joints = len(troupe.names), len(troupe.parents)
-    bodies = takes.scenario.avatars[troupe.id].character.rig[np.zeros(count, int)]
-    bodies = bodies.scaled(bodies.stature * troupe.sizes)
+def _frames(takes: Takes, group: AvatarGroup, meter: Meter, moving: bool) -> dict[str, Streamed]:
+    count, joints = len(group.names), len(group.parents)
+    bodies = takes.scenario.avatars[group.id].character.rig[np.zeros(count, int)]
+    bodies = bodies.scaled(bodies.stature * group.sizes)
     rigs, step = [bodies[row] for row in range(count)], max(_PART // count, 100)
 
     def streamed(shape: tuple[int, ...], pick: Callable[[Snapshot, int], NDArray[Any]]) -> Streamed:
         def parts() -> Iterator[NDArray[Any]]:
             for start in range(0, takes.frames, step):
-                own = (takes.recorded(name, start, start + step) for name in troupe.names)
+                own = (takes.recorded(name, start, start + step) for name in group.names)
                 yield np.stack([pick(frames, row) for row, frames in enumerate(own)], axis=1)
 
         return Streamed((takes.frames, count, *shape), np.float32, parts())
 
-    found = {"readings": streamed((troupe.gauges.width,), lambda own, k: meter.read(own, rigs[k]))}
+    found = {"readings": streamed((group.gauges.width,), lambda own, k: meter.read(own, rigs[k]))}
     if moving:
         found["rotations"] = streamed((joints, 4), lambda own, _: own["motion"][..., :4])
         found["translations"] = streamed((joints, 3), lambda own, _: own["motion"][..., 4:])

@@ -15,12 +15,12 @@ from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import LEGS, SITES, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
 from cosim.jit import helper, kernel
-from cosim.scene.falling import BOUNCE
-from cosim.scene.nearby import everything
+from cosim.scene.ballistics import BOUNCE
+from cosim.scene.broad_phase import everything
 from cosim.scene.shapes import may_reach, segment_distance, velocity_at
 from dacs.nodes.physique import ends_of
 from dacs.nodes.tissue import MASS, RESISTED, STIFFNESS, yielding
-from dacs.nodes.view import TOUCH, View
+from dacs.nodes.view import STIMULUS, View
 
 TOUCHING, APART = 0.003, 0.015
 """A contact begins nearer than the first, and is over beyond the second [m]."""
@@ -31,7 +31,7 @@ HARDER = 1.1
 _KERB = 0.12  # what lies lower than this is walked on [m]; an estimate
 _LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
 CONTACT = record(
-    touch=TOUCH,
+    touch=STIMULUS,
     object=int,
     new=int,
     speed=float,  # at which the two closed [m/s]
@@ -64,7 +64,7 @@ class Contacts:
             own = (*skin, self._ends, self._touching, self._hardest, self._seen > 0)
             solids, groups, objects = view.near or everything(view.solids, view.worlds)
             scene = (solids, groups, objects, view.holders)
-            count = _find(*own, *scene, view.felt, view.time, view.dt, self._buffer)
+            count = _find(*own, *scene, view.previous, view.time, view.dt, self._buffer)
             self.found, self._seen = self._buffer[:count], 1
 
     def save(self) -> list[object]:
@@ -90,7 +90,7 @@ def _find(
     worlds: Ints,
     objects: Ints,
     holders: Ints,
-    felt: Floats,
+    previous: Floats,
     now: float,
     dt: float,
     found: Records,
@@ -98,7 +98,7 @@ def _find(
     count = 0
     for row in range(len(sites)):
         for site in wired:
-            (start, end), before = ends_of(sites[row, site], felt[row]), ends[row, site]
+            (start, end), before = ends_of(sites[row, site], previous[row]), ends[row, site]
             moves = (sub(start, vec(before[0])), sub(end, vec(before[1]))) if seen else (ZERO, ZERO)
             store(before[0], start)
             store(before[1], end)

@@ -14,7 +14,7 @@ from dacs.analyzers.limb import LimbAnalyzer
 from dacs.circuit.delay import LINE
 from dacs.circuit.wiring import Cell
 from dacs.nodes.node import Effector, NodeState
-from dacs.runtime.script import SCRIPTED
+from dacs.runtime.stimulus_schedule import SCHEDULED
 from dacs.signals import OUTPUT, SIGNAL
 
 VERSION = 2
@@ -34,7 +34,7 @@ def unpack(checkpoint: bytes, cells: Sequence[Cell], rig: Rig) -> list[Any]:
     if list(outputs) != [cell.name for cell in cells]:
         raise InputError("the checkpoint is of another nervous system")
     if len(parts) == _PARTS:
-        pending = {sense: _converted(own, SCRIPTED) for sense, own in pending.items()}
+        pending = {sense: _converted(own, SCHEDULED) for sense, own in pending.items()}
         nodes = {cell.name: cell.node for cell in cells}
         for cell in cells:
             state, lines = states[cell.name]

@@ -11,14 +11,14 @@ from cosim.arrays import Records
 from cosim.body.pose import WorldPose
 from cosim.body.sites import add_sites
 from cosim.core.context import Context
-from cosim.core.state import Moment
+from cosim.core.frame_context import FrameContext
 from cosim.digests import digest
 from cosim.errors import InputError, unknown
-from cosim.scene.nearby import FEW, nearby
+from cosim.scene.broad_phase import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
 from dacs.channels import assign_slots
-from dacs.circuit.circuit import Board, Circuit
+from dacs.circuit.circuit import Circuit, SignalBuffer
 from dacs.circuit.wiring import Latency
 from dacs.circuit.wiring import wire as wire_up
 from dacs.cluster.status import Actor, Recovery
@@ -26,9 +26,9 @@ from dacs.nodes.node import Effector, Sensor
 from dacs.nodes.view import View
 from dacs.physics.contacts import Contacts
 from dacs.runtime import checkpoints
-from dacs.runtime.drift import Drift
-from dacs.runtime.script import Script
-from dacs.stimuli import Hit, Touch
+from dacs.runtime.root_offset import RootOffset
+from dacs.runtime.stimulus_schedule import StimulusSchedule
+from dacs.stimuli import Hit, Stimulus
 
 if TYPE_CHECKING:
     from dacs.cluster.actors import ActorCircuit
@@ -55,7 +55,7 @@ class NervousSystem:
         families: Those that it has effectors of.
         rig: The bodies, with the sites that the tree adds.
         contacts: Where objects meet the bodies.
-        drift: How far steps have carried them beyond their plans.
+        root_offset: How far steps have carried them beyond their plans.
         planned: The last frame as it would have been without reflexes; None before frame 1.
     """
 
@@ -81,16 +81,23 @@ class NervousSystem:
         self.planned: WorldPose | None = None
         self._slots = assign_slots(own for cell in self.cells for own in cell.node.channels)
         self._temperaments = np.array(temperaments, dtype=float)
-        self._script = Script()
-        self._waiting: list[tuple[Touch, Sequence[int] | None, ArrayLike]] = []
+        self._script = StimulusSchedule()
+        self._waiting: list[tuple[Stimulus, Sequence[int] | None, ArrayLike]] = []
         self._circuit: Circuit | ActorCircuit | None = None
         self._context: Context | None = None
         self._frame = -1
 
     @property
-    def board(self) -> Board:
+    def buffer(self) -> SignalBuffer:
         """Every node's latest output."""
-        return self._running.board
+        return self._running.buffer
+
+    board = buffer  # its name in version 0.1
+
+    @property
+    def drift(self) -> RootOffset:
+        """The name of `root_offset` in version 0.1."""
+        return self.root_offset
 
     @property
     def started(self) -> bool:
@@ -108,7 +115,7 @@ class NervousSystem:
         return list(getattr(self._circuit, "recoveries", ()))
 
     def stimulate(
-        self, touch: Touch, rows: Sequence[int] | None = None, delays: ArrayLike = 0.0
+        self, touch: Stimulus, rows: Sequence[int] | None = None, delays: ArrayLike = 0.0
     ) -> None:
         """Schedule a touch for its avatar, or for some rows, each with a delay [s]."""
         if self._context is not None:
@@ -127,7 +134,7 @@ class NervousSystem:
         each = zip(np.broadcast_to(self.seed, len(rig)).tolist(), context.names, strict=True)
         self._temperaments = np.broadcast_to(self._temperaments, len(rig)).copy()
         self._keys = np.array([digest(f"{seed} {name}", 7) for seed, name in each], np.int64)
-        self.drift = Drift(len(rig))
+        self.root_offset = RootOffset(len(rig))
         struck = [
             c.node.site
             for c in self.cells
@@ -146,33 +153,36 @@ class NervousSystem:
             )
         self._context = context
 
-    def step(self, moment: Moment) -> None:
+    def step(self, moment: FrameContext) -> None:
         """Make a frame on top of the moment's constrained pose, unless it is made already."""
         if moment.frame <= max(self._frame, 0):
             self._frame = moment.frame
             return
         context, self._frame = moment.context, moment.frame
-        now, planned = moment.frame / context.rate, context.world_of(moment.constrained)
-        self.drift.hand_over(moment.current)
-        if self.drift.offsets is not None:
+        now, planned = (
+            moment.frame / context.rate,
+            context.world_of(moment.constrained),
+        )
+        self.root_offset.hand_over(moment.current)
+        if self.root_offset.offsets is not None:
             planned = planned.copy()
-            planned.positions[:] += self.drift.offsets[:, None]
+            planned.positions[:] += self.root_offset.offsets[:, None]
         self.planned = planned
         self._schedule(now)
         touches = self._script.advance(now, 1 / context.rate, context.rig, planned)
         view = self._view(context, now, moment.initial_world, planned, touches)
         self.contacts.find(view)
         if len(found := self.contacts.found["touch"]):
-            touches[Hit.sense] = np.concatenate([view.touches(Hit.sense), found])
+            touches[Hit.sense] = np.concatenate([view.stimuli(Hit.sense), found])
         self._running.step(view)
-        self.drift.update()
+        self.root_offset.update()
 
     def save(self) -> bytes:
         """Return the state of every node and of the scripted stimuli, whatever the placement."""
         assert self._context is not None
         self._schedule(max(self._frame + 1, 1) / self._context.rate)
-        outputs = {cell.name: self.board.read(cell.name) for cell in self.cells}
-        around = [self.contacts.save(), *self.drift.save()]
+        outputs = {cell.name: self.buffer.read(cell.name) for cell in self.cells}
+        around = [self.contacts.save(), *self.root_offset.save()]
         return checkpoints.pack(
             self._frame, self._script.pending, self._running.save(), outputs, around
         )
@@ -185,7 +195,7 @@ class NervousSystem:
         self._running.load(states, outputs)
         self._frame, self._script.pending, self._waiting = frame, pending, []
         self.contacts.load(around[0])
-        self.drift.load(around[1:])
+        self.root_offset.load(around[1:])
 
     def close(self) -> None:
         """End the actors."""
@@ -213,7 +223,7 @@ class NervousSystem:
             touch, rows, delays = self._waiting.pop(0)
             self._script.add(touch, self.rig, rows or (), now, delays)
 
-    def _rows(self, touch: Touch, rows: Sequence[int] | None, context: Context) -> list[int]:
+    def _rows(self, touch: Stimulus, rows: Sequence[int] | None, context: Context) -> list[int]:
         """Check a stimulus against the bodies, and return its rows."""
         names = context.names
         self.rig.site_place(touch.site)

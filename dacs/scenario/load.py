@@ -23,7 +23,7 @@ from dacs.scenario.plan_reader import PlanReader
 from dacs.scenario.senses import file_model, read_senses
 from dacs.scenario.units import LENGTH
 from dacs.simulation.scenario import Scenario
-from dacs.stimuli import Heat, Hit, Sound, Touch
+from dacs.stimuli import Heat, Hit, Sound, Stimulus
 
 
 def shipped_scenarios(studies: bool = False) -> dict[str, Path]:
@@ -145,7 +145,7 @@ class _Builder:
         slowness = entry.sweep / (last - first) if last - first > 1e-9 else 0.0
         return *(slowness * along).tolist(), float(-slowness * first)
 
-    def stimulus(self, entry: schema.StimulusEntry, place: Place) -> Touch:
+    def stimulus(self, entry: schema.StimulusEntry, place: Place) -> Stimulus:
         origin = entry.origin
         if isinstance(origin, list):
             origin = vec(self.frame.directions(origin))
@@ -153,7 +153,7 @@ class _Builder:
         options: dict[str, Any] = given | ({} if origin is None else {"origin": origin})
         options |= {"wave": self.wave(entry, place)} if entry.sweep else {}
         kind, value = (Heat, entry.heat) if entry.hit is None else (Hit, entry.hit)
-        touch: Touch = kind(entry.site or "head", value or 0.0, **options)
+        touch: Stimulus = kind(entry.site or "head", value or 0.0, **options)
         if entry.sound is not None:
             at = None if entry.at is None else self.frame.point(entry.at)
             touch = Sound(entry.sound, at=at, **options)

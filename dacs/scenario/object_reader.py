@@ -18,7 +18,7 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.schema import MAX_ENTRIES, ObjectEntry
 
 if TYPE_CHECKING:
-    from cosim.scene.cover import Cover
+    from cosim.scene.box_decomposition import Cover
 
 MAX_KEYS = 1_000_000
 """Of a track that loops, over the whole run."""
@@ -37,7 +37,7 @@ class ObjectFiles:
     def _cover(self, name: str, frame: Frame, scale: float, tolerance: float) -> "Cover":
         # Both are slow to import.
         from cosim.formats.stl import read_stl
-        from cosim.scene.cover import cover
+        from cosim.scene.box_decomposition import cover
 
         triangles = frame.directions(read_stl(self._folder / name)) * frame.unit * scale
         size = np.ptp(triangles.reshape(-1, 3), axis=0).max()

@@ -9,7 +9,7 @@ from cosim.core.conditions import Condition
 from cosim.errors import InputError, unknown
 from cosim.plans.playerml import Script, Setting
 from cosim.plans.playerml.replies import Credit
-from cosim.plans.step import Step
+from cosim.plans.step import PlanStep
 from cosim.plans.story import Route, Story, StoryError
 from dacs.scenario import schema
 from dacs.scenario.conditions import check_conditions
@@ -64,10 +64,10 @@ class PlanReader:
             raise self.document.error((*place, "avatar"), unknown("avatar", name, self._members))
         return list(self.avatars.values()) if name is None else [self._members[name]]
 
-    def plan(self) -> dict[str, Step]:
+    def plan(self) -> dict[str, PlanStep]:
         """Return the steps of the key `playerml`, and of the plan."""
         # A defined character stands at ease whenever no animation moves it.
-        steps = {f"{name[:58]}-idle": Step(cosim.Idle, avatar=name) for name in self._defined}
+        steps = {f"{name[:58]}-idle": PlanStep(cosim.Idle, avatar=name) for name in self._defined}
         for script in self._scripts:
             with self.document.blame("playerml"):
                 performance = script.compile(self.setting, script.id)
@@ -79,7 +79,7 @@ class PlanReader:
         check_conditions(self.file.plan, self.document, ("plan",), [*steps, *acts, *self._reserved])
         return steps
 
-    def story(self, plan: Mapping[str, Step]) -> Story | None:
+    def story(self, plan: Mapping[str, PlanStep]) -> Story | None:
         """Return the story that is told beside a plan, if there is one."""
         if (entry := self.file.story) is None:
             return None
@@ -100,7 +100,7 @@ class PlanReader:
             )
         return story
 
-    def inputs(self, plan: Mapping[str, Step], story: Story | None) -> dict[str, list[float]]:
+    def inputs(self, plan: Mapping[str, PlanStep], story: Story | None) -> dict[str, list[float]]:
         """Return the times of the scripted inputs [s]."""
         acts, routes = (story.acts.values(), story.routes.values()) if story else ((), ())
         steps = [step for own in (plan, *acts) for step in own.values()]
@@ -121,8 +121,12 @@ class PlanReader:
         return dict(self.file.inputs)
 
     def _entries(
-        self, entries: Mapping[str, StepEntry], section: Place, steps: dict[str, Step], prefix: str
-    ) -> dict[str, Step]:
+        self,
+        entries: Mapping[str, StepEntry],
+        section: Place,
+        steps: dict[str, PlanStep],
+        prefix: str,
+    ) -> dict[str, PlanStep]:
         """Add a section's steps, whose ids get a prefix in events."""
         for id, entry in entries.items():
             with self.document.blame(*(place := (*section, id))):
@@ -146,13 +150,13 @@ class PlanReader:
         resolved[str(place[-1])] = entry.model_dump(mode="json", exclude_none=True, warnings=False)
         return entry
 
-    def _step(self, entry: StepEntry, place: Place) -> Step:
+    def _step(self, entry: StepEntry, place: Place) -> PlanStep:
         around = (self.chosen(entry.avatar, place), list(self.scene), self._people)
         make = entry.maker(Reading(self.document, self._frame, place, *around, self._character))
         make()  # so that what it refuses is reported with its place
-        return Step(make, **entry.model_dump(include=set(StepEntry.model_fields) - {"do"}))
+        return PlanStep(make, **entry.model_dump(include=set(StepEntry.model_fields) - {"do"}))
 
-    def _script(self, entry: schema.ScriptEntry, id: str, prefix: str) -> dict[str, Step]:
+    def _script(self, entry: schema.ScriptEntry, id: str, prefix: str) -> dict[str, PlanStep]:
         script, setting = Script.read(self.document.path.parent / entry.file), self.setting.copy()
         script.define(setting)
         performance = script.compile(setting, id, entry.start)
@@ -161,7 +165,7 @@ class PlanReader:
         shared = entry.model_dump(include={"priority", "patience", "on_interrupt", "optional"})
         return {own: replace(step, **shared) for own, step in performance.steps.items()}
 
-    def _merge(self, steps: dict[str, Step], new: Mapping[str, Step]) -> None:
+    def _merge(self, steps: dict[str, PlanStep], new: Mapping[str, PlanStep]) -> None:
         for id, step in new.items():
             if id in steps or id in self._reserved:
                 raise InputError(f"something else is already called {id!r}")

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from dacs.nodes.touch import TouchSensor
+from dacs.nodes.stimulus import StimulusSensor
 
 
 @dataclass(frozen=True)
-class ForceSensor(TouchSensor):
+class ForceSensor(StimulusSensor):
     """The force of hits and contacts on a site [N]. Both of its levels are estimates."""
 
     threshold: float = 40.0

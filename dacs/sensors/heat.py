@@ -15,16 +15,16 @@ from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, Vec, along, clamp, norm, origin, place, store, sub, unit, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from cosim.scene.nearby import FAINTEST, glow_of
+from cosim.scene.broad_phase import FAINTEST, glow_of
 from cosim.scene.scene import AMBIENT
 from cosim.scene.shapes import may_reach, point_distance, segment_distance
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import ends_of
-from dacs.nodes.touch import feel, feel_touches, inward, is_left_alone, report, skin_of
+from dacs.nodes.stimulus import feel, feel_stimuli, inward, is_left_alone, report, skin_of
 from dacs.nodes.view import View
 from dacs.sensors.skin import BURNS, LAYERS, RECEPTORS, RESTING, conduct, contact_temperature
-from dacs.signals import tell
+from dacs.signals import emit
 
 SOURCES = ("surface", "point")
 COVERS = {"none": 0.0, "nitrile": 0.0006, "cotton": 0.02, "leather": 0.012, "insulated": 0.08}
@@ -96,15 +96,15 @@ class HeatSensor(Sensor):
     def rests(self, state: NodeState, view: View) -> bool:
         """It does while nothing is felt, and no object is warm or has a material."""
         quiet = type(self).step is HeatSensor.step and is_left_alone(
-            state, view.touches(self.sense)
+            state, view.stimuli(self.sense)
         )
         return quiet and not _any_warm(view.around[0], float(self.threshold))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the heat on the skin, and whether the planned pose would meet any."""
-        own = (state["skin"], state["feeling"], self.source == "point", view.touches(self.sense))
+        own = (state["skin"], state["feeling"], self.source == "point", view.stimuli(self.sense))
         state["silent"][0] = _sense(
-            *own, *view.around, view.felt, view.planned, view.time, view.dt, out
+            *own, *view.around, view.previous, view.planned, view.time, view.dt, out
         )
 
 
@@ -116,13 +116,13 @@ def _sense(
     touches: Records,
     solids: Records,
     worlds: Ints,
-    felt: Floats,
+    previous: Floats,
     planned: Floats,
     now: float,
     dt: float,
     out: Records,
 ) -> bool:
-    feel_touches(skins, touches, planned)
+    feel_stimuli(skins, touches, planned)
     silent = True
     for row in range(len(skins)):
         skin, feeling, threat, conducts = skins[row], feelings[row], 0, False
@@ -133,7 +133,7 @@ def _sense(
             if solid["effusivity"] > 0.0:
                 conducts = True
             elif solid["temperature"] > skin["threshold"]:
-                temperature, away = _field(solid, skin, felt[row], from_point)
+                temperature, away = _field(solid, skin, previous[row], from_point)
                 feel(skin, temperature, away)
                 if temperature > skin["threshold"] and solid["heat_from"] > now - dt + _SLACK:
                     skin["edge"] = max(skin["edge"], min(solid["heat_from"], now))
@@ -142,7 +142,7 @@ def _sense(
         ache, out[row]["levels"][0] = skin["intensity"], RESTING
         if conducts or feeling["layers"]["active"]:
             around = solids[worlds[row]]
-            threat |= _warm(skin, feeling, around, felt[row], planned[row], now, dt)
+            threat |= _warm(skin, feeling, around, previous[row], planned[row], now, dt)
             ache = max(ache, _answer(skin, feeling, out[row]))
         if ache > 0.0 or now < feeling["aching_until"]:
             out[row]["ache"] = _slowly(feeling, ache, now)
@@ -215,7 +215,7 @@ def _warm(
     skin: Record,
     feeling: Record,
     solids: Records,
-    felt: Floats,
+    previous: Floats,
     planned: Floats,
     now: float,
     dt: float,
@@ -229,7 +229,7 @@ def _warm(
         glow, size = glow_of(solid)
         reach = max(size * (math.sqrt(max(glow, 0.0) / FAINTEST) - 1.0), _CONTACT)
         met = contact_temperature(solid["temperature"], solid["effusivity"])
-        distance, normal = _gap(solid, skin, felt, reach)
+        distance, normal = _gap(solid, skin, previous, reach)
         if distance <= _CONTACT:
             if abs(solid["temperature"] - RESTING) >= abs(temperature - RESTING):
                 temperature, effusivity = solid["temperature"], solid["effusivity"]
@@ -255,7 +255,7 @@ def _answer(skin: Record, feeling: Record, out: Record) -> float:
     levels[0], levels[1] = surface, layers["burn"]
     if levels[2] < len(BURNS) and layers["burn"] >= BURNS[int(levels[2])]:
         levels[2] += 1.0
-        tell(out, 0)
+        emit(out, 0)
     # The surface says how fast the heat still comes, and receptors answer to that too.
     intensity = (
         (surface - skin["threshold"]) / skin["span"]

@@ -8,14 +8,14 @@ from cosim.jit import helper, kernel
 from cosim.scene.shapes import may_reach, segment_distance
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import ends_of
-from dacs.nodes.touch import TouchSensor, feel, feel_touches, is_left_alone, report
+from dacs.nodes.stimulus import StimulusSensor, feel, feel_stimuli, is_left_alone, report
 from dacs.nodes.view import View
 
 _CONTACT = 0.003  # skin this close to a surface touches it [m]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SkinSensor(TouchSensor):
+class SkinSensor(StimulusSensor):
     """Feels the scripted stimuli of its sense, and touched objects that have that property."""
 
     sense: str  # type: ignore[misc]
@@ -24,13 +24,13 @@ class SkinSensor(TouchSensor):
     def rests(self, state: NodeState, view: View) -> bool:
         """It does while it is silent and untouched, and no object has its property."""
         quiet = type(self).step is SkinSensor.step and self.sense not in view.properties
-        return quiet and is_left_alone(state, view.touches(self.sense))
+        return quiet and is_left_alone(state, view.stimuli(self.sense))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report what is on the skin, and whether the planned pose would touch such an object."""
-        values = view.properties.get(self.sense, view.felt[:0, 0].copy())
-        scene = (values, view.solids, view.worlds, view.felt, view.planned)
-        state["silent"][0] = _sense(state["skin"], view.touches(self.sense), *scene, view.time, out)
+        values = view.properties.get(self.sense, view.previous[:0, 0].copy())
+        scene = (values, view.solids, view.worlds, view.previous, view.planned)
+        state["silent"][0] = _sense(state["skin"], view.stimuli(self.sense), *scene, view.time, out)
 
 
 @kernel
@@ -40,18 +40,18 @@ def _sense(
     values: Floats,
     solids: Records,
     worlds: Ints,
-    felt: Floats,
+    previous: Floats,
     planned: Floats,
     now: float,
     out: Records,
 ) -> bool:
-    feel_touches(skins, touches, planned)
+    feel_stimuli(skins, touches, planned)
     silent = True
     for row in range(len(skins)):
         skin, world, threat = skins[row], worlds[row], False
         for k in range(solids.shape[1] if len(values) else 0):
             if values[world, k] > skin["threshold"]:
-                touching, away = _touches(solids[world, k], skin["site"], felt[row])
+                touching, away = _touches(solids[world, k], skin["site"], previous[row])
                 feel(skin, values[world, k] * touching, away)
                 threat |= _touches(solids[world, k], skin["site"], planned[row])[0]
         report(skin, int(threat), now, out[row])

@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from cosim import MMU
 from cosim.arrays import Ints, Mask, Records
 from cosim.core.conditions import Condition
-from cosim.mmus.footwork import Footwork
 from cosim.mmus.gesture import Gesture
-from cosim.scene.nearby import nearby
+from cosim.mmus.locomotion import Locomotion
+from cosim.scene.broad_phase import nearby
 from dacs.nodes.physique import HEAD
 from dacs.simulation.recording import Snapshot
 from dacs.simulation.scenario import Scenario
@@ -99,7 +99,7 @@ def _ties(scenario: Scenario) -> Iterator[Ints]:
         for name in _names_in(mmu):
             if name in rows:
                 yield np.concatenate([owners[id], rows[name]])
-            elif name in scenario.scene and not isinstance(mmu, Footwork | Gesture):
+            elif name in scenario.scene and not isinstance(mmu, Locomotion | Gesture):
                 sharing.setdefault(name, []).append(owners[id])
     for id, users in sharing.items():
         thing = scenario.scene[id]

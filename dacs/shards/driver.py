@@ -16,13 +16,13 @@ import numpy as np
 from cosim import Event, Scene
 from cosim.errors import InputWarning, RunError
 from cosim.files import reading_from
-from dacs.cluster.supervisor import Crew, Lost
+from dacs.cluster.supervisor import Lost, Supervisor
 from dacs.shards.division import divide, merged_scene
-from dacs.shards.shard import Made, Shard
+from dacs.shards.shard import Shard, ShardOutput
 from dacs.simulation.inputs import INPUT
 from dacs.simulation.play import play
-from dacs.simulation.recording import Reel, block_for
-from dacs.simulation.result import Result, RunFailed, result_of
+from dacs.simulation.recording import FrameStore, block_for
+from dacs.simulation.result import RunFailed, RunResult, result_of
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.spool import Spool
 
@@ -34,7 +34,7 @@ class _MetError(Exception):
     """An avatar has come near an object that one in another shard has moved."""
 
 
-def play_shards(scenario: Scenario, folder: Path | None = None) -> Result:
+def play_shards(scenario: Scenario, folder: Path | None = None) -> RunResult:
     """Run a scenario to its end, in as many of its shards as its avatars allow."""
     # Dividing makes every MMU once, and so finds the files that those read.
     with reading_from(files := dict[str, bytes](), growing=True):
@@ -42,18 +42,18 @@ def play_shards(scenario: Scenario, folder: Path | None = None) -> Result:
     if len(parts) < scenario.shards:
         cause = "its avatars are few, or share events or movable objects"
         warnings.warn(f"using {len(parts)} of {scenario.shards} shards: {cause}", InputWarning, 2)
-    with Crew("Shard", scenario.address, scenario.link_timeout, len(parts)) as crew:
-        crew.hire({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
+    with Supervisor("Shard", scenario.address, scenario.link_timeout, len(parts)) as supervisor:
+        supervisor.hire({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
         try:
-            return _Driver(scenario, crew, folder).play()
+            return _Driver(scenario, supervisor, folder).play()
         except _MetError as error:
             warnings.warn(f"{error}, so it is run again in one process", InputWarning, 2)
     return play(replace(scenario, shards=1, address=None), folder=folder)
 
 
 class _Driver:
-    def __init__(self, scenario: Scenario, crew: Crew, folder: Path | None) -> None:
-        self.scenario, self.crew, self.scene = scenario, crew, Scene(scenario.scene)
+    def __init__(self, scenario: Scenario, supervisor: Supervisor, folder: Path | None) -> None:
+        self.scenario, self.supervisor, self.scene = scenario, supervisor, Scene(scenario.scene)
         self.checkpoints: dict[str, bytes] = {}
         self.events: list[Event] = []
         self.times, self.frames = np.zeros(scenario.frames), 0
@@ -62,13 +62,13 @@ class _Driver:
         like = [frame for own in described.values() for _, frame in own]
         block = block_for([*like, {"": self.scene.solids}], scenario.frames, folder)
         self.reels = {
-            n: [Reel(c, f, block, folder) for c, f in own] for n, own in described.items()
+            n: [FrameStore(c, f, block, folder) for c, f in own] for n, own in described.items()
         }
         self.solids = Spool(self.scene.solids, block, folder)
         size = sum(values.nbytes for frame in like for values in frame.values())
         self.stride = min(max(_STRIDE // size, 2), _MOST_FRAMES)
 
-    def play(self) -> Result:
+    def play(self) -> RunResult:
         due, frames = time.monotonic() + _FIRST_CHECKPOINT, self.scenario.frames
         try:
             while self.frames < frames:
@@ -85,23 +85,23 @@ class _Driver:
 
     def ask(self, method: str, *arguments: Any) -> dict[str, Any]:
         """Return every shard's answer, with whatever recoveries it takes."""
-        crew, answers, restoring = self.crew, {}, set[str]()
-        calls = {name: crew.send(name, method, *arguments) for name in crew.actors}
+        supervisor, answers, restoring = self.supervisor, {}, set[str]()
+        calls = {name: supervisor.send(name, method, *arguments) for name in supervisor.actors}
         while calls:
             try:
-                for name, answer in crew.wait(calls).items():
+                for name, answer in supervisor.wait(calls).items():
                     if name in restoring:
                         restoring.remove(name)
-                        calls[name] = crew.send(name, method, *arguments)
+                        calls[name] = supervisor.send(name, method, *arguments)
                     else:
                         answers[name], _ = answer, calls.pop(name)
             except Lost as lost:
-                for name in crew.replace(lost, self.frames):
+                for name in supervisor.replace(lost, self.frames):
                     restoring.add(name)
-                    calls[name] = crew.send(name, "load", self.checkpoints.get(name))
-        return {name: answers[name] for name in crew.actors}
+                    calls[name] = supervisor.send(name, "load", self.checkpoints.get(name))
+        return {name: answers[name] for name in supervisor.actors}
 
-    def keep(self, made: dict[str, Made]) -> None:
+    def keep(self, made: dict[str, ShardOutput]) -> None:
         rate, each = self.scenario.rate, list(made.values())
         self.scene.advance(self.frames / rate)
         scenes, frames = [own.solids for own in each], [own.batches for own in each]
@@ -117,10 +117,14 @@ class _Driver:
         self.times[self.frames] = max(own.seconds for own in each)
         self.frames += 1
 
-    def result(self, waiting: list[Event]) -> Result:
+    def result(self, waiting: list[Event]) -> RunResult:
         reels = [reel for own in self.reels.values() for reel in own]
         places = {name: (own, row) for own in reels for row, name in enumerate(own.columns.avatars)}
         made = (self.events, waiting, (self.solids, 0), self.times[: self.frames])
         return result_of(
-            self.scenario, places, *made, [*self.crew.actors.values()], self.crew.recoveries
+            self.scenario,
+            places,
+            *made,
+            [*self.supervisor.actors.values()],
+            self.supervisor.recoveries,
         )

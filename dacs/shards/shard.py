@@ -6,12 +6,12 @@ from typing import NamedTuple
 from cosim import CosimError, Event
 from cosim.arrays import Records
 from cosim.files import reading_from
-from dacs.simulation.recording import Camera, Columns, Snapshot
+from dacs.simulation.recording import Columns, FrameReader, Snapshot
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.simulation import Simulation
 
 
-class Made(NamedTuple):
+class ShardOutput(NamedTuple):
     """One frame of a shard: its wall time [s], events, scene, and what each batch recorded."""
 
     seconds: float
@@ -26,13 +26,13 @@ class Shard:
     def __init__(self, scenario: Scenario, files: dict[str, bytes]) -> None:
         with reading_from(files):
             self._simulation = Simulation(scenario)
-        self._cameras = [Camera(batch) for batch in self._simulation.batches]
+        self._cameras = [FrameReader(batch) for batch in self._simulation.batches]
 
     def describe(self) -> list[tuple[Columns, Snapshot]]:
         """Return each batch's columns, and a frame like those to come."""
         return [(camera.columns, camera.frame()) for camera in self._cameras]
 
-    def make(self, start: int, stop: int) -> list[Made]:
+    def make(self, start: int, stop: int) -> list[ShardOutput]:
         """Return some frames. Those before them that it has not made yet, it makes unseen."""
         simulation, made = self._simulation, []
         while simulation.frame + 1 < stop:
@@ -41,7 +41,7 @@ class Shard:
             seconds = time.perf_counter() - began
             if simulation.frame >= start:
                 batches = [camera.frame() for camera in self._cameras]
-                made.append(Made(seconds, events, simulation.scene.solids.copy(), batches))
+                made.append(ShardOutput(seconds, events, simulation.scene.solids.copy(), batches))
         return made
 
     def waiting(self, frames: int) -> list[Event]:

@@ -15,8 +15,8 @@ from dacs.anatomy.registry import Family
 from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
 from dacs.runtime.system import NervousSystem
-from dacs.simulation.scenario import RETREAT, Avatar, Scenario, Step
-from dacs.stimuli import Touch
+from dacs.simulation.scenario import RETREAT, Avatar, PlanStep, Scenario
+from dacs.stimuli import Stimulus
 
 
 class Batch:
@@ -83,7 +83,7 @@ class Batch:
             schedule.touch()
         return events
 
-    def assign(self, id: str, step: Step, world: int | None = None) -> None:
+    def assign(self, id: str, step: PlanStep, world: int | None = None) -> None:
         """Add a step during the run, or expect its events if it is for other avatars."""
         rows = self.rows_of(step.avatar) if world is None else self._rows_in(step.avatar, world)
         if rows == []:
@@ -91,7 +91,7 @@ class Batch:
         else:
             self.cosim.assign(self._wire(step.instruction(id, rows)))
 
-    def stimulate(self, touch: Touch, world: int | None) -> None:
+    def stimulate(self, touch: Stimulus, world: int | None) -> None:
         """Schedule a touch for those of its avatars that are here, in one world or in all."""
         if self.system and (rows := self._rows_in(touch.avatar, world)):
             if touch.avatar is None and touch.site not in (*SITES, *self.system.rig.added):

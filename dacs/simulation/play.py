@@ -8,12 +8,12 @@ import numpy as np
 
 from cosim import Event, Pose
 from cosim.errors import InputError, RunError
-from dacs.simulation.recording import Camera, Reel, block_for
-from dacs.simulation.result import Result, RunFailed, result_of
+from dacs.simulation.recording import FrameReader, FrameStore, block_for
+from dacs.simulation.result import RunFailed, RunResult, result_of
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.simulation import Contact, Simulation
 from dacs.simulation.spool import Spool
-from dacs.stimuli import Touch
+from dacs.stimuli import Stimulus
 
 
 class Recorder:
@@ -29,11 +29,14 @@ class Recorder:
         self, simulation: Simulation, folder: Path | None = None, in_memory: bool = False
     ) -> None:
         self._simulation, frames = simulation, simulation.scenario.frames
-        self._cameras, now = [Camera(own) for own in simulation.batches], simulation.scene.solids
+        self._cameras, now = (
+            [FrameReader(own) for own in simulation.batches],
+            simulation.scene.solids,
+        )
         like = [camera.frame() for camera in self._cameras]
         block = frames if in_memory else block_for([*like, {"": now}], frames, folder)
         each = zip(self._cameras, like, strict=True)
-        self._reels = [Reel(camera.columns, own, block, folder) for camera, own in each]
+        self._reels = [FrameStore(camera.columns, own, block, folder) for camera, own in each]
         self._solids, self._times = Spool(now, block, folder), np.zeros(frames)
         self._events: list[list[Event]] = [[] for _ in simulation.worlds]
         self._failed = False
@@ -45,7 +48,7 @@ class Recorder:
         self,
         pose: Pose | Mapping[str, Pose] | None = None,
         contacts: Iterable[Contact] = (),
-        stimuli: Iterable[Touch] = (),
+        stimuli: Iterable[Stimulus] = (),
     ) -> list[Event]:
         """Do what `Simulation.step` does, and keep the frame."""
         simulation, frame = self._simulation, len(self)
@@ -67,13 +70,13 @@ class Recorder:
             reel.append(camera.frame())
         return events
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[RunResult]:
         """Return what has happened so far in each world."""
         simulation, worlds = self._simulation, self._simulation.worlds
         waiting: list[list[Event]] = [[] for _ in worlds]
         for event in () if self._failed else simulation.waiting():
             waiting[simulation.world_of(event)].append(event)
-        places: list[dict[str, tuple[Reel, int]]] = [{} for _ in worlds]
+        places: list[dict[str, tuple[FrameStore, int]]] = [{} for _ in worlds]
         for reel in self._reels:
             each = zip(reel.columns.avatars, reel.columns.worlds, strict=True)
             for row, (name, world) in enumerate(each):
@@ -87,7 +90,7 @@ class Recorder:
 
 def play(
     scenario: Scenario, host: Callable[[int], Pose] | None = None, folder: Path | None = None
-) -> Result:
+) -> RunResult:
     """Step a scenario through all its frames.
 
     Args:
@@ -98,7 +101,7 @@ def play(
     return _play([scenario], host, folder, in_memory=False)[0]
 
 
-def play_together(scenarios: Sequence[Scenario]) -> list[Result]:
+def play_together(scenarios: Sequence[Scenario]) -> list[RunResult]:
     """Run scenarios as the worlds of one batch, in memory. See `Simulation` for what may differ."""
     return _play(scenarios, None, None, in_memory=True)
 
@@ -108,7 +111,7 @@ def _play(
     host: Callable[[int], Pose] | None,
     folder: Path | None,
     in_memory: bool,
-) -> list[Result]:
+) -> list[RunResult]:
     with Simulation(*worlds) as simulation:
         recorder = Recorder(simulation, folder, in_memory)
         try:

@@ -49,7 +49,7 @@ class Columns:
         return np.asarray((sent > 0) & (sent >= [least for _, least in self.gates.values()]))
 
 
-class Camera:
+class FrameReader:
     """Reads the frames of one batch."""
 
     def __init__(self, batch: Batch) -> None:
@@ -87,19 +87,19 @@ class Camera:
             for name, own in names.items()
         }
         if system:
-            signals, column = system.board.signals, 0
+            signals, column = system.buffer.signals, 0
             found["intensities"][:] = signals["intensity"][self._slots].T
             found["levels"][:] = signals["levels"][self._levels[0], :, self._levels[1]].T
             for index, name in enumerate(names["leads"]):
-                motors = system.board.outputs[name]
+                motors = system.buffer.outputs[name]
                 found["leads"][:, index], own = motors["site"], motors["activations"]
                 found["activations"][:, column : (column := column + own.shape[1])] = own
         sites = locate_sites(cosim.context.rig.all_sites, planned.data)
-        drift = system.drift.applied if system else np.zeros((len(planned), 2, 3))
+        drift = system.root_offset.applied if system else np.zeros((len(planned), 2, 3))
         return found | {"motion": cosim.pose.data, "planned": sites, "drift": drift}
 
 
-class Reel:
+class FrameStore:
     """The frames of one batch."""
 
     def __init__(self, columns: Columns, like: Snapshot, block: int, folder: Path | None) -> None:
@@ -135,7 +135,7 @@ class Takes(Mapping[str, Take]):
     """
 
     scenario: Scenario
-    places: dict[str, tuple[Reel, int]]
+    places: dict[str, tuple[FrameStore, int]]
     frames: int
 
     def __post_init__(self) -> None:

@@ -15,7 +15,7 @@ from cosim.arrays import Floats, Records
 from cosim.errors import RunError
 from dacs.cluster.status import Actor, Recovery
 from dacs.simulation.reactions import Reaction, measure
-from dacs.simulation.recording import Reel, Takes
+from dacs.simulation.recording import FrameStore, Takes
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.spool import Spool
 
@@ -24,7 +24,7 @@ _CONFLICTS = ("stuck", "unreachable", "overridden", "warning")
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class RunResult:
     """What happened in a run.
 
     Attributes:
@@ -54,7 +54,7 @@ class Result:
         """(F, O) the scene's SOLID records in each frame."""
         return np.asarray(self.scene[0].read(0, len(self.frame_times), self.scene[1])[0])
 
-    def until(self, frames: int) -> "Result":
+    def until(self, frames: int) -> "RunResult":
         """Return it with the motion of its first frames only, and all its events and reactions."""
         short = replace(self, takes=self.takes.until(frames), frame_times=self.frame_times[:frames])
         vars(short)["reactions"] = self.reactions
@@ -130,21 +130,21 @@ def json_text(value: Any, indent: int | None = None) -> str:
 class RunFailed(RunError):  # noqa: N818
     """A run that ended early. `result` holds the frames that it made."""
 
-    def __init__(self, cause: str, result: Result | None = None) -> None:
+    def __init__(self, cause: str, result: RunResult | None = None) -> None:
         super().__init__(cause)
         self.result = result
 
 
 def result_of(
     scenario: Scenario,
-    places: Mapping[str, tuple[Reel, int]],
+    places: Mapping[str, tuple[FrameStore, int]],
     events: Iterable[Event],
     waiting: Iterable[Event],
     scene: tuple[Spool, int],
     frame_times: Floats,
     actors: list[Actor],
     recoveries: list[Recovery],
-) -> Result:
+) -> RunResult:
     """Put avatars and events into an order that does not depend on how they were batched."""
     order = {name: place for place, name in enumerate(scenario.members)}
     takes = Takes(scenario, {name: places[name] for name in order}, len(frame_times))
@@ -154,4 +154,4 @@ def result_of(
         sorted(own, key=lambda event: (event.time or 0.0, order.get(event.avatar, -1)))
         for own in (events, waiting)
     )
-    return Result(scenario, takes, events, scene, frame_times, actors, recoveries, waiting)
+    return RunResult(scenario, takes, events, scene, frame_times, actors, recoveries, waiting)

@@ -17,7 +17,7 @@ from cosim.errors import InputError
 from cosim.formats.character import Character
 from cosim.plans.playerml.replies import Credit
 from cosim.plans.playerml.setting import Actor, Animation, Setting
-from cosim.plans.step import Step as Step
+from cosim.plans.step import PlanStep as PlanStep
 from cosim.plans.story import Story
 from cosim.scene.scene import SceneObject
 from dacs.anatomy import registry
@@ -27,7 +27,7 @@ from dacs.anatomy.standard import standard_body
 from dacs.circuit.wiring import Latency
 from dacs.simulation.crowd import alike
 from dacs.simulation.inputs import INPUT
-from dacs.stimuli import Touch
+from dacs.stimuli import Stimulus
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
@@ -96,7 +96,7 @@ class Avatar:
         """Return what each of them is called, given the entry's id."""
         return [id if number < 0 else f"{id}.{number}" for number in self.each["number"].tolist()]
 
-    def feels(self, touch: Touch) -> bool:
+    def feels(self, touch: Stimulus) -> bool:
         """Say whether it has a sensor for a touch."""
         sensors = (sensor for entity in self.nerves.walk() for sensor in entity.sensors)
         return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
@@ -128,8 +128,8 @@ class Scenario:
     rate: float = 100.0
     seed: int = 0
     scene: Mapping[str, SceneObject] = field(default_factory=dict)
-    stimuli: Sequence[Touch] = ()
-    plan: Mapping[str, Step] = field(default_factory=dict)
+    stimuli: Sequence[Stimulus] = ()
+    plan: Mapping[str, PlanStep] = field(default_factory=dict)
     story: Story | None = None
     inputs: Mapping[str, Sequence[float]] = field(default_factory=dict)
     animations: Mapping[tuple[str, str], Animation] = field(default_factory=dict)
@@ -173,7 +173,7 @@ class Scenario:
             character = character.scaled(stature)
         return character.with_sites(avatar.nerves.added_sites())
 
-    def steps(self) -> dict[str, Step]:
+    def steps(self) -> dict[str, PlanStep]:
         """Return the steps of the plan and of every act, by their ids in events."""
         steps = dict(self.plan)
         if story := self.story:

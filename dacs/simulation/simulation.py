@@ -18,14 +18,14 @@ from cosim.errors import InputError, unknown
 from cosim.mmus.targets import heads
 from cosim.plans.playerml import Reply
 from cosim.plans.playerml.script import read_script
-from cosim.plans.teller import Teller
+from cosim.plans.story_runner import StoryRunner
 from dacs.cluster.status import Actor, Recovery
 from dacs.simulation.batch import Batch, batch_groups
 from dacs.simulation.inputs import UserInputs, check_input
 from dacs.simulation.player import Player
-from dacs.simulation.scenario import Scenario, Step
+from dacs.simulation.scenario import PlanStep, Scenario
 from dacs.simulation.worlds import check_worlds
-from dacs.stimuli import Hit, Touch
+from dacs.stimuli import Hit, Stimulus
 
 CHECKPOINT_FORMAT = 1
 
@@ -70,7 +70,7 @@ class Simulation:
         self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
         self.batches: list[Batch] = []
         self.replies: list[Reply] = []
-        self._inputs, self._teller = UserInputs(scenario.inputs, scenario.rate), None
+        self._inputs, self._story_runner = UserInputs(scenario.inputs, scenario.rate), None
         groups = list(batch_groups(scenario.avatars))
         if len(groups) > 1:
             # An avatar can then be the target of one in another co-simulator.
@@ -88,7 +88,7 @@ class Simulation:
             if scenario.story:
                 crowds = {n: id for id, own in scenario.avatars.items() for n in own.names(id)}
                 simulators = [batch.cosim for batch in self.batches]
-                self._teller = Teller(scenario.story, simulators, scenario.seed, crowds)
+                self._story_runner = StoryRunner(scenario.story, simulators, scenario.seed, crowds)
             self._open = stack.pop_all()
 
     @property
@@ -104,7 +104,7 @@ class Simulation:
     @property
     def act(self) -> str | None:
         """The story's act that is on, or None before the first and after the last."""
-        return self._teller.act if self._teller else None
+        return self._story_runner.act if self._story_runner else None
 
     @property
     def actors(self) -> list[Actor]:
@@ -123,7 +123,7 @@ class Simulation:
         batch = next((own for own in self.batches if event.avatar in own.rows), self.batches[0])
         return int(batch.worlds[event.row])
 
-    def stimulate(self, touch: Touch, world: int | None = None) -> None:
+    def stimulate(self, touch: Stimulus, world: int | None = None) -> None:
         """Give a touch in the next frame or at its own start, in one world or in all."""
         self._check(touch.avatar, world)
         sites = [*SITES, *(name for own in self.batches for name in own.cosim.context.rig.added)]
@@ -132,7 +132,7 @@ class Simulation:
         for batch in self.batches:
             batch.stimulate(touch, world)
 
-    def assign(self, id: str, step: Step, world: int | None = None) -> None:
+    def assign(self, id: str, step: PlanStep, world: int | None = None) -> None:
         """Add a step to the plan, in one world or in all. Its id must be new."""
         self._check(step.avatar, world)
         for batch in self.batches:
@@ -159,7 +159,7 @@ class Simulation:
         self,
         pose: Pose | Mapping[str, Pose] | None = None,
         contacts: Iterable[Contact] = (),
-        stimuli: Iterable[Touch] = (),
+        stimuli: Iterable[Stimulus] = (),
     ) -> list[Event]:
         """Make the next frame, and return its events. The first call makes frame 0.
 
@@ -180,14 +180,14 @@ class Simulation:
         for touch in stimuli:
             self.stimulate(touch)
         bases = [_base(batch, poses) for batch in self.batches]
-        events = self._teller.begin() if self._teller and self.frame < 0 else []
+        events = self._story_runner.begin() if self._story_runner and self.frame < 0 else []
         news = self._inputs.take(self.frame + 1)
         self._share(news, None)
         found = [batch.step(base) for batch, base in zip(self.batches, bases, strict=True)]
         for batch, own in zip(self.batches, found, strict=True):
             self._share(own, batch)
             news += own
-        events += news + self._teller.follow(news, self.time) if self._teller else news
+        events += news + self._story_runner.follow(news, self.time) if self._story_runner else news
         self.replies = self._player.replies(events)
         return events
 
@@ -206,7 +206,7 @@ class Simulation:
         """Save everything between two frames. Any placement can restore it."""
         saved = {
             "batches": [batch.cosim.create_checkpoint() for batch in self.batches],
-            "story": self._teller.save() if self._teller else None,
+            "story": self._story_runner.save() if self._story_runner else None,
             "inputs": self._inputs.queued,
             "scripts": self._player.sent,
         }
@@ -217,10 +217,12 @@ class Simulation:
         saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a simulation's checkpoint")
         if not isinstance(saved, dict) or saved.keys() != {"batches", "story", "inputs", "scripts"}:
             raise InputError("not a simulation's checkpoint")
-        if len(saved["batches"]) != len(self.batches) or bool(saved["story"]) != bool(self._teller):
+        if len(saved["batches"]) != len(self.batches) or bool(saved["story"]) != bool(
+            self._story_runner
+        ):
             raise InputError("the checkpoint is of another scenario")
-        if self._teller:
-            self._teller.load(saved["story"])
+        if self._story_runner:
+            self._story_runner.load(saved["story"])
         self._player.match(saved["scripts"])
         for batch, own in zip(self.batches, saved["batches"], strict=True):
             batch.cosim.restore_checkpoint(own)

@@ -57,7 +57,7 @@ class Take:
         rig = self.character.rig
         return locate_sites(rig.site(site)[None], rig.to_world(self.motion).data)[:, 0]
 
-    def departure(self, site: str) -> Floats:
+    def offset(self, site: str) -> Floats:
         """Return the (F, 3) vectors from where a site would have been to where it was [m].
 
         The way that a stagger has gone stays in them, though the plan goes on from its end.
@@ -68,6 +68,8 @@ class Take:
             step = planned[frame - 1] - planned[max(frame - 2, 0)]
             planned[frame:] -= planned[frame] - planned[frame - 1] - step
         return self.path(site) - planned
+
+    departure = offset  # its name in version 0.1
 
 
 def locate_sites(sites: Records, worlds: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cosim.errors import InputError
-from dacs.simulation.scenario import Scenario, Step
+from dacs.simulation.scenario import PlanStep, Scenario
 
 _DEPTH = 4  # how far into an MMU's attributes its parameters are looked for
 
@@ -26,7 +26,7 @@ def check_worlds(first: Scenario, others: Sequence[Scenario]) -> None:
                 )
 
 
-def _alike(a: Step, b: Step) -> bool:
+def _alike(a: PlanStep, b: PlanStep) -> bool:
     given: list[dict[str, Any]] = [vars(own) | {"make": None} for own in (a, b)]
     return given[0] == given[1] and (a.make is b.make or not _differ(a.make(), b.make(), _DEPTH))
 

@@ -11,7 +11,7 @@ import cosim
 from cosim.errors import InputError
 from dacs.output import smpl
 from dacs.output.joints import joint_arrays
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
 
 FORMAT = 1
@@ -61,7 +61,7 @@ class Dataset:
         }
         return motion | {f"twin_{name}": own.copy() for name, own in motion.items()} | labels
 
-    def clip(self, result: Result, twin: Result) -> Clip:
+    def clip(self, result: RunResult, twin: RunResult) -> Clip:
         """Return the arrays of one trial."""
         clip, (take,), (calm,) = self.blank(), result.takes.values(), twin.takes.values()
         fits = self._as_smpl or take.character.rig.skeleton.names == self._joints
@@ -79,7 +79,7 @@ class Dataset:
             felt, pulls, seen, over = (
                 math.ceil(min(t * take.rate - 1e-3, self._frames)) for t in times
             )
-            gone = take.departure(reaction.site)[felt : max(over, felt + 1)]
+            gone = take.offset(reaction.site)[felt : max(over, felt + 1)]
             peak = felt + int(np.linalg.norm(gone - gone[0], axis=1).argmax())
             peak = max(peak, seen)
             for phase, first in enumerate((felt, pulls, seen, peak), start=1):

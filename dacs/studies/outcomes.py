@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 
 
 class Measure(NamedTuple):
@@ -39,7 +39,7 @@ OF_THE_FIRST = ("family", "site", "zone", "stimulus_time", "onset", "latency", "
 """The columns that describe the first reaction, and are empty without one."""
 
 
-def outcomes_of(result: Result) -> dict[str, Any]:
+def outcomes_of(result: RunResult) -> dict[str, Any]:
     """Return a value for each column. Speed and travel are the most of any reaction."""
     reactions = result.reactions
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from dacs.cluster.supervisor import Crew, Lost
+from dacs.cluster.supervisor import Lost, Supervisor
 from dacs.studies.study import Study
 from dacs.studies.worker import Outcome, Worker
 
@@ -13,22 +13,22 @@ _TRIES = 2  # before a batch is taken apart, or a single trial is given up
 
 
 def outcomes_from(
-    crew: Crew, workers: int, study: Study, batches: Sequence[range]
+    supervisor: Supervisor, workers: int, study: Study, batches: Sequence[range]
 ) -> Iterator[dict[int, Outcome]]:
     """Yield outcomes as they come. A trial that keeps killing its worker is one that failed."""
     idle = [f"worker{number}" for number in range(workers)]
-    crew.hire(dict.fromkeys(idle, partial(Worker, study)))
+    supervisor.hire(dict.fromkeys(idle, partial(Worker, study)))
     queue = deque((trials, 0) for trials in batches)
     busy: dict[str, tuple[Any, range, int]] = {}
     while queue or busy:
         while idle and queue:
             name, (trials, tries) = idle.pop(0), queue.popleft()
-            busy[name] = crew.send(name, "run", trials), trials, tries
+            busy[name] = supervisor.send(name, "run", trials), trials, tries
         try:
-            answers = crew.wait({name: own[0] for name, own in busy.items()})
+            answers = supervisor.wait({name: own[0] for name, own in busy.items()})
         except Lost as lost:
             first = min((busy[name][1][0] for name in lost.causes if name in busy), default=0)
-            for name in busy.keys() & crew.replace(lost, first, 4 * _TRIES):
+            for name in busy.keys() & supervisor.replace(lost, first, 4 * _TRIES):
                 _, trials, tries = busy.pop(name)
                 idle.append(name)
                 if tries + 1 < _TRIES:

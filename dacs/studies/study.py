@@ -20,7 +20,7 @@ from dacs.cluster import code_shipping
 from dacs.scenario.document import Document
 from dacs.scenario.load import Loader, find_file
 from dacs.simulation.scenario import Scenario
-from dacs.stimuli import Heat, Hit, Touch
+from dacs.stimuli import Heat, Hit, Stimulus
 from dacs.studies.design import Design, Trial
 from dacs.studies.outcomes import MEASURES, Measure
 from dacs.studies.workplace import limits, survey
@@ -130,7 +130,7 @@ def _fainter(scenario: Scenario, share: float) -> Scenario:
         calm = AMBIENT if sense == Heat.sense else 0.5 * least.get(sense, 0.0)
         return calm + 0.98 * share * (least.get(sense, calm) - calm)
 
-    def weakened(touch: Touch) -> Touch:
+    def weakened(touch: Stimulus) -> Stimulus:
         if getattr(touch, "at", None):
             touch = replace(touch, at=None)  # type: ignore[call-arg]
         return replace(touch, value=faint(touch.sense))

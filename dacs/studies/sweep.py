@@ -10,10 +10,10 @@ from typing import Any
 from cosim.errors import InputError
 from cosim.files import replacing, write_text
 from dacs.cluster.status import Recovery
-from dacs.cluster.supervisor import Crew
+from dacs.cluster.supervisor import Supervisor
 from dacs.output.tables import write_csv
 from dacs.simulation.result import json_text
-from dacs.studies.ledger import FORMAT, Ledger
+from dacs.studies.folder import FORMAT, StudyFolder
 from dacs.studies.pool import outcomes_from
 from dacs.studies.statistics import differences
 from dacs.studies.study import Study
@@ -60,43 +60,45 @@ def sweep(
     if (workers or 0) < 0 or (workers == 0 and address):
         raise InputError("workers must be 1 or more, or 0 for this process alone")
     try:
-        ledger = Ledger(study, None if out is None else Path(out), overwrite)
+        store = StudyFolder(study, None if out is None else Path(out), overwrite)
     except OSError as error:
         raise InputError(f"cannot write there: {error.strerror}", out or "runs") from error
-    left = [own for batch, own in enumerate(ledger.batches) if not ledger.is_done(batch)]
-    resumed, crew, began = len(study) - sum(map(len, left)), None, time.monotonic()
+    left = [own for batch, own in enumerate(store.batches) if not store.is_done(batch)]
+    resumed, supervisor, began = len(study) - sum(map(len, left)), None, time.monotonic()
     with ExitStack() as stack:
         outcomes: Iterable[Mapping[int, Outcome]] = map(Worker(study).run, left)
         if left and workers != 0:
             timeout, size = study.design.file.link_timeout, min(workers or 0, len(left))
-            crew = stack.enter_context(Crew("Worker", address, timeout, size))
-            outcomes = outcomes_from(crew, min(workers or crew.cores, len(left)), study, left)
-        _keep(outcomes, ledger, resumed, lambda done: progress(done, len(study)))
-    found = Sweep(ledger.folder, list(ledger.rows()), resumed, crew.recoveries if crew else [])
-    actors = [asdict(own) for own in crew.actors.values()] if crew else []
-    _publish(
-        study, ledger, found, {"seconds": round(time.monotonic() - began, 3), "actors": actors}
+            supervisor = stack.enter_context(Supervisor("Worker", address, timeout, size))
+            outcomes = outcomes_from(
+                supervisor, min(workers or supervisor.cores, len(left)), study, left
+            )
+        _keep(outcomes, store, resumed, lambda done: progress(done, len(study)))
+    found = Sweep(
+        store.folder, list(store.rows()), resumed, supervisor.recoveries if supervisor else []
     )
+    actors = [asdict(own) for own in supervisor.actors.values()] if supervisor else []
+    _publish(study, store, found, {"seconds": round(time.monotonic() - began, 3), "actors": actors})
     return found
 
 
 def _keep(
     outcomes: Iterable[Mapping[int, Outcome]],
-    ledger: Ledger,
+    store: StudyFolder,
     done: int,
     tell: Callable[[int], None],
 ) -> None:
     waiting: dict[int, dict[int, Outcome]] = {}
     tell(done)
     for some in outcomes:
-        batch = min(some) // len(ledger.batches[0])
+        batch = min(some) // len(store.batches[0])
         waiting.setdefault(batch, {}).update(some)
-        if len(waiting[batch]) == len(ledger.batches[batch]):
-            ledger.save(batch, waiting.pop(batch))
+        if len(waiting[batch]) == len(store.batches[batch]):
+            store.save(batch, waiting.pop(batch))
         tell(done := done + len(some))
 
 
-def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, Any]) -> None:
+def _publish(study: Study, store: StudyFolder, found: Sweep, running: Mapping[str, Any]) -> None:
     # Both are slow to import.
     from dacs.studies.report import report
     from dacs.studies.workplace.report import write_workplace
@@ -108,13 +110,13 @@ def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, A
         )
         write_csv(draft, rows[0], cells)
     if study.workplace:
-        write_workplace(study, study.workplace, ledger, rows)
+        write_workplace(study, study.workplace, store, rows)
     else:
         write_text(folder / "report.html", report(study, rows))
     about = {"study": study.design.file.model_dump(mode="json"), "fingerprint": study.fingerprint}
-    if ledger.dataset:
-        shards = [ledger.shard(batch).name for batch in range(len(ledger.batches))]
-        manifest = ledger.dataset.manifest() | {"clips": len(rows), "shards": shards}
+    if store.dataset:
+        shards = [store.shard(batch).name for batch in range(len(store.batches))]
+        manifest = store.dataset.manifest() | {"clips": len(rows), "shards": shards}
         write_text(folder / "manifest.json", json_text(manifest | about, 2))
     summary = {"format": FORMAT, **about, "trials": len(rows), "resumed": found.resumed, **running}
     summary["failed"] = [row["trial"] for row in rows if row["error"]]
@@ -122,4 +124,4 @@ def _publish(study: Study, ledger: Ledger, found: Sweep, running: Mapping[str, A
     summary["differences"] = [own._asdict() for own in differences(rows, study.measures)]
     summary["recoveries"] = [asdict(own) for own in found.recoveries]
     write_text(folder / "summary.json", json_text(summary, 2))
-    ledger.clear()
+    store.clear()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cosim.errors import CosimError, RunError
 from dacs.simulation.play import play_together
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
 from dacs.studies.dataset import Clip, Dataset
 from dacs.studies.outcomes import outcomes_of
@@ -76,7 +76,7 @@ class Worker:
         ]
 
 
-def _played(scenarios: Sequence[Scenario]) -> list[Result]:
+def _played(scenarios: Sequence[Scenario]) -> list[RunResult]:
     results = play_together(scenarios)
     if errors := [event for result in results for event in result.errors]:
         raise RunError(f"{errors[0].source}: {errors[0].details['message']}")

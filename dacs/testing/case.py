@@ -14,24 +14,24 @@ from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.nodes.physique import BODY_MASS_INDEX
 from dacs.simulation.play import play
-from dacs.simulation.result import Result as RunResult
-from dacs.simulation.scenario import Avatar, Scenario, Step
+from dacs.simulation.result import RunResult as RunResult
+from dacs.simulation.scenario import Avatar, PlanStep, Scenario
 from dacs.simulation.take import Take
-from dacs.stimuli import Touch
+from dacs.stimuli import Stimulus
 
 _OTHER = {"left": "right", "right": "left"}
 _LOOMING = 4.0  # [m/s]
 
 
 @dataclass(frozen=True)
-class Loom(Touch):
+class Loom(Stimulus):
     """A ball that comes at a site, and stops when 1 / its time to contact is the value [1/s]."""
 
     sense = "sight"
 
 
 @dataclass(frozen=True)
-class Load(Touch):
+class Load(Stimulus):
     """A weight put into an outheld hand, which takes at most the value [%] of its strength."""
 
     sense = "effort"
@@ -50,7 +50,7 @@ class Case:
         sway: How far the chest turns to and fro, once a second [rad].
     """
 
-    touch: Touch
+    touch: Stimulus
     stature: float = 1.75
     hand: Vec | None = None
     palm: str = "down"
@@ -97,7 +97,7 @@ class _TakeLoad(MMU):
 
     def do_step(self, state: State) -> Result:
         palm = state.rig.locate(
-            self.role.replace("wrist", "hand"), state.moment.initial_world[state.rows]
+            self.role.replace("wrist", "hand"), state.frame_context.initial_world[state.rows]
         )
         return Result(
             manipulations=[Move(self.load, palm), Attach(self.load, self.role)], done=True
@@ -138,12 +138,12 @@ def scenario_of(
             stimuli.append(replace(case.touch, avatar=name))
         if isinstance(case.touch, Load):
             take = partial(_TakeLoad, f"prop{number}", case.side)
-            plan[f"take{number}"] = Step(take, avatar=name, start=case.touch.start or 0.0)
+            plan[f"take{number}"] = PlanStep(take, avatar=name, start=case.touch.start or 0.0)
         if case.sway:
-            plan[f"sway{number}"] = Step(partial(_Sway, case.sway), avatar=name)
+            plan[f"sway{number}"] = PlanStep(partial(_Sway, case.sway), avatar=name)
         if case.hand:
             at = np.multiply(case.hand, (1 if case.side == "left" else -1, 1, 1)) * case.stature
-            plan[f"hold{number}"] = Step(
+            plan[f"hold{number}"] = PlanStep(
                 partial(Hold, case.side, at + place, case.palm), avatar=name
             )
     return Scenario(

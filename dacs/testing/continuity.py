@@ -13,7 +13,7 @@ from cosim.body import rotations as rot
 from cosim.core.events import ENDINGS
 from dacs.anatomy.entity import ControlEntity
 from dacs.simulation.play import play
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.take import Take
 from dacs.stimuli import Hit
@@ -54,12 +54,12 @@ def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> N
         raise AssertionError("; ".join(found))
 
 
-def faults(result: Result) -> list[str]:
+def faults(result: RunResult) -> list[str]:
     """Say where a run's joints were worst past each bound on speed or range."""
     return [*jumps(result), *overruns(result)]
 
 
-def jumps(result: Result) -> Iterator[str]:
+def jumps(result: RunResult) -> Iterator[str]:
     """Say where each avatar was worst past each bound on speed."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
@@ -79,7 +79,7 @@ def jumps(result: Result) -> Iterator[str]:
                 yield f"{where}: {joints[joint]} {did} at {take.times[frame]:.3f} s"
 
 
-def overruns(result: Result) -> Iterator[str]:
+def overruns(result: RunResult) -> Iterator[str]:
     """Say where each joint was furthest past its range."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
@@ -96,7 +96,7 @@ def overruns(result: Result) -> Iterator[str]:
                 yield f"{where}: {joint_name} went {angle:.1f}° past its range at {time:.3f} s"
 
 
-def rises(coarse: Result, fine: Result) -> Iterator[str]:
+def rises(coarse: RunResult, fine: RunResult) -> Iterator[str]:
     """Say which peak speeds grow with the frame rate, as those of a jump do."""
     for name in coarse.takes:
         peaks = [
@@ -123,7 +123,7 @@ def speeds(take: Take) -> Speeds:
     return Speeds(turn, speed, kick)
 
 
-def _impacts(result: Result, take: Take) -> Mask:
+def _impacts(result: RunResult, take: Take) -> Mask:
     """Return (F,) the frames of hits, contacts and landings, and those just after."""
     spans = [
         (event.time or 0.0, 0.0)
@@ -138,7 +138,7 @@ def _impacts(result: Result, take: Take) -> Mask:
     return _during(take, [(start, start + length + AFTER_IMPACT) for start, length in spans])
 
 
-def _clips(result: Result, take: Take) -> Mask:
+def _clips(result: RunResult, take: Take) -> Mask:
     """Return (F,) the frames in which a user's clip plays."""
     spans = []
     for id in _clip_steps(result.scenario):
@@ -161,7 +161,7 @@ def _clip_steps(scenario: Scenario) -> list[str]:
     return [id for id, step in steps if getattr(step.make, "func", None) is PlayClip]
 
 
-def _without_reflexes(result: Result) -> Result:
+def _without_reflexes(result: RunResult) -> RunResult:
     scenario = result.scenario
     if not _clip_steps(scenario):
         return result

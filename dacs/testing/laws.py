@@ -17,7 +17,7 @@ from dacs.nodes.node import Effector, PostureEffector
 from dacs.simulation.reactions import VISIBLE
 from dacs.simulation.simulation import Simulation
 from dacs.simulation.take import Take
-from dacs.stimuli import ORIGINS, Touch
+from dacs.stimuli import ORIGINS, Stimulus
 from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, outcome, scenario_of, simulate, together
 
@@ -36,7 +36,7 @@ def still_below_threshold(body: ControlEntity, case: Case) -> None:
     for take in takes:
         _require(np.array_equal(take.motion.data, calm.motion.data), "it moved below threshold")
         _require(not any(map(np.any, take.activations.values())), "a muscle pulled below threshold")
-    _require(not calm.departure(case.touch.site).any(), "it moved with no stimulus at all")
+    _require(not calm.offset(case.touch.site).any(), "it moved with no stimulus at all")
 
 
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:
@@ -72,7 +72,7 @@ def moves_away(body: ControlEntity, case: Case) -> None:
         assume(case.hand is not None or away[0] * shoulder[0] >= 0)
     else:
         assume(away[1] > 0.7 if parent_site(site).endswith("foot") else abs(away[1]) < 0.5)
-    moved = take.departure(site)
+    moved = take.offset(site)
     distance = np.linalg.norm(moved, axis=1)
     _require(distance.max() > 0, "it did not move")
     first = moved[np.argmax(distance >= min(VISIBLE, distance.max() / 2))]
@@ -198,7 +198,7 @@ def _asked(body: ControlEntity, case: Case, calm: Take) -> Pose:
         if (system := simulation.batches[0].system) is None:
             return motion
         turning = [
-            ([rig.joint(role) for role in cell.node.roles], system.board.outputs[cell.name][0])
+            ([rig.joint(role) for role in cell.node.roles], system.buffer.outputs[cell.name][0])
             for cell in system.cells
             if isinstance(cell.node, Effector) and not isinstance(cell.node, PostureEffector)
         ]
@@ -223,13 +223,13 @@ def _steps(path: Floats) -> Floats:
     return np.asarray(np.linalg.norm(np.diff(path, axis=0), axis=1))
 
 
-def _threshold(body: ControlEntity, touch: Touch) -> float:
+def _threshold(body: ControlEntity, touch: Stimulus) -> float:
     """Return the threshold of a touch's sense at its site, or else in that sense's organ."""
     sensors = [own for own in body.named_sensors().values() if own.sense == touch.sense]
     return min(own.threshold for own in [s for s in sensors if s.site == touch.site] or sensors)
 
 
-def _away(take: Take, touch: Touch) -> Floats:
+def _away(take: Take, touch: Stimulus) -> Floats:
     if touch.origin is not None:
         return -rot.unit(ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin)
     rig = take.character.rig

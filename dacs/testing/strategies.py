@@ -11,12 +11,12 @@ from cosim.body.scalar import Vec
 from dacs.anatomy import registry
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.registry import Sense
-from dacs.nodes.touch import TouchSensor
-from dacs.stimuli import Heat, Hit, Sound, Stimulus, Touch
+from dacs.nodes.stimulus import StimulusSensor
+from dacs.stimuli import Heat, Hit, SkinStimulus, Sound, Stimulus
 from dacs.testing.case import Case, Load, Loom
 
-Kinds = Mapping[str, Callable[..., Touch]]
-KINDS: Mapping[str, type[Touch]] = {
+Kinds = Mapping[str, Callable[..., Stimulus]]
+KINDS: Mapping[str, type[Stimulus]] = {
     "heat": Heat,
     "force": Hit,
     "sound": Sound,
@@ -28,13 +28,13 @@ KINDS: Mapping[str, type[Touch]] = {
 
 def kinds_of(body: ControlEntity) -> Kinds:
     """Return KINDS, and a touch for each further sense of a body that scripted stimuli reach."""
-    found: dict[str, Callable[..., Touch]] = dict(KINDS)
+    found: dict[str, Callable[..., Stimulus]] = dict(KINDS)
     scripted = {name: own for name, own in registry.all_of(Sense).items() if own.scripted}
     for sensor in body.named_sensors().values():
         if sensor.sense in scripted:
             found.setdefault(sensor.sense, scripted[sensor.sense].touch)
-        elif isinstance(sensor, TouchSensor):
-            found.setdefault(sensor.sense, partial(Stimulus, sense=sensor.sense))
+        elif isinstance(sensor, StimulusSensor):
+            found.setdefault(sensor.sense, partial(SkinStimulus, sense=sensor.sense))
     return found
 
 

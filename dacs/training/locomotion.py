@@ -19,8 +19,8 @@ from cosim.gait.features import SAMPLES
 from cosim.gait.model import GaitModel
 from dacs.training import takes
 from dacs.training.captures import Capture, evened, held_out, read_captures
-from dacs.training.errands import errands
 from dacs.training.strides import stride_table
+from dacs.training.synthetic_walks import synthetic_walks
 
 if TYPE_CHECKING:
     from dacs.training.descent import Descent
@@ -115,7 +115,9 @@ def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
     """Return the clips, procedural errands, and takes of both, most of them warped."""
     frames = sum(map(len, clips))
     short = [
-        t for own in errands(frames // _FOR_AN_ERRAND + 1, draw) for t in (own, s.mirrored(own))
+        t
+        for own in synthetic_walks(frames // _FOR_AN_ERRAND + 1, draw)
+        for t in (own, s.mirrored(own))
     ]
     made = list(takes.composed([*clips, *short[::15]], _COMPOSED * frames, draw))
     made += [s.states_of(hanim(), takes.poses_of(clip)) for clip in (*clips, *short)]

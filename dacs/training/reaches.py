@@ -12,11 +12,11 @@ from scipy.signal import find_peaks
 
 from cosim import Character
 from cosim.arrays import Floats
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.body.rig import SIDES
 from cosim.errors import InputError
 from cosim.formats.library import find_clips, read_clips
-from cosim.mmus.reaches import FORMAT, SAMPLES, chord_axes
+from cosim.mmus.reach_model import FORMAT, SAMPLES, chord_axes
 from dacs.training.captures import at_rate
 
 _RATE, _COMPONENTS, _FEWEST = 60, 4, 20
@@ -47,7 +47,7 @@ def train_reaches(*folders: str | Path, credit: str = "") -> dict[str, Any]:
 def _movements(character: Character) -> Iterator[tuple[Floats, float, float]]:
     """Yield the way, length and duration of each calm, direct movement of someone who stands."""
     rig, poses = character.rig, at_rate(character.clip(), _RATE)
-    places, hips = rig.to_world(poses).positions, footing(rig, poses)[1]
+    places, hips = rig.to_world(poses).positions, ground_frame(rig, poses)[1]
     for side, mirror in zip(SIDES, (1, -1), strict=True):
         wrist = gaussian_filter1d(places[:, rig.joint(f"{side}_wrist")], 2.0, axis=0)
         speed = np.linalg.norm(np.gradient(wrist, axis=0), axis=1) * _RATE

@@ -14,8 +14,8 @@ import cosim
 from cosim.arrays import Floats
 from cosim.gait import state as s
 from cosim.gait.features import PREVIEW
-from cosim.gait.puppet import build_of, pose_puppet
-from cosim.ik.compose import chain
+from cosim.gait.poser import build_of, pose_gait
+from cosim.ik.concatenation import chain
 
 AHEAD = round(PREVIEW * s.RATE)
 _WINDOW, _SHORTEST, _LONGEST = 0.36, 14, 40  # of a transition [s], and of a piece [states]
@@ -33,7 +33,7 @@ def poses_of(states: Floats) -> cosim.Pose:
     rig = cosim.hanim()[np.zeros(len(states), int)]
     builds, roots = build_of(rig), s.roots_of(states)
     roots[:, :2] *= builds["leg"][:, None] / s.LEG
-    return pose_puppet(rig, s.postures_of(builds, states, roots, np.zeros(len(states))))
+    return pose_gait(rig, s.postures_of(builds, states, roots, np.zeros(len(states))))
 
 
 def rarity(states: Floats, later: Floats) -> Floats:

@@ -12,16 +12,16 @@ from cosim.body.rig import SIDES
 from dacs.nodes.nerve import COUPLING
 from dacs.simulation.play import play
 from dacs.simulation.reactions import VISIBLE, crossing
-from dacs.simulation.scenario import Avatar, Scenario, Step
+from dacs.simulation.scenario import Avatar, PlanStep, Scenario
 from dacs.simulation.simulation import Simulation
 from dacs.simulation.take import Take
-from dacs.stimuli import BRIEF, Heat, Hit, Sound, Touch
+from dacs.stimuli import BRIEF, Heat, Hit, Sound, Stimulus
 
 START, _FINE = 0.1, 400.0  # of a stimulus [s]; frames a second where onsets count
 _PALM = (0.2, 1.0, 0.36)  # [m]
 
 
-def withdrawal_onset(touch: Touch) -> float:
+def withdrawal_onset(touch: Stimulus) -> float:
     """Return the time until the touched site has moved 5 mm [ms]."""
     return _onset(_take([touch], 0.5, _FINE), touch.site)
 
@@ -89,7 +89,10 @@ def endurance(palm: tuple[float, float, float], effort: float) -> float:
 
     def holding(mass: float, duration: float) -> Scenario:
         load = cosim.SceneObject(cosim.Sphere(0.03), (palm[0], palm[1] + 0.03, palm[2]), mass=mass)
-        plan = {"hold": Step(partial(cosim.Hold, "left", palm, "up")), "take": Step(_TakeLoad)}
+        plan = {
+            "hold": PlanStep(partial(cosim.Hold, "left", palm, "up")),
+            "take": PlanStep(_TakeLoad),
+        }
         return _scenario([], duration, 20, {"load": load}, plan)
 
     masses = (10.0, 11.0)
@@ -116,9 +119,9 @@ def postural_latency() -> float:
 
 def sidestep() -> float:
     """Return how far a walker's foot lands from its path after a side push of 12 N s [cm]."""
-    plan = {"go": Step(partial(cosim.Walk, (0, 0, 9), speed=1.25))}
+    plan = {"go": PlanStep(partial(cosim.Walk, (0, 0, 9), speed=1.25))}
     take = _take([Hit("pelvis", 120, start=2.3, duration=0.1, origin="left")], 4, plan=plan)
-    return 100 * float(np.abs([take.departure(f"{s}_foot")[:, 0] for s in SIDES]).max())
+    return 100 * float(np.abs([take.offset(f"{s}_foot")[:, 0] for s in SIDES]).max())
 
 
 class _TakeLoad(cosim.MMU):
@@ -127,7 +130,7 @@ class _TakeLoad(cosim.MMU):
 
 
 def _scenario(
-    stimuli: Sequence[Touch],
+    stimuli: Sequence[Stimulus],
     duration: float,
     rate: float = 100,
     scene: Any = None,
@@ -145,12 +148,12 @@ def _scenario(
     )
 
 
-def _take(stimuli: Sequence[Touch], duration: float, rate: float = 100, **more: Any) -> Take:
+def _take(stimuli: Sequence[Stimulus], duration: float, rate: float = 100, **more: Any) -> Take:
     return play(_scenario(stimuli, duration, rate, **more)).takes["a"]
 
 
-def _resting() -> dict[str, Step]:
-    return {"rest": Step(partial(cosim.Hold, "left", _PALM))}
+def _resting() -> dict[str, PlanStep]:
+    return {"rest": PlanStep(partial(cosim.Hold, "left", _PALM))}
 
 
 def _plate(material: str, temperature: float) -> dict[str, cosim.SceneObject]:
@@ -173,7 +176,7 @@ def _until(scenario: Scenario, type: str) -> float:
 
 
 def _moved(take: Take, site: str) -> Floats:
-    return np.asarray(np.linalg.norm(take.departure(site), axis=1))
+    return np.asarray(np.linalg.norm(take.offset(site), axis=1))
 
 
 def _onset(take: Take, site: str) -> float:
@@ -186,7 +189,7 @@ def _firing(take: Take, muscle: str) -> float:
     return float(1000 * (np.argmax(take.activations[muscle] > 0) / take.rate - START))
 
 
-def _startles(bangs: Sequence[Sound], *more: Touch) -> Floats:
+def _startles(bangs: Sequence[Sound], *more: Stimulus) -> Floats:
     starts = [bang.start or 0.0 for bang in bangs]
     moved = _moved(_take([*bangs, *more], starts[-1] + 1, 50), "head")
     return np.array([moved[round(50 * start) :][:50].max() for start in starts])

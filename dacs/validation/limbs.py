@@ -11,7 +11,7 @@ from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.ik.layout import PARTS
-from cosim.scene.keep_out import FLESH
+from cosim.scene.depenetration import FLESH
 from dacs.validation.lineup import Lineup
 
 COLLISION = FLESH + 0.005
@@ -21,7 +21,7 @@ _ENDS = [f"{side}_{parts[2]}" for parts in PARTS.values() for side in SIDES]
 
 def reach(lineup: Lineup, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
     """Return, by key, each clip's figures for every frame, for our IK and for plain FABRIK."""
-    ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.KeepOut(ends=False))
+    ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.Depenetration(ends=False))
     found = defaultdict(list)
     for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(lineup.rig),))):
         plan = [Instruction("ends", _Ends(lineup))]

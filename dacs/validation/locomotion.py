@@ -10,13 +10,13 @@ from scipy.ndimage import uniform_filter1d
 
 import cosim
 from cosim.arrays import Floats, Ints, Mask, Records
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.errors import InputError, RunError
 from cosim.formats.library import find_clips, read_clips, subject_of
 from cosim.gait.features import PREVIEW
 from cosim.gait.model import GaitModel, shipped_model
 from cosim.gait.state import RATE as STATE_RATE
-from cosim.gait.urging import LINGERING
+from cosim.gait.step_initiation import LINGERING
 from cosim.ik.grounding import soles
 from cosim.mmus.steered import Steered
 from dacs.training.captures import at_rate, stretches
@@ -90,7 +90,7 @@ def skate_of(rig: cosim.Rig, motion: cosim.Pose) -> Skate:
 
     Captures have no exact floor, so for any motion it is where each point is in its lowest tenth.
     """
-    points, speeds = soles(rig, rig.to_world(motion)), _speeds(footing(rig, motion)[1][:, ::2])
+    points, speeds = soles(rig, rig.to_world(motion)), _speeds(ground_frame(rig, motion)[1][:, ::2])
     heights = points[1:, ..., 1] - np.percentile(points[..., 1], 10, axis=0)
     lowest = heights.argmin(axis=2)[..., None]
     slides = np.linalg.norm(np.diff(points, axis=0)[..., ::2], axis=-1) * RATE
@@ -117,7 +117,7 @@ def validate_locomotion(
     rig, each, made, raw = cosim.hanim(), {}, [], []
     for name, course in courses().items():
         motion, urged = run_course(course, model)
-        places, wanted = footing(rig, motion)[1][:, ::2], _speeds(course)
+        places, wanted = ground_frame(rig, motion)[1][:, ::2], _speeds(course)
         gaps = shapely.distance(shapely.LineString(course), shapely.points(places))
         errors = np.abs(_speeds(places) / np.maximum(wanted, _MOVING) - 1)[wanted > _MOVING]
         each[name] = {

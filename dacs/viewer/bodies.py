@@ -32,7 +32,7 @@ class Body:
         _paint(self.handle, colour)
 
 
-class Doll:
+class FigureRenderer:
     """A figure in the scene. Rigid pieces share their joint's node, since messages are dear."""
 
     def __init__(self, scene: viser.SceneApi, name: str, pieces: Sequence[Piece]) -> None:

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from cosim.arrays import Floats, Ints
 from cosim.errors import InputError
 from cosim.files import replacing
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.viewer.figure import Colour
 from dacs.viewer.meshes import Mesh, join
 from dacs.viewer.raster import draw
@@ -31,7 +31,7 @@ def check_film(path: Path, coming: Path | None = None) -> None:
         raise InputError("cannot write it: there is no such folder", path)
 
 
-def write_film(result: Result, path: str | Path) -> None:
+def write_film(result: RunResult, path: str | Path) -> None:
     """Draw a run. A GIF shows at most 20 s, from shortly before the first reaction."""
     check_film(path := Path(path))
     rate, last = result.scenario.rate, len(result.frame_times) - 1
@@ -58,7 +58,9 @@ def _frames(times: Floats, rate: float, last: int) -> Ints:
     return np.minimum(np.round(times * rate), last).astype(np.int64)
 
 
-def _pictures(result: Result, frames: Ints, reach: int, size: tuple[int, int]) -> list[Image.Image]:
+def _pictures(
+    result: RunResult, frames: Ints, reach: int, size: tuple[int, int]
+) -> list[Image.Image]:
     stage, font, pictures = Stage(result, frames, reach), ImageFont.load_default(15), []
     names = {figure.take.name for figure in stage.figures}
     spoken = [own for own in subtitles(result.events) if own.avatar in names]

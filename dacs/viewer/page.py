@@ -8,12 +8,12 @@ import jinja2
 import numpy as np
 
 from dacs.signals import ZONES
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.viewer.playback import playback_html
 from dacs.viewer.plots import plots_svg
 from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage
 from dacs.viewer.subtitles import subtitles
-from dacs.viewer.words import tell, tell_troubles
+from dacs.viewer.summary import list_troubles, summarise
 
 PLAYBACK_RATE = 50
 MOST_POSES = 3000
@@ -23,7 +23,7 @@ MOST_FRAMES = 12_000
 MOST_EVENTS = 100
 
 
-def page(result: Result) -> str:
+def page(result: RunResult) -> str:
     """Return the content of `index.html`."""
     whole, result = result, result.until(MOST_FRAMES // min(len(result.takes), MOST_FIGURES))
     scenario, count = result.scenario, len(result.frame_times)
@@ -42,7 +42,7 @@ def page(result: Result) -> str:
         shown=len(stage.figures),
         avatars=len(result.takes),
         zones=zip(ZONES, ZONE_COLOURS, strict=True),
-        story=[*tell(result), *tell_troubles(result)],
+        story=[*summarise(result), *list_troubles(result)],
         plotted=take.name,
         plots=plots_svg(take, site),
         subtitles=[own for own in subtitles(result.events) if own.avatar in names],

@@ -3,7 +3,7 @@
 import numpy as np
 import viser
 
-from dacs.viewer.bodies import Body, Doll, add_studio
+from dacs.viewer.bodies import Body, FigureRenderer, add_studio
 from dacs.viewer.server import serving
 from dacs.viewer.stage import Stage
 
@@ -15,16 +15,17 @@ def playback_html(stage: Stage) -> str:
         scene, extent = server.scene, 2 * float(np.abs(stage.focus).max()) + 10
         world = add_studio(scene, stage.toward, extent, stage.floor)
         _aim(server, stage)
-        dolls = [
-            Doll(scene, f"/world/figure{k}", own.pieces) for k, own in enumerate(stage.figures)
+        renderers = [
+            FigureRenderer(scene, f"/world/figure{k}", own.pieces)
+            for k, own in enumerate(stage.figures)
         ]
         props = [Body(scene, f"/world/prop{k}", mesh) for k, mesh in enumerate(stage.props)]
 
         def show(index: int) -> None:
             world.position = -stage.focus[index] * (1, 0, 1)
-            for figure, doll in zip(stage.figures, dolls, strict=True):
+            for figure, renderer in zip(stage.figures, renderers, strict=True):
                 zones = {site: own[index] for site, own in figure.zones.items()}
-                doll.show(figure.moves[index], zones)
+                renderer.show(figure.moves[index], zones)
             for k, body in enumerate(props):
                 body.show(stage.solids["transform"][index, k], stage.prop_colour(k, index))
 

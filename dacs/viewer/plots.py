@@ -39,7 +39,7 @@ def plots_svg(take: Take, site: str) -> str:
     inside = {n.rpartition(".")[2]: v for n, v in take.levels.items() if n.endswith(_INSIDE)}
     turns = take.motion.rotations
     angles = {p: np.degrees(rot.angle_between(turns[0, j], turns[:, j])) for p, j in joints.items()}
-    departure = take.departure(site)
+    departure = take.offset(site)
     speed = np.linalg.norm(np.diff(departure, axis=0, prepend=departure[:1]), axis=1) * take.rate
     panels: dict[str, Mapping[str, Any]] = {
         "Sensors: intensity": felt,

@@ -9,7 +9,7 @@ from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from dacs.signals import grade
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.take import Take
 from dacs.viewer.figure import Colour, Piece, moves_from
 from dacs.viewer.meshes import Mesh, solid_mesh
@@ -58,7 +58,7 @@ class Stage:
         toward: The direction from it to the camera, on the side that reacts.
     """
 
-    def __init__(self, result: Result, frames: Ints, reach: int) -> None:
+    def __init__(self, result: RunResult, frames: Ints, reach: int) -> None:
         """Choose frames by number. A sensor shows the most that it felt in `reach` frames."""
         self.times = frames / result.scenario.rate
         names = list(dict.fromkeys([*(r.avatar for r in result.reactions), *result.takes]))

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 import cosim
 import dacs
 from cosim.errors import InputError, InputWarning
-from cosim.scene.cover import cover
+from cosim.scene.box_decomposition import cover
 
 
 def plates(*boxes):
@@ -101,7 +101,7 @@ def test_boxes_stay_together_on_a_track_that_turns(tmp_path):
 
 
 def test_too_fine_a_mesh_gets_a_warning_and_is_still_held(tmp_path, monkeypatch):
-    monkeypatch.setattr("cosim.scene.cover.MOST_BOXES", 6)
+    monkeypatch.setattr("cosim.scene.box_decomposition.MOST_BOXES", 6)
     cubes = [((0.02,) * 3, (0.1 * (k % 3), 0.1 * (k // 3), 0)) for k in range(9)]
     (mesh := plates(*cubes)).export(tmp_path / "studs.stl")
     with pytest.warns(InputWarning, match="stand out by up to"):

@@ -7,7 +7,7 @@ import numpy as np
 
 import cosim
 from cosim import Constraint, Event
-from cosim.core.register import Register
+from cosim.core.constraint_store import ConstraintStore
 from cosim.core.schedule import Schedule
 
 
@@ -24,7 +24,10 @@ def calls(function):
 
 
 def filled(count):
-    register, goal = Register(cosim.hanim([1.7] * count)), Constraint("left_wrist", (0, 1, 0))
+    register, goal = (
+        ConstraintStore(cosim.hanim([1.7] * count)),
+        Constraint("left_wrist", (0, 1, 0)),
+    )
     for row in range(count):
         register.set(f"old{row}", (0, row), np.array([row]), goal, 0.0)
         register.orphan(f"old{row}", np.array([row]), 0.0, in_order=True)

@@ -14,13 +14,13 @@ PUBLIC = {
     dacs: {
         "commands": "run react convert compose onto inspect serve sweep train_locomotion"
         " train_swivel validate_cosim validate_locomotion validate_reflexes",
-        "scenarios": "load_scenario Scenario Avatar Step Story Route Study Simulation Result"
+        "scenarios": "load_scenario Scenario Avatar PlanStep Story Route Study Simulation RunResult"
         " Take Reaction Recorder write_run",
-        "stimuli": "Touch Stimulus Heat Hit Sound Throw Contact",
+        "stimuli": "Stimulus SkinStimulus Heat Hit Sound Throw Contact",
         "in a co-simulator": "Reflex NervousSystem Latency HoldOn",
         "nervous systems": "standard_body ControlEntity organ Gate Nerve SITES ARM_SITES LEG_SITES",
         "plug-ins": "register load_plugin Sense Family Tree Motion Blueprint ReflexArc Site",
-        "nodes to subclass": "Sensor TouchSensor Analyzer Effector PostureEffector View Inputs"
+        "nodes to subclass": "Sensor StimulusSensor Analyzer Effector PostureEffector View Inputs"
         " Channel Habituation",
         "nodes": "HeatSensor ForceSensor SegmentAnalyzer LimbAnalyzer Brain ArmEffector"
         " BalanceEffector SkinSensor LegAnalyzer LegEffector TrunkEffector HeadEffector",
@@ -34,19 +34,38 @@ PUBLIC = {
         " Detach Move",
         "motions": "Carry Crouch Face Follow Gaze Grasp Hold Idle Jump Nod PickUp PlayClip Point"
         " Position Reach Release Say Shake Step Swing Walk GaitModel",
-        "solvers": "SOLVERS Solver InverseKinematics Prior FootGrounding KeepOut Injuries Injury",
-        "services": "solve_ik Chain Ball Hinge retarget compose mask plan_path clearances"
-        " self_clearances join_state begin_join apply_join",
+        "solvers": "SOLVERS Solver InverseKinematics Prior FootGrounding Depenetration"
+        " Injuries Injury",
+        "services": "solve_ik Chain Ball Hinge retarget concatenate mask plan_path clearances"
+        " self_clearances inertialization_state begin_inertialization apply_inertialization",
         "errors": "CosimError InputError InputWarning RunError",
+    },
+}
+RENAMED = {
+    dacs: {
+        "Result": "RunResult",
+        "Step": "PlanStep",
+        "Touch": "Stimulus",
+        "TouchSensor": "StimulusSensor",
+    },
+    cosim: {
+        "KeepOut": "Depenetration",
+        "compose": "concatenate",
+        "join_state": "inertialization_state",
+        "begin_join": "begin_inertialization",
+        "apply_join": "apply_inertialization",
     },
 }
 
 
 @pytest.mark.parametrize("package", PUBLIC, ids=lambda package: package.__name__)
 def test_a_package_offers_just_these_names(package):
-    assert package.__all__ == sorted(" ".join(PUBLIC[package].values()).split())
-    for name in package.__all__:
+    names = " ".join(PUBLIC[package].values()).split()
+    assert package.__all__ == sorted([*names, *RENAMED[package]])
+    for name in names:
         assert getattr(getattr(package, name), "__name__", name) == name
+    for old, new in RENAMED[package].items():
+        assert getattr(package, old) is getattr(package, new)
 
 
 def test_the_manual_and_the_examples_name_only_what_exists():

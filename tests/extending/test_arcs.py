@@ -16,7 +16,7 @@ CRAMP = ROOT / "examples" / "cramp.yaml"
 
 
 def shock(site="right_hand", value=20):
-    return dacs.Stimulus(site, value, sense="shock", start=0.1, duration=0.3)
+    return dacs.SkinStimulus(site, value, sense="shock", start=0.1, duration=0.3)
 
 
 def arc(**attributes):
@@ -100,7 +100,7 @@ def test_the_other_hand_goes_to_a_site_on_an_arm(hand_to):
     body = arc(hand_to=hand_to, posture={"elbow_flexion": 1.5, "shoulder_rotation": 0.7})
     (take,) = testing.simulate(body, Case(shock("left_forearm")), duration=0.8)
     assert np.linalg.norm(take.path("right_hand")[-1] - take.path("left_forearm")[-1]) < 0.2
-    assert np.linalg.norm(take.departure("right_hand")[-1]) > 0.25
+    assert np.linalg.norm(take.offset("right_hand")[-1]) > 0.25
 
 
 def test_one_foot_stays_down_on_a_floor_that_both_feel():
@@ -109,7 +109,7 @@ def test_one_foot_stays_down_on_a_floor_that_both_feel():
     take = dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=1.5, scene={"p": plate})).takes[
         "a"
     ]
-    lifts = np.array([take.departure(f"{side}_foot")[:, 1] for side in ("left", "right")])
+    lifts = np.array([take.offset(f"{side}_foot")[:, 1] for side in ("left", "right")])
     assert lifts.max() > 0.1
     assert lifts.min(axis=0).max() < 0.01
 

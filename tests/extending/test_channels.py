@@ -80,7 +80,7 @@ def test_an_organ_of_any_name_habituates():
     body = dacs.standard_body(
         senses=[dacs.Sense("smell", organ=lambda: ("head", nose))], reflexes=[family]
     )
-    whiffs = [dacs.Stimulus("head", 0.8, sense="smell", start=start) for start in (0.1, 2.1)]
+    whiffs = [dacs.SkinStimulus("head", 0.8, sense="smell", start=start) for start in (0.1, 2.1)]
     avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()), nerves=body)
     result = dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=3, stimuli=whiffs))
     felt = result.takes["a"].intensities["nose.analyzer"]

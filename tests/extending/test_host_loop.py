@@ -54,7 +54,9 @@ def test_each_world_can_be_given_its_own_goal(load):
     goals = [(0.25, 1.1, 0.4), (0.3, 1.5, 0.3)]
     with dacs.Simulation(load(), load()) as simulation:
         for world, goal in enumerate(goals):
-            simulation.assign(f"hold{world}", dacs.Step(partial(cosim.Hold, "left", goal)), world)
+            simulation.assign(
+                f"hold{world}", dacs.PlanStep(partial(cosim.Hold, "left", goal)), world
+            )
         while simulation.time < 1.5:
             simulation.step()
         rig = cosim.hanim()

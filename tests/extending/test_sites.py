@@ -37,7 +37,7 @@ def test_it_feels_its_own_stimuli_alone_and_its_limb_withdraws(tmp_path):
         assert felt(result) == [(site, "heat")]
         reaction = result.reactions[0]
         assert (reaction.site, reaction.value) == (site, 120)
-        gone = np.linalg.norm(result.takes["w"].departure(site), axis=1).max()
+        gone = np.linalg.norm(result.takes["w"].offset(site), axis=1).max()
         assert reaction.travel == pytest.approx(gone, abs=1e-5)
         assert gone > 0.2
 

@@ -52,7 +52,7 @@ def test_a_second_reader_agrees(clip, tmp_path):
     root.loadPose(39)
     ours = rig.to_world(take.motion).positions[39 * 4, rig.joint("right_wrist")]
     np.testing.assert_allclose(root.filter("r_radiocarpal")[0].PositionWorld, 100 * ours, atol=0.01)
-    assert np.linalg.norm(take.departure("right_hand")[39 * 4]) > 0.1
+    assert np.linalg.norm(take.offset("right_hand")[39 * 4]) > 0.1
 
 
 @pytest.mark.parametrize("stimuli", [[], [dacs.Heat("right_hand", 39, start=1.0)]])

@@ -14,7 +14,7 @@ from dacs.cli.stimuli import parse_variants
 def walk(tmp_path_factory):
     """Seven seconds of the stock walk, along +Z."""
     folder = tmp_path_factory.mktemp("walk")
-    step = dacs.Step(lambda: cosim.Walk((0, 0, 20), speed=1.2))
+    step = dacs.PlanStep(lambda: cosim.Walk((0, 0, 20), speed=1.2))
     avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()))
     dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=7, rate=50, plan={"go": step}), folder)
     return folder / "a.bvh"
@@ -48,10 +48,10 @@ def test_hits_on_a_captured_walk_are_graded_and_rejoin():
         hit = dacs.Hit("left_shoulder", force, start=1.0)
         take = dacs.react(clip, [hit], loop=3).takes["clip"]
         ahead = rot.unit(take.path("pelvis")[90] - take.path("pelvis")[0])
-        back = -take.departure("left_shoulder") @ ahead
+        back = -take.offset("left_shoulder") @ ahead
         assert back[int(1.15 * take.rate)] > 0.01
-        assert size(take.departure("head")).max() > 0.02
-        assert size(take.departure("pelvis"))[-1] == 0
+        assert size(take.offset("head")).max() > 0.02
+        assert size(take.offset("pelvis"))[-1] == 0
         travels.append(back.max())
     assert travels[0] * 1.5 < travels[1] < travels[2] / 1.5
 

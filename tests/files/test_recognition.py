@@ -200,7 +200,7 @@ def test_a_dialect_is_recognised_and_reacts(name, tmp_path):
 
     result = dacs.react(given, [dacs.Heat("right_hand", 120, start=0.1)], out, extend=True)
     take = result.takes["clip"]
-    left, right = (np.abs(take.departure(f"{side}_hand")).max() for side in ("left", "right"))
+    left, right = (np.abs(take.offset(f"{side}_hand")).max() for side in ("left", "right"))
     assert right > max(0.1, left)
     # The elbow bends about the clip's own hinge, and not backward.
     world, arm = rig.to_world(take.motion), rig.arm("right")[0]
@@ -214,7 +214,7 @@ def test_a_dialect_is_recognised_and_reacts(name, tmp_path):
 
     # Drawing a foot up, the knee goes the way that the hips face.
     take = dacs.react(given, [dacs.Heat("right_foot", 150, start=0.1)], extend=True).takes["clip"]
-    lifted = take.departure("right_foot")[:, 1].argmax()
+    lifted = take.offset("right_foot")[:, 1].argmax()
     world = rig.to_world(take.motion[[lifted]])
     hip, knee, ankle = (
         world.positions[0, rig.joint(f"right_{p}")] for p in ("hip", "knee", "ankle")

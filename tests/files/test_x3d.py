@@ -100,7 +100,7 @@ def test_a_humanoid_reacts_and_is_written_as_x3d(path, tmp_path):
     assert 1.2 < given.rig.stature[0] < 2.2
     burn, out = dacs.Heat("right_hand", 120, start=0.2), tmp_path / "out.x3d"
     take = dacs.react(given, [burn], out, extend=True).takes["clip"]
-    left, right = (np.abs(take.departure(f"{side}_hand")).max() for side in ("left", "right"))
+    left, right = (np.abs(take.offset(f"{side}_hand")).max() for side in ("left", "right"))
     assert right > max(0.08, left)
     played = given.document.animation
     new = "reaction" if played is None else f"{played}_reaction"

@@ -8,8 +8,8 @@ import cosim
 from cosim import Constraint, Instruction
 from cosim.body import rotations as rot
 from cosim.ik.grounding import soles
-from cosim.scene.depths import SKIN
-from cosim.scene.keep_out import FLESH
+from cosim.scene.depenetration import FLESH
+from cosim.scene.penetration import SKIN
 
 IK = cosim.InverseKinematics()
 ARM = [cosim.SEGMENTS.index(f"left_{part}") for part in ("upper_arm", "forearm", "hand")]
@@ -100,7 +100,7 @@ def test_an_elbow_swings_clear_of_a_box_and_the_hand_keeps_its_goal(body):
     below = at(body, free, "left_elbow")[0] - (0, 0.11, 0)
     scene = cosim.Scene({"box": cosim.SceneObject(cosim.Box(0.2, 0.2, 0.3), tuple(below))})
     assert in_scene(body, free, scene) > 0.03
-    solved = optimised(body, body.stance, goals, scene, [IK, cosim.KeepOut(ends=False)])
+    solved = optimised(body, body.stance, goals, scene, [IK, cosim.Depenetration(ends=False)])
     assert in_scene(body, solved, scene) < SKIN + 1e-3
     assert apart(at(body, solved, "left_wrist"), goals[0].position) < 1e-3
 

@@ -12,7 +12,7 @@ NAME = "=<img src=x onerror=alert(1)>"
 
 
 def skin(lab, site):
-    return lab.scenery.skins[0][1].ends[0, SITES.index(site)].mean(axis=0)
+    return lab.scene_view.skins[0][1].ends[0, SITES.index(site)].mean(axis=0)
 
 
 def play(lab, frames):
@@ -28,7 +28,7 @@ def test_a_drag_onto_the_hand_causes_a_withdrawal_and_the_saved_scenario_replays
     with open_lab(source, out=tmp_path) as lab, visiting(lab, 1100, 760, 0.2) as visit:
         experiment, page, mouse = lab.experiment, visit.page, visit.page.mouse
         play(lab, 20)
-        held, hot = skin(lab, "left_hand"), experiment.footage.at("poses", 20)[0, 4:]
+        held, hot = skin(lab, "left_hand"), experiment.frame_buffer.at("poses", 20)[0, 4:]
         visit.until(visit.is_drawn)
         mouse.move(*visit.pixel(hot))
         mouse.down()
@@ -42,13 +42,13 @@ def test_a_drag_onto_the_hand_causes_a_withdrawal_and_the_saved_scenario_replays
         assert [own.strip() for own in opened.all_text_contents()] == ["left arm", "left hand"]
 
         mouse.click(*visit.pixel(skin(lab, "right_thigh")))
-        visit.until(lambda: experiment.journal.stimuli)
+        visit.until(lambda: experiment.log.stimuli)
         play(lab, 30)
         visit.press("Save as a scenario")
         visit.until(lambda: visit.says("Saved."))
         assert NAME in page.get_by_role("status").filter(has_text="Saved.").text_content()
         assert page.locator("img[src=x], .tabler-icon-share").count() == 0
-        lived = experiment.footage.span("person.motion", 0, experiment.frame, 0)
+        lived = experiment.frame_buffer.span("person.motion", 0, experiment.frame, 0)
 
     (saved,) = tmp_path.glob("*-saved-001/*.yaml")
     result = dacs.run(saved)

@@ -18,12 +18,12 @@ def play(lab, frames):
 
 
 def motion(lab, id="person"):
-    return lab.footage.span(f"{id}.motion", 0, lab.footage.last, 0)
+    return lab.frame_buffer.span(f"{id}.motion", 0, lab.frame_buffer.last, 0)
 
 
 def replayed(lab, folder):
     experiment = lab.experiment
-    return dacs.run(save(experiment.setup, experiment.journal, experiment.frame, folder))
+    return dacs.run(save(experiment.setup, experiment.log, experiment.frame, folder))
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_time_pauses_steps_slows_and_scrubs(lab):
     assert transport.frame == 0
     play(lab, 30)
     transport.seek(10)
-    assert (transport.frame, lab.footage.last) == (10, 30)
+    assert (transport.frame, lab.frame_buffer.last) == (10, 30)
     transport.toggle()
     transport.speed = 0.25
     lab.tick(0.21)
@@ -99,9 +99,9 @@ def test_a_runs_folder_shows_its_motion_and_its_gates(tmp_path, command):
     take = dacs.run("stove", overrides={"placement": "inline"}).takes["worker"]
     with open_lab(tmp_path / "run") as lab:
         np.testing.assert_allclose(motion(lab, "worker"), take.motion.data, atol=1e-6)
-        calm, hurt = (readout(lab.footage, "worker", frame) for frame in (0, 80))
+        calm, hurt = (readout(lab.frame_buffer, "worker", frame) for frame in (0, 80))
         assert calm.count('class="open') == 0 < hurt.count('class="open')
-        play(lab, lab.footage.last + 5)
+        play(lab, lab.frame_buffer.last + 5)
         assert lab.transport.at_end
 
 
@@ -116,14 +116,16 @@ def test_a_clip_loops_and_can_be_poked(clip, tmp_path):
 
 def test_a_crowd_walks_and_one_of_it_can_be_poked(tmp_path):
     with open_lab("crowd", overrides={"avatars.person.count": 4, "stimuli": None}) as lab:
-        (troupe,) = lab.footage.troupes
+        (group,) = lab.frame_buffer.groups
         play(lab, 50)
-        actions.poke(lab.experiment, troupe.names[2], "left_hand", np.array([0, 0, -1.0]), 300)
+        actions.poke(lab.experiment, group.names[2], "left_hand", np.array([0, 0, -1.0]), 300)
         play(lab, 30)
         hurt = [
-            n for n in troupe.names if any(e["type"] == "reflex" for _, e in lab.footage.events[n])
+            n
+            for n in group.names
+            if any(e["type"] == "reflex" for _, e in lab.frame_buffer.events[n])
         ]
-        assert hurt == [troupe.names[2]]
+        assert hurt == [group.names[2]]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_a_plugins_sense_is_given_shown_and_replayed(tmp_path):
         lab._bench._poking.value = "shock"
         lab._bench.poke(Pick("person", "right_hand", np.zeros(3)), np.array([0, 1.0, 0]))
         play(lab, 10)
-        assert "right hand: shock" in readout(lab.footage, "person", 30)
+        assert "right hand: shock" in readout(lab.frame_buffer, "person", 30)
         play(lab, 80)
         result, shown = replayed(lab, tmp_path), motion(lab)
     assert ("cramp", "shock", 15) in [(r.family, r.sense, r.value) for r in result.reactions]

@@ -25,7 +25,7 @@ class Visit:
         """Return where a point of the simulation is on the page."""
         (client,) = self.lab.server.get_clients().values()
         camera, box = client.camera, self.page.locator("canvas[data-engine]").bounding_box()
-        way = point - self.lab.scenery.centre - camera.position
+        way = point - self.lab.scene_view.centre - camera.position
         x, y, depth = rot.rotate(rot.inverse(np.array(camera.wxyz)), way)
         scale = box["height"] / 2 / np.tan(camera.fov / 2) / depth
         return box["x"] + box["width"] / 2 + x * scale, box["y"] + box["height"] / 2 + y * scale

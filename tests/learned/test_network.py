@@ -10,7 +10,7 @@ from motions.gaits import measure
 import cosim
 import dacs
 from cosim.body import rotations as rot
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.gait.model import shipped_model
 from cosim.ik.grounding import soles
 from cosim.scene.track import Track
@@ -77,7 +77,7 @@ def test_it_sets_off_with_a_step_and_not_with_a_lunge(rig, model):
 @pytest.mark.parametrize("goal", [(0, 0, -3), (2.5, 0, 0), (-2.5, 0, 0)])
 def test_it_backs_up_and_steps_aside(rig, goal):
     acted = act(rig, 8, cosim.Walk(goal, model="neural", heading=0.0, speed=0.6))
-    heading, place = footing(rig, acted.frames)
+    heading, place = ground_frame(rig, acted.frames)
     assert np.linalg.norm(place[-1] - goal) < 0.15
     assert np.abs(heading).max() < 0.45
     lifts = np.diff(heights(rig, acted.frames) > 0.008, axis=0).sum(axis=0) / 2
@@ -151,7 +151,7 @@ def test_ten_minutes_of_random_steering_and_then_a_stand(rig):
     assert feet.min(axis=1).max() < 0.3
     assert world.positions[:, rig.joint("pelvis"), 1].min() > 0.65
     # In the last second of each wish to move, the body moves and a foot leaves the floor.
-    places, moving = footing(rig, frames)[1].reshape(200, 90, 3), np.array(asked) > 0
+    places, moving = ground_frame(rig, frames)[1].reshape(200, 90, 3), np.array(asked) > 0
     assert np.linalg.norm(places[:, -1] - places[:, -31], axis=1)[moving].min() > 0.15
     assert feet.reshape(200, 90, 2)[moving, -30:].max(axis=(1, 2)).min() > 0.008
     assert np.abs(last[-30:] - last[-1]).max() < 1e-6

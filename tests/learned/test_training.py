@@ -9,7 +9,7 @@ from motions.acting import act
 
 import cosim
 import dacs
-from cosim.body.clip import footing
+from cosim.body.clip import ground_frame
 from cosim.gait import features as f
 from cosim.gait.model import shipped_model
 from cosim.gait.state import SIZE
@@ -65,11 +65,11 @@ def test_training_that_was_stopped_goes_on_to_the_same_weights(clips, trained, t
 
 @pytest.mark.parametrize(("gated", "future"), [(6, 6), (2, 1)])
 def test_the_exported_network_answers_as_the_trained_one(torch, gated, future):
-    from dacs.training.errands import errands
     from dacs.training.mann import Design, Examples, Network
+    from dacs.training.synthetic_walks import synthetic_walks
 
     draw = np.random.default_rng(0)
-    examples = Examples(list(errands(1, draw)))
+    examples = Examples(list(synthetic_walks(1, draw)))
     network = Network(examples, Design(3, 12, gated, future))
     states, roots, _ = examples.draw(20, 1, draw)
     given = (states[:, 0], roots[:, : f.TRAIL], torch.tensor(draw.normal(size=(20, 4))).float())
@@ -114,7 +114,7 @@ def test_composed_clips_make_one_take_without_a_jump(command, clips, tmp_path):
     assert command("compose", *files, "-o", "long.bvh").status == 0
     take, first = (cosim.Character.read(own).clip() for own in (tmp_path / "long.bvh", files[0]))
     assert take.duration > 1.7 * first.duration
-    assert (np.diff(footing(take.rig, take.frames)[1][:, 2]) > 0.005).all()
+    assert (np.diff(ground_frame(take.rig, take.frames)[1][:, 2]) > 0.005).all()
     long, short = (np.diff(own.rig.to_world(own.frames).positions, axis=0) for own in (take, first))
     assert np.abs(long).max() < 1.35 * np.abs(short).max()
 

@@ -12,7 +12,7 @@ import dacs
 @pytest.fixture(scope="session")
 def own_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
-    step = dacs.Step(lambda: cosim.Walk((0, 0, 20), speed=1.2))
+    step = dacs.PlanStep(lambda: cosim.Walk((0, 0, 20), speed=1.2))
     body = cosim.Character.of(cosim.hanim())
     scenario = dacs.Scenario(avatars={"a": dacs.Avatar(body)}, duration=3, plan={"go": step})
     frames = dacs.run(scenario).takes["a"].motion[100:]

@@ -8,7 +8,7 @@ import cosim
 import dacs
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
-from cosim.scene.falling import hull_points
+from cosim.scene.ballistics import hull_points
 
 TABLES = ("shelf", "bench", "cart")
 

@@ -43,4 +43,4 @@ def moved(result, site, start=0.0, end=None):
     """Return the furthest that a site is from its plan between two times [m]."""
     take = result.takes["worker"]
     span = (take.times >= start) & (take.times <= (end or np.inf))
-    return np.linalg.norm(take.departure(site)[span], axis=1).max()
+    return np.linalg.norm(take.offset(site)[span], axis=1).max()

@@ -32,10 +32,10 @@ def test_a_shipped_scenario_keeps_feet_planted_and_limbs_clear(name):
 def test_a_hurt_foot_lifts_once_the_other_has_the_weight():
     result = run(stimuli={"tack": {"heat": 90, "site": "left_foot", "start": 0.2, "from": "below"}})
     take = result.takes["worker"]
-    lift = take.departure("left_foot")[:, 1]
+    lift = take.offset("left_foot")[:, 1]
     assert lift.max() > 0.08
     assert moved(result, "right_foot") < 0.005
-    assert take.departure("pelvis")[lift.argmax(), 0] < -0.03
+    assert take.offset("pelvis")[lift.argmax(), 0] < -0.03
 
 
 def pushed(force, origin="back", duration=5.0, start=0.3, **parts):
@@ -142,7 +142,7 @@ def test_the_human_figures_are_met_but_for_three_known_misses():
 
 def test_a_struck_leg_gives_way_before_its_muscles_pull():
     result = run(1, stimuli={"kick": {"hit": 300, "site": "left_thigh", "start": 0.2}})
-    assert result.takes["worker"].departure("left_thigh")[26, 2] < -0.003
+    assert result.takes["worker"].offset("left_thigh")[26, 2] < -0.003
     assert moved(result, "left_foot", 0, 0.26) < 0.001
 
 
@@ -158,8 +158,8 @@ def test_the_end_of_a_stagger_leaves_no_other_reflex_in_the_plan(burnt):
 @pytest.mark.parametrize(("force", "start"), [(80, 1.35), (80, 1.45), (300, 1.2), (300, 1.3)])
 def test_an_arm_does_not_jump_when_a_reflex_takes_it_from_a_fading_gesture(force, start):
     plan = {
-        "go": dacs.Step(lambda: cosim.Walk(by=(0, 0, 8), speed=1.2)),
-        "swing": dacs.Step(lambda: cosim.Swing("thrust")),
+        "go": dacs.PlanStep(lambda: cosim.Walk(by=(0, 0, 8), speed=1.2)),
+        "swing": dacs.PlanStep(lambda: cosim.Swing("thrust")),
     }
     avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()))}
     blow = dacs.Hit("right_shin", force, start=start)

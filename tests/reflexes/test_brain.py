@@ -47,7 +47,7 @@ def test_variation_differs_between_people_and_follows_the_seed():
     def travels(seed):
         worker = {"count": 4, "brain": {"variation": 0.3}}
         result = run(1, worker, seed=seed, stimuli={"burn": BURN | {"start": 0.1}})
-        return [np.abs(take.departure("left_hand")).max() for take in result.takes.values()]
+        return [np.abs(take.offset("left_hand")).max() for take in result.takes.values()]
 
     assert travels(1) == travels(1)
     assert len({*travels(1), *travels(2)}) == 8

@@ -93,7 +93,7 @@ def posing(pose_at):
         return Scripted(lambda state: cosim.Result(pose_at(state.rig, state.time)))
 
     avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()), reflexes=())
-    return dacs.Scenario(avatars={"a": avatar}, plan={"p": dacs.Step(make)}, duration=0.5)
+    return dacs.Scenario(avatars={"a": avatar}, plan={"p": dacs.PlanStep(make)}, duration=0.5)
 
 
 def bent(rig, angle):
@@ -118,6 +118,6 @@ def test_each_bound_of_the_law_can_be_broken(pose_at, message):
 def test_a_users_clip_may_jump():
     rig = cosim.hanim()
     frames = cosim.Pose(np.concatenate([bent(rig, 0.3 + 2 * (k > 80)).data for k in range(120)]))
-    step = dacs.Step(partial(cosim.PlayClip, cosim.Clip(rig, frames, 100.0)))
+    step = dacs.PlanStep(partial(cosim.PlayClip, cosim.Clip(rig, frames, 100.0)))
     avatar = dacs.Avatar(cosim.Character.of(rig))
     testing.continuous(dacs.Scenario(avatars={"a": avatar}, plan={"p": step}, duration=1.1))

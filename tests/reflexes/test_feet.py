@@ -38,8 +38,8 @@ def test_a_foot_that_is_fast_but_on_the_floor_is_not_dragged(skater, site, origi
     take, plain = (dacs.react(skater, own).takes["clip"] for own in (blows, []))
     points = (soles(skater.rig, skater.rig.to_world(own.motion)) for own in (take, plain))
     assert hits.slides(*points).max() < 0.02
-    assert np.linalg.norm(take.departure("right_foot")[:, ::2], axis=1).max() > 0.03
-    assert not take.departure("pelvis")[-1].any()
+    assert np.linalg.norm(take.offset("right_foot")[:, ::2], axis=1).max() > 0.03
+    assert not take.offset("pelvis")[-1].any()
 
 
 def test_the_measures_see_a_slide_and_a_jump(skater):
@@ -88,7 +88,7 @@ def test_a_hand_rides_the_knee_that_it_rests_on(seated):
     take = dacs.react(seated, [tack], reflexes=["withdrawal"]).takes["clip"]
     gaps = above_thigh(take) - above_thigh(take)[0]
     assert -0.02 < gaps.min() <= gaps.max() < 0.04, "the thigh neither runs into it nor leaves it"
-    assert take.departure("right_hand")[:, 1].max() > 0.1
+    assert take.offset("right_hand")[:, 1].max() > 0.1
     assert fastest_joint(take.motion.data, take.rate) < 12
 
 

@@ -82,7 +82,7 @@ def test_a_struck_part_gives_way_before_its_muscles_pull():
     struck, pulled = told(result, "contact")[0].time, told(result, "reflex")[0].time
     assert pulled > struck + 0.02
     take = result.takes["worker"]
-    assert take.departure("chest")[int(pulled * take.rate), 2] > 0.001
+    assert take.offset("chest")[int(pulled * take.rate), 2] > 0.001
 
 
 @pytest.mark.parametrize("rate", [30, 100])

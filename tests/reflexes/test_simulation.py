@@ -57,7 +57,9 @@ def test_a_live_stimulus_reaches_only_its_avatar(rig):
 def test_a_plan_can_wait_for_a_reflex_in_another_batch():
     avatars = {"a": person(), "b": person(reflexes=())}
     plan = {
-        "help": dacs.Step(partial(cosim.Hold, "left"), avatar="b", start="withdrawal:reflex + 0.2")
+        "help": dacs.PlanStep(
+            partial(cosim.Hold, "left"), avatar="b", start="withdrawal:reflex + 0.2"
+        )
     }
     touch = dacs.Heat("left_hand", 100, start=0.1, avatar="a")
     events = dacs.run(dacs.Scenario(avatars=avatars, duration=1, plan=plan, stimuli=[touch])).events

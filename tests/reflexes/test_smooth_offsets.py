@@ -49,7 +49,7 @@ def random_scenario(seed, rate=None):
 def motors_of(scenario):
     """Return the (F,) records of each effector of posture."""
     with dacs.Simulation(scenario) as simulation:
-        outputs = simulation.batches[0].system.board.outputs
+        outputs = simulation.batches[0].system.buffer.outputs
         frames = {name: [] for name, own in outputs.items() if "feet" in own.dtype.names}
         for _ in range(scenario.frames):
             simulation.step()

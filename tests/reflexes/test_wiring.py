@@ -37,7 +37,7 @@ def outputs(root, frames=100):
     for frame in range(1, frames + 1):
         circuit.step(View(frame / 100, 0.01, None, None, None, None, {}))
         seen.append(
-            {name: float(out["intensity"][0]) for name, out in circuit.board.outputs.items()}
+            {name: float(out["intensity"][0]) for name, out in circuit.buffer.outputs.items()}
         )
     return {name: np.array([0.0] + [row[name] for row in seen]) for name in seen[0]}
 

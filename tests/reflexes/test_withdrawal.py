@@ -16,7 +16,7 @@ DIRECTIONS = [d for d in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(d)
 
 
 def run(*stimuli, scene=None, hand=None, duration=4.0, body=BODY):
-    plan = {"hold": dacs.Step(partial(cosim.Hold, "left", *hand))} if hand else {}
+    plan = {"hold": dacs.PlanStep(partial(cosim.Hold, "left", *hand))} if hand else {}
     avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()), nerves=body)}
     return dacs.run(
         dacs.Scenario(
@@ -136,7 +136,7 @@ def test_a_hit_comes_from_where_the_body_faces():
         take = dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=0.5, stimuli=[hit])).takes[
             "a"
         ]
-        return rot.rotate(rot.about(rot.UP, -facing), take.departure("left_forearm"))
+        return rot.rotate(rot.about(rot.UP, -facing), take.offset("left_forearm"))
 
     assert local_departure(0.0)[25, 2] > 0.01
     np.testing.assert_allclose(local_departure(2.2), local_departure(0.0), atol=1e-6)

@@ -9,7 +9,7 @@ from helpers import scenario, times
 
 import cosim
 import dacs
-from cosim.scene import nearby
+from cosim.scene import broad_phase
 from dacs.output import folder
 from dacs.shards.division import divide, merged_scene
 from dacs.simulation import recording
@@ -101,10 +101,10 @@ def test_the_broad_phase_leaves_out_most_objects_and_changes_nothing(monkeypatch
     assert {"contact", "stimulus", "reflex"} <= {event.type for event in sorted_out.events}
     places = cluttered().avatars["person"].each["at"]
     still = cosim.Scene(cluttered().scene).solids
-    assert (nearby.nearby(still, np.zeros(16, int), places, 2.0, 0.01).objects >= 0).sum(
+    assert (broad_phase.nearby(still, np.zeros(16, int), places, 2.0, 0.01).objects >= 0).sum(
         1
     ).mean() < 16
-    monkeypatch.setattr(nearby, "FEW", 1000)
+    monkeypatch.setattr(broad_phase, "FEW", 1000)
     whole = dacs.run(cluttered())
     assert whole.events == sorted_out.events
     for name, take in whole.takes.items():

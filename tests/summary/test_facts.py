@@ -8,7 +8,7 @@ from helpers import scenario, speed
 
 import cosim
 import dacs
-from dacs.viewer.words import tell, tell_troubles
+from dacs.viewer.summary import list_troubles, summarise
 
 
 def run(folder, text, **overrides):
@@ -28,8 +28,8 @@ def test_a_stagger_that_the_plan_takes_over_has_the_speed_of_the_motion(tmp_path
     take, (flinch, _) = result.takes["worker"], result.reactions
     path = take.path("left_shoulder")
     assert flinch.peak_speed == pytest.approx(speed(path, rate).max(), rel=0.05)
-    assert speed(take.departure("left_shoulder"), rate).max() < 1.05 * flinch.peak_speed
-    assert np.linalg.norm(take.departure("pelvis")[-1]) > 0.2
+    assert speed(take.offset("left_shoulder"), rate).max() < 1.05 * flinch.peak_speed
+    assert np.linalg.norm(take.offset("pelvis")[-1]) > 0.2
 
 
 def test_a_peak_has_its_own_time_and_the_next_stimulus_its_own_reaction(tmp_path):
@@ -46,7 +46,7 @@ def test_a_peak_has_its_own_time_and_the_next_stimulus_its_own_reaction(tmp_path
     assert (first.value, first.zone, first.stimulus_time) == (150, "yellow", 0.205)
     assert first.value_time == pytest.approx(0.3, abs=0.011)
     assert (second.value, second.zone, second.value_time) == (300, "red", 1.005)
-    largest, smaller = tell(result)
+    largest, smaller = summarise(result)
     assert ", left hand, force 300 N (red): withdrawal. Latency" in largest
     assert f", left hand, peak force 150 N (yellow) at {first.value_time:.2f} s: " in smaller
 
@@ -83,13 +83,13 @@ def test_a_push_that_gets_harder_is_reported_as_a_contact(tmp_path):
 
 def test_the_bound_on_speed_is_counted_and_warned_of_once(tmp_path):
     calm = run(tmp_path, "duration: 0.1\navatars: {ann: {}}")
-    assert (calm.summary()["bounded"], tell_troubles(calm)) == (0, [])
+    assert (calm.summary()["bounded"], list_troubles(calm)) == (0, [])
     events = [
         cosim.Event("bounded", 0, {"joint": joint}, time, "body", "ann")
         for joint, time in (("l_elbow", 0.03), ("r_knee", 0.07))
     ]
     result = replace(calm, events=[*calm.events, *events])
     assert result.summary()["bounded"] == 2
-    assert tell_troubles(result) == [
+    assert list_troubles(result) == [
         "warning: the last-resort bound on speed acted 2 times, first on l_elbow of ann at 0.03 s"
     ]

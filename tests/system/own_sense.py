@@ -6,7 +6,7 @@ import dacs
 
 
 @dataclass(frozen=True)
-class Tender(dacs.TouchSensor):
+class Tender(dacs.StimulusSensor):
     threshold: float = 30.0
     red: float = 50.0
     sense = "heat"

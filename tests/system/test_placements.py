@@ -14,6 +14,7 @@ import zmq
 from helpers import DACS, program, sealed, shell
 
 import dacs
+from dacs.cluster import supervisor
 from dacs.cluster.links import Keys, Links
 from dacs.runtime.system import PLACEMENTS
 

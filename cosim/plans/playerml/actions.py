@@ -17,9 +17,9 @@ from cosim.mmus.point import Point
 from cosim.mmus.say import Say
 from cosim.mmus.targets import own_names
 from cosim.mmus.walk import Walk
+from cosim.plans.playerml.scene_actions import Cue, Fade, Glide, Query, Span, Warm
 from cosim.plans.playerml.setting import Setting
 from cosim.plans.playerml.source import Source
-from cosim.plans.playerml.stagecraft import Cue, Fade, Glide, Query, Span, Warm
 from cosim.xml import name_of
 
 Maker = Callable[[], MMU]

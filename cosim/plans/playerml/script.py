@@ -11,11 +11,11 @@ from cosim.errors import InputWarning, unknown
 from cosim.files import read_bytes
 from cosim.plans.playerml.actions import Action
 from cosim.plans.playerml.replies import Credit
+from cosim.plans.playerml.scene_actions import Span
 from cosim.plans.playerml.setting import Definer, Setting
 from cosim.plans.playerml.source import Source
-from cosim.plans.playerml.stagecraft import Span
 from cosim.plans.playerml.timing import CONTAINERS, Slot, When, lay_out
-from cosim.plans.step import Step
+from cosim.plans.step import PlanStep
 from cosim.xml import MAX_BYTES, name_of, parse_xml
 
 MAX_ACTS = 1_000
@@ -31,7 +31,7 @@ class Performance:
         credits: What each of them stands for.
     """
 
-    steps: dict[str, Step] = field(default_factory=dict)
+    steps: dict[str, PlanStep] = field(default_factory=dict)
     credits: dict[str, Credit] = field(default_factory=dict)
 
 
@@ -86,7 +86,7 @@ class Script:
             end |= compiler.play(element, Slot(origin))
         with self._source.blame(self._root):
             Condition.parse(end.condition())
-        whole = Step(Span, avatar=compiler.stagehand, start=start, end=end.condition())
+        whole = PlanStep(Span, avatar=compiler.stagehand, start=start, end=end.condition())
         for warning in self._source.warnings(self._root):
             warnings.warn(warning, InputWarning, stacklevel=2)
         found = compiler.found
@@ -158,7 +158,7 @@ class _Compiler:
         with source.blame(element):
             make, avatar = action.maker()
             start, stop = slot.start.condition(), None if end is None else end.condition()
-            step = Step(make, avatar=avatar or self.stagehand, start=start, end=stop)
+            step = PlanStep(make, avatar=avatar or self.stagehand, start=start, end=stop)
             step.instruction(id, None)  # so that what it refuses is reported with its line
             Condition.parse(step.start)
         self.found.steps[id] = step

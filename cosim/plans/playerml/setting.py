@@ -10,8 +10,8 @@ from cosim.body.hanim import hanim
 from cosim.body.masks import mask
 from cosim.body.scalar import ZERO, Vec
 from cosim.formats.character import Character
+from cosim.plans.playerml.scene_actions import OFFSTAGE
 from cosim.plans.playerml.source import Source
-from cosim.plans.playerml.stagecraft import OFFSTAGE
 from cosim.scene.scene import AMBIENT, SceneObject
 from cosim.scene.shapes import Box, Capsule, Cylinder, Sphere
 from cosim.xml import name_of

@@ -39,10 +39,10 @@ from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import PELVIS, facing, hands_at_work, middle_of, physique_of
+from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
-from dacs.nodes.touch import push_direction
 from dacs.nodes.view import View
-from dacs.signals import tell
+from dacs.signals import emit
 
 ROOT_MOTIONS = ("auto", "rejoin", "free")
 _AUTO, _REJOIN = 0, 1  # places in ROOT_MOTIONS
@@ -84,7 +84,7 @@ class BalanceEffector(PostureEffector):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has been pushed."""
         own = (state["sway"], state["body"], state["sites"], ROOT_MOTIONS.index(self.root_motion))
-        heard = (inputs.below, view.touches("force"))
+        heard = (inputs.below, view.stimuli("force"))
         _step(*own, self.steps, *heard, view.planned, view.time, view.dt, out)
 
 
@@ -126,7 +126,7 @@ def _step(
         sway["push"][:], sway["pushed"][:] = 0.0, 0.0
         if sway["untold"] and motor["told"] == told:  # a frame has room for one event
             sway["untold"] = 0
-            tell(motor, LOST)
+            emit(motor, LOST)
         _write(sway, motor, body, planned[row], turn, now)
 
 

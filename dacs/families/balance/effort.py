@@ -15,14 +15,14 @@ from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import Vec, along, level, norm, origin, scale, store, sub, vec
 from cosim.jit import helper, kernel
-from cosim.scene.falling import GRAVITY
+from cosim.scene.ballistics import GRAVITY
 from cosim.scene.shapes import point_distance
 from dacs.channels import EXERTION
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import CHEST, LEFT_HAND, RIGHT_HAND, middle_of, physique_of
 from dacs.nodes.view import View
-from dacs.signals import say, set_gain
+from dacs.signals import set_channel, set_signal
 
 # For a shoulder, an elbow, the same on the right, the trunk and the knees.
 STRENGTHS = (0.98, 0.78, 0.98, 0.78, 3.5, 6.4)  # [N m for each kg of the body]
@@ -63,7 +63,7 @@ class EffortSensor(Sensor):
         """Let the muscles tire, and report the arms that are near their end."""
         own = (state["body"], state["sites"], state["muscles"], self.threshold, self.red)
         scene = (*view.around, view.holders)
-        _sense(*own, *scene, view.felt, view.planned, view.time, view.dt, out)
+        _sense(*own, *scene, view.previous, view.planned, view.time, view.dt, out)
 
 
 @kernel
@@ -76,7 +76,7 @@ def _sense(
     solids: Records,
     worlds: Ints,
     holders: Ints,
-    felt: Floats,
+    previous: Floats,
     planned: Floats,
     now: float,
     dt: float,
@@ -84,14 +84,14 @@ def _sense(
 ) -> None:
     for row in range(len(out)):
         muscles, levels = all_muscles[row], out[row]["levels"]
-        loads = _loads(sites[row], solids[worlds[row]], holders[row], felt[row])
+        loads = _loads(sites[row], solids[worlds[row]], holders[row], previous[row])
         _strain(bodies[row], sites[row], muscles, loads, planned[row], dt)
         _tire(muscles, dt)
         effort, tired = muscles["effort"], muscles["tired"]
         left = (_spent(muscles, 0) - threshold) * (loads[0] > 0.0)
         right = (_spent(muscles, 2) - threshold) * (loads[1] > 0.0)
         vector = scale((max(left, 0.0), max(right, 0.0), 0.0), 1.0 / (red - threshold))
-        say(out[row], scale(vector, math.sqrt(0.5)), max(vector[0], vector[1]), 0, now)
+        set_signal(out[row], scale(vector, math.sqrt(0.5)), max(vector[0], vector[1]), 0, now)
         out[row]["site"] = LEFT_HAND if left > right else RIGHT_HAND
         levels[0] = max(effort[0], effort[1], effort[2], effort[3], effort[_TRUNK], effort[_KNEES])
         levels[1] = max(tired[0], tired[1], tired[2], tired[3])
@@ -99,17 +99,17 @@ def _sense(
         levels[3] = tired[_KNEES]
         working = min(max(levels[0] - 0.1, 0.0) / 0.3, 1.0)
         muscles["exertion"] += (working - muscles["exertion"]) * min(dt / _BREATH, 1.0)
-        set_gain(out[row], EXERTION.slot, muscles["exertion"])
+        set_channel(out[row], EXERTION.slot, muscles["exertion"])
 
 
 @helper
-def _loads(sites: Records, solids: Records, holder: int, felt: Floats) -> tuple[float, float]:
+def _loads(sites: Records, solids: Records, holder: int, previous: Floats) -> tuple[float, float]:
     """Return what each hand carries [kg]. A hand that lies on the other's load takes half."""
     left, right = 0.0, 0.0
     for k in range(len(solids)):
         if solids[k]["holder"] == holder and solids[k]["mass"] > 0.0:
-            a = point_distance(solids[k], middle_of(sites[LEFT_HAND], felt))[0] < 0.06
-            b = point_distance(solids[k], middle_of(sites[RIGHT_HAND], felt))[0] < 0.06
+            a = point_distance(solids[k], middle_of(sites[LEFT_HAND], previous))[0] < 0.06
+            b = point_distance(solids[k], middle_of(sites[RIGHT_HAND], previous))[0] < 0.06
             a |= solids[k]["joint"] == sites[LEFT_HAND]["segment"]["joint"]
             b |= not a or solids[k]["joint"] == sites[RIGHT_HAND]["segment"]["joint"]
             left += solids[k]["mass"] * a / (1 + b)

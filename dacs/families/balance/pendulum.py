@@ -24,12 +24,12 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
-from cosim.scene.falling import GRAVITY
+from cosim.scene.ballistics import GRAVITY
 from dacs.effectors.smoothing import at_most, spring
 from dacs.effectors.swing_foot import is_down
 from dacs.families.balance.step_planner import STEP_TIME, catch, support, swing, tidy, walk_on
 from dacs.nodes.tissue import share_of
-from dacs.signals import tell
+from dacs.signals import emit
 
 _STIFF = 0.7  # the share of a sway that the ankles' own stiffness holds
 _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
@@ -159,7 +159,7 @@ def _answer(
         else:
             tidy(sway, body, turn, capture, returns, time)
         if sway["swing"]:
-            tell(motor, STEPPED)
+            emit(motor, STEPPED)
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
         landing = along(pressure, sub(capture, pressure), math.exp(rate * left))

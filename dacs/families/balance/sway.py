@@ -10,8 +10,8 @@ from cosim.body.scalar import along, level, norm, store, unit, vec
 from cosim.jit import kernel
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
+from dacs.nodes.stimulus import feel, push_direction, report, skin_of
 from dacs.nodes.tissue import TO_TRUNK
-from dacs.nodes.touch import feel, push_direction, report, skin_of
 from dacs.nodes.view import View
 
 
@@ -36,7 +36,7 @@ class SwaySensor(Sensor):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the sum of the pushes."""
         own = (state["skin"], state["sites"], state["sum"])
-        _sense(*own, view.touches("force"), view.planned, view.time, out)
+        _sense(*own, view.stimuli("force"), view.planned, view.time, out)
 
 
 @kernel

@@ -31,12 +31,12 @@ from dacs.effectors.drive import (
     send_hand,
 )
 from dacs.effectors.smoothing import positive, spring, weight_of
+from dacs.nodes.ground_speed import pace_state, travel
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
-from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
 from dacs.nodes.view import View
-from dacs.signals import tell
+from dacs.signals import emit
 
 _DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # in legs, [rad], [rad]
 _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
@@ -99,7 +99,7 @@ def _step(
         if motor["episode"] != episode:
             level_flight = motion["away"][1] > -_TOO_STEEP and motion["site"] == HEAD
             ducks = level_flight and motion["intensity"] < _TOO_LATE and not runs
-            tell(motor, _DUCKED if ducks else _BLOCKED)
+            emit(motor, _DUCKED if ducks else _BLOCKED)
         _aim(motion, command, body["leg"], motor["what"] == _DUCKED)
         finish(motion, motor, start, now)
         sink = positive(offset[0]) / PER_METRE

@@ -23,14 +23,14 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
-from cosim.scene.falling import GRAVITY
+from cosim.scene.ballistics import GRAVITY
 from cosim.scene.shapes import point_distance, segment_distance, velocity_at
+from dacs.nodes.ground_speed import pace_state, travel
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.pace import pace_state, travel
 from dacs.nodes.physique import HEAD, PELVIS, middle_of, physique_of
 from dacs.nodes.view import View
-from dacs.signals import say
+from dacs.signals import set_signal
 
 ASIDE, UP, DOWN = math.radians(95), math.radians(60), math.radians(72)
 """How far the field of view reaches. The width is the CIE's; the others are estimates."""
@@ -63,7 +63,7 @@ class SightSensor(Sensor):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the most urgent object: the way that it flies, and the site that it would meet."""
         own = (state["body"], state["sites"], state["pace"], self.threshold, self.red)
-        _look(*own, *view.around, view.felt, view.planned, view.time, view.dt, out)
+        _look(*own, *view.around, view.previous, view.planned, view.time, view.dt, out)
 
 
 @kernel
@@ -75,7 +75,7 @@ def _look(
     red: float,
     solids: Records,
     worlds: Ints,
-    felt: Floats,
+    previous: Floats,
     planned: Floats,
     now: float,
     dt: float,
@@ -97,10 +97,10 @@ def _look(
             intensity = min((1.0 / max(time, 1e-3) - threshold) / (red - threshold), 2.0)
             intensity *= min(norm(velocity) / _ALARMING, 1.0)
             threat |= intensity > 0.0
-            if intensity > most and _sees(bodies[row], sites[row], felt[row], around, k):
+            if intensity > most and _sees(bodies[row], sites[row], previous[row], around, k):
                 most, way, out[row]["site"] = intensity, unit(velocity), site
         # A velocity between two frames is that of their middle, at any frame rate.
-        say(out[row], scale(way, most), most, threat, now - 0.5 * dt)
+        set_signal(out[row], scale(way, most), most, threat, now - 0.5 * dt)
 
 
 @helper
@@ -127,10 +127,10 @@ def _time_to_contact(
 
 
 @helper
-def _sees(body: Record, sites: Records, felt: Floats, solids: Records, index: int) -> bool:
+def _sees(body: Record, sites: Records, previous: Floats, solids: Records, index: int) -> bool:
     """Say whether one of the solids is in the field of view, and no other hides it."""
-    eyes = middle_of(sites[HEAD], felt)
-    face = mul(quat(felt[body["head"]]), quat(body["head_frame"]))
+    eyes = middle_of(sites[HEAD], previous)
+    face = mul(quat(previous[body["head"]]), quat(body["head_frame"]))
     distance, normal = point_distance(solids[index], eyes)
     x, y, z = rotate(inverse(face), scale(normal, -1.0))
     if abs(math.atan2(x, z)) > ASIDE or not -math.sin(DOWN) <= y <= math.sin(UP):

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from dacs.nodes.nerve import Nerve
-from dacs.nodes.touch import TouchSensor
+from dacs.nodes.stimulus import StimulusSensor
 
 
 @dataclass(frozen=True)
-class SoundSensor(TouchSensor):
+class SoundSensor(StimulusSensor):
     """The level at the ear [dB]. A startle grows evenly from 80 dB; red is an estimate."""
 
     site: str = "head"

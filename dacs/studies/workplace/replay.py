@@ -15,7 +15,7 @@ from dacs.viewer.film import meshes_of
 from dacs.viewer.playback import playback_html
 from dacs.viewer.raster import draw
 from dacs.viewer.stage import Stage
-from dacs.viewer.words import tell
+from dacs.viewer.summary import summarise
 
 _PICTURES, _SIZE, _RATE = 5, (380, 440), 50  # [px]; of the playback [1/s]
 _BEFORE, _AFTER, _FLINCH = 2.0, 2.0, 0.45  # around what is shown, and a flinch without a blow [s]
@@ -47,7 +47,7 @@ def replay(study: Study, trial: int, blow: float | None) -> Replay:
     )
     played = Stage(result, np.arange(int(ends[0]), int(ends[1]) + 1, stride), stride)
     played.toward = _beside(played)
-    return Replay(tell(result), pictures, playback_html(played))
+    return Replay(summarise(result), pictures, playback_html(played))
 
 
 def _beside(stage: Stage) -> Floats:

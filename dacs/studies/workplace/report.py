@@ -6,7 +6,7 @@ import numpy as np
 
 from cosim.files import replacing, write_text
 from dacs.output.tables import write_csv
-from dacs.studies.ledger import Ledger
+from dacs.studies.folder import StudyFolder
 from dacs.studies.report import report
 from dacs.studies.statistics import Rows, by_variant, column
 from dacs.studies.study import Study
@@ -21,11 +21,11 @@ from dacs.studies.workplace.survey import MEASURES, Contact, Workplace
 _LOW_IS_WORSE = ("clearance", "burn_margin")
 
 
-def write_workplace(study: Study, workplace: Workplace, ledger: Ledger, rows: Rows) -> None:
+def write_workplace(study: Study, workplace: Workplace, store: StudyFolder, rows: Rows) -> None:
     """Write `contacts.csv` and `report.html`."""
     layouts = {name: Layout(workplace) for name in study.layouts}
-    with replacing(ledger.folder / "contacts.csv") as draft:
-        write_csv(draft, ["trial", "variant", *Contact._fields], _contacts(ledger, rows, layouts))
+    with replacing(store.folder / "contacts.csv") as draft:
+        write_csv(draft, ["trial", "variant", *Contact._fields], _contacts(store, rows, layouts))
     bounds = bounds_of(layouts.values())
     worst = max(layouts.values(), key=lambda own: (severity(own.worst),) if own.worst else ())
     page = report(
@@ -48,12 +48,14 @@ def write_workplace(study: Study, workplace: Workplace, ledger: Ledger, rows: Ro
         settings={"cell": 100 * CELL, "off_plan": 100 * OFF_PLAN, "longest": LONGEST},
         median=np.median,
     )
-    write_text(ledger.folder / "report.html", page)
+    write_text(store.folder / "report.html", page)
 
 
-def _contacts(ledger: Ledger, rows: Rows, layouts: Mapping[str, Layout]) -> Iterator[list[object]]:
+def _contacts(
+    store: StudyFolder, rows: Rows, layouts: Mapping[str, Layout]
+) -> Iterator[list[object]]:
     """Yield the rows of `contacts.csv`, and count each trial into its layout on the way."""
-    for row, details in zip(rows, ledger.details(), strict=True):
+    for row, details in zip(rows, store.details(), strict=True):
         for contact in layouts[row["variant"]].add(row, details) if details else ():
             yield [row["trial"], row["variant"], *contact]
 

@@ -9,7 +9,7 @@ import numpy as np
 from cosim import Event
 from cosim.body.rig import part_of
 from cosim.errors import InputError, unknown
-from dacs.simulation.result import Result
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
 from dacs.studies.outcomes import Measure
 from dacs.studies.schema import WorkplaceEntry
@@ -63,7 +63,7 @@ class Workplace:
         if missing := [id for id in self.entry.keep_clear or () if id not in things]:
             raise InputError(unknown("object", missing[0], dict.fromkeys(things)))
 
-    def survey(self, result: Result) -> dict[str, Any]:
+    def survey(self, result: RunResult) -> dict[str, Any]:
         """Return a value for each of MEASURES, and under "details" what a report needs besides."""
         things, flinches, touches = _things(result.scenario), list[Flinch](), []
         for name, take in result.takes.items():
@@ -124,7 +124,7 @@ def _contact(event: Event, flinches: list[Flinch], things: Mapping[str, list[int
     )
 
 
-def _levels(result: Result) -> dict[str, Any]:
+def _levels(result: RunResult) -> dict[str, Any]:
     """Return the most effort and fatigue of anyone [%]; None without the sense of effort."""
     found: dict[str, list[float]] = {"effort": [], "arm_fatigue": [], "trunk_fatigue": []}
     for take in result.takes.values():

@@ -1,0 +1,258 @@
+"""The warm-started part of the solve: speed limits, collisions and joint limits for each limb."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body.pose import Pose, blend_joint
+from cosim.body.rig import SEGMENTS
+from cosim.body.scalar import clamp
+from cosim.core.constraints import drawn_in
+from cosim.core.context import Context
+from cosim.core.solver_bodies import Bodies, bodies_of
+from cosim.core.warm_start import BodyRequest, Buffers, step_body
+from cosim.ik.goals import Goals
+from cosim.ik.joint_groups import GROUPS
+from cosim.ik.tracking import MOVE, Frames, History
+from cosim.ik.whole_body import solve_body
+from cosim.jit import helper, kernel
+from cosim.scene.depenetration import near
+
+_LONGEST = 0.01  # of a step with a contact [s]
+_STUCK = 0.15  # an arm this far from a target that is clear goes round the object [rad]
+_DRAWING, _EXTENDING = 0.25, 0.35  # the times of that detour [s]; estimates
+
+
+class WarmStart(NamedTuple):
+    """What the solve keeps of one motion.
+
+    Attributes:
+        past: Its last two frames.
+        blocked: (A, GROUPS) where the scene held an arm back from a target that is clear.
+        pressing: (A, GROUPS) as in a MOVE record.
+        detours: (A, 2) how far each hand is drawn in to get round an object, from 0 to 1.
+        settled: Whether the last answer was the given pose.
+    """
+
+    past: History
+    blocked: Mask
+    pressing: Floats
+    detours: Floats
+    settled: bool = False
+
+    @staticmethod
+    def at_rest(given: Pose, target: Pose, answer: Pose) -> "WarmStart":
+        """Return that of a body which has not moved."""
+        past = History((given, given), (target, target), (answer, answer))
+        pressing = np.zeros((len(given), GROUPS))
+        return WarmStart(past, pressing > 0, pressing, np.zeros((len(given), 2)))
+
+    def arrays(self) -> list[Floats | Mask]:
+        """Return its arrays, each with a row for every avatar."""
+        return [*(pose.data for pair in self.past for pose in pair), *self[1:4]]
+
+    @staticmethod
+    def of(arrays: Sequence[Floats | Mask]) -> "WarmStart":
+        """Rebuild it from `arrays`."""
+        poses = [Pose(np.asarray(data, float)) for data in arrays[:6]]
+        past = History(*zip(poses[::2], poses[1::2], strict=True))
+        pressing, detours = (np.asarray(own, float) for own in arrays[7:])
+        return WarmStart(past, np.asarray(arrays[6], bool), pressing, detours)
+
+
+class SolveRequest(NamedTuple):
+    """What one frame asks of the limbs.
+
+    Attributes:
+        given: The pose before IK. Its speeds are allowed.
+        target: The pose after it.
+        weights: (A, 4, 2) how far IK has placed each limb, and how far it has turned its end.
+        reference: The pose whose joint angles and depths in things are allowed.
+        reacting: (A,) where offsets act. Joints then keep to their active ranges.
+        planned: The reference for those rows.
+        limited: Whether they keep to any range.
+    """
+
+    given: Pose
+    target: Pose
+    weights: Floats
+    reference: Pose
+    reacting: Mask
+    planned: Pose
+    limited: bool = True
+
+    @staticmethod
+    def plain(given: Pose, target: Pose, weights: Floats) -> "SolveRequest":
+        """Return that of a frame without offsets."""
+        return SolveRequest(given, target, weights, given, np.zeros(len(given), bool), given)
+
+
+class LimbSolver:
+    """Solves the limbs of one batch. It keeps nothing from call to call."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._model, rig = proxy(context), bodies_of(context), context.rig
+        self._poses = np.empty((14, *rig.stance.data.shape[1:]))
+        self._work = (self._poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE))
+        self._everywhere = np.ones(len(rig), bool)
+
+    def cold(self, demand: SolveRequest) -> WarmStart:
+        """Solve for bodies that have no past."""
+        rest = WarmStart.at_rest(demand.given, demand.target, demand.target)
+        answer = self._solve(demand, rest, self._everywhere, rest, 0.0)[0].past.answers[1]
+        return WarmStart.at_rest(demand.given, demand.target, answer)
+
+    def warm(
+        self,
+        demand: SolveRequest,
+        memory: WarmStart,
+        rows: Mask | None = None,
+        rest: WarmStart | None = None,
+    ) -> tuple[WarmStart, Mask]:
+        """Go on from the last answer. With (A,) `rows`, the others are taken from `rest`.
+
+        Returns:
+            The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
+        """
+        if np.count_nonzero(memory.detours):
+            demand = demand._replace(target=self._drawn_in(demand.target, memory.detours))
+        rows = self._everywhere if rows is None else rows
+        return self._solve(demand, memory, rows, rest or memory, 1 / self._context.rate)
+
+    def _solve(
+        self, demand: SolveRequest, memory: WarmStart, rows: Mask, rest: WarmStart, dt: float
+    ) -> tuple[WarmStart, Mask]:
+        given, target, weights, reference, reacting, planned, limited = demand
+        (g2, g1), (t2, t1), (a2, a1) = memory.past
+        answer, leapt = np.empty(target.data.shape), np.zeros(memory.blocked.shape, bool)
+        blocked, pressing, detours = rest.blocked.copy(), rest.pressing.copy(), rest.detours.copy()
+        _solve(
+            self._model,
+            (g2.data, g1.data, given.data, t2.data, t1.data, a2.data, a1.data),
+            (target.data, weights, reference.data, planned.data, reacting, limited),
+            *near(self._context.rig, target, self._context.around),
+            (rows, memory.blocked, memory.pressing, memory.detours, rest.past.answers[1].data),
+            dt,
+            (answer, blocked, pressing, detours, leapt),
+            *self._work,
+        )
+        past = History((g1, given), (t1, target), (a1, Pose(answer)))
+        return WarmStart(past, blocked, pressing, detours), leapt
+
+    def _drawn_in(self, target: Pose, detours: Floats) -> Pose:
+        """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
+        rig, goals, drawn = self._context.rig, Goals(len(target)), target.copy()
+        places = rig.to_world(target).positions
+        for k, side in enumerate(("left", "right")):
+            wrist, shoulder = (
+                places[:, rig.joint(f"{side}_{own}")] for own in ("wrist", "shoulder")
+            )
+            way = drawn_in(wrist, shoulder) * rot.ease(detours[:, k, None])
+            goals.add(f"{side}_wrist", wrist + way, weight=1.0 * (detours[:, k] > 0.0))
+        solve_body(rig, drawn, goals)
+        return drawn
+
+
+_solvers: WeakKeyDictionary[Context, LimbSolver] = WeakKeyDictionary()
+
+
+def limb_solver(context: Context) -> LimbSolver:
+    """Return a batch's solver, which is set up once."""
+    return _solvers.get(context) or _solvers.setdefault(context, LimbSolver(context))
+
+
+@kernel
+def _solve(
+    model: Bodies,
+    past: tuple[Floats, ...],
+    demand: tuple[Floats, Floats, Floats, Floats, Mask, bool],
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
+    memory: tuple[Mask, Mask, Floats, Floats, Floats],
+    dt: float,
+    out: tuple[Floats, Mask, Floats, Floats, Mask],
+    poses: Floats,
+    capsules: Floats,
+    moves: Records,
+) -> None:
+    (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, pressed, was_drawn, rest) = past, memory
+    targets, weights, reference, planned, reacting, limited = demand
+    answers, blocked, pressing, detours, leapt = out
+    work = Buffers(poses[0], poses[1], poses[2], poses[3], poses[4], capsules)
+    count = math.ceil(dt / _LONGEST - 1e-9)
+    for row in range(len(answers)):
+        _copy(targets[row] if rows[row] else rest[row], answers[row])
+        if not rows[row]:
+            continue
+        beneath, kept = (
+            planned[row] if reacting[row] else reference[row],
+            limited or not reacting[row],
+        )
+        scene = (solids[worlds[row]], holders[row])
+        asked = BodyRequest(row, targets[row], weights[row], beneath, reacting[row], kept, *scene)
+        frames = Frames(g2[row], g1[row], given[row], t2[row], t1[row], a2[row], a1[row])
+        for group in range(GROUPS):
+            moves[0, group]["blocked"] = moves[1, group]["blocked"] = was_blocked[row, group]
+            moves[0, group]["pressing"] = moves[1, group]["pressing"] = pressed[row, group]
+            moves[0, group]["travel"] = 0.0
+        # Over a long frame an arm would dive deep into what it leans on, and chatter.
+        fine = step_body(model, asked, frames, dt, moves[0], answers[row], work) and count > 1
+        if fine:
+            _substeps(model, asked, frames, dt, count, moves[1], poses[5:], work)
+            _copy(poses[11 + (count + 1) % 3], answers[row])
+        for group in range(GROUPS):
+            blocked[row, group] = moves[int(fine), group]["blocked"]
+            pressing[row, group] = moves[int(fine), group]["pressing"]
+            leapt[row, group] = moves[0, group]["leapt"]
+        for k in range(2):
+            far = moves[0, k]["error"] > _STUCK
+            rate = blocked[row, k] / _DRAWING if far else -1.0 / _EXTENDING
+            detours[row, k] = clamp(was_drawn[row, k] + dt * rate, 0.0, 1.0)
+
+
+@helper
+def _substeps(
+    model: Bodies,
+    asked: BodyRequest,
+    frames: Frames,
+    dt: float,
+    count: int,
+    moves: Records,
+    poses: Floats,
+    work: Buffers,
+) -> None:
+    """Make a frame in several steps. The (9, J, 7) `poses` are three rings of three."""
+    given, targets, answers = poses[:3], poses[3:6], poses[6:]
+    _between(frames.given1, frames.given2, 1.0 / count, given[0])
+    _between(frames.target1, frames.target2, 1.0 / count, targets[0])
+    _between(frames.answer1, frames.answer2, 1.0 / count, answers[0])
+    _copy(frames.given1, given[1])
+    _copy(frames.target1, targets[1])
+    _copy(frames.answer1, answers[1])
+    for step in range(count):
+        a, b, c = step % 3, (step + 1) % 3, (step + 2) % 3
+        _between(frames.given1, frames.given, (step + 1) / count, given[c])
+        _between(frames.target1, asked.target, (step + 1) / count, targets[c])
+        _copy(targets[c], answers[c])
+        part = Frames(given[a], given[b], given[c], targets[a], targets[b], answers[a], answers[b])
+        own = BodyRequest(asked.row, targets[c], *asked[2:])
+        step_body(model, own, part, dt / count, moves, answers[c], work)
+
+
+@kernel
+def _between(first: Floats, second: Floats, share: float, out: Floats) -> None:
+    for joint in range(len(out)):
+        blend_joint(first[joint], second[joint], share, out[joint])
+
+
+@helper
+def _copy(pose: Floats, out: Floats) -> None:
+    for joint in range(len(out)):
+        for k in range(7):
+            out[joint, k] = pose[joint, k]

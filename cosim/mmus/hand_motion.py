@@ -1,0 +1,161 @@
+"""What reaching, carrying, putting down and letting go share."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body import rotations as rot
+from cosim.body import transforms as tf
+from cosim.body.clip import ground_frame
+from cosim.body.pose import WorldPose
+from cosim.body.rig import SIDES, STATURE, Rig
+from cosim.core.constraints import UNCHECKED, Constraint, is_left_over
+from cosim.core.context import Context
+from cosim.core.events import Event
+from cosim.core.mmu import MMU, State
+from cosim.core.result import Result
+from cosim.core.stored_constraint import FADE
+from cosim.errors import InputError
+from cosim.mmus.walk import ROOM
+
+RANGE = 1.2
+"""An adult of 1.75 m begins to reach for what is this near [m], as in Gaisbauer et al."""
+TOUCH = 0.005
+"""A palm that is this near to an object is on it [m]."""
+LONGEST_WAIT = 10.0
+"""A movement gives up when reflexes have held it up this long in all [s]."""
+_WALKING, _TURNING, _AHEAD = 0.15, 0.3, np.cos(np.radians(30))  # [m/s], [rad/s], a cosine
+_ARRIVED, _BLOCKED = 0.5, 0.1  # where it stops for a target; how much sooner it may have to [m]
+
+
+class HandMotion(MMU):
+    """Keeps a clock for each avatar, which stands still while a reflex has the arm.
+
+    Args:
+        duration: The time that the movement takes [s]; by default an unhurried one.
+    """
+
+    priority, pauses, gradual = 20, True, True
+
+    def __init__(self, duration: float | None = None) -> None:
+        if duration is not None and not 0 < duration < np.inf:
+            raise InputError(f"a duration must be above 0 s, got {duration:g}")
+        self.duration = duration
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's clock."""
+        super().initialize(context)
+        self._clock, self._span, self._free_at = np.zeros((3, len(context.rig)))
+
+    def begin(self, state: State, spans: Floats) -> None:
+        """Start the clocks for movements that would take (R,) times [s]."""
+        self._clock[state.rows] = self._free_at[state.rows] = 0.0
+        self._span[state.rows] = np.maximum(self.duration or spans, 1e-6)
+
+    def advance(self, state: State) -> Floats:
+        """Return (R,) the shares of their time that have passed; above 1 after the movement."""
+        rows = state.rows
+        # The arm needs a moment to come back from a reflex.
+        self._free_at[rows[state.interrupted & self.pauses]] = state.time + FADE
+        self._clock[rows] += state.dt * (state.time >= self._free_at[rows])
+        return np.asarray(self._clock[rows] / self._span[rows])
+
+    def unless_held_up(self, state: State, result: Result) -> Result:
+        """Return a result that gives up where a reflex does not let the movement go on."""
+        waited = state.elapsed - self._clock[state.rows] >= LONGEST_WAIT
+        if waited.any() and (waited := waited & state.interrupted).any():
+            why = f"it gives up, since reflexes have held it up for {LONGEST_WAIT:g} s"
+            result.events = [*result.events, *warnings_for(state, waited, why)]
+            result.aborted = waited | result.aborted
+        return result
+
+    def overtime(self, state: State) -> Floats:
+        """Return (R,) the time since the movement's end [s]; negative before it."""
+        return np.asarray(self._clock[state.rows] - self._span[state.rows])
+
+
+def frame_of(rig: Rig, world: WorldPose, role: str) -> Floats:
+    """Return (A, 7) a role's place and its segment's anatomical frame."""
+    return tf.of(rig.facing(world, role), world.positions[:, rig.joint(role)])
+
+
+def last_world(state: State) -> WorldPose:
+    """Return the last frame's final pose in the world."""
+    return state.frame_context.initial_world[state.rows]
+
+
+def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
+    """Return (R,) whether to begin for points, and the time [s] and (R, 3) way until it arrives.
+
+    An avatar on the move begins only if it comes straight at them.
+    """
+    rig, size, context = state.rig, state.rig.stature / STATURE, state.frame_context.context
+    (earlier, before), (heading, place) = (ground_frame(rig, pose) for pose in state.recent)
+    way, speed = (points - place) * (1, 0, 1), np.linalg.norm(place - before, axis=1) / state.dt
+    distance, walking = np.linalg.norm(way, axis=1), speed > _WALKING
+    turning = np.abs(np.sin(heading - earlier)) / state.dt > _TURNING
+    ahead = np.vecdot(rot.unit(way), rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)) > _AHEAD
+    left = np.maximum(distance - _ARRIVED * size, 0.0) * walking
+    hips = place + rot.unit(way) * left[:, None] + np.outer(0.7 * size, rot.UP)
+    gaps = context.scene.gaps(hips[:, None], context.worlds[state.rows])[:, 0]
+    blocked = ROOM * rig.stature - np.where(held_by(state)[1], np.inf, gaps).min(1, initial=np.inf)
+    left = np.maximum(left - np.maximum(blocked, 0.0), 0.0)
+    time = np.minimum(2.2 * left / np.maximum(speed, _WALKING), 2.0)
+    ready = (distance <= RANGE * size) & ((ahead & (blocked < _BLOCKED)) | ~(walking | turning))
+    return ready, time, rot.unit(way) * left[:, None]
+
+
+def held_by(state: State) -> tuple[Records, Mask]:
+    """Return the (R, O) objects of the rows' worlds, and which of them each row holds."""
+    context = state.frame_context.context
+    solids = context.scene.solids[context.worlds[state.rows]]
+    return solids, solids["holder"] == context.holders[state.rows, None]
+
+
+def palms_on(state: State, objects: Ints, within: Floats | float = TOUCH) -> Mask:
+    """Return (R, 2) whether the left and the right palm lay on each row's object last frame."""
+    context, world = state.frame_context.context, last_world(state)
+    palms = np.stack([state.rig.locate(f"{side}_hand", world) for side in SIDES], axis=1)
+    gaps = context.scene.gaps(palms, context.worlds[state.rows])
+    return np.asarray(gaps[np.arange(len(gaps)), :, objects] < np.reshape(within, (-1, 1)))
+
+
+def engaged(state: State, side: str) -> Mask:
+    """Return (R,) where an ended instruction, or this one, has a goal for a wrist."""
+    found = np.zeros(len(state.rows), dtype=bool)
+    for own in _wrist_goals(state, side):
+        found |= np.asarray(own.weight) > 0
+    return found
+
+
+def has_goal(state: State, side: str) -> Mask:
+    """Return (R,) where any instruction so far has a goal for a wrist."""
+    found = np.zeros(len(state.rows), dtype=bool)
+    for own in state.constraints:
+        if own.role == f"{side}_wrist":
+            found |= np.asarray(own.weight) > 0
+    return found
+
+
+def start_of_reach(state: State, side: str) -> Floats:
+    """Return (R, 7) where a wrist sets out from: its goal so far, or else where the plan has it.
+
+    A goal that strains the arm bends it otherwise than the pose that it results in would. What
+    reflexes have added is left out, since they add it to the new goal too.
+    """
+    start = frame_of(state.rig, state.rig.to_world(state.constrained), f"{side}_wrist")
+    for own in _wrist_goals(state, side):
+        if own.position is not None and own.rotation is not None:
+            whole = np.reshape(own.weight, (-1, 1)) >= UNCHECKED
+            start = np.where(whole, tf.of(own.rotation, own.position), start)
+    return start
+
+
+def _wrist_goals(state: State, side: str) -> list[Constraint]:
+    id, wrist = state.instruction.id, state.rig.joint(f"{side}_wrist")
+    ours = (own for own in state.constraints if is_left_over(own) or own.source == id)
+    return [own for own in ours if not own.local and state.rig.joint(own.role) == wrist]
+
+
+def warnings_for(state: State, where: Mask, why: str) -> list[Event]:
+    """Return a warning for those of the rows that give up, which says why."""
+    return [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]

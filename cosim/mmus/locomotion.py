@@ -1,0 +1,129 @@
+"""What walks, steps and jumps share: they pose the whole body, from where it stands."""
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body.clip import ground_frame
+from cosim.body.pose import Pose
+from cosim.body.rig import SIDES
+from cosim.core.constraints import is_left_over
+from cosim.core.context import Context
+from cosim.core.mmu import MMU, State
+from cosim.core.result import Result
+from cosim.gait.footstep_plan import CHANNELS, STEP, FootstepPlan
+from cosim.gait.poser import POSTURE, build_of, pose_gait
+from cosim.gait.stride import WALK, settle, stride
+from cosim.ik.grounding import soles
+from cosim.ik.inertialization import (
+    apply_inertialization,
+    begin_inertialization,
+    inertialization_state,
+)
+from cosim.scene.paths import KERB
+
+JOIN = 0.5
+"""The time in which it takes over from the motion before [s]."""
+_MOVING = 0.3  # [m/s]
+
+
+class Locomotion(MMU):
+    """Joins its motion to the last, and lets go of whatever the hands were left reaching for."""
+
+    priority, gradual = 10, True
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's join."""
+        super().initialize(context)
+        self._joins, self._joined = inertialization_state(context.rig), 0.0
+        self._began, self._ends = np.zeros((2, len(context.rig)))
+
+    def assign_instruction(self, state: State) -> None:
+        """Plan the motion."""
+        rows, rig, time = state.rows, state.rig, state.time
+        heading, place = ground_frame(rig, state.recent[1])
+        feet = [soles(rig, rig.to_world(pose)) for pose in state.recent]
+        speeds = np.linalg.norm(feet[1] - feet[0], axis=-1).min(axis=2) / state.dt
+        lowest = feet[1][..., 1].min(axis=(1, 2))
+        place[:, 1] = np.where((np.abs(lowest) > KERB) & (speeds.min(axis=1) < _MOVING), lowest, 0)
+        velocity = (place - ground_frame(rig, state.recent[0])[1])[:, ::2] / state.dt
+        velocity *= np.linalg.norm(velocity, axis=1, keepdims=True) > _MOVING
+        self._began[rows] = time
+        self._ends[rows] = time + self.plan(state, place, heading, velocity, speeds.argmax(axis=1))
+        new = (self._pose(state, time), self._pose(state, time + state.dt))
+        self._joins[rows] = begin_inertialization(rig, state.recent, new, time, state.dt, JOIN)
+        # From its own stance there is nothing to join, and its first step must not be held back.
+        apart = np.abs(new[0].data - state.recent[1].data).max(axis=(1, 2)) > 1e-3
+        self._joins["window"][rows] *= apart
+        self._joined = time + JOIN
+
+    def do_step(self, state: State) -> Result:
+        """Pose the bodies."""
+        rows, time = state.rows, state.time
+        if (uncovered := state.uncovered).any():
+            self.assign_instruction(state.only(rows[uncovered]))
+        pose = self._pose(state, time)
+        if time < self._joined:
+            apply_inertialization(state.rig, self._joins, rows, pose, time, state.dt, limited=True)
+        release = _left_reaching(state) if self._began[rows].max() == time else {}
+        return Result(pose, release=release, done=time >= self._ends[rows])
+
+    def plan(
+        self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
+    ) -> Floats:
+        """Plan from (R, 3) places on the floor, at (R, 2) velocities. Return (R,) durations [s]."""
+        raise NotImplementedError
+
+    def postures(self, rows: Ints, time: float) -> Records:
+        """Return the (R,) POSTURE records at a time [s]."""
+        raise NotImplementedError
+
+    def _pose(self, state: State, time: float) -> Pose:
+        return pose_gait(state.rig, self.postures(state.rows, time))
+
+
+class Stepping(Locomotion):
+    """Footwork that follows planned courses."""
+
+    def initialize(self, context: Context) -> None:
+        """Make room for each avatar's course."""
+        super().initialize(context)
+        size = len(context.rig)
+        self._walks = np.zeros(size, WALK)
+        self._tracks, self._steps = np.zeros((size, 0, len(CHANNELS))), np.zeros((size, 0), STEP)
+
+    def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
+        """Take up a course for each row, and return their durations [s]."""
+        self._tracks = widened(self._tracks, max(len(own.track) for own in courses))
+        self._steps = widened(self._steps, max(len(own.steps) for own in courses))
+        for row, floor, own in zip(state.rows, floors, courses, strict=True):
+            counts = len(own.track), len(own.steps)
+            self._walks[row] = (state.time, own.duration, floor, own.first, *counts)
+            settle(build_of(self.context.rig)[[row]], self._walks[[row]], own.track, own.steps)
+            self._tracks[row, : counts[0]], self._steps[row, : counts[1]] = own.track, own.steps
+        return np.array([own.duration for own in courses])
+
+    def postures(self, rows: Ints, time: float) -> Records:
+        """Return the (R,) POSTURE records at a time [s]."""
+        postures, builds = np.zeros(len(rows), POSTURE), build_of(self.context.rig)
+        stride(builds, self._walks, self._tracks, self._steps, rows, time, postures)
+        return postures
+
+
+def widened(table: Records, width: int) -> Records:
+    """Return a table with at least so many columns."""
+    if width <= table.shape[1]:
+        return table
+    wider = np.zeros((len(table), width, *table.shape[2:]), table.dtype)
+    wider[:, : table.shape[1]] = table
+    return wider
+
+
+def _left_reaching(state: State) -> dict[str, Mask]:
+    """Return the rows whose hands an ended instruction has left at a place in the world."""
+    release: dict[str, Mask] = {}
+    for own in state.constraints:
+        side, _, part = own.role.partition("_")
+        if side in SIDES and part in ("wrist", "shoulder") and own.position is not None:
+            left_over = is_left_over(own) & (np.asarray(own.weight) > 0)
+            release[own.role] = release.get(own.role, np.zeros(len(state.rows), bool)) | left_over
+    return release

@@ -1,0 +1,216 @@
+"""Moves limbs that IK has placed out of the trunk and the scene.
+
+Each pass lets every contact push in turn, on the swivel first, then on a free hand's rotation, and
+on the place of the hand or foot only as a last resort. A push is zero at the first touch, so the
+result is continuous unless a limb is driven right through the middle of something. In a run it
+starts next to its last answer, where contacts are shallow, and so a limb keeps its side.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.pose import Pose, forward_kinematics
+from cosim.body.rig import SEGMENTS, Rig
+from cosim.body.scalar import (
+    ZERO,
+    Vec,
+    Z,
+    add,
+    along,
+    clamp,
+    dot,
+    ease,
+    from_rotvec,
+    mul,
+    norm,
+    quat,
+    rotate,
+    scale,
+    store,
+    sub,
+    unit,
+)
+from cosim.ik.layout import is_arm, layout_of, span_kinematics
+from cosim.ik.limb import Shape, aim_along, bend_limb, read_shape, swivel_of
+from cosim.jit import helper, kernel
+from cosim.scene.broad_phase import FEW, nearby
+from cosim.scene.collision import BONES, MEETS, axis_of, carriers
+from cosim.scene.penetration import Collider
+from cosim.scene.projection import project
+
+FLESH = 0.015
+"""How far a limb may press into the body's own rough capsules [m]."""
+FADING_IN, LOOSE = 4.0, 0.2
+"""A limb that IK has hardly moved may stay deep in things: at first by LOOSE [m], and not at all
+once its goal's weight is 1 / FADING_IN."""
+_PASSES = 12
+_DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
+_RIBS = SEGMENTS.index("ribs")
+_SHIFT, _TURN = 0.002, 1.0  # how readily a hand leaves its place [m²] and turns, beside the swivel
+_BENT = 0.03  # of a limb's length
+_MOST_TURN, _MOST_SHIFT = 0.25, 0.04  # in one pass [rad, m]
+
+
+class Obstacles(NamedTuple):
+    """A scene as a batch of bodies has it.
+
+    Attributes:
+        solids: (W, O) its objects.
+        worlds: (A,) each body's world.
+        holders: (A,) each body's mark on the objects that it holds, which it may touch.
+    """
+
+    solids: Records
+    worlds: Ints
+    holders: Ints
+
+
+def near(rig: Rig, pose: Pose, around: Obstacles) -> Obstacles:
+    """Return only the objects that each body could touch."""
+    if around.solids.shape[1] <= FEW:
+        return around
+    places = rig.to_world(pose).positions[:, rig.joint("pelvis")]
+    found = nearby(around.solids, around.worlds, places, rig.stature.max(), math.inf)
+    return Obstacles(found.solids, found.groups, around.holders)
+
+
+def depenetrate(rig: Rig, pose: Pose, limbs: Floats, around: Obstacles, ends: bool) -> None:
+    """Change a pose in place.
+
+    Args:
+        rig: The bodies.
+        pose: Their poses.
+        limbs: (A, 4, 2) for each limb, how far it may be moved, and how far its end's rotation is
+            fixed.
+        around: The scene.
+        ends: Whether hands and feet may leave their places.
+    """
+    layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
+    body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
+    buffers = world, np.empty((len(SEGMENTS), 8))
+    _keep_out(*body, pose.data, limbs, *near(rig, pose, around), ends, *buffers)
+
+
+@kernel
+def _keep_out(
+    limbs: Records,
+    parents: Ints,
+    order: Ints,
+    trunk: Ints,
+    segments: Records,
+    bones: Ints,
+    meets: Ints,
+    poses: Floats,
+    weights: Floats,
+    solids: Records,
+    worlds: Ints,
+    holders: Ints,
+    ends: bool,
+    world: Floats,
+    capsules: Floats,
+) -> None:
+    for row in range(len(poses)):
+        local, hung = poses[row], False
+        for k in range(len(bones) - 1, -1, -1):  # legs first, since arms avoid them
+            weight = ease(FADING_IN * weights[row, k, 0])
+            if weight == 0.0:
+                continue
+            if not hung:
+                for joint in trunk:
+                    forward_kinematics(local, parents[joint], joint, world)
+            hung, slack = True, LOOSE * (1.0 - weight)
+            met = place_capsules(segments[row], meets[k], world, capsules)
+            own = Collider(
+                limbs[row, k], segments[row], bones[k], solids[worlds[row]], holders[row]
+            )
+            style = (ends, weights[row, k, 1], weight, (slack, slack), False)
+            clear_limb(own, parents, order, local, world, capsules[:met], *style)
+
+
+@helper
+def place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floats) -> int:
+    """Fill rows of middle, half axis, radius and bound for the segments met, and count them."""
+    count = 0
+    for index in range(len(segments)):
+        if meets[index]:
+            first, last = axis_of(segments[index], world, 0.0)
+            half, radius = scale(sub(last, first), 0.5), segments[index]["radius"] - FLESH
+            store(capsules[count], (*add(first, half), *half, radius, radius + norm(half)))
+            count += 1
+    return count
+
+
+@kernel
+def clear_limb(
+    own: Collider,
+    parents: Ints,
+    order: Ints,
+    local: Floats,
+    world: Floats,
+    capsules: Floats,
+    ends: bool,
+    turned: float,
+    weight: float,
+    slacks: tuple[float, float],
+    warm: bool,
+) -> None:
+    """Push one limb until it is clear. An arm deep in the trunk comes in again from outside.
+
+    Args:
+        own: The limb.
+        parents: (J,) each joint's parent.
+        order: The joints by group.
+        local: (J, 7) its avatar's pose, which is changed.
+        world: (J, 7) has the trunk in place. The limb is overwritten.
+        capsules: (N, 8) the parts of the body that it is kept out of.
+        ends: Whether the hand or foot may leave its place.
+        turned: How far a goal fixes the rotation of that.
+        weight: How much of each push to make.
+        slacks: How deep it may stay in the body, and in objects [m].
+        warm: Whether it starts next to its last answer, and so came in along its own length.
+    """
+    limb, detour, reach, longest = own.limb, ZERO, ZERO, 0.0
+    shifts, free = _SHIFT * ends, _TURN * (1.0 - turned) * is_arm(limb)
+    for count in range(_RETURNS + _PASSES):
+        span_kinematics(local, parents, order, limb["first"], limb["last"], world)
+        shape = read_shape(limb, world)
+        push, depth = project(own, shape, world, capsules, shifts, free, slacks, warm)
+        if count == 0:
+            # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
+            bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
+            reach, longest = shape.reach, (1.0 - bent) * shape.length
+            detour = scale(_detour(own.segments[_RIBS], world, shape, depth), weight)
+        if (
+            push.swivel == 0.0
+            and push.shift == push.turn == ZERO
+            and (detour == ZERO or count > _RETURNS)
+        ):
+            break
+        # The first pass only takes up the start: its contacts may point to the wrong side.
+        share = weight * (count > 0)
+        swivel = swivel_of(shape, aim_along(shape, shape.reach))
+        swivel += share * clamp(push.swivel, -_MOST_TURN, _MOST_TURN)
+        reach = _at_most(add(reach, _at_most(push.shift, _MOST_SHIFT, share)), longest, 1.0)
+        way = unit(along(reach, detour, max(1.0 - count / _RETURNS, 0.0)))
+        aim = aim_along(shape, scale(way, norm(reach)))
+        end = mul(from_rotvec(_at_most(push.turn, _MOST_TURN, share)), shape.end)
+        bend_limb(limb, parents, local, world, shape, aim, swivel, end, 1.0, 0.0, 1.0)
+
+
+@helper
+def _detour(ribs: Record, world: Floats, shape: Shape, depth: float) -> Vec:
+    """Return a shift of the hand, away from the trunk on its own side, for an arm this deep."""
+    share = ease((depth - 0.03) / 0.06)
+    if share == 0.0:
+        return ZERO
+    front = rotate(mul(quat(world[ribs["joint"]]), quat(ribs["frame"])), Z)
+    ahead = dot(sub(add(shape.start, shape.reach), axis_of(ribs, world, 0.0)[0]), front)
+    return scale(front, _DETOUR * share * clamp(ahead / 0.02, -1.0, 1.0))
+
+
+@helper
+def _at_most(vector: Vec, most: float, weight: float) -> Vec:
+    return scale(vector, weight * most / max(norm(vector), most))

@@ -1,0 +1,42 @@
+"""Carries the browser's wishes from viser's thread to the one that simulates."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+
+def set_value(handle: Any, value: object) -> None:
+    """Give a control a value. Type checkers take viser's property to be read-only."""
+    handle.value = value
+
+
+class CommandQueue:
+    """Calls that wait their turn, in the order in which the user made them."""
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[Callable[[], object]] = SimpleQueue()
+
+    def later(self, call: Callable[[Any], object]) -> Callable[[Any], Any]:
+        """Return a callback for viser, whose event `call` will get."""
+
+        # Viser keeps the order only of callbacks that are coroutines.
+        async def callback(event: Any) -> None:
+            # Without a client, it is the echo of a value that the lab has set.
+            if event.client is not None:
+                self._calls.put(partial(call, event))
+
+        return callback
+
+    def on_value(self, handle: Any, call: Callable[[Any], object]) -> None:
+        """Have `call` get each value that the user gives a control."""
+
+        @handle.on_update  # type: ignore[untyped-decorator]
+        async def _(event: Any) -> None:
+            if event.client is not None:
+                self._calls.put(partial(call, handle.value))
+
+    def take(self) -> Iterator[Callable[[], object]]:
+        """Yield the calls that are there now."""
+        for _ in range(self._calls.qsize()):
+            yield self._calls.get()

@@ -1,0 +1,196 @@
+"""Turns changes in a nervous system's outputs into events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.arrays import Floats, Ints, Mask, Record, Records
+from cosim.body.rig import SITES
+from cosim.core.events import Event
+from cosim.core.manipulations import Move
+from cosim.core.mmu import State
+from cosim.core.result import Result
+from cosim.jit import kernel
+from dacs.nodes.node import Effector, Node, Sensor
+from dacs.runtime.system import NervousSystem
+from dacs.signals import RED, zone_of
+
+MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
+_BEGUN, _ESCALATED, _RECOVERED = 0, 1, 3  # places in that
+_OWED = 5  # the place in an effector's `seen` for 1 + the site of a reflex that is yet to recover
+_RISEN, _TOLD = 1, 2  # the bits of a signal's news
+
+
+class EventDetector:
+    """Watches the nodes of one family. The first also watches those of families with no effector.
+
+    Attributes:
+        seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
+            (E, A, 5) each effector's count for each of MOTOR_EVENTS and for its own.
+        moving: Whether any of the effectors has a claim.
+    """
+
+    def __init__(self, system: NervousSystem, family: str, is_first: bool) -> None:
+        self._buffer, self.moving, size = system.buffer, False, system.buffer.signals.shape[1]
+        watched = {
+            cell.name: cell.node
+            for cell in system.cells
+            if cell.node.family == family or (is_first and cell.node.family not in system.families)
+        }
+        self._effectors = {name: n for name, n in watched.items() if isinstance(n, Effector)}
+        self._nodes = [
+            (name, node)
+            for name, node in watched.items()
+            if name not in self._effectors and (isinstance(node, Sensor) or node.events)
+        ]
+        self._slots = np.array(
+            [self._buffer.slots[name] for name, _ in self._nodes], dtype=np.int64
+        )
+        self.seen = [
+            np.zeros((len(self._slots), size, 2)),
+            np.zeros((len(self._effectors), size, _OWED + 1)),
+        ]
+        self._news = np.zeros((len(self._slots), size), np.int8)
+        self._changed = np.zeros((size, 5), bool)
+        self._look()
+        for name, seen in zip(self._effectors, self.seen[1], strict=True):
+            _changes(self._buffer.outputs[name], seen, self._changed)
+
+    def events(self, state: State) -> list[Event]:
+        """Return what has happened to the state's rows since the last call."""
+        found: list[Event] = []
+        if self._look():
+            found += self._from_signals(state)
+        self.moving = False
+        for index, (name, node) in enumerate(self._effectors.items()):
+            motors, seen = self._buffer.outputs[name], self.seen[1][index]
+            changed, moving = _changes(motors, seen, self._changed)
+            self.moving |= moving
+            for row, change in np.argwhere(self._changed).tolist() if changed else ():
+                found += _from_motor(name, node, row, change, motors[row], seen[row])
+        if found and len(state.rows) < len(self._changed):
+            rows = set(state.rows.tolist())
+            return [event for event in found if event.row in rows]
+        return found
+
+    def _look(self) -> bool:
+        buffer = self._buffer
+        return _signals(buffer.signals, buffer.fresh, self._slots, self.seen[0], self._news)
+
+    def _from_signals(self, state: State) -> Iterator[Event]:
+        for index, row in np.argwhere(self._news != 0).tolist():
+            (name, node), signal = self._nodes[index], self._buffer.signals[self._slots[index], row]
+            if self._news[index, row] & _RISEN and isinstance(node, Sensor):
+                details = {
+                    "sense": node.sense,
+                    "site": _site_of(node, signal),
+                    "zone": zone_of(signal["intensity"]),
+                    "value": round(node.value(float(signal["intensity"]), signal["levels"]), 6),
+                    "unit": node.unit,
+                }
+                stamped = state.time - 1.001 * state.dt <= signal["time"] <= state.time
+                yield Event("stimulus", row, details, float(signal["time"]) if stamped else None)
+            if self._news[index, row] & _TOLD:
+                yield _told(name, node, row, signal)
+
+
+def report_contacts(system: NervousSystem, state: State, result: Result) -> None:
+    """Add an event for each new contact, and send flying objects back."""
+    context, contacts, added = (
+        state.frame_context.context,
+        system.contacts.found,
+        [*system.rig.added],
+    )
+    events = list(result.events)
+    moves = list(result.manipulations)
+    names = list(context.scene.objects)
+    for contact in contacts[(contacts["new"] == 1) & np.isin(contacts["touch"]["row"], state.rows)]:
+        row, name = int(contact["touch"]["row"]), names[contact["object"]]
+        site, number = contact["touch"]["site"], contact["touch"]["added"]
+        details: dict[str, Any] = {"site": added[number - 1] if number else SITES[site]}
+        details["object"] = name
+        details |= {
+            "speed": round(float(contact["speed"]), 4),
+            "force": round(float(contact["touch"]["value"]), 2),
+        }
+        events.append(Event("contact", row, details))
+        if context.scene[name]["flying"][context.worlds[row]]:
+            place, rebound = contact["place"].copy(), contact["rebound"].copy()
+            moves.append(Move(name, place, velocity=rebound, where=state.rows == row))
+    result.events, result.manipulations = events, moves
+
+
+def _site_of(node: Node, out: Record) -> str:
+    """A signal names a built-in site, and only its sensor knows that it lies on an added one."""
+    return node.site if isinstance(node, Sensor) and node.site not in SITES else SITES[out["site"]]
+
+
+def _told(name: str, node: Node, row: int, out: Record) -> Event:
+    levels = {
+        level: float(f"{value:.6g}")
+        for level, value in zip(node.levels, out["levels"], strict=False)
+    }
+    return Event(
+        node.events[out["what"]], row, {"node": name, "site": _site_of(node, out)} | levels
+    )
+
+
+def _from_motor(
+    name: str, node: Node, row: int, change: int, motor: Record, seen: Floats
+) -> Iterator[Event]:
+    details: dict[str, str | float] = {"effector": name, "site": SITES[motor["site"]]}
+    details["zone"] = zone_of(motor["intensity"])
+    if change == len(MOTOR_EVENTS):
+        yield _told(name, node, row, motor)
+    elif change == _BEGUN:
+        details["stimulus_time"] = round(float(motor["time"] - motor["lag"]), 9)
+        if not motor["secondary"]:
+            seen[_OWED] = 1 + motor["site"]
+        yield Event(
+            "spread" if motor["secondary"] else "reflex", row, details, float(motor["time"])
+        )
+    elif not motor["secondary"]:
+        yield Event(MOTOR_EVENTS[change], row, details)
+    elif change == _RECOVERED and seen[_OWED]:
+        # It has joined in another part's reflex before its own was over.
+        yield Event("recovered", row, details | {"site": SITES[int(seen[_OWED]) - 1]})
+    if change == _RECOVERED:
+        seen[_OWED] = 0
+
+
+@kernel
+def _signals(
+    signals: Records, fresh: Mask, slots: Ints, seen: Floats, news: NDArray[np.int8]
+) -> bool:
+    """Mark where a node has entered a higher zone, and where it has told of an event."""
+    found = False
+    for k in range(len(slots)):
+        news[k] = 0
+        for row in range(signals.shape[1] * fresh[slots[k]]):
+            signal, last = signals[slots[k], row], seen[k, row]
+            zone = 2.0 if signal["intensity"] >= RED else 1.0 if signal["intensity"] > 0.0 else 0.0
+            news[k, row] = _RISEN * (zone > last[0]) + _TOLD * (signal["told"] > last[1])
+            found |= news[k, row] > 0
+            last[0], last[1] = zone, signal["told"]
+    return found
+
+
+@kernel
+def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
+    """Mark where each event has happened. Say whether any has, and whether any row has a claim."""
+    any_changed, moving = False, False
+    for row in range(len(motors)):
+        motor = motors[row]
+        red, moving = 1.0 if motor["intensity"] >= RED else 0.0, moving or motor["claim"] > 0.0
+        counts = (float(motor["episode"]), red, float(motor["bounces"]))
+        now = (*counts, -np.sign(motor["claim"]), float(motor["told"]))
+        for k in range(len(now)):
+            # A reaction that begins red has not escalated.
+            happened = now[k] > seen[row, k] and not (k == _ESCALATED and changed[row, _BEGUN])
+            # An arm that only gave way has nothing to recover from.
+            happened &= k != _RECOVERED or seen[row, _BEGUN] > 0.0
+            changed[row, k], seen[row, k] = happened, now[k]
+            any_changed |= happened
+    return any_changed, moving

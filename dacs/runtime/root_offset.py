@@ -1,0 +1,69 @@
+"""How far catching steps have carried bodies beyond their plans."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosim.arrays import Floats, Records
+from cosim.body.pose import Pose
+
+
+class RootOffset:
+    """What the steps of some effectors add up to, less what the plans have taken over.
+
+    Attributes:
+        offsets: (A, 3) for each body [m], or None while all are zero.
+        family: The reflex family whose steps these are. Its MMU applies them.
+        applied: (A, 2, 3) what this frame's plan has taken over, and what is added to it [m].
+    """
+
+    def __init__(self, size: int) -> None:
+        self.offsets: Floats | None = None
+        self.family = ""
+        self._drifts: list[tuple[str, Floats, float]] = []
+        self._roots, self._handed_over = np.zeros((2, size, 3))
+        self.applied = np.zeros((size, 2, 3))
+
+    def follow(self, family: str, motors: Sequence[Records], gain: float) -> None:
+        """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
+        others = [own for own in self._drifts if own[0] != family]
+        self._drifts = others + [(family, own["drift"], gain) for own in motors]
+
+    def update(self) -> None:
+        """Read those records again."""
+        self.offsets = None
+        if moved := [own for own in self._drifts if np.count_nonzero(own[1])]:
+            self.family = moved[0][0]
+            left = sum(gain * drift for _, drift, gain in moved) - self._handed_over
+            self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
+
+    def hand_over(self, current: Pose) -> None:
+        """A plan that has gone on from where the steps led has the drift in it already."""
+        roots = current.translations[:, 0]
+        if self.offsets is not None:
+            left = np.linalg.norm(roots - self._roots - self.offsets, axis=1)
+            taken = left < 0.5 * np.linalg.norm(self.offsets, axis=1)
+            self._handed_over[taken] += self.offsets[taken]
+            self._apply()
+        if self._drifts:
+            self._roots[:] = roots
+
+    def carried(self, pose: Pose) -> Pose:
+        """Return a pose of all rows, moved by the offsets."""
+        pose = pose.copy()
+        pose.translations[:, 0] += 0.0 if self.offsets is None else self.offsets
+        return pose
+
+    def save(self) -> list[Floats]:
+        """Return the state as plain data."""
+        return [self._roots, self._handed_over]
+
+    def load(self, saved: Sequence[Floats]) -> None:
+        """Go back to a saved state, once the effectors have."""
+        self._roots, self._handed_over = saved
+        self._apply()
+
+    def _apply(self) -> None:
+        self.update()
+        added = np.zeros_like(self._roots) if self.offsets is None else self.offsets
+        self.applied = np.stack([self._handed_over, added], axis=1)

@@ -1,0 +1,97 @@
+"""The frames that the lab can show: those of a stored run, or the latest of a live one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dacs.viewer.avatar_group import AvatarGroup
+from dacs.viewer.meshes import Mesh
+
+MOST_AVATARS, MOST_ENTRIES, MOST_BYTES = 500, 24, 512 * 2**20
+
+
+class FrameBuffer:
+    """Frames in a ring. When it is full, each new one takes the place of the oldest.
+
+    Each frame has, for the entry `id`, "id.motion" (A, J, 7) in local poses and "id.readings"
+    (A, width); and for the objects "poses" (O, 7) and "colours" (O, 3).
+
+    Attributes:
+        name: The scenario's.
+        rate: Frames a second.
+        troupes: The avatars.
+        props: The objects' meshes, by name.
+        first: The earliest frame that it holds.
+        last: The latest, or -1.
+        events: By avatar, each event as files have it, after the frame that told of it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        rate: float,
+        groups: Sequence[AvatarGroup],
+        props: Mapping[str, Mesh],
+        frames: int,
+    ) -> None:
+        """Make room for some frames, or for as many as MOST_BYTES hold."""
+        self.name, self.rate, self.groups, self.props = name, rate, groups, props
+        self.first, self.last = 0, -1
+        self.events: dict[str, list[tuple[int, dict[str, Any]]]] = defaultdict(list)
+        self.room = min(frames, frames_that_fit(groups, len(props)))
+        self._arrays: dict[str, NDArray[Any]] = {
+            key: np.zeros((self.room, *shape), kind)
+            for key, (shape, kind) in _layout(groups, len(props)).items()
+        }
+
+    def append(self, frame: Mapping[str, NDArray[Any]]) -> None:
+        """Add the next frame."""
+        self.last += 1
+        self.first = max(self.first, self.last + 1 - self.room)
+        for key, array in self._arrays.items():
+            array[self.last % self.room] = frame[key]
+
+    def note(self, frame: int, events: Iterable[dict[str, Any]]) -> None:
+        """Add a frame's events."""
+        for event in events:
+            self.events[event["avatar"]].append((frame, event))
+
+    def cut(self, frame: int) -> None:
+        """Forget what came after a frame."""
+        self.first, self.last = min(self.first, frame + 1), frame
+        for events in self.events.values():
+            events[:] = [own for own in events if own[0] <= frame]
+
+    def at(self, key: str, frame: int) -> NDArray[Any]:
+        """Return part of one frame."""
+        return np.asarray(self._arrays[key][frame % self.room])
+
+    def span(self, key: str, first: int, last: int, rows: int | slice) -> NDArray[Any]:
+        """Return some rows in the frames from one to another, as far as it holds them."""
+        frames = np.arange(max(first, self.first), last + 1)
+        return np.asarray(self._arrays[key][frames % self.room, rows])
+
+    def find(self, avatar: str) -> tuple[AvatarGroup, int]:
+        """Return an avatar's troupe, and its row there."""
+        group = next(own for own in self.groups if avatar in own.names)
+        return group, group.names.index(avatar)
+
+
+def frames_that_fit(groups: Sequence[AvatarGroup], objects: int) -> int:
+    """Return how many frames MOST_BYTES hold."""
+    layout = _layout(groups, objects).values()
+    return int(MOST_BYTES // sum(np.prod(shape) * np.dtype(own).itemsize for shape, own in layout))
+
+
+def _layout(groups: Sequence[AvatarGroup], objects: int) -> dict[str, tuple[tuple[int, ...], type]]:
+    found: dict[str, tuple[tuple[int, ...], type]] = {
+        "poses": ((objects, 7), np.float32),
+        "colours": ((objects, 3), np.uint8),
+    }
+    for own in groups:
+        found[f"{own.id}.motion"] = (len(own.names), len(own.parents), 7), np.float32
+        found[f"{own.id}.readings"] = (len(own.names), own.gauges.width), np.float32
+    return found

@@ -20,7 +20,7 @@ def record(**fields: type | int | tuple[int, ...] | np.dtype[Any]) -> np.dtype[A
     """Build a structured dtype. A field is `float`, `int`, a shape of floats or a record.
 
     No field leaves padding, so equal records have equal bytes.
-    Equal fields give the very same dtype, which a call of a kernel recognises much sooner.
+    Equal fields return the same cached dtype object, which makes Numba's dispatch much faster.
     """
     return np.dtype(
         [

@@ -1,8 +1,8 @@
-"""Numbers that depend on nothing but a text, and so are the same in every process."""
+"""Stable hashes of strings, which are the same in every process."""
 
 import hashlib
 
 
 def digest(text: str, size: int) -> int:
-    """Return a number of `size` bytes."""
+    """Return the first `size` bytes of a text's SHA-256 as an integer."""
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:size])

@@ -10,7 +10,7 @@ class CosimError(Exception):
 
 
 class InputError(CosimError, ValueError):
-    """A file, option or argument that cannot be used, with its place where known."""
+    """An invalid file, option or argument, with the file and line where known."""
 
     def __init__(
         self, cause: str, file: str | PathLike[str] | None = None, line: int | None = None

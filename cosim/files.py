@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing files whole or not at all."""
+"""Reading users' text files, and writing files atomically."""
 
 import io
 import os
@@ -14,7 +14,7 @@ _held: ContextVar[tuple[dict[str, bytes], bool] | None] = ContextVar("files", de
 
 @contextmanager
 def reading_from(files: dict[str, bytes], growing: bool = False) -> Iterator[None]:
-    """Take files from memory, by their whole paths. With `growing`, others join them."""
+    """Serve reads from memory, by absolute path. With `growing`, files read from disk are added."""
     token = _held.set((files, growing))
     try:
         yield
@@ -54,7 +54,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write a UTF-8 file whole or not at all."""
+    """Write a UTF-8 file atomically."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace")
 
@@ -66,7 +66,7 @@ def _key(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft file that takes the place of `path` only if the block succeeds."""
+    """Yield a temporary file that replaces `path` only if the block succeeds."""
     draft = path.with_name(f".{path.stem}-{os.getpid()}{path.suffix}")
     try:
         if path.is_dir():

@@ -30,7 +30,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the result on disk."""
+    """Compile a function that Python calls with Numba, and cache the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
     # Numba notices changes in the kernel's own file only, not in those of its helpers.

@@ -1,8 +1,8 @@
-"""A package whose public names are imported when they are first used.
+"""Lazy imports: a package's public names are imported on first use.
 
-A command or a Ray actor then starts without the modules that it does not need. The names stand
+A command or a Ray actor then starts without the modules that it does not need. The names are listed
 once, as the imports of the package's `__init__.pyi`, where editors and type checkers see them too.
-An assignment there gives a name's alias.
+An assignment there defines an alias.
 """
 
 import ast

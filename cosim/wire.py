@@ -44,7 +44,7 @@ def seal(format: int, value: Any) -> bytes:
 
 
 def unseal(format: int, data: bytes, what: str, oldest: int | None = None) -> Any:
-    """Decode what `seal` wrote in a format, or in one since `oldest`; or say it is not `what`."""
+    """Decode what `seal` wrote in a format from `oldest` to `format`. Errors call it `what`."""
     outer = unpack(data)
     if not isinstance(outer, dict) or not isinstance(body := outer.get("body"), bytes):
         raise InputError(f"not {what}")

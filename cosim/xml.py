@@ -1,4 +1,4 @@
-"""Reading XML that anyone may have written, with a line number for each element.
+"""Parses untrusted XML, with a line number for each element.
 
 Expat does the parsing. It opens nothing by itself, and a document may declare no entity, so there
 is nothing to fetch and nothing to expand. A name in a namespace reads "{namespace}name".

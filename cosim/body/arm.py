@@ -40,10 +40,10 @@ from cosim.jit import helper
 
 FREEDOMS = 7
 ELBOW, PRONATION, FLEXION, DEVIATION = 3, 4, 5, 6
-"""Where the four hinges stand in an offset."""
+"""The indices of the four hinge angles in an offset."""
 DOWN: Vec = (0.0, -1.0, 0.0)
 PALM: Vec = (-1.0, 0.0, 0.0)
-"""The way that the palm faces, in the hand's frame."""
+"""The palm's normal, in the hand's frame."""
 
 ARM = record(
     side=float,  # +1 for the left arm, -1 for the right
@@ -84,7 +84,7 @@ def set_medical_ranges(arm: Record) -> None:
 
 
 class Space(NamedTuple):
-    """Where arm space lies in the world."""
+    """The transform from arm space to world space."""
 
     origin: Vec
     rotation: Quat
@@ -96,12 +96,12 @@ class Posture(NamedTuple):
 
     shoulder: Quat
     hinges: tuple[float, float, float, float]
-    carry: float  # how far the source motion bends the elbow sideways; passed through
+    carry: float  # carrying angle: the elbow's sideways bend in the source motion; passed through
     lengths: Vec
 
 
 class Chain(NamedTuple):
-    """The frames and the far ends of upper arm, forearm and hand."""
+    """The rotations and distal ends of the upper arm, forearm and hand."""
 
     upper: Quat
     fore: Quat
@@ -171,7 +171,7 @@ def forearm_frame(upper: Quat, bend: float, carry: float) -> Quat:
 
 @helper
 def wrist_angles(fore: Quat, hand: Quat) -> Vec:
-    """Split the turn from forearm to hand into pronation, flexion and deviation."""
+    """Decompose the forearm-to-hand rotation into pronation, flexion and deviation."""
     turn = mul(inverse(fore), hand)
     roll = twist(turn)
     swing = to_rotvec(mul(about(Y, -roll), turn))
@@ -192,7 +192,7 @@ def chain_of(posture: Posture) -> Chain:
 
 @helper
 def shifted(posture: Posture, offset: Floats, weight: float) -> Posture:
-    """Add a share of a (7,) offset to a posture."""
+    """Add a weighted (7,) offset to a posture."""
     turn = from_rotvec((offset[0] * weight, offset[1] * weight, offset[2] * weight))
     hinges = (
         posture.hinges[0] + offset[ELBOW] * weight,
@@ -215,9 +215,9 @@ def write_offset(start: Posture, end: Posture, offset: Floats) -> None:
 def joint_turns(
     arm: Record, space: Space, world: Floats, start: Chain, end: Chain
 ) -> tuple[Quat, Quat, Quat]:
-    """Return what takes the skeleton's shoulder, elbow and wrist from one chain to another.
+    """Return the shoulder, elbow and wrist rotations that take one chain to another.
 
-    Each turn is in its joint's own space: multiply the local rotation by it, on the right.
+    Each is in its joint's own space: right-multiply the local rotation by it.
     """
     upper = mul(end.upper, inverse(start.upper))
     fore = mul(end.fore, inverse(start.fore))

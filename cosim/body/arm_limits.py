@@ -1,4 +1,4 @@
-"""How far an arm is from the ends of its ranges of motion."""
+"""Joint limits of the arm: how far a posture is from the ends of its ranges of motion."""
 
 import math
 
@@ -11,14 +11,14 @@ from cosim.body.scalar import Quat, Vec, Y, cross, dot, rotate, scale, sub, twis
 from cosim.jit import helper, kernel
 
 SHOULDER_STOPS = 3
-"""The two cones, then rotation about the upper arm."""
+"""The shoulder's limits: two swing cones, then the twist about the upper arm."""
 
-_FREE_ABOVE = 0.5  # height of the unit upper arm above which its rotation is ever less limited
+_FREE_ABOVE = 0.5  # the twist limit relaxes above this height of the unit upper-arm vector
 
 
 @helper
 def shoulder_excess(arm: Record, shoulder: Quat, stop: int) -> tuple[float, Vec]:
-    """Return how far the shoulder is past one stop (about radians), and the gradient of that.
+    """Return the violation of one shoulder limit (roughly in radians), and its gradient.
 
     The gradient is with respect to a small rotation of the upper arm in arm space.
     """
@@ -40,7 +40,7 @@ def shoulder_excess(arm: Record, shoulder: Quat, stop: int) -> tuple[float, Vec]
 def hinge_room(arm: Record, posture: Posture, hinge: int, margin: float) -> tuple[float, float]:
     """Return the least and greatest offset [rad] that keep a hinge `margin` inside its range.
 
-    Zero is always allowed: a posture that is given is never clamped.
+    Zero is always allowed, so the input posture is never clamped.
     """
     angle = posture.hinges[hinge]
     low, high = arm["low"][hinge] + margin, arm["high"][hinge] - margin

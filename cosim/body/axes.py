@@ -17,7 +17,7 @@ from cosim.errors import InputError
 Roles = dict[str, int]
 
 MOST_FRAMES = 2000
-"""How many frames of a motion are looked at."""
+"""About the most frames of a motion that are sampled."""
 _USUAL_PRONATION = np.radians(25)  # estimate; used only for hands with no other evidence
 
 
@@ -61,7 +61,7 @@ def upright(skeleton: Skeleton, roles: Roles, pose: Pose) -> Pose:
     """Set a standing pose upright, facing +Z."""
     world = pose.to_world(skeleton.parents)
     up = rot.unit(middle(world, roles, "shoulder") - middle(world, roles, "ankle"))[0]
-    # Nobody stands exactly plumb, so a pose close to an axis was meant to lie along it.
+    # No real pose is exactly vertical, so snap a nearly aligned up vector to the axis.
     if np.abs(up).max() > np.cos(np.radians(12)):
         up = np.round(up)
     left = rot.rotate(body_frame(world, roles, "hip"), rot.LEFT)
@@ -134,7 +134,7 @@ def arm_axes(
 def knee_axis(
     roles: Roles, side: str, stance: WorldPose, motion: WorldPose, flexes: ArrayLike | None = None
 ) -> Floats:
-    """Return the way that a knee's hinge points in the stance, which is to the left or nearly."""
+    """Return a knee's hinge axis in the stance, which points roughly to the left."""
     joints = [roles[f"{side}_{part}"] for part in ("hip", "knee", "ankle")]
     seen = -_seen_by(motion, joints[0], _bend_axes(motion, joints)).mean(axis=0)
     if flexes is not None:
@@ -144,7 +144,7 @@ def knee_axis(
 
 
 def hinges_of(rig: Rig) -> dict[str, Floats]:
-    """Return the (3,) axis that each elbow and knee flexes about, in the space of the one above."""
+    """Return the (3,) flexion axis of each elbow and knee, in its shoulder's or hip's space."""
     return {
         f"{side}_{part}": sign * rot.rotate(rig.frame(f"{side}_{above}")[1][0], rot.LEFT)
         for side in SIDES
@@ -181,7 +181,7 @@ def _palm_joint(skeleton: Skeleton, wrist: int) -> int:
 
 
 def _hand_geometry(skeleton: Skeleton, wrist: int, hand: int) -> tuple[Floats, Floats]:
-    """Return the ways to the fingers and to the thumb's edge in the palm's space, or zeros."""
+    """Return vectors toward the fingers and the thumb side in the palm's space, or zeros."""
     places = skeleton.zero_pose().to_world(skeleton.parents).positions[0]
     places = places - places[wrist]
     below = skeleton.descendants(wrist)

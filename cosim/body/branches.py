@@ -1,4 +1,4 @@
-"""A skeleton as a measured tree: how long its branches are, and what their names say."""
+"""Measures the branches of a skeleton's joint tree, and parses their joint names."""
 
 import re
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from cosim.arrays import Floats
 from cosim.body.pose import Pose
 from cosim.body.skeleton import Skeleton
 
-_MOST_BRANCHES = 12  # of one joint that are compared; a skirt may have many more
+_MOST_BRANCHES = 12  # compared per joint; a skirt may have many more
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two branches of one joint that are alike, each as its main line of joints."""
+    """Two similar branches of one joint, each given as its main chain of joints."""
 
     fork: int
     lines: tuple[list[int], list[int]]
@@ -31,8 +31,8 @@ class Branches:
         skeleton: The skeleton.
         points: (F, J, 3) its joints in those poses.
         ends: (F, J, 3) their end sites, or the joints again.
-        reach: (J,) the length of the main line below each joint. End sites are often wrong, and
-            do not count.
+        reach: (J,) the length of the main chain below each joint. End sites are often wrong, and do
+            not count.
     """
 
     def __init__(self, skeleton: Skeleton, poses: Pose) -> None:
@@ -52,23 +52,23 @@ class Branches:
                 self._children[parents[joint]].insert(0, joint)
 
     def length(self, joint: int) -> float:
-        """Return the length of a branch, from its joint's parent on."""
+        """Return the length of a branch, measured from its joint's parent."""
         return float(self._bones[joint] + self.reach[joint])
 
     def is_bone(self, joint: int) -> bool:
-        """Say whether anything hangs from a joint, if only an end site."""
+        """Say whether a joint has a child or an end site."""
         return bool(self._sizes[joint] > 1 or self.skeleton.tips[joint].any())
 
     def forks(self, joint: int) -> int:
-        """Count the bones that hang from a joint."""
+        """Count a joint's children that are bones."""
         return sum(map(self.is_bone, self._children[joint]))
 
     def holds(self, joint: int, other: int) -> bool:
-        """Say whether one joint is another, or above it."""
+        """Say whether `joint` is `other` or one of its ancestors."""
         return bool(joint <= other < joint + self._sizes[joint])
 
     def line(self, joint: int) -> list[int]:
-        """Return the main line of joints from one down."""
+        """Return the main chain from a joint down to a leaf."""
         line = [joint]
         while below := self._children[line[-1]]:
             line.append(below[0])
@@ -79,7 +79,7 @@ class Branches:
         return np.asarray(np.linalg.norm(self.points[:, first] - self.points[:, second], axis=1))
 
     def pairs(self) -> list[Pair]:
-        """Return all that could be two limbs."""
+        """Return all pairs of branches that could be a left and a right limb."""
         found = []
         for fork in range(len(self._children)):
             long = [own for own in self._children[fork] if self._sizes[own] >= 3]
@@ -97,7 +97,7 @@ class Branches:
         return "".join(w for w in map(str.lower, words) if w not in ("l", "r", "left", "right"))
 
     def is_left(self, joint: int, other: int) -> bool | None:
-        """Say which of two twins their names call left: by an L where the other has an R."""
+        """Say whether `joint` is the left of a pair, by an L against an R in the names, or None."""
         names = self.skeleton.names
         for letters in zip(names[joint].lower(), names[other].lower(), strict=False):
             if letters[0] != letters[1]:
@@ -105,5 +105,5 @@ class Branches:
         return None
 
     def _rank(self, joint: int) -> tuple[bool, bool, float]:
-        """The main line takes the longest branch, but no lone helper such as a twist joint."""
+        """The main chain takes the longest branch, but no leaf helper such as a twist joint."""
         return bool(self._sizes[joint] > 1), self.is_bone(joint), self.length(joint)

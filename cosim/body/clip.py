@@ -11,20 +11,21 @@ from cosim.body.pose import Pose
 from cosim.body.rig import STATURE, Rig
 
 SEAM = 0.3
-"""Time [s] over which the jump from a clip's end to its start is smoothed."""
-# A last frame this many frames' worth of motion from the first repeats it, or leads on to it.
+"""The time [s] over which a loop's discontinuity, from last frame to first, is blended out."""
+# The gap from the last frame to the first, in frames of motion: up to `_REPEATS` the last is a
+# duplicate, and up to `_LEADS` the clip loops without blending.
 _REPEATS, _LEADS = 0.5, 1.5
-_UNSEEN = 0.003  # one this near repeats it, however slow the motion is [m]
+_UNSEEN = 0.003  # a gap this small counts as a duplicate, however slow the motion is [m]
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """Motion in metres with +Y up.
+    """An animation clip, in metres with +Y up.
 
     Attributes:
         rig: The body that it was made for.
-        frames: One row a frame.
-        fps: Frames a second.
+        frames: One row per frame.
+        fps: Frames per second.
     """
 
     rig: Rig
@@ -37,14 +38,14 @@ class Clip:
         return (len(self.frames) - 1) / self.fps
 
     def fits(self, rig: Rig) -> bool:
-        """Say whether a rig's first body is the clip's own, at whatever size."""
+        """Say whether a rig's first body has the clip's skeleton and proportions, at any scale."""
         if not rig.skeleton.matches(self.rig.skeleton):
             return False
         own, other = (body.stance.translations[0, 1:] / body.stature[0] for body in (self.rig, rig))
         return bool(np.abs(own - other).max() < 2e-3)
 
     def sample(self, times: Floats) -> Pose:
-        """Return the poses at (A,) times [s], held beyond both ends and exact on frames."""
+        """Interpolate poses at (A,) times [s], clamped at both ends and exact on frames."""
         place = np.minimum(np.maximum(times * self.fps, 0.0), len(self.frames) - 1)
         before = (place + 1e-6).astype(np.int64)
         share = place - before
@@ -60,16 +61,15 @@ class Clip:
 
     @property
     def period(self) -> int:
-        """How many frames each further lap adds: one fewer if the last frame repeats the first."""
+        """The loop's length in frames: one fewer if the last frame duplicates the first."""
         return len(self.frames) - (self._seam()[0] <= _REPEATS)
 
     def lap(self) -> tuple["Clip", Floats, Floats]:
-        """Return what is needed to play the clip again after its last frame.
+        """Return one cycle of the looped clip, and its root motion.
 
         Returns:
-            One lap, whose last frame is the first of the next. Where the clip's end does not lead
-            to its start, the start is eased out of the end. Then the turn [rad] and the shift [m]
-            from lap to lap.
+            One cycle, whose last frame is the first of the next; a discontinuity at the seam is
+            blended out after the start. Then the root's yaw [rad] and translation [m] per cycle.
         """
         gap, turn, shift, stride = self._seam()
         spin, frames = rot.about(rot.UP, turn), self.frames
@@ -81,7 +81,7 @@ class Clip:
         return replace(self, frames=frames), turn, shift
 
     def looped(self, laps: int) -> "Clip":
-        """Return the clip played several times, each lap going on from where the last ended."""
+        """Return the clip looped `laps` times, accumulating its root motion."""
         again, turn, shift = self.lap()
         parts, lap = [self.frames.data], again.frames
         repeats = int(len(lap) == len(self.frames))
@@ -94,8 +94,8 @@ class Clip:
         """Compare the last frame with the first.
 
         Returns:
-            The gap between them, in frames' worth of motion; the turn [rad] and the shift [m] from
-            lap to lap; and the shift [m] from the last frame to the start of the next lap.
+            The gap between them, in frames of motion; the yaw [rad] and translation [m] per cycle;
+            and the translation [m] from the last frame to the start of the next cycle.
         """
         count, none = len(self.frames), np.zeros(3)
         ends = self.frames[[0, min(1, count - 1), max(count - 2, 0), -1]]
@@ -105,7 +105,7 @@ class Clip:
         step = max(_apart(shapes[0], shapes[1]), _apart(shapes[2], shapes[3]), 1e-9)
         turn, stride = headings[3:] - headings[:1], places[3:] - places[2:3]
         spin = rot.about(rot.UP, turn)
-        # A cycle that stays in place or goes straight must not add up its hips' sway lap by lap.
+        # An in-place or straight cycle must not accumulate the hips' sway as yaw.
         straight = (0.0 * turn, places[3:] - places[:1])
         turning = (turn, places[3:] - rot.rotate(spin, places[:1]))
         for own, shift in ((0.0 * turn, none[None]), straight, turning):
@@ -118,7 +118,7 @@ class Clip:
         return gap, turn, turning[1] + stride, stride
 
     def _eased_from(self, start: Pose) -> Pose:
-        """Return the frames from another first one. The gap decays, so they move at once."""
+        """Return the frames offset to begin at `start`. The offset decays during playback."""
         count, first = len(self.frames), self.frames[[0]]
         gap = rot.multiply(start.rotations, rot.inverse(first.rotations))
         closed = Pose.of(
@@ -142,7 +142,7 @@ def ground_frame(rig: Rig, pose: Pose) -> tuple[Floats, Floats]:
 
 
 def starts_with_calibration(rig: Rig, frames: Pose, fps: float) -> bool:
-    """Say whether the body jumps from the first frame to the second as no body can."""
+    """Say whether the first frame is a calibration pose, judged by an impossible jump after it."""
     if len(frames) < 3:
         return False
     places = rig.to_world(frames[: math.ceil(fps / 10) + 3]).positions

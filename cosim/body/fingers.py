@@ -1,4 +1,4 @@
-"""The joints below a hand, found by their places, and how they curl. Angles are estimates."""
+"""Finds finger joints by position, and how they flex. Angles are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from cosim.body.per_rig import per_rig
 from cosim.body.rig import Rig
 
 _FIST, _THUMB = np.radians([75, 90, 55]), np.radians([15, 30, 35])
-_IN_PALM = 0.3  # a joint nearer the wrist than this, in hand lengths, begins a bone of the palm
+_IN_PALM = 0.3  # a joint nearer the wrist than this, in hand lengths, starts a metacarpal
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,8 @@ class Fingers:
     Attributes:
         names: The joints' names.
         rest: (A, N, 4) their local rotations in the stance.
-        axes: (A, N, 3) the axes that they curl about, in their own spaces.
-        angles: (N,) how far they are curled in a fist [rad].
+        axes: (A, N, 3) their flexion axes, in their own spaces.
+        angles: (N,) their flexion in a fist [rad].
         index: (N,) which of them belong to the index finger.
     """
 
@@ -45,7 +45,7 @@ def fingers_of(rig: Rig, side: str) -> Fingers:
     hand = int(arm["hand"][0])
     frame = rot.multiply(world.rotations[:, hand], arm["hand_frame"])
     places = rot.rotate(rot.inverse(frame[0]), world.positions[0] - world.positions[0, hand])
-    # A thumb may hang from the wrist, beside the joint that carries the palm.
+    # A thumb may be a child of the wrist, beside the joint that carries the palm.
     below = skeleton.descendants(int(arm["wrist"][0]))
     chains = [skeleton.lineage(j) for j in below if j not in skeleton.parents and j != hand]
     chains = [[j for j in chain if j in below and j != hand] for chain in chains]

@@ -11,7 +11,7 @@ from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
 
 # Joint centres [m] after the H-Anim specification's sample figure, with its left side mirrored
-# to make it symmetric. Each chain hangs from the joint named first and ends in a tip.
+# to make it symmetric. Each chain starts at the joint named first and ends in an end site.
 _ROOT = (0.0, 0.824, 0.0277)
 _PELVIS = {"sacroiliac": (0.0, 0.9149, 0.0016)}
 _LEG = {
@@ -47,7 +47,7 @@ _TOE_TIP, _HAND_TIP, _SKULL_TIP = (0.0, 0.0, 0.03), (0.0, -0.189, 0.0), (0.0, 0.
 def hanim(stature: ArrayLike = STATURE, loa: int = 2) -> Rig:
     """Return the built-in body at a height [m], or a batch of them for several heights.
 
-    At the level of articulation 1 it has only 18 joints.
+    At level of articulation (`loa`) 1 it has only 18 joints.
     """
     if loa not in (1, 2):
         raise InputError(f"the level of articulation is 1 or 2, not {loa}")

@@ -1,4 +1,4 @@
-"""Which three joints of a line are an arm's or a leg's."""
+"""Identifies the three joints of an arm or a leg in a joint chain."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from cosim.body.branches import Branches
 
-_LONGEST = 16  # only this many joints of a line are tried
+_LONGEST = 16  # only this many joints of a chain are tried
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class Kind:
 
     Attributes:
         parts: Its three roles, without a side.
-        words: For each, how the names of that joint tend to end.
+        words: For each, the usual suffixes of that joint's name.
         ratio: The lower bone's length over the upper's, after Drillis and Contini.
-        beyond: The most that hangs from its end, over the lower bone.
+        beyond: The greatest length of its hand or foot, relative to the lower bone.
     """
 
     name: str
@@ -59,13 +59,13 @@ _COLLARS = ("clavicle", "collar", "sternoclavicular")
 
 @dataclass(frozen=True)
 class Limb:
-    """The best three joints of a line.
+    """The three joints of a chain that best fit a limb.
 
     Attributes:
         joints: From the trunk outward.
         length: Of its two bones.
-        misfit: How far its shape is from a human limb's; 0 is not at all.
-        named: How many of the three are called what they are taken for.
+        misfit: How far its shape is from a human limb's; 0 is a perfect fit.
+        named: How many of the three have names that match their roles.
     """
 
     joints: tuple[int, int, int]
@@ -75,12 +75,12 @@ class Limb:
 
     @property
     def score(self) -> float:
-        """Names count, but not against a shape that is clearly another."""
+        """Matching names raise the score, but cannot outweigh a clearly wrong shape."""
         return 0.7 * self.named - self.misfit
 
 
 def fit_limb(tree: Branches, line: list[int], kind: Kind) -> Limb:
-    """Choose two long bones that stay straight, in a person's proportions."""
+    """Choose the two long, rigid bones that best match human proportions."""
     line, whole = line[:_LONGEST], tree.reach[line[0]]
     steps = [np.median(tree.distances(a, b)) for a, b in pairwise(line)]
     along = np.cumsum([0.0, *steps])
@@ -100,7 +100,7 @@ def fit_limb(tree: Branches, line: list[int], kind: Kind) -> Limb:
         misfit += 2 * max(tree.reach[line[c]] / lower - kind.beyond, 0.0)
         misfit += 2 * max(0.5 - (upper + lower) / whole, 0.0)
         misfit += any(fans[b + 1 : c])
-        # Of joints in one place, the last turns a bone, and the first ends one.
+        # Of coincident joints, prefer the last to start a bone and the first to end one.
         misfit += 1e-6 * (c - a - b)
         joints, names = (line[a], line[b], line[c]), named[0][a] + named[1][b] + named[2][c]
         if (limb := Limb(joints, upper + lower, misfit, names)).score > best.score:
@@ -109,7 +109,7 @@ def fit_limb(tree: Branches, line: list[int], kind: Kind) -> Limb:
 
 
 def clavicle_of(tree: Branches, line: list[int], arm: Limb) -> int | None:
-    """Return the joint that carries a shoulder, if there is one beside the spine."""
+    """Return the clavicle joint between the spine and a shoulder, if there is one."""
     before = line[: line.index(arm.joints[0])]
     named = [joint for joint in before if tree.word(joint).endswith(_COLLARS)]
     return named[-1] if named else before[0] if before else None

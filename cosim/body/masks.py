@@ -1,4 +1,4 @@
-"""Weights on joints, for blending parts of a body."""
+"""Per-joint blend masks for parts of a body."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ PARTS = ("body", "lower_body", "upper_body", "left_arm", "right_arm", "left_leg"
 def mask(rig: Rig, *parts: str) -> Floats:
     """Return (J,) 1 for the joints of some parts of the body and 0 for the rest.
 
-    A part is one of PARTS, or a role or a joint's name, which stands for all that hangs from it.
+    A part is one of PARTS, or a role or a joint's name, which selects that joint's subtree.
     The upper body has the arms, and the lower body has the root.
     """
     skeleton, known = rig.skeleton, [*PARTS, *rig.roles, *rig.skeleton.names]
@@ -22,7 +22,7 @@ def mask(rig: Rig, *parts: str) -> Floats:
         return np.isin(joints, [joint, *skeleton.descendants(joint)]).astype(float)
 
     def branch(role: str, *others: str) -> Floats:
-        """All that hangs from the highest joint that leads to one role and not to the others."""
+        """Return the largest subtree that contains one role and none of the others."""
         shared = {joint for other in others for joint in skeleton.lineage(rig.joint(other))}
         line = [joint for joint in skeleton.lineage(rig.joint(role)) if joint not in shared]
         return below(line[0]) if line else np.zeros(len(joints))

@@ -1,6 +1,6 @@
-"""Keeps what is worked out for a rig for as long as the rig lives.
+"""Caches values that are derived from a rig, for the rig's lifetime.
 
-A cache of a fixed size would be emptied in every frame by a plan with an entry for each avatar.
+A fixed-size cache would thrash in every frame under a plan with an instruction per avatar.
 """
 
 from collections.abc import Callable
@@ -11,12 +11,12 @@ from weakref import WeakKeyDictionary
 from cosim.body.rig import Rig
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_COPIES = 16  # how many times over the parts of a rig may hold its rows
+_COPIES = 16  # the cached sub-rigs may hold this many times the rig's rows
 _parts: WeakKeyDictionary[Rig, dict[tuple[int, ...], Rig]] = WeakKeyDictionary()
 
 
 def per_rig(function: Function) -> Function:
-    """Cache a function of a rig and a few plain values. Its result must not hold the rig."""
+    """Cache a function of a rig and hashable values. Its result must not refer to the rig."""
     caches: WeakKeyDictionary[Rig, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
     @wraps(function)

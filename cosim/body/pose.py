@@ -56,13 +56,13 @@ class WorldPose(Transforms):
 
 
 class Pose(Transforms):
-    """Every joint in its parent's space; the root in world space."""
+    """A local pose: every joint in its parent's space, and the root in world space."""
 
     __slots__ = ()
 
     @classmethod
     def of(cls, rotations: Floats, translations: Floats) -> Self:
-        """Join (A, J, 4) rotations and (A, J, 3) translations, which broadcast."""
+        """Build a pose from (A, J, 4) rotations and (A, J, 3) translations, which broadcast."""
         data = np.empty((*np.broadcast_shapes(rotations.shape[:-1], translations.shape[:-1]), 7))
         data[..., :4], data[..., 4:] = rotations, translations
         return cls(data)
@@ -79,7 +79,7 @@ class Pose(Transforms):
         return WorldPose(world)
 
     def moved(self, turn: Floats, shift: ArrayLike) -> "Pose":
-        """Turn each body about the world's origin by (A, 4), then shift it by (A, 3)."""
+        """Rotate each body about the world origin by (A, 4), then translate it by (A, 3)."""
         pose = self.copy()
         pose.rotations[:, 0] = rotations.multiply(turn, self.rotations[:, 0])
         pose.translations[:, 0] = rotations.rotate(turn, self.translations[:, 0]) + np.asarray(
@@ -88,7 +88,7 @@ class Pose(Transforms):
         return pose
 
     def blend(self, other: "Pose", weight: ArrayLike) -> "Pose":
-        """Go toward `other` by a weight that broadcasts to (A, J). 0 and 1 are exact."""
+        """Interpolate toward `other` by a weight that broadcasts to (A, J). 0 and 1 are exact."""
         out, weights = np.empty(self.data.shape), np.empty(self.data.shape[:2])
         weights[:] = weight
         _blend(self.data, other.data, weights, out)
@@ -100,7 +100,7 @@ class Pose(Transforms):
         return broken if _broken(np.ascontiguousarray(self.data, dtype=float), broken) else None
 
     def normalised(self) -> "Pose":
-        """Return a copy with unit rotations. Those that are so already stay exactly as they are."""
+        """Return a copy with unit quaternions. Those already of unit length are unchanged."""
         data = np.array(self.data, dtype=float, order="C")
         _normalise(data)
         return Pose(data)
@@ -108,7 +108,7 @@ class Pose(Transforms):
 
 @helper
 def forward_kinematics(local: Floats, parent: int, joint: int, world: Floats) -> None:
-    """Place one joint of one avatar's (J, 7) pose below its parent, which is in place."""
+    """Compute one joint's world transform from a (J, 7) local pose. Its parent must be done."""
     own = local[joint]
     if parent < 0:
         store(world[joint], quat(own) + origin(own))
@@ -126,7 +126,7 @@ def batch_kinematics(local: Floats, parents: Ints, world: Floats) -> None:
 
 @helper
 def blend_joint(first: Floats, second: Floats, weight: float, out: Floats) -> None:
-    """Write a (7,) transform between two others. A weight of 0 or 1 is exact."""
+    """Interpolate two (7,) transforms by slerp and lerp. A weight of 0 or 1 is exact."""
     if weight == 0.0 or weight == 1.0:
         store(out, first if weight == 0.0 else second)
     else:
@@ -136,7 +136,7 @@ def blend_joint(first: Floats, second: Floats, weight: float, out: Floats) -> No
 
 @kernel
 def _forward(local: Floats, parents: Ints, world: Floats) -> None:
-    # A joint waits for its parent, so the processor is given a few bodies at a time.
+    # Each joint depends on its parent, so interleave four bodies to keep the CPU's pipeline full.
     for first in range(0, len(local), 4):
         for joint in range(len(parents)):
             for row in range(first, min(first + 4, len(local))):

@@ -1,4 +1,4 @@
-"""Anatomy laid over a skeleton."""
+"""The rig: a skeleton with joint roles, anatomical axes, collision capsules and skin sites."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,9 +31,9 @@ SEGMENT = record(
     radius=float,  # [m]
 )
 SITE = record(
-    segment=SEGMENT,  # the skin that the site stands for
-    point=3,  # its middle on the skin [m]
-    normal=3,  # the way that the skin faces there
+    segment=SEGMENT,  # the capsule of skin that the site covers
+    point=3,  # its centre on the skin [m]
+    normal=3,  # the surface normal there
 )
 
 
@@ -75,7 +75,7 @@ class Rig:
 
     @staticmethod
     def stack(rigs: Sequence["Rig"]) -> "Rig":
-        """Join rigs with the same joint tree into one batch."""
+        """Concatenate rigs with the same joint tree into one batch."""
         if len(rigs) == 1:
             return rigs[0]
         if not all(rig.matches(rigs[0]) for rig in set(rigs)):
@@ -121,7 +121,7 @@ class Rig:
         return np.ascontiguousarray(self.arms[:, SIDES.index(side)])
 
     def site(self, name: str) -> Records:
-        """Return the (A,) SITE records of a place on the skin, such as "left_hand"."""
+        """Return the (A,) SITE records of a skin region, such as "left_hand"."""
         return np.ascontiguousarray(self.all_sites[:, self.site_place(name)])
 
     @property
@@ -130,7 +130,7 @@ class Rig:
         return np.column_stack([self.sites, *self.added.values()]) if self.added else self.sites
 
     def site_place(self, name: str) -> int:
-        """Return a site's place in `all_sites`."""
+        """Return a site's index in `all_sites`."""
         if name not in (names := (*SITES, *self.added)):
             raise InputError(unknown("site", name, names))
         return names.index(name)
@@ -140,10 +140,10 @@ class Rig:
         return max(self.site_place(name) + 1 - len(SITES), 0)
 
     def frame(self, role: str) -> tuple[int, Floats]:
-        """Return the joint that turns a role's segment, and (A, 4) anatomical axes in its space.
+        """Return the joint that drives a role's segment, and (A, 4) anatomical axes in its space.
 
-        A wrist turns the hand, and an ankle or a toe the foot. A skeleton's own name for a joint
-        without a role gives that joint's own axes.
+        A wrist drives the hand, and an ankle or a toe the foot. The name of a joint without a role
+        gives that joint's own axes.
         """
         side, _, part = role.rpartition("_")
         if role in self.roles and part in _CARRIES:
@@ -175,7 +175,7 @@ class Rig:
         return rotations.heading(rotations.multiply(turned, pelvis["frame"]))
 
     def standing(self, at: ArrayLike = (0.0, 0.0, 0.0), facing: ArrayLike = 0.0) -> Pose:
-        """Return the stance at (A, 3) places on the floor, facing (A,) angles [rad] about +Y."""
+        """Return the stance at (A, 3) floor positions, with (A,) headings [rad] about +Y."""
         return self.stance.moved(rotations.about(rotations.UP, facing), at)
 
 
@@ -193,12 +193,12 @@ def part_of(name: str) -> str:
 
 
 def parent_site(name: str) -> str:
-    """Return a built-in site itself, or the one that an added site such as "pelvis/tail" is of."""
+    """Return the built-in parent of an added site such as "pelvis/tail", or the site itself."""
     return name.partition("/")[0]
 
 
 def site_index(name: str) -> int:
-    """Return the place in SITES of a site, or of the parent of an added one."""
+    """Return the index in SITES of a site, or of an added site's parent."""
     if not isinstance(name, str) or parent_site(name) not in SITES:
         raise InputError(unknown("site", name, SITES))
     return SITES.index(parent_site(name))

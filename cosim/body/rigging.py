@@ -1,6 +1,6 @@
 """Builds a rig: axes, a stance, capsules and sites for a skeleton.
 
-Sizes are shares of stature. Lengths follow Drillis and Contini; thicknesses are estimates.
+Sizes are fractions of stature. Lengths follow Drillis and Contini; thicknesses are estimates.
 """
 
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ def build_rig(
     neutral: int | str | None = None,
     hinges: Mapping[str, Sequence[float]] | None = None,
 ) -> Rig:
-    """Lay anatomy over a skeleton that is in metres.
+    """Build a rig for a skeleton that is in metres.
 
     Args:
         skeleton: A humanoid.

@@ -1,4 +1,4 @@
-"""Which joint is which, from a skeleton's tree and shape, with its names as evidence."""
+"""Maps joints to humanoid roles, from a skeleton's topology, proportions and names."""
 
 import warnings
 from collections.abc import Mapping
@@ -22,13 +22,13 @@ ROLES = ("pelvis", "head", *(f"{side}_{part}" for side in SIDES for part in _PAI
 """The roles that can be given. The chest and the neck follow from them."""
 _NEEDED = tuple(role for role in ROLES[2:] if not role.endswith(("clavicle", "toe")))
 _HOW = "If it is a person, name the joint with --role ROLE=JOINT or in a rig file"
-_WORST = 1.5  # the misfit of what is no longer a limb
-_CLEAR = 0.05  # how far toes and knees must point, in legs
+_WORST = 1.5  # the misfit from which a chain is not a limb
+_CLEAR = 0.05  # how far forward toes and knees must point, in leg lengths
 _MOST_PAIRS, _MOST_POSES = 8, 60
 
 
 class NotHumanoidError(InputError):
-    """A skeleton lacks a part of a person."""
+    """A skeleton lacks a limb, a head or human proportions."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def find_roles(
         skeleton: In any unit and axes.
         motion: Frames that show where it bends.
         given: The names of joints for some of ROLES. These are not looked for.
-        ahead: (3,) the way that it faces in its first pose, which settles left and right.
+        ahead: (3,) its facing direction in its first pose, which settles left and right.
     """
     poses = motion if motion is not None and len(motion) else skeleton.zero_pose()
     tree = Branches(skeleton, poses[:: len(poses) // _MOST_POSES + 1])
@@ -108,7 +108,7 @@ def _choose(tree: Branches, given: Mapping[str, int]) -> tuple[_Limbs, _Limbs]:
 
     def score(body: tuple[_Limbs, _Limbs]) -> float:
         legs, arms = body
-        # Legs are the longer, and skeletons grow from near the hips.
+        # Legs are longer than arms, and the root is usually near the hips.
         nearer = len(tree.skeleton.lineage(legs.pair.fork)) <= len(
             tree.skeleton.lineage(arms.pair.fork)
         )
@@ -161,7 +161,7 @@ def _middle(tree: Branches, limbs: _Limbs, part: int) -> Floats:
 
 
 def _across(tree: Branches, limbs: _Limbs) -> Floats:
-    """Return (F, 3) the way from the second limb to the first."""
+    """Return (F, 3) the direction from the second limb to the first."""
     return rot.unit(np.subtract(*(tree.points[:, limb.joints[0]] for limb in limbs.both)))
 
 
@@ -219,7 +219,7 @@ def _first_is_left(tree: Branches, legs: _Limbs, arms: _Limbs, given: Mapping[st
 
 
 def _head(tree: Branches, roles: Mapping[str, int], chest: int) -> int:
-    """A head turns about half a trunk's length above the shoulders, or is called one."""
+    """Find the head joint, by its name or by its expected position above the shoulders."""
     limbs = [roles[f"{side}_{part}"] for side in SIDES for part in ("hip", "shoulder")]
     hips, shoulders = (tree.points[:, limbs[k::2]].mean(axis=1) for k in range(2))
     expected, scores = shoulders + 0.35 * (shoulders - hips), {}

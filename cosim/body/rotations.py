@@ -12,7 +12,7 @@ _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def cross(a: ArrayLike, b: ArrayLike) -> Floats:
-    """Return what `np.cross` does. For a few rows, that spends most of its time on checks."""
+    """Return the cross product. For a few rows, `np.cross` spends most of its time on checks."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
     return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
@@ -25,19 +25,19 @@ def multiply(a: Floats, b: Floats) -> Floats:
 
 
 def inverse(q: Floats) -> Floats:
-    """Return the opposite rotation."""
+    """Return the inverse rotation."""
     return np.asarray(q * _CONJUGATE)
 
 
 def rotate(q: Floats, v: ArrayLike) -> Floats:
-    """Turn (..., 3) vectors."""
+    """Rotate (..., 3) vectors."""
     v = np.asarray(v, dtype=float)
     twice = 2.0 * cross(q[..., 1:], v)
     return np.asarray(v + q[..., :1] * twice + cross(q[..., 1:], twice))
 
 
 def unit(v: ArrayLike) -> Floats:
-    """Return directions; a zero vector stays zero."""
+    """Normalise vectors; a zero vector stays zero."""
     v = np.asarray(v, dtype=float)
     return np.asarray(v / np.maximum(np.sqrt(np.add.reduce(v * v, -1, keepdims=True)), 1e-12))
 
@@ -52,7 +52,7 @@ def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
 
 
 def from_euler(axes: str, angles: Floats) -> Floats:
-    """Compose (..., N) angles [rad] about moving axes, named as in "ZYX"."""
+    """Convert (..., N) intrinsic Euler angles [rad], in an order such as "ZYX", to rotations."""
     q = np.tile(IDENTITY, (*angles.shape[:-1], 1))
     for k, axis in enumerate(axes):
         q = multiply(q, about(np.eye(3)["XYZ".index(axis)], angles[..., k]))
@@ -66,7 +66,7 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 
 
 def arc(a: ArrayLike, b: ArrayLike) -> Floats:
-    """Return the least rotation from directions `a` to `b`; half a turn where opposed."""
+    """Return the shortest-arc rotation from directions `a` to `b`; 180° where opposed."""
     a, b = np.broadcast_arrays(unit(a), unit(b))
     normal = cross(a, b)
     sine = np.linalg.norm(normal, axis=-1)
@@ -88,11 +88,11 @@ def heading(q: Floats) -> Floats:
 
 
 def wrapped(angles: Floats) -> Floats:
-    """Return the same angles [rad] within half a turn of zero."""
+    """Wrap angles [rad] to [-π, π)."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def ease(progress: Floats) -> Floats:
-    """Go from 0 to 1 as `progress` does, starting and ending at rest."""
+    """Return the smoothstep of `progress`, which is clamped to [0, 1]."""
     share = np.minimum(np.maximum(progress, 0.0), 1.0)
     return np.asarray(share**2 * (3 - 2 * share))

@@ -49,7 +49,7 @@ def clamp(value: float, low: float, high: float) -> float:
 
 @helper
 def ease(progress: float) -> float:
-    """Go from 0 to 1 as `progress` does, starting and ending at rest."""
+    """Return the smoothstep of `progress`, which is clamped to [0, 1]."""
     p = clamp(progress, 0.0, 1.0)
     return p * p * (3.0 - 2.0 * p)
 
@@ -109,7 +109,7 @@ def unit(a: Vec) -> Vec:
 
 @helper
 def level(a: Vec) -> Vec:
-    """Return the part of a vector that is along the floor."""
+    """Project a vector onto the ground plane."""
     return a[0], 0.0, a[2]
 
 
@@ -132,13 +132,13 @@ def mul(a: Quat, b: Quat) -> Quat:
 
 @helper
 def inverse(q: Quat) -> Quat:
-    """Return the opposite rotation."""
+    """Return the inverse rotation."""
     return q[0], -q[1], -q[2], -q[3]
 
 
 @helper
 def rotate(q: Quat, v: Vec) -> Vec:
-    """Turn a vector."""
+    """Rotate a vector."""
     x = 2.0 * (q[2] * v[2] - q[3] * v[1])
     y = 2.0 * (q[3] * v[0] - q[1] * v[2])
     z = 2.0 * (q[1] * v[1] - q[2] * v[0])
@@ -151,7 +151,7 @@ def rotate(q: Quat, v: Vec) -> Vec:
 
 @helper
 def place(transform: Floats, point: Vec) -> Vec:
-    """Take a point from the space of a (7,) transform to its parent's."""
+    """Transform a point from the space of a (7,) transform to its parent's."""
     return add(origin(transform), rotate(quat(transform), point))
 
 
@@ -164,7 +164,7 @@ def about(axis: Vec, angle: float) -> Quat:
 
 @helper
 def from_rotvec(rotvec: Vec) -> Quat:
-    """Turn a rotation vector [rad] into a quaternion."""
+    """Convert a rotation vector [rad] to a quaternion."""
     return about(unit(rotvec), norm(rotvec))
 
 
@@ -178,13 +178,13 @@ def to_rotvec(q: Quat) -> Vec:
 
 @helper
 def slerp(a: Quat, b: Quat, weight: float) -> Quat:
-    """Go from `a` to `b` by the shortest way."""
+    """Interpolate spherically from `a` to `b` along the shortest arc."""
     return mul(a, from_rotvec(scale(to_rotvec(mul(inverse(a), b)), weight)))
 
 
 @helper
 def arc(a: Vec, b: Vec) -> Quat:
-    """Return the least rotation from one direction to another; half a turn if opposed."""
+    """Return the shortest-arc rotation from one direction to another; 180° if opposed."""
     normal = cross(a, b)
     angle = math.atan2(norm(normal), dot(a, b))
     if norm(normal) <= 1e-12:
@@ -194,7 +194,7 @@ def arc(a: Vec, b: Vec) -> Quat:
 
 @helper
 def normalised(q: Quat) -> Quat:
-    """Return a quaternion at length 1, or no rotation if it has no length."""
+    """Return a unit quaternion, or the identity if `q` has no length."""
     size = math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
     if size < 1e-12:
         return IDENTITY
@@ -211,12 +211,12 @@ def unit_arc(a: Vec, b: Vec) -> Quat:
 
 @helper
 def twist_about(q: Quat, axis: Vec) -> Quat:
-    """Return the part of a rotation that is about a unit axis."""
+    """Return the twist about a unit axis, as in a swing-twist decomposition."""
     x, y, z = scale(axis, dot(axis, (q[1], q[2], q[3])))
     return normalised((q[0], x, y, z))
 
 
 @helper
 def twist(q: Quat) -> float:
-    """Return the part of a rotation that is about +Y [rad], within half a turn."""
+    """Return a rotation's twist angle about +Y [rad], from -π to π."""
     return 2.0 * math.atan2(q[2] if q[0] >= 0.0 else -q[2], abs(q[0]))

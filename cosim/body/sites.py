@@ -1,4 +1,4 @@
-"""The places on the skin that can feel."""
+"""Sites: the regions of skin that sense stimuli."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ MOST_ADDED = 32
 
 @dataclass(frozen=True)
 class Site:
-    """A further place that can feel, such as a tail, a tool or a finger. It is a capsule.
+    """An added sensory region, such as a tail, a tool or a finger, shaped as a capsule.
 
     Offsets are from its joint, as the body stands with hanging arms: +X left, +Y up, +Z forward.
 
@@ -75,7 +75,7 @@ def add_sites(rig: Rig, sites: Sequence[Site]) -> Rig:
 
 
 def _added(rig: Rig, site: Site) -> Records:
-    """Return the (A,) SITE records. The skin faces as its parent's does, across its own axis."""
+    """Return the (A,) SITE records. The normal is the parent's, made orthogonal to the axis."""
     parent, world = rig.site(parent_site(site.name)), rig.to_world(rig.stance)
     carrier = int(parent["segment"]["joint"][0])
     try:
@@ -131,7 +131,7 @@ def sites_of(
 
 
 def _site(name: str, segment: Records) -> Records:
-    """The palm, the sole, the outside of an arm or the front of the rest, with the skin around."""
+    """Build a site centred on the palm, the sole, the outside of an arm, or else the front."""
     site, part = np.zeros((), SITE), part_of(name)
     outward = (1.0 if name.startswith("left") else -1.0) * rot.LEFT
     faces = dict.fromkeys(("upper_arm", "forearm", "shoulder"), outward)

@@ -16,7 +16,7 @@ class Skeleton:
     Attributes:
         names: The joints' names, as their file has them.
         parents: (J,) index of each joint's parent; -1 for the root.
-        offsets: (J, 3) each joint's place in its parent's space [m].
+        offsets: (J, 3) each joint's position in its parent's space [m].
         tips: (J, 3) where a joint's end site lies in its own space [m]; zero without one.
     """
 
@@ -52,5 +52,5 @@ class Skeleton:
         return self.names == other.names and np.array_equal(self.parents, other.parents)
 
     def zero_pose(self) -> Pose:
-        """Return the pose with no rotations, which need not be a body shape."""
+        """Return the pose with identity rotations, which need not be a natural posture."""
         return Pose.of(np.array([1.0, 0.0, 0.0, 0.0]), self.offsets[None])

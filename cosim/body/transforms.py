@@ -8,7 +8,7 @@ from cosim.body import rotations as rot
 
 
 def of(rotation: Floats, position: Floats) -> Floats:
-    """Join (..., 4) rotations and (..., 3) positions."""
+    """Build transforms from (..., 4) rotations and (..., 3) positions."""
     return np.concatenate([rotation, position], axis=-1)
 
 
@@ -18,12 +18,12 @@ def apply(transform: Floats, points: ArrayLike) -> Floats:
 
 
 def compose(outer: Floats, inner: Floats) -> Floats:
-    """Take transforms from another's space to its parent's."""
+    """Compose transforms: `inner` followed by `outer`."""
     return of(rot.multiply(outer[..., :4], inner[..., :4]), apply(outer, inner[..., 4:]))
 
 
 def relative(outer: Floats, transform: Floats) -> Floats:
-    """Return transforms as another one sees them."""
+    """Express transforms in the space of `outer`."""
     back = rot.inverse(outer[..., :4])
     way = transform[..., 4:] - outer[..., 4:]
     return of(rot.multiply(back, transform[..., :4]), rot.rotate(back, way))

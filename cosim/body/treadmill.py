@@ -10,9 +10,9 @@ _SLOWEST = 0.3  # [m/s]
 
 
 def ground_velocity(clip: Clip) -> Floats:
-    """Return the (3,) velocity that would keep its standing feet still [m/s].
+    """Return the (3,) root velocity that would cancel the stance feet's sliding [m/s].
 
-    It is zero unless the lower foot goes steadily one way while the body stays where it is.
+    It is zero unless the stance foot slides steadily in one direction while the root stays put.
     """
     rig, none = clip.rig, np.zeros(3)
     if clip.duration < 0.4:

@@ -1,4 +1,4 @@
-"""Ends interrupted instructions that keep running into an object, or have lost their limb."""
+"""Aborts interrupted instructions that keep hitting an object, or have lost their limb."""
 
 import math
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ from cosim.core.task import RUNNING, Task
 
 TRIES = 3
 """An instruction gives up when the same object has interrupted it this many times."""
-_CAUSE = 0.3  # an interruption this soon after a contact is put down to it [s]
-_FORGOTTEN = 6.0  # an instruction that has gone on this long without one counts afresh [s]
+_CAUSE = 0.3  # an interruption this soon after a contact is attributed to it [s]
+_FORGOTTEN = 6.0  # the count of tries resets after this long without an interruption [s]
 
 
 def give_up(plan: Lifecycle, entry: StoredConstraint, rows: Ints, details: dict[str, Any]) -> None:
-    """Say why a goal is given up. Its instruction aborts, and a lasting goal fades out."""
+    """Emit a warning, then abort the goal's instruction or, if that has ended, fade the goal."""
     task = plan.schedule[entry.key.owner]
     if not entry.key.ended:
         rows = rows[task.phase[rows] == RUNNING]
@@ -44,7 +44,7 @@ def note_contacts(plan: Lifecycle) -> None:
 
 
 def count_tries(plan: Lifecycle, entry: StoredConstraint, rows: Ints) -> None:
-    """Note that a claim keeps some rows from a goal, and give up after the last try."""
+    """Count an interruption of a goal for some rows, and give up after the last try."""
     task, time = plan.schedule[entry.key.owner], plan.time
     free = time - task.interrupted[rows]
     task.interrupted[rows] = time
@@ -84,14 +84,14 @@ def yield_limbs(plan: Lifecycle, merged: MergedFrame) -> None:
 
 
 def _is_at_fault(plan: Lifecycle, task: Task, row: int, name: str) -> bool:
-    """A hand that is struck where it is held has tried nothing, unlike one that starts again."""
+    """Count a contact only with a static object, or for an instruction that retries."""
     solid = plan.context.scene[name][plan.context.worlds[row]]
     is_still = np.array_equal(solid["was"], solid["before"])
     return is_still or task.instruction.on_interrupt == "retry"
 
 
 def _interrupted(plan: Lifecycle, tasks: list[Task]) -> Iterator[tuple[Task, Ints, int]]:
-    """Yield tasks, rows that have yet to come back from an interruption, and a limb of theirs."""
+    """Yield each task's recently interrupted rows, with a limb that it uses."""
     limb_of = _limbs(plan.context.rig)
     for task in tasks:
         if task.instruction.on_interrupt == "retry":
@@ -103,7 +103,7 @@ def _interrupted(plan: Lifecycle, tasks: list[Task]) -> Iterator[tuple[Task, Int
         if (rows := task.running[task.interrupted[task.running] >= plan.time - FADE]).size:
             # A nested plan gives up its instructions one by one.
             entries = [own for own in entries if not (own.key.ended or own.key.inner)]
-            # What has goals in the world only poses other limbs in passing, as a crouch the arms.
+            # A task with position goals poses other limbs only incidentally, as a crouch does arms.
             placed = [own for own in entries if own.key.placed and not own.key.leaning]
             for own in placed or entries:
                 if (limb := int(limb_of[own.joint])) >= 0:

@@ -1,4 +1,4 @@
-"""The body stage, which follows the intent and alone writes the final pose."""
+"""The body stage: tracks the solved target pose (the intent) and alone writes the final pose."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -13,12 +13,12 @@ from cosim.core.context import Context
 from cosim.jit import kernel
 
 TURN, KICK = 29.0, 3.8
-"""The fastest that a joint may turn [rad/s], and the most that its velocity may change in a frame
-of 10 ms or less [m/s]. A blow doubles both, and for a moment after it [s]."""
+"""A joint's angular speed limit [rad/s], and the limit on its velocity change in a frame of 10 ms
+or less [m/s]. An impact doubles both for `AFTER_BLOW` [s]."""
 AFTER_BLOW = 0.045
-_STIFFNESS = 14.0  # with which a gap to the intent closes [1/s]
+_STIFFNESS = 14.0  # natural frequency of the spring that decays the offset from the intent [1/s]
 _CLOSED = 1e-5  # [rad, m]
-_OWN = 1.5  # by this factor a joint may outdo the given pose, whose jumps it must not mend
+_OWN = 1.5  # a joint may exceed the input pose's motion by this factor, so its jumps pass through
 
 
 class Body(Protocol):
@@ -36,12 +36,12 @@ class Body(Protocol):
         """Put some rows into a pose, at rest."""
 
     def follow(self, intent: Pose, given: Pose, struck: Mask | bool) -> list[tuple[int, int]]:
-        """Make a frame, and return the row and the joint of each bound that begins to act.
+        """Advance a frame, and return the row and joint of each limit that becomes active.
 
         Args:
-            intent: The pose to take.
+            intent: The target pose.
             given: The same before constraints and offsets.
-            struck: (A,) or one value: where a blow acts.
+            struck: (A,) or one value: where an impact acts.
         """
 
     def save(self) -> list[Any]:
@@ -52,19 +52,19 @@ class Body(Protocol):
 
 
 class KinematicBody:
-    """Takes the intent as it is.
+    """A body without dynamics, which copies the intent.
 
-    As a last resort it bounds the speed and the acceleration of what was added to the given pose.
-    It then closes the gap by inertialization, with a critically damped spring.
+    As a last resort it limits the speed and acceleration of what was added to the input pose. The
+    resulting offset decays by inertialization, with a critically damped spring.
     """
 
     pose: Pose
     world: WorldPose
     _given: tuple[Pose, Pose]  # in the last two frames
     _before: tuple[Pose, WorldPose]  # the frame before the last
-    _gaps: Floats | None  # (2, A, J, 6) each joint's turn and shift from the intent; their rates
-    _bounded: Mask  # (A,) where the bound acted in the last frame
-    _shaken: Floats  # (A,) for how much longer a blow counts [s]
+    _gaps: Floats | None  # (2, A, J, 6) each joint's offset from the intent, and its velocity
+    _bounded: Mask  # (A,) where a limit was active in the last frame
+    _shaken: Floats  # (A,) how much longer an impact raises the limits [s]
 
     def __init__(self, context: Context) -> None:
         rig, rate = context.rig, context.rate
@@ -83,7 +83,7 @@ class KinematicBody:
         self.load([*poses, gaps, bounded & ~chosen, shaken])
 
     def follow(self, intent: Pose, given: Pose, struck: Mask | bool) -> list[tuple[int, int]]:
-        """Make a frame, and return the row and the joint of each bound that begins to act."""
+        """Advance a frame, and return the row and joint of each limit that becomes active."""
         pose = intent if self._gaps is None else self._closing(intent, self._gaps)
         world, began = self._world_of(pose), list[tuple[int, int]]()
         if pose is not given or self.pose is not self._given[1]:
@@ -117,7 +117,7 @@ class KinematicBody:
         self._bounded = over
         if not over.any():
             return pose, world, []
-        # Part of the way from coasting on to the intent is within the bounds.
+        # Blend from the extrapolated last pose toward the intent, as far as the limits allow.
         step = _difference(self.pose, self._before[0])
         coasting = _displaced(self.pose, 0.9 * step)
         share = np.where(over, 0.5 * allowed / np.maximum(excess, 1.0), 1.0)
@@ -129,12 +129,12 @@ class KinematicBody:
         return pose, self._rig.to_world(pose), [(row, int(joints[row])) for row in rows]
 
     def _exceeds(self, last: Pose, pose: Pose, *worlds: WorldPose) -> bool:
-        """Measure a frame, given the last three in the world."""
+        """Say whether a frame exceeds a limit, given the last three world poses."""
         places, turn = (worlds[0].data, worlds[1].data, worlds[2].data), TURN * self._dt
         return _measure(last.data, pose.data, *places, turn, self._kick, self._excess, self._joints)
 
     def _closing(self, intent: Pose, gaps: Floats) -> Pose:
-        """Advance the spring in closed form, and return the intent with what is left of the gap."""
+        """Advance the spring in closed form, and return the intent plus the remaining offset."""
         (gap, velocity), time = gaps, _STIFFNESS * self._dt
         slope = (velocity + _STIFFNESS * gap) * self._dt
         gaps = np.stack([gap + slope, velocity - _STIFFNESS * slope]) * np.exp(-time)
@@ -145,7 +145,7 @@ class KinematicBody:
 
 
 def _difference(pose: Pose, start: Pose) -> Floats:
-    """Return (A, J, 6) the rotation vectors and shifts that lead from one pose to another."""
+    """Return (A, J, 6) the rotation vectors and translations from `start` to `pose`."""
     turns = rot.multiply(pose.rotations, rot.inverse(start.rotations))
     axes = rot.unit(turns[..., 1:] * np.copysign(1.0, turns[..., :1]))
     angles = rot.angle_between(pose.rotations, start.rotations)[..., None]
@@ -169,7 +169,7 @@ def _measure(
     excess: Floats,
     joints: Ints,
 ) -> bool:
-    """Write each row's worst joint, and its share of a bound. Say whether any is over 1."""
+    """Write each row's worst joint and its ratio to the limit. Say whether any is over 1."""
     found, least = False, np.sin(0.5 * min(turn, np.pi)) ** 2
     for row in range(len(pose)):
         worst = 0.0

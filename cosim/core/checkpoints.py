@@ -1,4 +1,4 @@
-"""The stored form of a co-simulator's checkpoint, and what older ones need."""
+"""The checkpoint format of a co-simulator, and migration from older versions."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def seal(context: Context, saved: dict[str, Any]) -> bytes:
 
 
 def unseal(context: Context, checkpoint: bytes) -> dict[str, Any]:
-    """Return a checkpoint's content, or raise if it is of a run that was set up otherwise.
+    """Return a checkpoint's content, or raise if its run was set up differently.
 
     One of format 1 has no "intent" and no "body".
     """

@@ -1,4 +1,4 @@
-"""A register's entries, found by their owner or by their rows."""
+"""An index of the constraint store's entries, by owner and by row."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,7 @@ from cosim.core.stored_constraint import ConstraintKey, StoredConstraint
 
 
 class ConstraintIndex:
-    """Entries in order of rank. Those of one instruction keep the order in which they came."""
+    """Entries in order of rank. Those of one instruction keep their insertion order."""
 
     def __init__(self, size: int) -> None:
         self._lists: list[dict[ConstraintKey, StoredConstraint]] = []
@@ -31,20 +31,20 @@ class ConstraintIndex:
         return list(self._lists[self._columns[owner]].values()) if owner in self._columns else []
 
     def near(self, rows: Ints) -> list[StoredConstraint]:
-        """Return all entries that have goals for some rows, among others of the same owners."""
+        """Return every entry of the owners that may have goals for some rows."""
         if len(rows) == len(self._rows):
             return list(self)
         return self._ranked(np.flatnonzero(self._rows[rows].any(axis=0)).tolist())
 
     def add(self, entry: StoredConstraint, rows: Ints) -> None:
-        """Put in an entry, unless it is there, and note rows that it has goals for."""
+        """Add an entry if it is new, and record the rows that it has goals for."""
         column = self._column(entry.key.owner)
         self._rows[rows, column] = True
         if entry.key not in self._lists[column]:
             self._lists[column][entry.key], self._all = entry, None
 
     def keep(self, owner: str, entries: list[StoredConstraint]) -> None:
-        """Leave an instruction only these entries, in this order."""
+        """Replace an instruction's entries with these, in this order."""
         if entries != self.of(owner):
             column = self._column(owner)
             self._lists[column], self._all = {entry.key: entry for entry in entries}, None

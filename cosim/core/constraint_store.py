@@ -23,8 +23,8 @@ from cosim.jit import kernel
 class Claim:
     """The (A, J) weights with which an instruction claims joints in this frame.
 
-    An additive claim comes with offsets, which lie over the solved constraints. It interrupts
-    their instructions, and leaves the constraints themselves in force.
+    An additive claim comes with offsets, which are layered on the solved pose. It interrupts the
+    instructions that constrain those joints, but leaves their constraints in force.
     """
 
     owner: str
@@ -37,7 +37,7 @@ class ConstraintStore:
     """The constraints of one co-simulator.
 
     Attributes:
-        entries: One for each constraint, weakest first.
+        entries: One for each constraint, lowest priority first.
         resting: Counts the frames in which neither the body nor a goal has changed.
     """
 
@@ -65,7 +65,7 @@ class ConstraintStore:
         self.entries.keep(owner, [*filter(StoredConstraint.is_used, rest), *kept])
 
     def orphan(self, owner: str, rows: Ints, time: float, in_order: bool) -> None:
-        """An instruction has ended for some rows: its constraints last on, or fade out."""
+        """Keep or fade out the constraints of an instruction that has ended for some rows."""
         heirs = []
         for entry in [own for own in self.entries.of(owner) if not own.key.ended]:
             if (held := rows[entry.goals["weight"][rows] > 0]).size:
@@ -82,7 +82,7 @@ class ConstraintStore:
         self._drop([entry for entry in near if not entry.is_used()])
 
     def clear(self, rows: Ints) -> None:
-        """Take every constraint from some rows at once."""
+        """Remove every constraint from some rows, without a fade."""
         for entry in (near := self.entries.near(rows)):
             entry.remove(rows)
         self._drop([entry for entry in near if not entry.is_used()])
@@ -107,7 +107,7 @@ class ConstraintStore:
         up_to: Rank = (math.inf, 0),
         rows: Ints | None = None,
     ) -> list[Constraint]:
-        """Return the constraints up to a rank, weakest first, weakened by the claims above each.
+        """Return the constraints up to a rank, lowest first, weighted down by higher claims.
 
         With `rows`, those that have no weight for any of them are left out. The others still have
         values for the whole batch.
@@ -118,7 +118,7 @@ class ConstraintStore:
             for entry in (self.entries if rows is None else self.entries.near(rows))
             if entry.standing <= up_to and (rows is None or entry.goals["weight"][rows].any())
         ]
-        # A claimed arm was posed from `constrained`, where a lean has turned it already.
+        # A claimed arm was posed from `constrained`, where a lean has already rotated it.
         for side in SIDES if claims and any(own.leaning for own in found) else ():
             taken = np.any([c.weights[:, self._rig.joint(f"{side}_shoulder")] for c in claims], 0)
             fixed = Constraint(f"{side}_elbow", np.zeros(3), leaning=True, lasting=False)
@@ -128,7 +128,7 @@ class ConstraintStore:
     def review(
         self, time: float, claims: Sequence[Claim], merged: Pose, last: Pose, last_world: WorldPose
     ) -> Iterator[tuple[StoredConstraint, Mask, str]]:
-        """Note which constraints this frame's claims suspend, and which they have let go of.
+        """Update which constraints this frame's claims suspend, and resume the others.
 
         Yields:
             Each suspended constraint, with the (A,) rows and who claims them.
@@ -154,7 +154,7 @@ class ConstraintStore:
                 entry.resume(freed, time, own.measure(rig, last, last_world), free)
 
     def conflicts(self, time: float, pose: Pose, world: WorldPose) -> Iterator[tuple[str, Event]]:
-        """Yield an owner and an event for each constraint that the final pose has begun to miss."""
+        """Yield an owner and an event for each constraint that the final pose newly violates."""
         for entry in self.entries:
             for row, distance, angle in entry.new_misses(time, pose, world):
                 joints = set(entry.at(time).joints(self._rig))
@@ -168,7 +168,7 @@ class ConstraintStore:
                         details["by"] = stronger.source
                         passing |= other.key.ended and other.goals["fading_from"][row] <= time
                 if passing:
-                    entry.goals["missed"][row] = 0  # to be judged when the way is free
+                    entry.goals["missed"][row] = 0  # check again once the other has faded out
                     continue
                 type = "overridden" if "by" in details else "unreachable"
                 yield entry.key.owner, Event(type, row, details, source=entry.key.inner)
@@ -205,7 +205,7 @@ class ConstraintStore:
     def _overwrite(
         self, old: StoredConstraint, new: StoredConstraint, rows: Ints, time: float
     ) -> None:
-        """Let a running instruction's constraint take the place of an ended one's, smoothly."""
+        """Replace an ended instruction's constraint smoothly with a running one's."""
         if not old.key.ended or new.key.ended:
             return
         if not (old.key.lasting or old.side):
@@ -221,7 +221,7 @@ class ConstraintStore:
             if above and new.key.covers(old.key):
                 old.remove(rows)
             else:
-                # Where it takes up the very same goal, nothing is left to fade.
+                # Where the new goal equals the old, no fade is needed.
                 same = new.key.covers(old.key) & new.continues(old, rows)
                 old.remove(rows[same])
                 old.fade(rows[~same], time, replaced=True)
@@ -237,7 +237,7 @@ class ConstraintStore:
 
 
 def weakened(constraint: Constraint, claims: Sequence[Claim], rig: Rig) -> Constraint:
-    """Return a constraint with the weight that is left of it under some claims."""
+    """Return a constraint with its weight reduced by some claims."""
     if not (claims := [claim for claim in claims if not claim.additive]):
         return constraint
     joints, weight = constraint.joints(rig), constraint.weight
@@ -262,7 +262,7 @@ def _suspend(goals: Records, joints: Ints, claims: Floats, how: int, now: Ints, 
 
 @kernel
 def _note_suspension(goals: Records, now: Ints, freed: Mask) -> tuple[bool, bool]:
-    """Mark where goals get their weight back. Say whether any is suspended, and any is freed."""
+    """Mark where goals regain their weight. Say whether any is suspended, and any resumes."""
     suspended = any_freed = False
     for row in range(len(goals)):
         freed[row] = goals[row]["suspended"] == WEAKENED and now[row] != WEAKENED

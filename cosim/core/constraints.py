@@ -1,4 +1,4 @@
-"""What an MMU asks the optimiser to keep."""
+"""Constraints: the joint goals that an MMU asks the solvers to meet."""
 
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -14,23 +14,23 @@ from cosim.errors import InputError
 from cosim.ik.layout import PARTS
 
 FARTHEST = 1e9
-"""A number beyond this is as broken as infinity: its square would overflow somewhere."""
+"""A larger number is treated as infinite, since its square could overflow."""
 UNCHECKED = 1 - 1e-6
-"""A weight that acts as 1 does, except that a miss is not reported."""
+"""A weight that acts like 1, except that a missed goal is not reported."""
 SLIGHT = 1e-9
-"""A claim this weak suspends nothing. It only keeps a change from being carried over."""
+"""A claim this weak suspends nothing. It only keeps a change out of the next frame's base pose."""
 QUIET = 1 - 1e-9
-"""A claim of just this weight suspends as 1 does, and interrupts no instruction."""
+"""A claim of exactly this weight suspends like 1, but interrupts no instruction."""
 LEFT_OVER = "~"
-"""What the co-simulator puts after the name of a constraint whose instruction has ended."""
+"""The suffix on the name of a constraint whose instruction has ended."""
 
-_NEAR = 0.12  # a wrist that is drawn in, from below its shoulder [m]
+_NEAR = 0.12  # horizontal distance from a retracted wrist to its shoulder [m]
 _LEANING = ("left_shoulder", "right_shoulder", "left_elbow", "right_elbow")
 
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """A goal for one joint. It stays until it is replaced or released.
+    """A position or rotation goal for one joint. It persists until it is replaced or released.
 
     Arrays have one row for each of the MMU's rows, or one value for all.
 
@@ -39,15 +39,15 @@ class Constraint:
         position: (R, 3) where it should be in the world [m].
         rotation: (R, 4) its segment's anatomical frame in the world; with `local`, the joint's
             own rotation in its parent's space.
-        weight: (R,) from 0 to 1. At 0 the constraint is gone.
+        weight: (R,) from 0 to 1. At 0 the constraint has no effect.
         local: Whether it sets the joint's own rotation, with no IK.
-        leaning: For a shoulder: the trunk and the legs bend until the position is within that
-            arm's reach. It is no goal for the arm, so a reflex there leaves it alone. The arms go
-            on hanging meanwhile, except one whose elbow has such a constraint, at any position.
-        lasting: Whether it outlives an instruction that ends in order. Otherwise, and after an
+        leaning: For a shoulder: bend the trunk and legs until the position is within that arm's
+            reach. It is not an IK goal for the arm, so an arm reflex does not suspend it. The arms
+            keep hanging down, except one whose elbow has a leaning constraint, at any position.
+        lasting: Whether it outlives an instruction that ends normally. Otherwise, and after an
             abort or an error, it fades out.
-        where: (R,) the rows that it is for. The others keep what they have.
-        name: Tells apart several constraints of one MMU on one joint.
+        where: (R,) the rows that it applies to. The others keep their current constraint.
+        name: Distinguishes several constraints of one MMU on one joint.
         source: The id of the instruction that set it, which the co-simulator fills in.
     """
 
@@ -72,13 +72,13 @@ class Constraint:
             raise InputError("a leaning constraint takes a shoulder, a position and no rotation")
 
     def joints(self, rig: Rig) -> list[int]:
-        """Return the joints that a solver turns for it."""
+        """Return the joints that a solver rotates to meet it."""
         if self.local:
             return [rig.joint(self.role)]
         return turned_for(rig, "chest" if self.leaning else self.role)
 
     def measure(self, rig: Rig, pose: Pose, world: WorldPose) -> Floats:
-        """Return the (A, 7) rotation and position that it is about, as they are in a pose."""
+        """Return the (A, 7) rotation and position of its joint in a pose."""
         if self.local:
             return pose.data[:, rig.joint(self.role)].copy()
         now = world.data[:, rig.joint(self.role)].copy()
@@ -90,7 +90,7 @@ class Constraint:
         return replace(self, weight=weight)
 
     def broken_rows(self, count: int) -> Mask:
-        """Return (R,) where it holds NaN, infinity or a rotation of no length."""
+        """Return (R,) where it holds NaN, infinity or a zero quaternion."""
         broken = ~np.isfinite(rows_of(self.weight, count, 0, "a constraint's weight"))
         broken |= broken_places(self.position, self.rotation, count, "a constraint")
         return np.asarray(broken & rows_of(self.where, count, 0, "a constraint's rows"))
@@ -106,12 +106,12 @@ class Constraint:
 
 
 def posture(rig: Rig, pose: Pose, *, placed: bool = True) -> list[Constraint]:
-    """Return the constraints that make a whole pose: every joint's rotation, and the pelvis.
+    """Return constraints that specify a full pose: every joint's rotation, and the pelvis.
 
     Args:
         rig: The bodies.
         pose: Their poses.
-        placed: Whether the body must also be where the pose is, and turned as it is.
+        placed: Whether to constrain the pelvis's world position and rotation too.
     """
     own = zip(rig.skeleton.names[1:], pose.rotations.swapaxes(0, 1)[1:], strict=True)
     constraints = [Constraint(name, rotation=turns, local=True) for name, turns in own]
@@ -127,7 +127,7 @@ def is_left_over(constraint: Constraint) -> bool:
 
 
 def drawn_in(wrists: Floats, shoulders: Floats) -> Floats:
-    """Return (R, 3) from wrists to near the body: the way that a hand takes to clear a table."""
+    """Return (R, 3) displacements that retract wrists toward the body, to clear a table."""
     way = (shoulders - wrists) * (1, 0, 1)
     far = np.linalg.norm(way, axis=1, keepdims=True)
     return np.asarray((rot.unit(way) + 0.25 * rot.UP) * np.maximum(far - _NEAR, 0.0))
@@ -139,7 +139,7 @@ def some(values: Any, axes: int, rows: Ints) -> Any:
 
 
 def rows_of(values: Any, count: int, width: int, what: str) -> Any:
-    """Return values with one row each, of a width or of single numbers, or raise."""
+    """Broadcast values to (count, width), or to (count,) for a width of 0, or raise."""
     shape, given = (count, width) if width else (count,), np.shape(values)
     if given not in (shape, shape[1:], (1, *shape[1:])):
         raise InputError(f"{what} has the shape {given}, not {shape}")
@@ -159,7 +159,7 @@ def broken_places(position: Floats | None, rotation: Floats | None, count: int, 
 
 @per_rig
 def turned_for(rig: Rig, role: str) -> list[int]:
-    """Return the joints that IK turns for a role's goal in the world."""
+    """Return the joints that IK rotates for a role's world-space goal."""
     skeleton, (side, _, part) = rig.skeleton, role.partition("_")
     line = skeleton.lineage(rig.joint(role))
     if role in rig.roles:
@@ -171,7 +171,7 @@ def turned_for(rig: Rig, role: str) -> list[int]:
         if role in ("chest", "head"):
             above = skeleton.lineage(rig.joint("pelvis" if role == "chest" else "chest"))
             return [joint for joint in line if joint not in above] or line[-1:]
-    # Any other joint is placed by those above it, up to where the skeleton branches.
+    # Any other joint is positioned by its ancestors, up to where the skeleton branches.
     first = max(len(line) - 2, min(len(line) - 1, 1))
     while first > 1 and np.count_nonzero(skeleton.parents == line[first - 1]) == 1:
         first -= 1

@@ -1,4 +1,4 @@
-"""What stays the same through a run."""
+"""The constant context of a run, and the solver interface."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,16 +18,16 @@ from cosim.scene.scene import Scene
 
 
 class Solver(Protocol):
-    """One step of the optimiser. It runs every frame, and for each `constrained` that is read.
+    """One pass of constraint solving, run every frame and whenever `State.constrained` is read.
 
-    With an attribute `runs` of "constrained" it is left out where there are no constraints, and
-    with "final" it runs only at the end of a frame.
+    An optional attribute `runs` restricts it: "constrained" skips it when there are no constraints,
+    and "final" runs it only at the end of a frame.
     """
 
     def __call__(
         self, context: "Context", pose: Pose, constraints: Sequence[Constraint], /
     ) -> None:
-        """Change `pose` in place. The constraints have a row for every avatar, weakest first."""
+        """Change `pose` in place. Constraints have a row per avatar; lowest priority is first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ class Context:
     Attributes:
         rig: All bodies of the batch.
         scene: The objects around them.
-        rate: Frames a second.
+        rate: Frames per second.
         names: Each row's name.
         worlds: (A,) the world that each row lives in.
-        solvers: The optimiser's steps.
-        seeds: For each world's random draws; by default 0.
+        solvers: The constraint solvers, in order.
+        seeds: The random seed of each world; by default 0.
     """
 
     rig: Rig
@@ -60,23 +60,23 @@ class Context:
 
     @cached_property
     def holders(self) -> Ints:
-        """(A,) the mark, made from its name, that each avatar leaves on an object that it holds."""
+        """(A,) each avatar's id, hashed from its name, which marks the objects that it holds."""
         return np.array([digest(name, 6) + 1 for name in self.names], dtype=np.int64)
 
     @cached_property
     def world_of(self) -> Callable[[Pose], WorldPose]:
-        """Forward kinematics, shared among a frame's stages. Neither pose may ever be changed."""
+        """Forward kinematics, cached across a frame's stages. Do not modify either pose."""
         return lru_cache(maxsize=3)(self.rig.to_world)
 
     @property
     def around(self) -> Obstacles:
-        """The scene as collisions need it."""
+        """The scene's obstacles, for collision queries."""
         return Obstacles(self.scene.solids, self.worlds, self.holders)
 
     def solve(self, pose: Pose, constraints: Sequence[Constraint], final: bool = True) -> Pose:
-        """Return a pose of all rows after the solvers, from no past.
+        """Return the pose of all rows after the solvers, without a warm start.
 
-        Unless it is final, do not change it.
+        Unless `final` is set, treat the result as read-only.
         """
         solved = self.run_solvers(pose, constraints, ("always", "constrained", *["final"] * final))
         return pose.copy() if final and solved is pose else solved

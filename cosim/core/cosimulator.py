@@ -39,11 +39,11 @@ BODY = "body"
 class CoSimulator(MMU):
     """Runs instructions by priority for a batch of avatars, then solves their constraints.
 
-    Given a rig, it runs by `step`. Without one, it is an MMU for another co-simulator's plan.
+    Given a rig, drive it with `step`. Without one, it is an MMU to nest in another's plan.
 
     Attributes:
-        frame: The number of the last frame made; -1 before the first.
-        planned: That frame without constraints and reflexes, from which the next one starts.
+        frame: The number of the last frame computed; -1 before the first.
+        planned: That frame's pose without constraints and reflexes, from which the next one starts.
     """
 
     planned: Pose
@@ -71,18 +71,19 @@ class CoSimulator(MMU):
         Args:
             rig: The bodies.
             scene: The objects around them.
-            rate: Frames a second.
+            rate: Frames per second.
             instructions: The plan, which `assign` adds to.
             pose: The pose to start from; by default the stance.
             names: The avatars' names in events; by default their row numbers.
             worlds: The world of each avatar; by default the first.
             delays: The time from which each avatar's plan counts [s].
-            seeds: One for each world, for MMUs that draw at random.
-            solvers: The optimiser's steps. A nested co-simulator uses the outer one's.
+            seeds: One random seed per world, for stochastic MMUs.
+            solvers: The constraint solvers, in order. A nested co-simulator uses the outer one's.
             elsewhere: The ids of other co-simulators' instructions, whose events it may `hear`.
-            handover: False shows what co-simulation is for: whenever an instruction ends, the
-                avatar snaps to its stance and loses all constraints.
-            limits: By joint, ranges that offsets keep to, such as a character's `limits`.
+            handover: Whether motion carries over between instructions. If False, the avatar snaps
+                to its stance and loses all constraints whenever one ends: a baseline for
+                comparison.
+            limits: Joint limits for offsets, by joint index, such as a character's `limits`.
         """
         self.frame, self._handover, self._nested = -1, handover, rig is None
         self._plan: Plan | None = None
@@ -138,7 +139,7 @@ class CoSimulator(MMU):
 
     @property
     def time(self) -> float:
-        """The time of the last frame made [s]."""
+        """The time of the last frame computed [s]."""
         return max(self.frame, 0) / self.context.rate
 
     @property
@@ -175,16 +176,16 @@ class CoSimulator(MMU):
         return found
 
     def hear(self, event: Event, world: int = 0) -> None:
-        """Let conditions wait for an event of another co-simulator's avatar in a world."""
+        """Receive an event from another co-simulator's avatar, for conditions that wait on it."""
         time = self.time if event.time is None else event.time
         self.plan.schedule.note(event.source, event.type, time, None, world)
 
     def step(self, pose: Pose | None = None) -> list[Event]:
-        """Make the next frame, and return its events. The first call makes frame 0.
+        """Compute the next frame, and return its events. The first call computes frame 0.
 
         Args:
-            pose: A host's pose for this frame, beneath all instructions. By default the frame
-                starts from the last one's planned pose, without constraints and reflexes.
+            pose: The host's base pose for this frame, beneath all instructions. By default it is
+                the last frame's planned pose, without constraints and reflexes.
         """
         plan, context = self.plan, self.context
         base = self.planned if pose is None else self._checked(pose)
@@ -198,7 +199,7 @@ class CoSimulator(MMU):
         merged = plan.run(
             FrameContext(context, self.frame, *past, base, posed, list, intent=self._intent)
         )
-        # Frame 0 has no past, so it gives no speed.
+        # Frame 0 has no previous frame, so its velocity is zero.
         self._earlier, self.planned = self.planned if self.frame else merged.planned, merged.planned
         self._move(merged)
         if not self._handover:
@@ -231,7 +232,7 @@ class CoSimulator(MMU):
         schedule.restart(state.rows, state.started)
 
     def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
-        """Return those of the instructions that start with the inner plan."""
+        """Return the boundary constraints of the instructions that start with the inner plan."""
         tasks = [task for task in self.plan.schedule.tasks if task.start == Condition()]
         return [own for task in tasks for own in self.plan.boundary(task, task.phase != ABSENT)]
 
@@ -244,12 +245,12 @@ class CoSimulator(MMU):
         return self.waiting()
 
     def do_step(self, state: State) -> Result:
-        """Run the inner plan, and hand its constraints and claims to the outer optimiser."""
+        """Run the inner plan, and pass its constraints and claims to the outer co-simulator."""
         plan, rows = self.plan, state.rows
         self.frame = state.frame
         merged = plan.run(state.frame_context, state.cue)
         if merged.offsets and merged.claimed() is not None:
-            # One result has claims of one kind.
+            # A result's claims are either all additive or all not, so bake the offsets.
             merged.bake(
                 plan.frame_context(state.frame_context, merged).with_offsets(merged.offsets)
             )
@@ -300,7 +301,7 @@ class CoSimulator(MMU):
             self.context.scene.time = self.time
         self._intent = Intent(self.context, self._limits, self.plan.schedule.is_gradual)
         self._body.place(pose)
-        # Without them the next frame is solved from no past.
+        # Without these, the next frame is solved without a warm start.
         if "intent" in saved:
             self._intent.load(saved["intent"])
             self._body.load(saved["body"])
@@ -328,7 +329,7 @@ class CoSimulator(MMU):
                 self.plan.notify(self.plan.schedule[id], replace(event, source=inner))
 
     def _move(self, merged: MergedFrame) -> None:
-        """Solve a frame's intent, and have the body follow it."""
+        """Solve the frame's target pose (the intent), and have the body track it."""
         context, offsets = self.context, merged.offsets
         constraints = self.plan.store.constraints(self.time, merged.claims)
         pose, cuts = self._intent.solve(merged.pose, constraints, merged.claimed(), offsets)
@@ -345,7 +346,7 @@ class CoSimulator(MMU):
             self.plan.events.append(Event("bounded", row, details, self.time, BODY, name))
 
     def _report_misses(self) -> None:
-        """Say which goals the plan misses. What a reflex adds is no fault of the plan."""
+        """Report the goals that the plan misses, measured without the reflexes' offsets."""
         plan, pose, world = self.plan, self._intent.without_offsets, self.world
         if pose is not None and any(plan.store.entries):
             world = self.context.world_of(pose)

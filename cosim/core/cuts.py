@@ -1,7 +1,7 @@
-"""Finds where an MMU has asked for a cut: a pose at once, with no way there.
+"""Detects cuts: pose discontinuities that an MMU intends, which must not be smoothed.
 
-The solve gives it that, as it gives a host's pose. An MMU that is `gradual`, as the stock ones
-are, asks for none.
+The solve passes a cut through, as it does a host's pose. An MMU that is `gradual`, as the built-in
+ones are, never asks for one.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from cosim.ik.joint_groups import GROUPS, limb_masks, moved_groups
 from cosim.ik.layout import layout_of
 from cosim.ik.tracking import FAR, History
 
-_FASTEST, _LEAST = 8.0, 0.05  # a goal that moves faster has leapt [m/s], if it moves this far [m]
+_FASTEST, _LEAST = 8.0, 0.05  # a goal has jumped if it exceeds this speed [m/s] and distance [m]
 _MET = 0.02  # [m]
 
 
@@ -31,10 +31,10 @@ def find_cuts(
     constraints: Sequence[Constraint],
     claims: Floats | None,
 ) -> Mask:
-    """Return (A,) the rows in which one of the (A, GROUPS) leaps of the target was asked for.
+    """Return (A,) the rows in which one of the target's (A, GROUPS) jumps is intended.
 
-    It was if a constraint sets in at full weight on a free limb, if such a goal moves at once, if a
-    claim gives a limb back to the given pose, or if that pose has been put elsewhere.
+    A jump is intended if a constraint starts at full weight on a free limb, if such a goal jumps,
+    if a claim returns a limb to the input pose, or if that pose has been teleported.
     """
     rig = context.rig
     asked = np.zeros_like(leapt)

@@ -19,7 +19,7 @@ Awaited = tuple[str, str]
 
 
 def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
-    """Yield an event for each row that is newly stuck, and for each name that means nothing.
+    """Yield an event for each newly stuck row, and for each unknown name in a condition.
 
     The instruction goes on waiting, since what it needs may yet be added.
     """
@@ -34,7 +34,7 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
             task.is_new = False
             yield from _deadlocks(schedule, task, outlook)
             present = task.phase != ABSENT
-            # A row that is reported as stuck has been told of the name already.
+            # A stuck row's event already reports the unknown name.
             untold = present & (~stuck | task.instruction.optional)
             yield from _unknown_names(schedule, task, task.start, untold)
             if task.end:
@@ -102,9 +102,9 @@ def _is_awaited(schedule: "Schedule", task: Task) -> bool:
 
 
 class _Outlook:
-    """Where each task runs or may yet run, supposing that whatever runs may send any event.
+    """Reachability analysis: where each task may still run, if running ones may emit any event.
 
-    `unending` names a task that is supposed never to end.
+    `unending` names a task that is assumed never to end.
     """
 
     def __init__(self, schedule: "Schedule", unending: str = "") -> None:
@@ -164,7 +164,7 @@ class _Outlook:
         return came | np.where(schedule[id].phase == ABSENT, in_world, own)
 
     def _cycle(self, task: Task, row: int) -> list[str]:
-        """Return the shortest round of waiting from a task back to it, if there is one."""
+        """Return the shortest wait-for cycle through a task, if there is one."""
         ways, seen = deque([[task.id]]), set()
         while ways:
             way = ways.popleft()

@@ -1,4 +1,4 @@
-"""Things that happened."""
+"""Events that instructions and the co-simulator emit."""
 
 import math
 import operator
@@ -15,7 +15,7 @@ _RESERVED = ("start", "done", *ENDINGS)
 def heard_as(type: str) -> tuple[str, ...]:
     """Return the types by which a condition may wait for an event.
 
-    However an instruction ends, whatever waits for its "end" goes on. "done" is a good end only.
+    Any ending satisfies a condition on "end". Only a normal end satisfies "done".
     """
     if type not in ENDINGS:
         return (type,)
@@ -29,7 +29,7 @@ class Event:
     Attributes:
         type: What happened, such as "start" or "interrupted".
         row: The avatar's row in its batch.
-        details: Plain values that say more.
+        details: Further information, as plain data.
         time: When [s]. An MMU may leave it out for the time of the frame.
         source: The instruction's id, which the co-simulator fills in.
         avatar: The avatar's name, which the co-simulator fills in.
@@ -43,7 +43,7 @@ class Event:
     avatar: str = ""
 
     def check(self, size: int) -> Self:
-        """Return an MMU's event for a batch of this size, or raise if it cannot be one."""
+        """Validate an MMU's event for a batch of this size, and return it."""
         if not (isinstance(self.type, str) and isinstance(self.source, str) and self.type):
             raise InputError("an event's type and source must be text")
         if self.type in _RESERVED and not self.source:

@@ -16,9 +16,9 @@ from cosim.core.offsets import Offsets
 
 @dataclass(eq=False)
 class FrameContext:
-    """A frame as one MMU finds it, for all rows of the batch. Nothing in it may be changed.
+    """The inputs of one MMU in one frame, for all rows of the batch. Treat it as read-only.
 
-    `State` says what its parts are.
+    `State` documents the fields.
     """
 
     context: Context
@@ -31,30 +31,30 @@ class FrameContext:
     find_constraints: Callable[[], list[Constraint]]
     events: Sequence[Event] = ()
     manipulations: Sequence[Manipulation] = ()
-    planned: Pose | None = None  # `current` without what reflexes did to it, where that is known
-    intent: Intent | None = None  # the solve that the frame ends in, where it is at hand
+    planned: Pose | None = None  # `current` without the reflexes' changes, if known
+    intent: Intent | None = None  # the frame's whole-body solve, if available
     additive: bool = False  # whether the MMU gives offsets
 
     @cached_property
     def constraints(self) -> list[Constraint]:
-        """The constraints so far, weakest first."""
+        """The constraints so far, lowest priority first."""
         return self.find_constraints()
 
     @cached_property
     def constrained(self) -> Pose:
-        """The current pose after the optimiser. Offsets are added to the frame's own solve."""
+        """The current pose after the solvers; warm-started for an MMU that gives offsets."""
         if self.additive and self.intent is not None:
             return self.intent.planned(self.current, self.constraints)
         return constrained(self.context, self.current, self.constraints)
 
     def with_offsets(self, offsets: Offsets) -> Pose:
-        """Return the constrained pose with offsets added, solved from no past."""
+        """Return the constrained pose with offsets added, solved without a warm start."""
         return with_offsets(self.context, self.constrained, self.constraints, offsets)
 
 
 @dataclass(eq=False)
 class InstructionStatus:
-    """How things stand for one instruction, for all rows of the batch.
+    """The status of one instruction, for all rows of the batch.
 
     Attributes:
         started: (A,) when it started [s].

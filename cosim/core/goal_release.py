@@ -1,4 +1,4 @@
-"""Lets go of goals that the body leaves behind, and takes fading goals along with it."""
+"""Releases goals that the body moves away from, and makes fading goals follow the body."""
 
 from functools import reduce
 
@@ -19,19 +19,19 @@ from cosim.core.workspace import arm_lengths, bend_trunk, follow, left_behind
 
 LOOKAHEAD = 0.3
 """How far ahead the body's motion is extrapolated [s], so that a hand lets go in time."""
-_IN_PLACE = 0.08  # the same while the hips only sink and rise over the feet, which soon ends [s]
+_IN_PLACE = 0.08  # the same while the hips only sink and rise over the feet, which is brief [s]
 _WALKING = 0.4  # [m/s]
 
 
 def follow_body(plan: Lifecycle, frame_context: FrameContext, merged: MergedFrame) -> None:
-    """Hold the goals in the world against this frame's planned pose.
+    """Check the world-space goals against this frame's planned pose.
 
-    That pose has no reflexes in it, so a flinch makes no hand let go.
+    That pose excludes reflexes, so a flinch never releases a hand's goal.
     """
     entries, rig = plan.store.entries, plan.context.rig
     if not (placed := [entry for entry in entries if not entry.key.local]):
         return
-    # Its steps of the last two frames count, so from the third on nothing would change.
+    # Only the last two frames' displacements count, so skip from the third unchanged frame on.
     seen = [merged.planned, *frame_context.constraints, *(entry.at(plan.time) for entry in placed)]
     if plan.store.resting.count(seen) > 2:
         return
@@ -50,7 +50,7 @@ def follow_body(plan: Lifecycle, frame_context: FrameContext, merged: MergedFram
     for entry in arms:
         earlier = entry.goals["track"]["steps"].copy()
         _follow(plan, entry, world)
-        # A nested plan that still runs looks after its own hands.
+        # A running nested plan releases its own hand goals.
         if entry.is_hand and (entry.key.ended or not entry.key.inner):
             lost.append((entry, _left_behind(plan, entry, earlier, world, lookaheads)))
     for entry, rows in lost:
@@ -100,7 +100,7 @@ def _left_behind(
 
 
 def _unprotected(plan: Lifecycle, hand: StoredConstraint, rows: Ints, merged: MergedFrame) -> Ints:
-    """Leave out where the instruction moves the body itself, or holds the hand against a claim."""
+    """Drop rows where the instruction moves the body itself, or outranks an active claim."""
     protected = plan.schedule[hand.key.owner].posed[rows]
     for claim in merged.claims:
         if claim.rank < hand.standing:
@@ -110,9 +110,10 @@ def _unprotected(plan: Lifecycle, hand: StoredConstraint, rows: Ints, merged: Me
 
 @per_rig
 def _carrier(rig: Rig, side: str, joint: int) -> tuple[Ints, Floats]:
-    """Return the joints whose rotation and place a goal goes with, and (A, 4) axes in the first.
+    """Return the joints that give a goal's reference frame, and (A, 4) axes in the first.
 
-    An arm's goals go with the chest, and not with the arm's own swing.
+    The first gives the rotation and the second the origin. An arm's goals follow the chest, not the
+    arm's own swing.
     """
     if not side:
         return np.array([joint, joint]), np.tile(rot.IDENTITY, (len(rig), 1))

@@ -1,4 +1,4 @@
-"""A solver for joints that are locked, narrowed or weak."""
+"""A solver for joints that are locked, limited in range or weak."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from cosim.ik.fabrik import Ball, Chain
 from cosim.ik.grounding import soles
 from cosim.ik.layout import PARTS
 
-_USUAL = 2.6  # a sound joint's range from the stance [rad]; an estimate
+_USUAL = 2.6  # a healthy joint's range from the stance [rad]; an estimate
 _LOCKED, _BLADE = 0.1, 0.2  # [rad]; the second is an estimate
 _ENDS = {"shoulder": "wrist", "elbow": "wrist", "wrist": "", "hip": "ankle", "knee": "ankle"}
 JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "chest", "head")
@@ -27,12 +27,12 @@ JOINTS = (*(f"{side}_{part}" for side in SIDES for part in (*_ENDS, "ankle")), "
 
 @dataclass(frozen=True)
 class Injury:
-    """What is left of a joint.
+    """The remaining range of motion and strength of an injured joint.
 
     Attributes:
-        range: How far it can turn from the stance, in any direction [rad]. At 0 it is locked.
-        strength: The share that is left of its usual range, and of what a withdrawal does with
-            an arm's joint.
+        range: How far it can rotate from the stance, in any direction [rad]. At 0 it is locked.
+        strength: The remaining fraction of its normal range and, for an arm joint, of its motion in
+            a withdrawal reflex.
     """
 
     range: float = math.pi
@@ -44,9 +44,9 @@ class Injury:
 
 
 class Injuries:
-    """Holds injured joints back, and has the others take the hand or foot where it was to go.
+    """A solver that limits injured joints, and compensates with the others by IK.
 
-    Put it after the other solvers. The spine helps a hand only while that has a goal.
+    Put it after the other solvers. The spine compensates for an arm only while the hand has a goal.
     """
 
     def __init__(self, injuries: Mapping[str, Injury]) -> None:
@@ -56,12 +56,12 @@ class Injuries:
 
     @staticmethod
     def among(solvers: Iterable[object]) -> "Injuries":
-        """Return the injuries of some solvers together, which may be none."""
+        """Merge the injuries among some solvers. The result may be empty."""
         found = (own.injuries for own in solvers if isinstance(own, Injuries))
         return Injuries({role: injury for own in found for role, injury in own.items()})
 
     def ranges(self, rig: Rig) -> tuple[Mask, Floats]:
-        """Return (N, J) the joints of each injury, and (N,) how far they turn together [rad]."""
+        """Return (N, J) the joints of each injury, and (N,) their combined range [rad]."""
         joints = np.zeros((len(self.injuries), len(rig.skeleton.names)), bool)
         for own, role in zip(joints, self.injuries, strict=True):
             own[_joints(rig, role)] = True
@@ -76,13 +76,13 @@ class Injuries:
 
     @cached_property
     def stiff_limbs(self) -> Mask:
-        """(4,) the limbs, arms first, whose upper or middle joint is all but locked."""
+        """(4,) the limbs, arms first, whose upper or middle joint is nearly locked."""
         stiff = {role for role, own in self.injuries.items() if own.range < _LOCKED}
         pairs = ([f"{s}_{p}" for p in parts[:2]] for parts in PARTS.values() for s in SIDES)
         return np.array([not stiff.isdisjoint(pair) for pair in pairs])
 
     def hold_back(self, rig: Rig, pose: Pose) -> None:
-        """Bring the injured joints into what is left of their ranges, in place."""
+        """Clamp the injured joints to their remaining ranges, in place."""
         for role, injury in self.injuries.items():
             _hold_back(rig, pose, _joints(rig, role), injury)
 
@@ -104,7 +104,7 @@ class Injuries:
                 weight = np.max(np.broadcast_arrays(*weights), axis=0)
                 pose.data[:] = pose.blend(helped, np.reshape(weight, (-1, 1))).data
         if ends.keys() & {"left_ankle", "right_ankle"}:
-            # A stiff leg swings through only if the hips rise.
+            # Raise the pelvis so that a stiff leg clears the floor.
             low, was = (
                 soles(rig, own)[..., 1].min(axis=(1, 2)) for own in (rig.to_world(pose), given)
             )
@@ -136,7 +136,7 @@ def _hold_back(rig: Rig, pose: Pose, joints: list[int], injury: Injury) -> None:
 
 @lru_cache(maxsize=64)
 def _chain(rig: Rig, end: str, injured: tuple[str, ...], with_spine: bool) -> Chain:
-    """An injured joint has no range here, so it stays as it is given."""
+    """Build a FABRIK chain in which injured joints are locked at their input rotations."""
     side, _, part = end.partition("_")
     base = rig.roles.get(f"{side}_clavicle", rig.joint(f"{side}_shoulder"))
     base = rig.joint(f"{side}_hip") if part == "ankle" else base

@@ -1,8 +1,8 @@
-"""The intent stage: the plan's constraints and all offsets meet in one whole-body solve.
+"""The intent stage: one whole-body solve for the plan's constraints and all offsets.
 
-The solvers give a target, which offsets change. Each limb then goes there from its last answer,
-within its limits and without passing through anything. The same is kept for the motion without
-offsets, which is what reflexes sense and are measured against.
+The solvers produce a target pose, and offsets are added to it. Each limb then tracks that target,
+warm-started from its previous solution, under joint limits and collision constraints. A second
+solution without offsets is kept, which reflexes sense and are measured against.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -33,9 +33,9 @@ from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
 from cosim.ik.tracking import History
 
-_STOCK = (InverseKinematics, FootGrounding, Depenetration, Injuries)  # these never read the clock
+_STOCK = (InverseKinematics, FootGrounding, Depenetration, Injuries)  # time-invariant solvers
 
-_JOLT = 0.01  # a smaller change of the root's step in one frame is none [m]
+_JOLT = 0.01  # a smaller change in the root's displacement per frame is ignored [m]
 
 
 class _Planned(NamedTuple):
@@ -55,12 +55,12 @@ class _Planned(NamedTuple):
 
 
 class Intent:
-    """The solve of one co-simulator, with its last answers.
+    """The whole-body solve of one co-simulator, with its previous solutions.
 
     Args:
         context: Its batch.
-        limits: By joint, ranges that offsets keep to, beside the built-in ones.
-        is_gradual: Says of a constraint's source whether it never asks for a cut.
+        limits: Joint limits for offsets, by joint index, in addition to the built-in ones.
+        is_gradual: Says whether a constraint's source never asks for a cut.
     """
 
     def __init__(
@@ -71,19 +71,19 @@ class Intent:
         self._plain: WarmStart | None = None
         self._offset: WarmStart | None = None  # None while it is the same as `_plain`
         self._apart = np.zeros(len(context.rig), bool)  # the rows in which the two may differ
-        self._taken = np.zeros((len(context.rig), 2))  # how far each hand has let go of its goal
+        self._taken = np.zeros((len(context.rig), 2))  # how far each hand's goal is released
         self._latest: _Planned | None = None
-        # The last frame's solve and its scene, if another like it would change nothing.
+        # The last solve and its scene, if it has converged and can be reused.
         self._asleep: tuple[_Planned, bytes] | None = None
         self._may_sleep = all(type(own) in _STOCK for own in context.solvers)
 
     @property
     def without_offsets(self) -> Pose | None:
-        """The last answer as it would have been without offsets, or None if they did nothing."""
+        """The last solution without offsets, or None if they had no effect."""
         return self._plain.past.answers[1] if self._offset and self._plain else None
 
     def planned(self, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
-        """Return this frame's answer without offsets. Do not change it."""
+        """Return this frame's solution without offsets. Treat it as read-only."""
         return self._plan(pose, constraints, None).memory.past.answers[1]
 
     def solve(
@@ -93,16 +93,16 @@ class Intent:
         claims: Floats | None,
         offsets: Offsets | None,
     ) -> tuple[Pose, Mask | None]:
-        """Solve a frame, and remember it.
+        """Solve a frame, and keep the solution as the next warm start.
 
         Args:
             pose: The merged pose.
-            constraints: Its constraints, weakest first.
-            claims: (A, J) the claims that have weakened them.
+            constraints: Its constraints, lowest priority first.
+            claims: (A, J) the claims that have reduced their weights.
             offsets: What to add.
 
         Returns:
-            The answer, which must not be changed, and (A,) where it was solved from no past.
+            The read-only solution, and (A,) where it was solved without a warm start.
         """
         planned, last = self._plan(pose, constraints, claims), self._plain
         if self._asleep is None or self._asleep[0] is not planned:
@@ -115,7 +115,7 @@ class Intent:
         return self._add(planned, self._offset or last, offsets)
 
     def restart(self, rows: Mask, pose: Pose) -> None:
-        """Go on from a pose in some rows, as if the body had been resting in it."""
+        """Reset some rows' warm start to a pose at rest."""
         rest, self._asleep = WarmStart.at_rest(pose, pose, pose), None
         self._plain, self._offset = (
             own and _chosen(rows, rest, own) for own in (self._plain, self._offset)
@@ -134,7 +134,7 @@ class Intent:
     def _add(
         self, planned: _Planned, last: WarmStart | None, offsets: Offsets | None
     ) -> tuple[Pose, Mask | None]:
-        """Solve the motion with offsets, or on its way back from them."""
+        """Solve the motion with offsets, or its return to the plan after them."""
         context, demand, answer = self._context, planned.demand, planned.memory.past.answers[1]
         rows = np.zeros(len(answer), bool) if offsets is None else offsets.rows
         if offsets is None:
@@ -144,7 +144,7 @@ class Intent:
                 context.rig, self._taken, 1 / context.rate if last else 1
             )
             demand = _offset(context, demand, answer, offsets, eased)
-        # Where a plan takes over a stagger's steps, it moves at once and the body does not.
+        # When a plan takes over a stagger's steps, the plan jumps but the body must not.
         cuts, solved = planned.cuts, rows | self._apart
         if cuts is not None and last is not None:
             cuts = cuts & ~solved
@@ -163,7 +163,7 @@ class Intent:
     def _plan(
         self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None
     ) -> _Planned:
-        """Solve without offsets, unless the nerves have had just that solved in this frame."""
+        """Solve without offsets, reusing the result if a reflex asked for it in this frame."""
         latest, context, last = self._latest, self._context, self._plain
         if latest and latest.is_of(pose, constraints, claims):
             return latest
@@ -199,7 +199,7 @@ class Intent:
 
 
 def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint]) -> Pose:
-    """Return a pose with its constraints met, solved from no past. Do not change it."""
+    """Return a read-only pose with its constraints met, solved without a warm start."""
     if (target := context.run_solvers(pose, constraints, without=(Depenetration,))) is pose:
         return pose
     demand = SolveRequest.plain(pose, target, limb_weights(constraints, len(pose)))
@@ -209,7 +209,7 @@ def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint])
 def with_offsets(
     context: Context, pose: Pose, constraints: Sequence[Constraint], offsets: Offsets
 ) -> Pose:
-    """Return a pose that meets its constraints with offsets added, solved from no past."""
+    """Add offsets to a pose that meets its constraints, and solve without a warm start."""
     demand = SolveRequest.plain(pose, pose, limb_weights(constraints, len(pose)))
     taken = offsets.taken(context.rig, np.zeros((len(pose), 2)), 1.0)[1]
     solved = (
@@ -219,7 +219,7 @@ def with_offsets(
 
 
 def rehearse(context: Context, offsets: Offsets) -> None:
-    """Compile the kernels that such offsets need, so that no frame has to. They are changed."""
+    """Compile the kernels for such offsets ahead of the first frame. The offsets are modified."""
     intent, pose = Intent(replace(context, solvers=SOLVERS), {}, bool), context.rig.stance
     offsets.broken_rows(*pose.data.shape[:2])
     for posture in offsets.postures:
@@ -236,13 +236,13 @@ def _offset(
     offsets: Offsets,
     taken: Floats,
 ) -> SolveRequest:
-    """Add offsets to a demand. Hands keep their goals, but for the (A, 2) share that is taken."""
+    """Add offsets to a request. Hands keep their goals, except for the (A, 2) `taken` fraction."""
     given = offsets.turned(demand.given) if offsets.turns else demand.given
     target, weights = offsets.turned(demand.target), demand.weights
     if offsets.postures:
         weights = weights.copy()
         shift_posture(context.rig, target, offsets.layers, taken, weights)
-    # The plan's goals have been met. Other solvers, such as for injuries, have their say again.
+    # The plan's goals are already met. Rerun the other solvers, such as that for injuries.
     rest = context.run_solvers(target, [], without=(InverseKinematics, Depenetration))
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
@@ -252,9 +252,9 @@ def _offset(
 
 
 def _moved_along(plain: WarmStart, offset: WarmStart, apart: Mask, pose: Pose) -> WarmStart:
-    """Move the past of each plan that has just gone to where a stagger has left its body.
+    """Translate the history of each plan that has just jumped to where a stagger left its body.
 
-    The body feels no jolt then, so a limb with a goal may not leap to make up for one.
+    The body itself does not jump then, so a limb with a goal must not jump to compensate.
     """
     leap, left = (
         (pose.translations[:, 0] - 2 * last.translations[:, 0] + before.translations[:, 0])[:, ::2]
@@ -273,7 +273,7 @@ def _moved_along(plain: WarmStart, offset: WarmStart, apart: Mask, pose: Pose) -
 
 
 def _chosen(rows: Mask, first: WarmStart, second: WarmStart) -> WarmStart:
-    """Return the second memory with some rows of the first."""
+    """Return the second warm start, with some rows taken from the first."""
     if not rows.any():
         return second
     arrays = [own.copy() for own in second.arrays()]
@@ -283,7 +283,7 @@ def _chosen(rows: Mask, first: WarmStart, second: WarmStart) -> WarmStart:
 
 
 def _is_still(last: WarmStart | None, memory: WarmStart) -> bool:
-    """Say whether a frame has left the memory as it was."""
+    """Say whether a frame has left the warm start unchanged."""
     if last is None or not (last.past.given[0] is last.past.given[1] is memory.past.given[1]):
         return False
     return all(

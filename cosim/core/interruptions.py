@@ -1,4 +1,4 @@
-"""What becomes of an instruction whose constraints a claim has suspended."""
+"""Handles instructions whose constraints a claim has suspended."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _HAND = 0.25  # how far a hand may reach beyond its wrist [m]
 
 
 def handle_interruptions(plan: Lifecycle, frame_context: FrameContext, merged: MergedFrame) -> None:
-    """Tell the owners of newly suspended constraints, and carry out their `on_interrupt`.
+    """Notify the owners of newly suspended constraints, and apply their `on_interrupt`.
 
     Instructions that have lost their goals for good are ended here too.
     """
@@ -63,7 +63,7 @@ def _interrupt(
 
 
 def _unbar(plan: Lifecycle, task: Task, merged: MergedFrame) -> None:
-    """Let a retry begin where the limb is free again, and the place is no longer hot."""
+    """Allow a retry where the limb is unclaimed, and its position is no longer near heat."""
     if (rows := np.flatnonzero(task.retry["barred"])).size:
         retry, scene = task.retry[rows], plan.context.scene
         barred = scene.near_heat(retry["place"], plan.context.worlds[rows], _HAND, plan.time)

@@ -21,7 +21,7 @@ class Lifecycle:
     """Instructions, their constraints and their events.
 
     Attributes:
-        outer: The cue of a nested plan in this frame.
+        outer: For a nested plan, its own instruction's status in this frame.
     """
 
     def __init__(self, context: Context, elsewhere: Sequence[str] = ()) -> None:

@@ -23,20 +23,20 @@ from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
 from cosim.scene.depenetration import near
 
-_LONGEST = 0.01  # of a step with a contact [s]
-_STUCK = 0.15  # an arm this far from a target that is clear goes round the object [rad]
+_LONGEST = 0.01  # the longest substep during a contact [s]
+_STUCK = 0.15  # an arm this far from a collision-free target detours around the object [rad]
 _DRAWING, _EXTENDING = 0.25, 0.35  # the times of that detour [s]; estimates
 
 
 class WarmStart(NamedTuple):
-    """What the solve keeps of one motion.
+    """The solver state that one motion carries from frame to frame.
 
     Attributes:
         past: Its last two frames.
-        blocked: (A, GROUPS) where the scene held an arm back from a target that is clear.
+        blocked: (A, GROUPS) where an obstacle kept an arm from a collision-free target.
         pressing: (A, GROUPS) as in a MOVE record.
-        detours: (A, 2) how far each hand is drawn in to get round an object, from 0 to 1.
-        settled: Whether the last answer was the given pose.
+        detours: (A, 2) how far each hand is retracted to get around an object, from 0 to 1.
+        settled: Whether the last solution equalled the input pose.
     """
 
     past: History
@@ -47,7 +47,7 @@ class WarmStart(NamedTuple):
 
     @staticmethod
     def at_rest(given: Pose, target: Pose, answer: Pose) -> "WarmStart":
-        """Return that of a body which has not moved."""
+        """Return the warm start of a body at rest."""
         past = History((given, given), (target, target), (answer, answer))
         pressing = np.zeros((len(given), GROUPS))
         return WarmStart(past, pressing > 0, pressing, np.zeros((len(given), 2)))
@@ -66,16 +66,16 @@ class WarmStart(NamedTuple):
 
 
 class SolveRequest(NamedTuple):
-    """What one frame asks of the limbs.
+    """The input of the limb solve for one frame.
 
     Attributes:
-        given: The pose before IK. Its speeds are allowed.
-        target: The pose after it.
-        weights: (A, 4, 2) how far IK has placed each limb, and how far it has turned its end.
-        reference: The pose whose joint angles and depths in things are allowed.
-        reacting: (A,) where offsets act. Joints then keep to their active ranges.
+        given: The pose before IK. Its joint speeds are always allowed.
+        target: The pose after IK.
+        weights: (A, 4, 2) each limb's IK weights for end-effector position and rotation.
+        reference: The pose whose joint angles and penetration depths are always allowed.
+        reacting: (A,) where offsets act. Joints are then limited to their active ranges of motion.
         planned: The reference for those rows.
-        limited: Whether they keep to any range.
+        limited: Whether joint limits apply to those rows.
     """
 
     given: Pose
@@ -88,12 +88,12 @@ class SolveRequest(NamedTuple):
 
     @staticmethod
     def plain(given: Pose, target: Pose, weights: Floats) -> "SolveRequest":
-        """Return that of a frame without offsets."""
+        """Return the request for a frame without offsets."""
         return SolveRequest(given, target, weights, given, np.zeros(len(given), bool), given)
 
 
 class LimbSolver:
-    """Solves the limbs of one batch. It keeps nothing from call to call."""
+    """Solves the limbs of one batch. It is stateless between calls."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._model, rig = proxy(context), bodies_of(context), context.rig
@@ -102,7 +102,7 @@ class LimbSolver:
         self._everywhere = np.ones(len(rig), bool)
 
     def cold(self, demand: SolveRequest) -> WarmStart:
-        """Solve for bodies that have no past."""
+        """Solve without a warm start."""
         rest = WarmStart.at_rest(demand.given, demand.target, demand.target)
         answer = self._solve(demand, rest, self._everywhere, rest, 0.0)[0].past.answers[1]
         return WarmStart.at_rest(demand.given, demand.target, answer)
@@ -114,10 +114,11 @@ class LimbSolver:
         rows: Mask | None = None,
         rest: WarmStart | None = None,
     ) -> tuple[WarmStart, Mask]:
-        """Go on from the last answer. With (A,) `rows`, the others are taken from `rest`.
+        """Solve from the previous solution. With (A,) `rows`, the others are taken from `rest`.
 
         Returns:
-            The memory, which ends in the new answer, and (A, GROUPS) where the target has leapt.
+            The next warm start, which holds the new solution, and (A, GROUPS) where the target
+            jumped.
         """
         if np.count_nonzero(memory.detours):
             demand = demand._replace(target=self._drawn_in(demand.target, memory.detours))
@@ -145,7 +146,7 @@ class LimbSolver:
         return WarmStart(past, blocked, pressing, detours), leapt
 
     def _drawn_in(self, target: Pose, detours: Floats) -> Pose:
-        """Return a target with hands drawn toward the body, past the edge of a table or a shelf."""
+        """Return a target with hands retracted, past the edge of a table or a shelf."""
         rig, goals, drawn = self._context.rig, Goals(len(target)), target.copy()
         places = rig.to_world(target).positions
         for k, side in enumerate(("left", "right")):
@@ -201,7 +202,7 @@ def _solve(
             moves[0, group]["blocked"] = moves[1, group]["blocked"] = was_blocked[row, group]
             moves[0, group]["pressing"] = moves[1, group]["pressing"] = pressed[row, group]
             moves[0, group]["travel"] = 0.0
-        # Over a long frame an arm would dive deep into what it leans on, and chatter.
+        # In one long time step an arm would penetrate deep into what it rests on, and chatter.
         fine = step_body(model, asked, frames, dt, moves[0], answers[row], work) and count > 1
         if fine:
             _substeps(model, asked, frames, dt, count, moves[1], poses[5:], work)
@@ -227,7 +228,7 @@ def _substeps(
     poses: Floats,
     work: Buffers,
 ) -> None:
-    """Make a frame in several steps. The (9, J, 7) `poses` are three rings of three."""
+    """Solve a frame in substeps. The (9, J, 7) `poses` are three ring buffers of three poses."""
     given, targets, answers = poses[:3], poses[3:6], poses[6:]
     _between(frames.given1, frames.given2, 1.0 / count, given[0])
     _between(frames.target1, frames.target2, 1.0 / count, targets[0])

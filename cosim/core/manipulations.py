@@ -1,4 +1,4 @@
-"""What MMUs do to the scene. It happens after the optimiser, lowest priority first."""
+"""Scene manipulations by MMUs. They are applied after the solvers, lowest priority first."""
 
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import TYPE_CHECKING, Self
@@ -30,7 +30,7 @@ class Manipulation:
 
     Attributes:
         object: The object's name.
-        where: (R,) the rows that make it.
+        where: (R,) the rows that it applies to.
         source: The id of the instruction that made it, which the co-simulator fills in.
     """
 
@@ -40,7 +40,7 @@ class Manipulation:
     source: str = ""
 
     def broken_rows(self, context: "Context", count: int) -> Mask:
-        """Return (R,) where its numbers cannot be used, or raise if it names nothing."""
+        """Return (R,) where its numbers are invalid, or raise if it has an unknown name."""
         context.scene[self.object]  # raises if there is no such object
         where = rows_of(self.where, count, 0, "a manipulation's rows")
         return np.asarray(self._broken(context, count) & where, dtype=bool)
@@ -51,7 +51,7 @@ class Manipulation:
         return replace(self, **{n: some(getattr(self, n), _AXES[n], rows) for n in names})
 
     def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
-        """Carry it out for these rows of the batch, whose final pose is `world`."""
+        """Apply it for these rows of the batch, whose final pose is `world`."""
         raise NotImplementedError
 
     def _broken(self, context: "Context", count: int) -> Mask:
@@ -62,7 +62,7 @@ class Manipulation:
 class Move(Manipulation):
     """Puts an object at (R, 3) positions [m] and (R, 4) rotations. It leaves its track or hand.
 
-    With (R, 3) velocities [m/s], it flies on from there.
+    With (R, 3) velocities [m/s], it then flies ballistically.
     """
 
     position: Floats | None = None
@@ -90,12 +90,12 @@ class Move(Manipulation):
 
 @dataclass(frozen=True, eq=False)
 class Attach(Manipulation):
-    """Fixes an object, as it lies, to a role's segment, such as a hand by "left_wrist"."""
+    """Attaches an object to a role's segment, such as "left_wrist", keeping its relative pose."""
 
     role: str
 
     def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
-        """Take it, from whoever holds it. Of several in one world, the last row gets it."""
+        """Attach it, taking it from any holder. Of several rows in one world, the last wins."""
         solids, joint = context.scene[self.object], context.rig.frame(self.role)[0]
         worlds, last = np.unique(context.worlds[rows][::-1], return_index=True)
         rows = rows[::-1][last]
@@ -119,7 +119,7 @@ class Attach(Manipulation):
 
 @dataclass(frozen=True, eq=False)
 class Detach(Manipulation):
-    """Lets go of an object that the avatar holds. It stays where it is, unless it `falls`."""
+    """Releases an object that the avatar holds. It stays where it is, unless it `falls`."""
 
     falls: bool = False
 
@@ -156,7 +156,7 @@ class Change(Manipulation):
 
 @kernel
 def carry(solids: Records, worlds: Ints, holders: Ints, world: Floats) -> None:
-    """Move the (W, O) objects that a batch holds to where its final pose has them."""
+    """Move the (W, O) objects that a batch holds along with their joints in the final pose."""
     for index in range(solids.shape[0]):
         for k in range(solids.shape[1]):
             solid = solids[index, k]

@@ -1,4 +1,4 @@
-"""What the instructions of a frame have made so far."""
+"""Merges the instructions' results within a frame."""
 
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -19,15 +19,15 @@ from cosim.core.task import Task
 
 @dataclass(eq=False)
 class MergedFrame:
-    """A frame in the making, for all rows. Its arrays are replaced, never changed.
+    """The results merged so far, for all rows. Its arrays are replaced, never modified.
 
     Attributes:
-        pose: The merged pose, before the optimiser.
-        planned: The same without what was done to claimed joints.
-        posed: (A,) where the host or an instruction has made it.
+        pose: The merged pose, before the solvers.
+        planned: The same without the changes to claimed joints.
+        posed: (A,) where the host or an instruction has set the pose.
         claims: The claims, lowest first.
-        offsets: The sum of those that the solve is yet to add.
-        manipulations: What is to be done to the scene, in order.
+        offsets: The sum of the offsets that the solve has yet to add.
+        manipulations: The scene manipulations, in order.
         released: (A,) by role, where constraints were released.
     """
 
@@ -41,12 +41,12 @@ class MergedFrame:
     _offsets_rank: Rank = (0, 0)
 
     def claimed(self, additive: bool = False) -> Floats | None:
-        """Return the (A, J) strongest claim on each joint, of those without offsets or with."""
+        """Return the (A, J) strongest claim on each joint, among additive or ordinary claims."""
         weights = [claim.weights for claim in self.claims if claim.additive == additive]
         return reduce(np.maximum, weights) if weights else None
 
     def bake(self, solved: Pose) -> None:
-        """Take a pose that has the offsets in it, for an MMU that works on top of them."""
+        """Bake the offsets into the pose, given its solution, for an MMU layered above them."""
         assert self.offsets is not None
         pose, changed = baked(self.pose, solved, self.offsets.rows)
         self.claims = [replace(claim, additive=False) for claim in self.claims]
@@ -54,7 +54,7 @@ class MergedFrame:
         self.pose, self.offsets = pose, None
 
     def add(self, task: Task, rows: Ints, result: Result) -> None:
-        """Lay a task's result for some rows on top."""
+        """Layer a task's result for some rows on top."""
         size, joints, _ = self.pose.data.shape
         if result.claims is not None:
             weights = np.zeros((size, joints))
@@ -88,7 +88,7 @@ class MergedFrame:
 
 
 def completed(state: State, result: Result) -> Result:
-    """Give a result that claims only some of a constraint's joints the others, as they are solved.
+    """Extend a claim on some of a constraint's joints to the rest, in their solved rotations.
 
     The claim suspends the whole constraint, and those would otherwise fall back to the plan.
     """
@@ -99,7 +99,7 @@ def completed(state: State, result: Result) -> Result:
     for own in state.constraints:
         joints = own.joints(rig)
         most = claims[:, joints].max(axis=1) * (np.asarray(own.weight) > 0)
-        # IK turns the clavicle with the arm.
+        # IK rotates the clavicle with the arm.
         clavicle = own.role.replace("_wrist", "_clavicle")
         if clavicle != own.role and clavicle in rig.roles and not own.local:
             joints = [*joints, rig.roles[clavicle]]
@@ -111,7 +111,7 @@ def completed(state: State, result: Result) -> Result:
 
 
 def without_offsets(state: State, result: Result) -> Result:
-    """Return a result with its offsets solved into a pose, for one who cannot add them."""
+    """Return a result with its offsets baked into its pose, for callers that cannot add them."""
     if result.offsets is None:
         return result
     offsets, rows = result.offsets.spread(state.rows, len(state.frame_context.current)), state.rows
@@ -124,7 +124,7 @@ def without_offsets(state: State, result: Result) -> Result:
 
 
 def baked(pose: Pose, solved: Pose, rows: Mask) -> tuple[Pose, Floats]:
-    """Return a pose with some rows solved, and (A, J) claims that keep them from being again."""
+    """Return a pose with some rows solved, and (A, J) claims that prevent a second solve."""
     changed = (solved.data != pose.data).any(axis=2) & rows[:, None]
     return pose.blend(solved, changed), QUIET * changed
 

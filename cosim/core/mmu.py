@@ -1,4 +1,4 @@
-"""The Motion Model Unit, the state that it is given, and the instruction that puts it to work."""
+"""The Motion Model Unit (MMU), its input state, and the instruction that runs it."""
 
 import re
 from abc import ABC, abstractmethod
@@ -24,23 +24,23 @@ from cosim.core.result import Result
 from cosim.errors import CosimError, InputError, unknown
 
 ID = re.compile(r"[^\W\d][\w-]{0,63}")
-"""What an instruction's id looks like."""
+"""The pattern of a valid instruction id."""
 ON_INTERRUPT = ("resume", "retry", "abort")
 
 
 class State:
-    """One frame, for the rows that an instruction is active for.
+    """An MMU's input for one frame, for the rows (avatars) that its instruction is active for.
 
     Poses are the MMU's own copies, made when first read, so it may change and return them.
 
     Attributes:
         instruction: The instruction that is being carried out.
         rows: (R,) the avatars' rows in the batch.
-        frame: The number of the frame to make.
+        frame: The number of the frame to compute.
         time: Its time [s].
         dt: The time between frames [s].
         frame_context: The same frame for all rows, for MMUs that pass it on.
-        cue: The same instruction for all rows, likewise.
+        cue: The instruction's status for all rows, likewise.
     """
 
     def __init__(
@@ -93,7 +93,7 @@ class State:
 
     @property
     def posed(self) -> Mask:
-        """(R,) where the host or a lower priority has made `current` in this frame."""
+        """(R,) where the host or a lower priority has set `current` in this frame."""
         return self.frame_context.posed[self.rows]
 
     @property
@@ -124,22 +124,22 @@ class State:
 
     @cached_property
     def recent(self) -> tuple[Pose, Pose]:
-        """The last two frames without constraints and reflexes, the older first."""
+        """The last two poses without constraints and reflexes, the older first."""
         return self.frame_context.recent[0][self.rows], self.frame_context.recent[1][self.rows]
 
     @property
     def constraints(self) -> list[Constraint]:
-        """The constraints so far, weakest first."""
+        """The constraints so far, lowest priority first."""
         return [constraint.select(self.rows) for constraint in self.frame_context.constraints]
 
     @cached_property
     def boundary(self) -> list[Constraint]:
-        """What the instructions that wait for this one's end want to start from."""
+        """The boundary constraints of the instructions that start when this one ends."""
         return [constraint.select(self.rows) for constraint in self.cue.find_boundary()]
 
     @property
     def manipulations(self) -> list[Manipulation]:
-        """What lower priorities do to the scene in this frame."""
+        """This frame's scene manipulations by lower priorities."""
         return [manipulation.select(self.rows) for manipulation in self.frame_context.manipulations]
 
     @property
@@ -154,14 +154,14 @@ class State:
 
 
 class MMU(ABC):
-    """A motion model. Write `do_step`; everything else has a default.
+    """A Motion Model Unit, which generates one kind of motion. Only `do_step` is required.
 
     Attributes:
         priority: The priority of instructions that state none. Higher ones run later.
-        gives_offsets: Whether its results have offsets, as a reflex's do. It then does not see
-            those of lower priorities, and all meet in one solve.
-        gradual: Whether its goals always set in and move gradually. The limbs then travel to any
-            that leaps after all. Otherwise such a goal is taken to be meant, and is met at once.
+        gives_offsets: Whether its results have additive offsets, as a reflex's do. It then does not
+            see the offsets of lower priorities, and all are combined in one solve.
+        gradual: Whether its goals always fade in and move continuously. If so, a jump in a goal is
+            smoothed. Otherwise the jump counts as intended, and the goal is met at once.
         context: The run, once `initialize` has been called.
     """
 
@@ -187,7 +187,7 @@ class MMU(ABC):
 
     @abstractmethod
     def do_step(self, state: State) -> Result:
-        """Make one frame."""
+        """Compute one frame."""
 
     def abort(self, instruction: "Instruction", rows: Ints) -> Sequence[Event] | None:
         """Stop an instruction for some rows before it has finished. It may return last events."""
@@ -202,7 +202,7 @@ class MMU(ABC):
         return ()
 
     def create_checkpoint(self) -> bytes:
-        """Save every attribute but the unchanging context, rigs and clips, or raise."""
+        """Serialise every attribute except the constant context, rigs and clips, or raise."""
         saved = {}
         for name, value in self._changing().items():
             is_pose = isinstance(value, Pose)
@@ -216,14 +216,14 @@ class MMU(ABC):
         return wire.pack(saved)
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Go back to what `create_checkpoint` saved."""
+        """Restore what `create_checkpoint` saved."""
         for name in self._changing():
             del vars(self)[name]
         for name, (is_pose, data) in wire.unpack(checkpoint).items():
             vars(self)[name] = Pose(wire.unpack(data)) if is_pose else wire.unpack(data)
 
     def dispose(self) -> None:  # noqa: B027
-        """Give back processes, files and sockets."""
+        """Release processes, files and sockets."""
 
     def _changing(self) -> dict[str, Any]:
         fixed = Context | Rig | Clip
@@ -232,13 +232,13 @@ class MMU(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Instruction:
-    """One entry of a plan.
+    """One entry of a plan: an MMU with a priority, and start and end conditions.
 
     Attributes:
         id: Its name in events and conditions.
         mmu: The model that carries it out.
-        priority: Higher ones run later and so prevail; ties keep the plan's order. By default,
-            the MMU's.
+        priority: Higher ones run later and so override lower ones; ties keep the plan's order. By
+            default, the MMU's.
         start: A time [s], or a condition such as "walk:end + 0.5".
         end: The same, or None to run until the MMU is done.
         rows: The avatars that it is for; by default all.
@@ -246,7 +246,7 @@ class Instruction:
             Time in which the avatar walks does not count.
         on_interrupt: What to do when a claim suspends one of its constraints: "resume" when the
             claim ends, "abort", or "retry" from the start once the claim and the hazard are gone.
-        optional: Whether it is for a case that may never come, so that nothing is reported then.
+        optional: Whether it may never start, in which case it is not reported as stuck or waiting.
         delayed: Whether its times count from its avatar's delay, or from the start of the run.
     """
 

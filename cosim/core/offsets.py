@@ -1,4 +1,4 @@
-"""What an MMU adds to the planned motion, without solving anything itself."""
+"""Additive offsets that an MMU layers on the planned motion, without solving IK itself."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,22 +14,22 @@ from cosim.errors import InputError
 from cosim.ik.posture import POSTURE
 from cosim.jit import kernel
 
-_LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # of its goal, by a hand that offsets take [s]; estimates
+_LETTING_GO, _TAKING_HOLD = 0.1, 0.5  # to release a hand's goal, and to regain it [s]; estimates
 
 
 @dataclass(frozen=True, eq=False)
 class Offsets:
-    """Changes to the pose that the plan and its constraints give, for R rows.
+    """An additive layer on the pose that the plan and its constraints give, for R rows.
 
-    Those of all MMUs meet in one solve, and none is carried over to the next frame.
+    The offsets of all MMUs are combined in one solve, and none carries over to the next frame.
 
     Attributes:
         rows: (R,) where there are any.
-        turns: Some (N,) joints each, with (R, N, 4) turns that multiply their local rotations on
-            the right. A turn of zeros is none.
+        turns: Pairs of (N,) joints and (R, N, 4) quaternions that right-multiply their local
+            rotations. A zero quaternion means no change.
         postures: (R,) POSTURE records.
-        struck: (R,) where a blow or a contact may change velocities at once.
-        limited: Whether joints keep to their ranges.
+        struck: (R,) where an impact or a contact may change velocities instantly.
+        limited: Whether joint limits apply.
     """
 
     rows: Mask
@@ -46,14 +46,14 @@ class Offsets:
     @cached_property
     def layers(self) -> Records:
         """The postures as one (L, R) array."""
-        # NumPy is slow to join records, and quick to join bytes.
+        # NumPy concatenates records slowly, and bytes are quick to join.
         joined = bytearray().join([own.tobytes() for own in self.postures])
         return np.frombuffer(joined, POSTURE).reshape(len(self.postures), len(self.rows))
 
     def taken(self, rig: Rig, before: Floats, dt: float) -> tuple[Floats, Floats]:
-        """Return (R, 2) how far each hand has let go of its goal after a step, and that eased.
+        """Advance (R, 2) how far each hand's goal is released. Return it raw and eased.
 
-        It lets go while offsets turn its arm or send it elsewhere.
+        A goal is released while offsets rotate that arm or give the hand another target.
         """
         turned, (after, eased) = np.zeros(before.shape, bool), np.zeros((2, *before.shape))
         for joints, turns in self.turns:
@@ -69,7 +69,7 @@ class Offsets:
         return Offsets(self.rows[rows], turns, postures, struck, self.limited)
 
     def spread(self, rows: Ints, size: int) -> "Offsets":
-        """Return it as some rows of a larger batch."""
+        """Scatter it into some rows of a larger batch."""
         if len(rows) == size:
             return self
         spread = self.select(np.zeros(size, int))
@@ -79,7 +79,7 @@ class Offsets:
         return spread
 
     def turned(self, pose: Pose) -> Pose:
-        """Return a copy of a pose with the turns made."""
+        """Return a copy of a pose with the rotations in `turns` applied."""
         pose = pose.copy()
         for joints, turns in self.turns:
             _turn(joints, turns, pose.data)
@@ -106,12 +106,12 @@ class Offsets:
         return [self.rows, *(own for _, own in self.turns), *self.postures, *struck]
 
 
-_HANDS = dict(POSTURE.fields or ())["hands"][1] // 8  # its place among the numbers
+_HANDS = dict(POSTURE.fields or ())["hands"][1] // 8  # its index in the record, as floats
 
 
 @kernel
 def _mark_broken(values: Floats, joints: int, hands: int, broken: Mask) -> bool:
-    """Mark rows with a number out of range, or with a hand's goal on no joint."""
+    """Mark rows with a number out of range, or with an invalid joint in a hand's goal."""
     for row in range(len(values)):
         for value in values[row]:
             broken[row] |= not abs(value) < FARTHEST

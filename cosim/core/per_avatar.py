@@ -52,7 +52,7 @@ class PerAvatar(MMU):
             unit.assign_instruction(one)
 
     def do_step(self, state: State) -> Result:
-        """Step each instance and join the results."""
+        """Step each instance and merge the results."""
         results = [without_offsets(one, unit.do_step(one)) for unit, one in self._each(state)]
         pose, claims = state.current, np.zeros(state.current.data.shape[:2])
         planned = Pose(pose.data.copy())

@@ -46,7 +46,7 @@ class Plan(Lifecycle):
     def run(
         self, frame_context: FrameContext, outer: InstructionStatus | None = None
     ) -> MergedFrame:
-        """Make one frame on top of `moment.current`. `outer` is the cue of a nested plan."""
+        """Compute a frame on top of `frame_context.current`. `outer` is a nested plan's status."""
         self.time, self.outer = frame_context.frame / self.context.rate, outer
         merged, tasks = (
             MergedFrame(frame_context.current, frame_context.current, frame_context.posed),
@@ -81,7 +81,7 @@ class Plan(Lifecycle):
         return merged
 
     def boundary(self, task: Task, rows: Mask) -> list[Constraint]:
-        """Return what a waiting task wants to start from, weighted to some rows."""
+        """Return a waiting task's boundary constraints, with weight only in some rows."""
         with self._guard(task, np.flatnonzero(rows)):
             found = list(task.mmu.get_boundary_constraints(task.instruction))
             if Result(constraints=found).broken_rows(self.context, len(rows)) is not None:
@@ -128,9 +128,9 @@ class Plan(Lifecycle):
     def frame_context(
         self, outer: FrameContext, merged: MergedFrame, task: Task | None = None
     ) -> FrameContext:
-        """Return the frame so far. For a task, it has only the constraints that concern that."""
+        """Return the frame context so far. For a task, it has only the relevant constraints."""
         claims, up_to = list(merged.claims), task.rank if task else (math.inf, 0)
-        # Offsets lie over the solve of the whole batch.
+        # Offsets are layered on the solve of the whole batch.
         additive = task is not None and task.mmu.gives_offsets
         is_whole = task is None or additive or task.instruction.rows is None
         rows = None if is_whole or task is None else np.flatnonzero(task.phase)
@@ -150,7 +150,7 @@ class Plan(Lifecycle):
         if is_served and merged.pose is outer.current and not any(self.store.entries):
             frame_context.constrained = (
                 outer.constrained
-            )  # a client has solved it, from its last answer
+            )  # a client has solved it, from its previous solution
         return frame_context
 
     def _state(self, task: Task, rows: Ints, outer: FrameContext, merged: MergedFrame) -> State:
@@ -228,7 +228,7 @@ class Plan(Lifecycle):
         return rows is not None
 
     def _merge(self, task: Task, state: State, result: Result, merged: MergedFrame) -> Ints:
-        """Take in a result, and return the rows that are done."""
+        """Merge a result, and return the rows that are done."""
         rows = state.rows
         if not isinstance(result, Result):
             raise InputError(f"do_step must return a Result, not {type(result).__name__}")

@@ -1,4 +1,4 @@
-"""Ends a row's motion with offsets, once that is the same as its motion without them."""
+"""Merges a row's solution with offsets back into the one without, once they converge."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from cosim.body.pose import blend_joint
 from cosim.core.limb_solver import WarmStart
 from cosim.jit import helper, kernel
 
-# Within this of the motion without offsets, a pose's numbers go back to it at this rate [1/s].
+# Within this distance of the motion without offsets, a pose converges to it at this rate [1/s].
 _NEAR, _REJOINING = 0.05, 0.2
 
 
 def rejoin(memory: WarmStart, planned: WarmStart, rows: Mask, dt: float) -> Mask:
-    """Draw some rows' new answers toward the planned ones, and return those that are back.
+    """Blend some rows' solutions toward the planned ones, and return the rows that now match.
 
-    Friction may hold a limb a little away from where it would have been. The memory is changed.
+    Friction may hold a limb slightly off its planned pose. `memory` is modified in place.
     """
     back = rows.copy()
     poses = [tuple(pose.data for pair in own.past for pose in pair) for own in (memory, planned)]

@@ -1,4 +1,4 @@
-"""What an MMU gives back."""
+"""The output of an MMU's step."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,22 +18,22 @@ from cosim.errors import InputError
 
 @dataclass(eq=False)
 class Result:
-    """What an MMU made of one frame. Arrays have one row for each of the state's rows.
+    """An MMU's output for one frame. Arrays have one row for each of the state's rows.
 
     Attributes:
         pose: The new pose, or None to leave `current` as it is.
         constraints: Constraints to set or replace.
-        complete: Whether those are all that it has, so that any others go at once.
+        complete: Whether those are all of its constraints, so that any others are removed at once.
         release: Roles whose constraints from ended instructions should fade out, or (R,) by role
             where they should.
         claims: (R, J) from 0 to 1: how far to suspend lower priorities' constraints on each
             joint in this frame. What an MMU does to claimed joints is not carried over to the
             next frame's `current`.
         planned: What to carry over in their place; by default `current`.
-        offsets: What to add to the solved pose. With them, claims only say whose instructions
+        offsets: Additive offsets on the solved pose. With them, claims only say which instructions
             are interrupted, and the constraints stay in force.
-        manipulations: What to do to the scene.
-        events: What happened.
+        manipulations: Changes to the scene.
+        events: The events to emit.
         done: (R,) or one value: whether the instruction has finished.
         aborted: The same, for whether it has given up.
     """

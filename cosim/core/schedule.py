@@ -24,7 +24,7 @@ class Schedule:
         began: (A,) the time from which each row's plan counts [s].
         delays: (A,) how much later its delayed instructions count [s].
         elsewhere: The ids of other co-simulators' instructions, whose events it may hear.
-        in_doubt: Whether something has been added or has ended since it was last checked.
+        in_doubt: Whether a task was added or has ended since the last deadlock check.
         contacts: By row, the object that its last `contact` event named, and when [s].
     """
 
@@ -79,7 +79,7 @@ class Schedule:
         return task is not None and task.mmu.gradual
 
     def unknown(self, source: str) -> str:
-        """Say that no instruction has a source's name, or return "" if one has."""
+        """Return an error message if a source names no instruction, and otherwise ""."""
         id, _, inner = source.partition(".")
         if id in self.elsewhere:
             return ""
@@ -107,7 +107,7 @@ class Schedule:
         self.in_doubt |= type in ENDINGS
 
     def forget(self, prefixes: tuple[str, ...]) -> None:
-        """Wait afresh for the events whose "source:type" begins with any of some texts."""
+        """Forget past events whose "source:type" begins with any of the prefixes."""
         self._first = {key: own for key, own in self._first.items() if not key.startswith(prefixes)}
         self.touch()
 
@@ -117,7 +117,7 @@ class Schedule:
         return [source for source in sources if self.times(source, "end")[row] == math.inf]
 
     def times(self, source: str, type: str) -> Floats:
-        """Return (A,) when each row's event came; without that instruction, its world's."""
+        """Return (A,) each row's first time of an event; its world's if it lacks that task."""
         size = len(self.worlds)
         if (first := self._first.get(f"{source}:{type}")) is None:
             return np.full(size, math.inf)
@@ -126,7 +126,7 @@ class Schedule:
         return np.where(own, first[:size], first[size + self.worlds])
 
     def touch(self, task: Task | None = None) -> None:
-        """Say that the phases or times of a task have changed, or those of any."""
+        """Mark the due times of one task, or of all, as stale."""
         self._stale.update(self.tasks if task is None else [task])
 
     def starting(self, task: Task, time: float) -> Ints | None:

@@ -1,4 +1,4 @@
-"""A batch of bodies as the kernels of the warm-started solve see it."""
+"""A batch's constant body data, packed for the kernels of the warm-started solve."""
 
 from typing import NamedTuple
 
@@ -16,11 +16,11 @@ class Bodies(NamedTuple):
     """What stays the same through a run. The first seven arrays have a row for each avatar.
 
     Attributes:
-        carriers: The joints that carry what limbs are kept out of.
+        carriers: The joints that carry the capsules that limbs collide with.
         injured: (N, J) the joints of each injury.
-        injuries: (N,) how far those can turn together [rad].
-        colliding: (4,) the limbs that are kept out of things.
-        ends: Whether hands and feet may leave their goals for that.
+        injuries: (N,) their combined range [rad].
+        colliding: (4,) the limbs that are depenetrated.
+        ends: Whether depenetration may move hands and feet off their goals.
     """
 
     bodies: Records
@@ -43,7 +43,7 @@ class Bodies(NamedTuple):
 
 
 def bodies_of(context: Context) -> Bodies:
-    """Describe a batch, with what its solvers say of collisions and injuries."""
+    """Pack a batch, with its solvers' collision and injury settings."""
     rig, injuries = context.rig, Injuries.among(context.solvers)
     layout, (spans, levers), (injured, most) = layout_of(rig), groups_of(rig), injuries.ranges(rig)
     keep_out = next((own for own in context.solvers if type(own) is Depenetration), None)
@@ -63,7 +63,7 @@ def bodies_of(context: Context) -> Bodies:
         meets=MEETS,
         injured=injured,
         injuries=most,
-        # A push needs a whole limb. What a locked joint undid of it would spin the hand.
+        # Depenetration needs a whole limb: clamping a locked joint afterwards would spin the hand.
         colliding=~injuries.stiff_limbs & (keep_out is not None),
         ends=keep_out is None or bool(keep_out.ends),
     )

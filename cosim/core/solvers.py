@@ -1,4 +1,4 @@
-"""The optimiser stage: solvers that make a merged pose meet its constraints."""
+"""The constraint solvers: inverse kinematics, foot grounding and depenetration."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from cosim.ik.prior import Prior
 from cosim.ik.whole_body import SOFTNESS, solve_body
 from cosim.scene.depenetration import depenetrate
 
-# By role, its limb's place in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
+# By role, its limb's index in LIMBS: 0 and 1 are the arms, 2 and 3 the legs.
 _LIMB_OF = {role: (slot - ENDS) % 4 for slot, role in enumerate(SLOTS) if slot >= ENDS}
 _BELOW_THE_ARMS = np.array(
     [*range(HEAD), *(SLOTS.index(role) for role, k in _LIMB_OF.items() if k >= 2)]
@@ -40,11 +40,11 @@ class _Style(NamedTuple):
 
 @dataclass(frozen=True)
 class InverseKinematics:
-    """Meets constraints: by whole-body IK, by FABRIK for other joints, or by setting the joint.
+    """Meets constraints by whole-body IK, by FABRIK for other joints, or by local rotations.
 
     Attributes:
-        prior: Which way elbows and knees point; by default the shipped one.
-        clavicles: Whether shoulders may rise and go forward.
+        prior: Predicts the swivel of elbows and knees; by default the built-in one.
+        clavicles: Whether the shoulders may elevate and protract.
     """
 
     prior: Prior | None = None
@@ -58,7 +58,7 @@ class InverseKinematics:
     def solve(
         self, rig: Rig, pose: Pose, constraints: Sequence[Constraint], softness: float = 0.0
     ) -> None:
-        """Do the same for any bodies, by default without soft IK. It does not look for NaN."""
+        """Solve in place for any rig, by default without soft IK. It does not check for NaN."""
         if constraints:
             style = _Style(self.prior, self.clavicles, softness)
             _meet(style, rig, pose, constraints, _tabulate(constraints, len(rig)))
@@ -66,11 +66,11 @@ class InverseKinematics:
 
 @dataclass(frozen=True)
 class FootGrounding:
-    """Keeps the feet that constraints have moved out of a level floor.
+    """Keeps the feet that constraints have moved from penetrating a level floor.
 
     Attributes:
         floor: The floor's height [m].
-        snap: A foot that hovers less than this is drawn down [m].
+        snap: A foot less than this far above the floor is snapped down to it [m].
         everywhere: Whether to correct all feet, also those that MMUs have posed themselves.
     """
 
@@ -80,7 +80,7 @@ class FootGrounding:
 
     @property
     def runs(self) -> str:
-        """When it has anything to do."""
+        """When this solver runs; see `Solver`."""
         return "always" if self.everywhere else "constrained"
 
     def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
@@ -96,11 +96,11 @@ class FootGrounding:
 
 @dataclass(frozen=True)
 class Depenetration:
-    """Keeps constrained limbs out of the trunk and the scene.
+    """Pushes constrained limbs out of the trunk and the scene's objects.
 
     Attributes:
-        ends: Whether a hand or foot may leave its goal for that. Otherwise elbows and knees only
-            swing aside.
+        ends: Whether that may move a hand or foot off its goal. Otherwise elbows and knees only
+            swivel.
     """
 
     ends: bool = True
@@ -111,13 +111,13 @@ class Depenetration:
         self.clear(context, pose, limb_weights(constraints, len(pose)))
 
     def clear(self, context: Context, pose: Pose, weights: Floats) -> None:
-        """Do the same for what `limb_weights` gives."""
+        """Depenetrate in place, with the weights from `limb_weights`."""
         if weights.any():
             depenetrate(context.rig, pose, weights, context.around, self.ends)
 
 
 def limb_weights(constraints: Sequence[Constraint], count: int) -> Floats:
-    """Return (A, 4, 2) how far goals move each limb, and how far they turn its end."""
+    """Return (A, 4, 2) each limb's IK weights for end-effector position and rotation."""
     limbs = np.zeros((count, 4, 2))
     for own in constraints:
         if own.role in _LIMB_OF and not (own.local or own.leaning):
@@ -127,7 +127,7 @@ def limb_weights(constraints: Sequence[Constraint], count: int) -> Floats:
 
 
 SOLVERS: tuple[Solver, ...] = (InverseKinematics(), FootGrounding(), Depenetration())
-"""The optimiser that a co-simulator has unless it is given another."""
+"""A co-simulator's default solvers, in order."""
 
 
 def solve_ik(rig: Rig, pose: Pose, constraints: Sequence[Constraint]) -> tuple[Pose, Mask]:
@@ -174,14 +174,14 @@ def _fitted(values: Any, count: int, width: int, what: str) -> Any:
 def _meet(
     ik: _Style, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
-    """Meet what `_tabulate` made of constraints. No row may change how another is solved."""
+    """Solve the constraints in a `_tabulate` table. Rows must not affect one another."""
     goals = [index for index, own in enumerate(constraints) if not own.local]
     waiting = table if len(goals) == len(constraints) else table.copy()
     for index, own in enumerate(constraints):
         if not own.local:
             continue
         joint, before = rig.joint(own.role), [k for k in goals if k < index]
-        # A joint that is set must not be turned again for a weaker goal, so that is met first.
+        # Solve lower-priority goals first, so that they cannot undo this local rotation.
         if turning := [k for k in before if joint in constraints[k].joints(rig)]:
             rows = (table[index, :, TURNED] > 0) & waiting[turning, :, PLACED:].any(axis=(0, 2))
             if rows.any():
@@ -196,7 +196,7 @@ def _meet(
 def _reach(
     ik: _Style, rig: Rig, pose: Pose, constraints: Sequence[Constraint], table: Floats
 ) -> None:
-    """Meet those that are not local: by whole-body IK, and by a chain where that has no goal."""
+    """Solve world-space goals by whole-body IK, and by FABRIK for joints that it lacks."""
     roles = [None if own.local or own.leaning else own.role for own in constraints]
     slots, chained = _routes(tuple(roles))
     goals = Goals(len(rig))
@@ -209,7 +209,7 @@ def _reach(
         own, weight = constraints[index], table[index, :, PLACED:].max(axis=1)
         moved |= weight > 0
         if own.role in SLOTS:
-            # While a limb's end has a goal, its elbow or knee only says which way to point.
+            # While a limb's end effector has a goal, its elbow or knee goal is only a pole target.
             ends = [
                 first + _LIMB_OF[own.role] for first in (ENDS, TOES)[: 1 + ("knee" in own.role)]
             ]
@@ -228,7 +228,7 @@ def _lean(
     table: Floats,
     goals: Goals,
 ) -> None:
-    """Lean from the posture that the goals for the trunk give, which are then spent."""
+    """Solve the trunk's goals, lean from that posture, and clear those goals."""
     wrists = Goals(len(rig))
     roles = [own.role.replace("shoulder", "wrist") if own.leaning else None for own in constraints]
     wrists.add_all(_routes(tuple(roles))[0], table)
@@ -247,14 +247,14 @@ def _lean(
             hanging[:, shoulders.index(joint)] *= 1.0 - goal[:, TURNED]
     lean(rig, pose, np.ascontiguousarray(wrists.data[:, ENDS : ENDS + 2]), hanging)
     if rows.any():
-        # A chest that had a goal still takes no part in turning the head.
+        # A chest that had a goal must still not rotate to help the head.
         goals.data[rows, CHEST, :4] = rig.facing(rig.to_world(pose), "chest")[rows]
         goals.data[rows, CHEST, TURNED] = held
 
 
 @lru_cache(maxsize=256)
 def _routes(roles: tuple[str | None, ...]) -> tuple[Ints, list[int]]:
-    """Return each role's place in SLOTS or -1, and the indices of those that need a chain."""
+    """Return each role's index in SLOTS or -1, and the indices of those that need a chain."""
     slots = [SLOTS.index(role) if role in SLOTS else -1 for role in roles]
     chained = [k for k, role in enumerate(roles) if role is not None and role not in _WITHOUT_CHAIN]
     return np.array(slots), chained

@@ -1,4 +1,4 @@
-"""One constraint in a co-simulator's register, for all rows."""
+"""One entry of the constraint store, for all rows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,18 +15,18 @@ from cosim.core.workspace import TRACK, way_in, within_reach
 from cosim.jit import kernel
 
 FADE = 0.5
-"""The time [s] in which a constraint fades out, or draws its joint back after a claim."""
+"""The time [s] in which a constraint fades out, or blends back in after a claim."""
 MISS, MISS_ANGLE = 0.01, math.radians(10)
 """A constraint at full weight is reported when the final pose is further from it [m, rad]."""
 _SLOWEST = 2.0  # a hand that has far to come down takes up to this many times as long
 _FAINTEST = 0.1  # a goal of less weight resumes as one of this weight does
-_PULLING, _DRAWING, _SINKING = 0.25, 0.75, 0.75  # two first shares of a hand's fade, and the last
+_PULLING, _DRAWING, _SINKING = 0.25, 0.75, 0.75  # fractions of a hand's fade; sinking ends it
 
 WEAKENED, COVERED = 1, 2
-"""How a goal is suspended: by a claim that takes its weight away, or by an additive one."""
+"""How a goal is suspended: by a claim that reduces its weight, or by an additive one."""
 
 Rank = tuple[float, int]
-"""An instruction's priority, and then its place in the plan. Higher ones prevail."""
+"""An instruction's priority, and then its index in the plan. Higher ranks win."""
 _GOAL = record(
     weight=float,
     position=3,
@@ -35,9 +35,9 @@ _GOAL = record(
     missed=int,
     fading_from=float,  # [s]
     fade=float,  # how long that takes [s]
-    draws_in=int,  # 1 if a hand comes back to the body as it fades, and by what way [m]
+    draws_in=int,  # 1 if the hand retracts as it fades, by the displacement `way_in` [m]
     way_in=3,
-    pulled=3,  # into the arm's reach before that [m]
+    pulled=3,  # the displacement that first brings the goal within reach [m]
     resumed=float,  # when the last claim on it ended [s]
     left_at=7,  # where that claim left the joint, relative to the goal
     track=TRACK,
@@ -46,7 +46,7 @@ _GOAL = record(
 
 @dataclass(frozen=True)
 class ConstraintKey:
-    """All about a constraint that is the same for every row.
+    """Identifies a constraint by the fields that are the same for every row.
 
     Attributes:
         owner: The instruction that set it.
@@ -73,31 +73,31 @@ class ConstraintKey:
         return ConstraintKey(owner, str(own.source), own.role, str(own.name), *parts, *flags)
 
     def orphaned(self, in_order: bool) -> "ConstraintKey":
-        """Return the key that it has after its instruction."""
+        """Return the key that it has once its instruction has ended."""
         return replace(self, lasting=self.lasting and in_order, ended=True)
 
     def same_name(self, other: "ConstraintKey") -> bool:
-        """Say whether one replaces the other, whatever their parts."""
+        """Say whether two keys name the same constraint, so that one replaces the other."""
         names = [(key.owner, key.inner, key.role, key.name, key.ended) for key in (self, other)]
         return names[0] == names[1]
 
     def covers(self, other: "ConstraintKey") -> bool:
-        """Say whether it has every part that the other has."""
+        """Say whether it constrains position and rotation wherever the other does."""
         return self.placed >= other.placed and self.turned >= other.turned
 
 
 class StoredConstraint:
-    """A constraint with its fades.
+    """A constraint with its fade-out and resume state.
 
     Attributes:
-        rank: Its place among constraints.
-        standing: Its place among claims and MMUs: lowest, once its instruction has ended.
+        rank: Its priority among constraints.
+        standing: Its priority against claims and MMUs: lowest, once its instruction has ended.
         goals: (A,) its values.
-        joints: Those that a solver turns for it.
+        joints: The joints that a solver rotates to meet it.
         steady_from: When its last fade ends [s].
         suspended: Whether a claim suspends it for any row.
-        side: For the place of a wrist, or a lean that helps one, which; otherwise "".
-        is_hand: Whether it is the first of those.
+        side: The side of a wrist position goal or of a lean; otherwise "".
+        is_hand: Whether it is a wrist position goal.
     """
 
     def __init__(
@@ -125,7 +125,7 @@ class StoredConstraint:
         self._last: tuple[float, Constraint] | None = None  # what `at` gave, and for when
 
     def changed(self, until: float = 0.0) -> None:
-        """Say that the goals have changed, and go on changing until a time [s]."""
+        """Invalidate the cached constraint, which keeps changing until a time [s]."""
         self._last, self.steady_from = None, max(self.steady_from, until)
 
     def is_used(self) -> bool:
@@ -137,14 +137,14 @@ class StoredConstraint:
         return self.key.ended and not np.any(self.at(time).weight)
 
     def continues(self, other: "StoredConstraint", rows: Ints) -> Mask:
-        """Return (R,) where it has, at full weight, all but the same goal as another."""
+        """Return (R,) where it has nearly the same goal as another, at full weight."""
         own, theirs = self.goals[rows], other.goals[rows]
         near = np.linalg.norm(own["position"] - theirs["position"], axis=1) < 0.2 * MISS
         near &= rot.angle_between(own["rotation"], theirs["rotation"]) < 0.2 * MISS_ANGLE
         return np.asarray(near & (own["weight"] >= UNCHECKED))
 
     def remove(self, rows: Ints) -> None:
-        """Take it from some rows at once."""
+        """Remove it from some rows, without a fade."""
         self.goals["weight"][rows] = 0.0
         self.changed()
 
@@ -154,9 +154,9 @@ class StoredConstraint:
         self.changed(other.steady_from)
 
     def fade(self, rows: Ints, time: float, *, replaced: bool = False) -> None:
-        """Begin to fade out for those of the rows that do not yet.
+        """Start the fade-out for those of the rows that are not fading yet.
 
-        Unless another goal has `replaced` it, a hand is drawn in before it sinks.
+        Unless another goal has `replaced` it, a hand retracts before it lowers.
         """
         self.goals["draws_in"][rows[self.goals["fading_from"][rows] >= time]] = not replaced
         if (rows := rows[self.goals["fading_from"][rows] > time]).size:
@@ -166,7 +166,7 @@ class StoredConstraint:
             self.changed(time + float(fades.max()))
 
     def draw_in(self, rig: Rig, time: float, world: WorldPose) -> None:
-        """Find the way from a fading wrist's goal to its body, which may be moving."""
+        """Update a fading wrist goal's retraction path to the body, which may be moving."""
         if self.key.ended and time < self.steady_from:
             if self.is_hand:
                 goals, draws_in = self.goals, self.goals["draws_in"][:, None]
@@ -176,10 +176,10 @@ class StoredConstraint:
             self.changed()
 
     def resume(self, rows: Mask, time: float, now: Floats, free: Floats) -> None:
-        """Start the goal from the (A, 7) places where a claim left it, so that nothing jumps.
+        """Blend the goal back in from the (A, 7) transforms where a claim left the joint.
 
-        A goal of less than full weight draws the joint only part of the way from its `free`
-        place, so it starts that much farther out.
+        A goal of partial weight moves the joint only part of the way from its unconstrained
+        (`free`) transform, so the start is extrapolated to match, and nothing jumps.
         """
         goals, weight = self.goals, np.asarray(self.at(time).weight)[:, None]
         beyond = 1.0 / np.maximum(weight, _FAINTEST) - 1.0
@@ -291,6 +291,6 @@ def _miss(
         excess = max(distance / MISS, sine / math.sin(0.5 * MISS_ANGLE))
         if excess > 1.0 and not goal["missed"]:
             misses[row, 0], misses[row, 1], found = distance, 2.0 * math.asin(min(sine, 1.0)), True
-        # Half the margin must be won back, so that a goal at the edge is reported only once.
+        # Hysteresis, so that a goal at the threshold is reported only once.
         goal["missed"] = excess > (0.5 if goal["missed"] else 1.0)
     return found

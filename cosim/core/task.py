@@ -1,4 +1,4 @@
-"""An instruction under way."""
+"""The runtime state of an instruction."""
 
 import math
 from typing import Any
@@ -33,7 +33,7 @@ _SAVED = (
 
 
 class Task:
-    """An instruction and how far each row has got with it.
+    """An instruction and each row's progress through it.
 
     Attributes:
         rank: Its place in the order of a frame.
@@ -42,7 +42,7 @@ class Task:
         started: (A,) when it started [s]; until then, the earliest that it may.
         refused: (A,) since when its prerequisites have not been met [s].
         stuck: (A,) where it has been reported as unable to start.
-        tired: (A,) where it has been reported as out of patience.
+        tired: (A,) where it has been reported as stuck after its `patience` ran out.
         posed: (A,) where it has posed the body.
         retry: (A,) RETRY records.
         interrupted: (A,) when a claim last kept it from one of its goals [s].
@@ -51,7 +51,7 @@ class Task:
         start_due, end_due: (A,) when its conditions hold [s], as `Schedule.refresh` last found.
         next_start, next_end: The earliest of each [s].
 
-    `uncovered`, `suspended` and `notices` are as in `Cue`.
+    `uncovered`, `suspended` and `notices` are as in `InstructionStatus`.
     """
 
     def __init__(self, instruction: Instruction, order: int, size: int, added: float) -> None:

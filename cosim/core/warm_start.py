@@ -1,6 +1,7 @@
 """One avatar's step of the warm-started solve: the root, the trunk, the legs and the arms.
 
-Each group is tracked from its last answer, pushed out of things and brought into its ranges.
+Each group tracks its target from its previous solution, then is depenetrated and clamped to its
+joint limits.
 """
 
 from typing import NamedTuple
@@ -22,14 +23,14 @@ from cosim.scene.depenetration import FADING_IN, LOOSE, clear_limb, place_capsul
 from cosim.scene.penetration import SKIN, STRIDE, Collider, depth_in_body, depth_in_scene, sweep
 
 _PRESSING_IN, _EASING_OFF = 0.03, 0.1  # [s]
-# Each group's share of the acceleration. A leg has to make up for the root's, or would drag its
-# foot, and the trunk swings the hands further than the head.
+# Each group's factor on the acceleration limit. A leg has to compensate for the root's
+# acceleration, or its foot would drag, and the trunk swings the hands further than the head.
 _SHARES = (1.0, 1.0, 1.4, 1.4, 0.7)
-_BESIDE_LAG = 0.4  # what is left of it while the root or the trunk lags, since they add up
+_BESIDE_LAG = 0.4  # a further factor while the root or the trunk lags, since accelerations add up
 
 
 class BodyRequest(NamedTuple):
-    """One avatar's share of a `Demand`, with the objects near it and its mark on them."""
+    """One avatar's row of a `SolveRequest`, with the nearby objects and its holder id."""
 
     row: int
     target: Floats
@@ -42,7 +43,7 @@ class BodyRequest(NamedTuple):
 
 
 class Buffers(NamedTuple):
-    """Room to work in: (J, 7) poses, and two sets of (S, 8) capsules."""
+    """Scratch buffers: (J, 7) poses, and two sets of (S, 8) capsules."""
 
     world: Floats
     other: Floats
@@ -62,9 +63,9 @@ def step_body(
     pose: Floats,
     work: Buffers,
 ) -> bool:
-    """Turn one avatar's (J, 7) target into its answer, and say whether anything pushed it.
+    """Solve one avatar's (J, 7) target in place, and say whether a contact or limit moved it.
 
-    Its (GROUPS,) MOVE records are brought up to date. With a `dt` of 0 it has no past.
+    Its (GROUPS,) MOVE records are updated. A `dt` of 0 solves without a warm start.
     """
     hung = pushed = lags = leapt = False
     if dt > 0.0:
@@ -105,7 +106,7 @@ def step_body(
 def _replanted(
     model: Bodies, asked: BodyRequest, past: Frames, pose: Floats, work: Buffers
 ) -> Frames:
-    """Give this frame's target and the last one's the legs that suit their answers' roots."""
+    """Re-solve the legs of this and the last target for their solved roots, keeping the feet."""
     body = (model.bodies[asked.row], model.limbs[asked.row], model.parents, model.order)
     worlds, target1 = (work.world, work.other), past.target1
     if not is_same(pose[0], asked.target[0]):
@@ -129,7 +130,7 @@ def _constrain(
     pose: Floats,
     work: Buffers,
 ) -> None:
-    """Keep a group out of things, and within its ranges."""
+    """Apply depenetration and joint limits to one group."""
     row, (first, after) = asked.row, model.spans[group]
     if group < TRUNK:
         limb, segments = model.limbs[row, group], model.segments[row]
@@ -164,9 +165,9 @@ def _collide(
     pose: Floats,
     work: Buffers,
 ) -> bool:
-    """Push a limb out of things, and say whether it had to be. Note if an object blocks an arm.
+    """Depenetrate a limb, and say whether it was needed. Record if an object blocks an arm.
 
-    It may be as deep as it is in the reference pose; an arm less and less as a goal places it.
+    The reference pose's penetration depth is allowed; for an arm, less as its IK weight rises.
     """
     weight, is_arm = ease(FADING_IN * asked.weights[group, 0]), group < 2
     if weight == 0.0 and not is_arm:
@@ -183,7 +184,7 @@ def _collide(
     in_body, in_scene, free = slack, slack, 1.0 - weight * is_arm
     allowed = _depths(model, own, group, asked.reference, work) if free > 0.0 else (0.0, 0.0)
     if not is_arm:
-        in_scene += 2.0 * allowed[1]  # deep in a thing, no way out is better than another
+        in_scene += 2.0 * allowed[1]  # deep inside an object, the exit direction is ambiguous
     if is_arm and moved and asked.reacting and inside > free * allowed[0]:
         in_body, weight = free * allowed[0], 1.0
     if is_arm and moved and depth > free * allowed[1]:
@@ -200,7 +201,7 @@ def _collide(
 def _depths(
     model: Bodies, own: Collider, group: int, pose: Floats, work: Buffers
 ) -> tuple[float, float]:
-    """Return how deep a limb is in the body and in objects [m], in another pose."""
+    """Return a limb's penetration depths into the body and into objects [m], in another pose."""
     _hang_trunk(model, pose, work.other)
     span_kinematics(
         pose, model.parents, model.order, own.limb["first"], own.limb["last"], work.other
@@ -214,7 +215,7 @@ def _depths(
 def _limit_joints(
     model: Bodies, asked: BodyRequest, group: int, pose: Floats, work: Buffers
 ) -> None:
-    """Bring the trunk or a leg into its ranges, from the top down."""
+    """Clamp the trunk or a leg to its joint limits, parents first."""
     first = 0 if group == TRUNK else TRUNK_RANGES + LEG_RANGES * (group - 2)
     parents, order, (start, end) = model.parents, model.order, model.spans[group]
     for k in range(first, first + (TRUNK_RANGES if group == TRUNK else LEG_RANGES)):

@@ -1,4 +1,4 @@
-"""Goals in the world, as a moving body sees them.
+"""Tracks world-space goals in the body's frame, and finds those that leave an arm's workspace.
 
 A hand's workspace is the space around its shoulder in which it can be held. A goal's strain is how
 far it lies outside that. A goal is left behind when the body's own motion adds to its strain, so
@@ -41,21 +41,21 @@ from cosim.core.constraints import Constraint
 from cosim.jit import kernel
 
 TRACK = record(
-    frame=7,  # of the body in the last frame; all zero before the first
+    frame=7,  # the body's frame at the last step; all zero before the first
     home=3,  # that frame's origin when the goal was set [m]
-    place=3,  # of the goal then [m]
-    steps=(2, 3),  # its last step as the body saw it: the body's part, and in all [m]
+    place=3,  # the goal's position at the last step [m]
+    steps=(2, 3),  # its last displacement in the body's frame: due to the body, and in total [m]
     strain=float,  # that the body's motion has added
-    gap=float,  # from the hand of the motion beneath
-    share=float,  # of the body's motion that the goal takes part in
+    gap=float,  # the distance from the hand in the planned pose
+    share=float,  # the fraction of the body's motion that the goal follows
 )
 _MOST_STRAIN = 0.12
 _FOLDED, _BEFORE_TRUNK, _BEHIND = 0.48, 0.36, 0.1  # the workspace's bounds, from the shoulder
 _STRETCH = 1.5  # a goal that was set no farther away than this may be that far away again
 _EDGE = 1.3  # a goal that is farther away stretches the arm no more
-_LEANING_REACH = 1.5  # over the floor, where the trunk helps
-_AT_EASE = 0.15  # a goal this near to the hand of the motion beneath is part of that motion
-_TAKE_UP = 0.1  # in which a fading goal takes up the body's speed [s]
+_LEANING_REACH = 1.5  # horizontal reach when the trunk leans
+_AT_EASE = 0.15  # a goal this near the planned pose's hand counts as part of that motion
+_TAKE_UP = 0.1  # the time in which a fading goal matches the body's velocity [s]
 _LOW, _HIGH = 0.21, 0.65  # how far out from the shoulder a low and a high hand come down
 _BENT = ("chest", *(f"{side}_{part}" for side in SIDES for part in ("shoulder", "wrist")))
 _Arm = tuple[float, float, float, Vec]  # its length [m], reach and side; up, if the trunk helps
@@ -70,9 +70,9 @@ def arm_lengths(rig: Rig) -> Floats:
 
 
 def within_reach(rig: Rig, side: str, world: WorldPose, wrists: Floats) -> Floats:
-    """Return (A, 3) from wrists' goals to the edge of the arms' reach, where they lie beyond it.
+    """Return (A, 3) displacements that bring distant wrist goals to the edge of reach.
 
-    A hand's way begins or ends there, or a far goal would fly in and jerk the elbow.
+    A hand's path starts or ends there; otherwise a far goal would rush in and jerk the elbow.
     """
     way = world.positions[:, rig.joint(f"{side}_shoulder")] - wrists
     beyond = np.linalg.norm(way, axis=1) - _EDGE * arm_lengths(rig)[SIDES.index(side)]
@@ -80,10 +80,11 @@ def within_reach(rig: Rig, side: str, world: WorldPose, wrists: Floats) -> Float
 
 
 def way_in(rig: Rig, side: str, world: WorldPose, wrists: Floats) -> Floats:
-    """Return (A, 3) from wrists' goals to where a hand passes between them and the body's side.
+    """Return (A, 3) displacements from wrist goals to via points on the way to the body's side.
 
-    That is on the hand's own side of the trunk. A low hand passes close to the body, to clear a
-    table. A high one passes well before the shoulder, where the elbow would have to fold and flip.
+    The via point is on the hand's own side of the trunk. A low hand passes close to the body, to
+    clear a table. A high one passes well in front of the shoulder, or the elbow would fold and
+    flip.
     """
     length, sign = arm_lengths(rig)[SIDES.index(side), :, None], 1.0 if side == "left" else -1.0
     chest = rig.facing(world, "chest")
@@ -99,7 +100,7 @@ def way_in(rig: Rig, side: str, world: WorldPose, wrists: Floats) -> Floats:
 
 
 def bend_trunk(rig: Rig, world: WorldPose, constraints: Iterable[Constraint]) -> None:
-    """Move the chest, shoulders and wrists about as far as goals for the pelvis and chest will."""
+    """Approximate how pelvis and chest goals will move the chest, shoulders and wrists."""
     for own in sorted(constraints, key=lambda own: own.role == "chest"):
         joint, frames = rig.frame(own.role)
         moved = np.array([rig.joint(role) for role in _BENT] + [joint] * (own.role == "pelvis"))
@@ -119,7 +120,7 @@ def _bend(
         if goal[7] > 0.0:
             now, place = mul(quat(world[joint]), quat(frames[row])), origin(world[joint])
             turn = slerp(IDENTITY, mul(normalised(quat(goal)), inverse(now)), goal[7])
-            # A spine bends all along, so the chest turns about its middle.
+            # A spine bends along its length, so the chest pivots about the spine's midpoint.
             pivot = along(place, sub(origin(world[pelvis]), place), 0.5)
             shifted = along(pivot, sub(origin(goal), place), goal[7])
             for k in moved:
@@ -131,7 +132,7 @@ def _bend(
 def follow(
     goals: Records, worlds: Floats, joints: Ints, frames: Floats, time: float, dt: float
 ) -> None:
-    """Note the goals' steps as the body sees them, and take fading goals along with it.
+    """Record the goals' displacements in the body's frame, and move fading goals with the body.
 
     Args:
         goals: (A,) an entry's goals. Overwritten.
@@ -191,9 +192,9 @@ def left_behind(
 
     Args:
         goals: (A,) an entry's goals, after `follow` from the shoulder in the chest's axes.
-        earlier: (A, 2, 3) their steps of the frame before [m].
+        earlier: (A, 2, 3) their displacements in the previous frame [m].
         hands: (A, 3) where the planned pose has the wrists [m].
-        lengths: (A,) the arms' [m].
+        lengths: (A,) the arms' lengths [m].
         outward: 1 for a left arm, and -1 for a right one.
         helped: (A,) where the trunk leans for the hand.
         lookaheads: (A,) how far the body's motion is extrapolated [s].
@@ -215,7 +216,7 @@ def left_behind(
         added = -_added(seen, steps, -1.0, now, arm)
         track["strain"] = clamp(track["strain"] + added, 0.0, now)
         track["gap"] = norm(sub(point, vec(hands[row]))) / lengths[row]
-        # The shorter of two steps, so that a cut in the motion is not taken for speed.
+        # Use the shorter of two displacements, so that a cut is not mistaken for speed.
         steps = (_shorter(steps[0], earlier[row, 0]), _shorter(steps[1], earlier[row, 1]))
         for k in range(1, 5):
             ahead = _added(seen, steps, k / 4 * lookaheads[row] / dt, now, arm)
@@ -231,7 +232,7 @@ def _shorter(step: Vec, other: Floats) -> Vec:
 
 @kernel
 def _added(seen: Vec, steps: tuple[Vec, Vec], count: float, now: float, arm: _Arm) -> float:
-    """Return what some steps add to a strain, unless the goal's own motion makes up for it."""
+    """Return the strain added over `count` frames, unless the goal's own motion cancels it."""
     by_body = _strain(along(seen, steps[0], count), arm) - now
     in_all = _strain(along(seen, steps[1], count), arm) - now
     return clamp(in_all, min(by_body, 0.0), max(by_body, 0.0))
@@ -247,7 +248,7 @@ def _strain(seen: Vec, arm: _Arm) -> float:
         height = dot(seen, up) / length
         level = math.sqrt(max(distance**2 - height**2, 0.0))
         far = math.hypot(level, max(height, 0.0) * _LEANING_REACH) - _LEANING_REACH
-    # A hand gets farther across the body the farther before it, and farther back the lower it is.
+    # A hand reaches farther across when it is farther forward, and farther back when it is lower.
     across = min(_BEFORE_TRUNK + 0.4 * max(-x - 0.4, 0.0) - z, 0.05 - x)
     behind = -z - _BEHIND - 0.4 * max(-y, 0.0)
     # An arm that is stretched only misses its goal, so that counts for less.

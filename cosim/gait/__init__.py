@@ -1,1 +1,1 @@
-"""Locomotion: planned footsteps, a learned gait, and the body that follows either."""
+"""Locomotion: footstep planning, a learned gait, and posing the body from either."""

@@ -1,7 +1,7 @@
 """Trajectory control, and joint velocity control (SAUCE D6.5, section 5.2).
 
-Both use the velocity form of a PI controller: an update is added to the present velocity, so no
-error is summed and nothing winds up. Lengths are in the units of a state.
+Both use the velocity form of a PI controller: an update is added to the current velocity, so there
+is no integrator windup. Lengths are normalised as in a gait state.
 """
 
 import math
@@ -14,17 +14,17 @@ from cosim.gait.state import CONTACTS, FEET, POINTS, RATE, VELOCITIES
 from cosim.jit import helper, kernel
 
 PROPORTIONAL, INTEGRAL = 1.0, 1 / PREVIEW  # on the error's rate, and on the error [1/s]
-# What the captures cover: the most that a command differs from the present motion, and in itself.
+# Limits that keep a command within the range of the training data.
 _MOST_ERROR, _MOST_CHANGE, _MOST_TURN = 0.6, 1.8, 1.5  # [m, m/s, rad]
 _AHEAD, _BACK, _ASIDE = 5.0, 2.6, 1.3  # [m/s]
 _STEERING, _WIDE = 2.0, 0.32  # [1/s]; feet this far apart are drawn together first [m]
-_LEVEL = 0.12  # a foot that is less far behind may be so since the other has set off [m]
-_LEFT, _RIGHT, _CONTACT = FEET.start, FEET.start + 3, CONTACTS.start  # places in a state
+_LEVEL = 0.12  # a foot less far behind may only seem so because the other has started [m]
+_LEFT, _RIGHT, _CONTACT = FEET.start, FEET.start + 3, CONTACTS.start  # indices in a state
 _JOINT_GAINS, _MOST_UPDATE = (0.3, 3.0), 0.25  # as above; [m/s]
 
 
 def command(states: Floats, trails: Floats, now: Floats, ahead: Floats) -> Floats:
-    """Return (R, 4) what `features` takes, for (R, 3) wanted roots now and after PREVIEW."""
+    """Return (R, 4) commands for `features`, given (R, 3) target roots now and after PREVIEW."""
     commands = np.empty((len(states), 4))
     _command(states, trails, now, ahead, commands)
     return commands
@@ -53,13 +53,13 @@ def _command(states: Floats, trails: Floats, now: Floats, ahead: Floats, out: Fl
 
 @helper
 def _level(root: Floats) -> complex:
-    """Return a level vector as x + iz."""
+    """Return a horizontal vector as x + iz."""
     return complex(root[0], root[1])
 
 
 @helper
 def _seen(vector: complex, heading: float) -> complex:
-    """Return its part to the left of a heading, and as the imaginary one that along it."""
+    """Return a vector in a heading's frame: the real part is left, the imaginary part forward."""
     return vector * complex(math.cos(heading), math.sin(heading))
 
 
@@ -70,7 +70,7 @@ def _shortened(vector: complex, most: float) -> complex:
 
 @helper
 def _first_foot(state: Floats, way: complex, turn: float) -> float:
-    """Choose a foot that has begun to lift, or is well behind, or is on the side to go to."""
+    """Choose the foot to step first: one that is lifting, trailing, or on the side to go to."""
     width, lead = state[_LEFT] - state[_RIGHT], state[_LEFT + 2] - state[_RIGHT + 2]
     behind = (min(max(lead, -_LEVEL), _LEVEL) - lead) * np.sign(way.imag)
     lifting = state[_CONTACT + 1] - state[_CONTACT]
@@ -79,11 +79,11 @@ def _first_foot(state: Floats, way: complex, turn: float) -> float:
 
 
 def nudged(states: Floats, errors: Floats, before: Floats) -> Floats:
-    """Return states whose points' velocities make for their goals.
+    """Return states with the tracked points' velocities corrected toward their goals.
 
     Args:
         states: (R, SIZE) the present.
-        errors: (R, 6, 3) the way from each of POINTS to its goal; zero where it has none.
+        errors: (R, 6, 3) the vector from each of POINTS to its goal; zero where it has none.
         before: The same, one state earlier.
     """
     update = _JOINT_GAINS[0] * (errors - before) * RATE + _JOINT_GAINS[1] * errors

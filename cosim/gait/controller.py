@@ -1,4 +1,4 @@
-"""Gaits under way: they make states at their own rate, lock the feet, and are read at any time."""
+"""Runs gaits at a fixed state rate, with foot locking and interpolation to any time."""
 
 import math
 
@@ -17,15 +17,15 @@ GAIT = record(
     tick=int,  # the time of the state, in states
     shown=(3, s.SIZE + 3),  # the last three states with their feet locked, each with its root
     feet=(2, 3),  # where each foot was in the world and how it was turned, before locking
-    slips=(2, 3),  # what locking adds to that
-    resting=float,  # from 0 to 1, as a body that is told to stand takes its stance
-    closing=2,  # when in that each foot begins a step to its place, or infinity
-    lingered=int,  # states on both feet though it should go, and then of the step that is urged
+    slips=(2, 3),  # the offset that foot locking adds to that
+    resting=float,  # from 0 to 1: the progress of settling into the neutral stance
+    closing=2,  # the progress at which each foot starts its closing step, or infinity
+    lingered=int,  # states stalled in double support, and then states into the forced step
     urged=int,  # the foot that takes that step
     phase=float,  # of a blended stride, from 0 to 1
 )
 _SETTLING, _NEAR, _LIFT = 0.8 * s.RATE, 0.09, 0.035  # [states], [m], [m]
-# Captured feet creep forward as they stand. Ours do not, so they would end up too far behind.
+# Captured feet slide forward in stance. Locked feet do not, so they would end up too far behind.
 _LEAD, _FULL_LEAD = 0.08, 1.3  # how far ahead they are shown [m], from this speed on [m/s]
 _FAR, _FADE = 0.42, 0.16  # [m]
 _UNLOADING = 0.3  # the most that a foot's contact falls from one state to the next
@@ -41,7 +41,7 @@ _SIZE = s.SIZE
 def begin(
     starts: Singles, roots: Floats, velocity: Floats, free_foot: Ints, time: float
 ) -> Records:
-    """Return (R,) GAIT records at (R, 3) roots, in the start that suits each (R, 2) velocity."""
+    """Return (R,) GAIT records at (R, 3) roots, in the start state nearest each (R, 2) velocity."""
     own = np.column_stack(seen_from(np, roots[:, 2], velocity[:, 0], velocity[:, 1]))
     gaps = np.linalg.norm(starts[:, :2] - own[:, None], axis=2) + 0.3 * np.abs(starts[:, 2])
     gaps += starts[:, s.CONTACTS].T[free_foot]
@@ -56,13 +56,13 @@ def begin(
 
 
 def replace_start(gaits: Records, states: Floats) -> None:
-    """Have gaits that have just begun do so in other (R, SIZE) states."""
+    """Replace the (R, SIZE) start states of gaits that have just begun."""
     gaits["state"] = states
     _start(gaits)
 
 
 def move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
-    """Take up (R, SIZE) next states. Those that are told to be `still` come to rest."""
+    """Advance to the (R, SIZE) next states. Rows marked `still` come to rest."""
     _move_on(gaits, states, still, stance, locking)
 
 
@@ -112,7 +112,7 @@ def _move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, lockin
 
 @helper
 def _settle(gait: Record, stance: Floats, before: float) -> None:
-    """Go on toward the stance. Feet that are far from it step there, the farther one first."""
+    """Blend toward the neutral stance. Feet far from it step there, the farther one first."""
     state, closing, now = gait["state"], gait["closing"], gait["resting"]
     if before == 0.0:
         left, right = _off(state, stance, 0), _off(state, stance, 1)
@@ -141,7 +141,7 @@ def _off(state: Floats, stance: Floats, side: int) -> float:
 
 @helper
 def _share(before: float, now: float) -> float:
-    """Return how much of what is left an eased motion covers between two shares of its time."""
+    """Return the fraction of the remaining distance that easing covers between two times."""
     return (ease(now) - ease(before)) / max(1.0 - ease(before), 1e-9)
 
 
@@ -157,7 +157,7 @@ def _calm(state: Floats, stance: Floats, k: int) -> float:
 
 @helper
 def _show(gait: Record, locking: bool) -> None:
-    """Hold each foot as far as it stands, and let it catch up in the air."""
+    """Lock each foot by its contact weight, and let the locking offset decay during swing."""
     state, shown, root = gait["state"], gait["shown"], gait["trail"][-1]
     for k in range(_SIZE + 3):
         shown[0, k], shown[1, k] = shown[1, k], shown[2, k]
@@ -192,6 +192,6 @@ def _show(gait: Record, locking: bool) -> None:
         # A foot that is left far off lifts, and does not pull the hips down.
         far = math.hypot(shown[2, first] - state[_HIPS], max(behind + 0.11, -behind - _FLAT))
         shown[2, _CONTACTS + side] *= 1.0 - ease((far - _FAR) / _FADE)
-        # Hips that it has held down come up gradually.
+        # Contact fades gradually, so that hips lowered for this foot do not pop up.
         least = shown[1, _CONTACTS + side] - _UNLOADING
         shown[2, _CONTACTS + side] = max(shown[2, _CONTACTS + side], least)

@@ -1,6 +1,6 @@
-"""What the locomotion network is given, and how its answer moves the body on.
+"""The locomotion network's input features, and the integration of its output.
 
-Training and running both use these functions. `xp` is NumPy or PyTorch, and each array has a row
+Training and inference both use these functions. `xp` is NumPy or PyTorch, and each array has a row
 for each body. A root is x, z and a heading.
 """
 
@@ -9,28 +9,28 @@ from typing import Any
 from cosim.gait.state import CONTACTS, FEET, POINTS, RATE, SIZE, VELOCITIES
 
 SAMPLES, STRIDE = 6, 3
-"""How many samples of the trajectory are past, and how many present or future; how far apart."""
+"""The number of past trajectory samples, and of present and future ones; their spacing."""
 TRAIL = SAMPLES * STRIDE + 2
-"""How many roots are remembered, the present one last."""
+"""The length of the root history, which ends with the present root."""
 PREVIEW = 0.5
 """A command is the mean velocity over this time, and the facing at its end [s]."""
 INPUTS = SIZE + 2 * SAMPLES * 7 + 1
 GATED = VELOCITIES
-"""The inputs that the gate sees: the velocities of feet, hands, hips and head."""
-_DRIFT = 0.15  # how much of a foot's place is told outright, and not through its velocity
+"""The gating network's inputs: the velocities of feet, hands, hips and head."""
+_DRIFT = 0.15  # the weight of a foot's predicted position, against its integrated velocity
 
 
 def seen_from(xp: Any, heading: Any, x: Any, z: Any) -> tuple[Any, Any]:
-    """Return the parts of level vectors that are to the left of a heading, and along it."""
+    """Return horizontal vectors in a heading's frame, as left and forward components."""
     cosine, sine = xp.cos(heading), xp.sin(heading)
     return x * cosine - z * sine, x * sine + z * cosine
 
 
 def features(xp: Any, states: Any, trails: Any, commands: Any) -> Any:
-    """Return (R, INPUTS): the state, each sample's place, facing, velocity and speed, and a foot.
+    """Return (R, INPUTS): state, trajectory (position, facing, velocity, speed) and first foot.
 
     The future is a straight line at the commanded velocity, with the commanded facing. The foot
-    counts only from a stand, where either could begin and the mean of both is no step at all.
+    matters only when starting from rest, where either could begin and their average is no step.
 
     Args:
         xp: The array library.
@@ -59,12 +59,12 @@ def features(xp: Any, states: Any, trails: Any, commands: Any) -> Any:
 
 
 def heeded(future: int) -> list[bool]:
-    """Return which INPUTS are left with fewer of the present and future samples."""
+    """Return a mask of the INPUTS that remain with only `future` present and future samples."""
     return [True] * SIZE + [k < SAMPLES + future for k in range(2 * SAMPLES)] * 7 + [True]
 
 
 def advance(xp: Any, states: Any, trails: Any, answers: Any) -> tuple[Any, Any]:
-    """Return the next states and trails, for the network's (R, SIZE) answers."""
+    """Return the next states and root histories, given the network's (R, SIZE) outputs."""
     move, root = answers[:, :3] / RATE, trails[:, -1]
     x, z = seen_from(xp, -root[:, 2], move[:, 0], move[:, 1])
     root = root + xp.stack([x, z, move[:, 2]], axis=1)

@@ -1,4 +1,4 @@
-"""Plans a walk before it begins: where the body is at each time, and every footstep.
+"""Footstep planning: the root trajectory and every footstep of a walk, before it begins.
 
 The cadence is a power law of the Froude speed, fitted to 84 straight, steady clips from
 mocap.cs.cmu.edu. The change to running is at the Froude number 0.5. The rest are estimates.
@@ -15,11 +15,11 @@ from cosim.body import rotations as rot
 from cosim.scene.ballistics import GRAVITY
 
 TICK = 0.05
-"""The time between the samples of a course [s]."""
+"""The time between the samples of a plan [s]."""
 BEFORE = 1.5
-"""A course begins this long before the walk, for a body that is already under way [s]."""
+"""A plan begins this long before the walk, for a body that is already moving [s]."""
 CHANNELS = ("x", "z", "heading", "speed", "phase", "running", "duty", "sink")
-"""`phase` counts steps: step k lands at k. `duty` is the share of a stride that a foot stands.
+"""`phase` counts steps: step k lands at k. `duty` is the duty factor: stance time per stride.
 `sink` is how far the hips must come down beyond their usual bob [m]; `settle` fills it in.
 """
 STEP = record(
@@ -27,7 +27,7 @@ STEP = record(
     lifts=float,
     place=2,  # of the ankle while the foot is flat [m]
     heading=float,
-    strike=float,  # how far the toes are up when it lands, and the heel when it lifts [rad]
+    strike=float,  # the foot's pitch at heel strike, and at toe-off [rad]
     push=float,
     roll=float,  # how long it takes to come flat, and to raise the heel [s]
     rise=float,
@@ -36,7 +36,7 @@ STEP = record(
     running=float,  # from 0 to 1
 )
 USUAL_FROUDE = 0.447
-"""The speed that people choose, over the root of gravity times the length of a leg."""
+"""The preferred walking speed, divided by √(gravity × leg length)."""
 
 _CADENCE = (0.743, 0.458)  # the power law's factor and exponent
 _TURN_RATE, _SIDEWAYS = 2.0, 2.0  # [rad/s], [m/s²]
@@ -44,7 +44,7 @@ _SPACING = 0.04  # of the points along a path [m]
 
 
 class FootstepPlan(NamedTuple):
-    """One avatar's walk.
+    """The root trajectory and the footsteps of one avatar's walk.
 
     Attributes:
         track: (N, CHANNELS) from BEFORE its start on, every TICK.
@@ -60,14 +60,14 @@ class FootstepPlan(NamedTuple):
 
 
 def cadence(speed: Any, leg: float) -> Any:
-    """Return the steps a second at a speed [m/s], for a leg of a length [m]."""
+    """Return the cadence [steps/s] at a speed [m/s], for a leg length [m]."""
     return (
         _CADENCE[0] * (speed / math.sqrt(GRAVITY * leg)) ** _CADENCE[1] * math.sqrt(GRAVITY / leg)
     )
 
 
 def usual_speed(leg: Any) -> Any:
-    """Return the speed that people choose: 1.3 m/s on a leg of 0.86 m."""
+    """Return the preferred walking speed: 1.3 m/s for a leg of 0.86 m."""
     return USUAL_FROUDE * np.sqrt(GRAVITY * leg)
 
 
@@ -79,13 +79,13 @@ def plan_walk(
     velocity: Floats,
     first: int | None,
 ) -> FootstepPlan:
-    """Plan the way along a path.
+    """Plan the root trajectory and the footsteps along a path.
 
     Args:
         build: The body.
         path: (N, 2) points on the floor, from where it stands [m].
         speed: Its speed, where the path allows [m/s]: one, or (N,) for each point.
-        headings: The way that it faces now, and at the end if not along the path [rad].
+        headings: Its heading now, and at the end unless that is along the path [rad].
         velocity: (2,) how it moves now [m/s].
         first: The foot to move first; by default that on the side that it turns to.
     """
@@ -95,7 +95,7 @@ def plan_walk(
     early = tangents[0] - start
     late = 0.0 if end is None else math.remainder(end - tangents[-1], math.tau)
     moving = bool(velocity.any())
-    # It turns on the spot until it roughly faces the way, and begins the last turn as it arrives.
+    # It turns on the spot until it roughly faces the path, and begins the last turn as it arrives.
     times += 0.0 if moving else 0.25 + max(abs(early) - 0.9, 0.0) / _TURN_RATE
     first_turn, last_turn = (0.5 + abs(turn) / _TURN_RATE for turn in (early, late))
     last_begins = max(times[-1] - 0.8, 0.0)
@@ -113,7 +113,7 @@ def plan_walk(
 def plan_step(
     build: Record, start: Floats, way: Floats, heading: float, turn: float
 ) -> FootstepPlan:
-    """Plan pairs of steps from a (2,) place, by a (2,) way [m] and a turn [rad], facing ahead."""
+    """Plan pairs of steps from a (2,) position, for a (2,) displacement [m] and a turn [rad]."""
     left = way @ (math.cos(heading), -math.sin(heading))
     first = int(left + 0.1 * turn < 0.02)
     pairs = math.ceil(max(np.hypot(*way) / (0.62 * build["leg"]), abs(turn) / 1.25, 1e-9))
@@ -139,7 +139,7 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
     along = np.linspace(0.0, lengths[-1], max(math.ceil(lengths[-1] / _SPACING), 8) + 1)
     points = np.column_stack([np.interp(along, lengths, path[:, k]) for k in (0, 1)])
     speed = np.interp(along, lengths, np.broadcast_to(speeds, lengths.shape))
-    # Mirrored through its ends, the path keeps them.
+    # Odd reflection keeps the path's endpoints fixed under smoothing.
     padded = np.pad(points, ((16, 16), (0, 0)), "reflect", reflect_type="odd")
     points = gaussian_filter1d(padded, 3.0, axis=0)[16:-16]
     gaps = np.maximum(np.linalg.norm(np.diff(points, axis=0), axis=1), 1e-6)
@@ -150,7 +150,7 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
     # Only its speed along the path carries over, so it does not rebound when it turns back.
     onward = float(velocity @ (math.sin(ways[0]), math.cos(ways[0])))
     squares[0], squares[-1] = max(onward, 0.0) ** 2, 0.0
-    gain = 2 * (1.0 + 0.4 * speed.max()) * along  # twice the acceleration, times the way
+    gain = 2 * (1.0 + 0.4 * speed.max()) * along  # twice the acceleration, times the distance
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + 0.85 * gain)[::-1])[::-1] - 0.85 * gain
     # The last step or two are gentle, however hard it has braked.
@@ -202,16 +202,16 @@ def _with_steps(
 def _steps(
     build: Record, clock: Floats, track: Floats, roots: Floats, widths: Floats, first: int
 ) -> Records:
-    """Return the steps -1, 0, 1 and so on, given (K, 3) where the body is while each bears it."""
+    """Return the steps -1, 0, 1 and so on, given (K, 3) the root during each one's stance."""
     speed, phase, running, duty = track[:, 3:7].T
     steps, numbers = np.zeros(len(roots), STEP), np.arange(len(roots)) - 1.0
     feet = (first + np.arange(len(roots))) % 2
     sides, leg = 1.0 - 2.0 * feet, build["leg"]
-    # In a turn the inner foot opens the way, so that the outer one need not point inward.
+    # In a turn the inner foot rotates first, so that the outer one need not point inward.
     turning = np.append(np.diff(roots[:, 2]), 0.0) * (numbers > 0)
     steps["heading"] = roots[:, 2] + 0.3 * sides * np.abs(turning) + 0.2 * sides * (1 - widths)
     x, _, z = build["sides"]["ankle"][feet].T
-    # Under way, the feet come nearer to the line beneath the hips.
+    # Step width narrows with speed.
     x, z = x * widths, z * np.maximum(1 - (1 - widths) / 0.4, 0.0)
     sine, cosine = np.sin(roots[:, 2]), np.cos(roots[:, 2])
     steps["place"] = roots[:, :2] + np.column_stack([x * cosine + z * sine, z * cosine - x * sine])
@@ -220,7 +220,7 @@ def _steps(
     steps["lifts"][-2:] = math.inf
 
     def ahead(times: Floats) -> Floats:
-        """Return how far each foot is before the hips, in leg lengths."""
+        """Return how far each foot is ahead of the hips, in leg lengths."""
         x, z = (steps["place"][:, k] - np.interp(times, clock, track[:, k]) for k in (0, 1))
         return np.asarray((x * sine + z * cosine) / leg)
 

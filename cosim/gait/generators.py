@@ -1,4 +1,4 @@
-"""Two ways to make a gait's next state from a command."""
+"""Computes a gait's next state from a command, by neural network or by stride blending."""
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def by_blending(model: GaitModel, gaits: Records, states: Floats, commands: Floa
     posed, size = slice(s.CONTACTS.start), moving * np.clip(speed / length, 0.5, 1.0)
     found[:, posed] = stance[posed] + (found - stance)[:, posed] * size[:, None]
     found[:, s.CONTACTS] += (1.0 - found[:, s.CONTACTS]) * (1.0 - rot.ease(4 * moving))[:, None]
-    # A foot rolls from heel to toes only as far as the stride goes forward.
+    # A foot rolls from heel to toe only to the extent that the stride goes forward.
     pitches = slice(s.SOLES.start + 2, s.SOLES.stop)
     found[:, pitches] *= rot.ease(velocity[:, 1:] / np.maximum(speed[:, None], 1e-9))
     found[:, s.FEET] = stance[s.FEET] + feet.reshape(-1, 6)

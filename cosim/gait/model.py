@@ -1,4 +1,4 @@
-"""What is learned of locomotion: a mode-adaptive network, and captured strides to blend."""
+"""The learned locomotion model: a mode-adaptive neural network, and captured strides to blend."""
 
 import io
 import json
@@ -29,15 +29,16 @@ Singles: TypeAlias = NDArray[np.float32]
 
 @dataclass(frozen=True, eq=False)
 class GaitModel:
-    """Arrays by name, and what is known of their making.
+    """A learned locomotion model: network weights, captured strides and metadata.
 
     Attributes:
-        arrays: For each of LAYERS, (E, inputs + 1, outputs) weights with the biases last, where a
-            gate has one E. "inputs" is their (2, INPUTS) mean and scale, "change" the (SIZE,) scale
-            of an answer's change from the state, and "bounds" the (2, SIZE) least and most of a
-            state. "starts" are (N, SIZE) states to begin from, standing first. "strides" are
-            (SPEEDS, TURNS, PHASES, SIZE) states, and "cadences" their number a second.
-        about: Plain data, such as "credit", and the fingerprints of its "subjects".
+        arrays: For each of LAYERS, (E, inputs + 1, outputs) weights of E experts with the biases
+            last; a gating layer has E = 1. "inputs" is the (2, INPUTS) input mean and scale,
+            "change" the (SIZE,) scale of the predicted state change, and "bounds" the (2, SIZE)
+            minimum and maximum of a state. "starts" are (N, SIZE) start states, standing first.
+            "strides" are (SPEEDS, TURNS, PHASES, SIZE) states, and "cadences" their strides per
+            second.
+        about: Metadata, such as "credit", and the fingerprints of its "subjects".
     """
 
     arrays: Mapping[str, Singles]
@@ -80,7 +81,7 @@ class GaitModel:
             np.savez(file, **arrays)
 
     def answer(self, features: Floats) -> Floats:
-        """Return the (R, SIZE) next states. No row's depends on another, down to the last bit."""
+        """Predict the (R, SIZE) next states. Each row is bitwise independent of the others."""
         own = self.arrays
         values = ((features - own["inputs"][0]) / own["inputs"][1]).astype(np.float32)
         gate, one = np.ascontiguousarray(values[:, GATED]), np.ones((len(values), 1), np.float32)

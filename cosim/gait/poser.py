@@ -1,4 +1,4 @@
-"""Poses any rig from a few numbers: where the hips and feet are, and how trunk and arms turn."""
+"""Poses any rig from gait parameters: hip and foot positions, and trunk and arm angles."""
 
 import math
 
@@ -59,7 +59,7 @@ _SWING, _SPREAD, _ELBOW, _TOES, _TWIST = range(5)
 _SIDE = record(
     hip=3,  # from the middle of the hips, in the stance [m]
     ankle=3,  # from the point under it
-    ball=3,  # from the ankle to what the foot rolls about, with the heel up and with the toes up
+    ball=3,  # from the ankle to the foot's pivots, with the heel up and with the toes up
     heel=3,
     reach=float,  # from hip to ankle in the stance [m]
     shoulder=int,
@@ -68,12 +68,12 @@ _SIDE = record(
     axes=(5, 3),  # of swing, spread, elbow, toes and twist, each in its joint's space
 )
 BUILD = record(hips=3, leg=float, sides=np.dtype((_SIDE, 2)))
-"""A body's measures. `leg` is thigh and shin together [m]."""
+"""A body's dimensions. `leg` is thigh and shin together [m]."""
 _ANKLE = math.radians(31)  # how far a shin leans over a flat foot
 # How far a foot points outward and inward before the pelvis follows it, and the most that the
 # pelvis then turns under the chest. These are estimates.
 _OUTWARD, _INWARD, _YIELD = math.radians(45), math.radians(30), math.radians(28)
-_STRAIGHTEST, _ROUNDING = 0.995, 0.012  # a moving leg's reach, and how softly it ends, in legs
+_STRAIGHTEST, _ROUNDING = 0.995, 0.012  # a moving leg's reach and soft IK zone, in leg lengths
 
 
 @per_rig
@@ -127,7 +127,7 @@ def rolled(side: Record, pitch: float) -> Vec:
 
 @helper
 def heel_rise(hip: Vec, leg: float) -> float:
-    """Return the heel's rise [rad] that the ankle's range needs, for a hip as the foot sees it."""
+    """Return the heel rise [rad] that limits dorsiflexion, for a hip in the foot's frame."""
     stretch = min(math.hypot(hip[1], hip[2]) / leg, 1.0)
     shin = math.atan2(hip[2], hip[1]) + math.acos(stretch)
     # The rise bends a stretched knee, which leans the shin further, so that needs more.
@@ -136,7 +136,7 @@ def heel_rise(hip: Vec, leg: float) -> float:
 
 @helper
 def soft_max(a: float, b: float, width: float) -> float:
-    """Return the greater value, with the corner rounded off where they are within `width`."""
+    """Return a smooth maximum, rounded off where the values are within `width`."""
     overlap = max(width - abs(a - b), 0.0)
     return max(a, b) + overlap * overlap / (4.0 * width + 1e-12)
 
@@ -179,7 +179,7 @@ def _turned(posture: Record, angles: Floats) -> Quat:
 
 @helper
 def _pelvis(posture: Record) -> Quat:
-    """Return its turn, held back toward a foot that it would twist the leg over."""
+    """Return the pelvis rotation, yawed toward a foot whose leg would twist too far."""
     heading, pull = posture["heading"] + posture["pelvis"][1], 0.0
     for k in range(2):
         side = 1 - 2 * k
@@ -201,7 +201,7 @@ def _reach(build: Record, posture: Record, k: int) -> float:
 
 @helper
 def needed_drop(build: Record, posture: Record) -> float:
-    """Return how far the hips must sink for the legs to reach the feet that bear them [m]."""
+    """Return how far the hips must drop for the legs to reach the supporting feet [m]."""
     hips = along(vec(posture["place"]), Y, build["hips"][1])
     pelvis = _pelvis(posture)
     drop, width = 0.0, 2.0 * _ROUNDING * build["leg"] * posture["softness"]

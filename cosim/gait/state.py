@@ -1,7 +1,7 @@
-"""A moment of a gait as a few numbers, which suit any rig.
+"""The gait state: one frame of locomotion as a rig-independent vector.
 
-They are seen from the root: a place on the floor and a heading that follow the hips smoothly.
-Lengths are those of a body whose legs have the length LEG.
+Values are relative to the root: a floor position and a heading that follow the hips smoothly.
+Lengths are normalised to a leg length of LEG.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ from cosim.jit import helper, kernel
 
 RATE, LEG = 30.0, 0.86  # states a second, [m]
 MOVE = slice(0, 3)
-"""How the root came here, as it saw that before: to the left and ahead [m/s], and round [rad/s]."""
+"""The root's velocity in its previous frame: left and forward [m/s], and yaw rate [rad/s]."""
 POINTS, VELOCITIES = slice(3, 21), slice(21, 39)
 """Both feet, both hands, the hips and the head [m, m/s]. Hips and feet count from their height in
 the stance, and a foot is where its ankle would be if it rolled back flat."""
@@ -32,11 +32,11 @@ CONTACTS = slice(60, 62)
 SIZE = 62
 _SMOOTH = 0.16 * RATE  # of the root [states]
 _ROCKING = 0.08  # within this pitch a foot's pivot is between heel and ball [rad]
-_STILL, _LOW = 0.3, 0.035  # a foot that stands [m/s, m]
+_STILL, _LOW = 0.3, 0.035  # contact thresholds for a foot [m/s, m]
 
 
 def turned(points: Floats, angles: Floats) -> Floats:
-    """Turn (F, ..., 3) points about +Y by (F,) angles."""
+    """Rotate (F, ..., 3) points about +Y by (F,) angles."""
     return rot.rotate(rot.about(rot.UP, angles.reshape(-1, *[1] * (points.ndim - 2))), points)
 
 
@@ -93,7 +93,7 @@ def roots_of(states: Floats) -> Floats:
 
 
 def fill_velocities(states: Floats) -> None:
-    """Work out the VELOCITIES of consecutive states from their moves and points."""
+    """Fill in the VELOCITIES of consecutive states by finite differences."""
     roots = roots_of(states)
     points = turned(states[:, POINTS].reshape(-1, 6, 3), roots[:, 2])
     points[..., ::2] += roots[:, None, :2]
@@ -152,14 +152,14 @@ def _fill(builds: Records, states: Floats, roots: Floats, floors: Floats, out: R
 
 @helper
 def _rocked(side: Record, pitch: float) -> Vec:
-    """Return how far a roll moves the ankle. The pivot travels, or the knee would kink."""
+    """Return the ankle's shift in foot roll. The pivot moves smoothly, or the knee would pop."""
     heel = vec(side["heel"])
     pivot = along(heel, sub(vec(side["ball"]), heel), ease(0.5 + 0.5 * pitch / _ROCKING))
     return sub(pivot, rotate(about(X, pitch), pivot))
 
 
 def _smoothed(values: Floats) -> Floats:
-    """Mirrored through its ends, a motion keeps its speed there."""
+    """Apply a Gaussian filter. Odd reflection preserves the velocity at both ends."""
     room = [(round(4 * _SMOOTH),) * 2, *[(0, 0)] * (values.ndim - 1)]
     padded = np.pad(values, room, "reflect", reflect_type="odd")
     return np.asarray(gaussian_filter1d(padded, _SMOOTH, axis=0)[room[0][0] : -room[0][0]])
@@ -185,7 +185,7 @@ def _arm(rig: Rig, places: Floats, stance: Floats, turns: Floats, side: str) -> 
 
 
 def _sole(turns: Floats, ankles: Floats) -> tuple[Floats, Floats]:
-    """Return a foot's heading and pitch. Many captures have it askew while it stands flat."""
+    """Return a foot's heading and pitch, less the pitch bias that many captures have in stance."""
     across = rot.rotate(turns, rot.LEFT)
     yaw = np.arctan2(-across[:, 2], across[:, 0])
     _, down, ahead = turned(rot.rotate(turns, rot.FORWARD), -yaw).T

@@ -1,6 +1,6 @@
-"""Takes a step for a network that lingers on both feet while its body moves off.
+"""Starts a step when the locomotion network stalls in double support.
 
-Either foot could go, and at any time, so from a stand its answer is often the mean: no step.
+From rest either foot could step, at any time, so the network often predicts the mean: no step.
 """
 
 import math
@@ -11,7 +11,7 @@ from cosim.gait import state as s
 from cosim.jit import helper, kernel
 
 LINGERING, _STEP = 7, 12  # [states]
-_GOING, _DOWN = 0.15, 0.35  # the least wish to move [m/s], and the least contact to stand
+_GOING, _DOWN = 0.15, 0.35  # the least commanded speed [m/s], and the least contact for stance
 _LEAD, _FARTHEST, _LIFT, _NARROWEST = 0.3, 0.28, 0.045, 0.13  # [s], and [m]
 _FEET = s.FEET.start
 _SPEEDS = s.VELOCITIES.start
@@ -21,7 +21,7 @@ _CONTACTS = s.CONTACTS.start
 
 @kernel
 def initiate_step(gaits: Records, commands: Floats, stance: Floats, states: Floats) -> None:
-    """Change the feet of the network's (R, SIZE) next states where need be. Never the root."""
+    """Override the feet in the network's (R, SIZE) next states when it stalls; never the root."""
     for row in range(len(gaits)):
         gait, command, new = gaits[row], commands[row], states[row]
         heading = gait["trail"][-1, 2]
@@ -47,7 +47,7 @@ def _step(gait: Record, wish: tuple[float, float, float], stance: Floats, new: F
     x = new[other] + outward * max(outward * (x - new[other]), _NARROWEST)
     z = stance[own + 2] + clamp(0.5 * (wish[1] + new[1]) * _LEAD, -_FARTHEST, _FARTHEST)
     for k, goal, drift in ((0, x, new[0]), (2, z, new[1])):
-        # It starts from its place on the floor, which the root leaves behind.
+        # The foot starts fixed to the floor, so subtract the root's motion.
         rest = old[own + k] - (1.0 - ease(2.0 * now)) * drift / s.RATE
         new[own + k] = rest + share * (goal - rest)
         new[_SPEEDS + 3 * side + k] = (new[own + k] - old[own + k]) * s.RATE + drift

@@ -1,4 +1,4 @@
-"""The posture at a time of a planned course. Angles and heights are estimates."""
+"""Procedural gait: the posture at any time of a footstep plan. Angles and heights are estimates."""
 
 import math
 
@@ -16,18 +16,18 @@ WALK = record(
     began=float,  # [s]
     duration=float,
     floor=float,  # [m]
-    first=int,  # as in `Course`
+    first=int,  # as in `FootstepPlan`
     samples=int,  # how many of its row's samples and steps are in use
     steps=int,
 )
 _X, _Z, _HEADING, _SPEED, _PHASE, _RUNNING, _DUTY, _SINK = range(len(CHANNELS))
-_FINER = 4  # looks at the legs in each tick
+_FINER = 4  # samples of the legs' reach in each tick
 _DEGREE = math.pi / 180
 _PUSHING = 2.2  # the heel rises as this power of time
 
 
 def settle(build: Records, walk: Records, track: Floats, steps: Records) -> None:
-    """Fill in one avatar's `sink`, so that its hips come down before a leg is too short."""
+    """Fill in one avatar's `sink`, so that its hips drop before a leg would overextend."""
     needed = np.zeros((len(track), _FINER))
     _needed_drops(build, walk, track, steps, np.zeros(1, POSTURE), needed)
     track[:, _SINK] = gaussian_filter1d(maximum_filter1d(needed.max(axis=1), 3), 1.4)
@@ -120,7 +120,7 @@ def _trunk(
     turning = amount * (_at(track, _HEADING, time + 0.3) - heading)
     pitch, roll = (2.5 * slow + 8.0 * fast) * _DEGREE + 0.3 * gaining, -0.08 * turning * pace
     tilt = (2.5 * amount + run) * math.sin(angle + 0.7) * min(pace + 0.4, 1.0) * _DEGREE
-    # A runner's arms and chest turn furthest at the push, before the other foot lands.
+    # A runner's arms and chest rotate furthest at push-off, before the other foot lands.
     swing = math.cos(angle + 0.7 * run - 0.1)
     twist = -(5.0 * slow * lead - 3.0 * fast * swing) * _DEGREE
     store(posture["pelvis"], (0.8 * pitch, twist, tilt + roll))
@@ -161,7 +161,7 @@ def _foot(
 def _swing(
     side: Record, step: Record, following: Record, floor: float, time: float, foot: Record
 ) -> None:
-    """Carry the foot to its next step, leaving as fast as the push made it."""
+    """Swing the foot to its next footstep, starting with its velocity at toe-off."""
     span = following["lands"] - step["lifts"]
     s = clamp((time - step["lifts"]) / span, 0.0, 1.0)
     progress, push, strike = ease(s), step["push"], following["strike"]

@@ -1,1 +1,1 @@
-"""Inverse kinematics, and what builds on it: retargeting, and joins between motions."""
+"""Inverse kinematics (IK), retargeting, and transitions between motions."""

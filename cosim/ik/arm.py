@@ -1,8 +1,8 @@
 """Analytic inverse kinematics for the seven degrees of freedom of an arm.
 
-The elbow angle follows from the distance to the target, the shoulder takes the least turn that
-points the wrist there, and the one freedom left is the swivel about that line (Tolani, Goswami
-and Badler, 2000). All positions are in arm space.
+The elbow angle follows from the distance to the target, and the shoulder takes the shortest-arc
+rotation that points the wrist there. The remaining degree of freedom is the swivel about that line
+(Tolani, Goswami and Badler, 2000). All positions are in arm space.
 
 This serves withdrawal reflexes. Whole-body IK solves its arms in `limb`.
 """
@@ -29,12 +29,12 @@ def reach(arm: Record, posture: Posture, target: Vec) -> Posture:
 
 @helper
 def swivel_toward(posture: Posture, elbow: Vec, damping: float) -> Posture:
-    """Turn the arm about the line to the wrist, so that the elbow comes nearer to a point.
+    """Swivel the arm about the shoulder-wrist axis to bring the elbow closer to a point.
 
     Args:
         posture: The arm.
         elbow: Where the elbow should be.
-        damping: An elbow closer than this to the line [m] hardly turns, so it never flips.
+        damping: An elbow closer than this to the axis [m] hardly rotates, so it never flips.
     """
     chain = chain_of(posture)
     axis = unit(chain.wrist)
@@ -45,7 +45,7 @@ def swivel_toward(posture: Posture, elbow: Vec, damping: float) -> Posture:
 
 @helper
 def turned(posture: Posture, turn: Quat) -> Posture:
-    """Turn the whole arm about the shoulder."""
+    """Rotate the whole arm about the shoulder."""
     return Posture(mul(turn, posture.shoulder), posture.hinges, posture.carry, posture.lengths)
 
 

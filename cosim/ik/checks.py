@@ -1,4 +1,4 @@
-"""Whether goals can be used, and whether a pose meets them."""
+"""Validates IK goals, and checks whether a pose meets them."""
 
 import math
 from functools import lru_cache
@@ -23,7 +23,7 @@ def reached(rig: Rig, pose: Pose, roles: tuple[tuple[str, bool], ...], goals: Fl
     Args:
         rig: The bodies.
         pose: Their poses.
-        roles: Each goal's joint, and whether it is about that joint's own rotation.
+        roles: Each goal's joint, and whether the goal is for that joint's local rotation.
         goals: (G, A, 9) laid out as in `Goals`.
     """
     met = np.empty(len(pose), dtype=bool)
@@ -33,7 +33,7 @@ def reached(rig: Rig, pose: Pose, roles: tuple[tuple[str, bool], ...], goals: Fl
 
 @kernel
 def first_broken(goals: Floats, most: float) -> int:
-    """Return which of (G, A, 9) goals has NaN, a size past `most` or a zero rotation; or -1."""
+    """Return the first of (G, A, 9) goals that is NaN, over `most` or a zero rotation; or -1."""
     for index in range(goals.shape[0]):
         for row in range(goals.shape[1]):
             goal = goals[index, row]
@@ -50,8 +50,8 @@ def _joints(rig: Rig, roles: tuple[tuple[str, bool], ...]) -> tuple[Ints, Floats
     """Look up what `_reached` needs.
 
     Returns:
-        (G, 2) the joints that are placed and turned, the second -1 for a local goal; (G, A, 4) the
-        frames that they turn; every joint's parent; and the joints that lead to them, in order.
+        (G, 2) each goal's position joint and rotation joint, the second -1 for a local goal;
+        (G, A, 4) their anatomical frames; every joint's parent; and their ancestors, in order.
     """
     joints, frames = np.empty((len(roles), 2), np.int64), np.empty((len(roles), len(rig), 4))
     for index, (role, local) in enumerate(roles):

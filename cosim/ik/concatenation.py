@@ -1,4 +1,4 @@
-"""Joins clips into one long take, with a transition made for each cut."""
+"""Concatenates clips, with an inertialized transition at each cut."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,13 +16,14 @@ from cosim.ik.inertialization import apply_inertialization, begin_inertializatio
 from cosim.ik.retarget import retarget_clip
 
 _SEARCH = 1.5  # how near to the clips' ends a cut is looked for [s]
-_AHEAD = 0.15  # a velocity counts as the way that it makes in this time [s]
+_AHEAD = 0.15  # a velocity is weighted as the distance that it covers in this time [s]
 
 
 def concatenate(clips: Sequence[Clip], window: float = 0.3) -> Clip:
-    """Return clips one after the other, on the first one's body and at its rate.
+    """Concatenate clips into one, on the first clip's rig and at its frame rate.
 
-    Each two are cut where they are most alike, near the end of one and the start of the next.
+    Each pair is cut where pose and velocity match best, near the end of one and the start of the
+    next. The cut is smoothed by inertialization.
 
     Args:
         clips: In order. One may come several times.
@@ -47,7 +48,7 @@ def concatenate(clips: Sequence[Clip], window: float = 0.3) -> Clip:
 
 
 def chain(rig: Rig, pieces: Sequence[Pose], fps: float, window: float) -> Pose:
-    """Join pieces of one body's motion. The first frame of each stands for the last one before."""
+    """Concatenate motions of one body. Each one's first frame is aligned to the last before it."""
     placed = [pieces[0]]
     for piece in pieces[1:]:
         heading, place = ground_frame(rig, placed[-1][-1:])
@@ -59,7 +60,7 @@ def chain(rig: Rig, pieces: Sequence[Pose], fps: float, window: float) -> Pose:
         len(pieces) > 1
         and (count := min(round(window * fps), *(len(own) - 2 for own in placed))) > 0
     ):
-        # No transition reaches the next, so they are all made at once.
+        # Transitions do not overlap, so they are computed in one batch.
         starts, rows = np.cumsum([len(own) for own in placed[:-1]]), np.arange(len(pieces) - 1)
         bodies, old = rig[0 * rows], (whole[starts - 2], whole[starts - 1])
         joins = begin_inertialization(
@@ -74,7 +75,7 @@ def chain(rig: Rig, pieces: Sequence[Pose], fps: float, window: float) -> Pose:
 
 
 def _signs(rig: Rig, motion: Pose, fps: float) -> Floats:
-    """Return (F, N) where feet, hands and head are and go, as the body sees it."""
+    """Return (F, N) matching features: root-relative positions and velocities of key joints."""
     roles = ["head", *(f"{side}_{part}" for side in SIDES for part in ("ankle", "knee", "wrist"))]
     points = rig.to_world(motion).positions[:, [rig.joint(role) for role in roles]]
     heading, place = ground_frame(rig, motion)

@@ -1,4 +1,4 @@
-"""Limits how fast contacts and joint limits move a group, after `tracking` has stepped it."""
+"""Limits how fast contacts and joint limits may move a joint group, after `tracking`."""
 
 from cosim.arrays import Floats, Ints, Record
 from cosim.body.scalar import (
@@ -15,7 +15,7 @@ from cosim.body.scalar import (
 from cosim.ik.tracking import PUSHED, SPEED, Frames, turn_between
 from cosim.jit import helper
 
-_SLIGHT = 0.002  # a shorter push does not count as one [m]
+_SLIGHT = 0.002  # a smaller correction is ignored [m]
 
 
 @helper
@@ -29,10 +29,10 @@ def bound_push(
     tracked: Floats,
     pose: Floats,
 ) -> bool:
-    """Slow a group that a contact or a limit has moved, in place. Say whether the push counts.
+    """Rate-limit a contact or joint-limit correction, in place. Return whether it is significant.
 
-    It falls back toward the last pose, which was clear. Without `ends`, hands and feet may not
-    leave their goals for that, and only the push is shortened.
+    The group is blended back toward the previous pose, which was collision-free. Without `ends`,
+    hands and feet may not leave their goals for that, so only the correction is scaled down.
     """
     last, push, travel, taken, fastest, own = past.answer1, 0.0, 0.0, 0.0, 0.0, 0.0
     for j in joints:
@@ -56,7 +56,7 @@ def bound_push(
 
 @helper
 def absorb(joints: Ints, past: Frames, tracked: Floats, pose: Floats) -> None:
-    """Make a contact inelastic: it may stop a joint, but sends it back only in the next frame."""
+    """Make a contact inelastic: it may stop a joint, but not reverse it until the next frame."""
     for j in joints:
         velocity = turn_between(past.answer2[j], past.answer1[j])
         step, own = (

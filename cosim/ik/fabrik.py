@@ -1,8 +1,8 @@
 """FABRIK (Aristidou and Lasenby, 2011) for any chain of joints, with joint limits.
 
-Each pass draws the chain's points back from the target, then turns the joints from the base to
-follow them as far as their limits allow. A hinge below a ball joint bends by the distance that the
-two bones must span, so it cannot lock on its wrong side.
+Each iteration pulls the chain's points from the target back to the base, then rotates the joints
+from the base outward to follow them within their limits. The angle of a hinge below a ball joint is
+solved from the distance that the two bones must span, so it cannot lock on its wrong side.
 """
 
 import math
@@ -58,7 +58,7 @@ _VERTEBRA, _OTHER = 35, 90
 
 @dataclass(frozen=True)
 class Ball:
-    """A joint that may turn any way, up to an angle [rad] from the stance."""
+    """A ball joint limit: rotation about any axis, up to `angle` [rad] from the neutral stance."""
 
     angle: float
 
@@ -69,9 +69,9 @@ class Ball:
 
 @dataclass(frozen=True)
 class Hinge:
-    """A joint that turns about an axis in its own space, between two angles [rad] from the stance.
+    """A hinge limit: rotation about a local axis, between two angles [rad] from the stance.
 
-    A positive turn should fold the chain.
+    A positive rotation should flex the chain.
     """
 
     axis: Vec
@@ -86,12 +86,12 @@ class Hinge:
 
 
 class Chain:
-    """The joints from `base` down to `end`. All but `end` turn, to bring `end` to a target.
+    """A FABRIK chain from `base` to `end`. All joints but `end` rotate to bring it to a target.
 
     Args:
         rig: The bodies.
-        base: The first joint that may turn, by role or by name.
-        end: The joint to place.
+        base: The first joint that may rotate, by role or by name.
+        end: The end effector, by role or by name.
         limits: Limits by joint, in place of the anatomical ones. False gives plain FABRIK.
     """
 
@@ -120,7 +120,7 @@ class Chain:
     def solve(self, pose: Pose, target: ArrayLike) -> Mask:
         """Move a pose toward (A, 3) world targets, in place, and return where they are reached.
 
-        A joint that is given past its limit may stay there, and goes no further.
+        A joint that starts beyond its limit may stay there, but goes no further.
         """
         if pose.data.shape != self._rig.stance.data.shape:
             raise InputError("the pose is not of the chain's bodies")
@@ -165,7 +165,7 @@ def _solve(
     points: Floats,
     misses: Floats,
 ) -> None:
-    """`points` holds each joint's place, and the length of the bone that follows it."""
+    """`points` holds each joint's position, and the length of the bone that follows it."""
     count = limits.shape[1]
     chain = line[len(line) - count - 1 :]
     for row in range(len(poses)):
@@ -197,7 +197,7 @@ def _hang(local: Floats, parents: Ints, joints: Ints, world: Floats) -> None:
 
 @helper
 def _buckle(points: Floats, target: Vec) -> None:
-    """Bow a chain that is straight and in line with a nearer target: no pass would bend it."""
+    """Bend a straight chain that is collinear with a nearer target, where FABRIK would stall."""
     base, last = vec(points[0]), len(points) - 1
     span, way = sub(vec(points[last]), base), sub(target, base)
     if norm(cross(span, way)) > 1e-12 or norm(way) >= norm(span):
@@ -212,7 +212,7 @@ def _buckle(points: Floats, target: Vec) -> None:
 
 @helper
 def _draw(points: Floats, anchor: Vec, first: int, step: int) -> None:
-    """Put one end at the anchor, and draw the other points after it."""
+    """Run one FABRIK sweep: pin one end to the anchor, and restore the bone lengths from it."""
     store(points[first], anchor)
     for k in range(first + step, first + step * len(points), step):
         last, length = vec(points[k - step]), points[min(k, k - step), 3]
@@ -229,7 +229,7 @@ def _follow(
     world: Floats,
     points: Floats,
 ) -> None:
-    """Turn each joint so that the next comes to its point."""
+    """Rotate each joint so that its child reaches its point."""
     k = 0
     while k < len(limits):
         joint, span = chain[k], 1

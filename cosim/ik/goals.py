@@ -1,4 +1,4 @@
-"""What whole-body IK is asked for."""
+"""Position and rotation goals for whole-body IK."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,9 @@ SLOTS = (
 """The roles that can have a goal."""
 PELVIS, CHEST, HEAD = range(3)
 ENDS, MIDDLES, TOES = 3, 7, 9
-"""Add a limb's place in LIMBS to get the slot of its end, its middle joint or its toe."""
+"""Add a limb's index in LIMBS to get the slot of its end, its middle joint or its toe."""
 PLACED, TURNED = 7, 8
-"""Where a goal has the weights of its position and its rotation."""
+"""The indices of a goal's position weight and rotation weight."""
 
 _NO_ROWS = np.zeros((0, 1))
 
@@ -40,11 +40,11 @@ class Goals:
         rotation: ArrayLike | None = None,
         weight: ArrayLike = 1.0,
     ) -> None:
-        """Lay a goal over those so far. Each value is for all rows, or has one for each.
+        """Blend a goal over the existing ones. Each value is shared, or given per row.
 
         Args:
-            role: One of SLOTS. An elbow or a knee only says which way it should point while the
-                limb's end has a goal.
+            role: One of SLOTS. An elbow or knee goal is only a pole target, which applies while the
+                limb's end effector has a goal.
             position: Where the joint should be in the world [m].
             rotation: The anatomical frame of its segment in the world. A toe's is the foot's.
             weight: From 0 to 1.
@@ -55,7 +55,7 @@ class Goals:
         _add(self.data, SLOTS.index(role), *values)
 
     def add_all(self, slots: Ints, goals: Floats) -> None:
-        """Lay (G, A, 9) goals over those so far, at (G,) places in SLOTS; -1 skips one."""
+        """Blend (G, A, 9) goals over the existing ones, at (G,) indices in SLOTS; -1 skips one."""
         _add_all(self.data, slots, goals)
 
     def _rows(self, values: ArrayLike | None, width: int) -> Floats:
@@ -100,7 +100,7 @@ def _add_all(goals: Floats, slots: Ints, added: Floats) -> None:
 
 @helper
 def lay_place(goal: Floats, point: Vec, weight: float) -> None:
-    """Lay a position over a goal's."""
+    """Blend a position over a goal's, in place."""
     total = weight + goal[PLACED] * (1 - weight)
     store(goal[4:], along(point, sub(origin(goal), point), 1.0 - weight / total))
     goal[PLACED] = total
@@ -108,7 +108,7 @@ def lay_place(goal: Floats, point: Vec, weight: float) -> None:
 
 @helper
 def lay_turn(goal: Floats, rotation: Quat, weight: float) -> None:
-    """Lay a rotation over a goal's."""
+    """Blend a rotation over a goal's, in place."""
     total, turn = weight + goal[TURNED] * (1 - weight), normalised(rotation)
     store(goal, turn if total == weight else slerp(quat(goal), turn, weight / total))
     goal[TURNED] = total

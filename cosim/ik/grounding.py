@@ -1,4 +1,4 @@
-"""Keeps feet out of a level floor."""
+"""Foot grounding: keeps feet from penetrating a level floor."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def soles(rig: Rig, world: WorldPose) -> Floats:
 
 @per_rig
 def rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
-    """Return the feet's joints, the (A, 2, 2, 3) points that they roll on, and their heights."""
+    """Return the foot joints, their (A, 2, 2, 3) heel and toe pivots, and the pivots' heights."""
     feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]
     joints, ends = feet["joint"][0], np.stack([feet["start"], feet["end"]], axis=2)
     heights, world = np.repeat(feet["radius"][..., None, None], 2, axis=2), rig.to_world(rig.stance)
@@ -36,14 +36,14 @@ def rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
 
 
 def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> None:
-    """Level and lift feet that are in the floor, in place.
+    """Level and lift feet that penetrate the floor, in place.
 
     Args:
         rig: The bodies.
         pose: Their poses.
         weights: (A, 2) how far each leg may be moved.
         floor: The floor's height [m].
-        snap: A foot that hovers less than this is drawn down [m].
+        snap: A foot that hovers less than this is snapped down [m].
     """
     for count in range(_PASSES):
         world = rig.to_world(pose)
@@ -52,7 +52,7 @@ def ground(rig: Rig, pose: Pose, weights: Floats, floor: float, snap: float) -> 
         if not weights.any():
             return
         solve_body(rig, pose, _lifted(rig, world, points, weights, floor, snap, not count))
-        # An ankle at the end of its range has tipped the foot in again, so now the heel rises.
+        # The ankle's joint limit may have tilted the foot back in, so later passes only lift.
         weights, snap = rot.ease(2.0 * weights - 1.0), 0.0
 
 

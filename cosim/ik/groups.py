@@ -1,4 +1,4 @@
-"""A limb's group: an arm from the clavicle, or a leg to the toe. Sizes are estimates."""
+"""IK for one limb: an arm from the clavicle, or a leg to the toe. Sizes are estimates."""
 
 import math
 
@@ -35,11 +35,11 @@ from cosim.ik.prior import ARM, ARM_POSITION, LEG, features, predict
 from cosim.jit import helper
 
 STYLE_REACH = 0.5
-"""A limb keeps some of its own swivel for goals within this many of its lengths."""
+"""A limb keeps some of its input swivel for goals within this many limb lengths."""
 _RISE, _FORWARD = 0.5, 0.35  # how far a shoulder goes, in clavicle lengths
 _HANGING = (0.7, -0.7, -0.1)  # the upper arm of a left hand behind the back, in the chest's frame
 _MOST_HEEL = math.radians(55)
-_BLIND = math.cos(math.radians(20))  # a limb lets go of goals this near to its singular direction
+_BLIND = math.cos(math.radians(20))  # a goal fades out this close to the limb's singular direction
 
 
 @helper
@@ -56,7 +56,7 @@ def solve_limb(
     hint: Floats,
     toe: Floats,
 ) -> None:
-    """Meet the goals of one avatar's limb: for its end, its middle joint and its toe."""
+    """Solve one avatar's limb for its end effector goal, pole target and toe goal."""
     on_toe = limb["toe"] >= 0 and weight_of(toe) > 0.0
     weight = max(weight_of(goal), weight_of(toe) if on_toe else 0.0)
     if weight == 0.0:
@@ -64,7 +64,7 @@ def solve_limb(
     span_kinematics(local, parents, order, limb["first"], limb["last"], world)
     given = read_shape(limb, world)
     point = add(given.start, given.reach)
-    # A foot that is only placed keeps its bearing, while such a hand follows its forearm.
+    # Without a rotation goal, a foot keeps its world rotation and a hand follows its forearm.
     turning = goal[TURNED] / weight if is_arm(limb) else 1.0
     target, end = _asked(limb, local, world, given, goal, toe, on_toe, weight)
     shape = given
@@ -79,7 +79,7 @@ def solve_limb(
         swivel += kept * kept * _wrapped(style)
     if hint[PLACED] > 0.0:
         swivel += hint[PLACED] * _toward(limb, shape, aim, swivel, origin(hint))
-    # Letting go gradually is the one way across the two singular places without a jump.
+    # Fade the goal out near the two singularities: the only way to cross them continuously.
     weight *= ease((1.0 - aim.axis[1]) / (1.0 - _BLIND)) * ease(10.0 * aim.distance / shape.length)
     yielding = goal[TURNED] * (1.0 - hint[PLACED]) * is_arm(limb)
     bend_limb(limb, parents, local, world, shape, aim, swivel, end, turning, yielding, weight)
@@ -87,12 +87,12 @@ def solve_limb(
 
 @helper
 def _softened(shape: Shape, reach: Vec, softness: float) -> Vec:
-    """Shorten a reach near the limb's length. It may always be as long as it was given."""
+    """Soft IK: shorten a reach near full extension, but never below the input pose's."""
     knee, distance = max((1.0 - softness) * shape.length, norm(shape.reach)), norm(reach)
     soft = shape.length - knee
     if distance <= knee or soft <= 1e-9:
         return reach
-    # The bend goes with the root of what is left, so that too falls off exponentially.
+    # Flexion goes with the square root of the slack, so it too decays exponentially.
     return scale(reach, (shape.length - soft * math.exp((knee - distance) / soft)) / distance)
 
 
@@ -107,7 +107,7 @@ def _asked(
     on_toe: bool,
     weight: float,
 ) -> tuple[Vec, Quat]:
-    """Return where the wrist or ankle should be, and how the hand or foot should be turned."""
+    """Return the target position of the wrist or ankle, and the hand's or foot's rotation."""
     point, share = add(shape.start, shape.reach), goal[TURNED] / weight
     target = along(point, sub(origin(goal), point), goal[PLACED] / weight)
     end = _partly(shape.end, quat(goal), 1.0 if is_arm(limb) and share > 0.0 else share)
@@ -130,7 +130,7 @@ def _wrapped(angle: float) -> float:
 def _usual(
     limb: Record, prior: Floats, length: float, aim: Aim, end: Quat, turning: float
 ) -> float:
-    """Return the swivel that people have for a goal."""
+    """Return the swivel angle that the learned prior predicts for a goal."""
     values, swivel = features(limb, length, aim, end), 0.0
     if turning > 0.0:
         swivel += turning * predict(prior[ARM if is_arm(limb) else LEG], values)
@@ -142,7 +142,7 @@ def _usual(
 
 @helper
 def _behind_back(limb: Record, length: float, aim: Aim, swivel: float) -> float:
-    """Let the elbow hang while the hand is behind the back, where the captures have few hands."""
+    """Let the elbow hang while the hand is behind the back, where capture data is sparse."""
     home, side = mul(inverse(quat(limb["base_frame"])), quat(limb["home"])), limb["side"]
     x, y, z = rotate(home, scale(aim.axis, aim.distance / length))
     share = ease(-side * x / 0.3) * ease(-y / 0.25) * ease(-z / 0.25)
@@ -155,7 +155,7 @@ def _behind_back(limb: Record, length: float, aim: Aim, swivel: float) -> float:
 
 @helper
 def _toward(limb: Record, shape: Shape, aim: Aim, swivel: float, point: Vec) -> float:
-    """Return the further swivel that points the middle joint at a place; less near the line."""
+    """Return the extra swivel toward a pole target, faded out near the limb's axis."""
     x, _, z = rotate(inverse(aim.frame), sub(point, shape.start))
     turn = _wrapped(math.atan2(-limb["bend"] * x, limb["bend"] * z) - swivel)
     return turn * ease(math.hypot(x, z) / (0.05 * shape.length))
@@ -171,10 +171,10 @@ def _shrug(
     target: Vec,
     weight: float,
 ) -> Shape:
-    """Turn the clavicle by what the target asks of it more than the hand's own place does.
+    """Rotate the clavicle by the change in shoulder rhythm from the hand's position to the target.
 
-    Only the shape's start and the shoulder's parent in `world` are brought up to date. The rest of
-    the arm turns as one, and `bend_limb` reads no more of it than how its parts lie to each other.
+    Only the shape's start and the shoulder's parent in `world` are updated. The rest of the arm
+    rotates rigidly, and `bend_limb` reads only its relative transforms.
     """
     chest = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
     back, factor = inverse(chest), 1.0 / shape.length
@@ -194,7 +194,7 @@ def _shrug(
 
 @helper
 def _rhythm(reach: Vec) -> Vec:
-    """Return where a shoulder goes for a wrist's place, in the chest's frame and arm lengths."""
+    """Return the shoulder's shift for a wrist position, in the chest's frame and arm lengths."""
     far = ease((norm(reach) - 0.85) / 0.3) * ease(reach[2] / 0.6)
     return 0.0, _RISE * ease(reach[1] / 0.95), _FORWARD * far
 
@@ -210,7 +210,7 @@ def _on_toe(
     end: Quat,
     weight: float,
 ) -> tuple[Vec, Quat]:
-    """Return the ankle's goal for a toe's. If the leg is too short, the heel rises."""
+    """Convert a toe goal to an ankle goal. If the leg is too short, the heel rises."""
     end, share = _partly(end, quat(toe), toe[TURNED] / weight), toe[PLACED] / weight
     joint = world[limb["toe"]]
     heel = sub(add(shape.start, shape.reach), origin(joint))
@@ -225,7 +225,7 @@ def _on_toe(
         nearest = math.atan2(-b, -a)
         off = math.acos(clamp(-c / (math.hypot(a, b) + 1e-12), -1.0, 1.0))
         rise = share * clamp(nearest - off, 0.0, _MOST_HEEL)
-        # The toes stay as they lay.
+        # The toes keep their world rotation.
         own = rotate(mul(inverse(quat(joint)), shape.end), X)
         store(local[limb["toe"]], mul(quat(local[limb["toe"]]), about(own, -rise * weight)))
     pitch = about(axis, rise)

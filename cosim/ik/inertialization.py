@@ -1,7 +1,7 @@
-"""Joins a new motion to the last without a jump in place or speed, and without sliding feet.
+"""Inertialization: transitions with continuous position and velocity, and no foot sliding.
 
-The new motion plays at once, and its difference from the old one dies away (inertialisation;
-Bollo, 2018). IK keeps the feet on their own ways.
+The new motion plays at once, and its offset from the old one decays to zero (Bollo, 2018). IK keeps
+the feet on separately planned trajectories.
 """
 
 from collections.abc import Sequence
@@ -23,18 +23,18 @@ from cosim.jit import kernel
 
 _SOFT = 0.98  # of a leg's length; beyond it a foot's goal is only approached
 _LIFTED = 0.06  # an ankle this far above the ground bears no weight [m]
-_EASING_IN = 0.06  # of the legs' ranges, which the old motion may have been outside [s]
+_EASING_IN = 0.06  # fade-in of the legs' joint limits, which the old motion may exceed [s]
 
 
 def check_window(name: str, window: float) -> float:
-    """Return the time of a join [s], or raise if it is no such time."""
+    """Return a transition's duration [s], or raise if it is negative or not finite."""
     if not 0 <= window < np.inf:
         raise InputError(f"{name} must be 0 s or more, and finite, got {window}")
     return window
 
 
 def inertialization_state(rig: Rig) -> Records:
-    """Return (A,) records for joins that have not begun. An MMU keeps them as its own state."""
+    """Return (A,) inactive inertialization records, for an MMU to keep as its own state."""
     gaps = (len(rig.skeleton.names), *GAP)
     return np.zeros(
         len(rig), record(began=float, window=float, gaps=gaps, feet=np.dtype((FOOT, 2)))
@@ -44,7 +44,7 @@ def inertialization_state(rig: Rig) -> Records:
 def begin_inertialization(
     rig: Rig, old: tuple[Pose, Pose], new: tuple[Pose, Pose], time: float, dt: float, window: float
 ) -> Records:
-    """Return (A,) joins that begin in this frame.
+    """Start a transition in this frame, and return its (A,) inertialization records.
 
     Args:
         rig: The bodies.
@@ -52,7 +52,7 @@ def begin_inertialization(
         new: The new motion in this frame and the next.
         time: This frame's time [s].
         dt: The time between frames [s].
-        window: How long the join takes [s].
+        window: The duration of the transition [s].
     """
     joins = inertialization_state(rig)
     joins["began"], joins["window"] = time, check_window("a join's window", window)
@@ -65,17 +65,17 @@ def begin_inertialization(
 def foothold(
     rig: Rig, old: tuple[Pose, Pose], new: Sequence[Pose], dt: float, window: float
 ) -> Floats:
-    """Return (A, 3) the shift over the floor from which a new motion can best go on.
+    """Return (A, 3) the horizontal root offset that best aligns a new motion with the old.
 
-    It puts the motion onto a foot that stands now and for most of the window. Without such a foot,
-    it leaves the body the room to speed up or slow down evenly.
+    It aligns a foot that is planted now and for most of the window. Without such a foot, it leaves
+    the body the distance to speed up or slow down evenly.
 
     Args:
         rig: The bodies.
         old: The two frames before this one.
         new: The new motion at even times from now to the end of the window.
         dt: The time between frames [s].
-        window: How long the join takes [s].
+        window: The duration of the transition [s].
     """
     before, last = (_ankles(rig, rig.to_world(pose))[..., 4:] for pose in old)
     ahead = np.stack([_ankles(rig, rig.to_world(pose))[..., 4:] for pose in new], axis=1)
@@ -99,17 +99,17 @@ def apply_inertialization(
     feet: bool = True,
     limited: bool = False,
 ) -> None:
-    """Lay what is left of some rows' joins over this frame of the new motion, in place.
+    """Add the decaying offsets of some rows' transitions to the new motion's pose, in place.
 
     Args:
         rig: The bodies of these rows.
-        joins: The joins of the whole batch.
+        joins: The inertialization records of the whole batch.
         rows: (R,) the rows.
         pose: Their poses.
         time: This frame's time [s].
         dt: The time between frames [s].
         feet: Whether to keep the feet from sliding.
-        limited: Whether to keep hips and ankles within their ranges, as the new motion's are.
+        limited: Whether to enforce hip and ankle joint limits, which the new motion respects.
     """
     left = joins["began"][rows] + joins["window"][rows] - time
     if left.max() <= 1e-9:
@@ -132,7 +132,7 @@ def _ankles(rig: Rig, world: WorldPose) -> Floats:
 
 
 def _within_reach(rig: Rig, pose: Pose, places: Floats, joins: Records, time: float) -> None:
-    """Keep legs from snapping straight: sink toward planted feet, and draw in (R, 2, 3) others."""
+    """Avoid knee pop: lower the hips toward planted feet, and pull (R, 2, 3) free ankles in."""
     world = rig.to_world(pose).positions
     hips, knees, ankles = (
         world[:, [rig.joint(f"{side}_{part}") for side in SIDES]]
@@ -142,7 +142,7 @@ def _within_reach(rig: Rig, pose: Pose, places: Floats, joins: Records, time: fl
     now, wanted = np.linalg.norm(ankles - hips, axis=-1), places - hips
     elapsed, feet = time - joins["began"], joins["feet"]
     left, apart = joins["window"] - elapsed, np.abs(feet["gap"][..., 3:]).max(axis=(1, 2, 3))
-    # Between the join's ends, a knee keeps some bend in hand while a foot has a way to go.
+    # In mid-transition, a knee stays slightly bent while its foot has an offset to remove.
     soft = rot.ease(elapsed / 0.06) * rot.ease(left / 0.12) * rot.ease(apart / 0.3)
     now -= soft[:, None] * np.maximum(now - _SOFT * full, 0.0)
     distance, room = np.linalg.norm(wanted, axis=-1), np.maximum(0.7 * (full - now), 1e-6)
@@ -186,7 +186,7 @@ def _apply(
             1.0 - ease(elapsed / window),
             velocity_decay(elapsed, min(window, MOMENTUM)),
         )
-        # A body takes the whole window to change its course.
+        # The horizontal velocity offset decays over the whole window.
         course = velocity_decay(elapsed, window)
         for joint in range(poses.shape[1]):
             own, gap = poses[index, joint], join["gaps"][joint]

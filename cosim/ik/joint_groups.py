@@ -1,4 +1,4 @@
-"""The groups of joints that the warm-started solve steps one by one."""
+"""The joint groups that the warm-started IK solver updates one by one."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def limb_masks(rig: Rig) -> Floats:
 
 @per_rig
 def groups_of(rig: Rig) -> tuple[Ints, Floats]:
-    """Return each group's span in the layout's order, and (A, J) each joint's lever [m]."""
+    """Return each group's span in the layout's order, and (A, J) each joint's lever arm [m]."""
     layout, places = layout_of(rig), rig.to_world(rig.stance).positions
     body, limbs = layout.bodies[0], layout.limbs[0]
     spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), (body["spine"], 0)])
@@ -59,7 +59,7 @@ def _moved(order: Ints, spans: Ints, first: Floats, second: Floats, moved: Mask)
 
 @helper
 def differ(joints: Ints, first: Floats, second: Floats) -> bool:
-    """Say whether some joints are turned differently in two (J, 7) poses."""
+    """Return whether any of some joints has different rotations in two (J, 7) poses."""
     found = False
     for j in joints:
         found = found or quat(first[j]) != quat(second[j])

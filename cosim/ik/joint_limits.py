@@ -1,4 +1,4 @@
-"""Brings joints back into their ranges. What a reference pose has is always allowed."""
+"""Enforces joint limits. The limits are widened to include a reference pose."""
 
 import math
 from typing import NamedTuple
@@ -27,14 +27,14 @@ from cosim.ik.layout import PASSIVE, span_kinematics
 from cosim.jit import helper, kernel
 
 _SLACK = 5e-4  # [rad]
-_MARGIN = 0.95  # of the passive ranges, since a push that is slowed down cuts their corners
-# How readily a held hand leaves its place beside the elbow's swivel, at a cone and at a twist.
+_MARGIN = 0.95  # of the passive ranges, since a rate-limited correction cuts their corners
+# How readily a pinned hand moves, relative to the elbow's swivel, at a cone and a twist limit.
 _OFF_SWIVEL = (0.2, 0.2, 0.005)
 _MOST_TURN = 0.1  # in one pass [rad]
 
 
 class _Room(NamedTuple):
-    """How far past each of its ranges an arm may be [rad]."""
+    """An arm's allowed shoulder excess and hinge limits [rad]."""
 
     stops: Vec
     low: Quat
@@ -70,7 +70,7 @@ def limit_arm(
     world: Floats,
     other: Floats,
 ) -> None:
-    """Change one avatar's arm in place.
+    """Enforce the joint limits of one avatar's arm, in place.
 
     Args:
         arm: Its ARM record.
@@ -78,8 +78,8 @@ def limit_arm(
         limb: Its LIMB record.
         parents: (J,) each joint's parent.
         order: The joints by group.
-        held: How far the hand should stay where it is.
-        active: Whether the active ranges hold, and not the wider passive ones.
+        held: How strongly the hand is pinned, from 0 to 1.
+        active: Whether to use the active range of motion instead of the wider passive one.
         given: (J, 7) the reference pose.
         local: (J, 7) the pose.
         world: The same in the world, which is out of date afterwards.
@@ -102,7 +102,7 @@ def limit_arm(
 
 @helper
 def _room(arm: Record, given: Posture, passive: float, widened: bool) -> _Room:
-    """Return the ranges, widened if need be to hold a given posture."""
+    """Return the joint limits, optionally widened to include a given posture."""
     swing, twist, low, high = passive * PASSIVE[0], passive * PASSIVE[1], arm["low"], arm["high"]
     least = (low[0], low[1] - twist, low[2] - twist, low[3] - twist)
     most = (high[0] + swing, high[1] + twist, high[2] + twist, high[3] + twist)
@@ -131,7 +131,7 @@ def _is_past(arm: Record, posture: Posture, room: _Room) -> bool:
 
 @helper
 def _within(arm: Record, posture: Posture, room: _Room, held: float) -> Posture:
-    """Project a posture onto the ranges. A held hand is spared by swivelling the elbow."""
+    """Project a posture onto the joint limits. The elbow swivels to keep a pinned hand still."""
     chain, shoulder = arms.chain_of(posture), posture.shoulder
     wrist = rotate(inverse(shoulder), unit(chain.wrist))
     for attempt in range(16 * SHOULDER_STOPS):

@@ -1,7 +1,7 @@
-"""Damps a knee near its singular, straight posture.
+"""Damps a knee near full extension, where leg IK is singular.
 
-There the last millimetres of a leg's reach are many degrees, so any step of the hip or the foot
-would snap it. The speeds are estimates.
+There a few millimetres of reach are many degrees of flexion, so any jump of the hip or the foot
+would make the knee pop. The speeds are estimates.
 """
 
 from cosim.arrays import Floats, Record
@@ -26,7 +26,7 @@ _ACCELERATION = 900.0  # [rad/s²]
 
 @helper
 def brake_knee(limb: Record, stance: Floats, past: Frames, dt: float, pose: Floats) -> None:
-    """Slow what IK adds to a knee in one avatar's (J, 7) pose, in place. The foot keeps its way."""
+    """Rate-limit IK's change to a knee in a (J, 7) pose, in place. Hip and ankle compensate."""
     hip, knee, ankle = pose[limb["root"]], pose[limb["middle"]], pose[limb["end"]]
     j, last = limb["middle"], past.answer1[limb["middle"]]
     most, turn = _ACCELERATION * dt * dt, mul(quat(knee), inverse(quat(last)))
@@ -37,7 +37,7 @@ def brake_knee(limb: Record, stance: Floats, past: Frames, dt: float, pose: Floa
     own = turn_between(past.given1[j], past.given[j])
     most += 1.5 * norm(sub(own, turn_between(past.given2[j], past.given1[j])))
     braked = along(coasting, sub(step, coasting), most / max(norm(sub(step, coasting)), most))
-    # Over a long frame, the bend in its middle counts.
+    # Use the flexion at mid-frame, which matters when frames are long.
     bend = 0.5 * (norm(turn_between(last, stance[j])) + norm(turn_between(knee, stance[j])))
     fastest = min(
         (_STRAIGHT + _PER_BEND * bend) * dt + norm(own),

@@ -1,4 +1,4 @@
-"""A rig as whole-body IK sees it: a spine and four limbs, each a group of its own."""
+"""Splits a rig into the joint groups of whole-body IK: a spine and four limbs."""
 
 import math
 
@@ -16,7 +16,7 @@ PARTS = {"arm": ("shoulder", "elbow", "wrist"), "leg": ("hip", "knee", "ankle")}
 
 LIMB = record(
     side=float,  # +1 on the left, -1 on the right
-    bend=float,  # about which way of +X the middle joint flexes: -1 an elbow, +1 a knee
+    bend=float,  # the sign of the middle joint's flexion about +X: -1 an elbow, +1 a knee
     base=int,  # chest or pelvis
     clavicle=int,  # or -1
     root=int,  # shoulder or hip
@@ -47,11 +47,11 @@ BODY = record(
     head_frame=4,
 )
 
-# A limb that points straight away from its home has no defined swivel. For an arm that is back
+# Swivel is undefined for a limb that points opposite its home direction. For an arm that is back
 # through the chest, and for a leg up through the back.
 _HOMES = {"arm": ((0.8, -0.1, 0.6), (0.6, 0.0, -0.8)), "leg": ((0.1, -0.8, 0.6), (1.0, 0.0, 0.0))}
 PASSIVE = (math.radians(15), math.radians(25))
-"""How far past its active range a goal may take a joint [rad].
+"""How far the passive range of motion, which a goal may use, exceeds the active one [rad].
 
 The first is for an elbow and for where an upper arm points. The second is for its rotation, and for
 a wrist and an ankle. A hand that leans on a table asks for more than muscles can do alone. Both are
@@ -62,7 +62,7 @@ _ANKLE = np.radians([(-20, -45, -35), (50, 45, 25)])
 
 
 class Layout:
-    """The groups of a batch of bodies.
+    """The joint groups of a batch of bodies.
 
     Attributes:
         bodies: (A,) BODY records.
@@ -93,7 +93,7 @@ class Layout:
 
 @per_rig
 def layout_of(rig: Rig) -> Layout:
-    """Return a rig's layout, which is worked out once."""
+    """Return a rig's layout, which is cached."""
     return Layout(rig)
 
 
@@ -123,7 +123,7 @@ def _describe(rig: Rig, name: str, limb: Record) -> None:
     limb["clavicle"] = limb["toe"] = -1
     if kind == "arm":
         limb["bend"], limb["clavicle"] = -1.0, _on_line(rig, f"{side}_clavicle", root)
-        # Deviation, pronation and flexion are turns about -X, -Y and -Z.
+        # Deviation, pronation and flexion are rotations about -X, -Y and -Z.
         low, high = (-rig.arm(side)[key][:, [3, 1, 2]] for key in ("high", "low"))
     else:
         limb["bend"], (low, high) = 1.0, _ANKLE
@@ -136,6 +136,6 @@ def _describe(rig: Rig, name: str, limb: Record) -> None:
 
 
 def _on_line(rig: Rig, upper: str, lower: str) -> int:
-    """Return the joint `upper` if the rig has both roles, one above the other; otherwise -1."""
+    """Return the joint `upper` if the rig has it as an ancestor of `lower`; otherwise -1."""
     line = rig.skeleton.lineage(rig.roles.get(lower, -1))
     return rig.roles[upper] if rig.roles.get(upper) in line else -1

@@ -1,4 +1,4 @@
-"""Bends the trunk, the hips and the knees until a place is within an arm's reach.
+"""Bends the trunk, the hips and the knees to bring a target within arm's reach.
 
 The feet stay where they are. Shares and ranges are estimates.
 """
@@ -38,16 +38,16 @@ from cosim.ik.limb import read_shape
 from cosim.ik.whole_body import solve_body
 from cosim.jit import helper, kernel
 
-_EASY, _FAR = 0.78, 0.95  # in arm lengths: where the trunk begins to help, and what it keeps to
+_EASY, _FAR = 0.78, 0.95  # in arm lengths: where the lean begins, and the reach that it aims at
 _MOST = math.radians(80)
-_HIPS, _SPINE = 0.72, 1.3  # how far the pelvis and the chest turn, for each radian of lean
-_DANGLE = 0.85  # how far the arms turn back, likewise
-_BACK, _SINK = 0.13, 0.03  # how far the hips give way then, in leg lengths
+_HIPS, _SPINE = 0.72, 1.3  # rotation of the pelvis and the chest, for each radian of lean
+_DANGLE = 0.85  # counter-rotation of the arms, likewise
+_BACK, _SINK = 0.13, 0.03  # how far the hips then move back and down, in leg lengths
 _SQUAT, _DEEPEST = 0.72, 0.52  # how far they sink for each metre below them; at most, in legs
 
 
 def lean(rig: Rig, pose: Pose, wrists: Floats, hanging: Floats) -> None:
-    """Change a pose in place for (A, 2, 9) goals of the wrists. (A, 2) says how far arms hang."""
+    """Lean a pose toward (A, 2, 9) wrist goals, in place. `hanging` (A, 2) weights free arms."""
     layout, goals = layout_of(rig), Goals(len(rig))
     world = rig.to_world(pose).data
     if _lean(layout.bodies, layout.limbs, world, wrists, hanging, goals.data, pose.data):
@@ -91,7 +91,7 @@ def _lean(
 def _for_arm(
     limb: Record, world: Floats, goal: Floats, hips: Vec, pelvis: Quat, leg: float, room: float
 ) -> tuple[Vec, float, float]:
-    """Return the way over the floor, the lean [rad] and the squat [m] that one arm asks for."""
+    """Return the horizontal direction, the lean [rad] and the squat [m] that one arm needs."""
     shape, point, front = read_shape(limb, world), origin(goal), rotate(pelvis, Z)
     x, _, z = along(sub(point, shape.start), front, 0.4 * shape.length)
     way, distance = unit((x, 0.0, z)), norm(sub(point, shape.start))
@@ -118,7 +118,7 @@ def _for_arm(
 
 @helper
 def _dangle(limb: Record, world: Floats, local: Floats, axis: Vec, angle: float) -> None:
-    """Turn an arm against the lean, so that it goes on hanging."""
+    """Counter-rotate an arm against the lean, so that it keeps hanging down."""
     own, joint = rotate(inverse(quat(world[limb["root"]])), axis), local[limb["root"]]
     store(joint, mul(quat(joint), about(own, -_DANGLE * angle)))
 

@@ -1,7 +1,7 @@
-"""Keeps hips and ankles within their ranges, and feet in their places.
+"""Enforces hip and ankle joint limits while keeping the feet in position.
 
-The knee's swivel shares a leg's turn between hip and ankle, and the heel rises where the shin
-leans too far. A leg that is within its ranges is left exactly as it is.
+The knee's swivel distributes a leg's twist between hip and ankle, and the heel rises at the limit
+of dorsiflexion. A leg that is within its limits is left exactly as it is.
 """
 
 import math
@@ -55,7 +55,7 @@ _PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [
 
 
 def limit_legs(rig: Rig, pose: Pose, weights: Floats | None = None) -> None:
-    """Change a pose in place, in each row by its (A,) weight; by default fully."""
+    """Enforce the legs' joint limits in place, blended by (A,) weights; by default fully."""
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
     weights = np.ones(len(pose)) if weights is None else weights
@@ -96,7 +96,7 @@ def _limit(
                 turn_of(ankle, world), ankle["low"], ankle["high"]
             ):
                 continue
-            # A weight of 1 goes all the way in the passes together, so they share a smaller one.
+            # Split the weight over the passes, so that they compound to the full weight.
             weight = 1.0 - (1.0 - weights[row]) ** (1.0 / _PASSES)
             shape = read_shape(limb, world)
             # A rising heel bends a straight knee so fast that the shin would lean further still.
@@ -117,9 +117,9 @@ def _relieve(
     local: Floats,
     world: Floats,
 ) -> bool:
-    """Bring one leg nearer to its ranges, and say whether it was outside them.
+    """Move one leg toward its joint limits, and return whether it violated them.
 
-    By the share `heel` a foot tips about its ball, and otherwise about its ankle.
+    The foot pivots about its ball by the fraction `heel`, and otherwise about its ankle.
     """
     shape, side = read_shape(limb, world), limb["side"]
     pelvis = mul(quat(world[limb["base"]]), quat(limb["base_frame"]))
@@ -148,7 +148,7 @@ def _relieve(
 
 @helper
 def _swivel(frames: tuple[Quat, Quat, Quat, Quat], line: Vec, side: float) -> float:
-    """Return the turn about a leg's line [rad] that best relieves it, by damped Newton steps."""
+    """Return the swivel [rad] that minimises the limit violation, by damped Newton steps."""
     swivel = 0.0
     for _ in range(_SWIVELS):
         error = _strain(frames, about(line, swivel), side)
@@ -173,7 +173,7 @@ def _excesses(pelvis: Quat, thigh: Quat, shin: Quat, foot: Quat, side: float) ->
 
 @helper
 def _past(turn: Quat, side: float, limits: Box) -> Vec:
-    """Return how far a turn's rotation vector is outside a box, as on the left side [rad]."""
+    """Return how far a rotation vector is outside box limits, mirrored to the left side [rad]."""
     (x, y, z), (low, high) = to_rotvec(turn), limits
     y, z = y * side, z * side
     return (

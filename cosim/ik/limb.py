@@ -1,9 +1,9 @@
-"""Analytic IK for an arm or a leg, in the world.
+"""Analytic two-bone IK for an arm or a leg, in world space.
 
-The distance to the target fixes the bend, and its direction all but one freedom of the upper
-bone: the *swivel* about the line to the target (Tolani, Goswami and Badler, 2000). The swivel is
-measured from the limb's home direction, carried to the target by the least turn. That is
-continuous everywhere except straight away from home, where no limb can point.
+The distance to the target fixes the flexion. Its direction fixes all but one degree of freedom of
+the upper bone: the *swivel* about the line to the target (Tolani, Goswami and Badler, 2000). Swivel
+is measured from the limb's home frame, rotated to the target by the shortest arc. That is
+continuous everywhere except opposite the home direction, where no limb can point.
 """
 
 import math
@@ -39,11 +39,11 @@ from cosim.body.scalar import (
 )
 from cosim.jit import helper
 
-_MOST_YIELD = 0.4  # the most that a swivel gives way [rad]
+_MOST_YIELD = 0.4  # the largest swivel change that relieves the wrist's limits [rad]
 
 
 class Shape(NamedTuple):
-    """A limb as it is."""
+    """The current geometry of a limb."""
 
     start: Vec  # of the upper bone, in the world
     space: Quat  # limb space, in the world
@@ -56,7 +56,7 @@ class Shape(NamedTuple):
 
 
 class Aim(NamedTuple):
-    """A line from the start of a limb."""
+    """The line from a limb's root joint to its target."""
 
     axis: Vec  # its direction in limb space
     distance: float  # [m]
@@ -114,12 +114,12 @@ def bend_limb(
         local: (J, 7) one avatar's pose.
         world: The same in the world.
         shape: The limb as it is there.
-        aim: Where its end should be. A distance out of range is approached.
-        swivel: Its turn about that line [rad].
+        aim: Where its end effector should be. An unreachable distance is clamped.
+        swivel: Its rotation about that line [rad].
         end: The frame that the hand or foot should have.
-        turning: How far to turn it there; at 0 the wrist or ankle stays as it is.
-        yielding: How far the swivel gives way to a turn that is past the end's range.
-        weight: How much of the whole change to make.
+        turning: The weight of that rotation; at 0 the wrist or ankle stays as it is.
+        yielding: How much the swivel may change when that rotation exceeds the end's joint limits.
+        weight: The blend weight of the whole change.
     """
     (ax, ay, az), (bx, by, bz) = shape.first, shape.second
     a2, b2 = ay * ay + az * az, by * by + bz * bz
@@ -177,14 +177,14 @@ def _turn_end(limb: Record, local: Floats, rotation: Quat, weight: float) -> Non
 def _fit_end(
     limb: Record, aim: Aim, upper: Quat, fold: Quat, end: Quat, given: Quat, yielding: float
 ) -> tuple[Quat, Quat]:
-    """Return the upper bone's frame, and the turn from the lower bone to the hand or foot."""
+    """Return the upper bone's frame, and the hand's or foot's rotation from the lower bone."""
     turn = mul(inverse(mul(upper, fold)), end)
     allowed = _within_range(limb, turn, given)
     if yielding == 0.0 or allowed == turn:
         return upper, allowed
     w, x, y, z = mul(end, inverse(mul(mul(upper, fold), allowed)))
     missed, axis = scale((x, y, z), 2.0 * w), rotate(aim.frame, DOWN)
-    # One damped Newton step, a little too long, since anywhere within the range will do.
+    # One damped Newton step that overshoots a little, since anywhere within the limits will do.
     share = dot(unit(missed), axis)
     angle = 1.5 * norm(missed) * share / (share * share + 0.1)
     upper = mul(about(axis, yielding * _MOST_YIELD * math.tanh(angle / _MOST_YIELD)), upper)
@@ -193,12 +193,12 @@ def _fit_end(
 
 @helper
 def _within_range(limb: Record, turn: Quat, given: Quat) -> Quat:
-    """Limit the turn from the lower bone to the hand or foot. What is given is always in range."""
+    """Clamp the wrist's or ankle's rotation to its limits, widened to include `given`."""
     side, low, high = limb["side"], limb["low"], limb["high"]
     x, y, z = _sines(turn, side)
     if low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] <= z <= high[2]:
         return turn
-    # Toward half a turn either way would do, so it lets go and does not flip over.
+    # Near 180° the nearest limit is ambiguous, so fade out instead of flipping.
     twisted, swung = math.sqrt(max(1.0 - y * y, 0.0)), math.hypot(turn[0], turn[2])
     holding = min(1.0, twisted / 0.3) * min(1.0, swung / 0.4)
     gx, gy, gz = _sines(given, side)
@@ -212,7 +212,7 @@ def _within_range(limb: Record, turn: Quat, given: Quat) -> Quat:
 
 @helper
 def _sines(turn: Quat, side: float) -> Vec:
-    """Return the half-angle sines of a twist about Y and then a swing, as on the left side."""
+    """Return the half-angle sines of a swing-twist decomposition about Y, as on the left side."""
     w, x, y, z = turn
     factor = 1.0 / max(math.sqrt(w * w + y * y), 1e-12)
     roll = (y if w >= 0.0 else -y) * factor

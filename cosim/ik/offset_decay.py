@@ -1,4 +1,4 @@
-"""The difference between two motions of one joint, and what is left of it as it dies away."""
+"""The inertialization offset between two motions of one joint, and its decay."""
 
 from cosim.arrays import Floats
 from cosim.body.scalar import (
@@ -18,14 +18,14 @@ from cosim.body.scalar import (
 from cosim.jit import helper
 
 GAP = (2, 6)
-"""The shape of a gap: a rotation vector [rad] and a shift [m], and then their speeds."""
+"""The shape of an offset: a rotation vector [rad] and a translation [m], then their velocities."""
 MOMENTUM = 0.3
-"""The longest time [s] in which a limb's old speed dies away."""
+"""The longest time [s] over which a limb's velocity offset decays."""
 
 
 @helper
 def measure_offset(frames: Floats, dt: float, gap: Floats) -> None:
-    """Compare where two old (7,) transforms lead with two new ones."""
+    """Fill `gap` with the offset of two old (7,) transforms, extrapolated, from two new ones."""
     spin = mul(quat(frames[1]), inverse(quat(frames[0])))
     speed = sub(origin(frames[1]), origin(frames[0]))
     turned, place = mul(spin, quat(frames[1])), add(origin(frames[1]), speed)
@@ -39,7 +39,7 @@ def measure_offset(frames: Floats, dt: float, gap: Floats) -> None:
 
 @helper
 def remaining_turn(gap: Floats, share: float, carried: float) -> Quat:
-    """Return a share of a gap's turn, carried on at its speed for some time [s]."""
+    """Return a fraction of an offset's rotation, advanced by its velocity for `carried` [s]."""
     return mul(from_rotvec(scale(vec(gap[1]), carried)), from_rotvec(scale(vec(gap[0]), share)))
 
 

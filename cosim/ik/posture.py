@@ -1,4 +1,4 @@
-"""Carries out offsets of the whole posture by IK: pelvis, trunk, head, feet and hands."""
+"""Applies whole-body posture offsets by IK: pelvis, trunk, head, feet and hands."""
 
 import numpy as np
 
@@ -43,28 +43,29 @@ POSTURE = record(
     active=float,  # 1 where the record applies, otherwise 0
     parts=3,  # 1 for each that it moves, of the legs, the trunk and the head
     shift=3,  # of the pelvis, in the world [m]
-    bends=(3, 3),  # rotation vectors in the world for pelvis, chest and head, each on the last
+    bends=(3, 3),  # world rotation vectors for pelvis, chest and head, each added to the last
     feet=(2, 4),  # each foot's shift in the world [m], and how far its toes go down [rad]
-    # For each wrist: a point in a joint's space [m], that joint, a weight, and another for
-    # keeping the hand turned as it is.
+    # For each wrist: a point in a joint's space [m], that joint, a weight, and a weight for keeping
+    # the hand's rotation.
     hands=(2, 6),
     swings=2,  # how far each hanging arm swings forward [rad]
     travel=3,  # of the whole body, feet included [m]
 )
-_IDLE = 0.2  # a movement of this size brings no arm into anything
+_IDLE = 0.2  # a movement this small cannot make an arm collide
 _DANGLE = 0.8  # how far a hanging arm stays upright
 
 
 def shift_posture(rig: Rig, pose: Pose, postures: Records, taken: Floats, weights: Floats) -> None:
-    """Add up several postures' offsets and meet them in one solve, in place.
+    """Sum several layers of posture offsets and solve for them together, in place.
 
     Args:
         rig: The bodies.
         pose: Their poses.
-        postures: (L, A) POSTURE records. A later one's goal for a hand lies over an earlier one's.
-        taken: (A, 2) how far each hand has let go of its goal in the world.
-        weights: (A, 4, 2) how far goals place each limb and turn its end. They are raised for
-            the limbs that now need keeping out of things.
+        postures: (L, A) POSTURE records. A later layer's hand goal is blended over an earlier
+            one's.
+        taken: (A, 2) how far each hand is released from its world goal.
+        weights: (A, 4, 2) each limb's position and rotation goal weights. They are raised for the
+            limbs that now need depenetration.
     """
     layout, trunk, arms = layout_of(rig), Goals(len(rig)), Goals(len(rig))
     hung = (layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data)
@@ -107,7 +108,7 @@ def _aim_trunk(
     arms: Floats,
     weights: Floats,
 ) -> bool:
-    """Write the goals of legs, trunk and head, and of pinned hands. Say whether hands have any."""
+    """Write the goals of legs, trunk, head and pinned hands. Return whether hands have any."""
     has_hands = False
     for row in range(len(sums)):
         total, body, own, local = sums[row], bodies[row], goals[row], poses[row]
@@ -146,7 +147,7 @@ def _aim_trunk(
 
 @helper
 def _aim_spine(total: Record, body: Record, world: Floats, pelvis: Quat, goals: Floats) -> Quat:
-    """Write the goals of chest and head, and return the chest's turn."""
+    """Write the goals of chest and head, and return the chest's rotation."""
     chest = mul(from_rotvec(vec(total["bends"][1])), pelvis)
     if total["parts"][1] or total["parts"][2]:
         turned = mul(quat(world[body["chest"]]), quat(body["chest_frame"]))
@@ -161,7 +162,7 @@ def _aim_spine(total: Record, body: Record, world: Floats, pelvis: Quat, goals: 
 def _dangle(
     body: Record, arm: Record, world: Floats, local: Floats, chest: Quat, swing: float
 ) -> None:
-    """Turn a hanging arm against the chest's tilt."""
+    """Counter-rotate a hanging arm against the chest's tilt."""
     shoulder, joint = world[arm["root"]], local[arm["root"]]
     hangs = ease((unit(sub(origin(shoulder), origin(world[arm["middle"]])))[1] - 0.6) / 0.3)
     heading = about(Y, twist(mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"]))))

@@ -1,7 +1,7 @@
-"""Which way an elbow or a knee points: small networks fitted to motion capture.
+"""Predicts the swivel angle of elbows and knees with small networks fitted to motion capture.
 
-Each has one hidden layer beside a linear term, and gives the swivel itself, so it is continuous.
-`dacs train swivel` fits them. The shipped ones credit their data in `swivel.json`.
+Each has one hidden layer and a linear skip connection, and outputs the angle directly, so it is
+continuous. `dacs train swivel` fits them. The shipped ones credit their data in `swivel.json`.
 """
 
 import json
@@ -31,7 +31,7 @@ Features = tuple[float, ...]
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """The swivel of arms and legs.
+    """A learned prior for the swivel angle in IK: which way elbows and knees point.
 
     Attributes:
         weights: (3, 1 + H, FEATURES + 2) for each of MODELS, the linear term and then each hidden
@@ -75,7 +75,7 @@ def shipped_prior() -> Prior:
 
 @helper
 def features(limb: Record, length: float, aim: Aim, end: Quat) -> Features:
-    """Describe a goal as on the left side: its direction, how bent the limb is, and its axes."""
+    """Return a goal's features, mirrored to the left side: direction, flexion and end axes."""
     side, (x, y, z) = limb["side"], aim.axis
     seen = mul(inverse(aim.frame), end)
     seen = (seen[0], seen[1], side * seen[2], side * seen[3])

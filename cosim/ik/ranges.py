@@ -1,4 +1,4 @@
-"""The ranges of spine, neck, hips, knees and ankles, as boxes around rotation vectors."""
+"""Joint limits of spine, neck, hips, knees and ankles, as box bounds on rotation vectors."""
 
 import math
 from typing import Any
@@ -20,8 +20,8 @@ def _radians(*corners: tuple[float, ...]) -> Box:
     return tuple(tuple(map(math.radians, own)) for own in corners)
 
 
-# About X (tipping the top forward), Y and Z, on the left side. These are the medical ranges. Hip
-# and ankle have 14° more under the body's weight, which is an estimate. A knee is only ever hinged.
+# About X (tipping the top forward), Y and Z, on the left side. These are the clinical ranges of
+# motion. Hip and ankle get 14° more under load, which is an estimate. A knee is only ever hinged.
 SPINE, NECK = _radians((-30, -45, -35), (75, 45, 35)), _radians((-55, -70, -35), (80, 70, 35))
 HIP, ANKLE = _radians((-134, -54, -44), (44, 59, 59)), _radians((-34, -44, -49), (64, 44, 39))
 KNEE = _radians((-5, -180, -180), (130, 180, 180))
@@ -64,7 +64,7 @@ def ranges_of(rig: Rig) -> Records:
 
 @helper
 def is_well_inside(turn: Quat, low: Any, high: Any) -> bool:
-    """Say without trigonometry that a turn's rotation vector is surely within a box."""
+    """Test conservatively, without trigonometry, that a rotation vector is within a box."""
     # The angle is at most twice the tangent of half of it.
     factor, inside = 2.0 / turn[0], True
     for k, value in enumerate(turn[1:]):
@@ -74,13 +74,13 @@ def is_well_inside(turn: Quat, low: Any, high: Any) -> bool:
 
 @helper
 def turn_of(joint: Record, world: Floats) -> Quat:
-    """Return the turn that a RANGE record limits, in a (J, 7) world pose."""
+    """Return the relative rotation that a RANGE record limits, in a (J, 7) world pose."""
     return mul(inverse(_frame(joint, world)), _lower(joint, world))
 
 
 @helper
 def within(joint: Record, angles: Vec, given: Vec) -> Vec:
-    """Clamp a rotation vector to a range that is widened to hold a given one."""
+    """Clamp a rotation vector to joint limits that are widened to include `given`."""
     low, high = joint["low"], joint["high"]
     return (
         clamp(angles[0], min(low[0], given[0] - _SLACK), max(high[0], given[0] + _SLACK)),

@@ -1,7 +1,7 @@
-"""Carries motion from one skeleton to another.
+"""Retargets motion from one skeleton to another.
 
-Every rig's stance is the same body shape, whatever its zero pose. So each joint is turned away
-from its stance, in the world, as its counterpart is. The way is scaled to the legs' length, and IK
+Every rig's stance is the same body shape, whatever its zero pose. So each joint gets the same
+world-space rotation from its stance as its counterpart. Root motion is scaled by leg length, and IK
 keeps the feet on the scaled footprints.
 """
 
@@ -21,7 +21,7 @@ from cosim.jit import kernel
 
 
 def retarget(source: Rig, pose: Pose, target: Rig) -> Pose:
-    """Return poses of one body as poses of another. A rig of one serves any number of rows."""
+    """Retarget poses from one rig to another. A rig with one body is broadcast to all rows."""
     count = len(pose)
     if pose.data.shape[1:] != source.stance.data.shape[1:]:
         raise InputError("the pose is not of the source's body")
@@ -48,7 +48,7 @@ def retarget(source: Rig, pose: Pose, target: Rig) -> Pose:
     result.translations[:, 0] += scaled(middle(world, theirs, "hip")) - middle(moved, ours, "hip")
     goals = Goals(count)
     for role in (f"{side}_ankle" for side in SIDES):
-        # Fixed to the foot, the difference in stance does not move a foot that stands.
+        # The stance offset rotates with the foot, so it does not make a planted foot slide.
         apart = stance.positions[:, ours[role]] - scaled(rest.positions[:, theirs[role]])
         place = scaled(world.positions[:, theirs[role]])
         goals.add(role, place + rot.rotate(turns[:, theirs[role]], apart))
@@ -57,13 +57,13 @@ def retarget(source: Rig, pose: Pose, target: Rig) -> Pose:
 
 
 def retarget_clip(clip: Clip, target: Rig) -> Clip:
-    """Return a clip for the first body of another rig."""
+    """Retarget a clip to the first body of another rig."""
     body = target[0]
     return Clip(body, retarget(clip.rig, clip.frames, body), clip.fps)
 
 
 def _counterparts(source: Rig, target: Rig) -> tuple[Ints, Floats]:
-    """Return (J, 2) the source joints that each joint lies between, or -1, and (J,) how far."""
+    """Return (J, 2) the source joints to interpolate for each joint, or -1, and (J,) weights."""
     count = len(target.skeleton.names)
     pairs, shares = np.full((count, 2), -1), np.zeros(count)
     pairs[target.skeleton.lineage(target.joint("pelvis"))] = source.joint("pelvis")
@@ -80,7 +80,7 @@ def _counterparts(source: Rig, target: Rig) -> tuple[Ints, Floats]:
 
 
 def _stretch(rig: Rig, lower: str, upper: str) -> list[int]:
-    """Return a role's joint, and those that lead from it to another."""
+    """Return the chain of joints from one role to another."""
     known = rig.skeleton.lineage(rig.joint(lower))
     return known[-1:] + [j for j in rig.skeleton.lineage(rig.joint(upper)) if j not in known]
 

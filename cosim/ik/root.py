@@ -1,4 +1,4 @@
-"""Tracks the root as `tracking` does the limbs, and keeps the feet in place while it lags."""
+"""Rate-limits the root as `tracking` does the limbs, and keeps the feet planted while it lags."""
 
 import math
 
@@ -21,8 +21,8 @@ from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.tracking import Frames, turn_between
 from cosim.jit import helper, kernel
 
-# For a point as far from the root as the head is: what IK may add to its speed [m/s²], and how it
-# makes up a lag [m/s, m/s²]. These are estimates.
+# For a point as far from the root as the head is: the acceleration that IK may add [m/s²], and the
+# speed and braking with which it catches up [m/s, m/s²]. These are estimates.
 _ACCELERATION, _CATCH_UP, _BRAKING = 130.0, 2.0, 6.0
 _LEAP = 0.04  # in one frame [m]
 
@@ -31,7 +31,7 @@ _Twist = tuple[Vec, Vec]  # a shift [m] and a rotation vector [rad]
 
 @kernel
 def track_root(past: Frames, lever: float, dt: float, root: Floats) -> tuple[bool, bool]:
-    """Turn a (7,) target into the root's step, in place. Say if it lags, and if the target leapt.
+    """Rate-limit a (7,) root target in place. Return whether it lags, and whether it jumped.
 
     `lever` is the distance to the head [m].
     """
@@ -43,7 +43,7 @@ def track_root(past: Frames, lever: float, dt: float, root: Floats) -> tuple[boo
     closing = min(_CATCH_UP, math.sqrt(2.0 * _BRAKING * size)) * dt
     left = 1.0 - closing / size if closing < size else 0.0
     wanted, coasting = _mixed(_between(last, root), error, -left), _between(past.answer2[0], last)
-    # It may follow a jolt of the given pose, but need not: offsets may have made up for that.
+    # It may follow a jolt of the input pose, but need not: offsets may have cancelled that.
     jolted = _mixed(coasting, _mixed(own, _between(past.given2[0], past.given1[0]), -1.0), 1.0)
     change, beside = _mixed(wanted, coasting, -1.0), _mixed(wanted, jolted, -1.0)
     if _size(beside, lever) < _size(change, lever):
@@ -67,7 +67,7 @@ def replant(
     pose: Floats,
     worlds: tuple[Floats, Floats],
 ) -> None:
-    """Take the feet of a (J, 7) pose, in place, to those of a target with another root."""
+    """Move the feet of a (J, 7) pose, in place, to those of a target with a different root."""
     world, wanted = worlds
     span_kinematics(target, parents, order, 0, body["trunk"], wanted)
     span_kinematics(pose, parents, order, 0, body["trunk"], world)

@@ -1,6 +1,6 @@
-"""The trunk's group: the pelvis is placed, and rotation is spread along spine, neck and head.
+"""Trunk IK: positions the pelvis, and distributes rotation along spine, neck and head.
 
-Shares and ranges are estimates, within the trunk's and the neck's medical ranges.
+Shares and ranges are estimates, within the clinical range of motion of trunk and neck.
 """
 
 import math
@@ -39,12 +39,12 @@ from cosim.ik.layout import span_kinematics
 from cosim.jit import helper
 
 SPINE_SHARE = 0.3
-"""Of a turn of the head, how much the spine makes. The neck and the head make the rest."""
-_HIP_SHARE = 0.6  # of a lean over feet that are held
+"""The spine's share of a head rotation. The neck and the head make the rest."""
+_HIP_SHARE = 0.6  # of a lean over pinned feet
 _SIT_BACK = 0.35  # how far the pelvis then goes back, for each metre that the trunk sinks
 _MOST_SPINE, _MOST_HEAD = math.radians(75), math.radians(115)
 _MOST_CURVE = 1.5  # with more, a straight spine would buckle to one side or the other
-_DAMPING = 0.24  # a spine whose joints are nearer its line than this, in lengths, curves slowly
+_DAMPING = 0.24  # damps curving while the joints are this near the spine's chord, in lengths
 _CLOSE = 1e-4  # [m]
 _BENDS, _CURVES = 5, 16  # passes that only bend, and that then also curve
 
@@ -106,14 +106,14 @@ def _lean(
     world: Floats,
     goals: Floats,
 ) -> None:
-    """Carry a free pelvis along with the feet's goals, and tip it toward the chest's or head's."""
+    """Move an unconstrained pelvis with the foot goals, and tilt it toward chest or head goals."""
     pelvis, chest, head = goals[PELVIS], goals[CHEST], goals[HEAD]
     free, carried = 1.0 - pelvis[PLACED], ZERO
     for k in range(2, 4):
         span_kinematics(local, parents, order, limbs[k]["first"], limbs[k]["last"], world)
         x, _, z = _way(origin(world[limbs[k]["end"]]), goals[ENDS + k])
         carried = along(carried, (x, 0.0, z), 0.5 * free * max(chest[PLACED], head[PLACED]))
-    # Without held feet, the legs would swing back with the pelvis.
+    # Unless the feet are pinned, the legs would swing back with the pelvis.
     held, now = goals[ENDS + 2, PLACED] * goals[ENDS + 3, PLACED] * free, world[body["pelvis"]]
     pivot, (x, _, z) = origin(now), rotate(mul(quat(now), quat(body["pelvis_frame"])), X)
     tip, back = ZERO, ZERO
@@ -144,7 +144,7 @@ def _turn_to(joint: Quat, frame: Floats, goal: Floats, most: float) -> Vec:
     turn = to_rotvec(mul(quat(goal), inverse(mul(joint, quat(frame)))))
     angle = norm(turn)
     if angle > most:
-        # Toward half a turn either way would do, so it lets go and does not flip over.
+        # Near 180° the direction is ambiguous, so fade out instead of flipping.
         turn = scale(turn, most / angle * min(1.0, (math.pi - angle) / 0.5))
     return scale(turn, goal[TURNED])
 
@@ -157,7 +157,7 @@ def _move_body(root: Floats, pivot: Vec, rotation: Quat, to: Vec) -> None:
 
 @helper
 def spread(order: Ints, local: Floats, world: Floats, first: int, last: int, turn: Vec) -> None:
-    """Share a world rotation evenly among joints. Turns about one axis add up exactly."""
+    """Distribute a world rotation evenly over joints. Rotations about one axis add exactly."""
     if last <= first or turn == ZERO:
         return
     w, x, y, z = from_rotvec(scale(turn, 1.0 / (last - first)))
@@ -179,7 +179,7 @@ def _place(
     first: int,
     fixed: float,
 ) -> None:
-    """Bend toward a position. As far as nothing has `fixed` it, the pelvis makes up the rest."""
+    """Bend the spine toward a position goal. Unless `fixed`, the pelvis moves by the rest."""
     target, bent, room = _toward(origin(world[joint]), goal), ZERO, 0.0
     last = max(first, body["crown"] - 1 if joint == body["head"] else body["neck"])
     for count in range(_BENDS + _CURVES if fixed > 0.0 else 1):
@@ -187,7 +187,7 @@ def _place(
         if norm(sub(target, point)) < _CLOSE * goal[PLACED]:
             break
         if count == _BENDS:
-            # Curving makes up only a little, so it is spared for a goal that is far out of reach.
+            # Curving changes the length only a little, so skip it for a goal far out of reach.
             miss = norm(sub(target, point)) / (norm(sub(point, origin(world[order[first]]))) + 1e-9)
             room = fixed * _MOST_CURVE * ease(1.0 - miss / 0.2)
         if count >= _BENDS:
@@ -223,7 +223,7 @@ def _curve(
 ) -> float:
     """Deepen or flatten the spine's curves until it is as long as a target needs.
 
-    An even bend only aims it. Return the size of the step, which is at most `room`.
+    A uniform bend only changes its direction. Return the step size, which is at most `room`.
     """
     if last - first < 2:
         return 0.0
@@ -232,7 +232,7 @@ def _curve(
     slope = (_DAMPING * length) ** 2 + 1e-12
     for k in range(first, last):
         slope += norm(cross(sub(point, origin(world[order[k]])), line)) ** 2
-    # A step of 1 about doubles a curve or takes it away. A longer one would go to and fro.
+    # A step of 1 roughly doubles or removes a curve. A larger one would oscillate.
     full = 8.0 / ((last - first) * length + 1e-9)
     most = clamp(room, 0.0, 0.5) * full
     step = clamp((norm(sub(target, start)) - length) / slope, -most, most)

@@ -1,4 +1,4 @@
-"""Where pelvis, knees and feet go when offsets shift the hips or move a foot."""
+"""IK goals for pelvis, knees and feet when posture offsets shift the hips or move a foot."""
 
 import math
 
@@ -35,7 +35,7 @@ from cosim.ik.limb import Shape, read_shape
 from cosim.jit import helper
 
 _STRAIGHTEST, _SOFT, _DEEPEST = 0.995, 0.05, 0.22  # of a leg's length
-_ALOFT = 0.07  # a foot this far above the other bears nothing [m]
+_ALOFT = 0.07  # a foot this far above the other bears no weight [m]
 # How far a shin leans over a loaded foot before the heel or an edge rises; estimates.
 _AHEAD, _ASIDE = math.radians(30), math.radians(25)
 _PASSES = 4
@@ -54,9 +54,9 @@ def aim_legs(
 ) -> None:
     """Write one avatar's goals for pelvis and legs.
 
-    The hips come down to reach the feet that bear them. A foot that is in the air, or very far
-    away, is drawn toward its hip instead. Knees keep pointing as they did, and a foot tips where
-    its shin would lean too far.
+    The hips are lowered until the legs reach the supporting feet. A foot that is in the air, or
+    very far away, is pulled toward its hip instead. Knees keep their direction, and a foot tilts
+    where its shin would lean too far.
 
     Args:
         total: The sum of its POSTURE records.
@@ -64,13 +64,13 @@ def aim_legs(
         limbs: Its LIMB records.
         segments: Its capsules.
         world: Its pose so far.
-        tip: The turn of its pelvis.
+        tip: The rotation offset of its pelvis.
         goals: Overwritten for pelvis and legs.
     """
     left, right = read_shape(limbs[2], world), read_shape(limbs[3], world)
     middle = scale(add(left.start, right.start), 0.5)
     shifted, rises, sink = add(middle, vec(total["shift"])), (ZERO, ZERO), 0.0
-    # A shift that both feet share may pass into the plan at any moment, so it must not count.
+    # A shift common to both feet may become root offset at any moment, so it must not count.
     stepped = norm(sub(vec(total["feet"][0]), vec(total["feet"][1])))
     lifts = _lifts(total, segments, world)
     for _ in range(_PASSES):
@@ -103,9 +103,9 @@ def aim_legs(
 def _place_foot(
     shape: Shape, offset: Floats, foot: Record, world: Floats, rise: Vec, lift: float, goal: Floats
 ) -> Vec:
-    """Move a foot, tip it by `rise` [rad], and return the ankle's place.
+    """Move a foot, tilt it by `rise` [rad], and return the ankle's position.
 
-    It tips about its toes, or with a `lift` of 1 about its ankle.
+    It pivots about its toes, or with a `lift` of 1 about its ankle.
     """
     ankle = add(shape.start, shape.reach)
     if rise != ZERO:
@@ -131,15 +131,15 @@ def _lifts(total: Record, segments: Records, world: Floats) -> tuple[float, floa
 
 @helper
 def _reach(shape: Shape, way: Vec, stepped: float, lift: float) -> float:
-    """Return how long a leg may be [m] whose hip is `way` from its ankle's goal.
+    """Return a leg's allowed length [m], given the vector `way` from its ankle goal to its hip.
 
-    This is soft IK: the leg gives way early, so that the knee slows down before it is straight.
+    This is soft IK: the leg falls short early, so that the knee slows before full extension.
     `stepped` is how far offsets have moved one foot from the other [m].
     """
     given, distance = norm(shape.reach), norm(way)
     longest = max(given, _STRAIGHTEST * shape.length)
     corner = longest - _SOFT * (1.0 + lift) * shape.length
-    # A leg that is given straighter than that stays so, unless it has to step.
+    # A leg that is straighter than that in the input pose stays so, unless it has to step.
     stepping = ease(norm(add(way, shape.reach)) / 0.1) * ease(stepped / 0.1)
     corner += max(given - corner, 0.0) * (1.0 - stepping)
     if distance <= corner:
@@ -160,7 +160,7 @@ def _sinking(shape: Shape, way: Vec, reach: float) -> float:
 
 @helper
 def _point_knee(shape: Shape, hip: Vec, foot: Floats, hint: Floats) -> Vec:
-    """Say where a knee goes, and return the turn of the foot that would spare its ankle [rad]."""
+    """Write a knee's pole target, and return the foot rotation that relieves its ankle [rad]."""
     reach = sub(origin(foot), hip)
     line, thigh, shin = unit(reach), norm(shape.first), norm(shape.second)
     distance = min(max(norm(reach), 1e-6), thigh + shin)

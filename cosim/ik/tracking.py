@@ -1,8 +1,8 @@
-"""Takes each limb and the trunk from its last answer toward IK's target, within speed limits.
+"""Moves each limb and the trunk from the previous solution toward the IK target, rate-limited.
 
-This is differential IK with a feed-forward term. A target that moves as a body can is met
-exactly. Where it leaps, as when an elbow changes sides, the limb travels there. Whatever the given
-pose does itself is allowed on top, so that is never smoothed. The limits are estimates.
+This is differential IK with a feed-forward term. A target that moves at human speeds is met
+exactly. Where it jumps, as when an elbow flips, the limb moves there over several frames. The input
+pose's own motion is allowed on top, so it is never smoothed. The limits are estimates.
 """
 
 import math
@@ -32,28 +32,28 @@ from cosim.ik.joint_groups import TRUNK, differ
 from cosim.jit import helper, kernel
 
 SPEED, ACCELERATION = 18.0, 220.0
-"""The most that IK adds to a joint's speed [rad/s], and to that of a hand or the head [m/s²]."""
+"""The most joint speed [rad/s], and hand or head acceleration [m/s²], that IK may add."""
 FAR = 0.6
-"""A body that goes so far in one frame has been put there [m]."""
-CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has leapt [rad/s, rad/s²]
+"""A body that moves this far in one frame counts as teleported [m]."""
+CATCH_UP, _BRAKING = 5.0, 15.0  # toward a target that has jumped [rad/s, rad/s²]
 _LEG_BRAKING = 60.0  # a foot that lags is dragged, so it catches up sooner [rad/s²]
-_PRESSING = 1.5  # the same against something, off which it would otherwise bounce [rad/s]
-_GROPING = 0.04  # the same in one frame, against an object that it must not pass through [rad]
+_PRESSING = 1.5  # the catch-up speed in contact, low enough not to bounce [rad/s]
+_GROPING = 0.04  # the catch-up step per frame when blocked, to prevent tunnelling [rad]
 _PUSH = 1.5  # how much faster than its target a contact or a limit may move a limb [m/s]
-_STANDING = 0.6  # the share of that for a leg, whose knee would flap from side to side
+_STANDING = 0.6  # the fraction of that for a leg, whose knee would oscillate sideways
 PUSHED = 0.2
-"""The least lever that counts for a push, or a hand would spin on its wrist [m]."""
-_STICKING = 0.25  # under a still target, a limb that leans on something slides no slower [m/s]
+"""The minimum lever arm for a contact correction, or a hand would spin on its wrist [m]."""
+_STICKING = 0.25  # static friction: with a still target, a limb in contact slides no slower [m/s]
 _LANDING = 0.01  # [m]
 _LEAP = 0.2  # in one frame [rad]
-_FOLDING = 0.1  # the least that a limb's end moves for a turn of its joints [m/rad]
+_FOLDING = 0.1  # the least that a limb's end moves per joint rotation [m/rad]
 
 MOVE = record(  # one group's step
-    touching=int,  # 1 if it lies against an object
-    blocked=int,  # 1 if that keeps it from a target that is clear
-    pressing=float,  # from 0 to 1: how steadily objects have pushed it of late
+    touching=int,  # 1 if it is in contact with an object
+    blocked=int,  # 1 if that keeps it from a collision-free target
+    pressing=float,  # from 0 to 1: how steadily objects have pushed it recently
     acceleration=float,  # the most that IK may add [m/s²]
-    leapt=int,  # 1 if its target has leapt
+    leapt=int,  # 1 if its target has jumped
     error=float,  # how far it was from its target in the last frame [rad]
     travel=float,  # the most that its end goes [m]
     room=float,  # how far that may go if something pushes it [m]
@@ -62,19 +62,19 @@ MOVE = record(  # one group's step
 
 
 class History(NamedTuple):
-    """The last two frames of a solve, the older first."""
+    """Input poses, IK targets and solutions of the last two frames, the older first."""
 
     given: tuple[Pose, Pose]
     targets: tuple[Pose, Pose]
     answers: tuple[Pose, Pose]
 
     def after(self, given: Pose, target: Pose, answer: Pose) -> "History":
-        """Return it one frame later."""
+        """Return the history advanced by one frame."""
         return History((self.given[1], given), (self.targets[1], target), (self.answers[1], answer))
 
 
 class Frames(NamedTuple):
-    """One avatar's (J, 7) poses of a `History`, and this frame's given pose."""
+    """One avatar's (J, 7) poses of a `History`, and this frame's input pose."""
 
     given2: Floats
     given1: Floats
@@ -95,9 +95,9 @@ def turn_between(start: Floats, end: Floats) -> Vec:
 def _estimate(
     joints: Ints, levers: Floats, before: Floats, last: Floats, pose: Floats
 ) -> tuple[float, float, float]:
-    """Return, without trigonometry, a group's change of step [m], longest turn [rad] and step [m].
+    """Estimate a group's second difference [m], largest rotation [rad] and displacement [m].
 
-    They hold for small turns, and the first is an upper bound.
+    These are small-angle approximations without trigonometry. The first is an upper bound.
     """
     change = fastest = travel = 0.0
     for j in joints:
@@ -113,7 +113,7 @@ def _estimate(
 
 @helper
 def _jolt(before: Floats, last: Floats, pose: Floats) -> float:
-    """Return the second difference of the root's place in three poses, past a landing's [m]."""
+    """Return the second difference of the root's position, beyond that of a landing [m]."""
     change = sub(sub(origin(pose[0]), origin(last[0])), sub(origin(last[0]), origin(before[0])))
     return max(norm(change) - _LANDING, 0.0)
 
@@ -128,7 +128,7 @@ def _shake(before: Floats, last: Floats, now: Floats) -> float:
 def track(
     joints: Ints, levers: Floats, past: Frames, group: int, dt: float, move: Record, pose: Floats
 ) -> bool:
-    """Turn a group's target into its step, in place. Say whether that is not as it is given."""
+    """Rate-limit a group's target, in place. Return whether it deviates from the input motion."""
     move["leapt"], move["error"], move["travel"], move["sticking"] = 0, 0.0, 0.0, 0.0
     move["room"] = _PUSH * dt
     if not (differ(joints, pose, past.given) or differ(joints, past.answer1, past.given1)):
@@ -169,7 +169,7 @@ def _catch_up(
     leap, error = 0.0, move["error"]
     for j in joints:
         leap = max(leap, norm(turn_between(past.target1[j], pose[j])))
-    # A limb may make up for a jolt of the root, if the given pose has that too.
+    # A limb may compensate for a jolt of the root, if the input pose has that too.
     jolt = min(_jolt(past.given2, past.given1, past.given), _jolt(past.target2, past.target1, pose))
     fastest = CATCH_UP + (_PRESSING - CATCH_UP) * move["pressing"]
     closing = min(fastest, math.sqrt(2.0 * (_LEG_BRAKING if is_leg else _BRAKING) * error)) * dt
@@ -177,13 +177,13 @@ def _catch_up(
     left = 1.0 - closing / error if closing < error else 0.0
     move["sticking"] = _STICKING * dt * (leap < 1e-12 and not move["blocked"])
     move["leapt"] |= leap > _LEAP
-    # A leg also makes up for what the given pose does to the pelvis.
+    # A leg also compensates for the input pose's pelvis rotation.
     shake = (
         _shake(past.given2[0], past.given1[0], past.given[0]) * levers[joints[0]] if is_leg else 0.0
     )
     acceleration = move["acceleration"] + shake / (dt * dt)
     wanted, taken = _advance(joints, levers, past, pose, left, jolt, is_leg, acceleration, dt)
-    # A push never adds to the speed of the last.
+    # Contact corrections do not accumulate speed from frame to frame.
     move["travel"] = taken
     move["room"] = min(max(wanted + pushing, taken), taken + ACCELERATION * dt * dt)
 
@@ -200,13 +200,13 @@ def _advance(
     acceleration: float,
     dt: float,
 ) -> tuple[float, float]:
-    """Turn a group's targets into its answer. Return how far its end should go, and may have [m].
+    """Replace a group's targets by its solution. Return its end's wanted and actual travel [m].
 
-    `left` is the share of the last frame's error that stays.
+    `left` is the fraction of the previous frame's error that remains.
     """
     given2, given1, given, _, target1, answer2, answer1 = past
     change = fastest = travel = 0.0
-    # The group as a chain, once as it is wanted and once as it would coast.
+    # Forward kinematics twice: for the wanted step, and at constant joint velocity.
     turn, coasting, gap = IDENTITY, IDENTITY, ZERO
     for j in joints:
         wanted = along(
@@ -223,7 +223,7 @@ def _advance(
             change, norm(gap) + levers[joints[-1]] * norm(to_rotvec(mul(turn, inverse(coasting))))
         )
     most_change, most = acceleration * dt * dt + jolt / _FOLDING, SPEED * dt + jolt / _FOLDING
-    # A knee is slowed afterwards, in a way that spares the foot.
+    # A knee is rate-limited afterwards, with less effect on the foot.
     most *= 1.0 + 0.5 * is_leg
     if change > most_change or fastest > most:
         given_change = 0.0

@@ -18,7 +18,7 @@ from cosim.ik.spine import solve_trunk
 from cosim.jit import kernel
 
 SOFTNESS = 0.02
-"""The last share of an arm's length, which a moving hand only approaches; an estimate."""
+"""The soft IK zone for a moving hand, as a fraction of the arm's length; an estimate."""
 
 
 def solve_body(
@@ -30,7 +30,7 @@ def solve_body(
     clavicles: bool = True,
     softness: float = 0.0,
 ) -> None:
-    """Move every row of a pose toward its goals, in place. What is out of reach is approached.
+    """Move every row of a pose toward its goals, in place. Unreachable goals are approached.
 
     Args:
         rig: The bodies.
@@ -38,8 +38,8 @@ def solve_body(
         goals: Their goals.
         prior: Which way elbows and knees point; by default the shipped one.
         clavicles: Whether shoulders may rise and go forward.
-        softness: For soft IK, the last share of an arm's length. The arm then straightens ever
-            more slowly as its goal leaves its reach, where it would snap straight.
+        softness: The soft IK zone, as a fraction of the arm's length. In it the arm approaches full
+            extension asymptotically instead of snapping straight.
     """
     if pose.data.shape != rig.stance.data.shape or len(goals.data) != len(rig):
         raise InputError(f"{len(rig)} bodies need a pose and goals for {len(rig)} such bodies")

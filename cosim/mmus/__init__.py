@@ -1,1 +1,1 @@
-"""Planned motions."""
+"""Motion Model Units (MMUs) for planned motions, such as walking, reaching and gestures."""

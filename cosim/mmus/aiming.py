@@ -1,7 +1,7 @@
-"""How gestures aim a head or an arm, as the chest sees it.
+"""Aims the head or an arm for gestures, in the chest's frame.
 
-A *bearing* is two angles [rad], to the left and up. Its length is the angle from straight ahead,
-so it has no pole overhead or underfoot.
+A *bearing* is two angles [rad], to the left and up. Its length is the angle from straight ahead, so
+it has no singularity straight up or down.
 """
 
 import math
@@ -20,17 +20,17 @@ from cosim.core.mmu import State
 from cosim.core.solvers import InverseKinematics
 from cosim.mmus.hands import arm_joints
 
-_LOST, _LOSING = math.radians(170), math.radians(40)  # where a target is let go, and over how much
-_LAG = 0.04  # of following a target [s]
+_LOST, _LOSING = math.radians(170), math.radians(40)  # where tracking ends, and its fade-out range
+_LAG = 0.04  # the time constant of target tracking [s]
 _IK = InverseKinematics()
 
 
 def trunk_beneath(state: State, roles: Collection[str] = (), leant: bool = True) -> Pose:
-    """Return a pose whose trunk, head and further `roles` are as the lower priorities want them.
+    """Return the base pose: trunk, head and further `roles` as lower priorities constrain them.
 
-    `state.constrained` will not do: it holds the instruction's own constraints of the last frame,
-    and in a nested plan all of that plan's, so a turn would be added to itself. An MMU that
-    gives the trunk goals wants it not `leant`, since the solver leans on from those.
+    `state.constrained` is unsuitable: it includes this instruction's constraints from the last
+    frame, and in a nested plan all of that plan's, so a rotation would feed back on itself. An MMU
+    that sets trunk goals should pass `leant=False`, since the solver adds the lean to those.
     """
     id, found, context = (
         state.instruction.id,
@@ -57,24 +57,24 @@ def bearing(direction: Floats) -> Floats:
 
 
 def turn_to(bearings: Floats) -> Floats:
-    """Return (R, 4) the least rotations from straight ahead to some bearings."""
+    """Return (R, 4) the shortest-arc rotations from straight ahead to some bearings."""
     left, up = bearings.T
     return rot.about(rot.unit(np.column_stack([-up, left, 0 * up])), np.hypot(left, up))
 
 
 def limited(bearings: Floats, limits: Floats) -> Floats:
-    """Draw bearings into an oval, given by its reach to the left, right, up and down [rad]."""
+    """Clamp bearings to an oval, given by its extent to the left, right, up and down [rad]."""
     shares = bearings / np.where(bearings > 0, limits[::2], limits[1::2])
     return np.asarray(bearings / np.maximum(np.linalg.norm(shares, axis=1, keepdims=True), 1.0))
 
 
 def interest(bearings: Floats) -> Floats:
-    """Return (R,) 1, or less toward straight behind, where a target changes sides."""
+    """Return (R,) a tracking weight that fades to 0 behind, where a target changes sides."""
     return rot.ease((_LOST - np.linalg.norm(bearings, axis=1)) / _LOSING)
 
 
 def follow(now: Floats, wanted: Floats, dt: float, speed: float) -> Floats:
-    """Move (R, N) values toward those wanted, by at most `speed` a second. NaN jumps there."""
+    """Low-pass filter (R, N) values toward `wanted`, at most `speed` per second. NaN snaps."""
     step = (wanted - now) * -math.expm1(-dt / _LAG)
     step /= np.maximum(np.linalg.norm(step, axis=1, keepdims=True) / (speed * dt), 1.0)
     return np.where(np.isnan(now), wanted, now + step)
@@ -83,7 +83,7 @@ def follow(now: Floats, wanted: Floats, dt: float, speed: float) -> Floats:
 def turn_neck(
     rig: Rig, pose: Pose, world: WorldPose, turn: Floats, weight: Floats
 ) -> list[Constraint]:
-    """Share an (R, 4) turn of the head in the world among neck joints, most at the top."""
+    """Distribute an (R, 4) world rotation of the head over the neck joints, most at the top."""
     joints = Constraint("head", rotation=rot.IDENTITY).joints(rig)
     axis = rot.unit(turn[:, 1:] * np.copysign(1.0, turn[:, :1]))
     axes = rot.rotate(rot.inverse(world.rotations[:, joints]), axis[:, None])
@@ -97,14 +97,14 @@ def turn_neck(
 
 
 def hand_frame(fingers: Floats, palm: Floats) -> Floats:
-    """Return the frame of a left hand whose fingers and palm face these ways."""
+    """Return the frame of a left hand whose fingers and palm face these directions."""
     return rot.frame(-fingers, -palm)
 
 
 def pose_arm(
     rig: Rig, side: str, place: Floats, turn: Floats, weight: Floats, where: Mask | bool = True
 ) -> list[Constraint]:
-    """Return the joints' rotations that put a hand somewhere.
+    """Return local rotation constraints that put a hand at a position and rotation.
 
     Args:
         rig: The bodies.
@@ -118,7 +118,7 @@ def pose_arm(
     if side == "right":
         place, turn = place * (-1, 1, 1), turn * (1, 1, -1, -1)
     wrist = shoulder + rot.rotate(chest, place * length[:, None])
-    # From the stance, so that the arm beneath cannot make it flip.
+    # Solve from the neutral stance, so that the base pose cannot make the arm flip.
     pose = rig.stance.copy()
     _IK.solve(rig, pose, [Constraint(f"{side}_wrist", wrist, rot.multiply(chest, turn))])
     return [

@@ -24,20 +24,20 @@ _UNDERSIDE, _BEFORE, _ASIDE, _FOREARM = 0.575, 0.085, 0.09, 0.17
 
 
 class Carry(Holding):
-    """Lifts what the avatar holds to the body, and ends. The arms keep it there, also in a walk.
+    """Lifts a held object to the body, and ends. The arms keep it there, even while walking.
 
     Args:
-        object: Which; by default the one that it holds. It aborts if it holds none.
-        duration: The time of the lift [s]; by default an unhurried one.
+        object: The object; by default the one that the avatar holds. It aborts if it holds none.
+        duration: The duration of the lift [s]; by default a natural pace.
     """
 
     def initialize(self, context: Context) -> None:
-        """Make room for where each object lay."""
+        """Allocate each object's initial transform."""
         super().initialize(context)
         self._lay = np.zeros((len(context.rig), 7))
 
     def assign_instruction(self, state: State) -> None:
-        """Choose the place at the body, and the way there."""
+        """Choose the carrying position, and the path to it."""
         rig, rows, solids = state.rig, state.rows, self.take(state)
         heading, _ = ground_frame(rig, state.recent[1])
         turn, start = rot.about(rot.UP, heading), solids["transform"].copy()
@@ -55,7 +55,7 @@ class Carry(Holding):
         self.begin(state, 1.1 * duration_of(start, end))
 
     def do_step(self, state: State) -> Result:
-        """Move the object, and at the end hand the arms over to their own joints."""
+        """Move the object, and at the end switch the arms to local rotation constraints."""
         rig, rows, progress = state.rig, state.rows, self.advance(state)
         chest = frame_of(rig, rig.to_world(state.current), "chest")
         # Once it is off its support, it goes along with the body.
@@ -75,7 +75,7 @@ class Carry(Holding):
         return self.unless_held_up(state, result)
 
     def _posture(self, state: State, done: Mask) -> list[Constraint]:
-        """Return what keeps the arms as the last frame planned them, without a sag under load."""
+        """Return constraints that hold the arms' last planned rotations, without sag under load."""
         rig, frame_context, constraints = state.rig, state.frame_context, []
         last = self.context.solve(frame_context.recent[1], frame_context.constraints, final=False)[
             state.rows

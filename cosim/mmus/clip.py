@@ -26,7 +26,7 @@ from cosim.ik.retarget import retarget_clip
 
 ENDINGS = ("end", "hold", "loop")
 BLENDS = ("inertial", "linear")
-_LOOKS = 12  # how many times it looks ahead, for the foot that stands longest
+_LOOKS = 12  # look-ahead samples for finding the foot that stays planted longest
 
 
 class PlayClip(MMU):
@@ -35,14 +35,14 @@ class PlayClip(MMU):
     Args:
         clip: The motion.
         at_end: "end" the instruction, "hold" the last frame, or "loop".
-        from_here: Start from where the avatar stands and faces, at its size. Otherwise the clip
+        from_here: Align the clip to the avatar's position, heading and size. Otherwise the clip
             plays exactly as recorded.
         ease: The time [s] to blend in from the motion before. At time 0 there is no blend.
-        ease_out: The time [s] before its end in which it blends to the posture that the next
-            instruction asks for, or else to the motion beneath. By default a clip for some parts
-            takes `ease`, and one for the whole body leaves the join to what follows.
+        ease_out: The time [s] before its end in which it blends to the next instruction's start
+            posture, or else to the base pose. By default a partial-body clip uses `ease`, and a
+            whole-body clip leaves the transition to the next motion.
         parts: The parts of the body to play, as `cosim.mask` names them.
-        blend: "inertial" keeps speed continuous and feet from sliding; "linear" is a crossfade.
+        blend: "inertial" is inertialization, without foot sliding; "linear" is a crossfade.
     """
 
     priority = 10
@@ -71,7 +71,7 @@ class PlayClip(MMU):
         self.ease_out = check_window("ease_out", ease_out)
 
     def initialize(self, context: Context) -> None:
-        """Fit the clip to the bodies, and make room for each avatar's placement."""
+        """Fit the clip to the bodies, and allocate each avatar's root alignment."""
         super().initialize(context)
         rig = context.rig
         self._mask = mask(rig, *self.parts)
@@ -94,7 +94,7 @@ class PlayClip(MMU):
         return [own for own in wanted if self._mask[rig.joint(own.role)]]
 
     def assign_instruction(self, state: State) -> None:
-        """Lay the clip's first frame over the avatar."""
+        """Align the clip's first frame with the avatar."""
         self._first.data[state.rows] = state.current.data
         self._joins["window"][state.rows] = 0.0
         if self.from_here:
@@ -134,7 +134,7 @@ class PlayClip(MMU):
         return pose.moved(self._turn[rows], self._shift[rows])
 
     def _place(self, state: State, here: Pose, times: Floats) -> None:
-        """Turn and shift the clip so that at some times it stands and faces as a pose does."""
+        """Align the clip's root at some times with the position and heading of a pose."""
         rig, rows = state.rig, state.rows
         heading, place = ground_frame(rig, here)
         own_heading, own_place = ground_frame(rig, self._sample(rows, times))
@@ -154,7 +154,7 @@ class PlayClip(MMU):
         self._joined = state.time + self.ease
 
     def _go_on(self, state: State) -> None:
-        """Take over again from a motion that lay above, unless that left everything as it was."""
+        """Resume after a higher-priority motion, with a transition if the pose has changed."""
         last, before = state.recent[1], np.maximum(state.elapsed - state.dt, 0.0)
         gaps = np.abs(last.data - self._sample(state.rows, before).data).max(axis=2) * self._mask
         if not (apart := gaps.max(axis=1) > 1e-6).any():
@@ -164,7 +164,7 @@ class PlayClip(MMU):
         self._join(state.only(state.rows[apart]))
 
     def _leave(self, state: State, pose: Pose) -> Pose:
-        """Blend to the posture that comes next, or to the motion beneath."""
+        """Blend out to the next instruction's start posture, or to the base pose."""
         left = state.remaining
         if self.at_end == "end":
             left = np.minimum(left, np.maximum(self._clip.duration - state.elapsed, 0.0))
@@ -181,7 +181,7 @@ class PlayClip(MMU):
 
 
 def _repeated(turn: Floats, shift: Floats, times: Floats) -> tuple[Floats, Floats]:
-    """Return the (A, 4) turns and (A, 3) shifts of one turn about +Y and shift, made many times."""
+    """Return (A, 4) rotations and (A, 3) shifts that repeat a yaw and a shift `times` times."""
     half = 0.5 * np.angle(np.exp(1j * turn))
     length = times * np.sinc(times * half / np.pi) / np.sinc(half / np.pi)
     shifts = length[:, None] * rot.rotate(rot.about(rot.UP, (times - 1) * half), shift)

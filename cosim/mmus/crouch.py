@@ -30,12 +30,12 @@ _TIPS = {"pelvis": 1.05, "chest": 1.65, "head": 0.45}  # [rad] for each; estimat
 _FOLDED = 0.44  # the least from hip to ankle, in leg lengths, with the knee at 128°
 _SHUFFLE = 0.7  # how much of its lift a swinging foot loses in the deepest crouch; an estimate
 _SHALLOW = 0.002  # the depth in which the goals gain their weight, in leg lengths
-_SETTING_IN = 0.05  # the share of the deepest crouch from which the legs' ranges hold fully
+_SETTING_IN = 0.05  # the fraction of the deepest crouch from which joint limits apply fully
 _HANGS = {f"{s}_{part}": own for s in SIDES for part, own in (("shoulder", -2.1), ("elbow", -1.0))}
 
 
 class Crouch(MMU):
-    """Lowers the hips over whatever the feet do, and rises again. It sends "ready" when down.
+    """Crouches while standing or walking, and rises again. It emits "ready" when down.
 
     Args:
         depth: How far [m], up to a little over half a leg's length; less over bent knees.
@@ -55,14 +55,14 @@ class Crouch(MMU):
         self.depth, self.duration, self.ease = depth, duration, ease
 
     def do_step(self, state: State) -> Result:
-        """Constrain the trunk, the arms, and the feet to where they are beneath."""
+        """Constrain the trunk and the arms, and pin the feet to the base pose."""
         rig, elapsed = state.rig, state.elapsed
         duration = self.duration or (2.5 if state.instruction.end is None else math.inf)
         left = np.minimum(duration - elapsed, state.remaining)
         depth = minimum_jerk(elapsed / self.ease) * minimum_jerk(left / self.ease)
         depth *= np.minimum(self.depth / build_of(rig)["leg"], _DEEPEST)
         constraints = _crouched(rig, trunk_beneath(state, _HANGS, leant=False), depth)
-        # Left behind at the end, the goals would hold back a walk.
+        # Fade the goals out at the end, or they would hold back a walk.
         share = rot.ease(depth / _SHALLOW)
         constraints = [own.weighted(share * own.weight) for own in constraints]
         arrived = state.rows[(elapsed - state.dt < self.ease) & (self.ease <= elapsed)]
@@ -80,7 +80,7 @@ def _crouched(rig: Rig, pose: Pose, depth: Floats) -> list[Constraint]:
     hips = world.positions[:, [rig.joint(f"{side}_hip") for side in SIDES]].mean(axis=1)
     constraints = []
     for role, factor in _TIPS.items():
-        # What leans already has that much less far to go.
+        # Subtract the lean that the base pose already has.
         top = rot.rotate(rot.multiply(rig.facing(world, role), _upright(rig, role)), rot.UP)
         lean = np.arctan2(np.vecdot(top, ahead), top[:, 1])
         tip, place = rot.about(across, factor * depth - share * lean), None
@@ -99,7 +99,7 @@ def _crouched(rig: Rig, pose: Pose, depth: Floats) -> list[Constraint]:
 
 
 def _legs(rig: Rig, pose: Pose, wanted: list[Constraint], share: Floats) -> list[Constraint]:
-    """Return goals for ankles and knees that meet those wanted as the legs' ranges allow."""
+    """Return ankle and knee goals that meet `wanted` within the legs' joint limits."""
     pose, goals = pose.copy(), Goals(len(rig))
     for own in wanted:
         goals.add(own.role, own.position, own.rotation)
@@ -109,7 +109,7 @@ def _legs(rig: Rig, pose: Pose, wanted: list[Constraint], share: Floats) -> list
     for hip, knee, ankle in ([f"{side}_{part}" for part in PARTS["leg"]] for side in SIDES):
         top, foot = (world.positions[:, rig.joint(role)] for role in (hip, ankle))
         constraints.append(Constraint(ankle, foot, rig.facing(world, ankle), lasting=False))
-        # This only says which way the knee points, so to miss it is no conflict.
+        # This is only a pole target, so missing it is not a conflict.
         ahead = np.cross(foot - top, rot.rotate(rig.facing(world, hip), rot.LEFT))
         pole = 0.5 * (top + foot + ahead)
         constraints.append(Constraint(knee, pole, weight=UNCHECKED, lasting=False))
@@ -130,7 +130,7 @@ def _lifts(rig: Rig, world: WorldPose) -> Floats:
 
 
 def _drop(rig: Rig, world: WorldPose, ahead: Floats, share: Floats, sinks: Floats) -> Floats:
-    """Return (A,) how far the hips come down [m]: a share of the room that the knees have left."""
+    """Return (A,) how far the hips drop [m]: a fraction of what knee flexion still allows."""
     hips, ankles = (
         world.positions[:, [rig.joint(f"{side}_{part}") for side in SIDES]]
         for part in ("hip", "ankle")
@@ -148,7 +148,7 @@ def _drop(rig: Rig, world: WorldPose, ahead: Floats, share: Floats, sinks: Float
 def _foot(
     rig: Rig, world: WorldPose, k: int, shift: Floats, sink: Floats, share: Floats
 ) -> Constraint:
-    """Keep a foot's ball over its place, and raise its heel as far as the ankle needs."""
+    """Keep the ball of a foot in position, and raise its heel to limit dorsiflexion."""
     role, turned = f"{SIDES[k]}_ankle", rig.facing(world, f"{SIDES[k]}_ankle")
     build, ankle = build_of(rig), world.positions[:, rig.joint(role)] - sink[:, None] * rot.UP
     hip, ball = (

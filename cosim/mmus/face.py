@@ -1,4 +1,4 @@
-"""Facial expressions as timed events, for a host that has a face to show them on."""
+"""Facial expressions as timed events, for a host application to render."""
 
 from cosim.errors import InputError
 from cosim.mmus.gesture import Sync, Timed, check_amount
@@ -7,7 +7,7 @@ _NATURAL = {"attack_peak": 0.3, "relax": 1.1, "end": 1.5}
 
 
 class Face(Timed):
-    """Sends the event "face" with `lexeme` and `amount`, then "attack_peak" and "relax".
+    """A facial expression: emits "face" with `lexeme` and `amount`, "attack_peak" and "relax".
 
     Args:
         lexeme: The expression's name, such as "RAISE_BROWS".

@@ -1,4 +1,4 @@
-"""Neural locomotion under a tracked head, or steered by hand."""
+"""Neural locomotion that follows a tracked head or a velocity command."""
 
 import math
 from pathlib import Path
@@ -29,21 +29,23 @@ _LEAD = record(
     errors=(6, 3),
     resting=int,
 )
-_LAG, _TURNING = 0.2, 0.25  # with which it follows a live head's place and heading [s]
+_LAG, _TURNING = 0.2, 0.25  # time constants for a live head's position and heading [s]
 _ACCELERATION, _LEASH = 2.2, 0.25  # of steering [m/s²]; how far that may lead the body [m]
-_NECK = 0.3  # how far the head is above what the chest bends about [m]
+_NECK = 0.3  # the head's height above the chest's pivot [m]
 _STANDS, _STIRS = np.array([0.1, 0.1, 0.3]), np.array([0.25, 0.16, 0.6])  # [m/s, m, rad]
 
 
 class Follow(Steered):
-    """Moves the body to stay under a head, as a headset's wearer does, or as `steer` says.
+    """Walks to stay under a tracked head, such as a VR headset, or as commanded by `steer`.
 
-    With a track it ends once that has, and the body stands. Otherwise it goes on until it is ended.
+    With a track, it ends once the track is over and the body is at rest. Otherwise it runs until it
+    is stopped.
 
     Args:
-        head: The head's way in the world. Without rotations, the body faces along it.
+        head: The head's world trajectory. Without rotations, the body faces the direction of
+            travel.
         joints: Whether joint velocity control draws head and hands toward their own tracks.
-        weights: A model or its file, in place of the shipped one.
+        weights: A model or its file, instead of the shipped one.
     """
 
     def __init__(
@@ -58,20 +60,20 @@ class Follow(Steered):
         self.use(weights)
 
     def move_head(self, position: ArrayLike, rotation: ArrayLike | None = None) -> None:
-        """Say where the head is now [m], and how it is turned, for all avatars or for each."""
+        """Set the head's current position [m] and rotation, for all avatars or for each."""
         self._live.pop("velocity", None)
         self._tell(head=(position, 3), rotation=(rotation, 4))
 
     def move_hands(self, left: ArrayLike | None, right: ArrayLike | None) -> None:
-        """Say where the wrists are now [m], for joint velocity control."""
+        """Set the wrists' current positions [m], for joint velocity control."""
         self._tell(left=(left, 3), right=(right, 3))
 
     def steer(self, velocity: ArrayLike, facing: ArrayLike | None = None) -> None:
-        """Have it go at a velocity in the world [m/s], facing that way or an angle [rad]."""
+        """Command a world velocity [m/s], facing along it or at the angle `facing` [rad]."""
         self._tell(velocity=(velocity, 3), facing=(facing, 0), head=(None, 3), rotation=(None, 4))
 
     def initialize(self, context: Context) -> None:
-        """Make room for what each avatar follows."""
+        """Allocate each avatar's tracking target."""
         super().initialize(context)
         self._leads = np.zeros(len(context.rig), _LEAD)
 
@@ -98,7 +100,7 @@ class Follow(Steered):
         return result
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
-        """Move what each body follows on by one state."""
+        """Advance each body's target root by one gait state."""
         leads, (places, turns) = self._leads[rows], self._head(rows, times)
         if places is None:
             self._steer(leads, rows, roots)
@@ -108,7 +110,7 @@ class Follow(Steered):
         coming = leads["velocity"] + 0.5 * PREVIEW * leads["acceleration"]
         ahead = now + PREVIEW * np.pad(coming, ((0, 0), (0, 1)))
         if self._track:
-            # A track is known in advance, so its sway can be taken out without any lag.
+            # A track is known in advance, so its sway can be filtered out without lag.
             now, ahead = (self._under(rows, times + later, now[:, 2]) for later in (0.0, PREVIEW))
             leads["root"][:, 2] = ahead[:, 2]
         if places is not None:
@@ -161,7 +163,7 @@ class Follow(Steered):
         return found[:, 4:], None if self._track.rotations is None else found[:, :4]
 
     def _under(self, rows: Ints, times: Floats, heading: Floats) -> Floats:
-        """Return (R, 3) the roots under the track, as its mean over a stride."""
+        """Return (R, 3) the roots under the track, by a moving average over one stride."""
         spans = np.linspace(-0.35, 0.35, 7)
         heads = [self._head(rows, times + later) for later in spans]
         places, turns = (np.array([own[k] for own in heads]) for k in (0, 1))
@@ -172,10 +174,10 @@ class Follow(Steered):
         return np.column_stack([places.mean(axis=0)[:, ::2], heading])
 
     def _trail(self, leads: Records, places: Floats, turns: Floats | None) -> None:
-        """Follow a live head with a filter that lags by nothing as it steadily gains speed."""
+        """Track a live head with an alpha-beta-gamma filter: no lag at constant acceleration."""
         root, velocity, acceleration = leads["root"], leads["velocity"], leads["acceleration"]
         root[:, :2] += velocity / s.RATE
-        # A state is made half its time before it is due.
+        # A state is computed half a period before it is due.
         error = places[:, ::2] + 0.5 * velocity / s.RATE - root[:, :2]
         root[:, :2] += error * 3 / (_LAG * s.RATE)
         velocity += (acceleration + error * 3 / _LAG**2) / s.RATE
@@ -192,7 +194,7 @@ class Follow(Steered):
         leads["velocity"] += _limited(change, _ACCELERATION / s.RATE)
         leads["acceleration"] = 0.0
         way = leads["root"][:, :2] + leads["velocity"] / s.RATE - roots[:, :2]
-        # Told to stop, it does not go on to make up for what it has lagged.
+        # When commanded to stop, it does not make up its remaining lag.
         goes = np.hypot(*asked.T)[:, None] > 0
         leads["root"][:, :2] = roots[:, :2] + _limited(way, _LEASH) * goes
         self._face(leads, self._rows("facing", rows, 0) if "facing" in self._live else None)

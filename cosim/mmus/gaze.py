@@ -17,11 +17,11 @@ INFLUENCES = ("head", "waist")
 # How far the face turns to the left, right, up and down, and the spine's share of that.
 _LIMITS = {"head": np.radians([68, 68, 50, 55]), "waist": np.radians([110, 110, 62, 68])}
 _SPINE = np.array([0.38, 0.2])  # of yaw and of pitch
-_SPEED = 5.0  # of following a target [rad/s]
+_SPEED = 5.0  # the top speed of target tracking [rad/s]
 
 
 class Gaze(Gesture):
-    """Turns the face to a target and follows it, as far as the neck allows.
+    """Turns the head toward a target and tracks it, within the neck's range of motion.
 
     Args:
         target: A point, an object, an avatar, a part of the body, or "hazard".
@@ -54,18 +54,18 @@ class Gaze(Gesture):
         super().__init__(natural, duration, sync)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's yaw, pitch and interest."""
+        """Allocate each avatar's yaw, pitch and tracking weight."""
         super().initialize(context)
         check_target(self.target, context)
         self._looks = np.zeros((len(context.rig), 3))
 
     def assign_instruction(self, state: State) -> None:
-        """Forget the last look."""
+        """Reset the tracking filter."""
         super().assign_instruction(state)
         self._looks[state.rows] = np.nan
 
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
-        """Turn the neck, and the spine if that has a share."""
+        """Rotate the neck, and with the influence "waist" also the spine."""
         rig, pose, rows = state.rig, aiming.trunk_beneath(state), state.rows
         world = rig.to_world(pose)
         chest = rig.facing(world, "chest")
@@ -90,9 +90,9 @@ class Gaze(Gesture):
 
 
 def _shared(look: Floats, trunk: Floats) -> tuple[Floats, Floats]:
-    """Return the turns of the spine and of the face, for a chest that is turned over its pelvis."""
+    """Split a gaze into spine and head rotations, given the chest's rotation on the pelvis."""
     yaw, pitch = (_SPINE * look[:, :2]).T
-    # A spine that is twisted already has that much less to give.
+    # A spine that is already twisted has less range left.
     yaw = yaw - rot.heading(trunk) * np.abs(yaw) / (_SPINE[0] * _LIMITS["waist"][0])
     most = _LIMITS["head"][0]
     face = np.column_stack([np.clip(look[:, 0], yaw - most, yaw + most), look[:, 1]])
@@ -100,5 +100,5 @@ def _shared(look: Floats, trunk: Floats) -> tuple[Floats, Floats]:
 
 
 def _upright(look: Floats) -> Floats:
-    """Turn by a yaw and a pitch, so that the head does not tilt to a side."""
+    """Return the rotation for a yaw and a pitch, without roll."""
     return rot.multiply(rot.about(rot.UP, look[:, 0]), rot.about(rot.LEFT, -look[:, 1]))

@@ -1,4 +1,4 @@
-"""What gestures share: sync points that can be timed, and a clock that waits for reflexes."""
+"""Base classes for gestures: BML sync points, and a clock that pauses for reflexes."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -23,18 +23,18 @@ POINTS = ("ready", "stroke_start", "stroke", "stroke_end", "relax", "end")
 
 
 class Timed(MMU):
-    """A behaviour that goes through sync points, and sends an event at each.
+    """A behaviour that passes through sync points, and emits an event at each.
 
     Args:
-        natural: Its sync points in order, the last being "end", with their unhurried times [s].
+        natural: Its sync points in order, the last being "end", with their default times [s].
         duration: The time of its end [s].
-        sync: The times of any other points. The rest are fitted in between.
+        sync: The times of any other points. The phases between are stretched to fit.
 
     Attributes:
         times: When each point comes [s].
-        holds: Whether spare time goes into holding still before "relax". Then, with no duration,
-            it holds until its instruction's end condition, if there is one.
-        pauses: Whether its clock stands still while a reflex has its joints.
+        holds: Whether spare time is spent in a hold before "relax". Then, with no duration, it
+            holds until its instruction's end condition, if there is one.
+        pauses: Whether its clock pauses while a reflex controls its joints.
     """
 
     gradual = True
@@ -52,16 +52,16 @@ class Timed(MMU):
         self._cues += [(time, name, {}) for name, time in list(self.times.items())[:-1]]
 
     def cue(self, time: float, type: str, **details: Any) -> None:
-        """Have an event sent at a time after the start [s], before any sync point then."""
+        """Schedule an event at a time after the start [s], before any sync point at that time."""
         self._cues = sorted([(time, type, details), *self._cues], key=lambda cue: cue[0])
 
     def fitted(self, natural: Sequence[float]) -> list[float]:
-        """Return when some moments of the unhurried behaviour come in this one [s]."""
+        """Map times from the default timing to this behaviour's timing [s]."""
         knots = ([0.0, *self.natural.values()], [0.0, *self.times.values()])
         return list(np.interp(natural, *knots).tolist())
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's clock."""
+        """Allocate each avatar's clock."""
         super().initialize(context)
         self._paused = np.zeros(len(context.rig))
         self._sent = np.zeros((len(context.rig), len(self._cues)), dtype=bool)
@@ -71,7 +71,7 @@ class Timed(MMU):
         self._paused[state.rows], self._sent[state.rows] = 0.0, False
 
     def do_step(self, state: State) -> Result:
-        """Send the events that are due, and move."""
+        """Emit the events that are due, and move."""
         rows = state.rows
         self._paused[rows] += state.dt * (state.interrupted & self.pauses)
         clock = state.elapsed - self._paused[rows]
@@ -94,35 +94,35 @@ class Timed(MMU):
         return []
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
-        """Say that a hold is over, since its end could not be foreseen."""
+        """Emit "relax" for the rows that are aborted during a hold."""
         holding = self._sent[rows, -2] & ~self._sent[rows, -1] if self.holds else []
         return [Event("relax", row) for row in np.extract(holding, rows).tolist()]
 
 
 class Gesture(Timed):
-    """A behaviour that takes over some joints until "ready", and gives them back from "relax".
+    """A behaviour that blends in on some joints until "ready", and blends out from "relax".
 
-    Its constraints are the joints' own rotations. So they go along with a body that walks on, also
-    while they fade out after an abort.
+    Its constraints are local joint rotations, so they move with a walking body, even while they
+    fade out after an abort.
 
     Attributes:
-        quickest: However it is timed, taking the joints or giving them back lasts this long [s].
+        quickest: The shortest time to blend in or out, whatever the timing [s].
     """
 
     quickest: ClassVar[float] = 0.3
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's weight."""
+        """Allocate each avatar's blend weight."""
         super().initialize(context)
         self._weights = np.zeros(len(context.rig))
 
     def assign_instruction(self, state: State) -> None:
-        """Begin from the motion beneath."""
+        """Start from the base pose."""
         super().assign_instruction(state)
         self._weights[state.rows] = 0.0
 
     def perform(self, state: State, clock: Floats, relax: Floats, end: Floats) -> list[Constraint]:
-        """Work out how far the gesture has taken over."""
+        """Update the blend weight, and move."""
         rising = clock / max(self.times["ready"], SLACK)
         leaving, falling = (clock > relax) & (end > relax), np.ones(len(clock))
         falling[leaving] = (end[leaving] - clock[leaving]) / (end[leaving] - relax[leaving])
@@ -137,12 +137,12 @@ class Gesture(Timed):
         raise NotImplementedError
 
     def progress(self, clock: Floats) -> Floats:
-        """Return the times in the unhurried gesture that some times in this one stand for [s]."""
+        """Map times in this gesture to times in its default timing [s]."""
         knots = ([0.0, *self.times.values()], [0.0, *self.natural.values()])
         return np.asarray(np.interp(clock, *knots))
 
     def haste(self) -> float:
-        """Return how many times faster than unhurried the quickest part of the stroke is."""
+        """Return the speed-up of the stroke's fastest phase, relative to the default timing."""
         parts = list(pairwise(POINTS[1:4]))
         lengths = [[own[b] - own[a] for a, b in parts] for own in (self.natural, self.times)]
         return float(np.max(lengths[0] / np.maximum(lengths[1], SLACK)))

@@ -1,4 +1,4 @@
-"""Taking hold of an object."""
+"""Grasping an object."""
 
 import numpy as np
 
@@ -20,12 +20,12 @@ _GIVE_UP = 0.3  # after which a hand that has not met the object stops trying [s
 
 
 class Grasp(Reach):
-    """Reaches for an object, takes it and closes the fingers. It aborts if it cannot get there.
+    """Reaches for an object, attaches it and closes the fingers. It aborts if out of reach.
 
     Args:
         target: The object.
         hand: "left", "right" or "both".
-        support: Only steady the object, or help the other hand with it. It is not taken.
+        support: Only steady the object, or help the other hand with it, without attaching it.
         palm: As for `Reach`.
         duration: The time of the reach [s].
         model: As for `Reach`.
@@ -65,7 +65,7 @@ class Grasp(Reach):
             for own in result.constraints
         ]
         overtime, (solids, held) = self.overtime(state), held_by(state)
-        # A hand may meet the object a moment before the end of its way.
+        # A hand may touch the object just before the end of its path.
         palms = palms_on(
             state, np.full(len(rows), self._object), np.where(overtime < 0, _EARLY, TOUCH)
         )
@@ -85,7 +85,7 @@ class Grasp(Reach):
             result.constraints = [*result.constraints, *fingers]
         result.done = (closed >= 1) & ~lost
         missed = (overtime > _GIVE_UP) & (self._met[rows] == np.inf)
-        # The first grip may have been chosen for a place where the walk did not end.
+        # The first grip may have assumed a position that the walk did not reach.
         if (again := missed & ~self._second[rows]).any():
             super().assign_instruction(state.only(rows[again]))
             self._second[rows[again]] = True

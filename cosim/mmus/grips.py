@@ -1,4 +1,4 @@
-"""Where a palm meets an object or a point, and how the hand is turned there."""
+"""Grasp planning: where a palm meets an object or a point, and the hand's rotation there."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def wrist_at(
 
     Args:
         rig: The bodies.
-        pose: How they will stand.
+        pose: Their poses on arrival.
         side: Whose hand.
         points: (R, 3) where on the surfaces [m].
         normals: (R, 3) their outward normals.
@@ -55,7 +55,7 @@ def wrist_at(
 
 
 def normals_for(palm: str, side: str, ahead: Floats, tall: Mask) -> Floats:
-    """Return (R, 3) the outward normals of surfaces for a palm's direction, given the way ahead."""
+    """Return (R, 3) the outward surface normals for a palm direction, given the forward one."""
     outward = (1.0 if side == "left" else -1.0) * np.cross(rot.UP, ahead)
     usual = np.where(tall[:, None], outward, rot.UP)
     normals = {"auto": usual, "down": rot.UP, "up": -rot.UP, "in": outward, "forward": -ahead}

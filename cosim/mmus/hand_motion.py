@@ -1,4 +1,4 @@
-"""What reaching, carrying, putting down and letting go share."""
+"""The base class and helpers for reaching, carrying, positioning and releasing."""
 
 import numpy as np
 
@@ -20,18 +20,18 @@ from cosim.mmus.walk import ROOM
 RANGE = 1.2
 """An adult of 1.75 m begins to reach for what is this near [m], as in Gaisbauer et al."""
 TOUCH = 0.005
-"""A palm that is this near to an object is on it [m]."""
+"""A palm this close to an object is in contact with it [m]."""
 LONGEST_WAIT = 10.0
-"""A movement gives up when reflexes have held it up this long in all [s]."""
+"""A movement aborts when reflexes have paused it for this long in total [s]."""
 _WALKING, _TURNING, _AHEAD = 0.15, 0.3, np.cos(np.radians(30))  # [m/s], [rad/s], a cosine
 _ARRIVED, _BLOCKED = 0.5, 0.1  # where it stops for a target; how much sooner it may have to [m]
 
 
 class HandMotion(MMU):
-    """Keeps a clock for each avatar, which stands still while a reflex has the arm.
+    """A hand movement with a clock for each avatar, which pauses while a reflex has the arm.
 
     Args:
-        duration: The time that the movement takes [s]; by default an unhurried one.
+        duration: The duration of the movement [s]; by default a natural pace.
     """
 
     priority, pauses, gradual = 20, True, True
@@ -42,7 +42,7 @@ class HandMotion(MMU):
         self.duration = duration
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's clock."""
+        """Allocate each avatar's clock."""
         super().initialize(context)
         self._clock, self._span, self._free_at = np.zeros((3, len(context.rig)))
 
@@ -52,7 +52,7 @@ class HandMotion(MMU):
         self._span[state.rows] = np.maximum(self.duration or spans, 1e-6)
 
     def advance(self, state: State) -> Floats:
-        """Return (R,) the shares of their time that have passed; above 1 after the movement."""
+        """Advance the clocks, and return (R,) the progress; above 1 after the movement."""
         rows = state.rows
         # The arm needs a moment to come back from a reflex.
         self._free_at[rows[state.interrupted & self.pauses]] = state.time + FADE
@@ -60,7 +60,7 @@ class HandMotion(MMU):
         return np.asarray(self._clock[rows] / self._span[rows])
 
     def unless_held_up(self, state: State, result: Result) -> Result:
-        """Return a result that gives up where a reflex does not let the movement go on."""
+        """Abort the rows of a result that reflexes have paused for too long."""
         waited = state.elapsed - self._clock[state.rows] >= LONGEST_WAIT
         if waited.any() and (waited := waited & state.interrupted).any():
             why = f"it gives up, since reflexes have held it up for {LONGEST_WAIT:g} s"
@@ -74,7 +74,7 @@ class HandMotion(MMU):
 
 
 def frame_of(rig: Rig, world: WorldPose, role: str) -> Floats:
-    """Return (A, 7) a role's place and its segment's anatomical frame."""
+    """Return (A, 7) a role's position and its segment's anatomical frame."""
     return tf.of(rig.facing(world, role), world.positions[:, rig.joint(role)])
 
 
@@ -84,9 +84,9 @@ def last_world(state: State) -> WorldPose:
 
 
 def approach(state: State, points: Floats) -> tuple[Mask, Floats, Floats]:
-    """Return (R,) whether to begin for points, and the time [s] and (R, 3) way until it arrives.
+    """Return (R,) whether to start reaching, and the time [s] and (R, 3) travel until arrival.
 
-    An avatar on the move begins only if it comes straight at them.
+    A moving avatar starts only if it is heading straight for its point.
     """
     rig, size, context = state.rig, state.rig.stature / STATURE, state.frame_context.context
     (earlier, before), (heading, place) = (ground_frame(rig, pose) for pose in state.recent)
@@ -137,10 +137,10 @@ def has_goal(state: State, side: str) -> Mask:
 
 
 def start_of_reach(state: State, side: str) -> Floats:
-    """Return (R, 7) where a wrist sets out from: its goal so far, or else where the plan has it.
+    """Return (R, 7) a wrist's start: its current goal, or else its planned transform.
 
-    A goal that strains the arm bends it otherwise than the pose that it results in would. What
-    reflexes have added is left out, since they add it to the new goal too.
+    The goal is preferred because, near the arm's limits, it solves to a different pose than the
+    reached transform would. Reflex offsets are left out, since they are added to the new goal too.
     """
     start = frame_of(state.rig, state.rig.to_world(state.constrained), f"{side}_wrist")
     for own in _wrist_goals(state, side):
@@ -157,5 +157,5 @@ def _wrist_goals(state: State, side: str) -> list[Constraint]:
 
 
 def warnings_for(state: State, where: Mask, why: str) -> list[Event]:
-    """Return a warning for those of the rows that give up, which says why."""
+    """Return a warning event with the message `why` for each selected row."""
     return [Event("warning", row, {"message": why}) for row in state.rows[where].tolist()]

@@ -1,4 +1,4 @@
-"""The curved way of a hand or a held object, chosen to pass over what is in between."""
+"""Cubic Bézier paths for a hand or a held object, chosen to pass over obstacles."""
 
 import numpy as np
 
@@ -17,9 +17,9 @@ _LOOKS = np.linspace(0.04, 0.96, 20)
 
 
 def glide(start: Floats, end: Floats, arcs: Floats, progress: Floats) -> Floats:
-    """Return (R, 7) transforms between others, by (R,) shares of the way's length.
+    """Return (R, 7) transforms on Bézier paths, at (R,) fractions of their arc length.
 
-    `arcs` is (R, 8): one of the arcs, then the ways [m] that it leaves by and comes in from.
+    `arcs` is (R, 8): a row of `_ARCS`, then the departure and approach vectors [m].
     """
     out = np.empty((len(start), 7))
     start, end, arcs, progress = map(np.ascontiguousarray, (start, end, arcs, progress))
@@ -41,10 +41,10 @@ def choose_arcs(
     Args:
         scene: The objects.
         worlds: (R,) each row's world.
-        ends: (R, 7) where the ways begin, and where they end.
-        sides: (R, 6) the ways that they leave by and come in from [m].
-        points: (R, N, 3) what is moved, in its own space [m].
-        margin: (R,) the distance to keep, where the ends have as much [m].
+        ends: (R, 7) the start transforms, and the end transforms.
+        sides: (R, 6) the departure and approach vectors [m].
+        points: (R, N, 3) sample points on what is moved, in its own space [m].
+        margin: (R,) the clearance to keep, tapered toward both ends [m].
         ignored: (R,) an object that is no obstacle, or -1.
     """
     count, shape = len(worlds), (len(worlds), len(_ARCS), len(_LOOKS))
@@ -63,14 +63,14 @@ def choose_arcs(
 def hand_arcs(
     scene: Scene, worlds: Ints, ends: tuple[Floats, Floats], sides: Floats, arms: Records
 ) -> Floats:
-    """Return the same for the empty hands of (R,) ARM records."""
+    """Return `choose_arcs` for the empty hands of (R,) ARM records."""
     hand = np.multiply.outer(arms["hand_length"], [(0, 0, 0), (0, -0.5, 0), (0, -0.9, 0)])
     margin, ignored = arms["radii"][:, 2] + 0.02, np.full(len(worlds), -1)
     return choose_arcs(scene, worlds, ends, sides, hand, margin, ignored)
 
 
 def duration_of(start: Floats, end: Floats) -> Floats:
-    """Return (R,) the times that an unhurried hand takes between (R, 7) transforms [s]."""
+    """Return (R,) the natural durations of hand movements between (R, 7) transforms [s]."""
     way = np.linalg.norm(end[:, 4:] - start[:, 4:], axis=1)
     way += 0.1 * rot.angle_between(start[:, :4], end[:, :4])
     stoop = np.abs(np.minimum(start[:, 5], _HIPS) - np.minimum(end[:, 5], _HIPS))

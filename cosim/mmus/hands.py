@@ -47,11 +47,11 @@ def arm_joints(rig: Rig, side: str) -> list[str]:
 
 
 def whole_arm(rig: Rig, side: str) -> list[str]:
-    """Return the same and the fingers: all that a hold on an object may have constrained."""
+    """Return the names of the arm's and the fingers' joints: all that a grasp may constrain."""
     return [*arm_joints(rig, side), *fingers_of(rig, side).names]
 
 
 def minimum_jerk(progress: Floats) -> Floats:
-    """Go from 0 to 1 with the bell-shaped speed of human reaches (Flash and Hogan, 1985)."""
+    """Return the minimum-jerk profile of human reaches, from 0 to 1 (Flash and Hogan, 1985)."""
     p = np.minimum(np.maximum(progress, 0.0), 1.0)
     return np.asarray(p**3 * (10 - 15 * p + 6 * p * p))

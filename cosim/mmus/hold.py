@@ -1,4 +1,4 @@
-"""Keeping a hand at a place."""
+"""Pinning a hand at a position."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,20 +14,20 @@ from cosim.core.workspace import way_in, within_reach
 from cosim.errors import InputError, unknown
 
 PALMS = ("down", "up", "in", "forward")
-_STRETCHING = 0.15  # in this last share of its way, a goal goes out beyond the arm's reach
-# Past a table's edge, a hand first rises close to the body, this far higher [m]. It is up at one
-# share of its time, and sets out at the other.
+_STRETCHING = 0.15  # only in this last fraction of its path may a goal leave the arm's reach
+# To clear a table's edge, a hand first rises close to the body, this much higher [m]. Then the
+# fractions of its time at which it is up, and at which it starts forward.
 _ABOVE, _RISEN, _SETTING_OUT = 0.06, 0.7, 0.5
 
 
 class Hold(MMU):
-    """Keeps a hand at a place in the world. It aborts if the body leaves that place behind.
+    """Pins a hand at a world position. It aborts if the body moves out of reach of it.
 
     Args:
         hand: "left" or "right".
         at: Where the middle of the palm should be [m], for all rows or (A, 3) for each. By
             default the hand stays as it is when the instruction starts.
-        palm: The way that the palm faces at `at`: "down", "up", "in" or "forward".
+        palm: The direction that the palm faces at `at`: "down", "up", "in" or "forward".
         ease: The time to get there [s]. At time 0 the hand is there at once.
     """
 
@@ -44,19 +44,19 @@ class Hold(MMU):
         self.at = None if at is None else np.array(at, dtype=float)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's goal."""
+        """Allocate each avatar's goal."""
         super().initialize(context)
         self._goals = np.zeros((len(context.rig), 7))
         self._over, self._sent = np.zeros(len(context.rig), bool), False
 
     def assign_instruction(self, state: State) -> None:
-        """Work out where the wrist must be, and how the hand must be turned."""
+        """Compute the wrist's goal position and rotation."""
         self._goals[state.rows] = self._goal(state)
         self._over[state.rows] = self.at is not None and self._is_beyond_an_edge(state)
         self._sent = False
 
     def do_step(self, state: State) -> Result:
-        """Raise the constraint's weight. After that it stays by itself."""
+        """Fade the constraint in. After that it persists in the constraint store."""
         if self._sent:
             return Result()
         progress = np.where(state.started > 0, state.elapsed / max(self.ease, 1e-9), 1.0)
@@ -77,7 +77,7 @@ class Hold(MMU):
         return Result(constraints=[Constraint(role, place, turn, weight=weight, lasting=False)])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Roll back. An older checkpoint knows of no edges."""
+        """Restore a checkpoint, including an older one without the edge flags."""
         super().restore_checkpoint(checkpoint)
         vars(self).setdefault("_over", np.zeros(len(self._goals), bool))
 
@@ -91,7 +91,7 @@ class Hold(MMU):
         return np.asarray((way[:, 1] > 0) & (gaps < 0.6 * arm["hand_length"]))
 
     def _goal(self, state: State) -> Floats:
-        # Without `at` the hand itself is read, which takes the constraints so far to be solved.
+        # Without `at`, the goal is the hand's current pose, so the constraints must be solved.
         rig, pose = state.rig, state.constrained if self.at is None else state.current
         world = rig.to_world(pose)
         if self.at is None:

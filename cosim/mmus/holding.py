@@ -1,4 +1,4 @@
-"""What carrying and putting down share: the hands follow the object's way."""
+"""The base class for carrying and positioning: the hands follow the object's path."""
 
 import numpy as np
 
@@ -23,15 +23,15 @@ from cosim.mmus.transit import Transit
 from cosim.scene.ballistics import hull_points
 
 _HELPING = 0.015  # the other palm is on the object when it is this near [m]
-_CLEAR = 0.025  # what an object keeps from the scene on its way [m]
+_CLEAR = 0.025  # an object's clearance from the scene along its path [m]
 
 
 class Holding(HandMotion):
     """Moves an object that the avatar holds, with one hand or both.
 
     Args:
-        object: Which; by default the one that it holds.
-        duration: The time that it takes [s]; by default an unhurried one.
+        object: The object; by default the one that the avatar holds.
+        duration: The duration of the movement [s]; by default a natural pace.
     """
 
     def __init__(self, object: str | None = None, duration: float | None = None) -> None:
@@ -39,7 +39,7 @@ class Holding(HandMotion):
         self.object = object
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's object, hands and way."""
+        """Allocate each avatar's object, hands and path."""
         super().initialize(context)
         if not context.scene.objects or self.object not in (None, *context.scene.objects):
             raise InputError(unknown("object", self.object or "to hold", context.scene.objects))
@@ -57,10 +57,10 @@ class Holding(HandMotion):
         return objects, solids[rows, objects], held[rows, objects]
 
     def take(self, state: State) -> Records:
-        """Note which hands are on the objects, and how.
+        """Record which hands are on the objects, and their relative transforms.
 
         Returns:
-            The (R,) objects' records, at the places that they set out from.
+            The (R,) objects' records, at their start transforms.
         """
         rig, rows, world = state.rig, state.rows, last_world(state)
         self._objects[rows], solids, held = self.find(state)
@@ -97,7 +97,7 @@ class Holding(HandMotion):
         self._arcs[rows] = choose_arcs(self.context.scene, worlds, (start, end), *around)
 
     def hands_on(self, state: State, places: Floats, transit: Transit) -> list[Constraint]:
-        """Return the constraints that have the objects at (R, 7) transforms."""
+        """Return the wrist constraints that put the objects at (R, 7) transforms."""
         hands, give = self._hands[state.rows], np.zeros((len(places), 3))
         goals = tf.compose(places[:, None], self._wrists[state.rows])
         used = np.flatnonzero(hands.any(axis=0))

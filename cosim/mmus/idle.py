@@ -20,25 +20,25 @@ from cosim.scene.paths import KERB
 
 
 class Idle(MMU):
-    """Steps into a relaxed stance where the avatar is, and stays so.
+    """Steps into a relaxed stance where the avatar is, and holds it.
 
-    When a motion above it ends, it does the same again from where that left the avatar.
+    When a higher-priority motion ends, it starts again from where that left the avatar.
 
     Args:
-        ease: The time to get there [s].
+        ease: The duration of the transition [s].
     """
 
     def __init__(self, ease: float = 0.5) -> None:
         self.ease = check_window("ease", ease)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's stance and the way to it."""
+        """Allocate each avatar's stance and transition."""
         super().initialize(context)
         self._stance, self._joins = context.rig.stance.copy(), inertialization_state(context.rig)
         self._floors, self._settled = np.zeros(len(context.rig)), 0.0
 
     def assign_instruction(self, state: State) -> None:
-        """Stand where the avatar is and as it faces."""
+        """Stand at the avatar's current position and heading."""
         rig = state.rig
         heading, place = ground_frame(rig, state.recent[1])
         place[:, 1] = self._floors[state.rows] = self._floor(state)
@@ -51,7 +51,7 @@ class Idle(MMU):
         self._stance.data[state.rows] = stance.data
 
     def do_step(self, state: State) -> Result:
-        """Return the stance, or the way to it."""
+        """Return the stance, or the transition to it."""
         if (uncovered := state.uncovered).any():
             self.assign_instruction(state.only(state.rows[uncovered]))
         stance = self._stance[state.rows]
@@ -63,7 +63,7 @@ class Idle(MMU):
         return Result(stance)
 
     def _floor(self, state: State) -> Floats:
-        """Return (R,) the height of the lowest sole if that stands on a new level, or the old."""
+        """Return (R,) the floor height: the lowest sole's if it is on a new level, or the old."""
         rig, known = state.rig, self._floors[state.rows]
         before, now = (soles(rig, rig.to_world(pose)).reshape(-1, 4, 3) for pose in state.recent)
         speed = np.linalg.norm(now - before, axis=2).min(axis=1) / state.dt

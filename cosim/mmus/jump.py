@@ -26,7 +26,7 @@ _LEAVING = 0.04  # how long the feet take to reach the body's speed, and to lose
 
 
 class Jump(Locomotion):
-    """Dips, jumps, lands and stands up. Its events are "takeoff" and "landing".
+    """Crouches, jumps, lands and stands up. Its events are "takeoff" and "landing".
 
     Args:
         height: How far the hips rise in the air [m].
@@ -39,7 +39,7 @@ class Jump(Locomotion):
         self.height, self.distance = max(height, 0.15 * distance), distance
 
     def initialize(self, context: Context) -> None:
-        """Make room for where each avatar stands."""
+        """Allocate each avatar's start position and heading."""
         super().initialize(context)
         self._starts = np.zeros((len(context.rig), 4))
 
@@ -51,7 +51,7 @@ class Jump(Locomotion):
         return np.full(len(place), _keys(self.height, self.distance)[0][-1])
 
     def do_step(self, state: State) -> Result:
-        """Pose the bodies, and tell when they leave the floor and meet it."""
+        """Pose the bodies, and emit the takeoff and landing events."""
         result, elapsed = super().do_step(state), state.time - self._began[state.rows]
         times = _keys(self.height, self.distance)[0]
         result.events = [
@@ -109,7 +109,7 @@ def _keys(height: float, distance: float) -> tuple[Floats, Floats]:
     run = (distance - 2 * ahead) / flight
     low, tip = -dip / LEG, _TIPTOE - 0.8 * ahead**2
     keys: dict[str, tuple[ArrayLike, ArrayLike]] = {  # values, then rates
-        # The first is in legs. The second is in metres, since gravity is the same for any body.
+        # "rise" is in leg lengths. "thrust" is in metres, since gravity is the same for any body.
         "rise": ([0, low, tip, tip, tip - _GIVE, low, 0], 0),
         "thrust": ([0, 0, -lag, -lag, -lag, 0, 0], [0, 0, speed, 0, -speed, 0, 0]),
         "hips": (

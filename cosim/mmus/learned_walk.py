@@ -14,22 +14,22 @@ from cosim.mmus.steered import Steered
 from cosim.mmus.targets import Target, locate
 
 _THERE, _FACING = 0.06, 0.2  # [m], [rad]
-_PATIENCE, _LATEST = 1.2, 6.0  # after its course, when it stops where it is, and when it ends [s]
-_EARLY = 0.2  # a body that is there may stand this long before it is due [s]
+_PATIENCE, _LATEST = 1.2, 6.0  # after the plan's end: when it stops anyway, and when it ends [s]
+_EARLY = 0.2  # a body that has arrived may stop this long before it is due [s]
 _NOW_AND_AHEAD = np.array([[0.0], [PREVIEW]])
 
 
 class CourseTracking(Steered):
-    """Steers a learned gait along a planned course.
+    """Steers a learned gait along the root trajectory of a footstep plan.
 
     Attributes:
-        heading: The angle [rad] or the target to face on the way; by default that way.
+        heading: The angle [rad] or the target to face while walking; by default along the path.
     """
 
     heading: "float | Target | None"
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's course."""
+        """Allocate each avatar's root trajectory."""
         super().initialize(context)
         self._ways = np.zeros((len(context.rig), 0, 3))
         self._lengths = np.zeros(len(context.rig), int)
@@ -37,7 +37,7 @@ class CourseTracking(Steered):
         self._held = np.zeros((len(context.rig), 3))
 
     def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
-        """Keep where each root should be at each time, and return how long that may take [s]."""
+        """Store each root trajectory, and return the longest time that it may take [s]."""
         self._ways = widened(self._ways, max(len(own.track) for own in courses))
         for row, (track, *_) in zip(state.rows, courses, strict=True):
             self._ways[row, : len(track)], self._lengths[row] = track[:, :3], len(track)
@@ -48,14 +48,14 @@ class CourseTracking(Steered):
         return np.maximum(self._due[state.rows] - state.time, 0.0) + _LATEST
 
     def do_step(self, state: State) -> Result:
-        """Pose the bodies. Those that have come to stand are done."""
+        """Pose the bodies. Those that have come to rest are done."""
         self._look(state)
         result = super().do_step(state)
         result.done = result.done | (self._gaits["resting"][state.rows] >= 1.0)
         return result
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
-        """Read the course. Near its end, or a while after it, a body stands where it is."""
+        """Sample the plan. A body stops near its end, or after a timeout."""
         now, ahead = self._at(rows, times + _NOW_AND_AHEAD)
         if self.heading is not None:
             ahead[:, 2] = (

@@ -1,4 +1,4 @@
-"""What walks, steps and jumps share: they pose the whole body, from where it stands."""
+"""Base classes for walks, steps and jumps, which pose the whole body from where it stands."""
 
 import numpy as np
 
@@ -22,17 +22,17 @@ from cosim.ik.inertialization import (
 from cosim.scene.paths import KERB
 
 JOIN = 0.5
-"""The time in which it takes over from the motion before [s]."""
+"""The duration of the transition from the previous motion [s]."""
 _MOVING = 0.3  # [m/s]
 
 
 class Locomotion(MMU):
-    """Joins its motion to the last, and lets go of whatever the hands were left reaching for."""
+    """A whole-body motion that starts by inertialization, and releases leftover hand goals."""
 
     priority, gradual = 10, True
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's join."""
+        """Allocate each avatar's inertialization state."""
         super().initialize(context)
         self._joins, self._joined = inertialization_state(context.rig), 0.0
         self._began, self._ends = np.zeros((2, len(context.rig)))
@@ -51,7 +51,7 @@ class Locomotion(MMU):
         self._ends[rows] = time + self.plan(state, place, heading, velocity, speeds.argmax(axis=1))
         new = (self._pose(state, time), self._pose(state, time + state.dt))
         self._joins[rows] = begin_inertialization(rig, state.recent, new, time, state.dt, JOIN)
-        # From its own stance there is nothing to join, and its first step must not be held back.
+        # From the neutral stance no transition is needed, and one would delay the first step.
         apart = np.abs(new[0].data - state.recent[1].data).max(axis=(1, 2)) > 1e-3
         self._joins["window"][rows] *= apart
         self._joined = time + JOIN
@@ -70,7 +70,7 @@ class Locomotion(MMU):
     def plan(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
     ) -> Floats:
-        """Plan from (R, 3) places on the floor, at (R, 2) velocities. Return (R,) durations [s]."""
+        """Plan from (R, 3) floor positions and (R, 2) velocities. Return (R,) durations [s]."""
         raise NotImplementedError
 
     def postures(self, rows: Ints, time: float) -> Records:
@@ -82,17 +82,17 @@ class Locomotion(MMU):
 
 
 class Stepping(Locomotion):
-    """Footwork that follows planned courses."""
+    """Procedural locomotion that follows footstep plans."""
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's course."""
+        """Allocate each avatar's footstep plan."""
         super().initialize(context)
         size = len(context.rig)
         self._walks = np.zeros(size, WALK)
         self._tracks, self._steps = np.zeros((size, 0, len(CHANNELS))), np.zeros((size, 0), STEP)
 
     def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
-        """Take up a course for each row, and return their durations [s]."""
+        """Start a footstep plan for each row, and return their durations [s]."""
         self._tracks = widened(self._tracks, max(len(own.track) for own in courses))
         self._steps = widened(self._steps, max(len(own.steps) for own in courses))
         for row, floor, own in zip(state.rows, floors, courses, strict=True):
@@ -119,7 +119,7 @@ def widened(table: Records, width: int) -> Records:
 
 
 def _left_reaching(state: State) -> dict[str, Mask]:
-    """Return the rows whose hands an ended instruction has left at a place in the world."""
+    """Return, by role, the rows that still have a hand position goal from an ended instruction."""
     release: dict[str, Mask] = {}
     for own in state.constraints:
         side, _, part = own.role.partition("_")

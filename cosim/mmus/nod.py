@@ -15,15 +15,15 @@ from cosim.mmus.gesture import POINTS, Gesture, Sync, check_amount
 
 MOST_REPETITIONS = 100
 _EDGE = 0.1  # before and after the stroke [s]
-_MOST_HASTE = 2.5  # a head that must go faster than this goes less far
+_MOST_HASTE = 2.5  # above this speed-up, the amplitude is reduced
 
 
 class Nod(Gesture):
-    """Nods, on top of whatever the head does.
+    """Nods, additively on top of the head's other motion.
 
     Args:
-        repetitions: How often.
-        amount: How far, from 0 to 1.
+        repetitions: The number of nods.
+        amount: The amplitude, from 0 to 1.
         duration: From start to end [s].
         sync: The times of any sync points [s]. "stroke" is the first turning point.
     """
@@ -50,13 +50,13 @@ class Nod(Gesture):
         self._size = self.amount * self._angle * min(1.0, _MOST_HASTE / self.haste())
 
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
-        """Turn the head about one of its own axes."""
+        """Rotate the head about one of its own axes."""
         rig, pose = state.rig, trunk_beneath(state)
         world = rig.to_world(pose)
         head = rig.facing(world, "head")
         cycles = np.clip((self.progress(clock) - _EDGE) / self._period, 0, self.repetitions)
         window = rot.ease(np.minimum(cycles, self.repetitions - cycles) / self._peak)
-        # A head that is near the end of its range comes back as far as the gesture needs.
+        # Near a joint limit, shift the oscillation's centre to keep its full amplitude.
         seen = rot.rotate(rot.inverse(rig.facing(world, "chest")), rot.rotate(head, rot.FORWARD))
         now = np.arctan2(seen @ np.cross(self._axis, rot.FORWARD), seen[:, 2])
         excess = np.clip(np.abs(now) + self._size - self._limit, 0, self._size) * np.sign(now)
@@ -68,7 +68,7 @@ class Nod(Gesture):
 
 
 class Shake(Nod):
-    """Shakes the head, first to the left. It takes what `Nod` takes."""
+    """Shakes the head, first to the left. It takes the same arguments as `Nod`."""
 
     _axis = rot.UP
     _angle, _limit = math.radians(20), math.radians(68)

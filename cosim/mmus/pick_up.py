@@ -1,4 +1,4 @@
-"""Picking an object up: a co-simulation of its own."""
+"""Picking up an object, as a nested co-simulation."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from cosim.mmus.reach import Reach
 
 
 class PickUp(CoSimulator):
-    """The instructions "reach", "grasp" and "carry", one after the other. If one fails, it aborts.
+    """Picks up an object by "reach", "grasp" and "carry" in sequence. It aborts if one fails.
 
     Args:
         target: The object.
@@ -37,13 +37,13 @@ class PickUp(CoSimulator):
         return self._reach.check_prerequisites(state)
 
     def do_step(self, state: State) -> Result:
-        """Run the three."""
+        """Step the nested instructions."""
         result = super().do_step(state)
         failed = [event.row for event in result.events if event.type in ("abort", "error")]
         result.aborted = np.isin(state.rows, failed)
         return result
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
-        """Stop, and beware of heat should it be tried again."""
+        """Abort, and make a retry wait while the target is hot."""
         self._reach.beware(rows)
         return super().abort(instruction, rows)

@@ -20,11 +20,11 @@ _LIMITS = np.radians([110, 35, 85, 75])  # outward, across the chest, up and dow
 _HAND = aiming.hand_frame(rot.FORWARD, np.array([-0.7, -0.7, 0.0]))
 _RAISING, _READY, _STRETCHED = 0.6, 0.87, 0.96  # the wrist from the shoulder [arm lengths]
 _GAP = 0.1  # that the fingertip leaves to a near target [m]
-_SPEED = 3.0  # of following a target [rad/s]
+_SPEED = 3.0  # the top speed of target tracking [rad/s]
 
 
 class Point(Gesture):
-    """Points with arm and index finger at a target, and follows it as far as the shoulder allows.
+    """Points arm and index finger at a target, and tracks it within the shoulder's range.
 
     Args:
         target: A point, an object, an avatar, a part of the body, or "hazard".
@@ -49,7 +49,7 @@ class Point(Gesture):
         super().__init__(_NATURAL, duration, sync)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each arm's bearing, reach and interest."""
+        """Allocate each arm's bearing, reach and tracking weight."""
         super().initialize(context)
         check_target(self.target, context)
         self._aims = np.zeros((2, len(context.rig), 4))
@@ -89,7 +89,7 @@ class Point(Gesture):
         return constraints
 
     def _seen(self, state: State, side: str) -> Floats:
-        """Return (R, 3) the target from a shoulder in the last frame, as if it were the left."""
+        """Return (R, 3) the target relative to a shoulder last frame, mirrored to the left."""
         rig, world = state.rig, state.frame_context.initial_world[state.rows]
         chest, shoulder, _ = aiming.arm_base(rig, side)
         joint = rig.joint("chest")

@@ -1,4 +1,4 @@
-"""Bringing a held object to a place."""
+"""Moving a held object to a position."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,15 +27,15 @@ _ABOVE = 0.0005  # so that a hand's small errors do not press it into its suppor
 
 
 class Position(Holding):
-    """Brings what the avatar holds to a place, upright, and keeps hold of it.
+    """Moves a held object to a position, upright, and keeps hold of it.
 
-    It waits until the place is in range, and aborts if it holds nothing.
+    It waits until the position is in range, and aborts if the avatar holds nothing.
 
     Args:
         at: Where the object's centre should be [m].
         on: Or the object to set it down on, at the edge that is nearest.
-        object: Which to move; by default the one that it holds.
-        duration: The time that it takes [s]; by default an unhurried one.
+        object: The object to move; by default the one that the avatar holds.
+        duration: The duration of the movement [s]; by default a natural pace.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Position(Holding):
         self.at, self.on = None if at is None else target_of(at), on
 
     def initialize(self, context: Context) -> None:
-        """Check the place."""
+        """Check the destination."""
         super().initialize(context)
         self._engaged = np.zeros(len(context.rig), dtype=bool)
         if self.at is not None:
@@ -61,12 +61,12 @@ class Position(Holding):
             raise InputError(unknown("object", self.on, context.scene.objects))
 
     def check_prerequisites(self, state: State) -> Mask:
-        """Wait until the place is in range."""
+        """Wait until the destination is in range."""
         _, solids, held = self.find(state)
         return np.asarray(approach(state, self._spot(state, solids))[0] | ~held)
 
     def assign_instruction(self, state: State) -> None:
-        """Choose the object's place, and the way there."""
+        """Choose the object's final transform, and the path to it."""
         rig, rows, solids = state.rig, state.rows, self.take(state)
         start, spot = solids["transform"].copy(), self._spot(state, solids)
         chest = frame_of(rig, rig.to_world(state.recent[1]), "chest")
@@ -100,7 +100,7 @@ class Position(Holding):
         return self.unless_held_up(state, result)
 
     def _spot(self, state: State, solids: Records) -> Floats:
-        """Return (R, 3) the place, or the point on top of the support that is nearest."""
+        """Return (R, 3) the destination, or the nearest point on top of the support."""
         if self.at is not None:
             return locate(self.at, state)
         support = self.context.scene[str(self.on)][self.context.worlds[state.rows]]
@@ -115,7 +115,7 @@ class Position(Holding):
         return spot
 
     def _squared(self, state: State, solids: Records) -> Floats:
-        """Return (R, 4) upright rotations, as they will be when the avatar faces the place."""
+        """Return (R, 4) upright rotations, as they will be when the avatar faces the target."""
         heading, place = ground_frame(state.rig, state.recent[1])
         spot = self._spot(state, solids)
         (x, _, z), walking = (spot - place).T, approach(state, spot)[2].any(axis=1)

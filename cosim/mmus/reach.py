@@ -33,24 +33,26 @@ from cosim.mmus.targets import check_target, locate, target_of
 from cosim.mmus.transit import setting_out
 
 MODELS = ("procedural", "statistical")
-_BOW = 0.06  # the most that a drawn way leaves the one that is known to be clear [m]
-_RAMP = 0.2  # in which it takes over from a swinging arm [s]
-_FROM_OUTSIDE = 0.1  # how far out a palm comes in from [m]
-_WARY = 0.05  # what a retry keeps from heat [m]
+_BOW = 0.06  # the most that a sampled path deviates from the collision-free one [m]
+_RAMP = 0.2  # the blend-in time from a swinging arm [s]
+_FROM_OUTSIDE = 0.1  # the length of the approach along the surface normal [m]
+_WARY = 0.05  # the distance that a retry keeps from heat [m]
 _THERE = 0.02  # a wrist this near to its goal goes straight [m]
 
 
 class Reach(HandMotion):
-    """Lays a palm on an object or at a point, and leaves it there until a release or a walk.
+    """Places a palm on an object or at a point, and keeps it there until a release or a walk.
 
     It waits until the target is in range, so it may be started with the walk that leads there.
 
     Args:
         target: An object, whose motion it follows, or a point.
         hand: "left", "right", or "both" for the two sides of an object.
-        palm: The way that it faces: "down", "up", "in", "forward", or by the object's shape.
-        duration: The time that it takes [s]; by default an unhurried one.
-        model: Its way and timing are "procedural", or drawn from a "statistical" model of captures.
+        palm: The direction that the palm faces: "down", "up", "in", "forward", or "auto" to choose
+            by the object's shape.
+        duration: The duration of the movement [s]; by default a natural pace.
+        model: "procedural" for a minimum-jerk reach, or "statistical" to sample path and timing
+            from a model of motion capture.
     """
 
     def __init__(
@@ -72,7 +74,7 @@ class Reach(HandMotion):
         self.palm = "in" if hand == "both" and palm == "auto" else palm
 
     def initialize(self, context: Context) -> None:
-        """Check the target, and make room for each hand's way."""
+        """Check the target, and allocate each hand's path."""
         super().initialize(context)
         check_target(self.target, context)
         objects, shape = list(context.scene.objects), (len(self.sides), len(context.rig))
@@ -80,7 +82,7 @@ class Reach(HandMotion):
         self._object = objects.index(str(self.target)) if is_object else -1
         if len(self.sides) > 1 and not is_object:
             raise InputError("both hands need an object as their target")
-        # A start is as the chest sees it, and an end as the object does.
+        # Starts are in the chest's frame, and ends in the object's.
         self._starts, self._ends, self._arcs = (np.zeros((*shape, k)) for k in (7, 7, 8))
         self._anchors = np.tile([1.0, 0, 0, 0, 0, 0, 0], (shape[1], 1))
         self._halt = np.zeros(shape[1])  # the progress at which the hand stops
@@ -95,7 +97,7 @@ class Reach(HandMotion):
         return np.asarray(approach(state, points)[0] & ~hot)
 
     def assign_instruction(self, state: State) -> None:
-        """Choose each hand's grip, and its way there."""
+        """Choose each hand's grip, and its path there."""
         rig, rows, scene = state.rig, state.rows, self.context.scene
         beneath = rig.to_world(state.recent[1])
         _, spans, way = approach(state, self._nearest(state))
@@ -119,14 +121,14 @@ class Reach(HandMotion):
             if self._drawn.size:
                 keys = self.context.keys(rows, state.instruction.id)
                 self._drawn[k, rows], drawn = shipped_reaches().draw(keys, far[:, 0])
-                # Its captures have no stooping, turning of the hand or touching, which take time.
+                # The captures have no stooping, hand rotation or contact, which all take time.
                 needed = np.maximum(drawn, (0.8 if self._object < 0 else 1.15) * needed)
             spans = np.maximum(spans, needed)
         self._halt[rows] = np.inf
         self.begin(state, spans)
 
     def do_step(self, state: State) -> Result:
-        """Move the wrists' goals along their ways."""
+        """Move the wrists' goals along their paths."""
         rig, rows = state.rig, state.rows
         progress = np.minimum(self.advance(state), self._halt[rows])
         chest, anchor = frame_of(rig, rig.to_world(state.current), "chest"), self._anchor(state)
@@ -142,16 +144,16 @@ class Reach(HandMotion):
         return self.unless_held_up(state, Result(constraints=constraints, done=progress >= 1))
 
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
-        """Remember to beware of heat, should it be tried again."""
+        """Make a retry wait while the target is hot."""
         self.beware(rows)
         return None
 
     def beware(self, rows: Ints) -> None:
-        """Have some rows not start while their target is hot."""
+        """Make some rows wait while their target is hot."""
         self._wary[rows] = True
 
     def _goals(self, k: int, rows: Ints, start: Floats, end: Floats, progress: Floats) -> Floats:
-        """Return (R, 7) where one of its hands should be on its way."""
+        """Return (R, 7) the current goals of hand `k` along its path."""
         if not self._drawn.size:
             return glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
         way, chords = along_ways(self._drawn[k, rows], progress), (end - start)[:, 4:]

@@ -1,4 +1,4 @@
-"""A small statistical model of how people move a hand from one place to another."""
+"""A statistical (PCA) model of human reaching paths and durations."""
 
 import json
 from functools import cache
@@ -11,17 +11,17 @@ from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 
 FORMAT, SAMPLES = 1, 17
-_TAIL = 1.5  # draws end this many deviations out
+_TAIL = 1.5  # samples are limited to this many standard deviations
 
 
 class Reaches(NamedTuple):
-    """Principal components of a left wrist's way, in `chord_axes` and shares of its length.
+    """Principal components of a left wrist's path, in `chord_axes` and relative to its length.
 
     Attributes:
         mean: (SAMPLES, 3) at even times.
         components: (K, SAMPLES, 3) each of one standard deviation.
-        timing: The logarithm of the duration [s] at 1 m, its slope in that of the length, and the
-            deviation that is left.
+        timing: The regression of log duration [s] on log length [m]: intercept, slope and residual
+            standard deviation.
     """
 
     mean: Floats
@@ -29,7 +29,7 @@ class Reaches(NamedTuple):
     timing: Floats
 
     def draw(self, keys: Ints, lengths: Floats) -> tuple[Floats, Floats]:
-        """Return (R, SAMPLES, 3) ways and (R,) durations [s]. The same key gives the same way."""
+        """Sample (R, SAMPLES, 3) paths and (R,) durations [s]. `keys` are the random seeds."""
         count = len(self.components) + 1
         draws = np.array([np.random.default_rng(key).normal(size=count) for key in keys.tolist()])
         draws = _TAIL * np.tanh(draws / _TAIL)
@@ -40,7 +40,7 @@ class Reaches(NamedTuple):
 
 
 def along_ways(ways: Floats, shares: Floats) -> Floats:
-    """Return (R, 3) points of ways at shares of their time, on splines that rest at both ends."""
+    """Return (R, 3) path points at fractions of their time, on B-splines at rest at both ends."""
     place = shares.clip(0.0, 1.0) * (SAMPLES + 1) - 1
     around = np.floor(place).astype(int)[:, None] + np.arange(-1, 3)
     gaps = np.abs(place[:, None] - around)
@@ -53,7 +53,7 @@ def chord_axes(chords: Floats) -> Floats:
     """Return (R, 3, 3) rows: along each chord, across it and upward, and level to its left."""
     along = rot.unit(chords)
     left = np.cross(rot.UP, along)
-    # Straight up or down has no left, and then nothing bends the way.
+    # A vertical chord has no left, so its path stays straight.
     return np.stack([along, np.cross(along, left), left], axis=1)
 
 

@@ -13,32 +13,32 @@ from cosim.mmus.hand_path import duration_of, glide, hand_arcs
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
 from cosim.mmus.transit import TAKING_OVER, coming_back
 
-_AWAY = 0.1  # how far a hand first draws off what it has touched [m]
+_AWAY = 0.1  # how far a hand first retracts from what it touched [m]
 
 
 class Release(HandMotion):
-    """Opens a hand, and brings it back to the motion beneath. What it held falls, unless it lies.
+    """Opens a hand, and returns it to the base pose. What it held falls unless it is supported.
 
     Args:
         hand: "left", "right", or "both" for whichever holds or touches something.
-        duration: The time that it takes [s]; by default an unhurried one.
+        duration: The duration of the movement [s]; by default a natural pace.
     """
 
-    pauses = False  # a reflex that holds the arm clear waits for just this
+    pauses = False  # a reflex that holds the arm clear is waiting for this release
 
     def __init__(self, hand: str = "both", *, duration: float | None = None) -> None:
         super().__init__(duration)
         self.sides = sides_of(hand)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each hand's way."""
+        """Allocate each hand's path."""
         super().initialize(context)
         shape = (len(self.sides), len(context.rig))
         self._starts, self._arcs = np.zeros((*shape, 7)), np.zeros((*shape, 8))
         self._hands = np.zeros(shape, dtype=bool)
 
     def assign_instruction(self, state: State) -> None:
-        """Choose the ways back."""
+        """Choose the return paths."""
         rig, rows, scene = state.rig, state.rows, self.context.scene
         beneath, spans = rig.to_world(state.recent[1]), np.zeros(len(rows))
         for k, side in enumerate(self.sides):
@@ -82,7 +82,7 @@ class Release(HandMotion):
         return result
 
     def _take_over(self, state: State) -> None:
-        """Begin again where a hand has come free since the first frame."""
+        """Restart where another instruction has handed over a wrist since the first frame."""
         if (second := self._clock[state.rows] == state.dt).any():
             now = np.array([engaged(state, side) for side in self.sides])
             if (second := second & (now > self._hands[:, state.rows]).any(axis=0)).any():

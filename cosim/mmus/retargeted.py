@@ -20,10 +20,10 @@ from cosim.ik.retarget import retarget
 
 
 class Retargeted(MMU):
-    """Gives an MMU the avatars as another body, and carries its poses back.
+    """Runs an MMU on a different skeleton, and retargets its poses to the avatars.
 
-    That body is scaled to each avatar's legs, so places in the world are the same for both.
-    Constraints pass by role. The MMU may make no claims, which are by joint.
+    That skeleton is scaled to each avatar's leg length, so world positions are the same for both.
+    Constraints are passed by role. The MMU may not claim joints, since claims are per joint.
     """
 
     def __init__(self, mmu: MMU, body: Rig) -> None:
@@ -31,11 +31,11 @@ class Retargeted(MMU):
 
     @property
     def priority(self) -> int:  # type: ignore[override]
-        """That of its MMU."""
+        """The wrapped MMU's priority."""
         return self.mmu.priority
 
     def initialize(self, context: Context) -> None:
-        """Have the MMU get ready for its own bodies."""
+        """Initialize the wrapped MMU on its own skeleton."""
         super().initialize(context)
         bodies = self.body[np.zeros(len(context.rig), int)]
         bodies = bodies.scaled(bodies.stature * _legs(context.rig) / _legs(bodies))
@@ -43,19 +43,19 @@ class Retargeted(MMU):
         self.mmu.initialize(self._own)
 
     def check_prerequisites(self, state: State) -> Mask | bool:
-        """Ask the MMU."""
+        """Check the wrapped MMU's prerequisites."""
         return self.mmu.check_prerequisites(self._seen(state))
 
     def get_boundary_constraints(self, instruction: Instruction) -> Sequence[Constraint]:
-        """Ask the MMU."""
+        """Return the wrapped MMU's boundary constraints."""
         return self.mmu.get_boundary_constraints(instruction)
 
     def assign_instruction(self, state: State) -> None:
-        """Tell the MMU."""
+        """Assign the instruction to the wrapped MMU."""
         self.mmu.assign_instruction(self._seen(state))
 
     def do_step(self, state: State) -> Result:
-        """Have the MMU make the frame."""
+        """Step the wrapped MMU, and retarget its pose."""
         result = self.mmu.do_step(seen := self._seen(state))
         if result.claims is not None or result.offsets is not None:
             raise InputError("an MMU on another skeleton cannot claim joints")
@@ -63,23 +63,23 @@ class Retargeted(MMU):
         return replace(result, pose=pose, planned=None)
 
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
-        """Tell the MMU."""
+        """Abort the wrapped MMU."""
         return self.mmu.abort(instruction, rows)
 
     def inner_ids(self) -> Sequence[str] | None:
-        """Ask the MMU."""
+        """Return the wrapped MMU's `inner_ids`."""
         return self.mmu.inner_ids()
 
     def inner_waiting(self) -> Sequence[Event]:
-        """Ask the MMU."""
+        """Return the wrapped MMU's `inner_waiting`."""
         return self.mmu.inner_waiting()
 
     def create_checkpoint(self) -> bytes:
-        """Return the MMU's."""
+        """Return the wrapped MMU's checkpoint."""
         return self.mmu.create_checkpoint()
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Give it to the MMU."""
+        """Restore the wrapped MMU from a checkpoint."""
         self.mmu.restore_checkpoint(checkpoint)
 
     def dispose(self) -> None:

@@ -13,18 +13,18 @@ RESERVED = (
     *("start", "end", "done", "abort", "error", "retry", "interrupted"),
     *("stuck", "warning", "unreachable", "overridden", "say"),
 )
-"""Events that mean something already, and so cannot name a mark."""
+"""Reserved event names, which cannot name a mark."""
 _WORD, _LETTER, _SIGN = 0.1, 0.055, 0.2  # [s]; a sign of Chinese, Japanese or Korean is a syllable
 _PAUSES = dict.fromkeys(",;:，、", 0.15) | dict.fromkeys(".!?…。！？", 0.3)
 
 
 class Say(Timed):
-    """Sends the event "say" with `text`, `duration`, and in `words` when each word begins [s].
+    """Speech: emits "say" with `text`, `duration`, and each word's start time [s] in `words`.
 
     Args:
         text: What is said.
         duration: How long that takes [s]; by default about 150 words a minute.
-        marks: Sync points by name, each with the number of words before it. Each sends an event.
+        marks: Sync points by name, each with the number of words before it. Each emits an event.
         sync: The times of any marks [s]. The words between them are fitted in.
     """
 

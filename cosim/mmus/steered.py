@@ -1,4 +1,4 @@
-"""What the motions share whose gait is made from captures, and steered as it goes."""
+"""The base class for data-driven locomotion that is steered at run time."""
 
 from pathlib import Path
 
@@ -20,25 +20,25 @@ STEPPERS = {"neural": by_network, "blend": by_blending}
 
 
 class Steered(Locomotion):
-    """Footwork that follows a wanted root, which a subclass gives in `wanted`.
+    """Data-driven locomotion that tracks a target root, which a subclass gives in `wanted`.
 
-    The root moves only as the gait takes it.
+    The root is moved only by the gait's own root motion.
 
     Attributes:
         model: One of STEPPERS.
-        locking: Whether feet are held while they stand.
+        locking: Whether to lock the feet during stance.
     """
 
     model, locking = "neural", True
     _weights: GaitModel
 
     def use(self, weights: GaitModel | str | Path | None) -> None:
-        """Take a model, its file, or by default the shipped one."""
+        """Set the gait model: a model, its file, or None for the shipped one."""
         own = shipped_model() if weights is None else weights
         self._weights = own if isinstance(own, GaitModel) else GaitModel.read(own)
 
     def initialize(self, context: Context) -> None:
-        """Make room for each avatar's gait."""
+        """Allocate each avatar's gait state."""
         super().initialize(context)
         self._gaits = np.zeros(len(context.rig), controller.GAIT)
         self._floors = np.zeros(len(context.rig))
@@ -47,13 +47,13 @@ class Steered(Locomotion):
     def set_out(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
     ) -> None:
-        """Begin the gaits from where the bodies are, and as they move."""
+        """Start the gaits from the bodies' current positions and velocities."""
         rows, sizes = state.rows, self._sizes[state.rows, None]
         roots = np.column_stack([place[:, ::2] / sizes, heading])
         starts = self._weights.arrays["starts"]
         gaits = controller.begin(starts, roots, velocity / sizes, free_foot, state.time)
         if self.model == "blend":
-            # A blend takes only its speed from the last state, and would leap from a captured one.
+            # A blend takes only its speed from the last state, and would pop from a captured one.
             going_on = np.column_stack([velocity / sizes, heading])
             controller.replace_start(
                 gaits, by_blending(self._weights, gaits, gaits["state"], going_on)
@@ -61,15 +61,15 @@ class Steered(Locomotion):
         self._gaits[rows], self._floors[rows] = gaits, place[:, 1]
 
     def wanted(self, rows: Ints, times: Floats, roots: Floats) -> tuple[Floats, Floats, Mask]:
-        """Return (R, 3) the wanted roots at times and after PREVIEW, and (R,) where to stand."""
+        """Return (R, 3) the target roots at `times` and after PREVIEW, and (R,) which stop."""
         raise NotImplementedError
 
     def given(self, rows: Ints, gaits: Records) -> Floats:
-        """Return the (R, SIZE) states that the next are made from."""
+        """Return the (R, SIZE) input states from which the next are predicted."""
         return np.asarray(gaits["state"])
 
     def postures(self, rows: Ints, time: float) -> Records:
-        """Return the (R,) POSTURE records at a time [s], after making the states that it needs."""
+        """Return the (R,) POSTURE records at a time [s], advancing the gaits as needed."""
         while (late := rows[self._gaits["tick"][rows] < round(time * RATE) + 1]).size:
             self._tick(late)
         found = controller.at(self._gaits[rows], time)

@@ -16,10 +16,10 @@ FARTHEST = 10.0  # [m]
 
 
 class Step(Stepping):
-    """Moves one foot and draws the other after it, as often as it takes. It sees no obstacles.
+    """Steps with one foot and closes with the other, as often as needed. It ignores obstacles.
 
     Args:
-        direction: "front", "back", "left" or "right" of the way that the avatar faces.
+        direction: "front", "back", "left" or "right", relative to the avatar's heading.
         distance: How far [m]; by default 0.4 m, or 0 with a turn.
         turn: How far it turns to the left meanwhile [rad].
     """

@@ -1,4 +1,4 @@
-"""Arcs of the hand. Places and times are estimates.
+"""Arm swings along arcs. Positions and times are estimates.
 
 They follow Algorithm 1 of "Simulating Human Physical Behavior using Unreal Engine Full Body Inverse
 Kinematics" (Pescaru et al., 2024, doi:10.1109/ISETC63109.2024.10797341).
@@ -18,8 +18,8 @@ from cosim.mmus.aiming import hand_frame, pose_arm
 from cosim.mmus.gesture import POINTS, Gesture, Sync
 from cosim.mmus.hands import curl, minimum_jerk, sides_of
 
-# A left wrist from its shoulder (outward, up and forward, in arm lengths); then the ways that the
-# fingers and the palm face.
+# A left wrist from its shoulder (outward, up and forward, in arm lengths); then the directions that
+# the fingers and the palm face.
 _CONTROLS = {
     "outside": ((0.74, -0.12, 0.36), (0.75, 0.1, 0.65), (0, -1, 0)),
     "inside": ((-0.46, -0.1, 0.66), (-0.8, 0.1, 0.6), (0, -1, 0)),
@@ -49,7 +49,7 @@ ARCS = {
 """Each arc's first and last control point, and its time [s]."""
 MOST_ARCS = 100
 MOST_HASTE = 1.5
-"""How many times faster than unhurried a swing may be, for its joints to stay under 20 rad/s."""
+"""The largest speed-up over the default timing that keeps the joints under 20 rad/s."""
 _RAISE, _REPOSITION, _REST, _LOWER = 0.55, 0.55, 0.1, 0.6  # [s]
 
 
@@ -57,7 +57,7 @@ class Swing(Gesture):
     """Swings a hand through arcs about its shoulder, and repositions it between them.
 
     Args:
-        arcs: One of ARCS, or several in order. Each sends the event "arc" as it begins.
+        arcs: One of ARCS, or several in order. Each emits the event "arc" as it begins.
         hand: "left" or "right", or "both" for arcs that do not cross the chest.
         duration: From start to end [s].
         sync: The times of any sync points [s]. The stroke takes in all arcs, and "stroke" is the
@@ -118,9 +118,9 @@ class Swing(Gesture):
 
 
 def along_arc(first: Floats, last: Floats, share: Floats) -> tuple[Floats, Floats]:
-    """Return the place and rotation at (R,) shares of the way between (R, 7) control points.
+    """Return the position and rotation at (R,) fractions between (R, 7) control points.
 
-    The place turns about the origin in the plane of both points, while its distance changes evenly.
+    The direction from the origin is interpolated spherically, and the distance linearly.
     """
     start, end = first[:, 4:], last[:, 4:]
     normal = np.cross(start, end)

@@ -74,7 +74,7 @@ def heads(rig: Rig, world: WorldPose) -> Floats:
 
 
 def _hazard(state: State) -> Floats:
-    """Without a hot object, that is the place between the hands."""
+    """Return the hot object nearest to a hand, or without one the midpoint of the hands."""
     context = state.frame_context.context
     hands = np.stack([locate(f"{side}_hand", state) for side in ("left", "right")], axis=1)
     solids = context.scene.solids[context.worlds[state.rows]]

@@ -1,4 +1,4 @@
-"""How the arm and the trunk go along with a wrist that is on its way."""
+"""Coordinates the arm's extension and the trunk's lean with a moving wrist goal."""
 
 from typing import NamedTuple
 
@@ -11,19 +11,19 @@ from cosim.core.mmu import State
 from cosim.mmus.aiming import arm_base
 
 TAKING_OVER = 0.2
-"""The share of a movement in which its lean takes over from the last one's, whole or not."""
-_SOFT, _LONGEST = 0.88, 0.96  # an arm's length on the way: where it begins to give, and at most
+"""The fraction of a movement over which its lean replaces the previous movement's."""
+_SOFT, _LONGEST = 0.88, 0.96  # soft IK in mid-movement: its start and its limit, in arm lengths
 
 
 class Transit(NamedTuple):
     """One frame of a movement.
 
     Attributes:
-        progress: (R,) the share of its time that has passed.
-        lean: (R,) how much of its help the trunk gives.
+        progress: (R,) the fraction of its time that has passed.
+        lean: (R,) the weight of the trunk's lean.
         low: (R,) the trunk leans as if the wrist were no higher than this [m]. So it takes the
             whole movement to stoop or to rise, not only the part where the wrist is low.
-        weight: (R,) the wrist's.
+        weight: (R,) the weight of the wrist's goal.
     """
 
     progress: Floats
@@ -32,7 +32,7 @@ class Transit(NamedTuple):
     weight: Floats
 
     def give(self, state: State, side: str, places: Floats) -> Floats:
-        """Return (R, 3) how far wrists must yield, so that the elbow does not snap straight."""
+        """Return (R, 3) soft IK offsets for wrists, so that the elbow does not snap straight."""
         joint, length = state.rig.joint(f"{side}_shoulder"), arm_base(state.rig, side)[2]
         way = state.frame_context.initial_world.positions[state.rows, joint] - places
         over = np.maximum(np.linalg.norm(way, axis=1) / length - _SOFT, 0.0)
@@ -54,18 +54,18 @@ class Transit(NamedTuple):
 
 
 def setting_out(progress: Floats, end: Floats, engaged: Mask, weight: Floats) -> Transit:
-    """Go to (R, 7) goals from the body, or from other goals where the hand is `engaged`."""
+    """Return the transit to (R, 7) goals, from the base pose or, if `engaged`, other goals."""
     lean = rot.ease(progress / np.where(engaged, TAKING_OVER, 0.9))
     return Transit(progress, lean, np.where(engaged, np.inf, end[:, 5]), weight)
 
 
 def coming_back(progress: Floats, start: Floats, weight: Floats) -> Transit:
-    """Go from (R, 7) goals to the body."""
+    """Return the transit from (R, 7) goals back to the body."""
     return Transit(progress, rot.ease((1 - progress) / 0.9), start[:, 5], weight)
 
 
 def reaching(side: str, goals: Floats) -> list[Constraint]:
-    """Return what holds a wrist at (R, 7) goals, with the trunk's help."""
+    """Return the constraints that hold a wrist at (R, 7) goals, with a trunk lean."""
     return [
         Constraint(f"{side}_shoulder", goals[:, 4:], leaning=True),
         Constraint(f"{side}_wrist", goals[:, 4:], goals[:, :4]),

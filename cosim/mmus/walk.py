@@ -26,31 +26,31 @@ SLOWEST, FASTEST, LONGEST = 0.1, 8.0, 5000.0  # [m/s], [m]
 FASTEST_CAPTURED, MODELS = 4.5, ("procedural", "neural", "blend")
 _POINTS = 128  # of each curve
 ROOM = 0.19
-"""What a body keeps from obstacles, as a share of its stature."""
-_ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above those, and the room for these, likewise
+"""A body's clearance from obstacles, as a fraction of its stature."""
+_ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above the elbows, and forearm clearance, likewise
 _CUT = 0.14  # [m]
 _FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
 
 
 class Walk(Stepping):
-    """Walks or runs, and comes to stand.
+    """Walks or runs, and comes to a stop.
 
     Args:
-        to: A point, an object or an avatar. The way leads around the scene's objects, as they are
+        to: A point, an object or an avatar. The path leads around the scene's objects, as they are
             at the start. It stops in front of an object or an avatar, and faces it.
         path: Or the (3N + 1, 3) control points of a chain of cubic Bézier curves.
-        by: Or the way to go, as the avatar sees it at the start: to its left, up and ahead [m].
-        speed: [m/s]; by default what people of that size choose. An adult runs from about 2 m/s.
-            A path may have one for its start and for the end of each curve.
+        by: Or a displacement in the avatar's frame at the start: left, up and forward [m].
+        speed: [m/s]; by default the preferred speed for the body's size. An adult runs from about 2
+            m/s. A path may have one for its start and for the end of each curve.
         facing: What to face at the end: an angle about +Y [rad], or a target.
         distance: How far short of `to` it stops [m].
         model: The gait is "procedural", from the "neural" network, or a "blend" of captures.
-        heading: For the network, what to face on the way, as `facing`; by default that way.
-        weights: For the last two, a model or its file in place of the shipped one.
+        heading: For "neural", what to face while walking, as `facing`; by default along the path.
+        weights: For "neural" and "blend", a model or its file instead of the shipped one.
     """
 
     def __new__(cls, *_: object, model: str = "procedural", **__: object) -> "Walk":
-        """Make the kind that the model needs."""
+        """Create the subclass that `model` needs."""
         return super().__new__(LearnedWalk if cls is Walk and model in MODELS[1:] else cls)
 
     def __init__(
@@ -100,7 +100,7 @@ class Walk(Stepping):
     def plan(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
     ) -> Floats:
-        """Find each avatar's way, and its steps along it."""
+        """Plan each avatar's path, and its footsteps along it."""
         goals = place if self.to is None else locate(self.to, state)
         if self.by is not None:
             goals = place + rot.rotate(rot.about(rot.UP, heading), locate(self.by, state))
@@ -113,13 +113,13 @@ class Walk(Stepping):
             if end is None and faced is not None:
                 end = math.atan2(*(faced[k, ::2] - way[-1]))
             if self.heading is not None:
-                # It need not turn into its way, so no time is planned for that.
+                # It need not turn to face its path, so no time is planned for that.
                 first, end = math.atan2(*(way[min(len(way) - 1, 1)] - way[0])), None
             speeds = self._speeds(len(way), float(usual_speed(builds["leg"][row])))
             foot = int(free_foot[k]) if velocity[k].any() else None
             start, time = (velocity[k], foot), state.remaining[k]
             course = plan_walk(builds[row], way, speeds, (first, end), *start)
-            # With a known end it goes only as far as it can, and stands by then.
+            # With a known end time, shorten the path so that it has stopped by then.
             for _ in range(8):
                 if course.duration > time:
                     way = _shortened(way, (course.duration - time + 0.02) * speeds.mean())
@@ -128,13 +128,13 @@ class Walk(Stepping):
         return self.follow(state, place[:, 1], courses)
 
     def _speeds(self, count: int, usual: float) -> Floats:
-        """Return the speed at each point of a way, which ends as the curve does."""
+        """Return the speed at each point of a path, aligned with the curve at its end."""
         given = np.ravel(usual if self.speed is None else self.speed).astype(float)
         places = len(given) - 1 - np.arange(count)[::-1] / _POINTS
         return np.asarray(np.interp(places, range(len(given)), given))
 
     def _way(self, row: int, start: Floats, goal: Floats) -> Floats:
-        """Return the (N, 2) corners of one avatar's way over the floor."""
+        """Return the (N, 2) waypoints of one avatar's path over the floor."""
         context, named = self.context, isinstance(self.to, str)
         scene, stature = context.scene, context.rig.stature[row]
         if self.curve is not None:
@@ -143,7 +143,7 @@ class Walk(Stepping):
             way = np.vstack([start[::2], self.curve[min(np.argmin(near), len(near) - 1) :]])
         else:
             is_object = named and self.to in scene.objects
-            # Of two sides that are equally near to the goal, it takes its own.
+            # Of two sides that are equally near to the goal, prefer the avatar's side.
             aim = goal + named * 0.02 * (start - goal) / max(math.dist(start, goal), 0.02)
             around = {"radius": ROOM * stature, "height": 1.05 * stature}
             found = plan_path(scene, start, aim, world=context.worlds[row], **around)
@@ -165,12 +165,12 @@ class Walk(Stepping):
 
 
 class LearnedWalk(CourseTracking, Walk):
-    """What `Walk` makes for the models "neural" and "blend". It follows the same course."""
+    """The `Walk` subclass for the models "neural" and "blend". It follows the same plan."""
 
     def plan(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
     ) -> Floats:
-        """Find each avatar's way, and begin its gait."""
+        """Plan each avatar's path, and start its gait."""
         self.set_out(state, place, heading, velocity, free_foot)
         return Walk.plan(self, state, place, heading, velocity, free_foot)
 

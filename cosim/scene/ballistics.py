@@ -1,4 +1,4 @@
-"""How an object that is let go or thrown falls, bounces and comes to rest."""
+"""Ballistics of dropped and thrown objects: falling, bouncing and coming to rest."""
 
 import itertools
 import math
@@ -14,8 +14,8 @@ from cosim.scene.shapes import BOX, CAPSULE, point_distance
 
 GRAVITY = 9.81  # [m/s²]
 BOUNCE = 0.45
-"""The share of its speed with which a flying object comes back; an estimate."""
-# Estimates: the share that it keeps along a surface, and the speed at which it stops [m/s].
+"""The coefficient of restitution of a flying object; an estimate."""
+# Estimates: the tangential speed kept in a bounce, and the speed at which it stops [m/s].
 _ROLL, _RESTING = 0.8, 0.3
 _MOST_STEPS = 2000
 _GRID = np.array([p for p in itertools.product((-1.0, 0.0, 1.0), repeat=3) if any(p)])
@@ -35,11 +35,11 @@ def hull_points(solids: Records) -> Floats:
 def drop(solids: Records, worlds: Ints, index: int, time: float) -> None:
     """Let one object of (W, O) solids fall straight down in some worlds, from a time [s] on.
 
-    It turns to lie level, and stops on the first thing below it or on the floor.
+    It rotates to lie level, and stops on the first object below it or on the floor.
     """
     places = solids["transform"][worlds, index]
     level = _levelled(solids[worlds, index])
-    # One that stands askew may have to rise as it tips back, unless it rests on a slope.
+    # A tilted object may have to rise as it tips back, unless it rests on a slope.
     lift = 0.3 * solids["bound"][worlds, index] * ~_on_slope(solids[worlds], index)
     raised = tf.of(level, places[:, 4:] + np.outer(lift, rot.UP))
     ways = way_down(solids, worlds, np.full(len(worlds), index), raised) - lift
@@ -86,7 +86,7 @@ def advance_falls(solids: Records, since: float, time: float) -> None:
             solid = solids[world, index]
             if solid["flying"] and time > max(since, solid["thrown_at"]):
                 dt = time - max(since, solid["thrown_at"])
-                # No step is longer than its radius, so it passes through nothing.
+                # Substeps are no longer than its radius, which prevents tunnelling.
                 radius = solid["half"][1] or solid["half"][0]
                 steps = min(int(norm(vec(solid["velocity"])) * dt / radius) + 1, _MOST_STEPS)
                 for _ in range(steps):
@@ -104,7 +104,7 @@ def advance_falls(solids: Records, since: float, time: float) -> None:
 
 @helper
 def _fly(solids: Records, index: int, radius: float, dt: float) -> None:
-    """It meets the floor and other objects as a ball would."""
+    """Integrate one substep of flight. The object collides as a sphere."""
     solid = solids[index]
     start, velocity = origin(solid["transform"]), vec(solid["velocity"])
     point = along(along(start, velocity, dt), Y, -0.5 * GRAVITY * dt * dt)
@@ -131,7 +131,7 @@ def _sweep(solids: Records, worlds: Ints, objects: Ints, points: Floats, ways: F
                 continue
             for k in range(points.shape[1]):
                 (x, y, z), way = vec(points[row, k]), 0.0
-                # No step is longer than the distance, so none passes through the surface.
+                # Sphere tracing: no step exceeds the distance, so none crosses the surface.
                 while way < ways[row]:
                     distance, normal = point_distance(solid, (x, y - way, z))
                     if distance < _TOUCH and normal[1] > math.sqrt(0.1):

@@ -1,7 +1,7 @@
-"""Covers a mesh with boxes, so that its hollows and openings stay free.
+"""Decomposes a mesh into oriented bounding boxes, leaving its cavities and openings free.
 
-The box that stands out most is cut in two until none stands out by more than a tolerance. The
-boxes always hold the whole surface, so a clearance from them is never more than the true one.
+The box that protrudes most from the mesh is split until none protrudes by more than a tolerance.
+The boxes always enclose the whole surface, so a clearance from them never exceeds the true one.
 """
 
 import itertools
@@ -23,7 +23,7 @@ from cosim.scene.track import Track
 
 MOST_BOXES = 128
 THINNEST = 0.001
-"""A sheet without thickness gets this [m]."""
+"""The thickness given to a flat sheet [m]."""
 _FACES = 4  # how many of a piece's largest triangles suggest its axes and cuts
 _MOST_SAMPLES, _MOST_PROBES = 60_000, 48  # on the mesh, and along a box's edge
 _FINEST_TURN = 0.02  # between a track's keys [rad]; a chord then errs by 0.005% of its radius
@@ -35,7 +35,7 @@ class Cover(NamedTuple):
     Attributes:
         transforms: (N, 7) their rotations and centres in the mesh's space.
         sizes: (N, 3) their full extents [m].
-        excess: The furthest that any was found to stand out [m].
+        excess: The largest measured protrusion of a box from the mesh [m].
     """
 
     transforms: Floats
@@ -43,7 +43,7 @@ class Cover(NamedTuple):
     excess: float
 
     def objects(self, whole: SceneObject) -> list[SceneObject]:
-        """Return the boxes as objects like one that has the mesh's origin, and move as it does."""
+        """Return the boxes as scene objects with the properties and the motion of `whole`."""
         poses, keys = np.array([[*whole.rotation, *whole.at]]), whole.track
         found, times = [], _key_times(keys) if keys else np.zeros(0)
         moves = keys.at(times) if keys else poses
@@ -86,7 +86,7 @@ class _Piece:
     axes: Floats
     low: Floats
     high: Floats
-    bulk: float  # its volume with a margin, by which sheets differ too
+    bulk: float  # its volume with a margin, so that flat sheets can be compared too
 
     @classmethod
     def around(cls, triangles: Floats, axes: Floats, margin: float) -> "_Piece":
@@ -102,8 +102,8 @@ class _Piece:
         return cls(triangles, frames[best], low[best], high[best], float(bulks[best]))
 
     def cut(self, nearest: Floats, away: Floats, margin: float) -> list["_Piece"]:
-        """Return the smallest two halves, given the mesh's point at the edge of its worst void."""
-        # Around an opening no single cut gains anything, so the first that is as good is taken.
+        """Return the smallest split into two, given the mesh point nearest to the largest void."""
+        # Around an opening no single split saves volume, so take the first near-best one.
         planes = [(nearest, normal) for normal in (away, *self.axes)]
         planes += [(own[0], normal) for own, normal in zip(*_largest(self.triangles), strict=True)]
         planes += [((self.low + self.high) / 2 @ self.axes, normal) for normal in self.axes]
@@ -132,7 +132,7 @@ class _Piece:
 
 
 class _Surface:
-    """Finds how far points are outside a mesh, through samples of it."""
+    """Measures the distance of points outside a mesh, using a k-d tree of surface samples."""
 
     def __init__(self, triangles: Floats, tolerance: float) -> None:
         mesh = trimesh.Trimesh(
@@ -148,11 +148,11 @@ class _Surface:
         self._is_solid = mesh.is_volume
 
     def furthest(self, piece: _Piece) -> tuple[float, Floats, Floats]:
-        """Return how far a box stands out [m], the mesh's point nearest to that, and the way."""
+        """Return a box's largest protrusion [m], the nearest mesh point, and the direction."""
         return self._furthest(piece.probes(self._spacing))
 
     def excess(self, piece: _Piece, limit: float) -> float:
-        """Return how far a box stands out [m], or any less that is still over a limit."""
+        """Return a box's protrusion [m], or a lower bound on it that exceeds `limit`."""
         corners = self._furthest(piece.probes(np.inf))[0]
         return corners if corners > limit else self.furthest(piece)[0]
 
@@ -164,7 +164,7 @@ class _Surface:
         best = gaps.reshape(near.shape).argmin(axis=1) + np.arange(0, near.size, near.shape[1])
         ways, gaps = probes - feet[best], gaps[best]
         if self._is_solid:
-            # Beside an edge a face's normal says little, so only what is well behind it is inside.
+            # Near an edge the face normal is unreliable, so only points well behind it are inside.
             gaps[np.vecdot(ways, self._normals[near.ravel()[best]]) < -0.5 * gaps] = 0.0
         worst = int(gaps.argmax())
         return float(gaps[worst]), feet[best[worst]], rot.unit(ways[worst])
@@ -173,7 +173,7 @@ class _Surface:
 def _joined(
     pieces: list[tuple[_Piece, float]], surface: _Surface, tolerance: float
 ) -> list[tuple[_Piece, float]]:
-    """Join neighbours that one box can hold, since a cut also goes through what needs none."""
+    """Merge neighbours that fit in one box, since a split also divides parts that need none."""
     waiting, done = sorted(pieces, key=lambda own: own[0].bulk), []
     while waiting:
         piece, excess = waiting.pop()
@@ -199,7 +199,7 @@ def _largest(triangles: Floats) -> tuple[Floats, Floats]:
 
 
 def _clipped(triangles: Floats, point: Floats, normal: Floats) -> Floats:
-    """Return what lies before a plane. A triangle in it goes with the side behind its face."""
+    """Clip triangles to the front of a plane. A coplanar one goes to the side behind its face."""
     corners = triangles.reshape(-1, 3)
     # An STL file has single precision, so a flat face is not quite in its own plane.
     heights = (corners - point) @ normal
@@ -210,7 +210,7 @@ def _clipped(triangles: Floats, point: Floats, normal: Floats) -> Floats:
 
 
 def _key_times(track: Track) -> Floats:
-    """Return a track's times, with more where it turns: a box off its axis goes on an arc."""
+    """Return a track's key times, subdivided where it rotates: an off-axis box moves on an arc."""
     if track.rotations is None:
         return track.times
     cosines = np.abs(np.vecdot(track.rotations[:-1], track.rotations[1:]))

@@ -1,7 +1,7 @@
-"""The broad phase: which objects can matter to which bodies.
+"""Broad-phase culling: which objects can affect which bodies.
 
-Bodies are sorted into the squares of a grid. Each square gets a copy of the objects that could
-touch, warm or come at a body in it, in the scene's order, and of all that might hide those.
+Bodies are sorted into the cells of a uniform grid. Each cell gets a copy of the objects that could
+touch, heat or approach a body in it, in the scene's order, and of all that might occlude those.
 """
 
 import math
@@ -15,9 +15,9 @@ from cosim.scene.ballistics import GRAVITY
 from cosim.scene.shapes import FASTEST
 
 FEW = 16
-"""A scene of no more objects is not worth sorting."""
+"""A scene with at most this many objects is not culled."""
 FORESIGHT, FAINTEST = 2.0, 100.0
-"""How far ahead a moving object counts [s], and the least radiant heat that does [W/m²].
+"""The look-ahead time for moving objects [s], and the least irradiance that counts [W/m²].
 
 Both are estimates.
 """
@@ -30,9 +30,9 @@ class BroadPhase(NamedTuple):
     """The objects around some bodies.
 
     Attributes:
-        solids: (C, K) SOLID records. A row is filled up with specks that are far off.
+        solids: (C, K) SOLID records. Rows are padded with distant dummy solids.
         groups: (A,) each body's row.
-        objects: (C, K) each record's place in the scene, or -1.
+        objects: (C, K) each record's index in the scene, or -1.
     """
 
     solids: Records
@@ -48,7 +48,7 @@ def everything(solids: Records, worlds: Ints) -> BroadPhase:
 def nearby(
     solids: Records, worlds: Ints, places: Floats, reach: float, dt: float, always: bool = False
 ) -> BroadPhase:
-    """Sort (W, O) solids for bodies that are within a reach [m] of (A, 3) places.
+    """Cull (W, O) solids for bodies that are within `reach` [m] of (A, 3) positions.
 
     A small scene is left whole, unless `always` says otherwise.
     """
@@ -70,7 +70,7 @@ def nearby(
 
 @helper
 def glow_of(solid: Record) -> tuple[float, float]:
-    """Return what a solid radiates to skin at its surface [W/m²], and a sphere of its area [m]."""
+    """Return a solid's net radiant flux to skin [W/m²], and its equal-area sphere's radius [m]."""
     x, y, z = solid["half"][0], solid["half"][1], solid["half"][2]
     glow = solid["emissivity"] * SIGMA * ((solid["temperature"] + 273.15) ** 4 - _FROM_SKIN)
     return glow, math.sqrt(2.0 / math.pi * (x * y + y * z + z * x))
@@ -94,7 +94,7 @@ def _ranges(solids: Records, dt: float, out: Floats) -> None:
 
 @kernel
 def _keep(ranges: Floats, worlds: Ints, middles: Floats, margin: float, kept: Mask) -> int:
-    """Mark what each square needs, and return the most that any does."""
+    """Mark the solids that each cell needs, and return the largest count."""
     most = 0
     for square in range(len(worlds)):
         own, (x, z), seen = ranges[worlds[square]], (middles[square, 0], middles[square, 1]), 0.0

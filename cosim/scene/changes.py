@@ -1,4 +1,4 @@
-"""What happens to an object at a set time."""
+"""Scheduled changes to scene objects."""
 
 import math
 from dataclasses import KW_ONLY, dataclass
@@ -19,7 +19,7 @@ class TimedChange:
     Attributes:
         temperature: [°C].
         material: One of MATERIALS, or "none".
-        at: Where it is put, without passing through what lies between [m].
+        at: The position that it is teleported to [m].
         velocity: With which it is thrown [m/s].
     """
 
@@ -41,7 +41,7 @@ class TimedChange:
 
     @property
     def moves(self) -> bool:
-        """Whether it puts or throws the object."""
+        """Whether it teleports or throws the object."""
         return self.at is not None or self.velocity is not None
 
     def apply(self, solids: Records) -> None:
@@ -54,7 +54,7 @@ class TimedChange:
             return
         free = solids["holder"] == 0
         if self.at is not None:
-            # With no earlier place, it has no speed that could strike anyone.
+            # Reset the previous transform, so that the teleport causes no impact velocity.
             solids["transform"][free, 4:] = self.at
             solids["was"][free] = solids["transform"][free]
         solids["flying"][free], solids["thrown_at"][free] = self.velocity is not None, self.time

@@ -1,4 +1,4 @@
-"""How far bodies are from the scene and from themselves."""
+"""Signed distances from bodies to the scene and to themselves."""
 
 import math
 
@@ -20,15 +20,15 @@ BONES = np.array([[SEGMENTS.index(f"{s}_{p}") for p in parts] for parts in _PART
 """(4, 3) the segments of each limb, arms first."""
 _MET = ((*TRUNK, "left_thigh", "right_thigh"), ("ribs", "chest", "head"))
 MEETS = np.array([[name in names for name in SEGMENTS] for names in _MET for _ in SIDES])
-"""(4, S) the segments that each limb is kept out of."""
+"""(4, S) the segments that each limb collides with."""
 SUNK = 0.6
-"""This share of an upper arm or a thigh lies against the trunk in any pose."""
+"""The fraction of an upper arm or a thigh that touches the trunk in any pose, and is ignored."""
 
 
 def clearances(rig: Rig, world: WorldPose, scene: Scene, worlds: ArrayLike = 0) -> Floats:
     """Return (A, S, O) the distance [m] from the skin of each of SEGMENTS to each object.
 
-    It is negative inside. `worlds` gives each row's world, and a rig of one serves any rows.
+    It is negative inside. `worlds` gives each row's world. A rig with one body is broadcast.
     """
     if np.shape(worlds) not in ((), (1,), (len(world),)):
         raise InputError(f"{len(world)} poses need one world, or one each")
@@ -49,14 +49,14 @@ def self_clearances(rig: Rig, world: WorldPose) -> Floats:
 
 @per_rig
 def carriers(rig: Rig) -> Ints:
-    """Return the joints that carry the segments of MEETS, with all above them, parents first."""
+    """Return the joints of the segments in MEETS and their ancestors, parents first."""
     joints = rig.segments["joint"][0, MEETS.any(axis=0)]
     return np.array(sorted({above for joint in joints for above in rig.skeleton.lineage(joint)}))
 
 
 @helper
 def axis_of(segment: Record, world: Floats, skip: float) -> tuple[Vec, Vec]:
-    """Return the ends of a capsule's axis in one avatar's world pose, less a share at its start."""
+    """Return a capsule's axis endpoints in a world pose, without the first fraction `skip`."""
     joint = world[segment["joint"]]
     start, end = place(joint, vec(segment["start"])), place(joint, vec(segment["end"]))
     return along(start, sub(end, start), skip), end

@@ -1,9 +1,9 @@
-"""Moves limbs that IK has placed out of the trunk and the scene.
+"""Depenetration: pushes IK-driven limbs out of the trunk and out of scene objects.
 
-Each pass lets every contact push in turn, on the swivel first, then on a free hand's rotation, and
-on the place of the hand or foot only as a last resort. A push is zero at the first touch, so the
-result is continuous unless a limb is driven right through the middle of something. In a run it
-starts next to its last answer, where contacts are shallow, and so a limb keeps its side.
+Each iteration resolves the contacts one by one: by swivel first, then by rotating a free hand, and
+by moving the hand or foot only as a last resort. The correction is zero at first contact, so the
+result is continuous unless a limb is driven through the middle of something. In a run it is
+warm-started from the previous solution, where contacts are shallow, so a limb stays on its side.
 """
 
 import math
@@ -44,23 +44,23 @@ from cosim.scene.projection import project
 FLESH = 0.015
 """How far a limb may press into the body's own rough capsules [m]."""
 FADING_IN, LOOSE = 4.0, 0.2
-"""A limb that IK has hardly moved may stay deep in things: at first by LOOSE [m], and not at all
-once its goal's weight is 1 / FADING_IN."""
+"""A limb that IK has hardly moved may stay penetrating: by LOOSE [m] at a goal weight of 0, and not
+at all from a weight of 1 / FADING_IN."""
 _PASSES = 12
 _DETOUR, _RETURNS = 0.4, 10  # how far out a deep arm starts [m], and its passes on the way back
 _RIBS = SEGMENTS.index("ribs")
-_SHIFT, _TURN = 0.002, 1.0  # how readily a hand leaves its place [m²] and turns, beside the swivel
+_SHIFT, _TURN = 0.002, 1.0  # compliance of a hand's position [m²] and rotation; the swivel's is 1
 _BENT = 0.03  # of a limb's length
 _MOST_TURN, _MOST_SHIFT = 0.25, 0.04  # in one pass [rad, m]
 
 
 class Obstacles(NamedTuple):
-    """A scene as a batch of bodies has it.
+    """The collision objects around a batch of bodies.
 
     Attributes:
         solids: (W, O) its objects.
         worlds: (A,) each body's world.
-        holders: (A,) each body's mark on the objects that it holds, which it may touch.
+        holders: (A,) each body's holder ID. It does not collide with the objects that it holds.
     """
 
     solids: Records
@@ -78,15 +78,15 @@ def near(rig: Rig, pose: Pose, around: Obstacles) -> Obstacles:
 
 
 def depenetrate(rig: Rig, pose: Pose, limbs: Floats, around: Obstacles, ends: bool) -> None:
-    """Change a pose in place.
+    """Push limbs out of the trunk and the scene, in place.
 
     Args:
         rig: The bodies.
         pose: Their poses.
-        limbs: (A, 4, 2) for each limb, how far it may be moved, and how far its end's rotation is
-            fixed.
+        limbs: (A, 4, 2) for each limb, how far it may be moved, and the weight of its end
+            effector's rotation goal.
         around: The scene.
-        ends: Whether hands and feet may leave their places.
+        ends: Whether hands and feet may be displaced.
     """
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
@@ -132,7 +132,7 @@ def _keep_out(
 
 @helper
 def place_capsules(segments: Records, meets: Ints, world: Floats, capsules: Floats) -> int:
-    """Fill rows of middle, half axis, radius and bound for the segments met, and count them."""
+    """Write centre, half axis, radius and bounding radius of each collider; return the count."""
     count = 0
     for index in range(len(segments)):
         if meets[index]:
@@ -157,7 +157,7 @@ def clear_limb(
     slacks: tuple[float, float],
     warm: bool,
 ) -> None:
-    """Push one limb until it is clear. An arm deep in the trunk comes in again from outside.
+    """Push one limb out of its contacts. An arm deep in the trunk restarts from outside it.
 
     Args:
         own: The limb.
@@ -165,12 +165,12 @@ def clear_limb(
         order: The joints by group.
         local: (J, 7) its avatar's pose, which is changed.
         world: (J, 7) has the trunk in place. The limb is overwritten.
-        capsules: (N, 8) the parts of the body that it is kept out of.
-        ends: Whether the hand or foot may leave its place.
-        turned: How far a goal fixes the rotation of that.
-        weight: How much of each push to make.
-        slacks: How deep it may stay in the body, and in objects [m].
-        warm: Whether it starts next to its last answer, and so came in along its own length.
+        capsules: (N, 8) the parts of the body that it collides with.
+        ends: Whether the hand or foot may be displaced.
+        turned: The weight of the hand's or foot's rotation goal.
+        weight: The blend weight of each correction.
+        slacks: The allowed penetration into the body, and into objects [m].
+        warm: Whether it is warm-started from the previous solution, and so entered lengthwise.
     """
     limb, detour, reach, longest = own.limb, ZERO, ZERO, 0.0
     shifts, free = _SHIFT * ends, _TURN * (1.0 - turned) * is_arm(limb)
@@ -179,7 +179,7 @@ def clear_limb(
         shape = read_shape(limb, world)
         push, depth = project(own, shape, world, capsules, shifts, free, slacks, warm)
         if count == 0:
-            # A straight limb has no swivel to help itself with, so one in the trunk bends a little.
+            # Swivel has no effect on a straight limb, so one in the trunk is bent a little.
             bent = _BENT * weight * (shifts > 0.0) * min(depth / 0.04, 1.0)
             reach, longest = shape.reach, (1.0 - bent) * shape.length
             detour = scale(_detour(own.segments[_RIBS], world, shape, depth), weight)
@@ -189,7 +189,7 @@ def clear_limb(
             and (detour == ZERO or count > _RETURNS)
         ):
             break
-        # The first pass only takes up the start: its contacts may point to the wrong side.
+        # The first pass only sets the start pose: its contact normals may point the wrong way.
         share = weight * (count > 0)
         swivel = swivel_of(shape, aim_along(shape, shape.reach))
         swivel += share * clamp(push.swivel, -_MOST_TURN, _MOST_TURN)

@@ -1,4 +1,4 @@
-"""What objects are made of."""
+"""Thermal properties of materials."""
 
 MATERIALS = {
     "copper": (36_000.0, 0.1),

@@ -1,4 +1,4 @@
-"""Shortest ways across the floor, around the scene's objects."""
+"""Shortest-path planning around the scene's objects, by A* on a visibility graph."""
 
 import heapq
 import itertools
@@ -16,7 +16,7 @@ from cosim.scene.scene import Scene
 from cosim.scene.shapes import BOX, CAPSULE
 
 KERB = 0.08
-"""What is lower than this is walked over [m]."""
+"""Obstacles lower than this are stepped over [m]."""
 _FARTHEST_EXIT = 10.0  # from a start in a gap that is too narrow [m]
 _SIDES = 16  # of the polygon around a circle
 _AROUND = 1 / math.cos(math.pi / _SIDES)
@@ -31,17 +31,17 @@ def plan_path(
     height: float = 1.9,
     world: int = 0,
 ) -> Floats | None:
-    """Return the (N, 3) corners of the shortest way from one point to another, at `start`'s height.
+    """Return the (N, 3) waypoints of the shortest path between two points, at `start`'s height.
 
     A goal in or near an object is approached as closely as the radius allows. For a goal or a start
     that is walled off, the result is None. Objects that someone holds are no obstacles.
 
     Args:
         scene: The objects, as they are now.
-        start: Where the way begins, on the floor [m].
+        start: Where the path begins, on the floor [m].
         goal: Where it should end [m].
         radius: The distance to keep from objects [m].
-        height: What is further above the floor than this is walked under [m].
+        height: The headroom needed; objects higher above the floor are walked under [m].
         world: Which of the scene's worlds.
     """
     first, last = np.asarray(start, dtype=float), np.asarray(goal, dtype=float)
@@ -102,7 +102,7 @@ def _others(outlines: list[shapely.Geometry], point: shapely.Point) -> shapely.G
 
 
 def _outline(solid: Record, low: float, high: float) -> shapely.Geometry:
-    """Return the shadow of the part of a solid that lies between two heights."""
+    """Return the floor projection of the part of a solid that lies between two heights."""
     half, (turn, centre) = solid["half"], np.split(solid["transform"], [4])
     margin = half[0] if solid["kind"] == CAPSULE else 0.0
     if solid["kind"] == BOX:
@@ -122,7 +122,7 @@ def _outline(solid: Record, low: float, high: float) -> shapely.Geometry:
 
 
 def _search(room: shapely.Polygon, ends: Floats) -> Floats:
-    """Run A* from the first of two points to the second, over the corners that each can see."""
+    """Run A* from the first of two points to the second, on the polygon's visibility graph."""
     points = np.vstack([ends, *(shapely.get_coordinates(ring)[1:] for ring in room.interiors)])
     points = np.vstack([points, shapely.get_coordinates(room.exterior)[1:]])
     seen = room.buffer(1e-7, join_style="mitre")

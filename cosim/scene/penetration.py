@@ -1,4 +1,4 @@
-"""How deep a limb is in its own body and in the scene, and where a fast one first touches."""
+"""Penetration depth of a limb in its body and in the scene, and swept collision tests."""
 
 import math
 from typing import NamedTuple
@@ -23,9 +23,9 @@ class Collider(NamedTuple):
     Attributes:
         limb: Its LIMB record.
         segments: The body's capsules.
-        bones: (3,) the limb's places among those.
+        bones: (3,) the limb's indices among those.
         solids: The objects.
-        holder: The body's mark on those that it holds, which it may touch.
+        holder: The body's holder ID. It does not collide with the objects that it holds.
     """
 
     limb: Record
@@ -71,7 +71,7 @@ def depth_in_scene(own: Collider, world: Floats) -> tuple[float, bool]:
 
 @helper
 def taper_of(own: Collider, bone: int) -> float:
-    """A forearm narrows to the hand's thickness [m], or no palm could lie flat on anything."""
+    """Return the forearm's taper to the hand's radius [m], which lets a palm lie flat."""
     radii = own.segments[own.bones[1]]["radius"], own.segments[own.bones[2]]["radius"]
     return float((radii[0] - radii[1]) * (bone == 1 and is_arm(own.limb)))
 
@@ -85,9 +85,9 @@ def sweep(
     world: Floats,
     between: Floats,
 ) -> None:
-    """Stop an arm, in place, where it enters an object on its way from the last pose.
+    """Sweep an arm from its previous pose, and stop it where it first enters an object.
 
-    A fast hand would otherwise be through a board between two frames.
+    A fast hand would otherwise tunnel through a thin object between two frames.
 
     Args:
         own: The arm.

@@ -1,4 +1,4 @@
-"""The least change of a limb that takes it out of its contacts, by Gauss-Seidel projection."""
+"""The smallest change of a limb that resolves its contacts, by Gauss-Seidel projection."""
 
 from typing import NamedTuple
 
@@ -27,13 +27,13 @@ from cosim.scene.penetration import SKIN, Collider, taper_of
 from cosim.scene.shapes import may_reach, point_distance, segment_distance, segments_distance
 
 _CHEST = SEGMENTS.index("chest")
-_STRAIGHT = 0.02  # an elbow or knee this near to the limb's line [m]
+_STRAIGHT = 0.02  # an elbow or knee this close to the limb's axis counts as straight [m]
 
-_Contact = tuple[float, Vec, Vec]  # how deep [m], where, and the way out
+_Contact = tuple[float, Vec, Vec]  # depth [m], point and normal
 
 
 class Push(NamedTuple):
-    """A swivel [rad], and a shift [m] and a turn [rad] of the hand or foot."""
+    """A swivel [rad], and a translation [m] and a rotation [rad] of the hand or foot."""
 
     swivel: float
     shift: Vec
@@ -51,7 +51,7 @@ def project(
     slacks: tuple[float, float],
     warm: bool,
 ) -> tuple[Push, float]:
-    """Return what all contacts ask for, and how deep an arm is in the trunk [m]."""
+    """Return the correction for all contacts, and an arm's penetration into the trunk [m]."""
     limb, segments, bones, solids, holder = own
     push, middle, deepest = Push(0.0, ZERO, ZERO), origin(world[limb["middle"]]), 0.0
     pierced = -1
@@ -76,7 +76,7 @@ def project(
             if contact[0] <= 0.0:
                 continue
             if warm and is_arm(limb) and index >= len(capsules) and contact[0] > max(radius, 0.0):
-                # The nearest way out of the middle of a board flips. It leaves the way it came in.
+                # The normal flips in the middle of a thin object, so back out as it entered.
                 outside, way = point_distance(solids[index - len(capsules)], start)
                 if outside > 0.0:
                     push = _pushed(push, shape, middle, k, (*contact[:2], way), shifts, free)
@@ -84,7 +84,7 @@ def project(
                     continue
             if is_arm(limb) and index <= _CHEST:  # an arm's capsules begin as SEGMENTS does
                 deepest = max(deepest, contact[0])
-            # Along a surface the deepest point leaps from end to end, so the ends push first.
+            # Along a surface the deepest point jumps between the ends, so resolve those first.
             loss = taper * (index >= len(capsules))
             for point, size in ((start, radius), (end, radius - loss)):
                 tip = _contact(capsules, solids, index, point, point, size)
@@ -121,7 +121,7 @@ def _pushed(
     shifts: float,
     free: float,
 ) -> Push:
-    """Add the cheapest change that takes a point of a bone out by its depth, to first order."""
+    """Add the least-norm correction that resolves one contact of a bone, to first order."""
     depth, point, normal = contact
     lever, swivel, shift, turn = sub(point, shape.start), 0.0, normal, ZERO
     if bone == 2:

@@ -28,21 +28,21 @@ HOT = 40.0
 
 @dataclass(frozen=True)
 class SceneObject:
-    """A solid thing, which may be hot and may move.
+    """A rigid object in the scene, which may be hot and may move.
 
     Attributes:
         shape: Its shape.
         at: Its centre [m].
         rotation: Its rotation, `wxyz`.
         temperature: Its temperature [°C] from the time `heat_from` [s] on.
-        heat_radius: The heat is full this far from its surface [m].
+        heat_radius: The full temperature applies within this distance of its surface [m].
         heat_falloff: Then it falls linearly to ambient over this distance [m].
-        track: A path that takes the place of `at`.
-        mass: [kg]; None for what nothing can move.
+        track: A keyframed path that overrides `at`.
+        mass: [kg]; None for an immovable object.
         material: One of MATERIALS. With one, its heat is conducted and radiated to the skin.
-        velocity: With one, it is thrown at the time `thrown_at` [s], and flies [m/s].
-        changes: What happens to it later.
-        properties: Further numbers by name, such as a current, for those who can sense them.
+        velocity: If given, it is thrown with this velocity [m/s] at the time `thrown_at` [s].
+        changes: Scheduled changes to it.
+        properties: Custom named values, such as an electric current, for sensors to read.
     """
 
     shape: Shape
@@ -90,16 +90,16 @@ class SceneObject:
 
 
 class Scene:
-    """The objects of several worlds, which never meet. They start alike, unless `of` made them.
+    """The objects of one or more independent worlds, which start identical unless made by `of`.
 
     Attributes:
         objects: The descriptions, by name.
         solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
-        properties: By name, the objects' (W, O) further numbers, or 0. They never change.
-        given: (W, O, 7) their transforms as they were described.
+        properties: The objects' (W, O) custom values by name, 0 where unset. They never change.
+        given: (W, O, 7) their initial transforms.
         time: The time that it was last advanced to [s].
-        marks: By name, what gives the place of something outside the scene, such as an avatar of
-            another co-simulator, so that motions can aim at it.
+        marks: Named callbacks that return the position of a target outside the scene, such as an
+            avatar of another co-simulator, so that motions can aim at it.
     """
 
     def __init__(self, objects: Mapping[str, SceneObject] | None = None, worlds: int = 1) -> None:
@@ -120,7 +120,7 @@ class Scene:
 
     @classmethod
     def of(cls, worlds: Sequence[Mapping[str, SceneObject]]) -> "Scene":
-        """Return worlds whose objects have the same names, and may differ in all else."""
+        """Return a scene with one world per mapping. Only the object names must match."""
         scene = cls(worlds[0], len(worlds))
         if any(list(own) != list(worlds[0]) for own in worlds):
             raise InputError("the worlds of a scene need objects of the same names")
@@ -145,19 +145,19 @@ class Scene:
         return self.solids[:, list(self.objects).index(name)]
 
     def lead(self, name: str, place: Vec) -> None:
-        """Have the next `advance` move an object to a place [m], just as a track would."""
+        """Have the next `advance` move an object kinematically to a position [m]."""
         if name not in self.objects:
             raise InputError(unknown("object", name, self.objects))
         self._led[list(self.objects).index(name)] = place
 
     def check(self) -> None:
-        """Refuse NaN or infinity that a host has written into an object's records."""
+        """Raise if a host has written NaN or infinity into an object's records."""
         if self.objects and (broken := _first_broken(self.solids)) >= 0:
             name = list(self.objects)[broken]
             raise InputError(f"the object {name!r} has a place or a temperature that is not finite")
 
     def advance(self, time: float) -> None:
-        """Make the changes that are due at a time [s], and move what falls, flies or is led."""
+        """Advance to a time [s]: apply due changes, and move ballistic and kinematic objects."""
         since, self.time = self.time, time
         if self._changes:
             first, last = (bisect(self._changes, own + 1e-9, key=_when) for own in (since, time))

@@ -27,26 +27,26 @@ from cosim.jit import helper
 
 BOX, CAPSULE, CYLINDER = range(3)
 FASTEST = 300.0
-"""What goes faster than this has been put somewhere else, and has not moved there [m/s]."""
+"""Motion faster than this counts as a teleport [m/s]."""
 SOLID = record(
     kind=int,
     transform=7,  # rotation and position in the world
     half=3,  # a box's half extents; otherwise radius, half length along Y, radius [m]
-    bound=float,  # radius of a sphere that holds it [m]
+    bound=float,  # bounding sphere radius [m]
     temperature=float,  # [°C]
     heat_from=float,  # [s]
     heat_radius=float,  # [m]
     heat_falloff=float,  # [m]
-    mass=float,  # [kg]; 0 for what nothing can move
+    mass=float,  # [kg]; 0 for an immovable object
     effusivity=float,  # [W√s/m²K]; 0 without a material
     emissivity=float,
-    was=7,  # its transform as the scene last advanced, and the time before
+    was=7,  # its transform after the last advance, and after the one before
     before=7,
     flying=int,  # 1 if it flies from `thrown_at` [s] on, at `velocity` [m/s]
     thrown_at=float,
     velocity=3,
     off_track=int,  # 1 once an MMU has moved it or picked it up
-    holder=int,  # the mark of the avatar that holds it, or 0
+    holder=int,  # the holder ID of the avatar that holds it, or 0
     row=int,  # that avatar's row, the joint that holds it, and its transform in that joint's space
     joint=int,
     grip=7,
@@ -57,7 +57,7 @@ SOLID = record(
 
 @dataclass(frozen=True)
 class Shape:
-    """A solid about its own origin. Sizes are in metres."""
+    """A convex shape centred on its origin. Sizes are in metres."""
 
     kind: ClassVar[int]
 
@@ -123,14 +123,14 @@ class Cylinder(Capsule):
 
 @helper
 def point_distance(solid: Record, point: Vec) -> tuple[float, Vec]:
-    """Return a world point's distance from a solid [m], negative inside, and the way out."""
+    """Return a world point's signed distance from a solid [m], and the outward normal."""
     distance, normal = _local_distance(solid, _to_local(solid, point))
     return distance, rotate(quat(solid["transform"]), normal)
 
 
 @helper
 def velocity_at(solid: Record, point: Vec, dt: float) -> Vec:
-    """Return how fast a solid moved at a world point in the last `dt` [m/s]; zero for a jump."""
+    """Return a solid's velocity at a world point over the last `dt` [m/s]; zero if teleported."""
     was, before = solid["was"], solid["before"]
     if quat(was) == quat(before) and origin(was) == origin(before):
         return ZERO
@@ -141,12 +141,12 @@ def velocity_at(solid: Record, point: Vec, dt: float) -> Vec:
 
 @helper
 def may_reach(solid: Record, start: Vec, end: Vec, distance: float) -> bool:
-    """Say cheaply whether a world segment can be within `distance` of a solid."""
+    """Test cheaply and conservatively whether a world segment is within `distance` of a solid."""
     bone = sub(end, start)
     middle, reach = along(start, bone, 0.5), distance + 0.5 * norm(bone)
     if norm(sub(middle, origin(solid["transform"]))) > solid["bound"] + reach:
         return False
-    # A convex solid lies wholly behind the plane that touches it nearest to the middle.
+    # A convex solid lies wholly behind its supporting plane nearest to the midpoint.
     gap, normal = _local_distance(solid, _to_local(solid, middle))
     if gap > reach:
         return False
@@ -155,7 +155,7 @@ def may_reach(solid: Record, start: Vec, end: Vec, distance: float) -> bool:
 
 @helper
 def segment_distance(solid: Record, start: Vec, end: Vec) -> tuple[float, Vec, float]:
-    """Return a world segment's least distance from a solid [m], the way out, and where (0 to 1)."""
+    """Return a world segment's signed distance from a solid [m], the normal, and where (0 to 1)."""
     first = _to_local(solid, start)
     bone = sub(_to_local(solid, end), first)
     # The distance to a convex solid is convex along a line, so its slope can be bisected.
@@ -177,7 +177,7 @@ def segment_distance(solid: Record, start: Vec, end: Vec) -> tuple[float, Vec, f
 
 @helper
 def segments_distance(a0: Vec, a1: Vec, b0: Vec, b1: Vec) -> tuple[float, Vec, float]:
-    """Return the distance between two segments, the way from b to a, and where on a (0 to 1)."""
+    """Return two segments' distance, the direction from b to a, and where on a (0 to 1)."""
     u, v, w = sub(a1, a0), sub(b1, b0), sub(a0, b0)
     uu, uv, vv, uw, vw = dot(u, u) + 1e-18, dot(u, v), dot(v, v) + 1e-18, dot(u, w), dot(v, w)
     skew = uu * vv - uv * uv
@@ -201,7 +201,7 @@ def _local_distance(solid: Record, point: Vec) -> tuple[float, Vec]:
         gap = (x, y - clamp(y, -half[1], half[1]), z)
         length = norm(gap)
         return length - half[0], scale(gap, 1.0 / length) if length > 1e-12 else (1.0, 0.0, 0.0)
-    # How far the point is beyond each face, and the way out through that face.
+    # The signed distance to each face, and that face's normal.
     up, over = scale(Y, math.copysign(1.0, y)), abs(y) - half[1]
     if solid["kind"] == CYLINDER:
         radius = math.sqrt(x * x + z * z)

@@ -1,4 +1,4 @@
-"""Timed paths for moving objects."""
+"""Keyframed paths for moving objects."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ _PLACE, _TURN = ("time", "x", "y", "z"), ("qw", "qx", "qy", "qz")
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Key poses, joined by straight lines and held beyond both ends.
+    """Keyframes of an object's pose, interpolated linearly and held beyond both ends.
 
     Attributes:
         times: (K,) rising times [s].

@@ -1,4 +1,4 @@
-"""Named values that travel beside a signal and pass every gate, such as the brain's gains."""
+"""Channels: named values in a signal that no gate blocks, such as the brain's gains."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -16,14 +16,14 @@ _RESERVED = 9  # the slots that the built-in channels share
 
 
 class Channel(NamedTuple):
-    """A value that nodes send each other by name. It is 0 until a sender writes it.
+    """A named value that nodes send each other. It is 0 until a sender writes it.
 
-    A node lists the channels that it uses in its `channels`, and each gets a slot in the signals'
-    field "gains" when the tree is built.
+    A node lists the channels that it uses in `channels`. When the tree is built, each channel gets
+    a slot in the signal's "gains" field.
 
     Attributes:
         name: Channels with the same name are the same channel.
-        slot: Leave it out. The built-in channels keep the slots that version 0.1 gave them.
+        slot: Do not set this. The built-in channels keep their slots from version 0.1.
     """
 
     name: str
@@ -38,7 +38,7 @@ class Channel(NamedTuple):
         return slots[self.name]
 
     def read(self, signals: Records, slots: Mapping[str, int]) -> Floats:
-        """Return its value in each of some signals."""
+        """Return the channel's value in each of the signals."""
         return np.asarray(signals["gains"][..., self.resolve(slots)], float)
 
     def write(self, out: Records, slots: Mapping[str, int], values: ArrayLike) -> None:
@@ -51,28 +51,28 @@ class Channel(NamedTuple):
         gains[:] = rounded
 
 
-# From the brain. A gain is the share by which the next reaction grows, and -1 suppresses it.
+# From the brain. A gain scales the next reaction by 1 + gain, so -1 suppresses it.
 ARM_GAINS = (Channel("left_arm_gain", 0), Channel("right_arm_gain", 1))
 BODY_GAIN = Channel("body_gain", 2)
 STRESS = Channel("stress", 5)
 BUSY = (Channel("left_arm_busy", 7), Channel("right_arm_busy", 8))
 """1 while that arm holds something or withdraws."""
 
-# From the muscles, and on from the brain.
+# From the effort sensor to the brain, which relays it.
 EXERTION = Channel("exertion", 6)
 
 # From a limb.
 HELD = Channel("held", 0)
 """1 while the limb is held clear of a hazard."""
 MILD_REACTIONS = Channel("mild_reactions", 1)
-"""The count of its reactions that were weak enough to habituate to."""
+"""The number of the limb's reactions that were weak enough to cause habituation."""
 SUPPORT = Channel("support", 2)
-"""How much of the weight a leg takes for the other."""
+"""How much weight a leg takes over from the other, from 0 to 1."""
 WANTS_TO_LIFT = Channel("wants_to_lift", 3)
 
 
 def assign_slots(channels: Iterable[Channel]) -> dict[str, int]:
-    """Give a slot to each channel of a tree that has none."""
+    """Assign a slot to each channel that has no fixed one."""
     names = dict.fromkeys(channel.name for channel in channels if channel.slot < 0)
     if len(names) > (free := CHANNELS - _RESERVED):
         raise InputError(f"a nervous system can add {free} channels, not {', '.join(names)}")

@@ -1,6 +1,6 @@
-"""Annotations for a plug-in's parameters. A scenario gives such a value with a unit.
+"""Type annotations for plug-in parameters that a scenario gives with a unit.
 
-It reaches the plug-in in metres, seconds, radians and °C, with +Y up.
+The plug-in receives the value in metres, seconds, radians and °C, with +Y up.
 """
 
 from dacs.scenario.fields import Angle, Force, Length, Mass, Point, Site, Speed, Temperature, Time

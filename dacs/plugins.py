@@ -10,13 +10,13 @@ from pathlib import Path
 from cosim.errors import InputError
 
 PREFIX = "dacs_plugin_"
-"""Of the modules' names, so that a file can be called as any other module is."""
+"""The prefix of plug-in module names, so that a file cannot shadow another module."""
 
 
 def load_plugin(path: str | Path) -> None:
     """Run a Python file that calls `register`, unless it has run already.
 
-    It may import the modules that lie beside it.
+    The file may import modules from its own folder.
     """
     file = Path(path).absolute()
     name = PREFIX + re.sub(r"\W", "_", file.stem)
@@ -44,7 +44,7 @@ def loaded_plugins() -> dict[str, Path]:
 
 
 def plugin_flags() -> str:
-    """Return what a command needs to load the same plug-ins, for a shell."""
+    """Return the shell-quoted `--plugin` flags that load the same plug-ins."""
     return "".join(f" --plugin {shlex.quote(str(own))}" for own in loaded_plugins().values())
 
 

@@ -1,7 +1,7 @@
-"""What nodes say to each other.
+"""The signal and motor records that nodes output.
 
-A signal holds until its sender changes it, and carries the time of that change. So a delay need
-not be a whole number of frames, and the frame rate hardly matters.
+A signal keeps its value until the sender changes it, and is stamped with the time of that change.
+So a delay need not be a whole number of frames, and results hardly depend on the frame rate.
 """
 
 import math
@@ -20,7 +20,7 @@ RED = 1.0
 """The intensity at which the red zone begins. Yellow begins above 0."""
 
 CHANNELS, STEPS = 18, 256.0
-"""The slots for channels in a signal, and the steps that a channel takes from 0 to 1."""
+"""The number of channel slots in a signal, and the quantisation steps per unit of a channel."""
 
 # The slots by number, as programs for version 0.1 name them. See `dacs.channels`.
 LEFT_ARM, RIGHT_ARM, ELSEWHERE, STARTLE, PROTECTION = range(5)
@@ -28,17 +28,17 @@ STRESS, EXERTION, LEFT_BUSY, RIGHT_BUSY = range(5, 9)
 HOLDING, HARMLESS, SUPPORT, WANTING = range(4)
 
 SIGNAL = record(
-    # The first five tell silence from news, so they share a cache line.
+    # Change detection reads the first five fields, so they share a cache line.
     intensity=float,  # 0 up to the threshold, 1 where red begins
-    threat=int,  # 1 while the pose without the reflex would meet a hazard
+    threat=int,  # 1 while the planned pose would meet a hazard
     episode=int,  # counts a limb's reactions; 0 while it is not held
-    ache=float,  # the intensity that slow fibres report; it passes every gate
+    ache=float,  # slow pain intensity (C fibres); no gate blocks it
     revision=int,  # counts changes of the channels
-    time=float,  # since when this holds [s]; a sender that leaves it alone means "since now"
-    lag=float,  # how long the news has been on its way from the skin [s]
-    vector=3,  # the way to escape, in the world; no longer than the intensity
-    site=int,  # the most stimulated site, as a place in `cosim.body.rig.SITES`
-    gains=np.dtype((np.float32, CHANNELS)),  # the channels; single precision holds their steps
+    time=float,  # time of the last change [s]; if the sender does not set it, the current time
+    lag=float,  # accumulated nerve delay since the sensor [s]
+    vector=3,  # escape direction in world space; its length is at most the intensity
+    site=int,  # the most stimulated site, as an index into `cosim.body.rig.SITES`
+    gains=np.dtype((np.float32, CHANNELS)),  # the channels; exact in single precision
 )
 _REPORT = record(
     told=int,  # counts the node's own events; see `emit`
@@ -46,31 +46,31 @@ _REPORT = record(
     levels=4,  # the values that its `levels` name
 )
 OUTPUT = np.dtype(SIGNAL.descr + _REPORT.descr)
-"""What a sensor or an analyzer fills: a signal, and what only events and the trace get."""
+"""The output of a sensor or an analyzer: a signal, plus fields for events and the trace."""
 
 
 @cache
 def motor(joints: int, muscles: int, grips: int = 0) -> np.dtype[np.void]:
-    """Return the record that an effector fills."""
-    # Multiply each joint's local rotation by its turn, on the right.
+    """Return the dtype of an effector's output, the motor record."""
+    # Rotation offsets: each right-multiplies its joint's local rotation.
     turns = record(turns=(joints, 4))
-    # How far the fingers of each hand go from their plan to a fist, from 0 to 1.
+    # Each hand's blend weight from the planned finger pose to a fist, from 0 to 1.
     closures = record(closures=(grips,)).descr if grips else []
     return np.dtype(turns.descr + _motor(muscles).descr + closures)
 
 
 @cache
 def posture_motor(muscles: int) -> np.dtype[np.void]:
-    """Return the record of an effector whose offsets whole-body IK carries out."""
+    """Return the dtype of a posture effector's output, which whole-body IK applies."""
     offsets = record(
-        shift=3,  # of the pelvis, in the world [m]
-        bends=(3, 3),  # rotation vectors in the world for pelvis, chest and head, each on the last
-        feet=(2, 4),  # each foot's shift in the world [m], and how far its toes go down [rad]
-        # For each wrist: a point in a joint's space [m], that joint, a weight, and another for
-        # keeping the hand turned as it is.
+        shift=3,  # pelvis translation in world space [m]
+        bends=(3, 3),  # world-space rotation vectors of pelvis, chest and head; cumulative
+        feet=(2, 4),  # each foot's world-space translation [m] and plantar flexion [rad]
+        # Each wrist's IK target: a point in a joint's space [m], that joint, the weight, and a
+        # weight for keeping the hand's orientation.
         hands=(2, 6),
         swings=2,  # how far each hanging arm swings forward [rad]
-        drift=3,  # how far steps have carried the body for good [m]
+        drift=3,  # the permanent root offset left by recovery steps [m]
     )
     return np.dtype(offsets.descr + _motor(muscles).descr)
 
@@ -78,20 +78,20 @@ def posture_motor(muscles: int) -> np.dtype[np.void]:
 def _motor(muscles: int) -> np.dtype[np.void]:
     own = record(
         activations=(muscles,),  # from 0 to 1
-        claim=float,  # 1 while the turns apply, otherwise 0
+        claim=float,  # 1 while the offsets apply, otherwise 0
         episode=int,  # counts reactions; the next four fields are about the latest
         time=float,  # when it reached the muscles [s]
         lag=float,
         intensity=float,
         site=int,
         bounces=int,  # counts rebounds from joint limits
-        secondary=int,  # 1 if it only joins in another effector's reaction
+        secondary=int,  # 1 if it only accompanies another effector's reaction
     )
     return np.dtype(own.descr + _REPORT.descr)
 
 
 def grade(intensity: ArrayLike) -> NDArray[np.int8]:
-    """Return places in ZONES."""
+    """Return each intensity's zone as an index into ZONES."""
     values = np.asarray(intensity)
     return np.asarray((values > 0).astype(np.int8) + (values >= RED), dtype=np.int8)
 
@@ -103,12 +103,12 @@ def zone_of(intensity: float) -> str:
 
 @helper
 def strength_of(intensity: float) -> float:
-    """Return how hard a limb answers an intensity, from 0 toward 1."""
+    """Map an intensity to a response strength, which saturates at 1."""
     return 1.0 - math.exp(-intensity)
 
 
 class SignalSum(NamedTuple):
-    """Several signals taken together."""
+    """The combination of several signals."""
 
     vector: Vec
     total: float  # the sum of the intensities
@@ -117,12 +117,12 @@ class SignalSum(NamedTuple):
     lag: float  # of the strongest
     threat: int
     time: float  # of the latest change
-    ache: float  # the worst; `site` is its site while nothing else is felt
+    ache: float  # the largest; `site` is its site if there is no other stimulus
 
 
 @helper
 def add_up(signals: Records, row: int) -> SignalSum:
-    """Add one avatar's (N, A) signals, in their declared order."""
+    """Combine one avatar's column of (N, A) signals, in their declared order."""
     vector, total, strongest, site, lag, threat, time = ZERO, 0.0, 0.0, 0, 0.0, 0, 0.0
     ache = 0.0
     for k in range(len(signals)):
@@ -138,7 +138,7 @@ def add_up(signals: Records, row: int) -> SignalSum:
 
 @helper
 def set_signal(signal: Record, vector: Vec, intensity: float, threat: int, time: float) -> None:
-    """Set a signal's content, and stamp it with `time` if that is news."""
+    """Set a signal's content, and stamp it with `time` if it changed."""
     old = (vec(signal["vector"]), signal["intensity"], signal["threat"])
     if old[0] != vector or old[1] != intensity or old[2] != threat:
         store(signal["vector"], vector)
@@ -156,7 +156,7 @@ def set_channel(signal: Record, which: int, value: float) -> None:
 
 @helper
 def emit(out: Record, what: int) -> None:
-    """Have the event sent that has this place in the node's `events`."""
+    """Emit the event with index `what` in the node's `events`."""
     out["told"], out["what"] = out["told"] + 1, what
 
 

@@ -12,7 +12,7 @@ from cosim.body.scalar import Vec
 from cosim.errors import InputError, unknown
 
 BRIEF = 0.15
-"""How long a touch lasts unless it says so [s]."""
+"""The default duration of a stimulus [s]."""
 FORCES = {"light": 80.0, "medium": 160.0, "heavy": 300.0}
 """Named forces [N]; estimates."""
 ORIGINS: dict[str, Vec] = {
@@ -28,17 +28,18 @@ LOUDEST = 194.0  # [dB]
 
 @dataclass(frozen=True)
 class Stimulus:
-    """A value on a site for a while. Subclass it to feed a sense of your own.
+    """A scripted stimulus: a value applied to a site for a time. Subclass it for a custom sense.
 
     Attributes:
-        site: Where, such as "right_hand".
-        value: How much, in the sense's unit.
-        start: When [s]; by default in the next frame.
-        duration: For how long [s].
-        origin: Where it comes from: a key of ORIGINS, relative to the body's heading at the
-            start, or a direction in the world. By default it meets the skin squarely.
+        site: The body site, such as "right_hand".
+        value: The magnitude, in the sense's unit.
+        start: The start time [s]; by default the next frame.
+        duration: The duration [s].
+        origin: The direction it comes from: a key of ORIGINS, relative to the body's heading at the
+            start, or a world-space vector. By default it acts perpendicular to the skin.
         avatar: The avatar's name; by default all.
-        wave: It comes later by a x + b y + c z + d seconds to an avatar that began at x, y, z.
+        wave: (a, b, c, d). It is delayed by a x + b y + c z + d seconds for an avatar that started
+            at (x, y, z).
     """
 
     site: str
@@ -66,7 +67,7 @@ class Stimulus:
             raise InputError("a direction needs three finite numbers, not all 0")
 
     def delays(self, places: Floats) -> Floats:
-        """Return how much later it comes to avatars that began at (A, 3) places [s]."""
+        """Return the wave's delay [s] for avatars with (A, 3) start positions."""
         return np.asarray(np.sum(places * self.wave[:3], axis=1) + self.wave[3]).clip(min=0.0)
 
 
@@ -79,14 +80,14 @@ class SkinStimulus(Stimulus):
 
 @dataclass(frozen=True)
 class Heat(Stimulus):
-    """A touch of something at a temperature [°C]."""
+    """A thermal stimulus. Its value is a temperature [°C]."""
 
     sense = "heat"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Stimulus):
-    """A blow of a force [N], from the front unless it says otherwise."""
+    """An impact. Its value is a force [N], which comes from the front by default."""
 
     origin: str | Vec | None = "front"
     sense = "force"
@@ -94,10 +95,11 @@ class Hit(Stimulus):
 
 @dataclass(frozen=True, kw_only=True)
 class Sound(Stimulus):
-    """A sudden noise of a level [dB].
+    """A sudden noise. Its value is a sound level [dB].
 
     Attributes:
-        at: Where it is made [m]; its level is then that at 1 m. By default, that at the ear.
+        at: The source's position [m]. If it is given, the value is the level at 1 m from the
+            source, and otherwise the level at the ear.
     """
 
     site: str = "head"
@@ -112,6 +114,6 @@ class Sound(Stimulus):
 
 @dataclass(frozen=True)
 class Directive(Stimulus):
-    """An order to the brain to keep an arm where it is, with a strength from 0 to 1."""
+    """Voluntary suppression of an arm's withdrawal reflex, with a strength from 0 to 1."""
 
     sense = "directive"

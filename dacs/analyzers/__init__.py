@@ -1,1 +1,1 @@
-"""Analyzers, one kind a file."""
+"""Analyzers, one kind per file."""

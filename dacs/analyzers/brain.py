@@ -1,4 +1,4 @@
-"""The top of the tree: it remembers, and sets how strongly the rest answers.
+"""The root analyzer: modulates reflex gains by habituation, sensitisation, stress and fear.
 
 All numbers here are estimates.
 """
@@ -37,39 +37,41 @@ from dacs.signals import add_up, emit, set_channel, set_signal, strength_of
 TEMPERAMENTS = {"calm": 0.7, "average": 1.0, "nervous": 1.4}
 """Factors on every reaction."""
 SPREADING = 0.35
-"""For how long it passes a red stimulus down to the trunk and the head [s]."""
+"""How long a red stimulus is relayed to the trunk and the head [s]."""
 LASTING, BEARABLE = 1.2, 3.0
-"""A hazard that stays this long is left [s], and an ache of this intensity breaks any resolve."""
-_GRIP = 0.1  # a hand this near to what its avatar holds is taken up with it [m]
-_HABITUATION = 0.12  # what each harmless touch takes off the gain of the limbs
+"""The threat duration that triggers a retreat [s], and the ache that overrides suppression."""
+_GRIP = 0.1  # a hand this close to a held object counts as holding it [m]
+_HABITUATION = 0.12  # the fraction of limb gain lost with each harmless stimulus
 _HALF_LIVES = (30.0, 15.0, 10.0, 4.0, 120.0)  # of stress, fear, soreness, hurt and habits [s]
-_MOST_LIMBS = 32  # whose reactions it remembers
+_MOST_LIMBS = 32  # the most limbs whose reactions are tracked
 _MIND = record(
     stress=float,  # these four are from 0 to 1
     fear=float,
     sore=float,
     hurt=float,
     hurt_site=int,
-    habit=float,  # to touches
-    harmless=float,  # the counts that it has last heard
+    habit=float,  # habituation to skin stimuli
+    harmless=float,  # the counts last received
     holding=int,
     reactions=int,
     spreading_until=float,  # [s]
-    threatened=float,  # for how long [s]
-    resolve=2,  # for each arm, in this frame
+    threatened=float,  # duration of the current threat [s]
+    resolve=2,  # each arm's voluntary suppression in this frame
 )
 
 
 @dataclass(frozen=True)
 class Brain(Analyzer):
-    """Hears its limbs, and its organs as peers. It sends their gains, and tells of a "retreat".
+    """The root analyzer, which sets the reflex gains of limbs and sense organs.
+
+    Its inputs are the limbs, as children, and the organs, as peers. It can emit "retreat".
 
     Attributes:
-        hears: Not needed, because the tree says whom it hears.
+        hears: Unused; the tree defines its inputs.
         temperament: One of TEMPERAMENTS.
-        variation: How far people differ, as the standard deviation of the logarithm of their
-            gains. One person's reactions differ by half as much.
-        retreats: Whether it orders a step away from a lasting hazard.
+        variation: The standard deviation of the log gain between people. That between one person's
+            reactions is half as large.
+        retreats: Whether it triggers a step away from a persistent hazard.
     """
 
     hears: tuple[str, ...] = ()
@@ -87,7 +89,7 @@ class Brain(Analyzer):
             raise InputError(f"a variation must be from 0 to 1, got {self.variation:g}")
 
     def connected(self, below: Sequence[Sender | None], beside: Sequence[Sender]) -> "Brain":
-        """Find the lines of the arms, and those of the organs that habituate."""
+        """Find the input indices of the arms, and of the organs that habituate."""
         organs = tuple(
             (line, analyzer.gain, analyzer.habituation)
             for line, (analyzer, _) in enumerate(beside)
@@ -101,7 +103,7 @@ class Brain(Analyzer):
         return brain
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with nothing to remember."""
+        """Return the initial state, with no stress, pain or habituation."""
         return {
             "sites": rig.sites,
             "mind": np.zeros(len(rig), _MIND),
@@ -110,7 +112,7 @@ class Brain(Analyzer):
         }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Take in the news, and send the gains."""
+        """Update the state from the inputs, and output the gains."""
         organs = organs_of(self._organs, *[gain.resolve(view.slots) for _, gain, _ in self._organs])
         own = (state["mind"], state["episodes"], state["habits"], self._arms, organs)
         factor = TEMPERAMENTS[self.temperament]
@@ -122,7 +124,7 @@ class Brain(Analyzer):
 
 
 def _arm_among(senders: Sequence[Sender | None], side: str) -> int:
-    """Return the line of the first entity that feels with one arm alone, or -1."""
+    """Return the index of the first sender whose sensors are all on one arm, or -1."""
     arm = {site for site in ARMS if site.startswith(side)}
     felt = (set(map(parent_site, sender.sites)) if sender else set() for sender in senders)
     return next((line for line, sites in enumerate(felt) if sites and sites <= arm), -1)
@@ -222,7 +224,7 @@ def _hear_limbs(
     now: float,
     signal: Record,
 ) -> None:
-    """Of several new red stimuli, the strongest is passed down."""
+    """Update pain, stress and habituation, and relay the strongest new red stimulus."""
     harmless, holding = 0.0, 0
     if 0.0 < mind["spreading_until"] <= now:
         set_signal(signal, ZERO, 0.0, 0, mind["spreading_until"])
@@ -252,7 +254,7 @@ def _hear_limbs(
 
 @helper
 def _suffer(mind: Record, habits: Records, intensity: float, site: int) -> None:
-    """Pain makes every reflex keener, and undoes habits."""
+    """Apply pain: it sensitises every reflex, and causes dishabituation."""
     pain = strength_of(intensity)
     if pain >= mind["hurt"]:
         mind["hurt"], mind["hurt_site"] = pain, site
@@ -265,10 +267,10 @@ def _suffer(mind: Record, habits: Records, intensity: float, site: int) -> None:
 
 @helper
 def _watch_hazards(mind: Record, below: Records, row: int, dt: float, signal: Record) -> None:
-    """Tell of a retreat once a hazard has lasted."""
+    """Emit "retreat" once a threat has lasted long enough."""
     mind["threatened"] = (mind["threatened"] + dt) * add_up(below, row).threat
     if mind["threatened"] >= LASTING:
-        mind["threatened"] = -LASTING  # the step takes its time
+        mind["threatened"] = -LASTING  # allow time for the step
         emit(signal, 0)
 
 
@@ -301,7 +303,7 @@ def _set_gains(
 
 @helper
 def _draw(key: int, count: int) -> float:
-    """Return a number that is about normal, the same for the same key and count (SplitMix64)."""
+    """Return an approximately normal deviate, determined by key and count (SplitMix64)."""
     bits = np.uint64(key) + np.uint64(count + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

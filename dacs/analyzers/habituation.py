@@ -1,4 +1,4 @@
-"""How the brain adapts the reflex of an organ to what it has heard from it."""
+"""Habituation and fear potentiation of a sense organ's reflex."""
 
 from dataclasses import astuple, dataclass
 from functools import cache
@@ -12,7 +12,7 @@ from cosim.jit import helper
 from dacs.channels import Channel
 from dacs.signals import strength_of
 
-HABIT = record(level=float, episodes=int)  # from 0 to 1, and the count last heard of the organ
+HABIT = record(level=float, episodes=int)  # from 0 to 1; the organ's last reaction count
 _ORGAN = record(
     line=int, slot=int, rate=float, stress=float, graded=int, fear=float, potentiation=float
 )
@@ -20,14 +20,14 @@ _ORGAN = record(
 
 @dataclass(frozen=True, kw_only=True)
 class Habituation:
-    """How an organ's reactions change the brain, and the gain that it sends back.
+    """How a sense organ's reactions affect stress, fear and the organ's own reflex gain.
 
     Attributes:
-        rate: The share of its gain that each reaction takes off.
+        rate: The fraction of the gain that is lost with each reaction.
         stress: How far each reaction raises stress toward 1.
-        graded: Whether a weak stimulus raises it less.
+        graded: Whether the rise in stress scales with the stimulus's strength.
         fear: The fear that a stimulus of full strength arouses.
-        potentiation: The share by which full fear raises its gain.
+        potentiation: The fraction by which full fear raises the gain.
     """
 
     rate: float
@@ -42,7 +42,7 @@ class Habituation:
 
 
 Organs: TypeAlias = tuple[tuple[int, Channel, Habituation], ...]
-"""For each organ that habituates: its line among the brain's peers, its gain, and how."""
+"""For each organ that habituates: its index among the brain's peers, gain channel and settings."""
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Deciding which leg lifts and which takes the weight."""
+"""The leg analyzer: coordinates flexor withdrawal with crossed extension."""
 
 from dataclasses import dataclass
 
@@ -16,30 +16,30 @@ from dacs.nodes.view import View
 from dacs.signals import CHANNELS, OUTPUT, set_channel, set_signal, strength_of
 
 TURN = 0.45
-"""When both feet hurt, each is lifted for this long [s]; an estimate."""
-_BACKDATED = 0.017  # how long ago a new role may have begun: a frame at 60 Hz [s]
+"""When both feet hurt, they alternate, and each is lifted for this long [s]; an estimate."""
+_BACKDATED = 0.017  # the most that a role change is backdated: a frame at 60 Hz [s]
 _IDLE, _LIFTING, _SUPPORTING = range(3)
 _ROLE = record(role=int, since=float, count=int, episode=int, yielded=float)
 
 
 @dataclass(frozen=True)
 class LegAnalyzer(LimbAnalyzer):
-    """Withdraws as any limb does, and takes the weight while its peer, the other leg, withdraws.
+    """A limb analyzer with a crossed extensor reflex: it bears weight while its peer withdraws.
 
     Attributes:
-        first: Whether it lifts first when both legs want to equally.
+        first: Whether it lifts first when both legs are stimulated equally.
     """
 
     first: bool = False
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start on both feet."""
+        """Return the initial state, in double support."""
         own = {"wish": np.zeros(len(rig), OUTPUT), "role": np.zeros(len(rig), _ROLE)}
         return super().create_state(rig) | own
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Send the withdrawal, unless the other leg needs this one."""
-        # A limb without a parent would take its first peer for the brain, but this one's is a leg.
+        """Output the withdrawal command, unless this leg has to support the body."""
+        # Without a parent, LimbAnalyzer treats its first peer as the brain; here that is a leg.
         super().step(state, view, inputs._replace(beside=inputs.above), state["wish"])
         _share_out(state["role"], state["wish"], self.first, inputs.beside, view.time, out)
 
@@ -78,7 +78,7 @@ def _share_out(
             )
         else:
             set_signal(signal, ZERO, 0.0, wish["threat"], max(time, signal["time"]))
-        # A hurt thigh or shin may stay down, and needs the other leg less.
+        # After a stimulus on the thigh or shin the foot may stay down, so less support is needed.
         share = 1.0 if len(beside) and beside[0, row]["site"] in (LEFT_FOOT, RIGHT_FOOT) else 0.1
         set_channel(signal, SUPPORT.slot, share * strength_of(lifts) * (role == _SUPPORTING))
         set_channel(signal, WANTS_TO_LIFT.slot, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
@@ -92,7 +92,7 @@ def _choose(own: Record, wish: float, lifts: float, wants: float, first: bool, n
     if own["role"] != _LIFTING:
         if lifts > 0.0:
             return _SUPPORTING
-        # After its own turn it leaves the other leg time to take one.
+        # After its own lift, it waits so that the other leg can lift.
         return _LIFTING if wish > 0.0 and now > own["yielded"] else _IDLE
     if lifts > wish or (lifts == wish > 0.0 and not first):
         return _SUPPORTING

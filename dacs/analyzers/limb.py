@@ -1,4 +1,4 @@
-"""Deciding when a limb withdraws, which way, and for how long.
+"""The limb analyzer: decides the onset, direction and duration of a withdrawal.
 
 Pulling away ends the stimulus, so an analyzer without memory would drop the limb back into the
 hazard. This one holds it clear. Its times and rates are estimates.
@@ -22,44 +22,44 @@ from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
 from dacs.signals import RED, SignalSum, add_up, set_channel, set_signal, strength_of
 
-VOLLEY = 0.05  # news of one event arrives from near and far segments within this time [s]
+VOLLEY = 0.05  # one event's signals from near and far segments arrive within this time [s]
 GAP = 0.1  # a stimulus after this much silence is a new one [s]
 PATIENCE = 0.4  # a stimulus that lasts longer than this makes the reaction grow [s]
-GROWTH = 0.05  # it then grows by this much more than the intensity felt [1/s]
+GROWTH = 0.05  # growth rate, in addition to the sensed intensity [1/s]
 HOLD, HOLD_PER_STRENGTH = 0.3, 0.5  # the wait between the end of danger and the return [s]
-MOST = 20.0  # the limb is at its hardest long before this intensity
-_JOINING = 0.55  # the most that a part which joins in makes of another's stimulus
+MOST = 20.0  # intensity cap; the response saturates well below it
+_JOINING = 0.55  # the largest intensity of a secondary reaction to another site's stimulus
 
-_MILD = 0.3  # the brain gets used to what is weaker than this; an estimate
+_MILD = 0.3  # weaker reactions cause habituation; an estimate
 _MEMORY = record(
     episodes=int,
     holding=int,
     began=float,  # of the latest episode [s]
     gain=float,
-    strongest=float,  # what was felt in it, at most
+    strongest=float,  # peak sensed intensity in that episode
     earlier=3,  # the reaction that was under way when it began
-    lingering=3,  # the way out of a hazard that was still there then
+    lingering=3,  # the escape direction from a hazard that was still present then
     vector=3,
     intensity=float,
     threat=int,
-    silent_since=float,  # [s]; infinite while something is felt
-    safe_since=float,  # the same, and while a threat lasts
+    silent_since=float,  # [s]; infinite during a stimulus
+    safe_since=float,  # the same, and infinite during a threat too
 )
 
 
 @dataclass(frozen=True)
 class LimbAnalyzer(Analyzer):
-    """Lets the most stimulated segment lead, and remembers the hazard.
+    """Commands a withdrawal from the strongest stimulus, and holds it until the hazard is gone.
 
     Attributes:
         latch: Keep the peak intensity and its direction until the hazard is gone. Without it the
             effector gets the present stimulus, as in Gutierrez et al.
-        gain: The channel on which the brain sets its gain, or that channel's slot. It hears the
-            brain as its parent, or else as its first peer.
-        joins_in: Whether it also answers what the brain passes down from other sites.
-        sites: Its own sites, for that.
-        habituation: For an organ with a `gain` channel of its own, how the brain sets that.
-        relays: Further channels that it passes from the brain to its effectors.
+        gain: The channel on which the brain sets its gain, or that channel's slot. The brain is its
+            parent, or else its first peer.
+        joins_in: Whether it also reacts to stimuli at other sites, which the brain relays.
+        sites: Its own sites, which `joins_in` excludes.
+        habituation: For an organ with its own `gain` channel, how the brain adapts that gain.
+        relays: Additional channels that it forwards from the brain to its effectors.
     """
 
     latch: bool = True
@@ -78,11 +78,11 @@ class LimbAnalyzer(Analyzer):
 
     @property
     def channels(self) -> Sequence[Channel]:
-        """Its gain, and what it relays."""
+        """The gain channel and the relayed channels."""
         return self.relays if isinstance(self.gain, int) else (self.gain, *self.relays)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with nothing to remember."""
+        """Return the initial state, with no reaction."""
         foreign = np.array([self.joins_in and site not in self.sites for site in SITES], np.int64)
         return {
             "memory": np.zeros(len(rig), _MEMORY),
@@ -91,11 +91,11 @@ class LimbAnalyzer(Analyzer):
         }
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """It does while no limb is held, unless a subclass does more."""
+        """Skip the step while no reaction is held, unless a subclass overrides it."""
         return type(self).step is LimbAnalyzer.step and bool(state["silent"][0])
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Send the reaction that the limb should now have."""
+        """Output the limb's current withdrawal command."""
         heard = (inputs.below, inputs.above if len(inputs.above) else inputs.beside)
         gain = self.gain.resolve(view.slots) if isinstance(self.gain, Channel) else self.gain
         relayed = _relayed(*[channel.resolve(view.slots) for channel in self.relays])
@@ -170,7 +170,7 @@ def _relay(brain: Record, slots: Ints, below: Records, row: int, signal: Record)
 
 @helper
 def _joined_in(brain: Record, felt: SignalSum) -> SignalSum:
-    """Return a share of another site's stimulus. In red it would come back to the brain as news."""
+    """Attenuate another site's stimulus to below red, so that it cannot loop via the brain."""
     intensity = _JOINING * strength_of(brain["intensity"] - 0.5 * RED)
     vector = scale(vec(brain["vector"]), intensity / brain["intensity"])
     return SignalSum(
@@ -194,7 +194,7 @@ def _begin(memory: Record, felt: SignalSum, boost: float, signal: Record) -> Non
 
 @helper
 def _aim(memory: Record, felt: SignalSum, present: Vec) -> bool:
-    """Take the present stimulus as the one to flee, if it is the worst so far."""
+    """Retarget the withdrawal if the stimulus is the strongest so far. Return True if so."""
     in_volley = felt.time < memory["began"] + VOLLEY and felt.strongest == memory["strongest"]
     if not (felt.strongest > memory["strongest"] or in_volley):
         return False
@@ -210,7 +210,7 @@ def _aim(memory: Record, felt: SignalSum, present: Vec) -> bool:
 
 @helper
 def _grow(memory: Record, felt: SignalSum, present: Vec, duration: float) -> None:
-    """Pull harder, and steer by what is felt now."""
+    """Integrate a sustained stimulus into the reaction's intensity and direction."""
     more = (GROWTH + felt.strongest) * duration * min(memory["gain"], 1.0)
     vector = along(vec(memory["vector"]), present, more / felt.strongest)
     _keep(memory, vector, memory["intensity"] + more)
@@ -225,7 +225,7 @@ def _keep(memory: Record, vector: Vec, intensity: float) -> None:
 
 @helper
 def _watch(memory: Record, felt: SignalSum) -> None:
-    """Note since when nothing is felt, and since when nothing threatens either."""
+    """Record when the stimulus ended, and when both it and the threat had ended."""
     silent, memory["threat"] = felt.strongest == 0.0, felt.threat
     memory["silent_since"] = min(memory["silent_since"], felt.time) if silent else math.inf
     safe = silent and not felt.threat

@@ -1,4 +1,4 @@
-"""Adding up the senses of one segment."""
+"""The segment analyzer: sums the sensors of one body segment."""
 
 from dataclasses import dataclass
 
@@ -12,12 +12,12 @@ from dacs.signals import add_up, set_signal
 
 @dataclass(frozen=True)
 class SegmentAnalyzer(Analyzer):
-    """Adds stimulus vectors. Stimuli that agree are more intense together, but none cancels."""
+    """Sums stimulus vectors. The intensity is the sum's length, but at least the largest input."""
 
     only_answers = True
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Send the sum."""
+        """Output the sum."""
         _add(inputs.below, out)
 
 

@@ -1,4 +1,4 @@
-"""The short way to write a reflex."""
+"""Declarative reflexes: a sense, a latency and a response posture."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,20 +24,20 @@ _LIMITS = {"latency": (0.0, 2.0), "quickness": (0.1, 4.0), "fade": (0.05, 60.0),
 
 
 class ReflexArc:
-    """A family of reflexes that answers one sense with a posture. Subclass it, and register that.
+    """A reflex family that responds to one sense with a posture. Subclass and register it.
 
     A stimulus on one side moves that side's arm and foot, and one on the midline both arms. The
     body goes further toward the posture as the stimulus grows, and all the way in the red zone.
 
     Attributes:
-        family: Its name.
-        answers: The name of the sense.
-        sites: Where it listens; by default everywhere. A site includes those added to it.
-        latency: From the stimulus's arrival at the spinal cord until the muscles pull [s].
+        family: The family's name.
+        answers: The name of the sense that triggers it.
+        sites: Its receptive field; by default all sites. A site includes those added to it.
+        latency: The delay from the signal's arrival at the spinal cord to muscle force [s].
         posture: Values for any of TERMS.
         hand_to: A site that a hand goes to, or "stimulus", or None.
-        quickness: A factor on how fast the muscles are.
-        fade: The time in which it lets go of the posture [s].
+        quickness: A factor on the natural frequency of the muscles.
+        fade: The time for the posture to fade out after release [s].
         default: Whether an avatar has it without listing it.
     """
 
@@ -101,7 +101,7 @@ class _Grafts:
         latency: Annotated[float, "s"] | None = None,
         size: Annotated[float, "1"] = 1.0,
     ) -> Iterator[Graft]:
-        """Yield an entity for the trunk and for each side, as far as they have anything to do."""
+        """Yield an entity for the trunk and for each side, if it has sensors and effectors."""
         sensors = body.sensors.items()
         heard = {
             n: own.site

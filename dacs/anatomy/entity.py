@@ -11,27 +11,27 @@ from dacs.nodes.node import Analyzer, Effector, Sensor
 ROOT = "body"
 """The name of the standard body's top entity, whose analyzer is the brain."""
 ACROSS = Nerve(pause=0.017)
-"""The way between the brain and an organ; an estimate."""
+"""The nerve between the brain and a sense organ; an estimate."""
 
 
 @dataclass(frozen=True)
 class ControlEntity:
-    """Sensors, an analyzer, effectors and child entities.
+    """A unit of the nervous system's tree: sensors, an analyzer, effectors and child entities.
 
     Attributes:
-        name: Its name, which no other entity of the tree has.
-        analyzer: Hears its sensors and its children, and commands its effectors.
+        name: Its name, unique in the tree.
+        analyzer: Combines the signals of its sensors and children, and commands its effectors.
         sensors: Its own sensors, at most one for each sense.
         effectors: Its own effectors.
         children: The entities below it.
-        gate: What its signal must pass on the way to its parent.
-        nerve: The way between it and its parent or its peers.
-        listens: Whether its analyzer hears its parent's.
-        peers: The entities that its analyzer hears across the tree, each through a gate.
-        reports: Whether its parent hears it.
-        hears: Sensors of entities before it in the tree that its analyzer hears as its own, by
-            names such as "left_hand.heat".
-        sites: The sites that it adds to the body, for sensors to lie on.
+        gate: The gate on its signal to its parent.
+        nerve: The nerve between it and its parent or its peers.
+        listens: Whether its analyzer receives the signal of its parent's analyzer.
+        peers: Other entities whose signals its analyzer receives, each through a gate.
+        reports: Whether its parent receives its signal.
+        hears: Sensors of earlier entities in the tree that also feed its analyzer, by names such as
+            "left_hand.heat".
+        sites: The sites that it adds to the body, to place sensors on.
     """
 
     name: str
@@ -55,7 +55,7 @@ class ControlEntity:
         yield self
 
     def named_sensors(self) -> dict[str, Sensor]:
-        """Return every sensor of the tree by its name as a node."""
+        """Return every sensor of the tree by its node name."""
         return {
             f"{entity.name}.{own.sense}": own for entity in self.walk() for own in entity.sensors
         }
@@ -70,6 +70,6 @@ class ControlEntity:
 
 
 def organ(name: str, sensor: Sensor, analyzer: Analyzer) -> ControlEntity:
-    """Return an entity that speaks with the brain, and not with the limb that holds it."""
+    """Return a sense organ: an entity connected to the brain, and not to its parent limb."""
     links: dict[str, Any] = {"nerve": ACROSS, "peers": [(ROOT, Gate())], "reports": False}
     return ControlEntity(name, analyzer, sensors=[sensor], **links)

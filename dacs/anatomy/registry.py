@@ -1,4 +1,4 @@
-"""The senses, sites, reflex families, trees and motions that scenarios can name.
+"""The registry of senses, sites, reflex families, trees and motions that scenarios can name.
 
 The built-in ones are the modules of `dacs.families`, and register just as a plug-in does.
 """
@@ -24,16 +24,16 @@ PLUGINS = "dacs.plugins"
 _LAST = 100
 
 Graft = tuple[str, ControlEntity | Effector]
-"""The name of an entity, and a child or an effector to give it."""
+"""The name of an entity, and a child or an effector to attach to it."""
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    """What a standard body has so far.
+    """The partly built standard body, as passed to a family's `grafts`.
 
     Attributes:
         limbs: The limbs that are wired.
-        sensors: Its sensors by their names as nodes, such as "left_hand.heat".
+        sensors: Its sensors by node name, such as "left_hand.heat".
     """
 
     limbs: tuple[str, ...]
@@ -51,15 +51,15 @@ class _Named:
 
 @dataclass(frozen=True)
 class Sense(_Named):
-    """A quantity that bodies feel. With a name, a unit and two levels it lies on all of the skin.
+    """A sensory modality. A name, a unit and two thresholds define one that covers all the skin.
 
     Attributes:
-        unit: That of its values, such as "mA".
+        unit: The unit of its values, such as "mA".
         threshold: The value up to which nothing is felt.
         red: The value at which the red zone begins.
-        sensor: Makes a sensor of your own for a site, in place of a `SkinSensor`.
-        stimulus: A class of your own for its scripted stimuli, in place of `SkinStimulus`.
-        organ: Gives the limb and the entity of a sense that is not on the skin.
+        sensor: Creates a custom sensor for a site, in place of a `SkinSensor`.
+        stimulus: A custom class for its scripted stimuli, in place of `SkinStimulus`.
+        organ: For a sense that is not on the skin, returns the limb's name and the organ's entity.
         scripted: Whether its name is a key of a scenario's stimuli and objects.
         default: Whether an avatar has it without listing it.
         rank: Lower ones come first in the tree.
@@ -101,13 +101,13 @@ class Sense(_Named):
 
 @dataclass(frozen=True)
 class Family(_Named):
-    """Reflexes that one MMU applies.
+    """A family of reflexes, which one MMU applies.
 
     Attributes:
-        grafts: Takes a `Blueprint` and any parameters, and gives what the family adds to the tree.
-            A graft onto an entity that the body lacks is left out.
+        grafts: Takes a `Blueprint` and any parameters, and returns pairs of an entity's name and a
+            child or effector to attach to it. Those for entities that the body lacks are skipped.
         default: Whether an avatar has it without listing it.
-        ambient: Whether it moves a body that feels nothing.
+        ambient: Whether it moves the body without any stimulus.
         rank: Lower ones come first in a frame.
     """
 
@@ -127,7 +127,7 @@ class Tree(_Named):
 
 @dataclass(frozen=True)
 class Motion(_Named):
-    """A kind of entry in a plan. `make` takes the entry's other keys, and returns its MMU."""
+    """A motion type for plans. `make` takes the plan entry's other keys, and returns its MMU."""
 
     make: Callable[..., MMU]
 
@@ -164,7 +164,7 @@ def register(item: Registered) -> Registered:
 
 
 def all_of(kind: type[Kind]) -> dict[str, Kind]:
-    """Return those of one kind by name, in order of rank."""
+    """Return the registered items of one kind by name, in order of rank."""
     _load()
     found = [own for (key, _), own in _known.items() if key is kind]
     return {own.name: own for own in sorted(found, key=lambda own: getattr(own, "rank", _LAST))}
@@ -177,25 +177,25 @@ def defaults(kind: type[Sense] | type[Family]) -> list[str]:
 
 
 def ambient() -> list[str]:
-    """Return the names of the families that move a body which feels nothing."""
+    """Return the names of the families that move a body without any stimulus."""
     return [name for name, own in all_of(Family).items() if own.ambient]
 
 
 def find(kind: type[Kind], name: str) -> Kind:
-    """Return one by its name, or say which there are."""
+    """Look up an item by name, or raise an error that lists the known names."""
     if name not in (known := all_of(kind)):
         raise InputError(f"{unknown(_WORDS[kind], name, known)}")
     return known[name]
 
 
 def added() -> list[Any]:
-    """Return all that is not built in."""
+    """Return all registered items that are not built in."""
     _load()
     return [own for key, own in _known.items() if key not in _built_in]
 
 
 def adopt(items: Iterable[Any]) -> None:
-    """Take over what another process has added. Its plug-ins may then be imported here too."""
+    """Register another process's items. Its plug-ins may then still be imported here."""
     _load()
     _known.update(new := {(type(own), own.name): own for own in items})
     _adopted.update(new)
@@ -203,7 +203,7 @@ def adopt(items: Iterable[Any]) -> None:
 
 @contextmanager
 def isolated() -> Iterator[None]:
-    """Forget afterwards whatever is registered meanwhile."""
+    """Restore the registry on exit."""
     _load()
     before = dict(_known)
     try:

@@ -1,4 +1,4 @@
-"""The nervous system that an avatar has unless it is given another."""
+"""The default nervous system."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -26,10 +26,10 @@ LIMBS = (*(f"{side}_{limb}" for limb in ("arm", "leg") for side in SIDES), "trun
 ARM_SITES, LEG_SITES = ARMS, LEGS
 SPEEDS = ("latched", "proportional")
 _TRUNK = ("left_shoulder", "right_shoulder", "pelvis", "abdomen", "chest")
-# Between the legs, and from trunk and head to the brain. The crossed reflex is 5 to 15 ms behind
-# the withdrawal in people. The second is an estimate.
+# Nerves between the legs, and from trunk and head to the brain. In humans the crossed extensor
+# reflex lags the withdrawal by 5 to 15 ms. The second delay is an estimate.
 _CROSSED, _TO_BRAIN = Nerve(pause=0.012), Nerve(pause=0.035)
-_DEFAULTS: Sequence[Any] = []  # stands for whatever is registered as a default by then
+_DEFAULTS: Sequence[Any] = []  # sentinel for the defaults that are registered at call time
 _Skin = Callable[..., list[ControlEntity]]
 
 
@@ -49,7 +49,7 @@ def standard_body(
     parameters: Mapping[str, Mapping[str, Any]] | None = None,
     sites: Sequence[Site] | None = None,
 ) -> ControlEntity:
-    """Build a body with an entity for each limb, and one for each site and organ below that.
+    """Build the standard tree: an entity per limb, with one per site and sense organ below it.
 
     Names are those that are registered, or of entry points in the groups "dacs.sensors",
     "dacs.analyzers" and "dacs.effectors".
@@ -67,10 +67,10 @@ def standard_body(
         effector: Each arm's effector: a name, or a class that takes a side.
         gloves: What the hands wear: one of `heat.COVERS`.
         shoes: The same for the feet.
-        brain: Its temperament and so on.
-        balance: A `BalanceEffector`, which says what it does after a stagger.
+        brain: The root analyzer, which sets temperament and variation.
+        balance: A `BalanceEffector`, which sets the root motion after a stagger.
         parameters: By the name of a family or a sense, the values of its parameters.
-        sites: Further sites, which get every sense of the skin. By default the registered ones.
+        sites: Additional sites, which get every skin sense. By default the registered ones.
     """
     for kind, names, known in (("speed model", [speed], SPEEDS), ("limb", limbs, LIMBS)):
         for name in (name for name in names if name not in known):
@@ -107,7 +107,7 @@ def standard_body(
 def _senses(
     wanted: Sequence[Any], parameters: Mapping[str, Mapping[str, Any]], added: Sequence[Site]
 ) -> tuple[_Skin, list[Graft]]:
-    """Return what makes the entities of some sites, and the organs."""
+    """Return a factory for the entities of skin sites, and the sense organs."""
     found = [_find("sensor", own, registry.all_of(Sense)) for own in wanted]
     makers = [
         partial(own.sensor_at, **parameters.get(own.name, {})) if isinstance(own, Sense) else own
@@ -182,7 +182,7 @@ def _check_grafts(family: str, grafts: Sequence[Graft], body: ControlEntity) -> 
 
 
 def _with_brain(body: ControlEntity, brain: Brain) -> ControlEntity:
-    """The brain hears its children, and whatever hears it as a peer."""
+    """Install the brain, and make every entity that lists it as a peer its peer in turn."""
     peers = [own.name for own in body.walk() if any(name == ROOT for name, _ in own.peers)]
     return replace(body, analyzer=brain, peers=[(own, Gate()) for own in peers])
 

@@ -1,4 +1,4 @@
-"""Cells with their state, stepped in one process."""
+"""Runs the cells of a nervous system in one process."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -38,17 +38,17 @@ class SignalBuffer:
         self._bytes = {name: out.view(np.uint8) for name, out in self.outputs.items()}
 
     def read(self, name: str) -> bytes:
-        """Return a cell's output as it goes on the wire."""
+        """Return a cell's output as bytes."""
         return self._bytes[name].tobytes()
 
     def write(self, name: str, data: bytes) -> None:
-        """Take in a cell's output from the wire."""
+        """Set a cell's output from bytes."""
         self._bytes[name][:] = np.frombuffer(data, np.uint8)
         self.fresh[self.slots[name]] = True
 
 
 class NodeRunner:
-    """One cell at work: its node, state, delay lines and output."""
+    """Runs one cell. It holds the node's state, delay lines and output."""
 
     def __init__(self, cell: Cell, buffer: SignalBuffer, rig: Rig, rate: float) -> None:
         self.cell, self.state = cell, cell.node.create_state(rig)
@@ -64,14 +64,14 @@ class NodeRunner:
         self._slot = buffer.slots[cell.name]
 
     def step(self, view: View, anyway: bool = False) -> None:
-        """Make one frame. The board must hold this frame's signals from below."""
+        """Advance one frame. The buffer must already hold this frame's signals from below."""
         news = self._buffer is not None and self._lines.carry(self._buffer, self._fresh, view.time)
         node = self.cell.node
         try:
             idle = not news and (node.only_answers or node.rests(self.state, view))
             if anyway or not idle:
                 node.step(self.state, view, self._inputs, self._out)
-                # A signal that is as it was gives the nodes that hear it nothing to do.
+                # An unchanged output lets the receiving nodes skip their step.
                 idle = self._sent == self._bytes
                 if self._is_heard and not idle:
                     self._sent[:] = self._bytes
@@ -84,7 +84,7 @@ class NodeRunner:
         return [self.state, self._lines.arrays]
 
     def load(self, saved: Sequence[Any]) -> None:
-        """Go back to a saved state, which is copied."""
+        """Restore a copy of a saved state."""
         self.state = {name: own.copy() for name, own in saved[0].items()}
         self._lines.load(saved[1])
         self._sent.clear()
@@ -104,19 +104,19 @@ class Circuit:
         self._late = [(slot, rows[slot], rows[slot + len(cells)]) for slot in late]
 
     def step(self, view: View) -> None:
-        """Make one frame of a whole nervous system."""
+        """Advance the whole nervous system by one frame."""
         for unit in self.units:
             unit.step(view)
         self.end_frame()
 
     def rehearse(self, view: View) -> None:
-        """Step every node once, whether it has anything to do or not."""
+        """Step every node once, even if idle, to compile its kernels."""
         for unit in self.units:
             unit.step(view, True)
             unit.cell.node.rests(unit.state, view)
 
     def end_frame(self) -> None:
-        """Put by what the late links will carry in the next frame."""
+        """Buffer the signals that are delivered one frame later."""
         fresh = self.buffer.fresh.reshape(2, -1)
         fresh[1] = fresh[0]
         for slot, now, before in self._late:
@@ -128,7 +128,7 @@ class Circuit:
         return {unit.cell.name: unit.save() for unit in self.units}
 
     def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
-        """Go back to saved states, and to the outputs of all cells."""
+        """Restore saved states, and the outputs of all cells."""
         for unit in self.units:
             unit.load(states[unit.cell.name])
         for name, data in outputs.items():
@@ -136,4 +136,4 @@ class Circuit:
         self.end_frame()
 
     def close(self) -> None:
-        """There is nothing to give back."""
+        """Do nothing: an inline circuit holds no resources."""

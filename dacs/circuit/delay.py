@@ -1,4 +1,4 @@
-"""The gates and delay lines in front of one node."""
+"""The gates and delay lines on one node's inputs."""
 
 import math
 from collections.abc import Sequence
@@ -17,14 +17,14 @@ LINE = record(delay=float, first=int, count=int, last=SIGNAL)
 
 
 class DelayLines:
-    """A queue of changes for each link and avatar.
+    """A ring buffer of signal changes for each link and avatar.
 
     Attributes:
         arrived: (N, A) the signals as they have reached the node.
     """
 
     def __init__(self, links: Sequence[Link], slots: Sequence[int], rig: Rig, rate: float) -> None:
-        """Make empty lines for links whose senders write to these rows of the board."""
+        """Create empty lines for links whose senders write to these rows of the buffer."""
         shape = (len(links), len(rig))
         self._slots = np.array(slots, dtype=np.int64)
         self._thresholds = np.array([link.gate.threshold for link in links], dtype=float)
@@ -35,16 +35,16 @@ class DelayLines:
         self._queues = np.zeros((*shape, room), SIGNAL)
         self.arrived: Records = np.zeros(shape, SIGNAL)
         self._queued = np.zeros(len(links), np.int64)
-        # With one index alone it would give no tuple.
+        # With a single index, itemgetter would not return a tuple.
         self._of_senders, self._busy = itemgetter(*slots, *slots[:1] or [0]), False
 
     @property
     def arrays(self) -> list[Records]:
-        """All that changes."""
+        """The mutable state."""
         return [self._lines, self._queues, self.arrived, self._queued]
 
     def load(self, saved: Sequence[Records]) -> None:
-        """Go back to saved `arrays`. Those of another version may have had other delays."""
+        """Restore saved `arrays`. Those from another version may have had other delays."""
         lines, queues, *rest = saved
         if (size := queues.shape[2]) != (room := self._queues.shape[2]):
             queues = np.take_along_axis(queues, (lines["first"][..., None] + range(room)) % size, 2)
@@ -55,7 +55,7 @@ class DelayLines:
         self._busy = True
 
     def carry(self, buffer: Records, fresh: Mask, now: float) -> bool:
-        """Take in what is new on the (S, A) board, deliver what is due, and say if any was."""
+        """Queue changes from the (S, A) buffer, deliver those due, and return whether any were."""
         if not (self._busy or any(self._of_senders(fresh.tobytes()))):
             return False
         own = (self._slots, self._thresholds, self._lines, self._queues, self._queued)
@@ -97,7 +97,7 @@ def _carry(
                 _copy(entry, True, signal)
                 delivered = True
                 line["first"], line["count"] = (line["first"] + 1) % room, line["count"] - 1
-                # The end of a pulse that is shorter than a frame waits, or none would be seen.
+                # Defer the falling edge of a pulse shorter than a frame, or it would be missed.
                 if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
                     break
             queued[link] += line["count"]

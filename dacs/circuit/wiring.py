@@ -1,4 +1,4 @@
-"""Flattens a tree of entities into cells, in the order of a frame."""
+"""Flattens a tree of entities into cells, in execution order."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from dacs.nodes.node import Effector, Node, Sender
 
 @dataclass(frozen=True)
 class Link:
-    """The way from one cell, named by `source`, to another."""
+    """A connection from the cell named `source`, through a gate and a nerve."""
 
     source: str
     nerve: Nerve
@@ -19,7 +19,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Cell:
-    """A node in its place.
+    """A node with its name and input links.
 
     Attributes:
         name: Such as "left_hand.heat".
@@ -39,13 +39,13 @@ class Cell:
 
     @property
     def late(self) -> tuple[Link, ...]:
-        """The links that are a frame late."""
+        """The links that are delivered one frame later."""
         return self.above + self.beside
 
 
 @dataclass(frozen=True)
 class Latency:
-    """A change to all delays: a factor on each nerve's, and a time before each effector [s]."""
+    """Scales all nerve delays by `factor`, and adds the delay `added` before each effector [s]."""
 
     factor: float = 1.0
     added: float = 0.0
@@ -70,7 +70,7 @@ class Latency:
 
 
 def wire(root: ControlEntity) -> tuple[Cell, ...]:
-    """Return every node of a tree, each after all that it hears in the same frame."""
+    """Return a tree's cells in topological order: each after its same-frame inputs."""
     cells = _cells(root, None, root.name, root)
     names = [cell.name for cell in cells]
     for name in names:

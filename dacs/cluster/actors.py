@@ -1,8 +1,8 @@
 """Drives a nervous system whose cells live in Ray actors.
 
-Ray places, starts and watches the actors. A call through Ray costs a millisecond, so the signals
-of a frame go from actor to actor over ZeroMQ. When one fails, all go back to the last checkpoint
-under a new epoch, and are sent the frames since then again.
+Ray places, starts and monitors the actors. A Ray call costs a millisecond, so each frame's signals
+go from actor to actor over ZeroMQ. When an actor fails, all roll back to the last checkpoint under
+a new epoch, and the frames since then are replayed.
 """
 
 import time
@@ -25,20 +25,20 @@ from dacs.cluster.supervisor import Lost, Supervisor
 from dacs.cluster.worker import DRIVER, NodeWorker
 from dacs.nodes.view import View
 
-_PATIENCE = 200  # before asking Ray whether the actors live [ms]
-_MOST_FRAMES, _MOST_BYTES = 300, 32 * 2**20  # of views that are kept between two checkpoints
+_PATIENCE = 200  # poll timeout before checking that the actors are alive [ms]
+_MOST_FRAMES, _MOST_BYTES = 300, 32 * 2**20  # limits on the replay log between checkpoints
 _Answer = TypeVar("_Answer")
 
 
 class ActorCircuit:
-    """The same as a Circuit, spread over actors.
+    """A circuit distributed over Ray actors, with the interface of `Circuit`.
 
     Args:
         cells: The nervous system.
         homes: For each cell, the name of its actor.
         rig: The bodies.
-        rate: Frames a second.
-        address: A running cluster, or None for a Ray of its own.
+        rate: Frames per second.
+        address: A running cluster, or None to start a local Ray.
         link_timeout: How long a frame may take before an actor is replaced [s].
     """
 
@@ -69,7 +69,7 @@ class ActorCircuit:
 
     @property
     def actors(self) -> list[Actor]:
-        """Who runs which nodes now."""
+        """The live actors, each with the nodes that it runs."""
         return [
             replace(
                 own, nodes=tuple(cell for cell, home in self._homes.items() if home == own.name)
@@ -78,7 +78,7 @@ class ActorCircuit:
         ]
 
     def step(self, view: View) -> None:
-        """Make one frame, and put every cell's output on the board."""
+        """Advance one frame, and write every cell's output to the signal buffer."""
         self._frame = round(view.time / view.dt)
         packed = wire.pack([getattr(view, field.name) for field in fields(view)])
         failures = self._surely(partial(self._make, packed))
@@ -109,7 +109,7 @@ class ActorCircuit:
         self._open.close()
 
     def _surely(self, action: Callable[[], _Answer]) -> _Answer:
-        """Do something, with whatever recoveries it takes."""
+        """Run an action. If an actor is lost, replace it, replay the frames and retry."""
         behind = False
         while True:
             try:
@@ -123,7 +123,7 @@ class ActorCircuit:
                 behind = True
 
     def _begin_epoch(self) -> None:
-        """Give all actors new sockets, so that nothing older can arrive, and the checkpoint."""
+        """Give all actors the checkpoint, and new sockets so that no stale message can arrive."""
         self._epoch, self._sent, supervisor = self._epoch + 1, 0, self._supervisor
         self._links.close()
         self._links = links = Links(self._keys)
@@ -136,7 +136,7 @@ class ActorCircuit:
         self._reports = links.connect(zmq.PULL, *(outbox for _, outbox in places.values()))
 
     def _make(self, view: bytes) -> dict[str, str]:
-        """Have a frame made, and return what went wrong in which cells."""
+        """Run one frame on the actors, and return the error messages by cell."""
         self._sent += 1
         message = wire.pack([self._epoch, self._sent, DRIVER, view])
         for inbox in self._inboxes:
@@ -155,7 +155,7 @@ class ActorCircuit:
         return failures
 
     def _check(self, waiting: set[str], waited: float) -> None:
-        """Raise Lost for actors that are gone, or that answer Ray but hold the frame up."""
+        """Raise Lost for actors that have died, or that respond to Ray but stall the frame."""
         supervisor = self._supervisor
         supervisor.watch()
         # A node that is stepped for the first time may have to compile.

@@ -1,4 +1,4 @@
-"""Takes a user's own modules and plug-ins to hosts that share no disk with this one."""
+"""Ships the user's modules and plug-ins to hosts that share no file system with this one."""
 
 import hashlib
 import importlib
@@ -24,7 +24,7 @@ _EVERYWHERE = ("dacs", "cosim", "__main__")
 
 
 def pack() -> dict[str, bytes]:
-    """Return files by their places on an import path.
+    """Return the contents of the files to ship, by path relative to an import root.
 
     They are every package that has a plug-in, and every loaded module that is not installed.
     """
@@ -32,7 +32,7 @@ def pack() -> dict[str, bytes]:
 
 
 def plugins() -> dict[str, bytes]:
-    """Return those of the plug-ins alone."""
+    """Return the same for the plug-ins only."""
     return _with_plugins({f"{name}.py": path for name, path in loaded_plugins().items()})
 
 
@@ -56,7 +56,7 @@ def _with_plugins(paths: dict[str, Path]) -> dict[str, bytes]:
 
 
 def unpack(files: dict[str, bytes]) -> None:
-    """Put such files first on this process's import path. Actors on one host share them."""
+    """Extract shipped files onto the front of the import path. Actors on one host share them."""
     digest = hashlib.sha256()
     for name, content in files.items():
         digest.update(hashlib.sha256(name.encode() + b"\0" + content).digest())

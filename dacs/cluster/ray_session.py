@@ -1,4 +1,4 @@
-"""Starts a Ray that stays on this machine, or joins a running cluster, and leaves nothing behind.
+"""Starts a local-only Ray or joins a running cluster, and cleans up afterwards.
 
 Left to its defaults, Ray asks cloud metadata addresses where it is, routes toward a public DNS
 server to pick an address to listen on, and reports usage.
@@ -130,7 +130,7 @@ def _joined(address: str) -> Iterator[None]:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray would try for minutes."""
+    """Fail fast on an unreachable address, which Ray would retry for minutes."""
     if address == "auto":
         return
     try:
@@ -155,7 +155,7 @@ def _with_descendants(processes: list[psutil.Process]) -> list[psutil.Process]:
 
 
 def _end(processes: list[psutil.Process]) -> None:
-    """Ray's workers notice its end only after a while."""
+    """Kill the processes, because Ray's workers are slow to notice a shutdown."""
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -178,7 +178,7 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def _own_signals() -> Iterator[None]:
-    """Take back the SIGTERM handler that Ray replaces."""
+    """Restore the SIGTERM handler that Ray replaces."""
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
@@ -189,7 +189,7 @@ def _own_signals() -> Iterator[None]:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C, which would leave Ray half started or half stopped."""
+    """Defer Ctrl-C, which would leave Ray half started or half stopped."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

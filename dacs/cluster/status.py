@@ -1,4 +1,4 @@
-"""What a run tells of its actors."""
+"""Status records of a run's Ray actors."""
 
 from dataclasses import dataclass
 
@@ -20,9 +20,9 @@ class Recovery:
     Attributes:
         actor: Its name.
         cause: Such as "died".
-        frame: The frame that was being made; in a study, the first trial of its batch.
-        pid: The process that it was.
-        host: Where that was.
+        frame: The frame that was being computed; in a study, the first trial of its batch.
+        pid: The failed process's id.
+        host: The failed process's host.
     """
 
     actor: str

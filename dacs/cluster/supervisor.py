@@ -1,7 +1,7 @@
-"""Ray actors by name, which are watched, and replaced when they die or fall silent.
+"""Supervises named Ray actors, and replaces those that die or stop responding.
 
-Ray takes a minute to give up on a host, and goes on offering it meanwhile. So silence is timed
-here, and replacements are kept off hosts that have failed.
+Ray takes a minute to declare a host dead, and keeps offering it meanwhile. So the supervisor has
+its own timeout, and keeps replacements off hosts that have failed.
 """
 
 import os
@@ -23,7 +23,7 @@ ACTOR_MEMORY, RAY_MEMORY = 200 * 2**20, 700 * 2**20  # measured sizes, rounded u
 ATTEMPTS = 3
 """An actor that fails this often at one frame ends the run."""
 _START, _START_PER_ACTOR = 120.0, 5.0  # a host may have to compile first [s]
-_PATIENCE = 0.2  # before an actor is asked whether it lives [s]
+_PATIENCE = 0.2  # wait before pinging the actors [s]
 
 
 class Lost(Exception):  # noqa: N818
@@ -35,7 +35,7 @@ class Lost(Exception):  # noqa: N818
 
 
 class ActorSpec:
-    """The Ray actor around one worker, which is built once the user's modules are there."""
+    """The Ray actor that wraps a worker. The worker is built after the user's code is unpacked."""
 
     def __init__(self, files: dict[str, bytes], registered: bytes) -> None:
         from ray import cloudpickle
@@ -46,13 +46,13 @@ class ActorSpec:
         self._worker: Any = None
 
     def ping(self) -> tuple[int, str]:
-        """Say which process on which host this is."""
+        """Return this actor's process id and host."""
         import ray
 
         return os.getpid(), ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
 
     def build(self, maker: bytes) -> None:
-        """Make the worker, as the driver has described it."""
+        """Build the worker from the driver's pickled factory."""
         from ray import cloudpickle
 
         self._worker = cloudpickle.loads(maker)()
@@ -63,18 +63,18 @@ class ActorSpec:
 
 
 class Supervisor:
-    """The actors of one run. Close it to end them.
+    """Starts, monitors and replaces the actors of one run. Close it to stop them.
 
     Args:
-        title: What lists of processes call them.
-        address: A running cluster, or None for a Ray of its own.
+        title: The actors' name in process lists.
+        address: A running cluster, or None to start a local Ray.
         timeout: How long an actor may be silent [s].
-        size: How many there will be, if that is known.
+        size: The number of actors, if known.
 
     Attributes:
         actors: Those that have started, by name.
         recoveries: Those that were replaced.
-        cores: How many the hosts have.
+        cores: The total number of CPU cores on the hosts.
     """
 
     def __init__(self, title: str, address: str | None, timeout: float, size: int = 0) -> None:
@@ -114,7 +114,7 @@ class Supervisor:
             self.replace(lost, 0)
 
     def send(self, name: str, method: str, *arguments: Any) -> Any:
-        """Call a worker, and return what `wait` takes."""
+        """Call a worker asynchronously, and return the future for `wait`."""
         return self._handles[name].call.remote(method, *arguments)
 
     def ask(self, method: str, *arguments: Any, timeout: float | None = None) -> dict[str, Any]:
@@ -124,7 +124,7 @@ class Supervisor:
         )
 
     def wait(self, calls: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the answers that have come to calls, by actor. Raise Lost if any has failed."""
+        """Return the results of finished calls, by actor. Raise Lost if any has failed."""
         ready = self._ray.wait(list(calls.values()), timeout=_PATIENCE)[0]
         answers = {name: self._get(name, call) for name, call in calls.items() if call in ready}
         if not answers:
@@ -152,7 +152,7 @@ class Supervisor:
             raise Lost(causes)
 
     def replace(self, lost: Lost, frame: int, attempts: int = ATTEMPTS) -> list[str]:
-        """Start failed actors afresh, and return their names, or raise if one keeps failing."""
+        """Restart failed actors and return their names, or raise if one keeps failing."""
         causes, replaced = lost.causes, dict[str, str]()
         while True:
             for name, cause in causes.items():
@@ -191,7 +191,7 @@ class Supervisor:
         hosts = [own["NodeID"] for own in self._hosts()]
         for name in names:
             load = Counter(self._homes.values())
-            # Whatever failed on this host, the host itself is there.
+            # Failures never count against the driver's own host, which is known to be up.
             home = min(hosts, key=lambda id: (self._faults[id] * (id != here), load[id]))
             where = NodeAffinitySchedulingStrategy(home, soft=False)
             options = self._remote.options(num_cpus=0, max_concurrency=3, scheduling_strategy=where)
@@ -248,7 +248,7 @@ class Supervisor:
 
 
 def check_memory(actors: int, available: float) -> None:
-    """Refuse actors that cannot fit into so many bytes."""
+    """Raise if the actors do not fit into the available memory [B]."""
     if actors * ACTOR_MEMORY > available:
         raise InputError(
             f"{actors} actors need about {actors * ACTOR_MEMORY / 2**30:.1f} GB, and "

@@ -1,7 +1,7 @@
-"""What runs inside one Ray actor of a nervous system.
+"""The worker that runs part of a nervous system inside one Ray actor.
 
 Every message is `[epoch, frame, sender, content]`. The driver sends the view, each cell sends its
-output to the stations that hear it, and each station ends the frame with a report to the driver.
+output to the workers that need it, and each worker ends the frame with a report to the driver.
 """
 
 import threading
@@ -19,7 +19,7 @@ from dacs.cluster.links import Keys, Links, Socket
 from dacs.nodes.view import View
 
 DRIVER = ""
-_GLANCE = 100  # how often a waiting station looks whether its epoch is over [ms]
+_GLANCE = 100  # how often a waiting worker checks whether its epoch is over [ms]
 
 
 class _OverError(Exception):
@@ -27,7 +27,7 @@ class _OverError(Exception):
 
 
 class NodeWorker:
-    """Some cells of a nervous system, served by a thread so that Ray's calls stay free."""
+    """Runs some cells of a nervous system on a thread, so that Ray calls are not blocked."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class NodeWorker:
         self._thread.start()
 
     def awaited(self) -> str:
-        """Return the cell that it is waiting to hear from, if any."""
+        """Return the cell whose output it is waiting for, if any."""
         return self._awaited
 
     def save(self) -> bytes:
@@ -102,7 +102,7 @@ class NodeWorker:
                 )
 
     def _frame(self, frame: int, view: View) -> dict[str, Any]:
-        """Step each cell. One that fails still sends, so that no other station is left waiting."""
+        """Step each cell. One that fails still sends, so that no other worker is left waiting."""
         buffer, outputs, failures = self._circuit.buffer, {}, {}
         for unit in self._circuit.units:
             name = unit.cell.name

@@ -1,1 +1,1 @@
-"""Effectors, and the muscles and stops that they are made of."""
+"""Effectors, with their muscle model, joint limits and smoothing."""

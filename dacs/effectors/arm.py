@@ -1,7 +1,7 @@
-"""Withdrawing an arm: from a reaction to a goal by IK, and to motion through muscles.
+"""Arm withdrawal: IK gives a goal posture, and a muscle model drives the arm toward it.
 
-A reaction jerks the arm away, settles, is held, and fades once its analyzer lets go. Its times
-and shares are estimates.
+A reaction jerks the arm away, settles, holds, and fades once the analyzer releases it. Times and
+fractions are estimates.
 """
 
 import math
@@ -39,10 +39,10 @@ TRAVEL = 0.62  # of the wrist at full strength, in arm lengths
 SPEED = 2.5  # of the goal at an intensity of 1, where speed is proportional [arm lengths/s]
 FOLD_AFTER, FOLD = 0.01, 0.05  # [s]
 SETTLE_AFTER, SETTLE, SETTLED_TRAVEL = 0.3, 0.9, 0.75  # [s], [s], a share
-# How far inside its range a hinge is aimed: at threshold, in red, and after a rebound.
+# The goal's margin inside a hinge's limits: at threshold, in red, and after a rebound.
 GENTLE, RECKLESS, REBOUNDED = math.radians(10), math.radians(-3), math.radians(15)
 
-IMPACT = 0.05  # for how long a blow drives the arm, at most [s]
+IMPACT = 0.05  # for how long an impact drives the arm, at most [s]
 
 _QUICKNESS = (1.0, 1.0, 1.0, 1.0, 1.3, 1.3, 1.3)
 _GOAL_STEP = 1 / 60  # at most [s]
@@ -50,9 +50,9 @@ _FIELDS = {
     "rebounded": FREEDOMS,  # 1 where this reaction has met a limit
     "bounces": int,
     "lead": int,
-    "lasting": int,  # 1 if the hazard is one that stays, and not a passing touch
-    "covered": float,  # the goal's way so far, where speed is proportional [arm lengths]
-    "residue": FREEDOMS,  # the fading goal of a reaction that this one broke into
+    "lasting": int,  # 1 for a persistent hazard, 0 for a transient stimulus
+    "covered": float,  # the goal's travel so far, in proportional mode [arm lengths]
+    "residue": FREEDOMS,  # the fading goal of the reaction that this one interrupted
     "scratch": FREEDOMS,
     "blow": STIMULUS,  # the latest on this arm
 }
@@ -60,7 +60,7 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class ArmEffector(Effector):
-    """Seven degrees of freedom, each between two muscles.
+    """Withdraws an arm. Each of its seven degrees of freedom has an antagonist muscle pair.
 
     Attributes:
         side: "left" or "right".
@@ -87,11 +87,11 @@ class ArmEffector(Effector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the arm."""
+        """The motor nerve to the arm."""
         return motor_nerve(f"{self.side}_upper_arm")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
+        """Return the initial state, with zero offset."""
         return {
             "arm": rig.arm(self.side),
             "obstacles": np.ascontiguousarray(rig.segments[:, OBSTACLES]),
@@ -101,7 +101,7 @@ class ArmEffector(Effector):
         }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each arm that has a reaction under way."""
+        """Move each arm that has an active reaction."""
         _step(
             state["arm"],
             state["obstacles"],
@@ -164,7 +164,7 @@ def _step(
 
 @helper
 def _take_blow(motion: Record, blow: Record, first_site: int, motor: Record) -> None:
-    """Take up a blow, which moves the arm before any muscle does."""
+    """Register an impact, which moves the arm passively before any muscle responds."""
     own = motion["blow"]
     if own["speed"] > 0.0 and blow["start"] <= own["start"]:
         return
@@ -181,7 +181,7 @@ def _take_blow(motion: Record, blow: Record, first_site: int, motor: Record) -> 
 
 @helper
 def _obey(motion: Record, command: Record, around: Surroundings, lead: int, motor: Record) -> None:
-    """Take up a command that has just arrived. A held arm goes on from where it is."""
+    """Apply a newly arrived command. A held arm continues from its current posture."""
     was_held, began, was_moving = motion["episode"] != 0, motion["began"], motor["claim"]
     if obey(motion, command, motor, command["time"]):
         motion["rebounded"][:] = 0.0
@@ -209,7 +209,7 @@ def _move(
     end: float,
     motor: Record,
 ) -> Chain:
-    """Move the arm from one time to another [s], and return where it ends."""
+    """Integrate the arm from `start` to `end` [s], and return its final chain."""
     chain, red = around.given, motor["intensity"] >= RED
     offset, velocity = motion["offset"], motion["velocity"]
     # The goal moves fastest while the arm begins to fold.
@@ -240,7 +240,7 @@ def _move(
 def _target(
     motion: Record, around: Surroundings, proportional: bool, start: float, dt: float, jolt: float
 ) -> IKTarget:
-    """Say what the arm wants in the middle of a step, `jolt` being its latest start."""
+    """Return the IK target at a substep's midpoint. `jolt` is the latest reaction's onset."""
     time = start + 0.5 * dt
     if proportional:
         before = motion["covered"]
@@ -253,7 +253,7 @@ def _target(
     settled = ease((time - jolt - SETTLE_AFTER) / SETTLE) * ease((strength - 0.3) / 0.3)
     travel *= 1.0 - (1.0 - SETTLED_TRAVEL) * settled
     length = around.planned.lengths[0] + around.planned.lengths[1]
-    # After a passing touch there is no reason to keep the arm out, and it comes in to the body.
+    # After a transient stimulus the arm need not stay out, so it is drawn in to the body.
     wary = 1.0 if motion["lasting"] else 0.7 - 0.4 * settled
     away = vec(motion["away"])
     return IKTarget(motion["lead"], away, strength, travel * length, settled, wary)
@@ -261,7 +261,7 @@ def _target(
 
 @helper
 def _aim(arm: Record, motion: Record, around: Surroundings, target: IKTarget, time: float) -> float:
-    """Set the joints' goals, and return how hard the muscles brace."""
+    """Set the joint goals, and return the co-contraction level."""
     goal, planned = motion["goal"], around.planned
     folding = ease((time - motion["began"] - FOLD_AFTER) / FOLD)
     goal[:] = 0.0

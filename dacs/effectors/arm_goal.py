@@ -1,7 +1,7 @@
-"""The posture that a withdrawing arm makes for. Everything is in arm space.
+"""The goal posture of a withdrawing arm, found by IK in arm space.
 
-The stimulated skin first moves straight away. Then the arm folds toward the front of the body,
-and slides along whatever is in the way. Sizes are estimates, tuned by eye.
+The stimulated site first moves straight away from the stimulus. Then the arm folds toward the front
+of the body, sliding along body segments in its path. Magnitudes are estimates, tuned by eye.
 """
 
 import math
@@ -32,28 +32,28 @@ from cosim.scene.collision import MEETS
 
 UPPER_ARM, FOREARM, HAND = range(3)
 OBSTACLES = [index for index, met in enumerate(MEETS[0]) if met]
-"""The segments that an arm steers round."""
+"""The body segments that an arm avoids."""
 GUARD: Vec = (-0.1, -0.42, 0.27)  # where the wrist is drawn to, in arm lengths
-SIDESTEP: Vec = (0.8, 0.3, 0.5)  # its way when it is there already and cannot go back
+SIDESTEP: Vec = (0.8, 0.3, 0.5)  # the direction used when retreat and guard pull cancel
 NEAREST = 0.3  # how close the wrist may come to the shoulder, in arm lengths
 ELBOW_DROP: Vec = (0.25, -0.6, -0.3)  # a folding arm keeps its elbow low and a little out
 WRIST_BEND, SUPINATION, ELBOW_FOLD = math.radians(55), math.radians(25), math.radians(150)
 
 
 class IKTarget(NamedTuple):
-    """What an arm is about to do."""
+    """The parameters of an arm's withdrawal goal."""
 
     lead: int  # UPPER_ARM, FOREARM or HAND
     away: Vec  # of length 1, or less where stimuli oppose each other
     strength: float  # from 0 to 1
     travel: float  # how far the wrist goes [m]
     settled: float  # from 0 to 1, when the wrist has relaxed
-    wary: float  # from 0 to 1: how much of the way away is kept while folding
+    wary: float  # from 0 to 1: how much of the escape direction is kept while folding
 
 
 @helper
 def place_obstacles(segments: Records, world: Floats, space: Space, capsules: Floats) -> None:
-    """Fill (N, 8) capsules in arm space: start, end, radius, and a bound about the middle."""
+    """Fill (N, 8) capsules in arm space: start, end, radius and bounding sphere radius."""
     for k in range(len(capsules)):
         joint = world[segments[k]["joint"]]
         start = point_in(space, place(joint, vec(segments[k]["start"])))
@@ -66,7 +66,7 @@ def place_obstacles(segments: Records, world: Floats, space: Space, capsules: Fl
 def withdrawn(
     arm: Record, planned: Posture, given: Chain, body: Floats, target: IKTarget, folded: bool
 ) -> Posture:
-    """Return the goal of going straight away, or that of folding.
+    """Return the goal posture of the straight retreat, or of the fold.
 
     Args:
         arm: The arm.
@@ -96,7 +96,7 @@ def withdrawn(
 
 @helper
 def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, target: IKTarget) -> Vec:
-    """Add a pull toward the guard to as much of the way away as there is room for."""
+    """Combine the unobstructed part of the escape direction with a pull toward GUARD."""
     radius, outward = norm(wrist), unit(wrist)
     free = _short_of(target.away, scale(outward, -1.0), 0.98 * length - radius, target.travel)
     free = _short_of(free, outward, radius - NEAREST * length, target.travel)
@@ -112,7 +112,7 @@ def _wrist_way(wrist: Vec, length: float, body: Floats, margin: float, target: I
 
 @helper
 def _heading(way: Vec) -> Vec:
-    """Return a direction, shortened where its parts nearly cancel so that it cannot flip."""
+    """Normalise a direction, but leave a short one short, so that it cannot flip."""
     return scale(way, 1.0 / max(norm(way), 0.6))
 
 
@@ -120,7 +120,7 @@ def _heading(way: Vec) -> Vec:
 def _swing(
     arm: Record, planned: Posture, given: Chain, body: Floats, target: IKTarget, folded: bool
 ) -> Posture:
-    """The upper arm can only swing. The elbow bends with it."""
+    """Return the goal for an upper-arm stimulus: a shoulder swing with elbow flexion."""
     travel, bone = 0.55 * target.travel, unit(given.elbow)
     way = along(target.away, bone, -dot(target.away, bone))
     bend, pronation, flexion, deviation = planned.hinges
@@ -151,7 +151,7 @@ def _flick(goal: Posture, given: Chain, target: IKTarget, folded: bool) -> Postu
 
 @helper
 def _beside(way: Vec, point: Vec, body: Floats, margin: float, travel: float) -> Vec:
-    """Bend a way so that a point which follows it stays outside the body."""
+    """Deflect a direction so that a point moving along it stays outside the body."""
     for k in range(len(body)):
         start, axis = vec(body[k]), sub(vec(body[k, 3:]), vec(body[k]))
         share = clamp(dot(sub(point, start), axis) / (dot(axis, axis) + 1e-18), 0.0, 1.0)
@@ -162,5 +162,5 @@ def _beside(way: Vec, point: Vec, body: Floats, margin: float, travel: float) ->
 
 @helper
 def _short_of(way: Vec, normal: Vec, room: float, travel: float) -> Vec:
-    """Drop the part of a way that would cross a plane `room` away."""
+    """Remove the part of a displacement that would cross a plane at the distance `room`."""
     return along(way, normal, max(0.0, -dot(way, normal) - max(room, 0.0) / travel))

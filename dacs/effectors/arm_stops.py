@@ -1,6 +1,7 @@
-"""What acts on a moving arm beside its muscles: blows, its joints' limits and its own trunk.
+"""Impacts, joint limits and self-collision in the arm's dynamics.
 
-These change its velocity, so they belong to its dynamics. The scene is left to the intent's solve.
+These change the arm's velocity, so they are handled here. Collisions with the scene are left to the
+co-simulator's solve.
 """
 
 from typing import NamedTuple
@@ -46,16 +47,16 @@ from cosim.scene.collision import SUNK
 from cosim.scene.shapes import segments_distance
 
 RESTITUTION = 0.3  # of a red reaction at a joint limit; an estimate
-_BOUNCE_SPEED = 0.5  # anything slower only comes to rest there [rad/s]
-_YIELD = (1.0, 1.0, 1.0, 2.0, 4.0, 8.0, 8.0)  # light segments give way first
-_DEPTH, _ANGLE = 1e-4, 1e-4  # what is left uncorrected [m, rad]
+_BOUNCE_SPEED = 0.5  # slower joints stop at the limit without a rebound [rad/s]
+_YIELD = (1.0, 1.0, 1.0, 2.0, 4.0, 8.0, 8.0)  # inverse inertias; light segments yield first
+_DEPTH, _ANGLE = 1e-4, 1e-4  # tolerances [m, rad]
 _PASSES = 16
-# How soon a blow has the arm at its speed, and the longest blow that has it there at once [s].
+# The time for an impact to bring the arm up to speed, and the longest instantaneous impact [s].
 _DRIVING, _SUDDEN = 0.02, 0.021
 
 
 class Surroundings(NamedTuple):
-    """What an arm moves among during one frame."""
+    """An arm's planned posture and obstacles during one frame."""
 
     space: Space
     planned: Posture
@@ -65,7 +66,7 @@ class Surroundings(NamedTuple):
 
 @helper
 def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> Chain:
-    """Correct a motion's offset and velocity, and return its chain."""
+    """Enforce joint limits and self-collision on offset and velocity, and return the chain."""
     chain = around.given
     for attempt in range(_PASSES + 1):
         _stop_hinges(arm, motion, around.planned, red)
@@ -80,7 +81,7 @@ def stop(arm: Record, motion: Record, around: Surroundings, red: bool) -> Chain:
 
 @helper
 def give_way(motion: Record, around: Surroundings, time: float, dt: float) -> None:
-    """Bring the struck bone up to the speed of a blow that acts in this step."""
+    """Bring the struck bone up to the speed of an impact that acts in this step."""
     blow, velocity, way = motion["blow"], motion["velocity"], motion["scratch"]
     share = (min(blow["end"], time + dt) - max(blow["start"], time)) / dt
     if share <= 0.0:
@@ -93,7 +94,7 @@ def give_way(motion: Record, around: Surroundings, time: float, dt: float) -> No
             rotate((chain.upper, chain.fore, chain.hand)[bone], X), (-1.0, -1.0, 1.0)[bone]
         )
     _write_jacobian(chain, bone, point, direction, way)
-    mobility, speed = 0.03, 0.0  # along its length, an arm hardly gives
+    mobility, speed = 0.03, 0.0  # regularises the singular direction along the arm
     for k in range(FREEDOMS):
         mobility += _YIELD[k] * way[k] ** 2
         speed += way[k] * velocity[k]
@@ -144,7 +145,7 @@ def _stop_shoulder(arm: Record, motion: Record, planned: Posture, red: bool) -> 
 
 @helper
 def _write_jacobian(chain: Chain, bone: int, point: Vec, direction: Vec, way: Floats) -> None:
-    """Fill (7,) how fast each degree of freedom moves a point of a bone in a direction [m/rad]."""
+    """Fill the (7,) Jacobian of a point on a bone, projected onto a direction [m/rad]."""
     way[:] = 0.0
     store(way, cross(point, direction))
     if bone >= 1:
@@ -158,7 +159,7 @@ def _write_jacobian(chain: Chain, bone: int, point: Vec, direction: Vec, way: Fl
 
 @helper
 def _push(arm: Record, motion: Record, planned: Posture, depth: float) -> None:
-    """Move out of a contact by the least turn of the joints, and lose the speed into it."""
+    """Depenetrate by the smallest weighted joint rotation, and remove the inward velocity."""
     offset, velocity, way = motion["offset"], motion["velocity"], motion["scratch"]
     mobility, speed = 1e-4, 0.0
     for k in range(FREEDOMS):
@@ -179,7 +180,7 @@ def _push(arm: Record, motion: Record, planned: Posture, depth: float) -> None:
 
 @helper
 def _deepest(arm: Record, given: Chain, moved: Chain, body: Floats) -> tuple[float, int, Vec, Vec]:
-    """Return how far an arm is in the trunk beyond `given` [m]; the bone, point and way out."""
+    """Return the deepest self-penetration beyond `given` [m], its bone, point and normal."""
     deepest = (0.0, 0, ZERO, ZERO)
     for bone in range(3):
         radius = arm["radii"][bone]

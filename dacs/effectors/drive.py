@@ -1,4 +1,4 @@
-"""The base of the effectors whose degrees of freedom follow a goal through a pair of muscles.
+"""The base class of effectors that drive each degree of freedom with a muscle pair.
 
 A kernel calls `begin`, sets the goals, calls `finish`, and writes out the offsets.
 """
@@ -41,8 +41,8 @@ from dacs.nodes.view import View
 from dacs.signals import strength_of
 
 PER_METRE = 3.0
-"""Muscles work in radians. A shift counts as this many for each metre."""
-_SUDDEN, _MOST_OWED = 300.0, 15.0  # the most that blows give a joint [rad/s², rad/s]; estimates
+"""The muscle model works in radians. This converts a translation to them [rad/m]."""
+_SUDDEN, _MOST_OWED = 300.0, 15.0  # limits on impacts at a joint [rad/s², rad/s]; estimates
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class DrivenEffector(PostureEffector):
 
     Attributes:
         quickness: A factor on the natural frequency of its muscles.
-        fade: The time in which its goal returns once it is let go [s].
+        fade: The time for the goal to return to zero after release [s].
     """
 
     quickness: ClassVar[float]
     fade: ClassVar[float] = FADE
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
+        """Return the initial state, with zero offset."""
         return driven_state(rig, len(self.muscles) // 2, self.quickness, self.fade)
 
 
@@ -77,11 +77,11 @@ def driven_state(rig: Rig, freedoms: int, quickness: float, fade: float) -> Node
         freedoms,
         fade,
         quickness=freedoms,
-        kick=freedoms,  # what blows add to the velocity in this frame, between two times [s]
+        kick=freedoms,  # velocity change from impacts in this frame, and their interval [s]
         kicked=2,
-        owed=freedoms,  # what is yet to be added of a blow that was too sudden [rad/s]
+        owed=freedoms,  # velocity change deferred by the acceleration limit [rad/s]
         brace=float,
-        support=float,  # how much weight a leg takes, and how badly the plan needs it
+        support=float,  # how much weight a leg takes, and how much the plan depends on it
         needed=float,
         needing=float,  # how fast that changes [1/s]
     )
@@ -93,7 +93,7 @@ def driven_state(rig: Rig, freedoms: int, quickness: float, fade: float) -> Node
 def begin(
     motion: Record, command: Record, motor: Record, facing: Quat, now: float, dt: float
 ) -> float:
-    """Obey a command from when it arrived, which is between frames, and return that time [s]."""
+    """Apply a command at its arrival time, which is between frames, and return that time [s]."""
     if command["time"] == motion["heard"] and command["episode"] == motion["episode"]:
         return now - dt
     time = clamp(command["time"], now - dt, now)
@@ -107,7 +107,7 @@ def begin(
 
 @helper
 def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -> None:
-    """Note that a blow acts in this frame. Add what it does to `kick`."""
+    """Register an impact in this frame. The caller adds its velocity change to `kick`."""
     end = widen(motion["kicked"], blow, now, dt)[1]
     if not motion["episode"]:
         motion["intensity"] *= kept(motion, now) * motor["claim"]
@@ -117,14 +117,14 @@ def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -
 
 @helper
 def softened(vector: Vec, most: float) -> Vec:
-    """Return a vector that is about the same while it is short, and never longer than `most`."""
+    """Soft-clamp a vector's length to `most`, using tanh."""
     size = max(norm(vector), 1e-9)
     return scale(vector, most * math.tanh(size / most) / size)
 
 
 @helper
 def finish(motion: Record, motor: Record, start: float, now: float) -> None:
-    """Fade the goals that were set, and move toward them."""
+    """Apply the fade to the goals, and integrate the muscles to the end of the frame."""
     share = kept(motion, 0.5 * (start + now))
     for k in range(len(motion["goal"])):
         motion["goal"][k] *= share
@@ -140,7 +140,7 @@ def finish(motion: Record, motor: Record, start: float, now: float) -> None:
 def send_hand(
     motor: Record, side: int, joint: int, world: Floats, point: Vec, weight: float
 ) -> None:
-    """Give a wrist a goal in the world, which goes along with a joint."""
+    """Set a wrist's IK target from a world-space point, stored relative to a joint."""
     own = rotate(inverse(quat(world[joint])), sub(point, origin(world[joint])))
     store(motor["hands"][side], (*own, float(joint), clamp(weight, 0.0, 1.0)))
 
@@ -155,7 +155,7 @@ def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
         share = share_of(motion["kicked"], time, dt)
         left = closed(motion, time, dt)
         for k in range(len(offset)):
-            # Flesh spreads an impact over time, however short the frame that reports it.
+            # Limit the acceleration: soft tissue spreads an impact over time at any frame rate.
             owed = motion["owed"][k] + share * motion["kick"][k]
             given = clamp(owed, -_SUDDEN * dt, _SUDDEN * dt)
             motion["owed"][k] = clamp(owed - given, -_MOST_OWED, _MOST_OWED)

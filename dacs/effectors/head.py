@@ -1,4 +1,4 @@
-"""The head gives way to a blow, shrinks from it, or turns to what hurts. Sizes are estimates."""
+"""Head reactions: yielding to impacts, withdrawal and orienting to pain. Sizes are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -32,13 +32,13 @@ from dacs.signals import strength_of
 
 _SHRINK = 0.55  # at full strength [rad]
 _TURN, _DOWN, _UP = math.radians(55), math.radians(38), math.radians(30)  # toward a spot, at most
-_NODDING, _LAGGING = 18.0, 5.5  # the turn for a blow on the head, and on the trunk [rad/m]
+_NODDING, _LAGGING = 18.0, 5.5  # rotation for an impact on the head, and on the trunk [rad/m]
 _MOST = 1.1  # [rad]
 
 
 @dataclass(frozen=True)
 class HeadEffector(DrivenEffector):
-    """Nods, turns and tilts the neck."""
+    """Flexes, rotates and tilts the neck, to withdraw the head or to look at a painful site."""
 
     parts = ("head",)
     quickness, fade = 1.0, 0.9
@@ -49,11 +49,11 @@ class HeadEffector(DrivenEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the neck."""
+        """The motor nerve to the neck."""
         return motor_nerve("head")
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each head that is struck or has a reaction under way."""
+        """Move each head that is struck or has an active reaction."""
         _step(*drive_arguments(state, view, inputs, out), view.stimuli("force"))
 
 
@@ -99,7 +99,7 @@ def _step(
 
 @helper
 def _look(body: Record, sites: Records, site: int, world: Floats) -> Vec:
-    """Return the turn from where the face looks anyway to a site, as the body sees it."""
+    """Return the rotation vector from the planned gaze to a site, in the heading frame."""
     back = inverse(facing(body, world))
     x, y, z = rotate(back, sub(middle_of(sites[site], world), middle_of(sites[HEAD], world)))
     fx, fy, fz = rotate(mul(back, mul(quat(world[body["head"]]), quat(body["head_frame"]))), Z)

@@ -1,4 +1,4 @@
-"""A leg draws its foot up, or takes the weight for the other. Sizes are estimates."""
+"""Leg reactions: flexor withdrawal and crossed extension. Magnitudes are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -48,15 +48,15 @@ from dacs.nodes.tissue import impulse_of
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 
-_LIFT, _AWAY, _HIPS, _TOES = 0.34, 0.22, 0.16, 0.2  # at full strength, in legs; the last [rad]
+_LIFT, _AWAY, _HIPS, _TOES = 0.34, 0.22, 0.16, 0.2  # at full strength [leg lengths; the last rad]
 # Fitted to the hamstring's 70 ms in standing people; see `dacs validate reflexes` [s].
 _SUPPORT_CHECK = 0.045
-# The speed that a blow on thigh, shin or foot gives, over what it would give the whole body.
+# Speed from an impact on thigh, shin or foot, relative to the whole body's for that impulse.
 _FOOT_GIVES, _HIPS_GIVE = (3.0, 8.0, 10.0), (1.0, 0.5, 0.0)
 _FEET = (LEFT_FOOT, RIGHT_FOOT)
-_CLEAR = 0.06  # a foot goes sideways only as far as it is this high [m]
-_FARTHEST = 0.45  # that a foot goes sideways, in legs
-_FASTEST = 4.0  # and how fast [m/s]
+_CLEAR = 0.06  # the lift at which a foot is free to move horizontally [m]
+_FARTHEST = 0.45  # a foot's largest horizontal offset [leg lengths]
+_FASTEST = 4.0  # and its largest speed [m/s]
 _REACHING = 0.2  # a swinging foot is needed from this long before it lands [s]
 _STRIDE = record(
     ground=GROUND_CONTACT,  # of the plan
@@ -69,7 +69,7 @@ _STRIDE = record(
 
 @dataclass(frozen=True)
 class LegEffector(DrivenEffector):
-    """Support comes first: the foot rises only while the other is on the ground.
+    """Withdraws a leg, or shifts the weight onto it. The foot lifts only if the other is down.
 
     Attributes:
         side: "left" or "right".
@@ -90,15 +90,15 @@ class LegEffector(DrivenEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The spinal cord's pause, the motor nerve, and the time that a muscle takes to pull."""
+        """The motor nerve to the leg, with the spinal and electromechanical delays."""
         return Nerve(f"{self.side}_thigh", MOTOR_FIBRE, _SUPPORT_CHECK + COUPLING)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset, and the foot where the plan has it."""
+        """Return the initial state, with the foot at its planned position."""
         return super().create_state(rig) | {"stride": np.zeros(len(rig), _STRIDE)}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each leg that has a reaction under way."""
+        """Move each leg that has an active reaction."""
         side, blows = SIDES.index(self.side), view.stimuli("force")
         _step(
             *drive_arguments(state, view, inputs, out), state["stride"], side, blows, view.previous
@@ -150,7 +150,7 @@ def _move(
     now: float,
     dt: float,
 ) -> None:
-    """Make one leg's frame. `avatar` is its physique, sites, planned pose and felt pose."""
+    """Advance one leg by a frame. `avatar` is its physique, sites, planned and previous pose."""
     body, sites, world, previous = avatar
     own, other, turn = _FEET[side], _FEET[1 - side], facing(body, world)
     start, walks = begin(motion, command, motor, turn, now, dt), stride["ground"]["walking"] > 0.0
@@ -162,7 +162,7 @@ def _move(
     borne = 1.0 - ease((_lowest(sites[other], previous) - floor - 0.02) / 0.04)
     ankle = sub(origin(world[body["ankle"][side]]), origin(world[body["pelvis"]]))
     ankle = rotate(inverse(turn), ankle)
-    # A stride has no reach to spare for a shift of the hips, so a walker draws up the foot.
+    # Mid-stride the legs are too extended for a pelvis shift, so lift the foot instead.
     _aim(motion, body["leg"], 1.0 - 2.0 * side, borne, ankle, walks or motion["site"] == own)
     if walks:
         motion["goal"][4:] = 0.0
@@ -176,7 +176,7 @@ def _move(
 
 @helper
 def _need(motion: Record, ground: Record, side: int, dt: float) -> None:
-    """Follow how badly the plan needs a foot: when the other is up, and to walk on."""
+    """Track how much the plan depends on a foot, for single support or for walking."""
     height, other = ground["heights"][side], ground["heights"][1 - side]
     needed = 1.0 * (ground["walking"] > 0.0 or other > height + 0.004)
     if not is_planted(ground, side) and height > _REACHING * ground["descents"][side]:
@@ -198,7 +198,7 @@ def _write(
     borne: float,
     dt: float,
 ) -> None:
-    """Turn the offsets into those of foot, pelvis and chest."""
+    """Convert the muscle offsets into foot, pelvis and chest offsets."""
     offset, outward, ground = motion["offset"], 1.0 - 2.0 * side, stride["ground"]
     spare = 1.0 - ease(motion["needed"])
     lift = positive(offset[1]) / PER_METRE * spare
@@ -208,7 +208,7 @@ def _write(
     if ground["walking"] > 0.0:
         goal = in_stride(ground, side, ZERO, goal, leg)
     air = (ground["heights"][side] + lift, ground["descents"][side] + (stride["lift"] - lift) / dt)
-    # A foot that has landed out of place is fetched in the plan's next swing, or else by itself.
+    # A displaced foot is moved back in the next planned swing, or else by a small step.
     hover = HOVER * (free < 0.01 and borne > 0.99 and spare > 0.9)
     hover = max(hover, (HOVER - ground["highest"][side]) * ease(2.0 * swinging(ground, side) - 1.0))
     for _ in range(count):
@@ -224,7 +224,7 @@ def _write(
 
 @helper
 def _give_way(kick: Floats, push: Vec, below: int, outward: float) -> None:
-    """A blow on the thigh, shin or foot (0 to 2) moves the hips, and a foot that is in the air."""
+    """Apply an impact on the thigh, shin or foot (0 to 2) to the pelvis and foot velocities."""
     foot, hips = _FOOT_GIVES[below], _HIPS_GIVE[below]
     kick[0] += foot * outward * push[0]
     kick[2] += foot * push[2]

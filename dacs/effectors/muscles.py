@@ -1,8 +1,7 @@
-"""A pair of antagonist muscles for each degree of freedom.
+"""An equilibrium-point muscle model, with an antagonist pair for each degree of freedom.
 
-The difference between the two activations sets the angle at which the joint is at rest, and what
-they share sets its stiffness: the equilibrium-point model. All values but the two time constants
-are estimates.
+The difference between the two activations sets the joint's equilibrium angle, and their
+co-contraction sets its stiffness. All values but the two time constants are estimates.
 """
 
 import math
@@ -13,7 +12,7 @@ from cosim.jit import helper
 
 RISE, FALL = 0.010, 0.040  # time constants of activation [s]; OpenSim's defaults
 SPAN = math.pi  # the offset that one fully active muscle would hold [rad]
-BRACE = 0.2  # the activation of both muscles in a reaction of full strength
+BRACE = 0.2  # the co-contraction in a reaction of full strength
 SLACK_RATE, BRACED_RATE = 9.0, 16.0  # natural frequencies [rad/s]
 DAMPING = 0.75
 LONGEST_STEP = 1 / 240  # that `contract` takes [s]
@@ -33,7 +32,7 @@ def contract(
 
     Args:
         goal: (N,) the offsets to reach [rad].
-        strength: How hard both muscles of a pair brace, from 0 to 1.
+        strength: The co-contraction level, from 0 to 1.
         quickness: (N,) factors on the natural frequency; lighter segments are quicker.
         activations: (2 N,) each joint's positive muscle, then its negative one. Updated.
         offset: (N,) the joints' offsets [rad]. Updated.

@@ -1,7 +1,7 @@
 """The state machine of a reaction, which all stock effectors share.
 
-A command starts a reaction and holds it. After its release the goal fades, and then what is left
-of the offset is taken to exactly zero. The motor record gets what the events need.
+A command starts a reaction and holds it. After release the goal fades, and the remaining offset is
+then blended to exactly zero. The motor record receives the data for events.
 """
 
 import math
@@ -13,7 +13,7 @@ from cosim.arrays import Record, Records, record
 from cosim.body.scalar import Vec, ease, norm, scale, vec
 from cosim.jit import helper
 
-FADE, CLOSE = 1.0, 0.4  # the goal returns; then the rest of the offset is taken to zero [s]
+FADE, CLOSE = 1.0, 0.4  # durations of the goal's fade, then of the blend to zero [s]
 
 
 def reaction_state(size: int, freedoms: int, fade: float, **more: Any) -> Records:
@@ -26,7 +26,7 @@ def reaction_state(size: int, freedoms: int, fade: float, **more: Any) -> Record
         heard=float,  # the time of the last command [s]
         episode=int,  # of that command
         intensity=float,
-        away=3,  # its direction, in axes that turn with the body
+        away=3,  # the escape direction, in a body-fixed frame
         site=int,
         began=float,  # [s]
         released=float,  # [s]; infinite while it is held
@@ -47,7 +47,7 @@ def announce(motor: Record, command: Record, time: float) -> None:
 
 @helper
 def obey(motion: Record, command: Record, motor: Record, time: float) -> bool:
-    """Take up a command: a new reaction, a change to one, or its end. Say whether it is new."""
+    """Apply a command that starts, updates or ends a reaction. Return whether it starts one."""
     is_new = command["episode"] != 0 and command["episode"] != motion["episode"]
     if is_new:
         motion["began"], motion["released"], motion["intensity"] = time, math.inf, 0.0
@@ -64,27 +64,27 @@ def obey(motion: Record, command: Record, motor: Record, time: float) -> bool:
 
 @helper
 def way_away(command: Record) -> Vec:
-    """Return a command's direction. Stimuli that nearly cancel leave it short: no clear way."""
+    """Return a command's escape direction. It is shorter than 1 if stimuli nearly cancel."""
     vector = vec(command["vector"])
     return scale(vector, 1.0 / max(norm(vector), 0.3 * command["intensity"]))
 
 
 @helper
 def kept(motion: Record, time: float) -> float:
-    """Return how much of its goal a reaction still has at a time [s]."""
+    """Return the goal's fade-out weight at a time [s]."""
     return 1.0 - ease((time - motion["released"]) / motion["fade"])
 
 
 @helper
 def closed(motion: Record, time: float, dt: float) -> float:
-    """Return how much of its offset a step from a time [s] leaves. It is 1 until the goal fades."""
+    """Return a time step's decay factor on the offset. It is 1 until the goal has faded."""
     since = time - motion["released"] - motion["fade"]
     return (1.0 - ease((since + dt) / CLOSE)) / max(1.0 - ease(since / CLOSE), 1e-12)
 
 
 @helper
 def is_over(motion: Record, time: float) -> bool:
-    """Say whether the offset has returned to zero by a time [s]."""
+    """Return whether the offset has returned to zero by a time [s]."""
     return bool(time >= motion["released"] + motion["fade"] + CLOSE)
 
 

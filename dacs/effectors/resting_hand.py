@@ -1,4 +1,4 @@
-"""A hand that rests on a thigh goes along with it. Sizes are estimates."""
+"""Keeps a hand that rests on a thigh attached while the leg moves. Sizes are estimates."""
 
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body.scalar import along, clamp, dot, ease, norm, origin, sub, unit
@@ -8,10 +8,10 @@ from dacs.effectors.drive import send_hand
 from dacs.effectors.smoothing import pursue_value
 from dacs.nodes.physique import FIRST_LEG, LEFT_HAND, RIGHT_HAND, ends_of, middle_of
 
-_TOUCHING, _APART = 0.04, 0.08  # from skin to skin, of the body's rough capsules [m]
+_TOUCHING, _APART = 0.04, 0.08  # skin-to-skin distances between the capsules [m]
 # A hand slides toward the knee by this share of the foot's lift, or the belly would trap the arm.
 _SLID = 0.4
-_TAKING = 800.0  # how quickly a hand's weight changes [1/s²]
+_TAKING = 800.0  # the acceleration limit of a hand's IK weight [1/s²]
 
 RESTING = record(weights=2, rates=2)
 
@@ -28,17 +28,17 @@ def ride_thigh(
     moving: bool,
     dt: float,
 ) -> bool:
-    """Keep free hands where the plan has them on one thigh, and say whether any has a goal.
+    """Pin free hands to their planned spot on a thigh, and return whether any has an IK target.
 
     Args:
         hands: The leg's RESTING record.
         motor: Its motor record.
-        command: What its analyzer says.
+        command: The command from its analyzer.
         body: The avatar's physique.
         sites: Its sites.
         world: Its planned (J, 7) world pose.
         side: 0 for the left leg, and 1 for the right.
-        moving: Whether the leg has a reaction to take hands along in.
+        moving: Whether the leg is in a reaction that the hands should follow.
         dt: The frame's length [s].
     """
     held, lift = False, motor["feet"][side, 1]
@@ -56,7 +56,7 @@ def ride_thigh(
 
 @helper
 def _rests(hand: Record, thigh: Record, world: Floats) -> float:
-    """Return how surely a hand lies on top of a thigh or its knee, from 0 to 1."""
+    """Return the confidence, from 0 to 1, that a hand rests on top of a thigh or its knee."""
     (start, end), palm = ends_of(thigh, world), middle_of(hand, world)
     bone, radius = sub(end, start), thigh["segment"]["radius"]
     # A site ends one radius short of the knee.

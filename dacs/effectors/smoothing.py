@@ -1,11 +1,11 @@
-"""Ways for an offset to follow a goal that may leap, with a bounded acceleration."""
+"""Smoothing: springs, acceleration-limited tracking and smooth clamps."""
 
 import math
 
 from cosim.body.scalar import ZERO, Vec, add, along, norm, scale, sub
 from cosim.jit import helper
 
-_CORNER = 0.01  # over how much `positive` rounds its corner
+_CORNER = 0.01  # the width over which `positive` is smoothed
 
 
 @helper
@@ -22,7 +22,7 @@ def spring(
 def pursue(
     place: Vec, velocity: Vec, goal: Vec, fastest: float, hardest: float, dt: float
 ) -> tuple[Vec, Vec]:
-    """Step toward a goal within a speed and an acceleration. Unlike a spring, it arrives exactly.
+    """Track a goal within speed and acceleration limits. Unlike a spring, it arrives exactly.
 
     It plans to brake at half of `hardest`, which leaves room for a goal that moves.
     """
@@ -39,14 +39,14 @@ def pursue(
 def pursue_value(
     value: float, velocity: float, goal: float, hardest: float, dt: float
 ) -> tuple[float, float]:
-    """Do the same for one number, at any speed."""
+    """Apply `pursue` to a scalar, with no speed limit."""
     found = pursue((value, 0.0, 0.0), (velocity, 0.0, 0.0), (goal, 0.0, 0.0), math.inf, hardest, dt)
     return found[0][0], found[1][0]
 
 
 @helper
 def at_most(vector: Vec, most: float) -> Vec:
-    """Shorten a vector to a length."""
+    """Clamp a vector's length."""
     if norm(vector) <= most:
         return vector
     return scale(vector, most / norm(vector)) if most > 0.0 else ZERO
@@ -54,12 +54,12 @@ def at_most(vector: Vec, most: float) -> Vec:
 
 @helper
 def positive(value: float) -> float:
-    """Return about max(value, 0), without its corner. It keeps 0 and 1."""
+    """Return a smooth max(value, 0) that is exact at 0 and 1."""
     return (1.0 + _CORNER) * value * value / (value + _CORNER) if value > 0.0 else 0.0
 
 
 @helper
 def weight_of(value: float) -> float:
-    """Return about the value between 0 and 1, without a corner at either end."""
+    """Clamp a value smoothly to the range from 0 to 1."""
     past = min(max(value - 0.9, 0.0), 0.2)
     return min(positive(min(value, 1.1) - 2.5 * past * past), 1.0)

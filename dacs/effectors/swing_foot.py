@@ -1,4 +1,4 @@
-"""Moves a foot off its plan, only while it is in the air. Sizes are estimates."""
+"""Changes a foot's offset only during swing, to avoid foot sliding. Sizes are estimates."""
 
 from cosim.arrays import Floats, Record, record
 from cosim.body.scalar import ZERO, Vec, along, dot, ease, norm, store, sub, vec
@@ -8,10 +8,10 @@ from dacs.nodes.ground_contact import time_to_land
 
 HOVER = 0.035
 """How high a foot is raised to be moved [m]."""
-_HARDEST, _RAISING = 50.0, 12.0  # along the floor, and up [m/s²]
-_THERE, _CREEP = 0.004, 0.03  # so short a way [m] is gone on the ground too, at this speed [m/s]
-_PASSING = 0.3  # a swinging foot makes for its landing from this far behind the other [m]
-_LONGEST_STRIDE = 1.25  # from heel to heel, in legs
+_HARDEST, _RAISING = 50.0, 12.0  # horizontal and vertical acceleration limits [m/s²]
+_THERE, _CREEP = 0.004, 0.03  # an error this small [m] may slide on the ground, at this speed [m/s]
+_PASSING = 0.3  # a swing foot heads for its target from this far behind the other [m]
+_LONGEST_STRIDE = 1.25  # from heel to heel [leg lengths]
 _SPARE = 0.04  # any stride has this much reach left [m]
 
 SWING_FOOT = record(
@@ -39,7 +39,7 @@ def carry_foot(
         goal: The offset to reach [m].
         air: Its height [m] and how fast that falls [m/s], without the hover.
         fastest: A limit on its speed [m/s].
-        hover: How far it may be raised while it has a way to go [m].
+        hover: How far it may be raised while it is away from the goal [m].
         dt: The step [s].
     """
     far = norm(sub(goal, vec(place))) > _THERE
@@ -55,7 +55,7 @@ def carry_foot(
 
 @helper
 def in_stride(ground: Record, foot: int, hips: Vec, target: Vec, leg: float) -> Vec:
-    """Return as much of a swinging foot's way from the hips' offset to a target as is in reach."""
+    """Clamp a swing foot's target offset to what the leg can reach from the pelvis offset."""
     way, forward = sub(target, hips), vec(ground["ways"][foot])
     if norm(way) <= _SPARE:
         return target
@@ -67,5 +67,5 @@ def in_stride(ground: Record, foot: int, hips: Vec, target: Vec, leg: float) -> 
 
 @helper
 def is_down(foot: Record) -> bool:
-    """Say whether a foot is neither raised nor moving."""
+    """Return whether a foot is neither raised nor moving."""
     return bool(foot["hover"] == 0.0 and foot["rising"] == 0.0 and vec(foot["velocity"]) == ZERO)

@@ -1,6 +1,6 @@
-"""Effectors that take a limb toward a stated posture, as far as their command is intense.
+"""Muscle synergies: effectors that blend toward a given posture as the intensity rises.
 
-A degree of freedom is a muscle synergy: how far several joints have gone together.
+Each degree of freedom is one synergy, which moves several joints together.
 """
 
 import math
@@ -39,7 +39,7 @@ from dacs.signals import RED, strength_of
 SHOULDER = ("shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
 HINGES = ("elbow_flexion", "pronation", "wrist_flexion", "wrist_deviation")
 ARM_TERMS = (*SHOULDER, *HINGES, "fist")
-"""Where an arm's joints go [rad], and how far its fingers close, from 0 to 1."""
+"""Target joint angles of an arm [rad], and finger closure from 0 to 1."""
 AXIAL_TERMS = (
     *(
         f"{part}_{way}"
@@ -49,10 +49,10 @@ AXIAL_TERMS = (
     "crouch",
     "foot_lift",
 )
-"""What is added to the plan [rad], turning and bending to the left. The last two are in leg
-lengths."""
+"""Offsets added to the planned pose [rad]; rotation and side bend are positive to the left. The
+last two are in leg lengths."""
 STIMULATED_SITE = "stimulus"
-"""As the goal of a hand, the site that is stimulated."""
+"""The value of `hand_to` that sends the hand to the stimulated site."""
 # The side of each site, or -1; and the same for those of the arms alone.
 _SIDE = tuple(next((k for k in (0, 1) if own.startswith(SIDES[k])), -1) for own in SITES)
 _ARM = tuple(side if own in ARMS else -1 for own, side in zip(SITES, _SIDE, strict=True))
@@ -63,16 +63,16 @@ _APART = 0.06  # and how far to its own side of the midline, where both hands ma
 
 @dataclass(frozen=True, kw_only=True)
 class _Synergy:
-    """What both effectors share.
+    """The fields that both synergy effectors share.
 
     Attributes:
-        family: Whose MMU applies it.
+        family: The reflex family whose MMU applies it.
         side: "left" or "right", or "" for the trunk and the neck.
         posture: Its terms with their values.
-        latency: From its analyzer until the muscles pull [s].
+        latency: The delay from its analyzer to the onset of muscle force [s].
         quickness: A factor on the natural frequency of its muscles.
-        fade: The time in which its goal returns once it is let go [s].
-        secondary: Whether it only joins in another effector's reaction.
+        fade: The time for the goal to return to zero after release [s].
+        secondary: Whether it only accompanies another effector's reaction.
     """
 
     family: str
@@ -86,7 +86,7 @@ class _Synergy:
 
     @property
     def nerve(self) -> Nerve:
-        """The way from its analyzer."""
+        """The efferent nerve, from its analyzer."""
         return Nerve(pause=self.latency)
 
     def _state(self, rig: Rig, terms: tuple[str, ...], missing: float) -> NodeState:
@@ -97,7 +97,7 @@ class _Synergy:
 
 @dataclass(frozen=True, kw_only=True)
 class ArmSynergy(_Synergy, Effector):
-    """Takes an arm's joints to ARM_TERMS. A joint without a term stays with the plan."""
+    """Blends an arm's joints toward ARM_TERMS. A joint without a term follows the plan."""
 
     opens = False
 
@@ -112,11 +112,11 @@ class ArmSynergy(_Synergy, Effector):
         return (self.side,)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
+        """Return the initial state, with zero offset."""
         return self._state(rig, ARM_TERMS, math.nan) | {"arm": rig.arm(self.side)}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each arm that has a reaction under way."""
+        """Move each arm that has an active reaction."""
         own = (state["motion"], state["body"], state["arm"], state["terms"], self.secondary)
         _move_arms(*own, inputs.below, view.planned, view.time, view.dt, out)
 
@@ -138,16 +138,16 @@ class PostureSynergy(_Synergy, PostureEffector):
 
     @property
     def parts(self) -> tuple[str, ...]:  # type: ignore[override]
-        """Those that its terms move."""
+        """The body parts that its terms move."""
         moved = {"crouch": "legs", "foot": "legs", "trunk": "trunk", "neck": "head"}
         return tuple({moved[term.partition("_")[0]]: None for term, _ in self.posture})
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset."""
+        """Return the initial state, with zero offset."""
         return self._state(rig, AXIAL_TERMS, 0.0) | {"goals": np.zeros(len(rig), np.int64)}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each body that has a reaction under way."""
+        """Move each body that has an active reaction."""
         side = SIDES.index(self.side) if self.side else 0
         named = {None: _NOWHERE, STIMULATED_SITE: _STIMULATED}
         site = named[self.hand_to] if self.hand_to in named else site_index(self.hand_to or "")
@@ -173,7 +173,7 @@ def _engage(
     dt: float,
     motor: Record,
 ) -> float:
-    """Advance the muscles, and return the share of the way gone. It is whole in the red zone."""
+    """Advance the muscles, and return the posture's blend weight. Its goal is 1 in red."""
     start = begin(motion, command, motor, facing(body, world), now, dt)
     motion["goal"][0] = min(strength_of(motion["intensity"]) / strength_of(RED), 1.0)
     for k in range(1, len(motion["goal"])):
@@ -250,7 +250,7 @@ def _move_bodies(
         if not (motor["claim"] or commands[0, row]["episode"]):
             continue
         if not motor["claim"]:
-            # A hand keeps to its first goal, so that it never leaps to another.
+            # The target site is fixed at onset, so that the hand never jumps to another.
             goals[row] = commands[0, row]["site"] if site == _STIMULATED else site
         share = _engage(motions[row], body, commands[0, row], world, now, dt, motor)
         turn, motor["secondary"] = facing(body, world), secondary

@@ -1,4 +1,4 @@
-"""The trunk gives way to a blow, and shrinks from what hurts. Sizes are estimates."""
+"""Trunk reactions: yielding to impacts, and withdrawal from pain. Sizes are estimates."""
 
 from dataclasses import dataclass
 
@@ -48,9 +48,9 @@ from dacs.nodes.view import View
 from dacs.signals import strength_of
 
 _LEAN, _TWIST, _SHIFT = 0.34, 0.3, 0.07  # at full strength [rad, rad, m]
-_TIPPING, _TURNING = 0.095, 0.036  # the upper body's inertia, for each kg of the body [m²]
+_TIPPING, _TURNING = 0.095, 0.036  # the upper body's moments of inertia per kg of body mass [m²]
 _MOST = 0.6  # [rad]
-_STRIDING = 0.8  # from this speed on, the legs have no reach to spare for the shift [m/s]
+_STRIDING = 0.8  # from this speed on, the legs are too extended for a pelvis shift [m/s]
 _ABDOMEN = SITES.index("abdomen")
 
 
@@ -68,15 +68,15 @@ class TrunkEffector(DrivenEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the trunk."""
+        """The motor nerve to the trunk."""
         return motor_nerve("abdomen")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset, and at rest."""
+        """Return the initial state, with zero offset and speed."""
         return super().create_state(rig) | {"pace": pace_state(len(rig))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Move each trunk that is struck or has a reaction under way."""
+        """Move each trunk that is struck or has an active reaction."""
         _step(*drive_arguments(state, view, inputs, out), state["pace"], view.stimuli("force"))
 
 
@@ -118,7 +118,7 @@ def _step(
 
 @helper
 def _lever(body: Record, site: Record, world: Floats, turn: Quat) -> Vec:
-    """Return where a site is from the pelvis, as the body sees it, for a stature of 1.75 m."""
+    """Return a site's lever arm from the pelvis in the heading frame, scaled to 1.75 m stature."""
     way = sub(middle_of(site, world), origin(world[body["pelvis"]]))
     return scale(rotate(inverse(turn), way), 1.75 / body["stature"])
 
@@ -131,7 +131,7 @@ def _give_way(
     x, _, z = rotate(inverse(turn), push_direction(blow, sites[site], world))
     aside, height, _ = _lever(body, sites[_entry_of(site)], world, turn)
     speed = impulse * TO_TRUNK[site] / body["mass"]
-    # Struck low down, the upper body stays behind.
+    # After a low impact, the upper body lags behind.
     kick[0] += speed * x * (height - 0.2) / _TIPPING
     kick[1] += speed * z * (height - 0.2) / _TIPPING
     kick[2] -= speed * z * aside / _TURNING
@@ -139,7 +139,7 @@ def _give_way(
 
 @helper
 def _entry_of(site: int) -> int:
-    """Return where a blow reaches the trunk: an arm's at its shoulder, a leg's at the pelvis."""
+    """Return where an impact reaches the trunk: an arm's at its shoulder, a leg's at the pelvis."""
     if site < FIRST_LEG:
         return FIRST_SHOULDER + (site > LEFT_HAND)
     return PELVIS if site < FIRST_SHOULDER else site
@@ -151,7 +151,7 @@ def _aim(motion: Record, motor: Record, lever: Vec) -> None:
     strength, goal, site = strength_of(motion["intensity"]), motion["goal"], motion["site"]
     way, own = level(vec(motion["away"])), FIRST_SHOULDER <= site < HEAD
     if not own:
-        # A burnt hand goes up, so the trunk goes by where the hand was.
+        # A burnt hand escapes upward, so the trunk also leans away from the hand's position.
         way = along(way, level(lever), -1.0 / max(norm(level(lever)), 0.3))
         way = scale(way, 1.0 / max(norm(way), 1.0))
     motor["secondary"] |= not own

@@ -1,4 +1,4 @@
-"""Heat and force on the skin, and the withdrawal of each limb from them."""
+"""The withdrawal family: heat and force senses, and each limb's withdrawal reflex."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""Planned motions that work with a nervous system."""
+"""MMUs that interact with a nervous system: suppressing a reflex, pinning and retreating."""
 
 import math
 
@@ -22,11 +22,11 @@ PINS = {
     for site, role in (("hand", "wrist"), ("foot", "ankle"))
 }
 PINS |= {site: site for site in ("pelvis", "chest", "head")}
-"""The role that holds each site which can be pinned."""
+"""The joint role that is constrained for each site that can be pinned."""
 
 
 class Wired(MMU):
-    """An MMU that needs its avatars' nervous system. In a scenario, it is given that."""
+    """An MMU that needs its avatars' nervous system. A scenario sets `system` for it."""
 
     system: NervousSystem | None = None
 
@@ -35,7 +35,7 @@ class Wired(MMU):
 
 
 class HoldOn(Wired):
-    """Has the brain suppress the withdrawal of a hand until the instruction ends.
+    """Voluntarily suppresses a hand's withdrawal reflex until the instruction ends.
 
     Args:
         hand: "left", "right" or "both".
@@ -51,7 +51,7 @@ class HoldOn(Wired):
         self.sides, self.strength, self.system = sides_of(hand), strength, system
 
     def do_step(self, state: State) -> Result:
-        """Renew the order."""
+        """Renew the suppression for the next frame."""
         if self.system and state.frame:
             for side in self.sides:
                 order = Directive(f"{side}_hand", self.strength, duration=1.5 * state.dt)
@@ -70,7 +70,7 @@ class Pin(Wired):
         self.role, self.system = PINS[site], system
 
     def do_step(self, state: State) -> Result:
-        """Constrain it wherever a reflex has moved it."""
+        """Constrain the site for each avatar where a reflex has moved it."""
         if self.system is None or self.system.planned is None:
             return Result()
         rig, goal = self.context.rig, Constraint(self.role, np.zeros(3))
@@ -87,7 +87,7 @@ class Pin(Wired):
 
 
 class Retreat(Step, Wired):
-    """Steps away from the site of a lasting hazard, when the brain says so."""
+    """Steps away from a persistent hazard when the brain emits "retreat"."""
 
     priority = 12
 
@@ -96,12 +96,12 @@ class Retreat(Step, Wired):
         self.system = system
 
     def initialize(self, context: Context) -> None:
-        """Make room for the count of each avatar's orders."""
+        """Allocate each avatar's count of handled "retreat" events."""
         super().initialize(context)
         self._obeyed = np.zeros(len(context.rig), np.int64)
 
     def check_prerequisites(self, state: State) -> Mask:
-        """Wait for an order."""
+        """Return which avatars have an unhandled "retreat" event."""
         return np.asarray(self._orders()["told"][state.rows] > self._obeyed[state.rows])
 
     def plan(

@@ -18,13 +18,13 @@ from dacs.runtime.system import NervousSystem
 from dacs.signals import RED, zone_of
 
 MOTOR_EVENTS = ("reflex", "escalated", "bounce", "recovered")
-_BEGUN, _ESCALATED, _RECOVERED = 0, 1, 3  # places in that
-_OWED = 5  # the place in an effector's `seen` for 1 + the site of a reflex that is yet to recover
-_RISEN, _TOLD = 1, 2  # the bits of a signal's news
+_BEGUN, _ESCALATED, _RECOVERED = 0, 1, 3  # indices into MOTOR_EVENTS
+_OWED = 5  # index in an effector's `seen` of 1 + the site of a reflex that has not recovered
+_RISEN, _TOLD = 1, 2  # bit flags: a signal's zone rose; its node emitted an event
 
 
 class EventDetector:
-    """Watches the nodes of one family. The first also watches those of families with no effector.
+    """Detects one family's events. The first also covers families that have no effector.
 
     Attributes:
         seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
@@ -59,7 +59,7 @@ class EventDetector:
             _changes(self._buffer.outputs[name], seen, self._changed)
 
     def events(self, state: State) -> list[Event]:
-        """Return what has happened to the state's rows since the last call."""
+        """Return the events of the state's rows since the last call."""
         found: list[Event] = []
         if self._look():
             found += self._from_signals(state)
@@ -97,7 +97,7 @@ class EventDetector:
 
 
 def report_contacts(system: NervousSystem, state: State, result: Result) -> None:
-    """Add an event for each new contact, and send flying objects back."""
+    """Add an event for each new contact, and make flying objects rebound."""
     context, contacts, added = (
         state.frame_context.context,
         system.contacts.found,
@@ -123,7 +123,7 @@ def report_contacts(system: NervousSystem, state: State, result: Result) -> None
 
 
 def _site_of(node: Node, out: Record) -> str:
-    """A signal names a built-in site, and only its sensor knows that it lies on an added one."""
+    """Return an event's site. Signals name only built-in sites, so ask a sensor for its own."""
     return node.site if isinstance(node, Sensor) and node.site not in SITES else SITES[out["site"]]
 
 
@@ -154,7 +154,7 @@ def _from_motor(
     elif not motor["secondary"]:
         yield Event(MOTOR_EVENTS[change], row, details)
     elif change == _RECOVERED and seen[_OWED]:
-        # It has joined in another part's reflex before its own was over.
+        # The effector joined another part's reflex before its own had recovered.
         yield Event("recovered", row, details | {"site": SITES[int(seen[_OWED]) - 1]})
     if change == _RECOVERED:
         seen[_OWED] = 0
@@ -164,7 +164,7 @@ def _from_motor(
 def _signals(
     signals: Records, fresh: Mask, slots: Ints, seen: Floats, news: NDArray[np.int8]
 ) -> bool:
-    """Mark where a node has entered a higher zone, and where it has told of an event."""
+    """Mark where a node has entered a higher zone, and where it has emitted an event."""
     found = False
     for k in range(len(slots)):
         news[k] = 0
@@ -179,7 +179,7 @@ def _signals(
 
 @kernel
 def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
-    """Mark where each event has happened. Say whether any has, and whether any row has a claim."""
+    """Mark where each event occurred. Return whether any did, and whether any row has a claim."""
     any_changed, moving = False, False
     for row in range(len(motors)):
         motor = motors[row]
@@ -189,7 +189,7 @@ def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
         for k in range(len(now)):
             # A reaction that begins red has not escalated.
             happened = now[k] > seen[row, k] and not (k == _ESCALATED and changed[row, _BEGUN])
-            # An arm that only gave way has nothing to recover from.
+            # An arm that was only moved passively has no reflex to recover from.
             happened &= k != _RECOVERED or seen[row, _BEGUN] > 0.0
             changed[row, k], seen[row, k] = happened, now[k]
             any_changed |= happened

@@ -1,4 +1,4 @@
-"""Turns what a family's effectors have written into the co-simulator's offsets and claims."""
+"""Converts a family's motor records into the co-simulator's offsets and joint claims."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _PARTS = ("legs", "trunk", "head")
 
 
 class Turning(NamedTuple):
-    """An effector that turns joints, those (N,) joints, and its (A,) motors."""
+    """An effector that rotates joints, those (N,) joints, and its (A,) motor records."""
 
     node: Effector
     joints: Ints
@@ -33,7 +33,7 @@ class Turning(NamedTuple):
 
 
 class _Grip(NamedTuple):
-    """One hand's (N,) finger joints, their (A, N, 4) rotations in a fist, and who closes them."""
+    """One hand's (N,) finger joints, their (A, N, 4) rotations in a fist, and motor records."""
 
     joints: Ints
     fist: Floats
@@ -42,7 +42,7 @@ class _Grip(NamedTuple):
 
 
 class Posing(NamedTuple):
-    """A posture effector, its (A,) motors, and 1 for each of legs, trunk and head that it takes."""
+    """A posture effector, its (A,) motor records, and a mask of its claim on legs, trunk, head."""
 
     node: PostureEffector
     motors: Records
@@ -50,11 +50,11 @@ class Posing(NamedTuple):
 
 
 class Motors:
-    """The effectors of one family, each with its (A,) records on the board.
+    """The effectors of one family, each with its (A,) records in the signal buffer.
 
     Attributes:
-        turning: Those that turn joints.
-        posing: The others.
+        turning: The effectors that rotate joints directly.
+        posing: The posture effectors.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The MMU that lays a nervous system's offsets over the planned motion."""
+"""The MMU that layers a nervous system's offsets over the planned motion."""
 
 from dataclasses import replace
 
@@ -28,16 +28,16 @@ OPENING = 0.1
 
 
 class Reflex(MMU):
-    """One family of reflexes. It leaves a body that feels nothing exactly as it is.
+    """The MMU that applies one reflex family. A body without stimuli keeps its planned pose.
 
     Its events are "stimulus", "reflex", "spread", "escalated" (to red), "bounce", "recovered" and
-    those that its nodes tell of. The first family of a nervous system also sends each "contact".
+    those that its nodes emit. The first family of a nervous system also emits each "contact".
 
     Args:
         system: The nervous system, which several families may share; by default the standard
             one, in this process.
-        family: Whose offsets to apply.
-        exaggerate: A factor on them. Above 1, joints may pass their limits.
+        family: The family whose offsets it applies.
+        exaggerate: A factor on the offsets. Above 1, joints may pass their limits.
     """
 
     priority, gives_offsets = 100, True
@@ -74,7 +74,7 @@ class Reflex(MMU):
         rehearse(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
 
     def do_step(self, state: State) -> Result:
-        """Step the nervous system, and give its offsets with claims on the parts that they take."""
+        """Step the nervous system, and return its offsets and joint claims."""
         system, rows = self.system, state.rows
         system.step(state.frame_context)
         result = Result(events=self._detector.events(state))
@@ -86,7 +86,7 @@ class Reflex(MMU):
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
         if system.root_offset.offsets is not None and system.root_offset.family == self.family:
-            # The body goes to where its steps have left it, in the plan too.
+            # Apply the root offset to the planned pose too.
             frame_context, travel = state.frame_context, travelled(system.root_offset.offsets)
             planned = (
                 frame_context.current if frame_context.planned is None else frame_context.planned
@@ -100,17 +100,17 @@ class Reflex(MMU):
         return result
 
     def create_checkpoint(self) -> bytes:
-        """Save what it has seen, and as the first family the nervous system."""
+        """Save the event detector's state and, for the first family, the nervous system."""
         return wire.pack([self.system.save() if self._is_first else None, self._detector.seen])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Roll back."""
+        """Restore a checkpoint."""
         system, self._detector.seen = wire.unpack(checkpoint)
         if system is not None:
             self.system.load(system)
 
     def dispose(self) -> None:
-        """End the nervous system's actors."""
+        """Stop the nervous system's actors."""
         self.system.close()
 
     def _struck(self) -> Mask:

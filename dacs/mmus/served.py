@@ -1,4 +1,4 @@
-"""Serving the reflex, beside the stock MMUs and users' own."""
+"""An MMU server that offers the reflex, the stock MMUs and the user's own."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,10 +20,10 @@ from dacs.stimuli import BRIEF, Heat, Hit, Sound, Stimulus
 def serve(
     *places: str | Path, address: str = "127.0.0.1:0", keys: str | Path | None = None
 ) -> Server:
-    """Start a server in the background. Close it, or use it in a `with` block.
+    """Start an MMU server in the background. Close it, or use it in a `with` block.
 
     Args:
-        *places: Description files of more MMUs to offer, or folders with such.
+        *places: Description files of additional MMUs to offer, or folders of them.
         address: "HOST:PORT" to listen on; by default a free port on loopback.
         keys: The folder of its CURVE keys, which any other host needs.
     """

@@ -1,1 +1,1 @@
-"""What every sensor, analyzer and effector is made of."""
+"""Base classes and shared helpers for sensors, analyzers and effectors."""

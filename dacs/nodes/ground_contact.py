@@ -1,6 +1,6 @@
-"""Which feet the plan has planted, and which it swings, by their heights and their speeds.
+"""Foot contact detection: classifies planned feet as stance or swing by height and speed.
 
-The floor is not given: it is where the lower foot comes to rest. All thresholds are estimates.
+The floor height is inferred from where the lower foot comes to rest. All thresholds are estimates.
 """
 
 from cosim.arrays import Floats, Record, Records, record
@@ -12,26 +12,26 @@ GRAZING = 0.012
 """A foot that is no higher than this touches the floor [m]."""
 _STILL, _SWINGING = 0.35, 0.9  # a foot's speed [m/s]
 _WALKING = 0.45  # how long after a swing a body still counts as walking [s]
-_FALL, _RISE, _FORGETTING = 0.1, 0.3, 2.0  # time constants: of the floor, and of the past [s]
+_FALL, _RISE, _FORGETTING = 0.1, 0.3, 2.0  # floor tracking and decay time constants [s]
 
 GROUND_CONTACT = record(
     seen=int,  # 1 after the first frame
     points=(4, 3),  # the heels and toes in the last frame
     floor=float,  # [m]
     heights=2,  # of each foot's lower end above that [m]
-    descents=2,  # how fast those fall [m/s]
+    descents=2,  # downward speed of each foot [m/s]
     speeds=2,  # of each foot's slower end [m/s]
-    ways=(2, 3),  # the direction in which each goes along the floor
-    leads=2,  # how far each is ahead of the other, that way [m]
-    stride=float,  # about the most that one has lately been [m]
-    highest=2,  # about how high its recent swings went [m]
-    walking=float,  # for how much longer [s]
+    ways=(2, 3),  # each foot's horizontal direction of travel
+    leads=2,  # how far each is ahead of the other in that direction [m]
+    stride=float,  # decaying peak of the leads [m]
+    highest=2,  # decaying peak of each foot's height [m]
+    walking=float,  # time left until the body no longer counts as walking [s]
 )
 
 
 @helper
 def watch_feet(feet: Record, sites: Records, world: Floats, dt: float) -> None:
-    """Take up one avatar's next planned (J, 7) world pose."""
+    """Update one avatar's foot contact state from its planned (J, 7) world pose."""
     swung = (swinging(feet, 0), swinging(feet, 1))
     for k in range(2):
         heel, toe = ends_of(sites[(LEFT_FOOT, RIGHT_FOOT)[k]], world)
@@ -54,7 +54,7 @@ def watch_feet(feet: Record, sites: Records, world: Floats, dt: float) -> None:
     for k in range(2):
         feet["heights"][k] = max(feet["heights"][k] - feet["floor"], 0.0)
         feet["highest"][k] = max(feet["heights"][k], kept * feet["highest"][k])
-        # For a single frame it is the whole plan that is shifted, to where a stagger has ended.
+        # Require two swing frames: the whole plan jumps for one frame after a stagger.
         if min(swinging(feet, k), swung[k]) > 0.5:
             feet["walking"] = _WALKING
     feet["seen"] = 1
@@ -62,17 +62,17 @@ def watch_feet(feet: Record, sites: Records, world: Floats, dt: float) -> None:
 
 @helper
 def swinging(feet: Record, foot: int) -> float:
-    """Return how surely a foot's speed is that of a swing, from 0 to 1."""
+    """Return the confidence, from 0 to 1, that a foot is in swing, judged by its speed."""
     return ease((feet["speeds"][foot] - _STILL) / (_SWINGING - _STILL))
 
 
 @helper
 def is_planted(feet: Record, foot: int) -> bool:
-    """Say whether a foot can bear weight: it is on the floor, or rests on something else."""
+    """Return whether a foot can bear weight: it is on the floor, or rests on something else."""
     return bool(feet["heights"][foot] <= GRAZING or swinging(feet, foot) < 0.5)
 
 
 @helper
 def time_to_land(height: float, descent: float) -> float:
-    """Return how soon a foot may touch the floor [s]. One that rises could turn at any moment."""
+    """Return a cautious estimate of the time to touchdown [s]. A rising foot may reverse."""
     return max(height - GRAZING, 0.0) / max(descent, 0.4)

@@ -1,4 +1,4 @@
-"""How fast a body travels over the floor, for nodes that follow it from frame to frame."""
+"""The low-pass filtered horizontal velocity of the pelvis."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from cosim.jit import helper
 from dacs.nodes.physique import PELVIS
 
 _PACE = record(seen=int, place=3, velocity=3)
-_SMOOTHING, _FASTEST = 0.15, 12.0  # [s]; anything faster is a jump to another place [m/s]
+_SMOOTHING, _FASTEST = 0.15, 12.0  # time constant [s]; anything faster is a teleport [m/s]
 
 
 def pace_state(count: int) -> Records:
@@ -18,7 +18,7 @@ def pace_state(count: int) -> Records:
 
 @helper
 def travel(pace: Record, sites: Records, planned: Floats, dt: float) -> Vec:
-    """Take up one avatar's next frame, and return its level velocity [m/s]."""
+    """Update one avatar's filter, and return its horizontal velocity [m/s]."""
     place, velocity = origin(planned[sites[PELVIS]["segment"]["joint"]]), pace["velocity"]
     way = sub(place, vec(pace["place"]))
     if pace["seen"] and norm(way) < _FASTEST * dt:

@@ -1,4 +1,4 @@
-"""Nerves, which take time, and gates, which take strength."""
+"""Nerves, which delay signals, and gates, which block those below a threshold."""
 
 import math
 from dataclasses import dataclass
@@ -9,23 +9,23 @@ from cosim.arrays import Floats
 from cosim.body.rig import ARMS, LEGS, SEGMENTS, Rig, parent_site, site_index
 from cosim.errors import InputError
 
-# Conduction speeds [m/s], as measured in humans.
+# Conduction velocities [m/s], as measured in humans.
 PAIN_FIBRE, SLOW_FIBRE, TOUCH_FIBRE, MOTOR_FIBRE = 13.0, 0.8, 55.0, 52.0
 SYNAPSE = 0.001
-"""The time to cross a synapse [s]; a textbook figure."""
+"""The synaptic delay [s]; a textbook figure."""
 COUPLING = 0.02
-"""From a muscle's excitation to its first force [s]; an estimate."""
+"""The electromechanical delay, from muscle excitation to force [s]; an estimate."""
 _RIBS = SEGMENTS.index("ribs")
 
 
 @dataclass(frozen=True)
 class Nerve:
-    """A path between the spinal cord and a site.
+    """A conduction delay between the spinal cord and a site: length / speed + pause.
 
     Attributes:
-        site: Its far end, or None for a path of no length.
-        speed: Its conduction speed [m/s].
-        pause: Further time, for synapses and the like [s].
+        site: The peripheral end, or None for zero length.
+        speed: The conduction velocity [m/s].
+        pause: An additional fixed delay, such as for synapses [s].
     """
 
     site: str | None = None
@@ -46,13 +46,13 @@ class Nerve:
 
 
 def motor_nerve(site: str) -> Nerve:
-    """Return the way to the muscles at a site, with the time that they take to pull."""
+    """Return the motor nerve to a site, including the electromechanical delay."""
     return Nerve(site, MOTOR_FIBRE, SYNAPSE + COUPLING)
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Passes a signal only from this intensity on. A warning of a threat always passes."""
+    """Passes a signal only at or above a threshold intensity. Threats and channels always pass."""
 
     threshold: float = 0.0
 
@@ -62,7 +62,7 @@ class Gate:
 
 
 def _path_length(rig: Rig, site: str) -> Floats:
-    """Measure along the bones: to a leg from the small of the back, and otherwise from the neck."""
+    """Return the length along the bones: from the lower back for a leg, else from the neck."""
     world, side = rig.to_world(rig.stance), site.partition("_")[0]
     parent = parent_site(site)
     line = rig.skeleton.lineage(rig.site(parent)["segment"]["joint"][0])

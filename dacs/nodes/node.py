@@ -1,4 +1,4 @@
-"""The three kinds of node: a frozen description, state in arrays, and one step function."""
+"""Node base classes. A node is a frozen configuration, array state and a step function."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,17 +17,17 @@ from dacs.nodes.view import View
 from dacs.signals import motor, posture_motor
 
 NodeState: TypeAlias = dict[str, Records]
-"""All that a node knows of its avatars: named arrays, with a row for each."""
+"""A node's state: named arrays with one row per avatar."""
 
 
 class Inputs(NamedTuple):
-    """The (N, A) signals that have reached a node, past gates and nerves.
+    """A node's (N, A) input signals, after gates and nerve delays.
 
     Attributes:
         below: For an analyzer, from its sensors and then its children. For an effector, from
             its analyzer.
-        above: From the parent's analyzer, a frame late, if the entity listens to it.
-        beside: From the analyzers of its peers, a frame late.
+        above: From the parent's analyzer, one frame later, if the entity listens to it.
+        beside: From the analyzers of its peers, one frame later.
     """
 
     below: Records
@@ -37,13 +37,13 @@ class Inputs(NamedTuple):
 
 @dataclass(frozen=True)
 class Node(ABC):
-    """A part of a nervous system. It knows nothing of where it runs.
+    """The base class of sensors, analyzers and effectors. A node can run in any process.
 
     Attributes:
         family: The reflex family whose MMU sends its events, and applies an effector's offsets.
         levels: The names of up to four values that it reports to the trace and in its events.
-        events: The types of the events that it can `tell`.
-        only_answers: Whether it need not be stepped in a frame in which nothing reaches it.
+        events: The event types that it can `emit`.
+        only_answers: Whether its step can be skipped in frames in which no input changes.
     """
 
     family: ClassVar[str] = "withdrawal"
@@ -57,27 +57,27 @@ class Node(ABC):
         return ()
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Return the state at rest for a batch of bodies. Checkpoints save it."""
+        """Return the initial state for a batch of bodies. Checkpoints save it."""
         return {}
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """Say that a step would change nothing in this frame, so that it can be left out."""
+        """Return whether this frame's step would change nothing, and so can be skipped."""
         return False
 
     @abstractmethod
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Make one frame: update `state`, and the (A,) records of the last frame in `out`."""
+        """Advance one frame: update `state` and `out`, which holds the last (A,) output."""
 
 
 @dataclass(frozen=True)
 class Sensor(Node):
-    """Feels one quantity at one site, and fills in a signal's vector and intensity.
+    """Measures one quantity at one site, and outputs a signal's vector and intensity.
 
     Attributes:
         site: Where it is, such as "left_hand".
-        threshold: The value up to which it is silent.
-        red: The value at which the red zone begins.
-        sense: What it feels, as scenarios and events name it.
+        threshold: The value up to which the intensity is 0.
+        red: The value at which the intensity is 1 and the red zone begins.
+        sense: The name of the sense in scenarios and events.
         unit: The unit of its values.
     """
 
@@ -97,16 +97,16 @@ class Sensor(Node):
 
     @property
     def nerve(self) -> Nerve:
-        """The way to its analyzer."""
+        """The afferent nerve, to its analyzer."""
         return Nerve(self.site)
 
     def value(self, intensity: float, levels: Sequence[float] = ()) -> float:
-        """Return the value that gives an intensity, while it reports some levels."""
+        """Convert an intensity back to a value in `unit`, given the reported levels."""
         return self.threshold + intensity * (self.red - self.threshold)
 
 
 class Sender(NamedTuple):
-    """An entity that an analyzer hears: its analyzer, and the sites of all sensors below it."""
+    """The source of an analyzer's input: an entity's analyzer, and its subtree's sensor sites."""
 
     analyzer: "Analyzer"
     sites: frozenset[str]
@@ -114,23 +114,23 @@ class Sender(NamedTuple):
 
 @dataclass(frozen=True)
 class Analyzer(Node):
-    """Makes one signal of many."""
+    """Combines its input signals into one output signal."""
 
     def connected(self, below: Sequence[Sender | None], beside: Sequence[Sender]) -> "Analyzer":
-        """Return the analyzer to run, given the sender of each line of its `Inputs`.
+        """Return the analyzer to run, given the sender of each row of its `Inputs`.
 
-        It is called when the tree is built. A sensor's line has None.
+        It is called when the tree is built. The sender is None for a sensor's row.
         """
         return self
 
 
 @dataclass(frozen=True)
 class Effector(Node):
-    """Turns its analyzer's signal into offsets on joints.
+    """Converts its analyzer's signal into joint rotation offsets.
 
     Attributes:
         muscles: The names of the activations that it reports.
-        opens: Whether an arm that it turns lets go of what it holds in a red reaction.
+        opens: Whether an arm that it moves drops what it holds in a red reaction.
     """
 
     muscles: ClassVar[tuple[str, ...]] = ()
@@ -139,32 +139,35 @@ class Effector(Node):
     @property
     @abstractmethod
     def roles(self) -> tuple[str, ...]:
-        """The joints that it turns."""
+        """The roles of the joints that it rotates."""
 
     @property
     def grips(self) -> tuple[str, ...]:
-        """The sides whose fingers it closes, each as far as its entry of "closures" says."""
+        """The sides whose fingers it closes, by the amounts in the output's "closures"."""
         return ()
 
     @property
     def nerve(self) -> Nerve:
-        """The way from its analyzer."""
+        """The efferent nerve, from its analyzer."""
         return Nerve()
 
     @property
     def output(self) -> np.dtype[np.void]:
-        """The record that its step fills."""
+        """The dtype of its output record."""
         return motor(len(self.roles), len(self.muscles), len(self.grips))
 
 
 @dataclass(frozen=True)
 class PostureEffector(Effector):
-    """Shifts and bends the trunk, and places feet and hands. Feet that it leaves alone stay put.
+    """Outputs trunk offsets and hand and foot targets for whole-body IK.
+
+    A foot without an offset stays at its planned position.
 
     Attributes:
-        parts: What it takes: "legs", "trunk" or "head". It takes an arm while that has a goal.
-        opens: Whether those arms let go of what they hold in a red reaction.
-        interrupts: Whether instructions are told that it has taken their joints.
+        parts: The parts that it claims: "legs", "trunk" or "head". It also claims an arm while that
+            has an IK target.
+        opens: Whether those arms drop what they hold in a red reaction.
+        interrupts: Whether instructions are notified when it claims their joints.
     """
 
     parts: ClassVar[tuple[str, ...]] = ()
@@ -173,10 +176,10 @@ class PostureEffector(Effector):
 
     @property
     def roles(self) -> tuple[str, ...]:
-        """It turns no joint itself."""
+        """Empty, because it rotates no joint directly."""
         return ()
 
     @property
     def output(self) -> np.dtype[np.void]:
-        """The record that its step fills."""
+        """The dtype of its output record."""
         return posture_motor(len(self.muscles))

@@ -1,4 +1,4 @@
-"""What nodes need to know of a whole body."""
+"""Body dimensions, key joints and pose queries for nodes."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ PELVIS, CHEST, HEAD = (SITES.index(site) for site in ("pelvis", "chest", "head")
 FIRST_LEG, FIRST_SHOULDER = SITES.index("left_thigh"), SITES.index("left_shoulder")
 """In SITES the arms come first, then the legs, then the shoulders, the trunk and the head."""
 BODY_MASS_INDEX = 23.0
-"""A body's mass for the square of its stature [kg/m²]; an estimate."""
+"""Body mass divided by stature squared [kg/m²]; an estimate."""
 
 _PAIR = np.dtype((np.int64, 2))
 PHYSIQUE = record(
@@ -64,7 +64,7 @@ def physique_of(rig: Rig) -> Records:
 
 @helper
 def facing(body: Record, world: Floats) -> Quat:
-    """Return the turn about +Y of the pelvis in one avatar's (J, 7) world pose."""
+    """Return the heading (pelvis rotation about +Y) in one avatar's (J, 7) world pose."""
     return about(Y, twist(mul(quat(world[body["pelvis"]]), quat(body["pelvis_frame"]))))
 
 
@@ -85,7 +85,7 @@ def middle_of(site: Record, world: Floats) -> Vec:
 
 @helper
 def hands_at_work(body: Record, world: Floats) -> bool:
-    """Return whether either arm does anything but hang."""
+    """Return whether either arm is raised rather than hanging."""
     lowest = 1.0
     for k in range(2):
         top, elbow = origin(world[body["shoulder"][k]]), origin(world[body["elbow"][k]])

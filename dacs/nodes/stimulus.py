@@ -1,4 +1,4 @@
-"""How a sensor takes in scripted touches."""
+"""The base sensor for scripted stimuli, and helpers that accumulate them."""
 
 import math
 from dataclasses import dataclass
@@ -18,35 +18,35 @@ SKIN = record(
     index=int,
     threshold=float,
     span=float,  # from the threshold to red
-    vector=3,  # the rest is gathered during a frame
+    vector=3,  # the remaining fields accumulate during a frame
     intensity=float,
     edge=float,
-    added=int,  # as in a TOUCH record
+    added=int,  # as in a STIMULUS record
 )
 
 
 @dataclass(frozen=True)
 class StimulusSensor(Sensor):
-    """Feels the touches of its sense at its site, and nothing else."""
+    """A sensor that responds only to the STIMULUS records of its sense at its site."""
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Lay the sensor on each body's skin."""
+        """Return the sensor's initial state for each body."""
         return {"skin": skin_of(self, rig), "silent": np.zeros(1, np.int64)}
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """It does while it is silent and untouched, unless a subclass does more."""
+        """Skip the step while silent and unstimulated, unless a subclass overrides it."""
         plain = type(self).step is StimulusSensor.step
         return plain and is_left_alone(state, view.stimuli(self.sense))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Report the touches that are under way."""
+        """Output the active stimuli."""
         state["silent"][0] = _sense(
             state["skin"], view.stimuli(self.sense), view.planned, view.time, out
         )
 
 
 def is_left_alone(state: NodeState, touches: Records) -> bool:
-    """Say whether a sensor with a "skin" was "silent" in all rows, and no touch is at its site."""
+    """Return whether a sensor was silent for all avatars, and no stimulus is at its site."""
     return bool(state["silent"][0]) and not (len(touches) and _is_at(touches, state["skin"]))
 
 
@@ -76,14 +76,14 @@ def inward(site: Record, world: Floats) -> Vec:
 
 @helper
 def push_direction(touch: Record, site: Record, world: Floats) -> Vec:
-    """Return the way that a touch on a site pushes, in one avatar's (J, 7) world pose."""
+    """Return the direction in which a stimulus pushes, in one avatar's (J, 7) world pose."""
     direction = vec(touch["direction"])
     return direction if direction != ZERO else inward(site, world)
 
 
 @helper
 def feel(skin: Record, value: float, direction: Vec) -> None:
-    """Add one stimulus to what the skin feels in this frame."""
+    """Accumulate one stimulus into this frame's vector and intensity."""
     intensity = (value - skin["threshold"]) / skin["span"]
     if intensity > 0.0:
         store(skin["vector"], along(vec(skin["vector"]), direction, intensity))
@@ -92,7 +92,7 @@ def feel(skin: Record, value: float, direction: Vec) -> None:
 
 @helper
 def feel_stimuli(skins: Records, touches: Records, planned: Floats) -> None:
-    """Add the touches that are at this site."""
+    """Accumulate the stimuli at this site."""
     for k in range(len(touches)):
         touch = touches[k]
         skin = skins[touch["row"]]
@@ -103,7 +103,7 @@ def feel_stimuli(skins: Records, touches: Records, planned: Floats) -> None:
 
 @helper
 def report(skin: Record, threat: int, now: float, out: Record) -> None:
-    """Send what was gathered, and begin afresh."""
+    """Output the accumulated signal, and reset the accumulators."""
     vector, intensity = vec(skin["vector"]), skin["intensity"]
     if norm(vector) > intensity:
         vector = scale(vector, intensity / norm(vector))

@@ -1,4 +1,4 @@
-"""How each site takes a blow."""
+"""Impact mechanics of each site: tissue stiffness, effective mass and impulse."""
 
 import math
 
@@ -11,7 +11,7 @@ from cosim.jit import helper
 
 # Stiffness [N/mm] and effective mass [kg] are ISO/TS 15066's, through a secondary source; the
 # foot has de Leva's mass and the shin's stiffness.
-# The share of a blow that reaches the trunk is an estimate.
+# The share of an impact that reaches the trunk is an estimate.
 _PARTS = {
     "upper_arm": (30, 3.0, 0.6),
     "forearm": (40, 2.0, 0.2),
@@ -27,9 +27,9 @@ _PARTS = {
 }
 _TABLE = np.array([_PARTS[part_of(site)] for site in SITES])
 STIFFNESS, MASS, TO_TRUNK = np.ascontiguousarray((_TABLE * (1000, 1, 1)).T)
-"""By place in SITES: [N/m], [kg], and a share."""
+"""Indexed like SITES: stiffness [N/m], effective mass [kg], and fraction passed to the trunk."""
 RESISTED = 40.0
-"""The tone of the muscles takes up a force of this much without moving [N]; an estimate."""
+"""The force that muscle tone resists without any movement [N]; an estimate."""
 
 
 @helper
@@ -39,14 +39,14 @@ def yielding(force: float) -> float:
 
 
 def blow_of(force: float, site: int) -> tuple[float, float]:
-    """Return what a force moves the body with [N], and the speed of an impact that has it [m/s]."""
+    """Return a hit's effective force [N], and the equivalent impact speed [m/s]."""
     push = force * yielding(force)
     return push, push / math.sqrt(STIFFNESS[site] * MASS[site])
 
 
 @helper
 def widen(times: Floats, blow: Record, now: float, dt: float) -> tuple[float, float]:
-    """Widen the (2,) times [s] between which blows act in this frame by one, and return them."""
+    """Extend this frame's (2,) impact interval [s] to cover an impact, and return it."""
     start, end = max(blow["start"], now - dt), min(blow["end"], now)
     if times[1] > times[0]:
         start, end = min(start, times[0]), max(end, times[1])
@@ -56,12 +56,12 @@ def widen(times: Floats, blow: Record, now: float, dt: float) -> tuple[float, fl
 
 @helper
 def share_of(times: Floats, start: float, dt: float) -> float:
-    """Return how much of those times falls into a step."""
+    """Return the fraction of the impact interval that falls within a time step."""
     within = min(times[1], start + dt) - max(times[0], start)
     return float(max(within, 0.0) / max(times[1] - times[0], 1e-9))
 
 
 @helper
 def impulse_of(blow: Record, now: float, dt: float) -> float:
-    """Return what a TOUCH record gives the body in the frame that ends now [N s]."""
+    """Return the impulse of a STIMULUS record in the frame that ends now [N s]."""
     return float(blow["push"] * max(min(blow["end"], now) - max(blow["start"], now - dt), 0.0))

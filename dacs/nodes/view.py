@@ -1,4 +1,4 @@
-"""What a node can know of a frame."""
+"""The read-only data that nodes receive in each frame."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,14 +10,14 @@ from cosim.arrays import Floats, Ints, Records, record
 
 STIMULUS = record(
     row=int,
-    site=int,  # a place in SITES
-    value=float,  # in the sense's unit; 0 in the one frame that reports the touch's end
-    direction=3,  # the way that it pushes, in the world; zero for straight into the skin
+    site=int,  # an index into SITES
+    value=float,  # in the sense's unit; 0 in the one frame that reports the stimulus's end
+    direction=3,  # push direction in world space; zero means the inward skin normal
     edge=float,  # when it began or ended, if that was in this frame [s]; otherwise -inf
     start=float,  # [s]
     end=float,
-    push=float,  # for a blow, the force that moves the body in that time [N]
-    speed=float,  # and how fast it drives the struck part [m/s]
+    push=float,  # for an impact, the effective force from start to end [N]
+    speed=float,  # and the speed that it gives the struck part [m/s]
     added=int,  # 0 on the site itself, or the number of the added site that belongs to it
 )
 _NO_TOUCHES = np.zeros(0, STIMULUS)
@@ -26,7 +26,7 @@ _NO_MARKS = np.zeros(0, np.int64)
 
 @dataclass(frozen=True, eq=False, slots=True)
 class View:
-    """One frame of a batch of avatars. Nodes only read it.
+    """The read-only poses, scene and stimuli of one frame, for a batch of avatars.
 
     Attributes:
         time: The time of the frame [s].
@@ -36,12 +36,12 @@ class View:
         solids: (W, O) the scene's SOLID records.
         worlds: (A,) the world that each avatar is in.
         scripted: The STIMULUS records of scripted stimuli and of contacts, by sense.
-        holders: (A,) each avatar's mark on the solids that it holds.
-        keys: (A,) for random draws, from the seed and each avatar's name.
+        holders: (A,) each avatar's id in the "holder" field of the solids that it holds.
+        keys: (A,) random keys, derived from the seed and each avatar's name.
         temperaments: (A,) each avatar's factor on its reactions.
-        near: The broad phase's (C, K) solids, each avatar's row of them, and their places in the
-            scene; None where the scene is small. Read it through `around`.
-        properties: By name, the (W, O) values that the objects have of further senses.
+        near: The broad phase's (C, K) solids, each avatar's row of them, and their indices in the
+            scene; None for a small scene. Read it through `around`.
+        properties: By sense name, the objects' (W, O) values for custom senses.
         slots: The slot of each channel that the tree's nodes add, for `Channel.read` and `write`.
     """
 
@@ -66,7 +66,7 @@ class View:
 
     @property
     def around(self) -> tuple[Records, Ints]:
-        """Like `solids` and `worlds`, without what cannot touch, warm or come at an avatar."""
+        """`solids` and `worlds`, with solids too far away to affect an avatar culled."""
         return (self.near[0], self.near[1]) if self.near else (self.solids, self.worlds)
 
     def stimuli(self, sense: str) -> Records:

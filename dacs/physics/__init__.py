@@ -1,1 +1,1 @@
-"""The mechanics of a body among objects."""
+"""Contact mechanics between bodies and objects."""

@@ -1,9 +1,9 @@
-"""Finds where objects meet a body, and with what force.
+"""Collision detection between bodies and objects, with impact forces.
 
 The force is the peak of a linear spring, v √(k μ), for the closing speed v, the tissue's stiffness
-k and the reduced mass μ. Each pair is swept over the frame, so nothing is too fast to be found.
-A heavy object goes on pushing, and that is a new contact whenever it gets clearly harder. So no
-site feels more than the hardest contact that was reported.
+k and the reduced mass μ. Each pair is swept over the frame by conservative advancement, so fast
+objects do not tunnel. A heavy object keeps pushing, and that counts as a new contact whenever the
+force clearly rises. So no site senses more than the largest contact force that was reported.
 """
 
 import math
@@ -23,25 +23,25 @@ from dacs.nodes.tissue import MASS, RESISTED, STIFFNESS, yielding
 from dacs.nodes.view import STIMULUS, View
 
 TOUCHING, APART = 0.003, 0.015
-"""A contact begins nearer than the first, and is over beyond the second [m]."""
+"""Hysteresis: a contact begins below the first distance, and ends above the second [m]."""
 DRIVEN = 5.0
 """An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
 HARDER = 1.1
-"""A push is a new contact above this multiple of the hardest since the site was last free."""
+"""A push is a new contact above this multiple of the peak force since the site was last free."""
 _KERB = 0.12  # what lies lower than this is walked on [m]; an estimate
 _LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
 CONTACT = record(
     touch=STIMULUS,
     object=int,
     new=int,
-    speed=float,  # at which the two closed [m/s]
-    place=3,  # of the object as they met, and the velocity with which a flying one leaves [m/s]
+    speed=float,  # closing speed [m/s]
+    place=3,  # the object's position at contact; then its rebound velocity if it flies [m/s]
     rebound=3,
 )
 
 
 class Contacts:
-    """The contacts of some sites of a batch.
+    """Detects contacts between objects and some sites of a batch of avatars.
 
     Attributes:
         found: This frame's CONTACT records, at most one for each site of each avatar.
@@ -52,13 +52,13 @@ class Contacts:
         self._sites = np.array([k for k, site in enumerate(names) if site in sites], np.int64)
         self._parents = np.array([site_index(site) for site in names], np.int64)
         self._skin, self._buffer = rig.all_sites, np.zeros(len(rig) * len(self._sites), CONTACT)
-        self._touching = np.zeros((len(rig), objects), np.int64)  # a bit a site
+        self._touching = np.zeros((len(rig), objects), np.int64)  # one bit per site
         self._ends, self._seen = np.zeros((len(rig), len(names), 2, 3)), 0
         self._hardest = np.zeros((len(rig), len(names)))  # since each site was last free [N]
         self.found: Records = self._buffer[:0]
 
     def find(self, view: View) -> None:
-        """Look at one frame."""
+        """Detect one frame's contacts."""
         if self._touching.size and self._sites.size:
             skin = (self._skin, self._sites, self._parents)
             own = (*skin, self._ends, self._touching, self._hardest, self._seen > 0)
@@ -72,7 +72,7 @@ class Contacts:
         return [self._touching, self._ends, self._seen, self._hardest]
 
     def load(self, saved: list[Records]) -> None:
-        """Go back to a saved state."""
+        """Restore a saved state."""
         self._touching, self._ends, self._seen = saved[0].copy(), saved[1].copy(), int(saved[2])
         self._hardest[:] = saved[3] if len(saved) > 3 else 0.0  # version 0.1.0 saved none
 
@@ -127,7 +127,7 @@ def _find(
 
 @helper
 def _compare(contact: Record, hardest: float) -> float:
-    """Make a push a new contact, or keep it within the hardest so far [N]. Return the hardest."""
+    """Mark a harder push as a new contact, or else clamp it. Return the peak force so far [N]."""
     touch = contact["touch"]
     if contact["new"] or touch["value"] > max(HARDER * hardest, RESISTED):
         contact["new"] = 1
@@ -147,10 +147,10 @@ def _meet(
     index: int,
     contact: Record,
 ) -> int:
-    """Say whether a capsule touches a solid as it moves on, and note the site's worst contact."""
+    """Sweep a capsule against a solid, keep the hardest contact, and return whether they touch."""
     start, end, radius = capsule
     moved = scale(velocity_at(solid, along(start, sub(end, start), 0.5), dt), dt)
-    # As the solid sees it, where it is now.
+    # Work relative to the solid, at its current position.
     start, end = add(start, moved), add(end, moved)
     first, last = sub(moves[0], moved), sub(moves[1], moved)
     most, share = max(norm(first), norm(last)), 0.0
@@ -176,7 +176,7 @@ def _meet(
             mass = mass * solid["mass"] / (mass + solid["mass"])
         force, touch = speed * math.sqrt(STIFFNESS[site] * mass), contact["touch"]
         if force > touch["value"]:
-            # What only goes on pushing adds a little of the missing speed in each frame.
+            # A sustained push adds only a fraction of the relative speed in each frame.
             given = yielding(force) * (min(10.0 * dt, 1.0) if was else 1.0)
             touch["value"], touch["push"] = force, given * mass * speed / dt
             touch["speed"] = yielding(force) * speed * mass / MASS[site]

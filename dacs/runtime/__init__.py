@@ -1,1 +1,1 @@
-"""A nervous system at work in a co-simulator."""
+"""Runs a nervous system inside a co-simulator."""

@@ -1,4 +1,4 @@
-"""The stored form of a nervous system's state, and the migration of version 1."""
+"""The checkpoint format of a nervous system, and the migration from version 1."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ from dacs.runtime.stimulus_schedule import SCHEDULED
 from dacs.signals import OUTPUT, SIGNAL
 
 VERSION = 2
-_PARTS = 5  # version 1 stored these with no number
+_PARTS = 5  # version 1 stored these without a version number
 _OUTPUT_1 = np.dtype([("gains", float, 9) if own[0] == "gains" else own for own in OUTPUT.descr])
 
 
@@ -28,7 +28,7 @@ def pack(*parts: Any) -> bytes:
 
 
 def unpack(checkpoint: bytes, cells: Sequence[Cell], rig: Rig) -> list[Any]:
-    """Return what `pack` was given, in today's form."""
+    """Decode what `pack` was given, migrated to the current format."""
     parts = wire.unpack(checkpoint)
     frame, pending, states, outputs, around = parts[:_PARTS]
     if list(outputs) != [cell.name for cell in cells]:
@@ -47,7 +47,7 @@ def unpack(checkpoint: bytes, cells: Sequence[Cell], rig: Rig) -> list[Any]:
 
 
 def _state(cell: Cell, saved: NodeState, peers: Sequence[object], rig: Rig) -> NodeState:
-    """Give each record today's fields. What version 1 lacked is as at rest."""
+    """Migrate a node's state. Fields that version 1 lacked get their initial values."""
     state = cell.node.create_state(rig)
     for name, own in saved.items():
         if name in state and own.dtype.names and state[name].dtype != own.dtype:
@@ -55,7 +55,7 @@ def _state(cell: Cell, saved: NodeState, peers: Sequence[object], rig: Rig) -> N
         else:
             state[name] = own
     if isinstance(cell.node, Brain):
-        # It had a habit for touches and for each of two organs, whose gains had the slots 3 and 4.
+        # Version 1 stored habituation for the skin and two organs, with gain slots 3 and 4.
         mind, organs = saved["mind"], (own for own in peers if isinstance(own, LimbAnalyzer))
         state["mind"]["habit"] = mind["habits"][:, 0]
         slots = [own.channels[0].slot for own in organs if own.habituation]
@@ -67,7 +67,7 @@ def _state(cell: Cell, saved: NodeState, peers: Sequence[object], rig: Rig) -> N
 
 
 def _delay_lines(cell: Cell, saved: Sequence[Records]) -> list[Records]:
-    """Drop the lines from organs to their limbs, which came last and never carried news."""
+    """Drop the lines from organs to their limbs, which came last and never carried a signal."""
     lines, queues, arrived, queued = saved
     kept = np.r_[: len(cell.below), len(lines) - len(cell.late) : len(lines)]
     signals = (_converted(own[kept], SIGNAL) for own in (queues, arrived))

@@ -1,4 +1,4 @@
-"""How far catching steps have carried bodies beyond their plans."""
+"""The root offset: how far recovery steps have moved bodies from their planned positions."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,12 @@ from cosim.body.pose import Pose
 
 
 class RootOffset:
-    """What the steps of some effectors add up to, less what the plans have taken over.
+    """The total displacement from recovery steps, minus what the plans have absorbed.
 
     Attributes:
         offsets: (A, 3) for each body [m], or None while all are zero.
         family: The reflex family whose steps these are. Its MMU applies them.
-        applied: (A, 2, 3) what this frame's plan has taken over, and what is added to it [m].
+        applied: (A, 2, 3) the offset that this frame's plan has absorbed, and that added to it [m].
     """
 
     def __init__(self, size: int) -> None:
@@ -25,12 +25,12 @@ class RootOffset:
         self.applied = np.zeros((size, 2, 3))
 
     def follow(self, family: str, motors: Sequence[Records], gain: float) -> None:
-        """Count the "drift" of some posture effectors' (A,) records, which an MMU applies."""
+        """Track the "drift" field of the (A,) motor records of a family's posture effectors."""
         others = [own for own in self._drifts if own[0] != family]
         self._drifts = others + [(family, own["drift"], gain) for own in motors]
 
     def update(self) -> None:
-        """Read those records again."""
+        """Recompute the offsets from the tracked records."""
         self.offsets = None
         if moved := [own for own in self._drifts if np.count_nonzero(own[1])]:
             self.family = moved[0][0]
@@ -38,7 +38,7 @@ class RootOffset:
             self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
 
     def hand_over(self, current: Pose) -> None:
-        """A plan that has gone on from where the steps led has the drift in it already."""
+        """Mark the offset as absorbed where the plan has continued from the displaced position."""
         roots = current.translations[:, 0]
         if self.offsets is not None:
             left = np.linalg.norm(roots - self._roots - self.offsets, axis=1)
@@ -59,7 +59,7 @@ class RootOffset:
         return [self._roots, self._handed_over]
 
     def load(self, saved: Sequence[Floats]) -> None:
-        """Go back to a saved state, once the effectors have."""
+        """Restore a saved state. Restore the effectors first."""
         self._roots, self._handed_over = saved
         self._apply()
 

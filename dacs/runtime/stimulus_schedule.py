@@ -1,4 +1,4 @@
-"""The scripted stimuli that are under way."""
+"""The schedule of scripted stimuli."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ SCHEDULED = record(
 
 
 class StimulusSchedule:
-    """The touches that have not ended yet.
+    """The scripted stimuli that have not ended yet.
 
     Attributes:
         pending: Their records, by sense.
@@ -34,7 +34,7 @@ class StimulusSchedule:
     def add(
         self, touch: Stimulus, rig: Rig, rows: Sequence[int], now: float, delays: ArrayLike
     ) -> None:
-        """Schedule a touch for some rows, for the frame at `now` at the earliest."""
+        """Schedule a stimulus for some rows, for the frame at `now` at the earliest."""
         new = np.zeros(len(rows), SCHEDULED)
         origin = ORIGINS[touch.origin] if isinstance(touch.origin, str) else touch.origin
         new["touch"]["row"], new["touch"]["site"] = rows, site_index(touch.site)
@@ -52,7 +52,7 @@ class StimulusSchedule:
         self.pending[touch.sense] = np.concatenate([self.pending.get(touch.sense, new[:0]), new])
 
     def advance(self, now: float, dt: float, rig: Rig, planned: WorldPose) -> dict[str, Records]:
-        """Return this frame's STIMULUS records by sense. However short, each touch gets a frame."""
+        """Return this frame's STIMULUS records by sense. Even the shortest gets one frame."""
         found = {}
         for sense, pending in list(self.pending.items()):
             due = pending["start"] <= now + _SLACK

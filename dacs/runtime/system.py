@@ -1,4 +1,4 @@
-"""A nervous system at work for one batch of avatars."""
+"""The running nervous system of one batch of avatars."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,25 +37,25 @@ PLACEMENTS = ("inline", "limb", "node")
 
 
 class NervousSystem:
-    """Sensors, analyzers and effectors, stepped once a frame for all reflex MMUs that share it.
+    """Runs sensors, analyzers and effectors once per frame, for all reflex MMUs that share it.
 
     Args:
         body: The tree of control entities; by default `standard_body()`.
-        placement: "inline" in this process, an actor for each "limb", or one for each "node".
-            It changes no result.
+        placement: Where the nodes run: "inline" in this process, or in one Ray actor per "limb" or
+            per "node". It does not affect the results.
         address: A running Ray cluster to spread the actors over. By default Ray is started on
             this machine, and stopped again.
         link_timeout: How long the actors may take for a frame before they are replaced [s].
-        seed: For the random draws of its nodes: one, or one for each avatar.
+        seed: The random seed of its nodes: one for all avatars, or one for each.
         latency: A change to its delays.
         temperaments: A factor on the reactions of each avatar.
 
     Attributes:
-        cells: Its nodes, in the order of a frame.
-        families: Those that it has effectors of.
+        cells: Its nodes, in execution order.
+        families: The reflex families of its effectors.
         rig: The bodies, with the sites that the tree adds.
-        contacts: Where objects meet the bodies.
-        root_offset: How far steps have carried them beyond their plans.
+        contacts: The contacts between objects and the bodies.
+        root_offset: How far recovery steps have moved the bodies from their planned positions.
         planned: The last frame as it would have been without reflexes; None before frame 1.
     """
 
@@ -117,13 +117,13 @@ class NervousSystem:
     def stimulate(
         self, touch: Stimulus, rows: Sequence[int] | None = None, delays: ArrayLike = 0.0
     ) -> None:
-        """Schedule a touch for its avatar, or for some rows, each with a delay [s]."""
+        """Schedule a stimulus for its avatar, or for some rows, each with a delay [s]."""
         if self._context is not None:
             rows = self._rows(touch, rows, self._context)
         self._waiting.append((touch, rows, delays))
 
     def start(self, context: Context) -> None:
-        """Build the nodes' state and start their actors, unless that is done."""
+        """Build the nodes' state and start their actors, unless already started."""
         if self._context is not None:
             if self._context is not context:
                 raise InputError("a nervous system serves one co-simulator; make another")
@@ -154,7 +154,7 @@ class NervousSystem:
         self._context = context
 
     def step(self, moment: FrameContext) -> None:
-        """Make a frame on top of the moment's constrained pose, unless it is made already."""
+        """Advance one frame from the frame context's constrained pose, at most once per frame."""
         if moment.frame <= max(self._frame, 0):
             self._frame = moment.frame
             return
@@ -188,7 +188,7 @@ class NervousSystem:
         )
 
     def load(self, checkpoint: bytes) -> None:
-        """Go back to what `save` returned."""
+        """Restore a checkpoint from `save`."""
         frame, pending, states, outputs, around = checkpoints.unpack(
             checkpoint, self.cells, self.rig
         )
@@ -198,7 +198,7 @@ class NervousSystem:
         self.root_offset.load(around[1:])
 
     def close(self) -> None:
-        """End the actors."""
+        """Stop the actors."""
         if self._circuit is not None:
             self._circuit.close()
 

@@ -1,4 +1,4 @@
-"""Feeling a blow."""
+"""The force sensor."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from dacs.nodes.stimulus import StimulusSensor
 
 @dataclass(frozen=True)
 class ForceSensor(StimulusSensor):
-    """The force of hits and contacts on a site [N]. Both of its levels are estimates."""
+    """Senses the force of hits and contacts on a site [N]. Both thresholds are estimates."""
 
     threshold: float = 40.0
     red: float = 200.0

@@ -1,7 +1,8 @@
-"""Feeling heat and cold.
+"""Thermal nociception: sensing painful heat and cold.
 
-An object with a material warms the skin by conduction and radiation, and receptors under it answer.
-One without is felt at once, through a field that falls off with distance.
+An object with a material heats the skin by conduction and radiation, and receptors below the
+surface respond. One without a material is sensed at once, through a temperature field that falls
+off with distance.
 """
 
 import math
@@ -30,19 +31,19 @@ SOURCES = ("surface", "point")
 COVERS = {"none": 0.0, "nitrile": 0.0006, "cotton": 0.02, "leather": 0.012, "insulated": 0.08}
 """The thermal resistance of gloves and shoes [m²K/W]; estimates."""
 SLOW, FAST, THICK_SKIN, COLD = 41.7, 44.5, 1.3, 15.0
-"""Where slow and fast fibres begin to fire, what palms and soles add, and where cold hurts [°C].
+"""Slow and fast fibre thresholds, the extra for palms and soles, and the cold pain threshold [°C].
 
-The fast fibres' lead is from doi:10.1371/journal.pone.0010269; docs/senses.md has the rest.
+The gap between fast and slow is from doi:10.1371/journal.pone.0010269; docs/senses.md has the rest.
 """
 _COLD_SPAN = 30.0  # from there to red [K]; an estimate
 _CONTACT = 0.002  # skin this close to a surface touches it [m]
 _HURTFUL = 25 * FAINTEST  # radiant heat from which a pose counts as threatened [W/m²]
-_SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; slow fibres carry one value for each slot
+_SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; the slow fibres' ring buffer has one value per slot
 _FEELING = record(
     layers=LAYERS,
     insulation=float,
     thickness=float,  # what it adds to the thresholds [K]
-    away=3,  # from what last warmed or cooled it
+    away=3,  # direction away from the last source of heat or cold
     slow_delay=float,  # [s]
     aches=_SLOTS,
     slot=int,
@@ -52,12 +53,13 @@ _FEELING = record(
 
 @dataclass(frozen=True)
 class HeatSensor(Sensor):
-    """The temperature at a site [°C], from objects and scripted touches. It tells of a "burn".
+    """Senses the temperature at a site [°C], from objects and scripted stimuli. Emits "burn".
 
     Attributes:
-        source: For the field, "surface" measures from an object's surface to the nearest skin.
-            "point" measures from its centre to the middle of the site, as Gutierrez et al. do.
-        cover: What the site wears: one of COVERS. It acts on objects with a material.
+        source: How distance in the temperature field is measured: "surface" from an object's
+            surface to the nearest skin, or "point" from its centre to the middle of the site, as in
+            Gutierrez et al.
+        cover: The glove or shoe: one of COVERS. It insulates only against objects with a material.
     """
 
     threshold: float = 40.0
@@ -76,16 +78,16 @@ class HeatSensor(Sensor):
 
     @property
     def nerve(self) -> Nerve:
-        """Burning pain travels on thin, slow fibres."""
+        """A nociceptive fibre, which is thin and conducts slowly."""
         return Nerve(self.site, PAIN_FIBRE)
 
     def value(self, intensity: float, levels: Sequence[float] = ()) -> float:
-        """Return the temperature that gives an intensity, to skin that is warm or cold."""
+        """Convert an intensity back to a temperature, on the hot or the cold side."""
         cold = len(levels) and levels[0] < COLD
         return COLD - intensity * _COLD_SPAN if cold else super().value(intensity)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Lay the sensor on each body's skin."""
+        """Return the sensor's initial state for each body."""
         feeling = np.zeros(len(rig), _FEELING)
         feeling["insulation"] = COVERS[self.cover]
         feeling["thickness"] = THICK_SKIN * self.site.endswith(("hand", "foot"))
@@ -94,14 +96,14 @@ class HeatSensor(Sensor):
         return {"skin": skin_of(self, rig), "feeling": feeling, "silent": np.zeros(1, np.int64)}
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """It does while nothing is felt, and no object is warm or has a material."""
+        """Skip the step while silent, if no object is warm or has a material."""
         quiet = type(self).step is HeatSensor.step and is_left_alone(
             state, view.stimuli(self.sense)
         )
         return quiet and not _any_warm(view.around[0], float(self.threshold))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Report the heat on the skin, and whether the planned pose would meet any."""
+        """Output the thermal stimulus, and flag a threat if the planned pose would meet one."""
         own = (state["skin"], state["feeling"], self.source == "point", view.stimuli(self.sense))
         state["silent"][0] = _sense(
             *own, *view.around, view.previous, view.planned, view.time, view.dt, out
@@ -170,7 +172,7 @@ def _range(solid: Record, skin: Record) -> float:
 
 @helper
 def _threatens(solid: Record, skin: Record, world: Floats, from_point: bool) -> bool:
-    """Say whether the field would be felt in a pose. The site's middle often settles that."""
+    """Return whether the field exceeds the threshold in a pose. Cheap tests come first."""
     if not from_point:
         start, end = ends_of(skin["site"], world)
         bone, reach = sub(end, start), _range(solid, skin) + skin["site"]["segment"]["radius"]
@@ -184,7 +186,7 @@ def _threatens(solid: Record, skin: Record, world: Floats, from_point: bool) -> 
 
 @helper
 def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tuple[float, Vec]:
-    """Return the temperature that a solid gives the skin, and the way out of it."""
+    """Return the temperature of a solid's field at the skin, and the escape direction."""
     full = solid["heat_radius"] + _CONTACT
     if from_point:
         joint = world[skin["site"]["segment"]["joint"]]
@@ -202,7 +204,7 @@ def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tupl
 
 @helper
 def _gap(solid: Record, skin: Record, world: Floats, within: float) -> tuple[float, Vec]:
-    """Return the gap from a solid to the skin [m], infinite if it is far, and the way out."""
+    """Return the distance from a solid to the skin [m], or infinity, and the escape direction."""
     (start, end), radius = ends_of(skin["site"], world), skin["site"]["segment"]["radius"]
     if not may_reach(solid, start, end, radius + within):
         return math.inf, ZERO
@@ -220,7 +222,7 @@ def _warm(
     now: float,
     dt: float,
 ) -> int:
-    """Conduct and radiate, and return 1 if the planned pose would be hurt."""
+    """Apply conduction and radiation, and return 1 if the planned pose would be hurt."""
     temperature, effusivity, flux, away, threat = RESTING, 0.0, 0.0, ZERO, 0
     for k in range(len(solids)):
         solid = solids[k]
@@ -249,20 +251,20 @@ def _warm(
 
 @helper
 def _answer(skin: Record, feeling: Record, out: Record) -> float:
-    """Let the receptors fire, and return what the slow fibres take up."""
+    """Update the receptors and the burn degree, and return the slow fibres' input."""
     layers, levels = feeling["layers"], out["levels"]
     surface, deep = RESTING + layers["warmth"][0], RESTING + layers["warmth"][RECEPTORS]
     levels[0], levels[1] = surface, layers["burn"]
     if levels[2] < len(BURNS) and layers["burn"] >= BURNS[int(levels[2])]:
         levels[2] += 1.0
         emit(out, 0)
-    # The surface says how fast the heat still comes, and receptors answer to that too.
+    # The surface temperature reflects the heating rate, which receptors also respond to.
     intensity = (
         (surface - skin["threshold"]) / skin["span"]
         if deep > COLD
         else (COLD - surface) / _COLD_SPAN
     )
-    # A slow warming is left when its ache arrives.
+    # Gradual heating triggers withdrawal once its slow pain arrives.
     level = (SLOW if out["ache"] > 0.0 else FAST) + feeling["thickness"]
     if deep <= COLD or (deep > level and surface > deep):
         feel(skin, skin["threshold"] + intensity * skin["span"], vec(feeling["away"]))
@@ -271,7 +273,7 @@ def _answer(skin: Record, feeling: Record, out: Record) -> float:
 
 @helper
 def _slowly(feeling: Record, ache: float, now: float) -> float:
-    """Send an ache up the slow fibres, and return the one that arrives."""
+    """Push a value into the slow fibres' delay line, and return the one that arrives."""
     aches, slot = feeling["aches"], int(now / _SLOT + _SLACK)
     for passed in range(max(feeling["slot"] + 1, slot - _SLOTS + 1), slot + 1):
         aches[passed % _SLOTS] = 0.0

@@ -1,4 +1,4 @@
-"""Heat conducted through the layers of the skin, and the burn that it makes.
+"""One-dimensional heat conduction through the skin's layers, with burn damage.
 
 The layers' properties are those of PMC5459687, and the burn integral is Henriques's with
 P = 3.1e98/s and B = 75,000 K. Thicknesses, the contact's resistance, the loss to the air and
@@ -25,7 +25,7 @@ _BETWEEN = _LAYERS[np.searchsorted([0.08e-3, 2.1e-3], _DEPTHS[:-1] + 1e-9)]
 _CONDUCTANCES = _BETWEEN[:, 0] / np.diff(_DEPTHS)  # from each node to the next [W/m²K]
 _HALVES = 0.5 * _BETWEEN[:, 1] * np.diff(_DEPTHS)
 _CAPACITIES = _HALVES + np.append(0.0, _HALVES[:-1])  # [J/m²K]
-_CONTACT, _AIR = 1e-4, 10.0  # the resistance of a touch [m²K/W], and the air's conductance
+_CONTACT, _AIR = 1e-4, 10.0  # contact resistance [m²K/W], and the air's conductance
 _LOG_P, _B, _HARMS = math.log(3.1e98), 75_000.0, 44.0  # the last is where damage begins [°C]
 _EFFUSIVITY = 1150.0  # [W√s/m²K]
 _STEP = 0.005  # at most [s]
@@ -34,14 +34,14 @@ LAYERS = record(
     warmth=NODES,  # above RESTING [K]
     scratch=NODES,
     active=int,
-    touching=float,  # for how long [s]
+    touching=float,  # contact duration [s]
     burn=float,
 )
 
 
 @helper
 def contact_temperature(temperature: float, effusivity: float) -> float:
-    """Return what the skin's surface takes on when it touches a thick object [°C]."""
+    """Return the contact temperature of the skin and a semi-infinite object [°C]."""
     return (effusivity * temperature + _EFFUSIVITY * RESTING) / (effusivity + _EFFUSIVITY)
 
 
@@ -65,7 +65,7 @@ def conduct(
         conductance, outside = _AIR, 0.0
         layers["touching"] = (layers["touching"] + step) * (effusivity > 0.0)
         if effusivity > 0.0:
-            # A thick object resists more and more, as the heat has further to come.
+            # A semi-infinite solid's thermal resistance grows with the root of contact time.
             depleted = math.sqrt(math.pi * (layers["touching"] - 0.5 * step)) / effusivity
             conductance, outside = 1.0 / (depleted + _CONTACT + insulation), temperature - RESTING
         _solve(layers, conductance, conductance * outside + flux / (1.0 + _AIR * insulation), step)
@@ -80,7 +80,7 @@ def conduct(
 
 @helper
 def _solve(layers: Record, conductance: float, inflow: float, dt: float) -> None:
-    """Take one implicit step, by the tridiagonal algorithm."""
+    """Take one backward Euler step, solved by the tridiagonal (Thomas) algorithm."""
     warmth, upper = layers["warmth"], layers["scratch"]
     for node in range(NODES):
         inertia = _CAPACITIES[node] / dt

@@ -1,4 +1,4 @@
-"""A sense of the skin that needs no code of its own."""
+"""A generic skin sensor for custom senses."""
 
 from dataclasses import dataclass
 
@@ -16,18 +16,18 @@ _CONTACT = 0.003  # skin this close to a surface touches it [m]
 
 @dataclass(frozen=True, kw_only=True)
 class SkinSensor(StimulusSensor):
-    """Feels the scripted stimuli of its sense, and touched objects that have that property."""
+    """Senses scripted stimuli of its sense, and contact with objects that have that property."""
 
     sense: str  # type: ignore[misc]
     unit: str = ""  # type: ignore[misc]
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """It does while it is silent and untouched, and no object has its property."""
+        """Skip the step while silent and unstimulated, if no object has the property."""
         quiet = type(self).step is SkinSensor.step and self.sense not in view.properties
         return quiet and is_left_alone(state, view.stimuli(self.sense))
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Report what is on the skin, and whether the planned pose would touch such an object."""
+        """Output the stimulus, and flag a threat if the planned pose would touch a source."""
         values = view.properties.get(self.sense, view.previous[:0, 0].copy())
         scene = (values, view.solids, view.worlds, view.previous, view.planned)
         state["silent"][0] = _sense(state["skin"], view.stimuli(self.sense), *scene, view.time, out)
@@ -61,7 +61,7 @@ def _sense(
 
 @helper
 def _touches(solid: Record, site: Record, world: Floats) -> tuple[bool, Vec]:
-    """Say whether a site touches a solid in a (J, 7) world pose, and return the way out."""
+    """Return whether a site touches a solid in a (J, 7) pose, and the escape direction."""
     (start, end), reach = ends_of(site, world), site["segment"]["radius"] + _CONTACT
     if not may_reach(solid, start, end, reach):
         return False, ZERO

@@ -23,7 +23,7 @@ class Batch:
     """Avatars with the same joints and the same nervous system, in one co-simulator.
 
     Args:
-        ids: Their entries.
+        ids: The ids of their entries in the scenario.
         worlds: The scenario of each world. The first gives the plan.
         scene: The objects of all worlds.
 
@@ -76,7 +76,7 @@ class Batch:
             self.system = None  # a node has failed, which the first frame's events say
 
     def step(self, pose: Pose | None) -> list[Event]:
-        """Make a frame. A retreat that has ended waits for the brain's next order."""
+        """Advance one frame, and re-arm each retreat that has ended."""
         events, schedule = self.cosim.step(pose), self.cosim.plan.schedule
         if rows := [e.row for e in events if e.source == RETREAT and e.type in ENDINGS]:
             schedule[RETREAT].move(np.array(rows), WAITING)
@@ -92,14 +92,14 @@ class Batch:
             self.cosim.assign(self._wire(step.instruction(id, rows)))
 
     def stimulate(self, touch: Stimulus, world: int | None) -> None:
-        """Schedule a touch for those of its avatars that are here, in one world or in all."""
+        """Schedule a stimulus for its avatars in this batch, in one world or in all."""
         if self.system and (rows := self._rows_in(touch.avatar, world)):
             if touch.avatar is None and touch.site not in (*SITES, *self.system.rig.added):
                 return  # only other avatars have that site
             self.system.stimulate(touch, rows, touch.delays(self.people["at"][rows]))
 
     def rows_of(self, name: str | None) -> list[int] | None:
-        """Return the rows that a name means here, or None for all."""
+        """Return the rows of an avatar name or entry id in this batch, or None for all."""
         return None if name is None else self.rows.get(name, [])
 
     def _rows_in(self, name: str | None, world: int | None) -> list[int]:
@@ -146,7 +146,7 @@ def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
 
 
 def _can_share(a: Avatar, b: Avatar) -> bool:
-    """Say whether two entries can share a batch."""
+    """Return whether two entries can share a batch."""
     first, second = (
         (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
     )

@@ -1,4 +1,4 @@
-"""The people of a crowd: where they stand, and how they differ."""
+"""Crowd layout, and variation between the people of a crowd."""
 
 import math
 from collections.abc import Mapping
@@ -12,14 +12,14 @@ from dacs.simulation.distributions import Distribution, key_of
 
 LAYOUTS = ("none", "grid", "line", "circle", "scatter")
 PERSON = record(
-    number=int,  # in its name; -1 for one who is no part of a crowd
+    number=int,  # the suffix of its name; -1 if not in a crowd
     stature=float,  # [m]
     at=3,  # [m]
     facing=float,  # [rad]
     temperament=float,  # a factor on its reactions
     start=float,  # the time from which its plan counts [s]
 )
-_JITTER = 0.3  # of a scattered person's place, in spacings
+_JITTER = 0.3  # of a scattered person's position, relative to the spacing
 
 
 def alike(count: int, stature: float, at: Vec, facing: float) -> Records:
@@ -31,7 +31,7 @@ def alike(count: int, stature: float, at: Vec, facing: float) -> Records:
 
 
 def vary(people: Records, traits: Mapping[str, float | Distribution], seed: int, id: str) -> None:
-    """Set some fields. A person's draws do not depend on how many others there are."""
+    """Set or sample traits. A person's values do not depend on the size of the crowd."""
     for name, trait in traits.items():
         if isinstance(trait, Distribution):
             people[name] = trait.at(_shares(len(people), seed, id, name))
@@ -40,7 +40,7 @@ def vary(people: Records, traits: Mapping[str, float | Distribution], seed: int,
 
 
 def lay_out(people: Records, layout: str, spacing: float, seed: int, id: str) -> None:
-    """Spread people around their common place. In a circle they face its middle."""
+    """Arrange people around their common position. In a circle they face the centre."""
     count, numbers = len(people), np.arange(len(people))
     if layout == "none" or count == 1:
         return

@@ -12,12 +12,12 @@ from cosim.digests import digest
 from cosim.errors import InputError, unknown
 
 KINDS = ("normal", "uniform", "loguniform", "choice")
-_TAIL = 4.0  # a normal distribution ends this many deviations out
+_TAIL = 4.0  # a normal distribution is truncated at this many standard deviations
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """One of KINDS.
+    """A probability distribution of one of KINDS.
 
     Attributes:
         kind: Its name.
@@ -57,7 +57,7 @@ class Distribution:
         return cls(kind, (first, second), (low, high))
 
     def at(self, shares: Floats) -> Any:
-        """Return its (N,) values at quantiles from 0 to 1: numbers, or for a choice a list."""
+        """Evaluate the inverse CDF at (N,) quantiles. A choice gives a list, others an array."""
         if self.kind == "choice":
             places = np.minimum(shares * len(self.values), len(self.values) - 1).astype(int)
             return [self.values[k] for k in places]

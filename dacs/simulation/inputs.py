@@ -1,4 +1,4 @@
-"""What the user does during a run, scripted or live."""
+"""User inputs during a run, scripted or live."""
 
 import math
 import re
@@ -14,7 +14,7 @@ _NAME = re.compile(r"\w{1,64}")
 
 
 def check_input(name: str) -> str:
-    """Return an input's name, or raise if no condition could wait for it alone."""
+    """Return an input's name, or raise if it is invalid or reserved."""
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise InputError(f"an input's name has 1 to 64 letters, digits and _, unlike {name!r:.80}")
     if name in ("error", "stuck", "warning", "unreachable", "overridden", "end", "abort", "done"):
@@ -39,6 +39,6 @@ class UserInputs:
                 self._scripted[math.ceil(time * rate - 1e-6)].append(check_input(name))
 
     def take(self, frame: int) -> list[Event]:
-        """Return the events of a frame that is about to be made."""
+        """Return the input events of the coming frame, and clear the queue."""
         names, self.queued = [*self._scripted.get(frame, ()), *self.queued], []
         return [Event(name, 0, {}, frame / self._rate, INPUT) for name in names]

@@ -17,11 +17,11 @@ from dacs.stimuli import Stimulus
 
 
 class Recorder:
-    """Steps a new simulation and keeps its frames, up to its scenario's duration.
+    """Steps a new simulation and records its frames, up to the scenario's duration.
 
     Args:
         simulation: What to record. From now on, step it only through the recorder.
-        folder: Where a long run is kept meanwhile; by default among the temporary files.
+        folder: Where a long run is buffered on disk; by default the temporary folder.
         in_memory: Whether to keep even a long run in memory.
     """
 
@@ -50,7 +50,7 @@ class Recorder:
         contacts: Iterable[Contact] = (),
         stimuli: Iterable[Stimulus] = (),
     ) -> list[Event]:
-        """Do what `Simulation.step` does, and keep the frame."""
+        """Call `Simulation.step`, and record the frame."""
         simulation, frame = self._simulation, len(self)
         if simulation.frame + 1 != frame:
             raise InputError("a recorder must make every frame of its simulation, from the first")
@@ -71,7 +71,7 @@ class Recorder:
         return events
 
     def results(self) -> list[RunResult]:
-        """Return what has happened so far in each world."""
+        """Return the result so far for each world."""
         simulation, worlds = self._simulation, self._simulation.worlds
         waiting: list[list[Event]] = [[] for _ in worlds]
         for event in () if self._failed else simulation.waiting():
@@ -95,8 +95,8 @@ def play(
 
     Args:
         scenario: What to run.
-        host: Gives the pose beneath each frame.
-        folder: Where a long run is kept meanwhile; by default among the temporary files.
+        host: Returns the base pose for each frame.
+        folder: Where a long run is buffered on disk; by default the temporary folder.
     """
     return _play([scenario], host, folder, in_memory=False)[0]
 

@@ -15,7 +15,7 @@ from dacs.simulation.batch import Batch
 from dacs.simulation.scenario import Scenario
 
 MAX_SENT = 5_000
-"""Instructions from all scripts together. An ended one stays in the plan, and costs a little."""
+"""The limit on instructions from all scripts. Ended ones stay in the plan, at a small cost."""
 
 
 class Player:
@@ -67,7 +67,7 @@ class Player:
         return id
 
     def replies(self, events: Iterable[Event]) -> list[Reply]:
-        """Return what some events say about scripts."""
+        """Return the PlayerML replies for some events."""
         return replies_to(events, self._credits)
 
     def match(self, sent: list[Any]) -> None:

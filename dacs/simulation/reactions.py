@@ -1,4 +1,4 @@
-"""Measures reactions from outside: on the recorded motion, as a camera would."""
+"""Measures reactions on the recorded motion, as motion capture would."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -22,25 +22,27 @@ _LONGEST = 60.0  # how much of a reaction is measured [s]
 
 @dataclass(frozen=True)
 class Reaction:
-    """One reflex. Distances and speeds are those of the site, relative to its planned path.
+    """The measurements of one reflex. Distances and speeds are the site's, relative to the plan.
 
     It lasts from its stimulus until its effector has recovered, or until the next one's stimulus.
 
     Attributes:
-        avatar: Whose it is.
-        site: The site that felt most before the muscles pulled.
-        sense: The sense that did. It is empty if an effector acted with no stimulus.
-        value: The most that it felt, in `unit`.
+        avatar: The avatar's name.
+        site: The most stimulated site before the onset of muscle force.
+        sense: The sense that was stimulated most. It is empty if an effector acted with no
+            stimulus.
+        value: The peak sensed value, in `unit`.
         unit: Such as "°C".
         zone: "yellow" or "red", by that value.
         stimulus_time: When the stimulus began [s].
         onset: The time from then until the site had moved 5 mm [s]; None if it never did.
-        peak_speed: [m/s].
-        travel: The furthest that the site went [m].
+        peak_speed: The site's peak speed [m/s].
+        travel: The site's largest displacement [m].
         recovery_time: The time from the stimulus until the effector's offset was exactly zero
             [s]; None if the run ended first.
-        family: The reflex family that answered.
-        latency: From the stimulus until the muscles pulled [s]. A blow moves a site sooner.
+        family: The reflex family that responded.
+        latency: The time from the stimulus to the onset of muscle force [s]. An impact moves a site
+            sooner.
         value_time: When `value` was felt [s]. It is `stimulus_time` unless the stimulus grew.
     """
 
@@ -70,7 +72,7 @@ class _Cause(NamedTuple):
 
 
 def measure(takes: Takes, events: Sequence[Event]) -> list[Reaction]:
-    """Return the reactions that one avatar's events tell of."""
+    """Measure a reaction for each "reflex" event of one avatar."""
     found = []
     for index, event in enumerate(events):
         if event.type == "reflex":
@@ -86,7 +88,7 @@ def _end(reflex: Event, later: Event) -> float | None:
     """Return when a later event of its effector ends a reflex [s], if it does."""
     cause = later.details.get("stimulus_time", -math.inf)
     if later.type == "reflex":
-        # What the next stimulus does, before the muscles answer it too, is the next reaction's.
+        # Passive motion from the next stimulus belongs to the next reaction.
         return float(cause) if cause > reflex.details["stimulus_time"] else later.time
     if later.type == "spread":
         return later.time if cause > reflex.time else None
@@ -124,11 +126,11 @@ def _measure(
 
 
 def _cause(takes: Takes, events: Sequence[Event], reflex: Event, take: Take) -> _Cause:
-    """Return the peak, during a take, of the sensor that felt most before the muscles pulled."""
+    """Return the peak, during a take, of the sensor most stimulated before muscle onset."""
     sensors, start = _sensors(takes, reflex, take), reflex.details["stimulus_time"]
     site, name = reflex.details["site"], _strongest(take, sensors, reflex)
     if name is None and (since := _last_felt(events, reflex)) is not None:
-        # A leg waits for its turn, so what it answers may be over.
+        # A leg may wait for the other before it lifts, so its stimulus may have ended.
         take = takes.window(take.name, _frame(since, take.rate), take.first + len(take.motion))
         name = _strongest(take, sensors, reflex)
     if name is None:
@@ -147,7 +149,7 @@ def _cause(takes: Takes, events: Sequence[Event], reflex: Event, take: Take) -> 
 
 
 def _sensors(takes: Takes, reflex: Event, take: Take) -> dict[str, Sensor]:
-    """Return those below a reflex's effector and of its family, as far as there are any."""
+    """Return the sensors that feed a reflex's effector and are of its family, if there are any."""
     effector, body = reflex.details["effector"], takes.scenario.members[take.name][0].nerves
     owners = [own for own in body.walk() if effector.startswith(f"{own.name}.")]
     below = {name for own in owners for name in own.named_sensors()}
@@ -157,7 +159,7 @@ def _sensors(takes: Takes, reflex: Event, take: Take) -> dict[str, Sensor]:
 
 
 def _strongest(take: Take, sensors: Iterable[str], reflex: Event) -> str | None:
-    """Return the one that felt most before the muscles. What a flinch runs into is no cause."""
+    """Return the sensor most stimulated before muscle onset. Later contacts are not causes."""
     frames = _frame(reflex.time or 0.0, take.rate) - take.first + 1
     felt = {name: take.intensities[name][: max(frames, 2)].max() for name in sensors}
     return max(felt, key=felt.__getitem__) if any(felt.values()) else None

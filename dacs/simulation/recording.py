@@ -1,4 +1,4 @@
-"""Keeps what a simulation does, frame by frame. A long run is kept on disk."""
+"""Records a simulation frame by frame. A long run is buffered on disk."""
 
 import shutil
 import tempfile
@@ -27,7 +27,7 @@ BLOCK = 16 * 2**20
 
 @dataclass(frozen=True)
 class Columns:
-    """What a batch's rows and columns are called.
+    """The labels of a batch's recorded rows and columns.
 
     Attributes:
         avatars: The avatar in each row.
@@ -78,7 +78,7 @@ class FrameReader:
         self._levels = [slots[own[0]] for own in levels], [own[1] for own in levels]
 
     def frame(self) -> Snapshot:
-        """Return the frame that was just made."""
+        """Return a snapshot of the latest frame."""
         cosim, system, names = self._batch.cosim, self._batch.system, self.columns.names
         planned = cosim.world if system is None or system.planned is None else system.planned
         kinds = {"intensities": float, "activations": np.float32, "leads": np.int8}
@@ -126,12 +126,12 @@ def block_for(like: Sequence[Snapshot], frames: int, folder: Path | None) -> int
 
 @dataclass(frozen=True, eq=False)
 class Takes(Mapping[str, Take]):
-    """Each avatar's take, by name. One is read when it is asked for.
+    """Each avatar's take by name, loaded on demand.
 
     Attributes:
         scenario: What was run.
-        places: Each avatar's reel and row, in the scenario's order.
-        frames: How many there are.
+        places: Each avatar's frame store and row, in the scenario's order.
+        frames: The number of frames.
     """
 
     scenario: Scenario

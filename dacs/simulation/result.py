@@ -1,4 +1,4 @@
-"""What happened in a run."""
+"""The result of a run."""
 
 import json
 from collections import defaultdict
@@ -25,16 +25,16 @@ _CONFLICTS = ("stuck", "unreachable", "overridden", "warning")
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
-    """What happened in a run.
+    """The result of a run: motion, events, reactions and timings.
 
     Attributes:
         scenario: What was run.
         takes: Each avatar's motion and trace, by name.
         events: Every event, in order of time.
-        scene: What holds `solids`, and their row in it.
+        scene: The spool that holds `solids`, and this world's row in it.
         frame_times: (F,) the wall time that each frame took [s].
         actors: The Ray actors that ran it, at its end.
-        recoveries: Those that were replaced on the way.
+        recoveries: The actors that were replaced during the run.
         waiting: For each instruction that had not started by the end, an event that says why.
         folder: Where its files are, if any were written.
     """
@@ -55,7 +55,7 @@ class RunResult:
         return np.asarray(self.scene[0].read(0, len(self.frame_times), self.scene[1])[0])
 
     def until(self, frames: int) -> "RunResult":
-        """Return it with the motion of its first frames only, and all its events and reactions."""
+        """Return a copy with the motion truncated, but with all events and reactions."""
         short = replace(self, takes=self.takes.until(frames), frame_times=self.frame_times[:frames])
         vars(short)["reactions"] = self.reactions
         return short
@@ -83,7 +83,7 @@ class RunResult:
 
     @property
     def bounded(self) -> list[Event]:
-        """The events that say where the body's last-resort bound on speed began to act."""
+        """The events that mark where the body's last-resort speed limit began to act."""
         return [own for own in self.events if (own.source, own.type) == ("body", "bounded")]
 
     @property
@@ -110,7 +110,7 @@ class RunResult:
 
 
 def event_fields(event: Event) -> dict[str, Any]:
-    """Return an event as files have it."""
+    """Return an event's fields as they are written to files."""
     time = round(event.time or 0.0, 9)
     own = {"time": time, "avatar": event.avatar, "type": event.type, "source": event.source}
     return own | {f"{key}_" if key in own else key: value for key, value in event.details.items()}
@@ -128,7 +128,7 @@ def json_text(value: Any, indent: int | None = None) -> str:
 
 
 class RunFailed(RunError):  # noqa: N818
-    """A run that ended early. `result` holds the frames that it made."""
+    """A run that ended early. `result` holds the frames that were completed."""
 
     def __init__(self, cause: str, result: RunResult | None = None) -> None:
         super().__init__(cause)
@@ -148,7 +148,7 @@ def result_of(
     """Put avatars and events into an order that does not depend on how they were batched."""
     order = {name: place for place, name in enumerate(scenario.members)}
     takes = Takes(scenario, {name: places[name] for name in order}, len(frame_times))
-    # A story's own events follow those that cause them, and it is never divided.
+    # A story's events follow their causes, and it is never sharded, so keep its order.
     order = {} if scenario.story else order
     events, waiting = (
         sorted(own, key=lambda event: (event.time or 0.0, order.get(event.avatar, -1)))

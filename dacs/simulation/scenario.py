@@ -31,26 +31,26 @@ from dacs.stimuli import Stimulus
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
-"""Of a motion that has to be in memory at once, at 56 bytes each."""
+"""The limit on joints × frames of a motion that is held in memory, at 56 bytes each."""
 MAX_AVATAR_FRAMES = 200_000_000
 
 RETREAT = "retreat"
-"""The id of the instruction that a brain gives itself."""
+"""The id of the built-in instruction that steps away from a hazard."""
 
 
 class EveryFamily(tuple[str, ...]):
-    """Reflexes that nobody has chosen. An avatar adds to them whichever its nerves have."""
+    """Marks the default list of reflex families, which an avatar extends with those of its tree."""
 
 
 @dataclass(frozen=True, eq=False)
 class Avatar:
-    """A body with a nervous system, or several alike.
+    """A character with a nervous system, or a crowd of such.
 
     Attributes:
         character: The body, and the form in which its motion is written.
-        at: Where it stands [m].
+        at: Its initial position [m].
         facing: Its angle about +Y [rad]; 0 faces +Z.
-        count: How many there are. They never meet each other.
+        count: The number of people. They do not collide with each other.
         people: (count,) PERSON records for those who differ. By default all are alike.
         nerves: Its tree of control entities.
         reflexes: The families that may move it, if its nerves have their effectors. By default all
@@ -81,44 +81,44 @@ class Avatar:
 
     @cached_property
     def each(self) -> Records:
-        """(count,) PERSON records."""
+        """The (count,) PERSON records of its people."""
         if self.people is not None:
             return self.people
         return alike(self.count, self.character.rig.stature[0], self.at, self.facing)
 
     @property
     def rig(self) -> Rig:
-        """A body for each of them."""
+        """The rig, with one row per person."""
         rig = self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
         return add_sites(rig, self.nerves.added_sites())
 
     def names(self, id: str) -> list[str]:
-        """Return what each of them is called, given the entry's id."""
+        """Return each person's name, given the entry's id."""
         return [id if number < 0 else f"{id}.{number}" for number in self.each["number"].tolist()]
 
     def feels(self, touch: Stimulus) -> bool:
-        """Say whether it has a sensor for a touch."""
+        """Return whether it has a sensor for a stimulus."""
         sensors = (sensor for entity in self.nerves.walk() for sensor in entity.sensors)
         return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scenario:
-    """Who is where, what they plan to do, and what happens to them.
+    """The description of a run: avatars, scene, planned motions and stimuli.
 
     Attributes:
         duration: The time of the last frame [s].
-        rate: Frames a second.
+        rate: Frames per second.
         story: Acts and routes, which run beside the plan.
         inputs: By name, the times at which the user gives an input [s].
         animations: By avatar and name, what PlayerML scripts can play.
         credits: By id, the action of a script that a step stands for.
         placement: Where the nodes run: "inline", "limb" or "node".
         address: A running Ray cluster for the actors.
-        shards: Over how many Ray actors its avatars are spread, if over 1.
+        shards: The number of Ray actors that its avatars are spread over, if more than 1.
         link_timeout: How long an actor may be silent before it is replaced [s].
         handover: As in `cosim.CoSimulator`.
-        senses: The further senses that its stimuli and objects can have values of.
+        senses: The custom senses that its stimuli and objects can have values for.
         resolved: The file's content with every default and override, if it came from one.
     """
 
@@ -161,7 +161,7 @@ class Scenario:
 
     @cached_property
     def members(self) -> dict[str, tuple[Avatar, int]]:
-        """Every avatar by name, in order: its entry, and its place there."""
+        """Every avatar by name, in order: its entry, and its index within that."""
         entries = self.avatars.items()
         return {name: (own, k) for id, own in entries for k, name in enumerate(own.names(id))}
 

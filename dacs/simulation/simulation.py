@@ -1,4 +1,4 @@
-"""Plays a scenario frame by frame, alone or inside a host's loop."""
+"""Steps a scenario frame by frame, alone or inside a host application's loop."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -32,7 +32,7 @@ CHECKPOINT_FORMAT = 1
 
 @dataclass(frozen=True)
 class Contact:
-    """A force that a host's physics puts on a site during one frame.
+    """A force that the host application's physics applies to a site during one frame.
 
     Attributes:
         site: Where, such as "left_forearm".
@@ -49,17 +49,17 @@ class Contact:
 
 
 class Simulation:
-    """A scenario under way. Close it, or use it in a `with` block, to end its actors.
+    """A running scenario. Close it, or use it in a `with` block, to stop its actors.
 
-    Further scenarios run beside the first as worlds of their own. They have one avatar each, and
-    may differ from it in seed, stimuli, the objects' values, and that avatar's PERSON record.
+    Additional scenarios run alongside the first as independent worlds. They have one avatar each,
+    and may differ from it in seed, stimuli, the objects' values, and that avatar's PERSON record.
 
     Attributes:
-        scenario: What it plays.
-        worlds: That, and the further scenarios.
+        scenario: The first scenario.
+        worlds: All scenarios, one per world.
         scene: The objects. Change `scene[name]` between frames to move or heat one.
-        batches: Its avatars, grouped.
-        replies: What the last frame had to say about PlayerML scripts.
+        batches: Its avatars, grouped by co-simulator.
+        replies: The last frame's replies to PlayerML scripts.
     """
 
     def __init__(self, scenario: Scenario, *others: Scenario) -> None:
@@ -93,17 +93,17 @@ class Simulation:
 
     @property
     def frame(self) -> int:
-        """The number of the last frame made; -1 before the first."""
+        """The number of the latest frame; -1 before the first."""
         return self.batches[0].cosim.frame
 
     @property
     def time(self) -> float:
-        """The time of the last frame made [s]."""
+        """The time of the latest frame [s]."""
         return self.batches[0].cosim.time
 
     @property
     def act(self) -> str | None:
-        """The story's act that is on, or None before the first and after the last."""
+        """The story's current act, or None before the first and after the last."""
         return self._story_runner.act if self._story_runner else None
 
     @property
@@ -124,7 +124,7 @@ class Simulation:
         return int(batch.worlds[event.row])
 
     def stimulate(self, touch: Stimulus, world: int | None = None) -> None:
-        """Give a touch in the next frame or at its own start, in one world or in all."""
+        """Schedule a stimulus for the next frame or its start time, in one world or in all."""
         self._check(touch.avatar, world)
         sites = [*SITES, *(name for own in self.batches for name in own.cosim.context.rig.added)]
         if touch.site not in sites:
@@ -139,11 +139,11 @@ class Simulation:
             batch.assign(id, step, world)
 
     def input(self, name: str) -> None:
-        """Give a user's input in the next frame. Conditions know it as "input:name"."""
+        """Queue a user input for the next frame. Conditions refer to it as "input:name"."""
         self._inputs.queued.append(check_input(name))
 
     def send(self, script: str | bytes | Path, start: float | str | None = None) -> str:
-        """Play a PlayerML script beside whatever runs, and return the id that its replies have.
+        """Play a PlayerML script alongside the plan, and return the id used in its replies.
 
         Args:
             script: A file, or XML whose paths are relative to the working directory.
@@ -161,13 +161,13 @@ class Simulation:
         contacts: Iterable[Contact] = (),
         stimuli: Iterable[Stimulus] = (),
     ) -> list[Event]:
-        """Make the next frame, and return its events. The first call makes frame 0.
+        """Advance one frame, and return its events. The first call computes frame 0.
 
         Args:
-            pose: The host's pose beneath the plan and the reflexes, by avatar where there are
-                several. An avatar without one goes on from its last.
+            pose: The host's base pose, on which the plan and the reflexes are layered; by avatar if
+                there are several. An avatar without one continues from its last pose.
             contacts: The forces on the bodies in this frame.
-            stimuli: Touches that begin in this frame or at their own start, in every world.
+            stimuli: Stimuli that begin in this frame or at their start time, in every world.
         """
         poses = self._by_name(pose)
         for contact in contacts:
@@ -203,7 +203,7 @@ class Simulation:
         return batch.cosim.pose[batch.rows[name]]
 
     def create_checkpoint(self) -> bytes:
-        """Save everything between two frames. Any placement can restore it."""
+        """Save the whole state between two frames. It can be restored under any placement."""
         saved = {
             "batches": [batch.cosim.create_checkpoint() for batch in self.batches],
             "story": self._story_runner.save() if self._story_runner else None,
@@ -213,7 +213,7 @@ class Simulation:
         return wire.seal(CHECKPOINT_FORMAT, saved)
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Go back to a checkpoint of the same scenario, with the scripts that it had been sent."""
+        """Restore a checkpoint of the same scenario, including the scripts sent before it."""
         saved = wire.unseal(CHECKPOINT_FORMAT, checkpoint, "a simulation's checkpoint")
         if not isinstance(saved, dict) or saved.keys() != {"batches", "story", "inputs", "scripts"}:
             raise InputError("not a simulation's checkpoint")

@@ -1,4 +1,4 @@
-"""An array with a row for each avatar, which grows frame by frame and may lie on disk."""
+"""An append-only array of frames, with one row per avatar, that spills to disk."""
 
 import os
 import tempfile
@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 
 class Spool:
-    """Frames are kept in blocks, each with its rows in turn, so that one row is quick to read.
+    """Stores frames in blocks, each ordered by row, so that one avatar is quick to read.
 
-    Only the last block is in memory. The others are in a file that has no name, and is gone with
-    this object.
+    Only the last block is in memory. The others are in an anonymous temporary file, which is
+    deleted with this object.
     """
 
     def __init__(self, like: NDArray[Any], block: int, folder: Path | None) -> None:
-        """Make room for frames like an (A, ...) array, `block` at a time."""
+        """Allocate a block of `block` frames, each shaped like the (A, ...) array `like`."""
         self._last = np.zeros((len(like), block, *like.shape[1:]), like.dtype)
         self._folder, self.block, self._written, self._count = folder, block, 0, 0
         self._file: Any = None

@@ -1,4 +1,4 @@
-"""One avatar's part of a run."""
+"""The recording of one avatar in a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,22 +15,22 @@ from dacs.nodes.node import Sensor
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """F frames of one avatar.
+    """The recorded motion and nervous system trace of one avatar, over F frames.
 
     Attributes:
         name: The avatar's name.
         character: Its body.
-        rate: Frames a second.
+        rate: Frames per second.
         motion: Its poses, one row a frame.
-        planned: (F, N, 3) where the plan had each of SITES, and then each added site [m].
-        sensors: Its sensors, by their names as nodes.
+        planned: (F, N, 3) the planned position of each of SITES, and then of each added site [m].
+        sensors: Its sensors, by node name.
         intensities: (F,) the output of every sensor and analyzer, by name.
         gates: (F,) whether each entity's signal passed on to its parent, by the entity's name.
         activations: (F,) by effector and muscle, as in "left_arm.effector.elbow_flexor".
         levels: (F,) the other values that nodes report, as in "left_hand.heat.skin".
-        leads: (F,) for each effector, the place in SITES of the site that led it.
+        leads: (F,) for each effector, the index in SITES of the site that it responded to.
         first: The number of its first frame in the run.
-        shifts: The frames in which the plan jumps to where catching steps have left the body.
+        shifts: The frames in which the planned pose jumps to absorb the root offset.
     """
 
     name: str
@@ -58,13 +58,13 @@ class Take:
         return locate_sites(rig.site(site)[None], rig.to_world(self.motion).data)[:, 0]
 
     def offset(self, site: str) -> Floats:
-        """Return the (F, 3) vectors from where a site would have been to where it was [m].
+        """Return the (F, 3) vectors from a site's planned to its actual position [m].
 
-        The way that a stagger has gone stays in them, though the plan goes on from its end.
+        They include the displacement from a stagger, even after the plan has absorbed it.
         """
         planned = self.planned[:, self.character.rig.site_place(site)].copy()
         for frame in self.shifts:
-            # The plan's own step in that frame is hidden in the jump, so its last one stands in.
+            # The jump hides that frame's planned displacement, so reuse the previous frame's.
             step = planned[frame - 1] - planned[max(frame - 2, 0)]
             planned[frame:] -= planned[frame] - planned[frame - 1] - step
         return self.path(site) - planned
@@ -73,7 +73,7 @@ class Take:
 
 
 def locate_sites(sites: Records, worlds: Floats) -> Floats:
-    """Return (A, N, 3) where (A, N) or (1, N) SITE records are in (A, J, 7) world poses."""
+    """Return the (A, N, 3) positions of (A, N) or (1, N) SITE records in (A, J, 7) poses."""
     found = np.empty((len(worlds), sites.shape[1], 3))
     _locate(sites, worlds, found)
     return found

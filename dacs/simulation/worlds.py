@@ -8,7 +8,7 @@ import numpy as np
 from cosim.errors import InputError
 from dacs.simulation.scenario import PlanStep, Scenario
 
-_DEPTH = 4  # how far into an MMU's attributes its parameters are looked for
+_DEPTH = 4  # recursion depth when comparing MMU attributes
 
 
 def check_worlds(first: Scenario, others: Sequence[Scenario]) -> None:
@@ -32,7 +32,7 @@ def _alike(a: PlanStep, b: PlanStep) -> bool:
 
 
 def _differ(a: Any, b: Any, depth: int) -> bool:
-    """Say whether two values are known to differ. Functions and the like cannot be compared."""
+    """Return whether two values are known to differ. Functions and the like cannot be compared."""
     if a is b or not depth:
         return False
     if isinstance(a, np.ndarray):

@@ -1,4 +1,4 @@
-"""Laws that reflexes should obey, and Hypothesis strategies to try them with.
+"""Property-based tests for reflexes: invariants ("laws") and Hypothesis strategies.
 
 Install the extra `dacs[testing]`. Each law takes a tree of control entities and a case, and raises
 AssertionError if it is broken. `continuous` also takes a whole scenario.

@@ -1,4 +1,4 @@
-"""One body with one stimulus, and how to simulate it."""
+"""Test cases of one body with one stimulus, and functions that simulate them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,29 +25,29 @@ _LOOMING = 4.0  # [m/s]
 
 @dataclass(frozen=True)
 class Loom(Stimulus):
-    """A ball that comes at a site, and stops when 1 / its time to contact is the value [1/s]."""
+    """A looming ball that stops when its inverse time to contact reaches the value [1/s]."""
 
     sense = "sight"
 
 
 @dataclass(frozen=True)
 class Load(Stimulus):
-    """A weight put into an outheld hand, which takes at most the value [%] of its strength."""
+    """A weight put into an outstretched hand. It needs at most the value [%] of arm strength."""
 
     sense = "effort"
 
 
 @dataclass(frozen=True)
 class Case:
-    """The built-in body at the origin, facing +Z, and a touch.
+    """A test case: the built-in body at the origin, facing +Z, and one stimulus.
 
     Attributes:
         touch: The stimulus. Its origin is a direction in the world, or None.
         stature: The body's height [m].
-        hand: Where the palm on the touched side is held, as shares of stature outward, up and
+        hand: Where the palm on the stimulated side is held, as fractions of stature outward, up and
             forward; None for a hanging arm.
-        palm: The way that this palm faces.
-        sway: How far the chest turns to and fro, once a second [rad].
+        palm: The direction that this palm faces.
+        sway: The amplitude of a 1 Hz twisting of the chest [rad].
     """
 
     touch: Stimulus
@@ -58,7 +58,7 @@ class Case:
 
     @property
     def side(self) -> str:
-        """The side that is touched; for the midline, that of the hand which may be held."""
+        """The stimulated side, or "left" for the midline. `hand` applies to this side."""
         return "right" if self.touch.site.startswith("right") else "left"
 
     @property
@@ -67,11 +67,11 @@ class Case:
         return not self.touch.site.startswith(tuple(_OTHER))
 
     def with_value(self, value: float) -> "Case":
-        """Return it with a weaker or stronger touch."""
+        """Return a copy with another stimulus value."""
         return replace(self, touch=replace(self.touch, value=value))
 
     def mirrored(self) -> "Case":
-        """Return it with left and right exchanged."""
+        """Return a copy with left and right exchanged."""
         touch, origin = self.touch, self.touch.origin
         if isinstance(origin, tuple):
             origin = (-origin[0], origin[1], origin[2])
@@ -105,7 +105,7 @@ class _TakeLoad(MMU):
 
 
 def _prop(case: Case, at: Floats) -> SceneObject:
-    """Return the object that a loom or a load needs, for a body at a place."""
+    """Return the scene object for a loom or a load, for a body at the position `at`."""
     touch, rig = case.touch, hanim(case.stature)
     if isinstance(touch, Load):
         mass = touch.value / 100 * 0.2 * BODY_MASS_INDEX * case.stature - 3.0
@@ -154,7 +154,7 @@ def scenario_of(
 def simulate(
     body: ControlEntity, *cases: Case, duration: float = 1.0, rate: float = 100.0
 ) -> list[Take]:
-    """Run cases, each at the origin. A failed instruction is an AssertionError."""
+    """Return each case's take, run at the origin. A failed instruction is an AssertionError."""
     if any(isinstance(case.touch, Loom | Load) for case in cases):
         return [together(body, [case], duration, rate)[0] for case in cases]
     return together(body, cases, duration, rate)
@@ -168,7 +168,7 @@ def together(
 
 
 def outcome(body: ControlEntity, cases: Sequence[Case], duration: float, rate: float) -> RunResult:
-    """Do the same, and return the whole result."""
+    """Run cases in one batch, and return the whole result."""
     result = play(scenario_of(body, cases, duration, rate))
     if result.errors:
         raise AssertionError(f"{result.errors[0].source}: {result.errors[0].details['message']}")

@@ -1,4 +1,4 @@
-"""Tries laws on seeded cases."""
+"""Checks laws on generated cases, with a fixed seed."""
 
 from hypothesis import HealthCheck, Phase, given, settings
 
@@ -17,13 +17,13 @@ def check(
     kinds: Kinds | None = None,
     shrink: bool = True,
 ) -> None:
-    """Try laws, by default all, on the same seeded cases each time.
+    """Check laws, by default all, on generated cases that are the same in every run.
 
     Args:
         body: The nervous system. All of its families act.
-        laws: The laws to try.
+        laws: The laws to check.
         examples: How many cases each law gets.
-        kinds: The class of touch for each sense to try; by default all that the body can feel.
+        kinds: The stimulus class for each sense to test; by default all that the body can sense.
         shrink: Whether to look for the simplest case that breaks a law.
 
     Raises:

@@ -1,4 +1,4 @@
-"""The law that motion never jumps, measured from outside on the recorded poses."""
+"""The continuity law: motion never jumps. It is measured on the recorded poses."""
 
 import math
 from collections.abc import Iterator
@@ -21,11 +21,11 @@ from dacs.testing import ranges
 from dacs.testing.case import Case, scenario_of
 
 TURN, KICK = 30.0, 4.0
-"""The fastest that a joint may turn [rad/s], and the most that its velocity may change in 10 ms
-[m/s]. An impact doubles both."""
+"""The limits on a joint's angular speed [rad/s], and on its velocity change in 10 ms [m/s]. An
+impact doubles both."""
 AFTER_IMPACT = 0.05  # [s]
 RISE = 1.2
-"""Peak speeds at 400 frames a second stay under this multiple of those at 100."""
+"""Peak speeds at 400 frames per second stay under this multiple of those at 100."""
 _RATE, _FINE = 100.0, 400.0
 _PAST = math.radians(1)
 
@@ -33,15 +33,15 @@ _PAST = math.radians(1)
 class Speeds(NamedTuple):
     """(F, J) measures of a take, each for the interval that ends in its frame."""
 
-    turn: Floats  # of a joint in its parent [rad/s]
+    turn: Floats  # angular speed relative to the parent joint [rad/s]
     speed: Floats  # [m/s]
     kick: Floats  # the change of velocity in 10 ms [m/s]
 
 
 def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> None:
-    """No joint jumps or leaves its range, in a scenario or for a nervous system and a case.
+    """Assert that no joint jumps or leaves its range, in a scenario or for a tree and a case.
 
-    The scenario runs at 100 and 400 frames a second, and at its own rate. While a user's clip
+    The scenario runs at 100 and 400 frames per second, and at its own rate. While a user's clip
     plays, only what the reflexes add to it counts.
     """
     if isinstance(subject, ControlEntity):
@@ -55,12 +55,12 @@ def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> N
 
 
 def faults(result: RunResult) -> list[str]:
-    """Say where a run's joints were worst past each bound on speed or range."""
+    """Describe a run's worst violation of each speed limit and joint range."""
     return [*jumps(result), *overruns(result)]
 
 
 def jumps(result: RunResult) -> Iterator[str]:
-    """Say where each avatar was worst past each bound on speed."""
+    """Describe each avatar's worst violation of each speed limit."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
         own, factor = speeds(take), 1.0 + _impacts(result, take)[:, None]
@@ -80,7 +80,7 @@ def jumps(result: RunResult) -> Iterator[str]:
 
 
 def overruns(result: RunResult) -> Iterator[str]:
-    """Say where each joint was furthest past its range."""
+    """Describe each joint's worst violation of its range."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
         rig = take.character.rig
@@ -97,7 +97,7 @@ def overruns(result: RunResult) -> Iterator[str]:
 
 
 def rises(coarse: RunResult, fine: RunResult) -> Iterator[str]:
-    """Say which peak speeds grow with the frame rate, as those of a jump do."""
+    """Describe peak speeds that grow with the frame rate, which indicates a discontinuity."""
     for name in coarse.takes:
         peaks = [
             [values[~_clips(own, own.takes[name])].max(initial=0.0) for values in found[:2]]

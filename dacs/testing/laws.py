@@ -1,4 +1,4 @@
-"""The laws. Each says in its message by how much it was missed."""
+"""Invariants that reflexes should satisfy. A failure's message gives the size of the error."""
 
 import math
 from collections.abc import Callable
@@ -29,7 +29,7 @@ _HELD_OUT = (0.18, 0.7, 0.22)
 
 
 def still_below_threshold(body: ControlEntity, case: Case) -> None:
-    """At and below a sensor's threshold no muscle activates, and nothing moves that would not."""
+    """Assert that a stimulus at or below threshold activates no muscle and adds no motion."""
     threshold = _threshold(body, case.touch)
     never = replace(case, touch=replace(case.touch, start=1e6))
     calm, *takes = simulate(body, never, case.with_value(threshold), case.with_value(threshold / 2))
@@ -40,7 +40,7 @@ def still_below_threshold(body: ControlEntity, case: Case) -> None:
 
 
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:
-    """In free space, the site's peak speed does not fall as the stimulus grows.
+    """Assert that, in free space, the site's peak speed does not fall as the stimulus grows.
 
     The body stands still, and an arm that would hang against it is held out. A leg, the trunk or
     the head may lose 5%, because several reflexes move it at once, and these saturate in turn.
@@ -56,13 +56,14 @@ def more_is_never_slower(body: ControlEntity, case: Case) -> None:
 
 
 def moves_away(body: ControlEntity, case: Case) -> None:
-    """A withdrawal's first movement has a component away from the source, where it can have one.
+    """Assert that a withdrawal starts with a component away from the source, where possible.
 
-    An arm cannot go within 45° of the line through its shoulder, nor into the body as it hangs. A
-    standing foot can only go up, and all that it carries only along the floor.
+    Cases that allow no such movement are skipped. An arm cannot move within 45° of the line through
+    its shoulder, nor into the body while it hangs. A standing foot can only move up, and the parts
+    above it only horizontally.
     """
     case, site = replace(case, sway=0.0), case.touch.site
-    # Another family that answers the same sensors has its own way to go.
+    # Remove other families that share these sensors, since they move in other directions.
     body = replace(body, children=[own for own in body.children if own.reports or not own.hears])
     (take,) = simulate(body, case, duration=_start(case) + 0.5, rate=240)
     rig, away = take.character.rig, _away(take, case.touch)
@@ -80,7 +81,7 @@ def moves_away(body: ControlEntity, case: Case) -> None:
 
 
 def mirrors(body: ControlEntity, case: Case) -> None:
-    """A mirrored stimulus off the midline gives the mirrored motion."""
+    """Assert that a mirrored stimulus off the midline gives the mirrored motion."""
     origin = case.touch.origin
     assume(not case.on_midline or (isinstance(origin, tuple) and abs(origin[0]) > 0.1))
     assume(
@@ -96,9 +97,9 @@ def mirrors(body: ControlEntity, case: Case) -> None:
 
 
 def stays_whole(body: ControlEntity, case: Case) -> None:
-    """There is no NaN, bones keep their lengths, and no joint is pushed past its range.
+    """Assert that there is no NaN, bones keep their lengths, and joints stay within range.
 
-    The solve holds a joint back, so what the effectors ask of it is checked too.
+    The solver enforces joint limits, so the effectors' unclamped offsets are checked too.
     """
     take, calm = simulate(body, case, case.with_value(0.0), duration=_start(case) + 3.2, rate=60)
     rig, motion = take.character.rig, take.motion
@@ -123,14 +124,14 @@ def stays_whole(body: ControlEntity, case: Case) -> None:
 
 
 def frame_rates_agree(body: ControlEntity, case: Case) -> None:
-    """60 and 240 frames a second agree within 5 mm.
+    """Assert that the motion at 60 and at 240 frames per second agrees within 5 mm.
 
-    They may differ by one slow frame of travel if that is more, and timing is known only to a
-    frame: if the body sways, the stimulus starts between frames, or it is not on an arm. Sight is
-    sampled once a frame, and the legs hear of each other and of the ground a frame late.
+    The tolerance grows to one 60 Hz frame of travel where timing is only known to a frame: if the
+    body sways, the stimulus starts between frames, or it is not on an arm. Sight is sampled once
+    per frame, and the legs get each other's signals and the ground contact one frame later.
     """
     if isinstance(touch := case.touch, Loom):
-        # A scene has an object's place only in each frame, so both must see it start and stop.
+        # Object positions are sampled per frame, so align start and stop with both rates.
         start, lasts = (math.ceil(60 * own) / 60 for own in (_start(case), touch.duration))
         case = replace(case, touch=replace(touch, start=start, duration=lasts))
     duration, start = math.ceil(_start(case) + 3.0), _start(case)
@@ -145,7 +146,7 @@ def frame_rates_agree(body: ControlEntity, case: Case) -> None:
 
 
 def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
-    """Other avatars in the batch change nothing."""
+    """Assert that other avatars in the batch do not affect the motion."""
     other = replace(case, touch=replace(case.touch, site=parent_site(case.touch.site))).mirrored()
     others = (replace(other, stature=1.6), case.with_value(1.2 * case.touch.value))
     # A case with an object must come first to stand at the origin.
@@ -157,7 +158,7 @@ def alone_as_in_a_batch(body: ControlEntity, case: Case) -> None:
 
 
 def checkpoint_continues(body: ControlEntity, case: Case) -> None:
-    """A checkpoint, taken while the signal is on its way or later, continues identically."""
+    """Assert that a checkpoint, taken during nerve conduction or later, continues identically."""
     scenario = scenario_of(body, [case], duration=1.0)
     for delay in (0.02, 0.2):
         with Simulation(scenario) as first, Simulation(scenario) as second:
@@ -192,7 +193,7 @@ def _alike(body: ControlEntity, runs: list[tuple[Case, float]], duration: float)
 
 
 def _asked(body: ControlEntity, case: Case, calm: Take) -> Pose:
-    """Return a calm motion with the turns that the effectors make for a case."""
+    """Return the unstimulated motion with the effectors' unclamped rotations for a case."""
     motion, rig = calm.motion.copy(), calm.character.rig
     with Simulation(scenario_of(body, [case], calm.times[-1], calm.rate)) as simulation:
         if (system := simulation.batches[0].system) is None:
@@ -224,7 +225,7 @@ def _steps(path: Floats) -> Floats:
 
 
 def _threshold(body: ControlEntity, touch: Stimulus) -> float:
-    """Return the threshold of a touch's sense at its site, or else in that sense's organ."""
+    """Return the threshold of a stimulus's sense at its site, or else in that sense's organ."""
     sensors = [own for own in body.named_sensors().values() if own.sense == touch.sense]
     return min(own.threshold for own in [s for s in sensors if s.site == touch.site] or sensors)
 

@@ -27,7 +27,7 @@ _TRACK = "head.csv"
 
 
 def scenarios() -> st.SearchStrategy[Scenario]:
-    """Draw one avatar with overlapping stock motions, stimuli, still furniture and injuries.
+    """Draw one avatar with overlapping stock motions, stimuli, static furniture and injuries.
 
     A scenario's `resolved` holds its file's content.
     """
@@ -75,7 +75,7 @@ def documents(draw: st.DrawFn) -> Entry:
 
 
 class _Picker:
-    """Draws values, and places in proportion to one stature."""
+    """Draws values, and positions scaled to one stature."""
 
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
@@ -88,14 +88,14 @@ class _Picker:
         return bool(self.one(*range(one_in)) == one_in - 1)
 
     def number(self, low: float, high: float) -> float:
-        # Hypothesis's floats crowd at their bounds, so this takes one of even steps.
+        # Hypothesis's floats cluster at their bounds, so draw from an even grid.
         return round(low + (high - low) * self.draw(st.integers(0, 97)) / 97, 3)
 
     def length(self, low: float, high: float) -> float:
         return round(self.number(low, high) * self.stature, 3)
 
     def near(self, side: str) -> list[float]:
-        """Return a place for a hand in front of the body."""
+        """Return a position for a hand in front of the body."""
         across = self.length(-0.08, 0.28) * (1 if side == "left" else -1)
         return [across, self.length(0.5, 0.9), self.length(0.13, 0.3)]
 

@@ -1,4 +1,4 @@
-"""Joint angles of the whole body, measured from outside, against their medical ranges."""
+"""Checks joint angles in recorded motion against clinical ranges of motion."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation

@@ -23,11 +23,11 @@ KINDS: Mapping[str, type[Stimulus]] = {
     "sight": Loom,
     "effort": Load,
 }
-"""The stimulus for each sense. Hits reach the sense of sway too."""
+"""The stimulus class for each sense. Hits also stimulate the sense of sway."""
 
 
 def kinds_of(body: ControlEntity) -> Kinds:
-    """Return KINDS, and a touch for each further sense of a body that scripted stimuli reach."""
+    """Return KINDS, plus a stimulus factory for each of the body's other scripted senses."""
     found: dict[str, Callable[..., Stimulus]] = dict(KINDS)
     scripted = {name: own for name, own in registry.all_of(Sense).items() if own.scripted}
     for sensor in body.named_sensors().values():
@@ -50,7 +50,7 @@ def cases(
     Args:
         draw: Given by Hypothesis.
         body: The nervous system.
-        kinds: The class of touch for each sense to try; by default those of `kinds_of`.
+        kinds: The stimulus class for each sense to test; by default those of `kinds_of`.
         sites: The sites to try, with those that are added to them.
     """
     kinds = kinds_of(body) if kinds is KINDS else kinds
@@ -59,7 +59,7 @@ def cases(
         for s in body.named_sensors().values()
         if s.sense in kinds and {s.site, parent_site(s.site)} & {*sites}
     ]
-    # Each sense comes as often as the next, however many sensors it has.
+    # Draw the sense first, so that its frequency does not depend on its number of sensors.
     sense = draw(st.sampled_from(list(dict.fromkeys(own.sense for own in sensors))))
     sensor = draw(st.sampled_from([own for own in sensors if own.sense == sense]))
     hands = st.tuples(st.floats(0.08, 0.2), st.floats(0.6, 0.8), st.floats(0.16, 0.22))

@@ -1,4 +1,4 @@
-"""The senses of sway and effort, catching a push, and sagging under a load."""
+"""The balance family: senses of sway and effort, push recovery, and sagging under a load."""
 
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.anatomy.entity import ControlEntity, organ

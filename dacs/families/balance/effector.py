@@ -1,6 +1,6 @@
-"""Keeping balance: by the ankles, then the hips, then steps.
+"""Push recovery by the ankle, hip and stepping strategies.
 
-The plan itself is taken to be balanced, so only a push sets this going. Sizes are estimates.
+The planned motion is assumed to be balanced, so only a push triggers this. Sizes are estimates.
 """
 
 import math
@@ -45,21 +45,21 @@ from dacs.nodes.view import View
 from dacs.signals import emit
 
 ROOT_MOTIONS = ("auto", "rejoin", "free")
-_AUTO, _REJOIN = 0, 1  # places in ROOT_MOTIONS
+_AUTO, _REJOIN = 0, 1  # indices into ROOT_MOTIONS
 _STEP = 1 / 240  # at most [s]
-_REGAINED = 0.5  # a body that has been steady this long can lose its balance anew [s]
-_SLIGHT = 0.07  # an alarm that leaves the arms alone
-_ARMS_OUT, _WARY = 0.7, 0.05  # the hands' weights: in full alarm, and all through a stagger
-_JOLT = 150.0  # a blow that takes the hands from their work [N]
+_REGAINED = 0.5  # time in balance after which another loss can be reported [s]
+_SLIGHT = 0.07  # the alarm level below which the arms stay down
+_ARMS_OUT, _WARY = 0.7, 0.05  # hand IK weights: at full alarm, and throughout a stagger
+_JOLT = 150.0  # above this force, the hands move with the trunk [N]
 
 
 @dataclass(frozen=True)
 class BalanceEffector(PostureEffector):
-    """It tells of each "step", and of "balance_lost" when no step would do.
+    """Recovers from pushes. Emits "step", and "balance_lost" when stepping is not enough.
 
     Attributes:
-        root_motion: After a stagger the body will "rejoin" its plan, or stay "free" of it. With
-            "auto" it goes back to a walk or to what its hands were doing, and otherwise stays.
+        root_motion: After a stagger the body will "rejoin" its planned position, or stay "free" of
+            it. "auto" rejoins if it was walking or using its hands.
         steps: Whether it may move the feet.
     """
 
@@ -74,11 +74,11 @@ class BalanceEffector(PostureEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the ankles."""
+        """The motor nerve to the ankle muscles."""
         return motor_nerve("left_shin")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start in balance."""
+        """Return the initial state, in balance."""
         return {"sway": np.zeros(len(rig), SWAY), "body": physique_of(rig), "sites": rig.sites}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
@@ -124,7 +124,7 @@ def _step(
             time = now - dt + step * dt / count
             sway_on(sway, motor, body, turn, stance, modes, time, dt / count)
         sway["push"][:], sway["pushed"][:] = 0.0, 0.0
-        if sway["untold"] and motor["told"] == told:  # a frame has room for one event
+        if sway["untold"] and motor["told"] == told:  # only one event per frame
             sway["untold"] = 0
             emit(motor, LOST)
         _write(sway, motor, body, planned[row], turn, now)
@@ -132,14 +132,14 @@ def _step(
 
 @helper
 def _hear(sway: Record, motor: Record, command: Record, dt: float) -> None:
-    """Take up a new reaction, and note which arms are busy."""
+    """Register a new reaction, and note which arms are busy."""
     if command["episode"] and command["episode"] != sway["episode"]:
         sway["answers"] = min(sway["answers"], command["time"])
         sway["episode"] = command["episode"]
         announce(motor, command, command["time"])
         motor["site"], motor["intensity"] = PELVIS, command["intensity"]
     for k in range(2):
-        # An arm that has had other things to do stays out of the whole stagger.
+        # An arm that has been busy stays excluded for the rest of the stagger.
         busy = busy_arm(command, k) > 0.0 or sway["busy"][k] > 0.0
         sway["busy"][k] = min(sway["busy"][k] + 5.0 * dt * busy, 1.0)
 
@@ -155,7 +155,7 @@ def _take(
     now: float,
     dt: float,
 ) -> None:
-    """Add a blow to this frame's push, and begin to sway if the body was at rest."""
+    """Add an impact to this frame's push, and begin to sway if the body was at rest."""
     speed = impulse_of(blow, now, dt) * TO_TRUNK[blow["site"]] / body["mass"]
     push = scale(level(push_direction(blow, sites[blow["site"]], world)), speed)
     if norm(push) < 1e-9:
@@ -165,7 +165,7 @@ def _take(
     sway["side"] = rotate(inverse(facing(body, world)), lever)[0]
     store(sway["push"], add(vec(sway["push"]), push))
     if not motor["claim"]:
-        # What is too weak to be felt is still steadied, a little later.
+        # A push below the sensor's threshold is still corrected, a little later.
         sway["answers"], sway["lost"] = start + 0.25, 0
         motor["claim"], motor["secondary"] = 1.0, 1
         sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
@@ -197,7 +197,7 @@ def _write(
         store(motor["feet"][k], (*along(vec(sway["feet"][k]), Y, lift_of(sway, body, k, now)), 0.0))
         out = rotate(turn, scale((0.17 * (1 - 2 * k), -0.17, 0.13), body["stature"]))
         out, busy = add(origin(world[body["shoulder"][k]]), out), ease(sway["busy"][k])
-        # A busy hand is not sent out, but it too has to go along with the chest.
+        # A busy hand is not thrown out, but it still has to follow the chest.
         out = along(out, sub(origin(world[body["wrist"][k]]), out), busy)
         weight = _ARMS_OUT * ease((sway["alarm"] - _SLIGHT) / (1.0 - _SLIGHT)) * (1.0 - busy)
         weight += (1.0 - weight) * _WARY * sway["wary"]

@@ -1,4 +1,4 @@
-"""Feeling the muscles work and tire.
+"""Muscular effort and fatigue.
 
 Effort is a joint's static moment as a share of its strength. Fatigue follows the three-compartment
 model (Xia and Frey-Law) with the rates of Frey-Law et al., 2012. Segment masses are de Leva's. The
@@ -29,15 +29,15 @@ STRENGTHS = (0.98, 0.78, 0.98, 0.78, 3.5, 6.4)  # [N m for each kg of the body]
 _TIRING = (0.0182, 0.00912, 0.0182, 0.00912, 0.00755, 0.015)  # [1/s]
 _RECOVERING = (0.00168, 0.00094, 0.00168, 0.00094, 0.00075, 0.00149)
 _TRUNK, _KNEES = 4, 5
-_RESTED, _AT_REST, _RECRUITING = 15.0, 0.05, 10.0  # recovery's factor below this effort; [1/s]
+_RESTED, _AT_REST, _RECRUITING = 15.0, 0.05, 10.0  # rest recovery factor, its effort limit; [1/s]
 _UPPER_ARM, _FOREARM, _HAND, _UPPER_BODY = 0.0271, 0.0162, 0.0061, 0.6  # shares of the body's mass
-_BREATH = 12.0  # how soon exertion follows the legs' effort [s]
+_BREATH = 12.0  # the time constant with which exertion follows effort [s]
 _MUSCLES = record(effort=6, active=6, tired=6, place=3, seen=int, exertion=float)
 
 
 @dataclass(frozen=True)
 class EffortSensor(Sensor):
-    """The effort of a loaded arm, as a share of what it can still do [%].
+    """Senses the effort of a loaded arm, relative to its remaining strength [%].
 
     Its vector has the left arm's intensity in X and the right one's in Y. An unloaded body tires
     too, but that shows only in its levels and in the brain's exertion.
@@ -51,16 +51,16 @@ class EffortSensor(Sensor):
 
     @property
     def nerve(self) -> Nerve:
-        """It changes too slowly for a nerve's length to matter."""
+        """A fixed delay: effort changes too slowly for the nerve's length to matter."""
         return Nerve(pause=0.03)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start rested."""
+        """Return the initial state, with no fatigue."""
         muscles = np.zeros(len(rig), _MUSCLES)
         return {"body": physique_of(rig), "sites": rig.sites, "muscles": muscles}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Let the muscles tire, and report the arms that are near their end."""
+        """Update fatigue, and output the intensity of each arm that is near exhaustion."""
         own = (state["body"], state["sites"], state["muscles"], self.threshold, self.red)
         scene = (*view.around, view.holders)
         _sense(*own, *scene, view.previous, view.planned, view.time, view.dt, out)
@@ -153,7 +153,7 @@ def _strain(
 
 @helper
 def _share(moment: Vec, mass: float, muscle: int) -> float:
-    """Return the effort for some masses times their levers [kg m]."""
+    """Return the effort for a sum of masses times lever arms [kg m]."""
     return GRAVITY * norm(level(moment)) / (STRENGTHS[muscle] * mass)
 
 
@@ -169,7 +169,7 @@ def _tire(muscles: Record, dt: float) -> None:
 
 @helper
 def _spent(muscles: Record, shoulder: int) -> float:
-    """Return the effort of an arm's harder pressed joint, of what that can still do [%]."""
+    """Return the higher of shoulder and elbow effort, relative to remaining strength [%]."""
     effort, tired = muscles["effort"], muscles["tired"]
     elbow = effort[shoulder + 1] / (1.0 - tired[shoulder + 1])
     return float(100.0 * max(effort[shoulder] / (1.0 - tired[shoulder]), elbow))

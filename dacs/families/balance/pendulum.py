@@ -1,4 +1,4 @@
-"""A pushed body's departure from its plan, as a linear inverted pendulum.
+"""A linear inverted pendulum model of a pushed body's offset from its planned motion.
 
 Gains and sizes are estimates.
 """
@@ -31,27 +31,28 @@ from dacs.families.balance.step_planner import STEP_TIME, catch, support, swing,
 from dacs.nodes.tissue import share_of
 from dacs.signals import emit
 
-_STIFF = 0.7  # the share of a sway that the ankles' own stiffness holds
+_STIFF = 0.7  # the fraction of a sway that passive ankle stiffness resists
 _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
-_HIPS = 0.022  # what they add to a foot, in statures
+_HIPS = 0.022  # how far the hip strategy extends the support area [statures]
 _MOST_BEND, _BEND_RATE = 0.42, 11.0  # [rad], [rad/s]
-_HOPELESS = (0.85, 0.5)  # how far past the feet a capture point is lost: standing, walking [legs]
-# A walker also steps sooner and pushes off harder. The plan's timing is kept, so that is modelled
-# as this share of what the foot lacks. So is the help that a body gets in place of a fall.
+_HOPELESS = (0.85, 0.5)  # capture point limit past the feet: standing, walking [leg lengths]
+# A walking person also steps sooner and pushes off harder. The planned timing is kept, so this is
+# modelled by supplying this fraction of the missing centre-of-pressure shift. The same assistance
+# replaces a fall.
 _STRIDING = 0.85
 _CLOSE, _AT_REST = 0.3, 0.004  # [s], [m]
-_MOST_STEPS = 3  # quick ones, after one push
-_SUDDEN, _HELD_UP = 60.0, 80.0  # the most that a blow, and the help in place of a fall, give [m/s²]
+_MOST_STEPS = 3  # quick recovery steps after one push
+_SUDDEN, _HELD_UP = 60.0, 80.0  # acceleration limits of impacts and of fall prevention [m/s²]
 _MOST_OWED = 5.0  # [m/s]
-_CROUCH, _DEEPEST = 0.5, 0.12  # for each metre that a walker's foot is out of place; in legs
+_CROUCH, _DEEPEST = 0.5, 0.12  # crouch per metre of foot offset; its limit [leg lengths]
 STEPPED, LOST = range(2)
-"""Places in the effector's `events`."""
+"""Indices into the effector's `events`."""
 
 
 class Modes(NamedTuple):
-    """What a body may do about a push."""
+    """The options for recovering from a push."""
 
-    walking: bool  # its plan walks
+    walking: bool  # the planned motion is a walk
     returns: bool  # it goes back to its plan afterwards
     steps: bool  # it may move its feet
 
@@ -67,7 +68,7 @@ def sway_on(
     time: float,
     dt: float,
 ) -> None:
-    """Advance one avatar's SWAY record by a step from a time on [s]."""
+    """Advance one avatar's SWAY record by one time step, starting at `time` [s]."""
     rate, place = math.sqrt(GRAVITY / body["leg"]), vec(sway["place"])
     velocity = add(vec(sway["velocity"]), _pushed(sway, time, dt))
     capture, hips = along(place, velocity, 1.0 / rate), ZERO
@@ -91,7 +92,7 @@ def sway_on(
 
 @helper
 def _pushed(sway: Record, time: float, dt: float) -> Vec:
-    """Return what blows add to the velocity in a step [m/s]. Flesh spreads an impact over time."""
+    """Return a time step's velocity change from impacts [m/s], with limited acceleration."""
     owed = along(vec(sway["owed"]), vec(sway["push"]), share_of(sway["pushed"], time, dt))
     given = at_most(owed, _SUDDEN * dt)
     store(sway["owed"], at_most(sub(owed, given), _MOST_OWED))
@@ -100,7 +101,7 @@ def _pushed(sway: Record, time: float, dt: float) -> Vec:
 
 @helper
 def _brace(sway: Record, body: Record, hips: Vec, walking: bool, dt: float) -> None:
-    """Move the trunk toward the way that it should tip, the arms out, and a walker's hips down."""
+    """Advance the springs for trunk bend, arm raising and, when walking, crouching."""
     for k in range(3):
         sway["bend"][k], sway["bending"][k] = spring(
             sway["bend"][k], sway["bending"][k], hips[k], _BEND_RATE, dt
@@ -108,7 +109,7 @@ def _brace(sway: Record, body: Record, hips: Vec, walking: bool, dt: float) -> N
     alarm, rate = sway["hurried"] + norm(hips), 16.0 if sway["hurried"] else 7.0
     sway["alarm"], sway["alarming"] = spring(sway["alarm"], sway["alarming"], alarm, rate, dt)
     sway["wary"], sway["warying"] = spring(sway["wary"], sway["warying"], sway["carried"], 16.0, dt)
-    # A stride has no reach to spare, so the knees bend before a foot is out of it.
+    # Mid-stride the legs are nearly extended, so crouch to keep the feet within reach.
     place, feet = vec(sway["place"]), sway["feet"]
     out = max(norm(sub(place, vec(feet[0]))), norm(sub(place, vec(feet[1]))))
     crouch = min(_CROUCH * out, _DEEPEST * body["leg"]) * walking
@@ -127,7 +128,7 @@ def _answer(
     time: float,
     dt: float,
 ) -> tuple[Vec, Vec]:
-    """Return the centre of pressure, and the way that the trunk should tip [rad]."""
+    """Run the balance controller. Return the centre of pressure and the trunk bend goal [rad]."""
     (walking, returns, steps), rate = modes, math.sqrt(GRAVITY / body["leg"])
     home = vec(sway["feet"][sway["lead"]])
     if walking:
@@ -137,7 +138,7 @@ def _answer(
     wanted = along(capture, way, -min(1.0, fastest / max(norm(way), 1e-9)) / rate)
     pressure = support(sway, body, turn, stance, wanted)
     beyond = sub(capture, support(sway, body, turn, stance, capture))
-    # Near the edge of the feet, throwing the trunk the way of the fall pushes the hips back.
+    # Hip strategy: near the edge of support, bending toward the fall pushes the hips back.
     short, reach = sub(wanted, pressure), _HIPS * body["stature"]
     used = min(norm(short) / reach, 1.0) * ease(
         1.0 - norm(sub(capture, pressure)) / reach * (norm(beyond) < 1e-9)
@@ -171,7 +172,7 @@ def _answer(
 
 @helper
 def _activate(sway: Record, motor: Record, turn: Quat, pressure: Vec, hips: float) -> None:
-    """Report the muscles' work for a centre of pressure, and a share of what the hips can do."""
+    """Report muscle activations for a centre of pressure and a level of hip strategy."""
     x, _, z = rotate(inverse(turn), scale(sub(pressure, vec(sway["feet"][sway["lead"]])), 6.0))
     effort = (max(z, 0.0), max(-z, 0.0), max(x, 0.0), max(-x, 0.0), hips, 1.0 * (sway["swing"] > 0))
     for k in range(len(effort)):
@@ -180,7 +181,7 @@ def _activate(sway: Record, motor: Record, turn: Quat, pressure: Vec, hips: floa
 
 @helper
 def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
-    """Take the last of the sway to zero, and hand over what the steps have left."""
+    """Blend the residual sway to zero, and add the steps' displacement to the root offset."""
     foot, left = vec(sway["feet"][0]), sub(vec(sway["place"]), vec(sway["feet"][0]))
     if not sway["closing"]:
         moving = norm(left) + 0.3 * norm(vec(sway["velocity"])) + 0.3 * norm(vec(sway["bend"]))

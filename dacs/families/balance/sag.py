@@ -1,4 +1,4 @@
-"""Loaded arms sink and tremble as they tire, and at last let go. Sizes are estimates."""
+"""Loaded arms sag and tremble with fatigue, and finally drop the load. Sizes are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _BACK = 0.1  # how far the trunk leans against the load then [rad]
 
 @dataclass(frozen=True)
 class SagEffector(DrivenEffector):
-    """It reads each arm's intensity from the vector of an `EffortSensor`."""
+    """Lowers fatigued arms. Each arm's intensity comes from the vector of an `EffortSensor`."""
 
     family, parts = "balance", ("trunk",)
     opens, interrupts = True, False
@@ -26,7 +26,7 @@ class SagEffector(DrivenEffector):
     muscles = ("left_yield", "left_hold", "right_yield", "right_hold")
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Lower each arm that is near its end."""
+        """Lower each arm that is near exhaustion."""
         _step(*drive_arguments(state, view, inputs, out), *view.around, view.holders)
 
 
@@ -57,7 +57,7 @@ def _step(
         finish(motion, motor, start, now)
         for k in range(2):
             sunk = offset[k] * (_SAG + _TREMOR * offset[k] * math.sin(2.0 * math.pi * _BEAT * now))
-            # The goal goes along with the wrist itself, so that other reflexes can still move it.
+            # The target is relative to the wrist itself, so that other reflexes can still move it.
             wrist = body["wrist"][k]
             at = origin(planned[row, wrist])
             hangs = unit(sub(origin(planned[row, body["shoulder"][k]]), at))[1]
@@ -69,7 +69,7 @@ def _step(
 
 @helper
 def _room(solids: Records, holder: int) -> float:
-    """Return about how far the load is above anything else [m]."""
+    """Return the approximate clearance below the load [m]."""
     room = math.inf
     for load in range(len(solids)):
         x, y, z = origin(solids[load]["transform"])

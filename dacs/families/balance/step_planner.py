@@ -1,4 +1,4 @@
-"""Where the feet go so that a pushed body is caught. Everything is an offset from the plan.
+"""Footstep planning for push recovery. All positions are offsets from the planned motion.
 
 A step aims at the capture point, x + v / ω (Hof, PMID 15519333). Times and sizes are estimates.
 """
@@ -30,10 +30,10 @@ from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride
 from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging
 
 STEP_TIME, CALM_STEP_TIME = 0.27, 0.42  # [s]
-LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # in legs
-TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # how far the foot bears from under the hips, in statures
-_LIFTING, _ALOFT = 0.4, 0.12  # shares of a step: to its full height, and until it is in the air
-_AIMED = 0.65  # the share of a quick step in which it is aimed anew
+LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # [leg lengths]
+TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # the support area's extent around a foot [statures]
+_LIFTING, _ALOFT = 0.4, 0.12  # fractions of a step: to full height, and to lift-off
+_AIMED = 0.65  # the fraction of a quick step during which it is retargeted
 _AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
 _NEAR = 0.04  # [m]
 
@@ -41,17 +41,17 @@ SWAY = record(
     place=3,  # of the centre of mass [m]
     velocity=3,
     feet=(2, 3),
-    bend=3,  # the hips' answer, as the way that the trunk tips [rad]
+    bend=3,  # the hip strategy's trunk bend, as a horizontal vector [rad]
     bending=3,
     alarm=float,  # how far the arms go out, and how fast [1/s]
     alarming=float,
-    busy=2,  # how far each of them has other things to do
-    push=3,  # what blows add to the velocity in this frame, between two times [s]
+    busy=2,  # how busy each arm is, from 0 to 1
+    push=3,  # velocity change from impacts in this frame, and their interval [s]
     pushed=2,
-    owed=3,  # what is yet to be added of a blow that was too sudden [m/s]
-    answers=float,  # from when the muscles answer the push [s]
+    owed=3,  # velocity change deferred by the acceleration limit [m/s]
+    answers=float,  # onset of the muscles' response to the push [s]
     episode=int,
-    swing=int,  # 1 or 2 while the left or the right foot makes a step of its own
+    swing=int,  # 1 or 2 while the left or the right foot takes a recovery step
     step_began=float,  # [s]
     step_time=float,
     step_from=3,
@@ -59,19 +59,19 @@ SWAY = record(
     aiming=3,  # how fast that moves [m/s]
     hurried=int,
     staggers=int,  # counts quick steps since the last push
-    side=float,  # of the struck site, to the left [m]; it decides between equal feet
-    lead=int,  # the foot that bears, or landed last
+    side=float,  # the struck site's offset to the left [m]; breaks ties between the feet
+    lead=int,  # the stance foot, or the one that landed last
     home=3,  # where the body is to come to rest
     ground=GROUND_CONTACT,  # of the plan
     carrying=np.dtype((SWING_FOOT, 2)),
     crouch=float,  # how far a walker's hips are lowered [m], and how fast [m/s]
     crouching=float,
-    closing=float,  # for how long it has been all but at rest [s]
+    closing=float,  # time spent blending the residual sway to zero [s]
     lost=int,  # 1 from a loss of balance until a push that finds it steady again
-    untold=int,  # 1 until that loss has been told
-    steady=float,  # for how long it has been over its feet, and not pushed [s]
+    untold=int,  # 1 until the event for that loss has been emitted
+    steady=float,  # time spent in balance since the last push [s]
     carried=int,  # 1 once the hands have to go with the body
-    wary=float,  # that, made smooth, and how fast it changes [1/s]
+    wary=float,  # `carried` smoothed, and its rate [1/s]
     warying=float,
     working=int,  # 1 if a hand was at work when the push came
 )
@@ -79,7 +79,7 @@ SWAY = record(
 
 @helper
 def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) -> Vec:
-    """Return the centre of pressure nearest to that wanted. `stance` is from right foot to left."""
+    """Clamp a centre of pressure to the support area. `stance` is from right foot to left."""
     back, size = inverse(turn), body["stature"]
     left = is_planted(sway["ground"], 0) and sway["swing"] != 1
     right = is_planted(sway["ground"], 1) and sway["swing"] != 2
@@ -97,7 +97,7 @@ def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) ->
 
 @helper
 def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> None:
-    """Move the feet that the plan swings toward where they should land, or else stop them."""
+    """Steer the planned swing feet toward a landing target, and hold the others' offsets."""
     ground = sway["ground"]
     for k in range(2):
         free = ease(2.0 * swinging(ground, k) - 1.0) * (walks and sway["swing"] != k + 1)
@@ -113,7 +113,7 @@ def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> 
 
 @helper
 def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
-    """Begin a quick step: with the foot left behind, or else with that on the falling side."""
+    """Start a quick recovery step, with the trailing foot or else the one on the falling side."""
     ahead = dot(sub(vec(sway["feet"][0]), vec(sway["feet"][1])), unit(beyond))
     aside = dot(unit(beyond), rotate(turn, X))
     sideways = abs(aside) > 0.75 and abs(ahead) < 0.15
@@ -140,7 +140,7 @@ def tidy(sway: Record, body: Record, turn: Quat, capture: Vec, returns: bool, ti
 
 @helper
 def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt: float) -> None:
-    """Carry the stepping foot on to a time [s]. A quick step is aimed anew on its way."""
+    """Advance the stepping foot to a time [s]. A quick step is retargeted in mid-swing."""
     k, share = sway["swing"] - 1, (time - sway["step_began"]) / sway["step_time"]
     start, end = vec(sway["step_from"]), vec(sway["step_to"])
     if sway["hurried"]:
@@ -161,7 +161,7 @@ def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt:
 
 @helper
 def lift_of(sway: Record, body: Record, foot: int, time: float) -> float:
-    """Return how far a foot is raised at a time [s], in [m]."""
+    """Return a foot's lift [m] at a time [s]."""
     lift = float(sway["carrying"][foot]["hover"])
     if sway["swing"] == foot + 1:
         share = (time - sway["step_began"]) / sway["step_time"]
@@ -187,6 +187,6 @@ def _lift(sway: Record, foot: int, duration: float, time: float) -> None:
 
 @helper
 def _within(start: Vec, goal: Vec, most: float) -> Vec:
-    """Return the point nearest to a goal that is at most so far from a start [m]."""
+    """Clamp a goal to within the distance `most` of `start` [m]."""
     gap = sub(goal, start)
     return goal if norm(gap) <= most else along(start, unit(gap), most)

@@ -1,4 +1,4 @@
-"""Feeling that the whole body is pushed."""
+"""The sway sensor, which detects pushes on the whole body."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from dacs.nodes.view import View
 
 @dataclass(frozen=True)
 class SwaySensor(Sensor):
-    """The force along the floor that reaches the trunk [N]. Both of its levels are estimates."""
+    """Senses the horizontal force that reaches the trunk [N]. Both thresholds are estimates."""
 
     site: str = "pelvis"
     threshold: float = 10.0
@@ -26,11 +26,11 @@ class SwaySensor(Sensor):
 
     @property
     def nerve(self) -> Nerve:
-        """The long loop, timed so that the legs answer after about 100 ms (PMC4059204)."""
+        """The long-loop delay, set so that the legs respond after about 100 ms (PMC4059204)."""
         return Nerve(pause=0.07)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Lay the sensor in each body."""
+        """Return the sensor's initial state for each body."""
         return {"skin": skin_of(self, rig), "sites": rig.sites, "sum": np.zeros((len(rig), 3))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:

@@ -1,4 +1,4 @@
-"""Sight, and ducking or blocking what is seen coming."""
+"""The protection family: sight, and ducking or blocking a looming object."""
 
 from dacs.analyzers.habituation import Habituation
 from dacs.analyzers.limb import LimbAnalyzer

@@ -1,4 +1,4 @@
-"""Ducking under what comes, or putting the arms in its way. Sizes are estimates."""
+"""Ducking under a looming object, or blocking it with the arms. Sizes are estimates."""
 
 from dataclasses import dataclass
 
@@ -38,18 +38,18 @@ from dacs.nodes.physique import CHEST, HEAD, facing, middle_of
 from dacs.nodes.view import View
 from dacs.signals import emit
 
-_DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # in legs, [rad], [rad]
+_DUCK, _STOOP, _NOD = 0.3, 0.75, 0.35  # [leg lengths], [rad], [rad]
 _SHRINK, _TURN_AWAY = 0.22, 0.45  # [rad]
 _BEFORE, _AT_HEAD, _APART = 0.16, 0.115, 0.04  # where the wrists go, as shares of stature
-_TOO_LATE, _TOO_STEEP = 0.9, 0.7  # to duck: the first intensity, and the sine of its descent
+_TOO_LATE, _TOO_STEEP = 0.9, 0.7  # limits for ducking: onset intensity, and sine of the descent
 _TOO_FAST = 2.0  # and the body's own speed [m/s]
-_FOLLOWING = 18.0  # how quickly raised hands follow what comes [rad/s]
-_DUCKED, _BLOCKED = range(2)  # places in `events`
+_FOLLOWING = 18.0  # natural frequency with which raised hands track the object [rad/s]
+_DUCKED, _BLOCKED = range(2)  # indices into `events`
 
 
 @dataclass(frozen=True)
 class ProtectEffector(DrivenEffector):
-    """Unless it runs, it ducks what flies level at the head and is seen in time. Else it blocks."""
+    """Ducks a level throw at the head if it is seen in time, except when running. Else blocks."""
 
     family, parts = "protection", ("legs", "trunk", "head")
     quickness, fade = 0.95, 0.7
@@ -63,11 +63,11 @@ class ProtectEffector(DrivenEffector):
 
     @property
     def nerve(self) -> Nerve:
-        """The way down to the arms."""
+        """The motor nerve to the arms."""
         return motor_nerve("left_upper_arm")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start with no offset, and at rest."""
+        """Return the initial state, with zero offset and speed."""
         own = {"pace": pace_state(len(rig)), "aiming": np.zeros((len(rig), 2, 3))}
         return super().create_state(rig) | own
 

@@ -1,4 +1,4 @@
-"""Seeing something come."""
+"""Looming detection by time to contact."""
 
 import math
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ from dacs.nodes.view import View
 from dacs.signals import set_signal
 
 ASIDE, UP, DOWN = math.radians(95), math.radians(60), math.radians(72)
-"""How far the field of view reaches. The width is the CIE's; the others are estimates."""
+"""The angular limits of the field of view. The width is the CIE's; the others are estimates."""
 DEFENDED = 0.1
 """What will miss the head or the trunk by less than this is a threat [m]; an estimate."""
 _SLOWEST, _ALARMING = 0.7, 3.0  # the speeds at which an object begins to count, and fully [m/s]
@@ -41,9 +41,9 @@ _SLOWEST, _ALARMING = 0.7, 3.0  # the speeds at which an object begins to count,
 
 @dataclass(frozen=True)
 class SightSensor(Sensor):
-    """One over the time until a moving object in view will meet the head or the trunk [1/s].
+    """Senses the inverse time to contact of a visible object with the head or the trunk [1/s].
 
-    The field of view is sourced. Its levels, its delay and its margins are estimates.
+    The field of view has a source. The thresholds, the delay and the margins are estimates.
     """
 
     site: str = "head"
@@ -53,15 +53,15 @@ class SightSensor(Sensor):
 
     @property
     def nerve(self) -> Nerve:
-        """From the retina to the midbrain."""
+        """The delay from the retina to the midbrain."""
         return Nerve(pause=0.1)
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Lay the eyes in each body."""
+        """Return the sensor's initial state for each body."""
         return {"body": physique_of(rig), "sites": rig.sites, "pace": pace_state(len(rig))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Report the most urgent object: the way that it flies, and the site that it would meet."""
+        """Output the most urgent object's direction of flight, and the site that it would hit."""
         own = (state["body"], state["sites"], state["pace"], self.threshold, self.red)
         _look(*own, *view.around, view.previous, view.planned, view.time, view.dt, out)
 
@@ -99,7 +99,7 @@ def _look(
             threat |= intensity > 0.0
             if intensity > most and _sees(bodies[row], sites[row], previous[row], around, k):
                 most, way, out[row]["site"] = intensity, unit(velocity), site
-        # A velocity between two frames is that of their middle, at any frame rate.
+        # A finite-difference velocity belongs to the midpoint between the two frames.
         set_signal(out[row], scale(way, most), most, threat, now - 0.5 * dt)
 
 
@@ -107,7 +107,7 @@ def _look(
 def _time_to_contact(
     solid: Record, velocity: Vec, sites: Records, planned: Floats, horizon: float
 ) -> tuple[float, int]:
-    """Return when it will be nearest to a site that it threatens [s], or infinity, and which."""
+    """Return the time to contact [s], or infinity, and the threatened site."""
     soonest, which, nearest, start = math.inf, HEAD, DEFENDED, origin(solid["transform"])
     drop = 0.5 * GRAVITY * (solid["flying"] or solid["fall"][2] > 0.0)
     for site in range(PELVIS, HEAD + 1):
@@ -128,7 +128,7 @@ def _time_to_contact(
 
 @helper
 def _sees(body: Record, sites: Records, previous: Floats, solids: Records, index: int) -> bool:
-    """Say whether one of the solids is in the field of view, and no other hides it."""
+    """Return whether a solid is in the field of view and not occluded by another."""
     eyes = middle_of(sites[HEAD], previous)
     face = mul(quat(previous[body["head"]]), quat(body["head_frame"]))
     distance, normal = point_distance(solids[index], eyes)

@@ -1,4 +1,4 @@
-"""Breathing, shifting weight and guarding a hurt place."""
+"""The spontaneous family: breathing, weight shifts and guarding a painful site."""
 
 from dacs.anatomy.entity import ROOT
 from dacs.anatomy.registry import Blueprint, Family, Graft

@@ -1,4 +1,4 @@
-"""After pain, a hand goes to the spot and rubs it. Sizes are estimates."""
+"""Pain guarding: a hand goes to the painful site and rubs it. Sizes are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -14,21 +14,21 @@ from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, FIRST_LEG, FIRST_SHOULDER, PELVIS, facing, middle_of
 from dacs.nodes.view import View
 
-_HURTS, _WAIT = 0.3, 0.7  # the ache from which it begins, and how long after that [s]
+_HURTS, _WAIT = 0.3, 0.7  # the ache threshold, and the delay before rubbing [s]
 _RUB, _BEAT = 0.018, 2.2  # [m], [Hz]
 _RUBBING, _CRADLING, _SPARING = range(3)  # the degrees of freedom, each from 0 to 1
 
 
 @dataclass(frozen=True)
 class GuardEffector(DrivenEffector):
-    """It follows the brain's ache. A hurt shin or foot is spared the weight instead."""
+    """Rubs the site of the brain's ache. A hurt shin or foot is unloaded instead."""
 
     family, parts = "spontaneous", ("legs", "trunk", "head")
     quickness, fade = 0.55, 0.6
     muscles = ("rubber", "rubber_back", "cradler", "cradler_back", "sparer", "sparer_back")
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
-        """Tend each body that hurts."""
+        """Move each body that is in pain."""
         _step(*drive_arguments(state, view, inputs, out))
 
 

@@ -1,4 +1,4 @@
-"""A body at rest breathes, sways and shifts its weight. All of it is estimated."""
+"""Idle motion: breathing, postural sway and weight shifts. All values are estimates."""
 
 import math
 from dataclasses import dataclass
@@ -28,14 +28,14 @@ _REST = record(
 
 @dataclass(frozen=True)
 class IdleEffector(PostureEffector):
-    """Exertion deepens and quickens the breath and bends the trunk. Stress makes it restless."""
+    """Adds idle motion. Exertion increases breathing and stooping, and stress increases sway."""
 
     family, parts = "spontaneous", ("legs", "trunk")
     interrupts = False
     muscles = ("inhaler", "exhaler")
 
     def create_state(self, rig: Rig) -> NodeState:
-        """Start still."""
+        """Return the initial state."""
         return {"rest": np.zeros(len(rig), _REST), "body": physique_of(rig)}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
@@ -68,7 +68,7 @@ def _step(
         spent, stress, standing = rest["exertion"], rest["stress"], ease(rest["standing"])
         rest["breath"] += 2.0 * math.pi * dt * (0.25 + 0.5 * spent + 0.15 * stress)
         rest["shifting"] += 2.0 * math.pi * dt * (1.0 + spent + 2.0 * stress) / 16.0
-        # Each person has their own place in every cycle.
+        # Each avatar has its own phase in every cycle.
         phase = keys[row] % 1000 * 0.00628
         breath = math.sin(rest["breath"] + 7.0 * phase) * ease(now)
         shift = math.tanh(2.5 * math.sin(rest["shifting"] + phase)) * standing

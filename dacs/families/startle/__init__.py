@@ -1,4 +1,4 @@
-"""Hearing, and the startle at a sudden noise."""
+"""The startle family: hearing, and the acoustic startle reflex."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A startle: the neck first, then the arms, then the legs. Sizes are estimates."""
+"""The startle response, which spreads from neck to arms to legs. Sizes are estimates."""
 
 from dataclasses import dataclass
 
@@ -22,16 +22,16 @@ from dacs.nodes.physique import CHEST, facing, middle_of
 from dacs.nodes.view import View
 
 PARTS = {"neck": ("head", 0.0), "arms": ("left_upper_arm", 0.2), "legs": ("left_thigh", 0.6)}
-"""For each part, where its nerve ends, and the intensity from which it joins in."""
-_NECK, _ARMS = 0, 1  # places in PARTS
-_SLOW_TRACT = 25.0  # from the brain stem down the cord [m/s]; an estimate
+"""For each part, the site where its nerve ends, and its threshold intensity."""
+_NECK, _ARMS = 0, 1  # indices into PARTS
+_SLOW_TRACT = 25.0  # conduction velocity from the brain stem down the cord [m/s]; an estimate
 _NOD, _HUNCH, _RAISE, _DIP = 0.3, 0.2, 0.5, 0.07  # at full strength [rad, rad, a weight, legs]
 _FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
 
 
 @dataclass(frozen=True)
 class StartleEffector(DrivenEffector):
-    """Draws one part of the body together for a moment.
+    """Briefly flexes one part of the body.
 
     Attributes:
         part: One of PARTS.
@@ -48,12 +48,12 @@ class StartleEffector(DrivenEffector):
 
     @property
     def parts(self) -> tuple[str, ...]:  # type: ignore[override]
-        """The arms are taken by their goals."""
+        """The parts that it claims. The arms are claimed through their IK targets."""
         return {"neck": ("head", "trunk"), "arms": (), "legs": ("legs",)}[self.part]
 
     @property
     def nerve(self) -> Nerve:
-        """The further down, the later. A leg's nerve starts 0.35 m down the cord."""
+        """The descending pathway. A leg's nerve starts 0.35 m down the spinal cord."""
         cord = 0.35 / _SLOW_TRACT * (self.part == "legs")
         return Nerve(PARTS[self.part][0], _SLOW_TRACT, SYNAPSE + COUPLING + cord)
 

@@ -1,4 +1,4 @@
-"""Hearing a sudden noise."""
+"""The sound sensor."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from dacs.nodes.stimulus import StimulusSensor
 
 @dataclass(frozen=True)
 class SoundSensor(StimulusSensor):
-    """The level at the ear [dB]. A startle grows evenly from 80 dB; red is an estimate."""
+    """Senses sound level at the ear [dB]. Intensity is linear from 80 dB; red is an estimate."""
 
     site: str = "head"
     threshold: float = 80.0
@@ -17,5 +17,5 @@ class SoundSensor(StimulusSensor):
 
     @property
     def nerve(self) -> Nerve:
-        """Through the brain stem, timed so that the neck starts after 62 ms (PMC2277050)."""
+        """The brain stem delay, set so that the neck responds after 62 ms (PMC2277050)."""
         return Nerve(pause=0.055)

@@ -49,12 +49,12 @@ class Bvh:
 
     @property
     def fps(self) -> float:
-        """Frames a second, freed of the rounding in a frame time such as .0083333."""
+        """Frame rate, corrected for the rounding in a frame time such as .0083333."""
         whole = round(1 / self.frame_time)
         return float(whole) if abs(whole * self.frame_time - 1) < 5e-4 else 1 / self.frame_time
 
     def poses(self) -> Pose:
-        """Return one row a frame. Position channels take the place of a joint's offset."""
+        """Return one pose per frame. Position channels replace a joint's offset."""
         poses = self.skeleton.zero_pose()[np.zeros(len(self.values), dtype=int)]
         for joint, (places, turns) in enumerate(self._columns()):
             for axis, column in places.items():
@@ -64,9 +64,9 @@ class Bvh:
         return poses
 
     def with_poses(self, poses: Pose) -> "Bvh":
-        """Return the file with other motion. Numbers that still hold stay as they were.
+        """Return a copy with a new motion. Unchanged channels keep their exact values.
 
-        Frames past the file's own take over its last frame's numbers in the same way.
+        Frames past the end of the file are compared with its last frame.
         """
         known = self.values if len(self.values) else np.zeros((1, self.values.shape[1]))
         values = known[np.minimum(np.arange(len(poses)), len(known) - 1)]
@@ -92,7 +92,7 @@ class Bvh:
         return replace(self, values=values)
 
     def filled(self, poses: Pose) -> "Bvh":
-        """Return a blank file with a motion. Joints that shift or carry the body get positions."""
+        """Return a copy with a motion, and position channels on the joints that need them."""
         skeleton = self.skeleton
         size = np.linalg.norm(skeleton.offsets[1:], axis=1).max(initial=0.0)
         shifts = np.abs(poses.translations - skeleton.offsets).max(axis=(0, 2), initial=0.0)
@@ -104,7 +104,7 @@ class Bvh:
         return replace(self, channels=channels, values=empty).with_poses(poses)
 
     def write(self, path: Path, more: Iterable[Floats] = (), count: int = 0) -> None:
-        """Write the file, and `count` more frames that come in parts. Numbers read back exactly."""
+        """Write the file, then `count` more frames from the chunks in `more`, without loss."""
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(f"{line}\n" for line in ["HIERARCHY", *self._joint_lines(0, "")])
             file.write(f"MOTION\nFrames: {len(self.values) + count}\n")

@@ -80,7 +80,7 @@ class _Parser:
                 self.expect("}")
 
     def name(self) -> str:
-        """A name is the rest of the line, so that it may hold spaces."""
+        """Read a name: the rest of the line, since it may contain spaces."""
         match = _NAME.match(self.text, self.at)
         assert match is not None
         self.at = match.end()
@@ -115,7 +115,7 @@ class _Parser:
                 values = np.loadtxt([line for _, line in rows], comments=None, ndmin=2)
                 if values.shape[1] == width and np.abs(values).max() < MAX_VALUE:
                     return values
-        # Going through it word by word is slow, but finds the place of a fault.
+        # Parsing word by word is slow, but locates the error.
         values = np.empty((count, width))
         for frame, (number, line) in enumerate(rows):
             words = line.split()

@@ -1,4 +1,4 @@
-"""A user's character: its file, its rig and motion in metres with +Y up, and the way back."""
+"""Loads a character's rig and motion in metres with +Y up, and converts back to its file."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ _TO_Y_UP = {"y": rot.IDENTITY, "z": rot.about(rot.LEFT, -np.pi / 2)}
 
 @dataclass(frozen=True, eq=False)
 class Character:
-    """A body and the file that it came from.
+    """A rig and its motion, with the file that they were read from.
 
     Attributes:
         bvh: The file's content, untouched.
@@ -40,10 +40,10 @@ class Character:
         frames: Every frame of the file, in metres with +Y up.
         calibration: Whether frame 0 is a calibration pose, which playback skips.
         path: The file, if there is one.
-        document: All of a glTF or H-Anim file. Then `bvh` is the skeleton and one animation.
-        animations: The names of all that the file has.
-        neutral: The frame that shows how it stands, or "zero" for its zero pose.
-        limits: What its file allows some joints.
+        document: The whole glTF or H-Anim file. `bvh` then holds its skeleton and one animation.
+        animations: The names of all animations in the file.
+        neutral: The frame with the neutral standing pose, or "zero" for the zero pose.
+        limits: The joint limits that the file declares, by joint index.
         size: The factor by which it has been scaled.
     """
 
@@ -69,19 +69,19 @@ class Character:
         animation: str | None = None,
         rest: bool = False,
     ) -> "Character":
-        """Read a BVH, glTF or H-Anim file, and work out its roles, unit and up axis.
+        """Read a BVH, glTF or H-Anim file, and detect its joint roles, unit and up axis.
 
         Args:
             path: The file.
-            hints: They go over those of a rig file beside it, such as `walk.rig.toml`.
-            animation: Which of several to read.
-            rest: Whether the body alone will do, if there are several and none is named.
+            hints: Override the hints in a rig file beside it, such as `walk.rig.toml`.
+            animation: The name of the animation to read, if there are several.
+            rest: Whether to read only the skeleton if there are several and none is named.
         """
         return cls.recognise(read_source(Path(path), animation, not rest), Path(path), hints)
 
     @classmethod
     def recognise(cls, source: Source, path: Path, hints: RigHints | None = None) -> "Character":
-        """Do the same for a file that has been read."""
+        """Build a character from an already parsed file, as `read` does."""
         hints, (document, bvh, names) = RigHints.beside(path) | (hints or RigHints()), source
         bvh = bvh if document else uncollapsed(bvh, path)
         try:
@@ -97,7 +97,7 @@ class Character:
 
     @classmethod
     def of(cls, rig: Rig) -> "Character":
-        """Describe the first body of a rig that has no file, in metres with +Y up."""
+        """Build a character without a file from a rig's first body, in metres with +Y up."""
         offsets, tips = np.round(rig.stance.translations[0], 6), np.round(rig.tips[0], 6)
         offsets[0] = 0.0
         skeleton = replace(rig.skeleton, offsets=offsets, tips=tips)
@@ -129,11 +129,11 @@ class Character:
         return replace(self, bvh=bvh, rig=rig, frames=frames, size=size)
 
     def with_sites(self, sites: Sequence[Site]) -> "Character":
-        """Return the character with further sites."""
+        """Return a copy with additional sites."""
         return replace(self, rig=add_sites(self.rig, sites)) if sites else self
 
     def figure(self, name: str) -> Figure:
-        """Return its file's own shapes, if any, on its zero pose in metres with +Y up."""
+        """Return the file's meshes, if any, bound in the zero pose, in metres with +Y up."""
         skeleton, surfaces = self.bvh.skeleton, []
         if self.document:
             surfaces = self.document.surfaces(
@@ -145,7 +145,7 @@ class Character:
         )
 
     def beside(self, figure: Figure) -> Figure:
-        """Return another figure in this one's file's unit and axes."""
+        """Convert another figure to the unit and axes of this character's file."""
         turn, scale = rot.inverse(_TO_Y_UP[self.up]), 1 / self.metres_per_unit
         return replace(
             figure,
@@ -156,7 +156,7 @@ class Character:
 
     @property
     def facing(self) -> Floats:
-        """(3,) the way that it faces in its first frame, or else at rest, in its file's axes."""
+        """(3,) facing direction in the first frame, or else at rest, in the file's axes."""
         first = self.frames[:1] if len(self.frames) else self.zero_pose
         ahead = rot.about(rot.UP, self.rig.heading(self.rig.to_world(first))[0])
         return rot.rotate(rot.multiply(rot.inverse(_TO_Y_UP[self.up]), ahead), rot.FORWARD)
@@ -167,19 +167,19 @@ class Character:
         return _from_file(self.bvh.skeleton.zero_pose(), self.up, self.metres_per_unit)
 
     def edited(self, frames: Pose) -> Bvh:
-        """Return the file with its frames changed or added to, keeping the numbers that hold."""
+        """Return the file with edited or appended frames. Unchanged values are kept exactly."""
         return self.bvh.with_poses(self._to_file(frames, self.frames))
 
     def animated(self, frames: Pose, fps: float, after: Bvh | None = None) -> Bvh:
-        """Return the file's hierarchy with a new motion, whose angles may go on from another's."""
+        """Return the file's hierarchy with a new motion, with angles continuous with `after`."""
         values = self.bvh.values[:0] if after is None else after.values[-1:]
         empty = replace(self.bvh, values=values, frame_time=1 / fps)
         return empty.with_poses(self._to_file(frames))
 
     def offsets(self, base: Pose, frames: Pose) -> Bvh:
-        """Return the hierarchy with what leads from one motion to another in its channels.
+        """Return the hierarchy with the additive offsets from `base` to `frames` as its motion.
 
-        A joint's turn is in its own space, and its shift in its parent's.
+        A joint's rotation offset is in its own space, and its translation in its parent's.
         """
         first, last = self._to_file(base, self.frames), self._to_file(frames, self.frames)
         turns = rot.multiply(rot.inverse(first.rotations), last.rotations)
@@ -191,7 +191,7 @@ class Character:
         return _from_file(bvh.poses(), self.up, self.metres_per_unit)
 
     def _to_file(self, frames: Pose, like: Pose | None = None) -> Pose:
-        """Joints above a pelvis that can move keep still, or move as they do in `like`."""
+        """Convert to file units. A 6-channel pelvis's ancestors keep still, or follow `like`."""
         frames, skeleton = self._in_file_units(frames), self.bvh.skeleton
         *above, pelvis = skeleton.lineage(self.rig.joint("pelvis"))
         if above and len(self.bvh.channels[pelvis]) == 6 and len(frames):
@@ -235,7 +235,7 @@ class Character:
 
 
 def _from_file(frames: Pose, up: str, unit: float) -> Pose:
-    """Take a file's poses to metres with +Y up, in place, since a long capture's are large."""
+    """Convert a file's poses to metres with +Y up, in place, since long captures are large."""
     frames.data[:, :1] = Pose(frames.data[:, :1]).moved(_TO_Y_UP[up], 0.0).data
     frames.translations[:] *= unit
     return frames

@@ -8,7 +8,7 @@ from cosim.arrays import Floats, Mask
 
 
 def follow_euler(axes: str, rotations: Floats, known: Floats, changed: Mask) -> Floats:
-    """Express rotations as angles about moving axes, with no needless jumps.
+    """Convert rotations to intrinsic Euler angles, avoiding jumps between frames.
 
     Every rotation has two sets of angles, each up to whole turns. A changed frame takes the set
     nearest to the frame before it, starting from the known angles.

@@ -1,4 +1,4 @@
-"""What glTF and X3D files show: figures with surfaces, and their named motions."""
+"""The content of glTF and X3D files: skinned figures and their named animations."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,22 +16,22 @@ from cosim.formats.bvh import Bvh
 GLTF, X3D = (".glb", ".gltf", ".vrm"), (".x3d", ".x3dv", ".wrl")
 INFLUENCES = 4
 GAMMA = 2.2
-"""The power that takes a surface's sRGB colour to glTF's linear one, near enough."""
+"""The gamma that approximately converts a surface's sRGB colour to glTF's linear colour."""
 MAX_VERTICES = 2_000_000
 Motions = Mapping[str, tuple[Bvh, Mapping[str, Any]]]
-"""By name, each motion on its file's skeleton, and the extras that go with it."""
+"""By name, each motion on its file's skeleton, with its metadata."""
 
 
 @dataclass(frozen=True)
 class Surface:
-    """A part of a skin, of one colour, in a rest pose.
+    """A single-colour part of a skinned mesh, in the bind pose.
 
     Attributes:
         vertices: (V, 3) in the world.
         faces: (T, 3) their triangles, anticlockwise seen from outside.
         colour: (3,) red, green and blue in sRGB, from 0 to 1.
         joints: (V, 4) the joints that move each vertex.
-        weights: (V, 4) how far it follows each, the greatest first.
+        weights: (V, 4) the skin weights, largest first.
     """
 
     vertices: Floats
@@ -49,7 +49,7 @@ class Surface:
         joints: ArrayLike,
         weights: ArrayLike = 1.0,
     ) -> "Surface":
-        """Keep the strongest of any number of influences, which broadcast to (V, K)."""
+        """Build a surface from the largest skin weights of any number, broadcast to (V, K)."""
         own = np.broadcast_arrays(joints, weights, np.empty((len(vertices), 1)))[:2]
         every, shares = (np.pad(part, ((0, 0), (0, INFLUENCES))) for part in own)
         order = np.argsort(-shares, axis=1, kind="stable")[:, :INFLUENCES]
@@ -66,21 +66,21 @@ class Surface:
         return Surface(self.vertices[used], kept.reshape(-1, 3), *own)
 
     def placed(self, turn: Floats, scale: float) -> "Surface":
-        """Return it turned about the origin, and at another size."""
+        """Return a copy rotated about the origin and scaled."""
         return replace(self, vertices=scale * rot.rotate(turn, self.vertices))
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A body, or with a single joint an object.
+    """A skinned body, or a rigid object if it has a single joint.
 
     Attributes:
         name: What the file calls it.
         skeleton: Its joints.
-        rest: The pose that its surfaces are in.
+        rest: The bind pose of its surfaces.
         surfaces: Its skin.
         motions: Its poses in each animation that moves it.
-        sites: By name, a joint and a point that it carries, in the world at rest.
+        sites: By name, a joint and a point attached to it, in world space in the rest pose.
     """
 
     name: str
@@ -97,14 +97,14 @@ class Figure:
 
 
 class Timing(NamedTuple):
-    """An animation's frames a second, and the plain data that goes with it."""
+    """An animation's frame rate and its metadata."""
 
     fps: float
     extras: Mapping[str, Any]
 
 
 class Limit(NamedTuple):
-    """How far a joint may turn from its zero pose: (3,) angles [rad] about the axes of a frame."""
+    """A joint's rotation limits from its zero pose: (3,) angles [rad] about a frame's axes."""
 
     frame: Floats
     low: Floats

@@ -1,7 +1,7 @@
-"""A glTF character as a skeleton with a motion, and the way back into its file.
+"""Reads a glTF character as a skeleton with a motion, and writes animations back.
 
-The skeleton's zero pose is the file's rest pose, with the scales and turns of all nodes above it
-worked in. So its joints' axes are the world's, as in any BVH file.
+The skeleton's zero pose is the file's rest pose, with the scales and rotations of all ancestor
+nodes baked in. So its joint axes are the world's, as in any BVH file.
 """
 
 from collections import Counter
@@ -33,7 +33,7 @@ _Tracks = Mapping[tuple[int, str], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Gltf:
-    """Where a skeleton came from.
+    """The glTF file that a skeleton was read from.
 
     Attributes:
         file: The file.
@@ -49,32 +49,32 @@ class Gltf:
 
     @property
     def animations(self) -> list[str]:
-        """The names of all that the file has."""
+        """The names of all animations in the file."""
         return gltf_motion.names_of(self.file)
 
     @property
     def limits(self) -> dict[int, Limit]:
-        """The format has none."""
+        """Always empty: glTF has no joint limits."""
         return {}
 
     @property
     def landmarks(self) -> dict[str, tuple[int, Floats]]:
-        """The format has none."""
+        """Always empty: glTF has no landmarks."""
         return {}
 
     def surfaces(self, skeleton: Skeleton) -> list[Surface]:
-        """Return the meshes that the skeleton carries, in its zero pose."""
+        """Return the meshes bound to the skeleton, in its zero pose."""
         with blaming(self.file.path):
             return read_surfaces(self.file, self.joints, lambda node: self._matrix(node, {}, 1)[0])
 
     def holds(self, path: Path) -> bool:
-        """Say whether it can be written back under this name."""
+        """Return whether the file can be written back to a path with this extension."""
         return path.suffix.lower() in GLTF
 
     def write(self, path: Path, motions: Motions, beside: Sequence[Figure] = ()) -> None:
         """Write the file with more animations, and more figures in its own unit and axes.
 
-        In each animation, all but the skeleton moves as in the one that was read.
+        In each new animation, nodes outside the skeleton move as in the one that was read.
         """
         file = self.file.copy()
         with blaming(file.path):
@@ -82,7 +82,7 @@ class Gltf:
             for name, (bvh, extras) in motions.items():
                 tracks = self._tracks(bvh) if len(bvh.values) else {}
                 for node in (file.document.nodes[index] for index in tracks):
-                    if node.matrix:  # an animated node may have none
+                    if node.matrix:  # glTF forbids a matrix on an animated node
                         parts = (part.tolist() for part in _parts(node))
                         node.matrix, (node.translation, node.rotation, node.scale) = None, parts
                 tracks |= others.get(name, {})
@@ -94,7 +94,7 @@ class Gltf:
         return None if self.animation is None else self.animations.index(self.animation)
 
     def _tracks(self, bvh: Bvh) -> dict[int, Floats]:
-        """Return each node's own (F, 7) transforms for a motion of the skeleton."""
+        """Return each node's (F, 7) local transforms for a motion of the skeleton."""
         skeleton, times = bvh.skeleton, np.arange(len(bvh.values)) / bvh.fps
         (given, scales), rest = self.world(skeleton, times), self.world(skeleton, None)[0]
         world = bvh.poses().to_world(skeleton.parents).data.copy()
@@ -139,7 +139,7 @@ class Gltf:
 
 
 def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[Gltf, Bvh]:
-    """Read a file's skeleton and one animation. Of several, one must be named if it is needed."""
+    """Read a file's skeleton and one animation. If `needed`, one of several must be named."""
     file = GltfFile(path)
     with blaming(path):
         above, joints, parents = _skeleton_nodes(file.document)

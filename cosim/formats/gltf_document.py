@@ -1,7 +1,7 @@
 """Builds pygltflib's model of a document from its JSON.
 
-pygltflib's own reader works out the types of a class anew for every object. That takes many seconds
-for a library of animations, which has tens of thousands.
+pygltflib's own reader resolves a class's type hints again for every object. That takes many seconds
+for an animation library, which has tens of thousands of objects.
 """
 
 import json
@@ -24,7 +24,7 @@ def read_document(text: str) -> Any:
 
 @cache
 def _reader(kind: Any) -> Callable[[Any], Any]:
-    """Return what turns a value of JSON into one of a type. Keys without a field are left out."""
+    """Return a converter from a JSON value to a type. Keys without a field are dropped."""
     if get_origin(kind) is Union:
         return _reader(get_args(kind)[0])
     if get_origin(kind) is list:

@@ -24,7 +24,7 @@ def write_gltf(path: Path, figures: Sequence[Figure], timings: Mapping[str, Timi
 
 
 def add_figures(file: GltfFile, figures: Sequence[Figure]) -> dict[str, dict[int, Floats]]:
-    """Add figures to the scene. Return for each animation the (F, 7) transforms of their nodes."""
+    """Add figures to the scene. Return their nodes' (F, 7) transforms by animation."""
     tracks: dict[str, dict[int, Floats]] = {}
     for figure in figures:
         first = _add_figure(file, figure)
@@ -34,7 +34,7 @@ def add_figures(file: GltfFile, figures: Sequence[Figure]) -> dict[str, dict[int
 
 
 def _add_figure(file: GltfFile, figure: Figure) -> int:
-    """Return the node of its first joint. The others follow."""
+    """Add a figure, and return its root joint's node index. The other joints follow it."""
     document, skeleton, rest = file.document, figure.skeleton, figure.rest
     if not document.scenes:
         document.scene, document.scenes = 0, [pygltflib.Scene()]

@@ -1,4 +1,4 @@
-"""A glTF, GLB or VRM file as a document and its numbers."""
+"""Reads and writes a glTF, GLB or VRM file: its JSON document and binary buffers."""
 
 import base64
 import copy
@@ -38,7 +38,7 @@ _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp", ".kt
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Turn the faults of a document that breaks its schema into one kind of error."""
+    """Convert the exceptions caused by an invalid document to an InputError naming the file."""
     try:
         with np.errstate(over="raise", invalid="raise"):
             yield
@@ -84,7 +84,7 @@ class GltfFile:
             self._buffers = [inside if uri is None else self._fetch(uri) for uri in uris]
 
     def copy(self) -> "GltfFile":
-        """Return a file that can be added to."""
+        """Return a copy that can be extended independently."""
         twin = copy.copy(self)
         twin.document, twin._buffers = copy.deepcopy(self.document), [*self._buffers]
         return twin
@@ -105,7 +105,7 @@ class GltfFile:
         return np.maximum(values / np.iinfo(kind).max, -1.0) if own.normalized else values
 
     def image(self, index: int) -> bytes:
-        """Return an image's file."""
+        """Return an image's encoded bytes."""
         own = item(self.document.images, index, "image")
         if own.uri:
             return self._fetch(own.uri)
@@ -126,7 +126,7 @@ class GltfFile:
         return len(self.document.accessors) - 1
 
     def write(self, path: Path) -> None:
-        """Write one file that holds everything: text for .gltf, and otherwise binary."""
+        """Write one self-contained file: text for .gltf, otherwise binary."""
         whole = self.copy()
         document, blob = whole.document, bytearray()
         with blaming(self.path):
@@ -150,7 +150,7 @@ class GltfFile:
         path.write_bytes(text if is_text else _binary(text, bytes(blob)))
 
     def _unstride(self) -> None:
-        """Only vertex data may have a stride, but some exporters give all views one."""
+        """Repack strided views: only vertex data may have a stride, but some exporters add one."""
         document = self.document
         used = {skin.inverseBindMatrices for skin in document.skins}
         used |= {

@@ -16,12 +16,12 @@ _SLOWEST, _FASTEST, _USUAL = 20.0, 240.0, 30.0  # frames a second
 
 
 def names_of(file: GltfFile) -> list[str]:
-    """Return a name for each animation, all different."""
+    """Return a unique name for each animation."""
     return distinct([own.name or f"animation{k}" for k, own in enumerate(file.document.animations)])
 
 
 def timing(file: GltfFile, animation: int) -> tuple[float, float]:
-    """Return an animation's duration [s], and the frames a second that meet its keys."""
+    """Return an animation's duration [s], and a frame rate that matches its keyframes."""
     inputs = {sampler.input for sampler in file.document.animations[animation].samplers}
     keys = [file.numbers(index)[:, 0] for index in sorted(inputs)]
     if any((np.diff(own) <= 0).any() or own[0] < 0 for own in keys):
@@ -54,13 +54,13 @@ def add_animation(
     extras: Mapping[str, Any],
     like: int | None = None,
 ) -> None:
-    """Add nodes' (F, 7) transforms, if F > 0. What they leave out comes from animation `like`."""
+    """Add nodes' (F, 7) transforms, if F > 0. Copy other channels from animation `like`."""
     if not (count := max(map(len, tracks.values()), default=0)):
         return
     keys, samplers = file.add_numbers(np.arange(count)[:, None] / fps), {}
     for node, track in tracks.items():
         turns = track[:, :4]
-        # Of the two quaternions of each turn, take the one nearer to the last.
+        # Keep each quaternion in the same hemisphere as the previous one.
         flips = np.cumprod(np.where(np.sum(turns[1:] * turns[:-1], axis=1) < 0, -1, 1))
         turns = np.roll(turns * np.append(1, flips)[:, None], -1, axis=1)
         for path, values in (("rotation", turns), ("translation", track[:, 4:])):

@@ -1,4 +1,4 @@
-"""The meshes that a glTF skeleton carries, as surfaces of a few plain colours."""
+"""Reads the meshes bound to a glTF skeleton, as surfaces of a few flat colours."""
 
 import io
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from cosim.errors import InputError
 from cosim.formats.figures import GAMMA, MAX_VERTICES, Surface
 from cosim.formats.gltf_file import GltfFile, item
 
-_COLOURS = 6  # that a texture becomes
+_COLOURS = 6  # a texture is quantised to this many
 _TRIANGLES = 4  # glTF's code for that mode of a primitive
 _MOST_PIXELS = 8192**2
 
@@ -20,7 +20,7 @@ _MOST_PIXELS = 8192**2
 def read_surfaces(
     file: GltfFile, joints: Sequence[int], matrix_of: Callable[[int], Floats]
 ) -> list[Surface]:
-    """Return the triangles that are skinned to the nodes `joints`, or hang below one, at rest."""
+    """Return the triangles skinned or parented to the nodes `joints`, in the rest pose."""
     nodes, found, count = file.document.nodes, list[Surface](), 0
     worlds, carriers = _hung(nodes, joints, matrix_of)
     for index, node in enumerate(nodes):
@@ -33,7 +33,7 @@ def read_surfaces(
             binds = file.numbers(skin.inverseBindMatrices).reshape(-1, 4, 4).mT
             matrices = matrices @ binds[: len(bones)]
         for own in item(file.document.meshes, node.mesh, "mesh").primitives:
-            # Positions without a view are packed by an extension, such as Draco.
+            # Positions without a buffer view are compressed by an extension, such as Draco.
             places = item(file.document.accessors, own.attributes.POSITION, "accessor")
             if (count := count + places.count) > MAX_VERTICES:
                 raise InputError(f"its meshes have over {MAX_VERTICES:,} vertices")

@@ -1,4 +1,4 @@
-"""What a character's file does not say: its unit, its up axis, and which channels to trust."""
+"""Heuristics for what a character file omits: its unit, up axis and reliable channels."""
 
 import warnings
 from dataclasses import replace
@@ -44,13 +44,13 @@ def guess_up(world: WorldPose, roles: Roles, unit: float) -> str:
 
 
 def uncollapsed(bvh: Bvh, path: Path) -> Bvh:
-    """Return a file whose bones keep their offsets, if its position channels would shrink them.
+    """Return the file with position channels ignored, if they would shrink its bones.
 
     Some exporters fill those channels with zeros, or with numbers of another scale.
     """
     parents, offsets = bvh.skeleton.parents, bvh.skeleton.offsets
     forks = np.flatnonzero(np.bincount(parents[1:], minlength=1) > 1)
-    # Down to the first fork, position channels carry the whole body.
+    # Down to the first branching joint, position channels move the whole body.
     moved = [k for k, own in enumerate(bvh.channels) if {*own} & {*POSITIONS}]
     bones = [joint for joint in moved if len(forks) and joint > forks[0]]
     if not (bones and len(bvh.values) and offsets[bones].any()):

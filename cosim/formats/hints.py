@@ -1,4 +1,4 @@
-"""What a user says about a character, in place of what would be worked out."""
+"""User overrides for the automatic detection of a character's rig."""
 
 import math
 import tomllib
@@ -23,7 +23,7 @@ _HINGES = tuple(role for role in ROLES if role.endswith(("elbow", "knee")))
 
 @dataclass(frozen=True)
 class RigHints:
-    """Any of these may be left out.
+    """Overrides for rig detection. Any field that is left out is detected automatically.
 
     Attributes:
         unit: The file's unit: a key of UNITS, or its length [m].
@@ -65,7 +65,7 @@ class RigHints:
 
     @property
     def ahead(self) -> Floats | None:
-        """(3,) the facing."""
+        """(3,) the facing direction as a unit vector, if given."""
         if self.facing is None:
             return None
         return np.asarray(np.eye(3)["xyz".index(self.facing[1])] * int(f"{self.facing[0]}1"))

@@ -1,4 +1,4 @@
-"""What the formats with named, keyed animations share."""
+"""Helpers shared by the formats with named, keyframed animations."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _SLACK = 1e-5  # keys may be stored in single precision
 
 
 def distinct(names: list[str]) -> list[str]:
-    """Put a number after each name that has come before."""
+    """Make names unique by appending a number to each duplicate."""
     found: dict[str, None] = {}
     for index, name in enumerate(names):
         while name in found:
@@ -21,7 +21,7 @@ def distinct(names: list[str]) -> list[str]:
 
 
 def chosen(names: list[str], name: str | None, needed: bool) -> int | None:
-    """Return the animation to read. Of several, one must be named if it is needed."""
+    """Return the index of the animation to read. If `needed`, one of several must be named."""
     if name is not None and name not in names:
         raise InputError(unknown("animation", name, names) if names else "it has no animations")
     if name is None and len(names) > 1 and needed:
@@ -30,7 +30,7 @@ def chosen(names: list[str], name: str | None, needed: bool) -> int | None:
 
 
 def interpolate(keys: Floats, values: Floats, mode: str, times: Floats) -> Floats:
-    """Sample (K, 1, width) values, or (K, 3, width) with tangents in and out. Width 4 is a turn."""
+    """Sample (K, 1, width) keys, or (K, 3, width) with tangents. Width 4 is a quaternion."""
     first = np.clip(np.searchsorted(keys, times + _SLACK) - 1, 0, len(keys) - 1)
     last = np.minimum(first + 1, len(keys) - 1)
     span = (keys[last] - keys[first])[:, None]

@@ -23,7 +23,7 @@ def find_clips(*folders: str | Path) -> list[Path]:
 
 
 def read_clips(paths: Iterable[Path], shortest: float = 0.0) -> Iterator[Character]:
-    """Read files one by one. Those that are no clips of `shortest` seconds get a warning."""
+    """Read files one by one. Warn and skip any that is invalid or under `shortest` seconds."""
     for path in paths:
         try:
             character = Character.read(path)
@@ -36,14 +36,14 @@ def read_clips(paths: Iterable[Path], shortest: float = 0.0) -> Iterator[Charact
 
 
 def check_hold_out(paths: Sequence[Path], patterns: Sequence[str]) -> None:
-    """Refuse a pattern that would hold out none of some clips."""
+    """Raise an InputError if a hold-out pattern matches none of the clips."""
     for pattern in patterns:
         if not pattern or not any(path.match(pattern) for path in paths):
             raise InputError(f"no clip matches {pattern!r}, which was to be held out")
 
 
 def subject_of(character: Character) -> str:
-    """Return a fingerprint of the limbs' bones, which all clips of one person share."""
+    """Return a hash of the limb bone lengths, which all clips of one person share."""
     rig = character.rig
     bones: Sequence[int] = [
         rig.joint(f"{side}_{part}")

@@ -16,7 +16,7 @@ Document: TypeAlias = "Gltf | X3d"
 
 
 class Source(NamedTuple):
-    """A file's document unless it is BVH, its skeleton with one motion, and all its animations."""
+    """A parsed file: its document (None for BVH), skeleton with a motion, and animation names."""
 
     document: "Document | None"
     bvh: Bvh
@@ -24,7 +24,7 @@ class Source(NamedTuple):
 
 
 def read_source(path: Path, animation: str | None = None, needed: bool = True) -> Source:
-    """Read a file with one animation. Of several, one must be named if it is needed."""
+    """Read a file with one animation. If `needed`, one of several must be named."""
     document: Document
     if path.suffix.lower() in GLTF:
         from cosim.formats.gltf import read_gltf  # slow to import

@@ -42,13 +42,13 @@ class Row:
 
 
 class Table:
-    """The rows below a file's header. Lines above that are passed over.
+    """The rows below a CSV file's header. Lines above the header are skipped.
 
     Args:
         path: The file.
         needed: The columns that it must have, in any order and case.
         optional: Those that it may have.
-        units: Says in which units the numbers are, to someone who has put a unit into the header.
+        units: The expected units, for the error message if a column name includes a unit.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class Table:
             warnings.warn(str(note), InputWarning, stacklevel=3)
 
     def rows(self, filled: Sequence[str]) -> list[Row]:
-        """Return the rows, which must reach to the `filled` columns. Other cells may be empty."""
+        """Return the rows, which must extend to the `filled` columns. Others may be empty."""
         self._check(filled)
         if not self._rows:
             raise InputError("there are no rows below the header", self._path, self._line)
@@ -90,7 +90,7 @@ class Table:
             raise InputError(f"the column {missing[0]!r} is missing", self._path, self._line)
 
     def _lines(self, example: str) -> list[tuple[int, list[str]]]:
-        """Return the lines that hold something, with their numbers, from the header on."""
+        """Return the non-empty lines with their line numbers, from the header on."""
         text = read_text(self._path, MAX_BYTES)
         for delimiter in ",;\t":
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

@@ -1,4 +1,4 @@
-"""An H-Anim humanoid as a skeleton with a motion, and the way back into its file."""
+"""Reads an H-Anim humanoid as a skeleton with a motion, and writes animations back."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ _TIPS = ("_tip", "dactylion", "dactylion_pt")
 
 @dataclass(frozen=True, eq=False)
 class X3d:
-    """Where a skeleton came from.
+    """The X3D file that a skeleton was read from.
 
     Attributes:
         path: The file.
@@ -34,7 +34,7 @@ class X3d:
         scene: Its nodes.
         humanoid: The first humanoid's node.
         joints: The node of each joint.
-        animations: The names of all that it has.
+        animations: The names of all animations in the file.
         animation: The one that was read, if any.
     """
 
@@ -61,7 +61,7 @@ class X3d:
 
     @property
     def landmarks(self) -> dict[str, tuple[int, Floats]]:
-        """Each H-Anim site's joint, and its place in that joint's space."""
+        """Each H-Anim site's joint, and its position in that joint's space."""
         found, centres = {}, _centres(self.joints)
         with _blaming(self.path):
             for index, joint in enumerate(self.joints):
@@ -73,7 +73,7 @@ class X3d:
 
     @property
     def scale(self) -> float:
-        """The humanoid's own."""
+        """The humanoid's uniform scale."""
         scale = self.humanoid.numbers("scale", 3, (1, 1, 1))[0]
         if not scale.min() > 0.999 * scale.max() > 0:
             cause = "the humanoid's scale must be the same on all axes"
@@ -89,12 +89,12 @@ class X3d:
         return [surface.placed(rot.IDENTITY, self.scale) for surface in found]
 
     def holds(self, path: Path) -> bool:
-        """Say whether it can be written back under this name."""
+        """Return whether the file can be written back to a path with this extension."""
         has_end = isinstance(self.text, str) or b"</Scene" in self.text
         return has_end and path.suffix.lower() == self.path.suffix.lower()
 
     def write(self, path: Path, motions: Motions) -> None:
-        """Write the file as it was, with more animations. One that is alone in it loops."""
+        """Write the file with added animations. If it had none, the first one loops."""
         taken = [node.name for node in self.scene.walk() if node.name]
         new = [f"joint{index}" for index in range(len(self.joints))]
         new = distinct([*taken, *new, *map(plain, motions)])[len(taken) :]
@@ -128,7 +128,7 @@ class X3d:
 
 
 def read_x3d(path: Path, animation: str | None, needed: bool = True) -> tuple[X3d, Bvh]:
-    """Read a file's first humanoid and one animation. Of several, one must be named if needed."""
+    """Read the first humanoid and one animation. If `needed`, one of several must be named."""
     text, scene = read_scene(path)
     with _blaming(path):
         humanoid = next((node for node in scene.walk() if node.kind == "Humanoid"), scene)
@@ -191,7 +191,7 @@ def _offsets(joints: Sequence[Node], parents: Iterable[int]) -> Floats:
 
 
 def _xml_with(text: bytes, unnamed: Sequence[tuple[int, str]], nodes: Sequence[Element]) -> bytes:
-    """Give some nodes, known by where they begin, a name, and add others to the scene."""
+    """Add DEF names at some byte offsets, and append nodes to the scene."""
     edited = bytearray(text)
     end = text.rindex(b"</Scene")
     edited[end:end] = b"".join(tostring(node) + b"\n" for node in nodes)
@@ -202,7 +202,7 @@ def _xml_with(text: bytes, unnamed: Sequence[tuple[int, str]], nodes: Sequence[E
 
 
 def _classic_with(text: str, unnamed: Sequence[tuple[int, str]], nodes: Sequence[Element]) -> str:
-    """Do the same in VRML's syntax."""
+    """Add DEF names and append nodes, in VRML syntax."""
     for at, name in sorted(unnamed, reverse=True):
         text = f"{text[:at]}DEF {name} {text[at:]}"
     lines = [text]

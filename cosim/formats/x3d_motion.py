@@ -76,7 +76,7 @@ def _interpolated(rest: Pose, offsets: Floats, timer: Node, drives: _Drives) -> 
 
 
 def _captured(rest: Pose, skeleton: Skeleton, motion: Node) -> tuple[Pose, float]:
-    """A motion has BVH's channels, with angles in degrees."""
+    """Read an HAnimMotion, which has BVH's channels with angles in degrees."""
     groups: list[list[str]] = []
     for word in motion.fields.get("channels", "").replace(",", " ").split():
         if word.isdecimal():
@@ -113,5 +113,5 @@ def _held(rest: Pose, count: int, source: Node) -> Pose:
 
 
 def _plain(name: str) -> str:
-    """The root is HumanoidRoot in one version and humanoid_root in the other."""
+    """Normalise a name: the root is HumanoidRoot or humanoid_root, depending on the version."""
     return name.replace("_", "").lower()

@@ -15,7 +15,7 @@ from cosim.files import read_bytes, read_text
 from cosim.xml import line_of, name_of, parse_xml, start_of
 
 MAX_BYTES, MAX_DEPTH = 32_000_000, 200
-_ROOMIER = 8  # than other XML: meshes are large and skeletons deep
+_ROOMIER = 8  # factor on the usual XML limits: meshes are large and skeletons deep
 _TOKEN = re.compile(r'#[^\n]*|"(?:[^"\\]++|\\.)*+"?|[{}\[\]]|[^\s,{}\[\]"#]+|\n', re.DOTALL)
 _VALUE = re.compile(r'["+\-.\d]|(TRUE|FALSE)$')
 _DECLARATIONS = ("ProtoDeclare", "ExternProtoDeclare")
@@ -26,11 +26,11 @@ class Node:
     """A node, or an instance of a prototype.
 
     Attributes:
-        kind: Its type without "HAnim" before it, as VRML's prototypes have it.
+        kind: Its type without the "HAnim" prefix, as in VRML's prototypes.
         name: What DEF calls it, or "".
         line: Where it begins.
         fields: Its plain values, as text.
-        children: The nodes in all its fields. One that is only named is a "USE" with that "name".
+        children: The nodes in all its fields. A reference is a "USE" node with a "name" field.
         at: Where it begins in the text.
     """
 
@@ -42,7 +42,7 @@ class Node:
     at: int = 0
 
     def walk(self) -> Iterator["Node"]:
-        """Yield itself and all below it, depth first."""
+        """Yield this node and its descendants, depth first."""
         stack = [self]
         while stack:
             yield (node := stack.pop())
@@ -54,7 +54,7 @@ class Node:
             yield from child.children if child.kind == "fieldValue" else [child]
 
     def turns(self, key: str) -> Floats:
-        """Return a field of axes and angles as (N, 4) quaternions."""
+        """Return an axis-angle field as (N, 4) quaternions."""
         values = self.numbers(key, 4, (0, 0, 1, 0))
         return rot.about(rot.unit(values[:, :3]), values[:, 3] * values[:, :3].any(axis=1))
 
@@ -142,7 +142,7 @@ def _from_classic(text: str, path: Path) -> Node:
 
 
 def _after(words: list[str], start: int) -> int:
-    """Return the place after the bracket that closes the one at `start`."""
+    """Return the index after the bracket that closes the one at `start`."""
     depth = 0
     for at in range(start, len(words)):
         depth += (words[at] in ("[", "{")) - (words[at] in ("]", "}"))

@@ -22,7 +22,7 @@ def read_surfaces(
     Args:
         humanoid: The humanoid's node.
         joints: Its joints' nodes.
-        shifts: (J, 3) how far the zero pose has each joint from its centre.
+        shifts: (J, 3) each joint's displacement from its centre in the zero pose.
         named: The scene's nodes by their DEF.
     """
     found, count, places = [], 0, {id(joint): k for k, joint in enumerate(joints)}
@@ -95,7 +95,7 @@ def _indices(node: Node, key: str, count: int, least: int = 0) -> Ints:
 
 
 def _triangles(faces: Node, count: int) -> Ints:
-    """Cut polygons into fans."""
+    """Triangulate polygons as fans."""
     corners = _indices(faces, _FACE_SETS[faces.kind], count, least=-1)
     if faces.kind == "IndexedTriangleSet":
         found = corners[: len(corners) // 3 * 3].reshape(-1, 3)
@@ -108,7 +108,7 @@ def _triangles(faces: Node, count: int) -> Ints:
 
 
 def _skin_weights(joints: Sequence[Node], count: int) -> tuple[Ints, Floats]:
-    """Return (V, 4) the joints that pull hardest on each point of the skin, and their weights."""
+    """Return (V, 4) the most influential joints of each skin vertex, and their weights."""
     moved_by, weights = np.zeros((count, 4), np.int64), np.zeros((count, 4))
     for index, joint in enumerate(joints):
         if len(points := _indices(joint, "skinCoordIndex", count)):

@@ -17,7 +17,7 @@ from cosim.formats.figures import Figure, Surface, Timing
 
 
 def write_x3d(path: Path, figures: Sequence[Figure], timings: Mapping[str, Timing]) -> None:
-    """Write a new file, with each figure's rest as its zero pose. The first animation loops."""
+    """Write a new file, with each rest pose as the zero pose. The first animation loops."""
     root = Element("X3D", profile="Immersive", version="4.0")
     SubElement(SubElement(root, "head"), "component", name="HAnim", level="1")
     scene, tracks = SubElement(root, "Scene"), {name: dict[str, Floats]() for name in timings}
@@ -33,7 +33,7 @@ def write_x3d(path: Path, figures: Sequence[Figure], timings: Mapping[str, Timin
 
 
 def plain(name: str) -> str:
-    """An X3D name has no spaces or punctuation, and does not begin with a digit."""
+    """Return a valid X3D name: no spaces or punctuation, and no leading digit."""
     letters = "".join(own if own.isalnum() and own.isascii() else "_" for own in name)
     return "_" * (not letters[:1].isalpha()) + letters
 
@@ -70,7 +70,7 @@ def animation(
 
 
 def quoted(text: str) -> str:
-    """Return a string as a field of strings holds it."""
+    """Quote and escape a string for an MFString field."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
@@ -82,7 +82,7 @@ def _add_object(scene: Element, figure: Figure, name: str) -> list[str]:
 
 
 def _add_humanoid(scene: Element, figure: Figure, name: str) -> list[str]:
-    """Return its joints' names."""
+    """Add a humanoid, and return its joints' DEF names."""
     skeleton, joints = figure.skeleton, list[Element]()
     humanoid = SubElement(scene, "HAnimHumanoid", name=figure.name, version="2.0")
     centres = figure.rest.to_world(skeleton.parents).positions[0]
@@ -136,7 +136,7 @@ def _route(start: tuple[str, str], end: tuple[str, str]) -> Element:
 
 
 def _shape(parent: Element, surface: Surface, first: int = 0, **fields: str) -> Element:
-    """Return the faces of a new shape, which still lack their points."""
+    """Add a shape, and return its triangle set, which still needs its coordinates."""
     shape = SubElement(parent, "Shape", fields)
     SubElement(SubElement(shape, "Appearance"), "Material", diffuseColor=_text(surface.colour))
     return SubElement(

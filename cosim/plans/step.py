@@ -1,4 +1,4 @@
-"""An instruction that is not yet tied to a co-simulator."""
+"""An instruction that is not yet bound to a co-simulator."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -11,8 +11,8 @@ class PlanStep:
     """An entry of a plan. It becomes an `Instruction` for each batch that has its avatars.
 
     Attributes:
-        make: Makes its MMU.
-        avatar: An entry's id or one avatar's name; by default all.
+        make: A factory for its MMU.
+        avatar: The id of an avatar entry, or the name of one avatar; by default all.
     """
 
     make: Callable[[], MMU]
@@ -26,6 +26,6 @@ class PlanStep:
     optional: bool = False
 
     def instruction(self, id: str, rows: Sequence[int] | None) -> Instruction:
-        """Return it with a new MMU, for some rows of a batch."""
+        """Build an `Instruction` with a new MMU, for some rows of a batch."""
         shared = {key: value for key, value in vars(self).items() if key not in ("make", "avatar")}
         return Instruction(id, self.make(), rows=rows, **shared)

@@ -16,7 +16,7 @@ MAX_ACTS, MAX_ROUTES, MAX_STEPS = 500, 2_000, 2_000
 
 
 class StoryError(InputError):
-    """A fault in a story. `place` holds the keys that lead to it, and `fault` says what it is."""
+    """An error in a story. `place` is the key path to it, and `fault` is the message."""
 
     def __init__(self, place: tuple[str, ...], fault: str) -> None:
         super().__init__(f"{'.'.join(('story', *place))}: {fault}")
@@ -25,11 +25,11 @@ class StoryError(InputError):
 
 @dataclass(frozen=True)
 class Route:
-    """A way out of an act.
+    """A transition from one act of a story to another.
 
     Attributes:
         origin: The act that it leaves, or several.
-        to: The act that it enters, or several with weights, of which one is drawn.
+        to: The act that it enters, or several with weights for a random choice.
         when: A time [s] or a condition, counted from when the act was entered. By default, the
             act's end.
     """
@@ -49,7 +49,7 @@ class Route:
         return {self.to: 1.0} if isinstance(self.to, str) else self.to
 
     def draw(self, *key: int | str) -> str:
-        """Return one of the acts, the same for the same key on any machine."""
+        """Draw a target act by weight. The same key gives the same act on any machine."""
         share = (digest(repr(key), 6) + 0.5) / 2**48
         bounds = list(accumulate(self.weights.values()))
         return list(self.weights)[bisect_right(bounds, share * bounds[-1])]
@@ -57,22 +57,22 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class Story:
-    """Acts, of which one is on at a time, and the routes between them.
+    """A state machine of acts, one active at a time, with routes as its transitions.
 
     Attributes:
         acts: Each act's steps. The story begins with the first.
-        routes: By id. Of those that come due together, the first is taken.
+        routes: By id. If several are due at the same time, the first is taken.
     """
 
     acts: Mapping[str, Mapping[str, PlanStep]]
     routes: Mapping[str, Route] = field(default_factory=dict)
 
     def check(self, outside: Collection[str], avatars: Collection[str]) -> None:
-        """Raise a StoryError unless all names mean something.
+        """Raise a StoryError if an id, a reference or a weight is invalid.
 
         Args:
             outside: The other sources of events, such as a plan's ids.
-            avatars: The names that may stand before a source.
+            avatars: The avatar names that may prefix an event source.
         """
         self._check_ids(outside)
         known = [*outside, *self.acts]
@@ -106,12 +106,12 @@ class Story:
     def steps(self, act: str, personal: Collection[str] = ()) -> dict[str, PlanStep]:
         """Return an act's steps as a co-simulator runs them, under ids such as "greet-wave".
 
-        Their conditions count from the act's entry. They name whatever is outside the act as
-        "greet.source", under which name a `Teller` passes on what happens while the act is on.
+        Their conditions count from the act's entry. A source outside the act becomes
+        "greet.source", the name under which `StoryRunner` forwards its events during the act.
 
         Args:
-            act: Which.
-            personal: Sources, such as reflexes, that mean a step's own avatar's.
+            act: The act's id.
+            personal: Sources, such as reflexes, that refer to the step's own avatar.
         """
         steps = self.acts[act]
 
@@ -165,7 +165,7 @@ def _check_sources(
 ) -> None:
     for source, _ in Condition.parse(when or 0.0).events():
         parts = source.split(".")
-        # One of a crowd has a dot in its name.
+        # A crowd member has a dot in its name.
         whose = (n for n in (2, 1) if n < len(parts) and ".".join(parts[:n]) in avatars)
         if parts[0] not in known and (name := parts[next(whose, 0)]) not in known:
             kind, names = ("avatar or source", avatars) if len(parts) > 1 else ("source", ())
@@ -173,7 +173,7 @@ def _check_sources(
 
 
 def _text(condition: Condition, origin: str, renamed: Callable[[str], str]) -> str:
-    """Write a condition with other sources, and with its bare times counted from an event."""
+    """Format a condition with renamed sources, and plain times counted from `origin`."""
     if condition.parts:
         mark = " && " if condition.needs_all else " || "
         text = mark.join(

@@ -1,4 +1,4 @@
-"""Takes co-simulators through a story, between their frames."""
+"""Runs a story's state machine between the frames of its co-simulators."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,20 +18,20 @@ from cosim.plans.story import Story
 
 
 class StoryRunner:
-    """A story under way.
+    """The state of a running story.
 
-    The steps of all acts are in the plans from the start, as `Story.steps` gives them, and lie
-    ended until their act is entered. So a branch that is not taken is never reported, and a loop
-    does not make a plan grow.
+    The steps of all acts are in the plans from the start, as `Story.steps` gives them, and are
+    marked as ended until their act is entered. So a branch that is not taken is never reported, and
+    a loop does not make a plan grow.
 
     Args:
-        story: What to tell.
+        story: The story to run.
         simulators: The co-simulators of one world. Each has the acts among its `elsewhere`.
         seed: For the random branches.
         crowds: By avatar, a second name that conditions may call it by.
 
     Attributes:
-        act: The act that is on, or None before the first and after the last.
+        act: The active act, or None before the first and after the last.
     """
 
     def __init__(
@@ -69,7 +69,7 @@ class StoryRunner:
         return events + self._go_on(0.0, {self.act})
 
     def follow(self, events: Iterable[Event], time: float) -> list[Event]:
-        """Hear the events of the frame at a time [s], and return what the story makes of them."""
+        """Process the events of the frame at a time [s], and return the story's own events."""
         news = False
         for event in events if self.act else ():
             self._hear(event)
@@ -82,14 +82,14 @@ class StoryRunner:
         return {name: getattr(self, name) for name in names}
 
     def load(self, saved: Any) -> None:
-        """Go back to a saved state."""
+        """Restore a saved state."""
         alike = isinstance(saved, dict) and saved.keys() == self.save().keys()
         if not alike or saved["act"] not in (None, *self.story.acts):
             raise InputError("the checkpoint is of another story")
         vars(self).update(saved)
 
     def _go_on(self, time: float, entered: set[str | None]) -> list[Event]:
-        """Take the routes that are due. An act is entered once a frame, so every loop ends."""
+        """Take the routes that are due. An act is entered at most once a frame, so loops end."""
         events = []
         while (act := self.act) is not None:
             if f"{act}:end" not in self._heard and self._is_over(act):
@@ -120,7 +120,7 @@ class StoryRunner:
         return self._tell(Event("enter", 0, details, time, act))
 
     def _leave(self, act: str, time: float, details: dict[str, str]) -> list[Event]:
-        """Abort what is left of an act. That is reported now, so that no later visit hears it."""
+        """Abort an act's remaining steps, and report that now so that no later visit sees it."""
         self.act, self._due, events = None, math.inf, []
         for simulator in self._simulators:
             for id in self.story.acts[act]:
@@ -141,7 +141,7 @@ class StoryRunner:
         return event
 
     def _hear(self, event: Event) -> None:
-        """Note an event under each name by which the act's routes and steps may call it."""
+        """Record an event under each name that the act's routes and steps may use for it."""
         act, source = self.act or "", event.source
         if source.removeprefix(f"{act}-").partition(".")[0] in self.story.acts[act]:
             source = source.removeprefix(f"{act}-") if source.startswith(f"{act}-") else ""
@@ -166,7 +166,7 @@ class StoryRunner:
                 self._due, self._route = due, id
 
     def _is_over(self, act: str) -> bool:
-        """Say whether nothing runs, and nothing waits but what is stuck or may never be due."""
+        """Return whether no step runs, and every waiting step is stuck or may never be due."""
         for schedule, task in self._tasks(act):
             waiting = (task.phase == WAITING) & ~task.stuck
             if task.instruction.optional and waiting.any():

@@ -1,4 +1,4 @@
-"""Rigs, poses and clips in messages. A record array travels as a map of plain arrays."""
+"""Serialises rigs, poses and clips. A record array is sent as a map of plain arrays."""
 
 from typing import Any
 
@@ -14,13 +14,13 @@ from cosim.remote.messages import Fields
 
 MAX_AVATARS, MAX_JOINTS = 10_000, 1_000
 LONGEST = 100.0
-"""No length in a body is more than this [m]. Nerves take memory by their length."""
+"""The maximum length in a body [m]. A nerve's memory use grows with its length."""
 _PAIRED = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _ROLES = ("pelvis", "chest", "neck", "head", *(f"{s}_{part}" for s in SIDES for part in _PAIRED))
 
 
 def write_rig(rig: Rig) -> dict[str, Any]:
-    """Describe a batch of bodies."""
+    """Serialise a batch of bodies."""
     skeleton = rig.skeleton
     return {
         "joints": list(skeleton.names),
@@ -37,7 +37,7 @@ def write_rig(rig: Rig) -> dict[str, Any]:
 
 
 def read_rig(fields: Fields) -> Rig:
-    """Rebuild a batch of bodies."""
+    """Deserialise and validate a batch of bodies."""
     names, stature = fields.texts("joints"), fields.finite("stature", None, below=LONGEST)
     size, joints = len(stature), len(names)
     if not (1 <= size <= MAX_AVATARS and stature.min() > 0):
@@ -71,12 +71,12 @@ def read_pose(fields: Fields, key: str, rig: Rig) -> Pose:
 
 
 def write_clip(clip: Clip) -> dict[str, Any]:
-    """Describe recorded motion."""
+    """Serialise a clip."""
     return {"rig": write_rig(clip.rig), "frames": clip.frames.data, "fps": clip.fps}
 
 
 def read_clip(fields: Fields) -> Clip:
-    """Rebuild recorded motion."""
+    """Deserialise and validate a clip."""
     rig = read_rig(fields.map("rig"))
     frames = fields.finite("frames", None, len(rig.skeleton.names), 7)
     if len(rig) != 1 or not len(frames):

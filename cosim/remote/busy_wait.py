@@ -1,4 +1,4 @@
-"""Waiting for a message that is about to come."""
+"""Busy-waiting for a message that is expected shortly."""
 
 import os
 import time
@@ -7,19 +7,19 @@ from collections.abc import Callable
 import zmq
 
 EAGER = 0.001
-"""How long to stay awake for it [s]. Waking a thread takes longer than most frames."""
+"""How long to spin [s]. Waking a thread takes longer than most frames."""
 
 _READABLE = int(zmq.POLLIN)
 _give_way = getattr(os, "sched_yield", lambda: None)
 
 
 def has_message(socket: "zmq.Socket[bytes]") -> bool:
-    """Say so at once, and several times faster than `socket.poll`."""
+    """Return whether a message is waiting. Several times faster than `socket.poll`."""
     return bool(zmq.zmq_poll([(socket, _READABLE)], 0))
 
 
 def soon(has_come: Callable[[], object]) -> bool:
-    """Ask again and again for a moment, and say whether it has come."""
+    """Spin for up to EAGER seconds, and return whether the condition became true."""
     until = time.perf_counter() + EAGER
     while not has_come():
         if time.perf_counter() > until:

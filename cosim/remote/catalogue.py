@@ -1,4 +1,4 @@
-"""Description files, which say what a server offers."""
+"""MMU description files, which declare the MMUs that a server offers."""
 
 import importlib
 import importlib.util
@@ -37,11 +37,11 @@ class Parameter(BaseModel):
 
 
 class Description(BaseModel):
-    """An MMU that a server offers.
+    """The description of an MMU that a server offers, read from a `*.mmu.json` file.
 
     Attributes:
-        entry: What makes it: "file.py:Class" beside the description, or "package.module:Class".
-        reads: The parts of the state that it needs beyond the basic ones.
+        entry: Its factory: "file.py:Class" beside the description, or "package.module:Class".
+        reads: The optional parts of the state that it needs.
     """
 
     model_config = _STRICT
@@ -78,7 +78,7 @@ class Description(BaseModel):
 
 
 def read_descriptions(*places: str | Path) -> list[Description]:
-    """Read description files, and those in folders and below them."""
+    """Read MMU descriptions from files, and from folders recursively."""
     paths = []
     for place in map(Path, places):
         if not (found := sorted(place.rglob(PATTERN)) if place.is_dir() else [place]):
@@ -88,7 +88,7 @@ def read_descriptions(*places: str | Path) -> list[Description]:
 
 
 class Catalogue:
-    """The stock MMUs and some more, by name. Clients choose among them, and name no code."""
+    """The built-in and additional MMUs, by name. Clients can name only these, never code."""
 
     def __init__(self, more: Iterable[Description] = ()) -> None:
         self.descriptions: dict[str, Description] = {}

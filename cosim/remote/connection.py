@@ -1,4 +1,4 @@
-"""A client's end of the protocol."""
+"""The client side of the protocol."""
 
 import math
 from pathlib import Path
@@ -31,7 +31,7 @@ class Connection:
         keys: A folder with `client.key_secret` and the server's public `server.key`.
 
     Attributes:
-        lost: Why the session has ended, after which every call fails at once; or "".
+        lost: Why the session ended, or "" while it is open. Once set, every call fails at once.
     """
 
     def __init__(
@@ -51,13 +51,13 @@ class Connection:
         """Call any method. Parameters may hold poses, rigs, clips, constraints and contexts.
 
         Raises:
-            InputError: The server cannot use the parameters.
-            RemoteError: It failed, or did not answer in time.
+            InputError: The server rejected the parameters.
+            RemoteError: The server failed, or did not reply in time.
         """
         return self.request(method, plain(params)).data
 
     def request(self, method: str, params: dict[str, Any]) -> Fields:
-        """Do the same with plain data, and return the result to be read with checks."""
+        """Call a method with serialised parameters, and return the result as `Fields`."""
         if self.lost:
             raise RemoteError(self.lost)
         self._count += 1
@@ -119,7 +119,7 @@ class Connection:
 
 
 def plain(value: Any) -> Any:
-    """Return a value as the protocol writes it."""
+    """Serialise a value to the protocol's plain data."""
     match value:
         case dict():
             return {key: plain(own) for key, own in value.items()}

@@ -1,4 +1,4 @@
-"""A run's context in messages, and the changes that keep a copy of its scene up to date."""
+"""Serialises a run's context, and the deltas that keep a remote copy of its scene in sync."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _COLUMNS = tuple(SOLID.names or ())
 
 
 def write_context(context: Context) -> dict[str, Any]:
-    """Describe the bodies, the scene as it is now, and the optimiser."""
+    """Serialise the rig, the current scene and the solvers."""
     scene = context.scene
     return {
         "rig": write_rig(context.rig),
@@ -38,7 +38,7 @@ def write_context(context: Context) -> dict[str, Any]:
 
 
 def read_context(fields: Fields) -> Context:
-    """Rebuild a context. What is left out is as in a `CoSimulator` of the built-in body."""
+    """Deserialise a context. Missing fields default to a `CoSimulator` of the built-in body."""
     rig = read_rig(fields.map("rig")) if "rig" in fields else hanim()
     scene = _read_scene(fields.map("scene")) if "scene" in fields else Scene()
     rate = fields.within("rate", float, 0.01, MAX_RATE) if "rate" in fields else 100.0
@@ -54,7 +54,7 @@ def read_context(fields: Fields) -> Context:
 
 
 def scene_changes(solids: Records, known: Records | None = None) -> dict[str, Any]:
-    """Return the columns of (W, O) SOLID records that differ from those that a peer knows."""
+    """Return the columns of (W, O) SOLID records that differ from the peer's copy."""
     if known is None:
         return {name: solids[name] for name in _COLUMNS}
     if solids.tobytes() == known.tobytes():
@@ -63,7 +63,7 @@ def scene_changes(solids: Records, known: Records | None = None) -> dict[str, An
 
 
 def change_scene(solids: Records, changes: Fields) -> None:
-    """Write columns into (W, O) SOLID records: all of them, or none if one is wrong."""
+    """Write columns into (W, O) SOLID records: all of them, or none if one is invalid."""
     checked = {}
     for name in (name for name in _COLUMNS if name in changes):
         shape = (*solids.shape, *SOLID[name].shape)

@@ -1,6 +1,6 @@
 """Requests and replies, and checked access to their fields.
 
-Kernels check no indices and no shapes, so nothing from a peer reaches one unchecked.
+Compiled kernels check neither indices nor shapes, so all data from a peer is validated first.
 """
 
 import math
@@ -23,7 +23,7 @@ _KINDS |= {bytes: "bytes", list: "a list", dict: "a map"}
 
 
 class RemoteError(CosimError):
-    """A peer that failed, fell silent, or answered with something that is no reply.
+    """A peer failed, timed out, or sent an invalid reply.
 
     Attributes:
         code: The code in the peer's error reply, or "lost" if there was none.
@@ -35,7 +35,7 @@ class RemoteError(CosimError):
 
 
 class MessageError(InputError):
-    """A message that the protocol does not allow. `code` names the fault in a reply."""
+    """A message that violates the protocol. `code` is the error code for the reply."""
 
     def __init__(self, cause: str, code: str = "malformed") -> None:
         super().__init__(cause)
@@ -43,7 +43,7 @@ class MessageError(InputError):
 
 
 class Fields:
-    """A map from a peer. Keys that nobody asks for are ignored, and nil is the same as absent."""
+    """Validated access to a map from a peer. Unknown keys are ignored, and nil means absent."""
 
     def __init__(self, data: Any, place: str = "message") -> None:
         if type(data) is not dict:
@@ -83,13 +83,13 @@ class Fields:
         return [Fields(item, f"{self.place}.{key}[{index}]") for index, item in items]
 
     def texts(self, key: str, default: Any = _REQUIRED) -> Any:
-        """Return a list of texts."""
+        """Return a list of strings."""
         if (items := self.get(key, list, default)) and {*map(type, items)} != {str}:
             raise self.fault(key, "must be a list of texts")
         return items
 
     def names(self) -> list[str]:
-        """Return its keys, which must be texts."""
+        """Return its keys, which must be strings."""
         if not all(type(key) is str for key in self.data):
             raise MessageError(f"the keys of {self.place} must be texts")
         return list(self.data)
@@ -106,7 +106,7 @@ class Fields:
         return array
 
     def finite(self, key: str, *shape: int | None, below: float = FARTHEST) -> Any:
-        """Return an array of numbers that are safe to compute with."""
+        """Return a float array whose magnitudes are all under `below`."""
         array = self.array(key, float, *shape)
         if array.size and not np.abs(array).max() < below:
             raise self.fault(key, f"must hold finite numbers below {below:g}")
@@ -120,7 +120,7 @@ class Fields:
         return array
 
     def rows(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
-        """Return one value for all rows or an array of them, whose shape its user checks."""
+        """Return one value for all rows, or an array whose shape the caller must check."""
         if key not in self:
             return self._default(key, default)
         array = self._array(key, kind)
@@ -164,7 +164,7 @@ def read_message(data: bytes) -> Fields:
 
 
 def check_version(message: Fields) -> None:
-    """Raise unless a message is of this protocol."""
+    """Raise a MessageError unless the message has this protocol version."""
     if (version := message.get("version", int)) != VERSION:
         raise MessageError(f"the protocol's version is {VERSION}, not {version}", "version")
 

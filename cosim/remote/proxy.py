@@ -1,4 +1,4 @@
-"""MMUs that stand for MMUs in another process."""
+"""Client-side proxies for MMUs in another process."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -21,12 +21,12 @@ from cosim.remote.states import READS, write_instruction, write_state
 
 
 class Remote(MMU):
-    """An MMU that a server runs. If that dies or hangs, its instruction ends with an error.
+    """A proxy for an MMU on a server. If the server dies or hangs, its instruction fails.
 
     Args:
         address: The server's "HOST:PORT".
-        name: The MMU's name there.
-        parameters: What its description asks for.
+        name: The MMU's name on the server.
+        parameters: The constructor arguments, as listed in its description.
         timeout: How long to wait for each reply [s].
         keys: A folder with `client.key_secret` and `server.key`.
     """
@@ -53,8 +53,8 @@ class Remote(MMU):
 
     @property
     def priority(self) -> int:  # type: ignore[override]
-        """That of the MMU on the server."""
-        # A server that is not there is reported by `initialize`, where it becomes an event.
+        """The priority of the MMU on the server."""
+        # An unreachable server is reported by `initialize`, where the error becomes an event.
         with suppress(RemoteError):
             self._create()
         return self._priority or 0
@@ -72,49 +72,49 @@ class Remote(MMU):
         self._known = context.scene.solids.copy()
 
     def check_prerequisites(self, state: State) -> Mask | bool:
-        """Ask the server."""
+        """Ask the remote MMU which rows are ready to start."""
         ready: Mask | bool = self._with_state("check_prerequisites", state).rows(
             "ready", bool, True
         )
         return ready
 
     def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
-        """Ask the server."""
+        """Fetch the remote MMU's boundary constraints."""
         reply = self._call("get_boundary_constraints", instruction=write_instruction(instruction))
         return results.read_constraints(reply)
 
     def assign_instruction(self, state: State) -> None:
-        """Tell the server."""
+        """Start the instruction on the remote MMU."""
         self._with_state("assign_instruction", state)
 
     def do_step(self, state: State) -> Result:
-        """Have the server make the frame."""
+        """Step the remote MMU by one frame."""
         return results.read_result(self._with_state("do_step", state))
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
-        """Tell the server."""
+        """Abort the instruction on the remote MMU, and return its final events."""
         reply = self._call("abort", instruction=write_instruction(instruction), rows=rows)
         return results.read_events(reply)
 
     def inner_ids(self) -> Sequence[str] | None:
-        """Return what the server has said of the instructions inside it."""
+        """Return the ids of the nested instructions, as last reported by the server."""
         return self._inner_ids
 
     def inner_waiting(self) -> list[Event]:
-        """Ask the server, if the MMU has instructions inside it."""
+        """Fetch events for the nested instructions that are still waiting, if any."""
         with suppress(RemoteError):
             found = results.read_events(self._call("waiting")) if self._inner_ids else []
             return [event.check(len(self.context.rig)) for event in found]
         return []
 
     def create_checkpoint(self) -> bytes:
-        """Fetch the MMU's checkpoint, or note that it is lost."""
+        """Fetch the MMU's checkpoint, or record that the session is lost."""
         if self._link.lost:
             return wire.pack({"lost": self._link.lost})
         return wire.pack({"saved": self._call("create_checkpoint").get("checkpoint", bytes)})
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Send it back. A session that has been lost since then is begun anew."""
+        """Send the checkpoint to the server, reconnecting if the session has since been lost."""
         fields = Fields(wire.unpack(checkpoint), "checkpoint")
         if "lost" in fields:
             self._link.close(fields.get("lost", str))
@@ -168,9 +168,9 @@ class Remote(MMU):
 
 
 class RemoteCoSimulator(Remote):
-    """A nested co-simulator that a server runs whole, with one exchange of messages a frame.
+    """A nested co-simulator that runs entirely on a server, with one round trip per frame.
 
-    Its instructions' MMUs are `Remote` ones of the same server. The other arguments are as there.
+    Its instructions must use `Remote` MMUs of the same server. Other arguments are as in `Remote`.
     """
 
     def __init__(
@@ -211,7 +211,7 @@ class RemoteCoSimulator(Remote):
         self._call("cancel", id=id, rows=None if rows is None else [int(row) for row in rows])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Go back, and drop the instructions that were added since."""
+        """Restore a checkpoint, and drop the instructions that were added since."""
         super().restore_checkpoint(checkpoint)
         if (ids := self._inner_ids) is not None:
             self._plan[:] = [own for own in self._plan if own["id"] in ids]

@@ -1,4 +1,4 @@
-"""What an MMU gives back, in messages."""
+"""Serialises an MMU's results: poses, constraints, events and scene manipulations."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,7 +20,7 @@ _MANIPULATIONS = {Move: "move", Attach: "attach", Detach: "detach", Change: "cha
 
 
 def write_result(result: Result, count: int) -> dict[str, Any]:
-    """Describe a result of `count` rows, leaving out what it does not have."""
+    """Serialise a result of `count` rows, omitting its empty parts."""
     parts = {
         "pose": None if result.pose is None else result.pose.data,
         "constraints": write_constraints(result.constraints) or None,
@@ -38,7 +38,7 @@ def write_result(result: Result, count: int) -> dict[str, Any]:
 
 
 def read_result(fields: Fields) -> Result:
-    """Rebuild a result. The co-simulator checks its shapes and numbers, as for any MMU."""
+    """Deserialise a result. The co-simulator checks its shapes and numbers, as for any MMU."""
     pose, planned = (
         Pose(fields.array(key, float, None, None, 7)) if key in fields else None
         for key in ("pose", "planned")
@@ -88,12 +88,12 @@ def _read_offsets(fields: Fields) -> Offsets:
 
 
 def write_constraints(constraints: Iterable[Constraint]) -> list[dict[str, Any]]:
-    """Describe constraints."""
+    """Serialise constraints."""
     return [_plain(own) for own in constraints]
 
 
 def read_constraints(fields: Fields, key: str = "constraints") -> list[Constraint]:
-    """Rebuild constraints."""
+    """Deserialise constraints."""
     return [
         Constraint(
             own.get("role", str),
@@ -112,12 +112,12 @@ def read_constraints(fields: Fields, key: str = "constraints") -> list[Constrain
 
 
 def write_events(events: Iterable[Event]) -> list[dict[str, Any]]:
-    """Describe events."""
+    """Serialise events."""
     return [event.plain() for event in events]
 
 
 def read_events(fields: Fields, key: str = "events") -> list[Event]:
-    """Rebuild events."""
+    """Deserialise events."""
     return [
         Event(
             own.get("type", str),
@@ -133,12 +133,12 @@ def read_events(fields: Fields, key: str = "events") -> list[Event]:
 
 
 def write_manipulations(manipulations: Iterable[Manipulation]) -> list[dict[str, Any]]:
-    """Describe changes to the scene."""
+    """Serialise scene manipulations."""
     return [{"type": _MANIPULATIONS[type(own)], **_plain(own)} for own in manipulations]
 
 
 def read_manipulations(fields: Fields) -> list[Manipulation]:
-    """Rebuild changes to the scene."""
+    """Deserialise scene manipulations."""
     return [_read_manipulation(own) for own in fields.maps("manipulations")]
 
 
@@ -159,5 +159,5 @@ def _read_manipulation(fields: Fields) -> Manipulation:
 
 
 def _plain(described: object) -> dict[str, Any]:
-    """People write points as tuples, which would travel with a mark that only Python needs."""
+    """Return an object's fields, with tuples as lists to avoid a Python-only type tag."""
     return {k: list(v) if type(v) is tuple else v for k, v in vars(described).items()}

@@ -15,7 +15,7 @@ _ADDRESS = re.compile(r"(?:tcp://)?(\[[0-9a-fA-F:.]+\]|[A-Za-z0-9.-]+):([0-9]{1,
 
 
 def endpoint(address: str, keys: str | Path | None) -> str:
-    """Return "HOST:PORT" as ZeroMQ wants it, or raise if it needs keys and has none."""
+    """Return "HOST:PORT" as a ZeroMQ endpoint, or raise if it needs keys and has none."""
     if not (parts := _ADDRESS.fullmatch(address)) or int(parts[2]) > 65535:
         raise InputError(f"{address[:80]!r} is no address; write HOST:PORT, as in 127.0.0.1:{PORT}")
     host = "127.0.0.1" if parts[1].lower() == "localhost" else parts[1]
@@ -25,7 +25,7 @@ def endpoint(address: str, keys: str | Path | None) -> str:
 
 
 def make_keys(folder: str | Path) -> None:
-    """Write key pairs for a server and a client into a folder that has none."""
+    """Write CURVE key pairs for a server and a client into a folder that has none."""
     folder, names = Path(folder), ("server", "client")
     if found := [path for name in names for path in folder.glob(f"{name}.key*")]:
         raise InputError("there is a key already; choose another folder", found[0])
@@ -39,7 +39,7 @@ def make_keys(folder: str | Path) -> None:
 
 
 class Admitted:
-    """The public keys of the clients that a server lets in: all other `*.key` in its folder."""
+    """The allowlist of client public keys: every `*.key` in a folder except the server's."""
 
     def __init__(self, folder: Path) -> None:
         paths = [path for path in sorted(folder.glob("*.key")) if path.stem != "server"]

@@ -1,7 +1,7 @@
 """The adapter: serves MMUs and services to several clients, each in a thread of its own.
 
-The threads share one socket under a lock. One that has just replied stays to fetch the next
-request itself, which saves two hand-overs a frame. The server's own thread covers the rest.
+The threads share one socket under a lock. A thread that has just replied polls for the next request
+itself, which saves two thread switches a frame. Otherwise the server's own thread polls.
 """
 
 import logging
@@ -26,7 +26,7 @@ from cosim.remote.session import Session
 
 MAX_CLIENTS, MAX_PENDING = 256, 16
 _GRACE = 5.0  # for an MMU to finish its frame and dispose of itself when the server closes [s]
-_BUSY_PAUSE, _IDLE_PAUSE = 0.005, 0.1  # between two looks of the server's own thread [s]
+_BUSY_PAUSE, _IDLE_PAUSE = 0.005, 0.1  # between polls by the server's own thread [s]
 _MORE = int(zmq.SNDMORE)
 _log = logging.getLogger("cosim")
 
@@ -38,16 +38,16 @@ class _Client:
 
 
 class Server:
-    """Serves in the background until it is closed.
+    """A server of MMUs and services, which runs in background threads until it is closed.
 
     Args:
-        address: "HOST:PORT" to listen on. The port 0 is any free one.
-        mmus: What to offer beside the stock MMUs.
+        address: "HOST:PORT" to listen on. Port 0 picks a free port.
+        mmus: Descriptions of MMUs to offer in addition to the built-in ones.
         keys: A folder with `server.key_secret` and each admitted client's public `*.key`.
 
     Attributes:
-        address: Where it listens.
-        descriptions: What it offers, by name.
+        address: The bound "HOST:PORT".
+        descriptions: The descriptions of all offered MMUs, by name.
     """
 
     def __init__(
@@ -178,7 +178,7 @@ class Server:
             return True
 
     def _admit(self, identity: bytes, frame: zmq.Frame) -> _Client | None:
-        """Begin a session, unless there is no room or the client has gone already."""
+        """Start a session, unless the server is full or the client has already disconnected."""
         self._follow_connections()
         self._workers = [worker for worker in self._workers if worker.is_alive()]
         client = _Client(frame.get(zmq.SRCFD))
@@ -198,7 +198,7 @@ class Server:
         self._socket.send(reply)
 
     def _follow_connections(self) -> None:
-        """End the sessions of clients that have gone, however they went."""
+        """Track connections, and end the sessions of clients that have disconnected."""
         while self._monitor.poll(0):
             news = recv_monitor_message(self._monitor)
             if news["event"] == zmq.EVENT_ACCEPTED:

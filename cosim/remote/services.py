@@ -1,4 +1,4 @@
-"""What a server works out for a client, on the bodies and the scene that it has buffered."""
+"""Services, such as IK and path planning, that run on a session's rig and scene."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a server keeps for one connection, and how it answers it."""
+"""The server-side state and request handlers of one connection."""
 
 import logging
 from typing import Any
@@ -39,7 +39,7 @@ class Session:
         self._instructions: dict[str, tuple[bytes, Instruction]] = {}
 
     def answer(self, request: bytes) -> bytes:
-        """Return the reply to any bytes at all."""
+        """Return the encoded reply to a request. Any failure becomes an error reply."""
         id = None
         try:
             message = messages.read_message(request)
@@ -56,7 +56,7 @@ class Session:
             return messages.write_error(id, "failed", f"{type(error).__name__}: {error}")
 
     def close(self) -> None:
-        """Dispose of the MMU, and forget everything."""
+        """Dispose of the MMU, and reset the session."""
         unit, started = self._unit, self._run is not None
         self._name, self._unit, self._run, self._instructions = "", None, None, {}
         if unit is not None and started:
@@ -105,7 +105,7 @@ class Session:
         if self._unit is not None and self._run is not None:
             raise MessageError("an MMU is initialised once; create another", "order")
         context = read_context(given.map("context", {}))
-        unit, self._unit = self._unit, None  # one that fails is gone
+        unit, self._unit = self._unit, None  # an MMU that fails to initialise is dropped
         if unit is not None:
             unit.initialize(context)
         self._unit, self._run = unit, context

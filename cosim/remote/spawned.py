@@ -1,4 +1,4 @@
-"""A stock MMU in a server of its own, which lives as long as the MMU does."""
+"""Runs a built-in MMU in its own server process, which lives as long as the MMU does."""
 
 import subprocess
 import sys
@@ -9,8 +9,8 @@ from cosim.remote.connection import Connection
 from cosim.remote.messages import RemoteError
 from cosim.remote.proxy import Remote
 
-_COMPILING = 180.0  # what its first replies may take [s]
-# It ends when its input does, and so also if this process is killed.
+_COMPILING = 180.0  # reply timeout, long enough for JIT compilation [s]
+# The server exits when its stdin closes, and so also if this process is killed.
 _SERVE = """import sys, cosim.remote
 with cosim.remote.Server("127.0.0.1:0") as server:
     print(server.address, flush=True)
@@ -19,7 +19,7 @@ with cosim.remote.Server("127.0.0.1:0") as server:
 
 
 class Spawned(Remote):
-    """A `Remote` that starts its own server on loopback, when it is first needed."""
+    """A `Remote` that starts its own server process on loopback when first needed."""
 
     def __init__(self, name: str, parameters: Mapping[str, Any] | None = None) -> None:
         super().__init__("127.0.0.1:1", name, parameters)

@@ -1,4 +1,4 @@
-"""What an MMU is given, in messages. Arrays have a row for every avatar of the batch."""
+"""Serialises an MMU's instruction and state. Arrays have a row per avatar of the batch."""
 
 import math
 from collections.abc import Collection
@@ -18,18 +18,18 @@ from cosim.remote.bodies import read_pose
 from cosim.remote.messages import Fields
 
 READS = ("initial", "recent", "constrained", "constraints", "boundary")
-"""The parts of a state that are costly to make or to send, so that an MMU may do without them."""
+"""The optional parts of a state, which are costly to compute or to send."""
 
 
 def write_instruction(instruction: Instruction) -> dict[str, Any]:
-    """Describe an instruction, without its MMU."""
+    """Serialise an instruction, without its MMU."""
     rows = None if instruction.rows is None else [int(row) for row in instruction.rows]
     keys = ("id", "priority", "start", "end", "patience", "on_interrupt", "optional")
     return {key: getattr(instruction, key) for key in keys} | {"rows": rows}
 
 
 def read_instruction(fields: Fields, mmu: MMU) -> Instruction:
-    """Rebuild an instruction for an MMU."""
+    """Deserialise an instruction for an MMU."""
     start, end = (
         fields.get(key, str if type(fields.data.get(key)) is str else float, default)
         for key, default in (("start", 0.0), ("end", None))
@@ -48,7 +48,7 @@ def read_instruction(fields: Fields, mmu: MMU) -> Instruction:
 
 
 def read_rows(fields: Fields, size: int) -> Ints:
-    """Return rising rows of a batch, at least one."""
+    """Return at least one row index of a batch, in ascending order."""
     rows: Ints = fields.indices("rows", size, None)
     if not len(rows) or (len(rows) > 1 and np.diff(rows).min() <= 0):
         raise fields.fault("rows", "must be one row or more, rising")
@@ -56,7 +56,7 @@ def read_rows(fields: Fields, size: int) -> Ints:
 
 
 def write_state(state: State, reads: Collection[str]) -> dict[str, Any]:
-    """Describe a frame, with those of READS that are asked for."""
+    """Serialise a frame's state, with the requested optional parts from READS."""
     frame_context, cue = state.frame_context, state.cue
     data = {
         "frame": state.frame,
@@ -88,7 +88,7 @@ def write_state(state: State, reads: Collection[str]) -> dict[str, Any]:
 
 
 def read_state(fields: Fields, context: Context, instruction: Instruction) -> State:
-    """Rebuild a frame."""
+    """Deserialise a frame's state."""
     size, suspended = len(context.rig), fields.map("suspended", {})
     boundary = read_goals(fields, context, "boundary") if "boundary" in fields else None
     cue = InstructionStatus(
@@ -103,7 +103,7 @@ def read_state(fields: Fields, context: Context, instruction: Instruction) -> St
 
 
 def read_goals(fields: Fields, context: Context, key: str = "constraints") -> list[Constraint]:
-    """Return constraints for all rows that a solver may be given."""
+    """Read constraints for all rows, validated so that they are safe to solve."""
     found = results.read_constraints(fields, key)
     if found and Result(constraints=found).broken_rows(context, len(context.rig)) is not None:
         raise fields.fault(key, "holds NaN or infinity")
@@ -111,7 +111,7 @@ def read_goals(fields: Fields, context: Context, key: str = "constraints") -> li
 
 
 class _Sent(FrameContext):
-    """A moment that has only the parts that were sent."""
+    """A frame context that has only the parts that were sent."""
 
     def __init__(self, fields: Fields, context: Context) -> None:
         rig = context.rig

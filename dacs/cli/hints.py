@@ -1,4 +1,4 @@
-"""The options that say what a character's joints, unit, up axis and animation are."""
+"""The options that override a character's joint roles, unit, up axis and animation."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that help comes at once."""
+"""The commands. Each imports lazily, so that help appears quickly."""
 
 import json
 import signal
@@ -257,7 +257,7 @@ app.add_typer(train.app, name="train")
 def main() -> None:
     """Run a command. The exit status is 0, 2 for bad input, or 1 for a run that failed."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-    # Ending by an exception lets a run stop its actors and remove its drafts.
+    # Exit by an exception, so that a run stops its actors and removes its temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

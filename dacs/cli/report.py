@@ -1,4 +1,4 @@
-"""What the commands print. Users' text is never read as markup."""
+"""Terminal output of the commands. User text is never interpreted as markup."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Stimuli as they are written on the command line."""
+"""Parses stimuli given on the command line."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -154,7 +154,7 @@ def _site(name: str, rig: Rig) -> str:
     bones |= {own: joint for joint, own in enumerate(rig.skeleton.names)}
     if name not in bones:
         raise InputError(unknown("site or bone", name, [*bones, *sites]))
-    # Without clavicles the chest's joint carries the shoulders too, and the chest comes later.
+    # Without clavicles the shoulders are on the chest's joint too. The chest is later, so it wins.
     carried = dict(zip(rig.sites["segment"]["joint"][0].tolist(), SITES, strict=True))
     carried |= {rig.joint(f"{side}_wrist"): f"{side}_hand" for side in ("left", "right")}
     above = reversed(rig.skeleton.lineage(bones[name]))

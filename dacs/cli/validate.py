@@ -1,4 +1,4 @@
-"""The commands that measure dacs against people."""
+"""The commands that validate dacs against human data."""
 
 import json
 from pathlib import Path

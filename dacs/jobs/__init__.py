@@ -1,1 +1,1 @@
-"""Whole jobs from files to files, one for each command."""
+"""File-to-file operations, one for each command."""

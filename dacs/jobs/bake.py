@@ -1,4 +1,4 @@
-"""Simulates a user's clip under stimuli, and gives back frames at the clip's own rate."""
+"""Simulates a clip under stimuli, and bakes the result at the clip's own frame rate."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from dacs.stimuli import Heat, Stimulus
 
 LEAST_RATE = 100
 RECOVERY, STAGGER = 3.5, 12.0
-"""A withdrawal is over this long after its stimulus, and the steps back from a push [s]."""
+"""The recovery time after a withdrawal, and after the steps that follow a push [s]."""
 _LATEST_ONSET = 0.25  # [s]
 
 
@@ -35,13 +35,13 @@ class Options:
     """How a clip is played, and how its body reacts.
 
     Attributes:
-        loop: How many times to play the clip, each going on from where the last ended.
+        loop: How many times to play the clip, each continuing from where the last ended.
         extend: Hold the last frame until the body has recovered.
-        reflexes: The families that may act.
+        reflexes: The enabled reflex families.
         placement: Where the nodes run.
         exaggerate: A factor on the reactions' size.
         latency: A change to their delays.
-        pins: Sites that keep to the clip.
+        pins: Sites that are pinned to the clip's motion.
         root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
     """
 
@@ -90,13 +90,13 @@ def bake(character: Character, stimuli: Sequence[Stimulus], options: Options) ->
     kept = kept if stimuli or len(character.frames) else 0
     felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)
     unfinished = moved[-1] or felt > scenario.duration - _LATEST_ONSET
-    # A body that breathes never comes to rest.
+    # Idle motion such as breathing never ends, so it does not count as cut off.
     cut_off = bool(stimuli and unfinished and not {*options.reflexes} & {*registry.ambient()})
     return Baked(result, frames[:kept], given[shown[:kept]], cut_off)
 
 
 def check_time(time: float, character: Character, loop: int) -> None:
-    """Refuse a time [s] that is outside a clip. A pose has no end."""
+    """Raise an InputError if a time [s] is outside a clip. A pose has no end."""
     last = _count(character, loop) - 1
     end = last / character.bvh.fps
     if character.is_pose and time < 0:
@@ -135,7 +135,7 @@ def _scenario(
 
 
 def _count(character: Character, loop: int) -> int:
-    """Return how many frames so many laps have, or refuse too many."""
+    """Return the number of frames in `loop` repetitions, or raise if it exceeds the limit."""
     lap, joints = len(character.frames) - character.calibration, character.frames.data.shape[1]
     most = max(min(MAX_FRAMES, MAX_JOINT_FRAMES // joints) // max(lap, 1), 1)
     if not 1 <= loop <= most:
@@ -145,8 +145,8 @@ def _count(character: Character, loop: int) -> int:
 
 
 def _given(character: Character, loop: int) -> Pose:
-    """Return the file's frames, and those of further laps."""
-    _count(character, loop)  # refuses them before they are made
+    """Return the file's frames, repeated `loop` times."""
+    _count(character, loop)  # check the limit before allocating
     if not len(character.frames):
         return character.rig.stance
     if character.is_pose or loop == 1:
@@ -160,7 +160,7 @@ def _recovery(touch: Stimulus) -> float:
 
 
 def _sensed(character: Character, given: Pose) -> tuple[Clip, Floats]:
-    """Return the motion to simulate, and (F, 3) what was added to its root to walk it along."""
+    """Return the clip to simulate, and the (F, 3) root motion added to an in-place walk."""
     frames, fps = given.copy(), character.bvh.fps
     if character.calibration:
         frames.data[0] = given.data[1]

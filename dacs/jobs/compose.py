@@ -1,4 +1,4 @@
-"""Joins clips' files into one."""
+"""Concatenates clip files into one."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,7 +11,7 @@ from dacs.output.export import check_target, write_motions
 
 
 def compose(files: Sequence[str | Path], out: str | Path, *, window: float = 0.3) -> None:
-    """Write clips as one take on the first one's character, with transitions of a time [s]."""
+    """Concatenate clips on the first one's character, with transitions of `window` seconds."""
     if not (paths := [Path(own) for own in files]):
         raise InputError("composing needs at least one clip")
     with replacing(check_target(Path(out), *paths)) as draft:

@@ -29,15 +29,15 @@ def convert(
     animation: str | None = None,
     onto: str | Path | None = None,
 ) -> None:
-    """Convert any skeleton, humanoid or not.
+    """Convert a skeleton and its motion, humanoid or not, to another format or frame rate.
 
     Args:
         file: A BVH, glTF or H-Anim file.
-        out: A BVH file, in the input's units, glTF or X3D. A body with no mesh gets a mannequin.
-            An NPZ file gets a humanoid's joints as a data set has them.
-        fps: The frames a second to write. Within glTF or X3D, it comes as one more animation.
-        animation: Which of several to take.
-        onto: A character to put the motion on, and to write. Both must be humanoids.
+        out: A BVH (in the input's units), glTF or X3D file. A body with no mesh gets a mannequin.
+            An NPZ file gets a humanoid's joint arrays in SMPL order.
+        fps: The output frame rate. From glTF to glTF or X3D to X3D, this adds an animation.
+        animation: The name of the animation to convert, if there are several.
+        onto: A character to retarget the motion to, which is then written. Both must be humanoids.
     """
     source, target = Path(file), Path(out)
     if target.suffix.lower() == ".npz":
@@ -82,7 +82,7 @@ def _write_new(draft: Path, source: Source, path: Path, name: str, motion: Bvh) 
 
 
 def _clip(character: Character, fps: float | None) -> Clip:
-    """A calibration frame becomes a copy of the next, so that times stay as they were."""
+    """Resample a clip. A calibration frame becomes a copy of the next, to keep the timing."""
     clip = character.clip()
     rate = clip.fps if fps is None else fps
     places = _places(character.bvh, rate) - character.calibration
@@ -90,7 +90,7 @@ def _clip(character: Character, fps: float | None) -> Clip:
 
 
 def _places(bvh: Bvh, fps: float) -> Floats:
-    """Return where each frame at another rate lies among the file's own."""
+    """Return the fractional source frame index of each frame at another rate."""
     last, joints = max(len(bvh.values) - 1, 0), len(bvh.channels)
     if not 0 < fps < math.inf or last * fps / bvh.fps * joints > MAX_JOINT_FRAMES:
         most = MAX_JOINT_FRAMES // joints
@@ -106,5 +106,5 @@ def _resampled(bvh: Bvh, fps: float) -> Bvh:
     mixed = poses[first].blend(
         poses[np.minimum(first + 1, last)], np.maximum(at - first, 0)[:, None]
     )
-    # Starting from the nearest frame's numbers keeps the angles continuous.
+    # Starting from the preceding frame's channel values keeps the angles continuous.
     return replace(bvh, values=bvh.values[first], frame_time=1 / fps).with_poses(mixed)

@@ -1,4 +1,4 @@
-"""What dacs makes of a character's file."""
+"""Reports the rig, unit and axes that dacs detects in a character file."""
 
 from pathlib import Path
 from typing import Any

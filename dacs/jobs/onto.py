@@ -1,4 +1,4 @@
-"""Puts one character's motion on another."""
+"""Retargets one character's motion to another."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +8,7 @@ from cosim.ik.retarget import retarget_clip
 
 
 def onto(source: Character, target: Character | str | Path) -> Character:
-    """Return the target as if its file held the source's motion, with as many frames."""
+    """Return the target character with the source's motion retargeted to it, frame for frame."""
     body = target if isinstance(target, Character) else Character.read(target, rest=True)
     frames = retarget_clip(source.clip(), body.rig).frames
     # A calibration frame becomes a copy of the next, so that times stay as they were.

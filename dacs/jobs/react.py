@@ -1,4 +1,4 @@
-"""Adds reactions to a user's own clip, and writes them in the user's own terms."""
+"""Adds reactions to a user's clip, and writes it with its original skeleton and units."""
 
 import re
 import warnings
@@ -25,15 +25,15 @@ def react(
     out: str | Path | None = None,
     **options: Any,
 ) -> RunResult:
-    """Let a clip's body react. All that the reflexes do not move keeps its very numbers.
+    """Add reflex reactions to a clip. Channels that no reflex moves keep their exact values.
 
     Args:
-        clip: A character's file. One of at most two frames is a pose, held until the body has
-            recovered. One that walks in place is simulated as if it went along.
-        stimuli: The touches, sounds and throws, timed from the file's first frame.
+        clip: A character or its file. A file of at most two frames is a pose, held until the body
+            has recovered. An in-place walk is simulated with root motion added.
+        stimuli: The stimuli, including sounds and throws, timed from the file's first frame.
         out: The file to write, with the input's skeleton, channels, units and frame rate. In the
             input's own format, it is the input with one more animation.
-        **options: Those of `react_each`.
+        **options: The keyword arguments of `react_each`.
 
     Returns:
         The simulation, at 100 frames a second or more. Its one avatar is "clip".
@@ -50,15 +50,15 @@ def react_each(
     markers: str | Path | None = None,
     **options: Any,
 ) -> dict[str, RunResult]:
-    """Do what `react` does for each named list of stimuli, and return the simulations by name.
+    """Run `react` for each named list of stimuli, and return the results by name.
 
     Args:
         clip: A character's file.
-        variants: The lists.
-        out: A glTF or X3D file gets an animation for each. BVH holds only one, so `hit.bvh`
-            stands for `hit_<name>.bvh`.
-        additive: Write only the offsets: each joint's turn and shift from the clip.
-        markers: A CSV file for the events, by the output's frames. It is named as BVH is.
+        variants: The lists of stimuli, by name.
+        out: A glTF or X3D file gets an animation for each. BVH holds only one, so `hit.bvh` becomes
+            one `hit_<name>.bvh` per variant.
+        additive: Write an additive animation: each joint's rotation and translation offset.
+        markers: A CSV file for the events, by output frame. As with BVH, each variant gets its own.
         **options: `loop`, `extend`, `reflexes`, `placement`, `exaggerate`, `latency`, `pins` and
             `root_motion`, as in `dacs.jobs.bake.Options`.
     """
@@ -92,7 +92,7 @@ def react_each(
 
 
 def files_of(out: Path, variants: Iterable[str]) -> dict[Path, list[str]]:
-    """Return the files that stand for an output, and the variants that each holds."""
+    """Return the files written for an output path, and the variants in each."""
     return _apart(out, variants) if out.suffix.lower() == ".bvh" else {out: list(variants)}
 
 

@@ -1,4 +1,4 @@
-"""Running a scenario, and keeping the result."""
+"""Runs a scenario, and writes the result."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,7 +29,7 @@ def run(
         out: The folder for its files; by default none are written.
         overrides: Values to change in the file, such as `{"scene.burner.temperature": 60}`.
         overwrite: Whether results that are in `out` may be replaced.
-        format: Of the motion's files: "bvh", or "glb" or "x3d" with the scene.
+        format: The format of the motion files: "bvh", or "glb" or "x3d", which include the scene.
 
     Raises:
         InputError: The scenario or the folder cannot be used.

@@ -17,7 +17,7 @@ RADIUS, MASS, FLIGHT = 0.1, 0.4, 0.7
 
 @dataclass(frozen=True, kw_only=True)
 class Throw(Stimulus):
-    """A ball of a speed [m/s] that would meet the site at `start`, if the body did nothing."""
+    """A ball thrown at `value` [m/s], aimed to hit the site at `start` if nothing reacts."""
 
     origin: str | Vec | None = "front"
     sense = "sight"
@@ -28,7 +28,7 @@ class Throw(Stimulus):
             raise InputError(f"a throw has a speed of 1 to 100 m/s, got {self.value:g}")
 
     def ball(self, clip: Clip) -> SceneObject:
-        """Return the ball for a motion."""
+        """Return the ball as a scene object, aimed at the site's position in a clip."""
         rig, arrival = clip.rig, self.start or 0.0
         world = rig.to_world(clip.sample(np.array([arrival])))
         toward = rot.unit(
@@ -39,7 +39,7 @@ class Throw(Stimulus):
         segment = rig.site(self.site)[0]["segment"]
         middle = world.locate(segment["joint"], (segment["start"] + segment["end"]) / 2)[0]
         flight = min(FLIGHT, arrival)
-        # It flies that straight line on average, and above it on the way.
+        # The ballistic arc has the same ends and mean velocity as this straight line.
         at = middle + toward * (RADIUS + segment["radius"] + self.value * flight)
         velocity = -self.value * toward + 0.5 * GRAVITY * flight * rot.UP
         return SceneObject(

@@ -1,4 +1,4 @@
-"""What the user has done, frame by frame, in a scenario file's own terms.
+"""The log of the user's actions by frame, in the scenario file's format.
 
 The live simulation and the saved scenario both read this, so they cannot differ.
 """
@@ -11,7 +11,7 @@ from dacs.scenario.schema import MAX_ENTRIES
 
 Values: TypeAlias = dict[str, Any]
 MOST_ACTIONS = MAX_ENTRIES // 2
-"""Of stimuli, and of each object's changes. The scenario keeps as much room for its own."""
+"""The limit on stimuli, and on each object's changes. The scenario gets the other half."""
 
 
 class ActionLog:
@@ -34,12 +34,12 @@ class ActionLog:
         self.stimuli.setdefault(frame, []).append(entry)
 
     def change(self, frame: int, name: str, entry: Values) -> None:
-        """Change an object. Within a frame, the last value counts."""
+        """Record a change to an object. Within a frame, the last value wins."""
         _check(len(self.changes[name]), f"changes of {name}")
         self.changes[name].setdefault(frame, {}).update(entry)
 
     def cut(self, frame: int) -> None:
-        """Forget what came after a frame."""
+        """Discard the actions after a frame."""
         tables: list[dict[int, Any]] = [self.stimuli, *self.changes.values(), *self.places.values()]
         for table in tables:
             for later in [own for own in table if own > frame]:

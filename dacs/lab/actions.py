@@ -10,24 +10,24 @@ from dacs.jobs.throws import FLIGHT, Throw
 from dacs.lab.experiment import Experiment
 from dacs.lab.setup import beside, in_file
 
-_STRIDE = 0.5  # over which a walker's speed is judged [s]
+_STRIDE = 0.5  # the window for estimating a walker's speed [s]
 
 
 def poke(
     experiment: Experiment, avatar: str, site: str, way: Floats, value: float, kind: str = "hit"
 ) -> None:
-    """Give a site a hit [N], or a touch of a further sense, that goes one way in the world."""
+    """Apply a hit [N], or a stimulus of another sense, to a site along a world direction."""
     origin = in_file(experiment.setup.frame, -rot.unit(way), length=False)
     experiment.stimulate({kind: float(value), "avatar": avatar, "site": site, "from": origin})
 
 
 def bang(experiment: Experiment, level: float) -> None:
-    """Make a noise of a level [dB] at everyone's ear."""
+    """Play a sound of a level [dB] to all avatars."""
     experiment.stimulate({"sound": float(level)})
 
 
 def throw(experiment: Experiment, avatar: str, site: str, origin: str, speed: float) -> None:
-    """Throw the ball at a speed [m/s], at where a site will be if its avatar goes on as now."""
+    """Throw the ball at a speed [m/s] at a site, leading the target by its current velocity."""
     frame_buffer, frame, units = experiment.frame_buffer, experiment.frame, experiment.setup.frame
     rig, pose = _body(experiment, avatar)
     group, row = frame_buffer.find(avatar)

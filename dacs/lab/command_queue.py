@@ -1,4 +1,4 @@
-"""Carries the browser's wishes from viser's thread to the one that simulates."""
+"""Passes UI commands from viser's thread to the simulation thread."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,13 +12,13 @@ def set_value(handle: Any, value: object) -> None:
 
 
 class CommandQueue:
-    """Calls that wait their turn, in the order in which the user made them."""
+    """A thread-safe FIFO queue of the user's commands."""
 
     def __init__(self) -> None:
         self._calls: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
     def later(self, call: Callable[[Any], object]) -> Callable[[Any], Any]:
-        """Return a callback for viser, whose event `call` will get."""
+        """Return a viser callback that queues `call` with the event."""
 
         # Viser keeps the order only of callbacks that are coroutines.
         async def callback(event: Any) -> None:
@@ -29,7 +29,7 @@ class CommandQueue:
         return callback
 
     def on_value(self, handle: Any, call: Callable[[Any], object]) -> None:
-        """Have `call` get each value that the user gives a control."""
+        """Queue `call` with each value that the user gives a control."""
 
         @handle.on_update  # type: ignore[untyped-decorator]
         async def _(event: Any) -> None:
@@ -37,6 +37,6 @@ class CommandQueue:
                 self._calls.put(partial(call, handle.value))
 
     def take(self) -> Iterator[Callable[[], object]]:
-        """Yield the calls that are there now."""
+        """Remove and yield the calls queued so far."""
         for _ in range(self._calls.qsize()):
             yield self._calls.get()

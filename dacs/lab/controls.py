@@ -32,9 +32,9 @@ class Controls:
     """Turns what the user does into actions, at the frame that is shown.
 
     Args:
-        watched: Gives the avatar that a ball or an object is to come to.
-        say: Shows a notice, and perhaps a command.
-        out: The folder in which each saved scenario gets a new one.
+        watched: Returns the avatar that a ball or an object is sent to.
+        say: Shows a notice, optionally with a command line.
+        out: The parent folder of saved scenarios.
     """
 
     def __init__(
@@ -62,11 +62,11 @@ class Controls:
 
     @property
     def goal(self) -> Floats | None:
-        """Where the chosen object will go once time goes on [m]."""
+        """The selected object's drag target while playback is paused [m]."""
         return None if self._transport.playing else self._experiment.goals.get(self._chosen)
 
     def show(self) -> None:
-        """Make the controls say how the chosen object is, after the frame that is shown."""
+        """Update the controls to the selected object's state just after the displayed frame."""
         heat = actions.heat_of(self._experiment, self._chosen, self._transport.frame + 1)
         if heat != self._heat:
             self._temperature.min = min(-40.0, heat[0])
@@ -76,7 +76,7 @@ class Controls:
             set_value(self._material, heat[1])
 
     def poke(self, where: Pick, way: Floats) -> None:
-        """Hit or touch what the user has clicked."""
+        """Apply the selected stimulus to the clicked site."""
         kind = self._poking.value
         actions.poke(self._now(), where.avatar, where.site, way, self._amounts[kind].value, kind)
 
@@ -133,7 +133,7 @@ class Controls:
         noise.on_click(self._inbox.later(lambda _: actions.bang(self._now(), level.value)))
 
     def _now(self) -> Experiment:
-        """Return the experiment, at the frame that is shown."""
+        """Return the experiment, rewound to the displayed frame if necessary."""
         experiment, frame = self._experiment, self._transport.frame
         if frame < experiment.frame:
             experiment.go_back(frame)
@@ -146,7 +146,7 @@ class Controls:
         return experiment
 
     def _choose(self, name: str) -> None:
-        """Only the chosen object takes drags, so that one on a bench still turns the view."""
+        """Select an object. Only it is draggable, so dragging any other still orbits the view."""
         props, movable = self._scene_view.props, name in self._experiment.setup.movable
         props[self._chosen].handle.remove_drag_callback()
         self._chosen, self._heat, self._fetch.disabled = name, None, not movable

@@ -1,4 +1,4 @@
-"""A simulation that the user acts on, and that can go back to any frame."""
+"""An interactive simulation that can be rewound to any frame."""
 
 from collections import deque
 from contextlib import suppress
@@ -25,18 +25,19 @@ from dacs.viewer.stage import colours_of
 
 EASE, FASTEST = 0.06, 2.0
 """A dragged object follows the pointer with this lag [s], at no more than this speed [m/s]."""
-# A checkpoint is made every so often [s]. Those of more avatars would make the lab stutter.
+# The checkpoint interval [s], the number kept, and the most avatars for which saving one does not
+# make the lab stutter.
 _EVERY, _KEPT, _FEW = 5.0, 24, 8
 
 
 class Experiment:
-    """Steps a setup, and keeps its frames. Actions take effect in the next frame.
+    """Steps a simulation and buffers its frames. Actions take effect in the next frame.
 
     Attributes:
-        setup: What it began with.
-        journal: What the user has done.
-        footage: Its latest frames.
-        simulation: What makes them.
+        setup: The initial setup.
+        log: The user's actions.
+        frame_buffer: The latest frames.
+        simulation: The running simulation.
         goals: By name, where objects are being dragged to [m].
     """
 
@@ -66,23 +67,23 @@ class Experiment:
 
     @property
     def frame(self) -> int:
-        """The last frame made."""
+        """The index of the last simulated frame."""
         return self.simulation.frame
 
     def step(self) -> None:
-        """Make and keep the next frame."""
+        """Simulate and buffer the next frame."""
         frame, scenario = self.frame + 1, self.setup.scenario
         if frame >= scenario.frames:
             raise InputError(f"the lab goes on for {scenario.duration:g} s; save, or start again")
         self._follow(frame)
         self._keep(self._make(frame))
         if frame % max(round(_EVERY * scenario.rate), 1) == 0 and len(scenario.members) <= _FEW:
-            # Without any, going back begins from the start.
+            # Without a checkpoint, rewinding replays from the start.
             with suppress(CosimError):
                 self._checkpoints.append((frame, self.simulation.create_checkpoint()))
 
     def go_back(self, frame: int) -> None:
-        """Make an earlier frame the last, and forget all that was done after it."""
+        """Rewind to an earlier frame, and discard all later frames and actions."""
         self.log.cut(frame)
         self.goals, self._leaps = {}, {}
         while self._checkpoints and self._checkpoints[-1][0] > frame:
@@ -92,7 +93,7 @@ class Experiment:
         else:
             self.simulation.close()
             self._begin()
-        if frame == 0:  # which the footage may no longer hold
+        if frame == 0:  # the frame buffer may no longer hold it
             self.frame_buffer.cut(-1)
             self.step()
         self.frame_buffer.cut(frame)
@@ -100,7 +101,7 @@ class Experiment:
             self._make(self.frame + 1)
 
     def stimulate(self, entry: Values) -> None:
-        """Give a touch or a sound, as a scenario's `stimuli` would."""
+        """Apply a stimulus, given as an entry of a scenario's `stimuli`."""
         touch, members = self._touch(entry, 0), self.setup.scenario.members
         chosen = [members[touch.avatar]] if touch.avatar else members.values()
         if not any(avatar.reflexes and avatar.feels(touch) for avatar, _ in chosen):
@@ -114,15 +115,15 @@ class Experiment:
         self.log.change(self.frame + 1, name, entry)
 
     def drag(self, name: str, goal: Floats) -> None:
-        """Have an object glide to a place [m]."""
+        """Move an object smoothly to a position [m]."""
         self._check_movable(name)
         self.goals[name] = goal
 
     def put(self, name: str, place: Floats) -> None:
-        """Put an object at a place [m], without passing through anyone."""
+        """Teleport an object to a position [m], without passing through any avatar."""
         self._check_movable(name)
         self.goals.pop(name, None)
-        # Both leaps are too long to count as motion.
+        # Both jumps are too long to count as continuous motion.
         self._leaps[name] = [np.array(PARKED), place]
 
     def close(self) -> None:
@@ -138,7 +139,7 @@ class Experiment:
             raise InputError(f"{name} is moved by the scenario, so it cannot be dragged")
 
     def _follow(self, frame: int) -> None:
-        """Write down where the dragged objects are in the next frame."""
+        """Log the positions of the dragged objects for the next frame."""
         dt, units = 1 / self.setup.scenario.rate, self.setup.frame
         for name, goal in list(self.goals.items()):
             solid = self.simulation.scene[name][0]

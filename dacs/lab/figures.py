@@ -1,4 +1,4 @@
-"""A troupe in the 3D view: a few in their skins, or many as instances of rigid parts."""
+"""Draws an avatar group: a few as skinned meshes, or many as instanced rigid parts."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -19,8 +19,8 @@ from dacs.viewer.meshes import Mesh, coarsened, join, rounded
 from dacs.viewer.stage import ZONE_COLOURS
 
 Zones = NDArray[np.int8]
-_TRIANGLES = 250_000  # of a crowd, which loses detail until it has about this many
-_CELLS = (0.005, 0.01, 0.02, 0.03, 0.045, 0.06)  # the steps in which it does [m]
+_TRIANGLES = 250_000  # triangle budget of a crowd, whose meshes are decimated to fit
+_CELLS = (0.005, 0.01, 0.02, 0.03, 0.045, 0.06)  # cell sizes of the levels of detail [m]
 _HALO = 0.055  # how far a glow stands out from the skin, on a body of size 1 [m]
 
 
@@ -46,7 +46,7 @@ class Skinned:
             self._renderers.append(FigureRenderer(scene, f"{name}/{row}", pieces))
 
     def show(self, moves: Floats, zones: Zones) -> None:
-        """Give the joints (A, J, 7) moves."""
+        """Apply (A, J, 7) skinning transforms, and colour the sensed sites by zone."""
         for renderer, own, felt in zip(self._renderers, moves, zones, strict=True):
             renderer.show(own, dict(zip(SITES, felt, strict=True)))
 
@@ -80,7 +80,7 @@ class Instanced:
         ]
 
     def show(self, moves: Floats, zones: Zones) -> None:
-        """Give the joints (A, J, 7) moves. The zones are left to the glow."""
+        """Apply (A, J, 7) skinning transforms. `Glow` shows the zones."""
         for joint, handle in self._parts:
             handle.batched_wxyzs = moves[:, joint, :4].astype(np.float32)
             handle.batched_positions = moves[:, joint, 4:].astype(np.float32)
@@ -105,7 +105,7 @@ class Glow:
         )
 
     def show(self, skin: Capsules, zones: Zones, sizes: Floats) -> None:
-        """Light up a troupe's skin by its (A, N) zones."""
+        """Highlight an avatar group's capsules by their (A, N) zones."""
         handle, lit = self._handle, zones > 0
         if handle.visible != bool(lit.any()):
             handle.visible = not handle.visible
@@ -121,7 +121,7 @@ class Glow:
 
 
 def _rigid_parts(group: AvatarGroup) -> dict[tuple[int, Colour], Mesh]:
-    """Cut the figure up by joint. A triangle goes with each joint that leads one of its corners."""
+    """Split the figure by joint. A triangle goes to the dominant joint of each of its vertices."""
     parts: dict[tuple[int, Colour], list[Mesh]] = defaultdict(list)
     for piece in (own for own in group.pieces if own.site is None):
         leaders = piece.weights.argmax(axis=1)[piece.mesh.faces]

@@ -26,18 +26,18 @@ from dacs.viewer.frame_buffer import FrameBuffer
 from dacs.viewer.server import LOOPBACK, serving
 
 PICTURES, READOUTS = 40, 10
-"""How many of each are sent in a second, at most."""
+"""The maximum rates of 3D view updates and of readout updates [1/s]."""
 
 
 class Lab:
-    """All that it does happens in `tick`, on the caller's thread.
+    """The lab application. All its work happens in `tick`, on the caller's thread.
 
     Attributes:
-        server: Viser's.
-        footage: What it shows.
-        experiment: What makes that, unless it is a stored run.
-        transport: Its clock.
-        scenery: Its 3D view.
+        server: The viser server.
+        frame_buffer: The frames that it shows.
+        experiment: The live simulation, or None for a stored run.
+        transport: The playback state.
+        scene_view: The 3D view.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class Lab:
         return f"http://{self.server.get_host()}:{self.server.get_port()}"
 
     def serve(self, going: Callable[[], bool] = lambda: True) -> None:
-        """Tick in real time. Time passes only while someone is looking."""
+        """Tick in real time. Time passes only while a client is connected."""
         last = time.perf_counter()
         while going():
             time.sleep(max(last + 1 / PICTURES - time.perf_counter(), 0.002))
@@ -90,7 +90,7 @@ class Lab:
                 self.tick(seconds)
 
     def tick(self, seconds: float) -> None:
-        """Do what the user has asked for, let some real time pass, and send the picture."""
+        """Run the queued commands, advance by some real time [s], and redraw."""
         for call in self._inbox.take():
             self._say("")
             with self._telling():
@@ -154,15 +154,15 @@ def open_lab(
     port: int = 0,
     out: Path = Path("runs"),
 ) -> Iterator[Lab]:
-    """Serve a lab for as long as the block lasts.
+    """Serve a lab for the duration of a `with` block.
 
     Args:
         source: A scenario, the name of a shipped one, a clip or a run's folder. By default a
             person stands beside a hot object.
         overrides: Values to change in a scenario.
-        animation: Which of a clip's.
+        animation: The name of the animation to play from a clip's file.
         host: The address to listen on.
-        port: The first to try, or 0 for any.
+        port: The first port to try, or 0 for any.
         out: Where saved scenarios get their folders.
     """
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""Finds the skin under the pointer."""
+"""Ray picking against the avatars' capsules."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -23,13 +23,13 @@ class Pick(NamedTuple):
 def pick(
     skins: Iterable[tuple[AvatarGroup, Capsules]], origin: Floats, way: Floats, radius: float = 0.0
 ) -> Pick | None:
-    """Return what a ray of a unit direction meets, and where a ball on it lies on that skin."""
+    """Return the site hit by a ray of unit direction, and where a sphere cast on it stops."""
     best, found = np.inf, None
     for group, (ends, radii) in skins:
         axis, gaps = _nearest(ends, origin, way)
         miss, depth = np.linalg.norm(gaps, axis=-1), (axis - origin) @ way
         entry = depth - np.sqrt(np.maximum(radii**2 - miss**2, 0.0))
-        # A true hit comes before any near miss, and of those the narrowest wins.
+        # A true hit beats any near miss, and of those the closest wins.
         rank = np.where(miss <= radii, entry, 1e4 + miss - radii)
         rank[(miss > radii + _NEAR) | (depth < 0)] = np.inf
         own = np.unravel_index(rank.argmin(), rank.shape)
@@ -41,7 +41,7 @@ def pick(
 
 
 def _nearest(ends: Floats, origin: Floats, way: Floats) -> tuple[Floats, Floats]:
-    """Return the point of each (..., 2, 3) segment that is nearest to a line, and the way there."""
+    """Return each (..., 2, 3) segment's closest point to a line, and the vector to the line."""
     flat = ends - origin
     flat -= (flat @ way)[..., None] * way
     start, bone = flat[..., 0, :], flat[..., 1, :] - flat[..., 0, :]

@@ -15,7 +15,7 @@ from dacs.viewer.gauges import Gauges, Parts, Readings
 from dacs.viewer.stage import ZONE_COLOURS
 
 WINDOW = 4.0
-"""How far back the plots and the tree's memory reach [s]."""
+"""The time span of the plots, and of the tree's gate history [s]."""
 MOST_LINES, MOST_EVENTS, _POINTS = 3, 6, 200
 _DETAILS = {
     "site": "{}",
@@ -33,8 +33,8 @@ class Node(NamedTuple):
 
     Attributes:
         depth: Its column.
-        row: Its place from the top, between those of its children.
-        above: The place of its parent in the list, or -1.
+        row: Its vertical position, centred between its children.
+        above: The index of its parent in the list, or -1.
         zone: The highest of its own sensors and all below it, now.
         gate: "open", "opened" within the window, or "shut".
     """
@@ -69,7 +69,7 @@ def _macros() -> Any:
 
 
 def readout(frame_buffer: FrameBuffer, avatar: str, frame: int) -> str:
-    """Show what an avatar felt and did up to a frame."""
+    """Return the HTML readout of an avatar's sensors, muscles and events up to a frame."""
     (group, row), frames = frame_buffer.find(avatar), max(round(WINDOW * frame_buffer.rate), 1)
     readings = frame_buffer.span(f"{group.id}.readings", frame - frames, frame, row)
     gauges, events = group.gauges, frame_buffer.events.get(avatar, [])
@@ -86,7 +86,7 @@ def readout(frame_buffer: FrameBuffer, avatar: str, frame: int) -> str:
 
 
 def tree(gauges: Gauges, parts: Parts) -> list[Node]:
-    """Lay the entities out, as they are in the last of some frames."""
+    """Lay out the entity tree, with its state in the last of some frames."""
     parents = [above for _, above in gauges.entities]
     below: list[list[int]] = [[] for _ in parents]
     zones, depths, rows = np.zeros(len(parents), int), [0] * len(parents), [0.0] * len(parents)
@@ -122,11 +122,11 @@ def _plot(
     least: float,
     red: float | None = None,
 ) -> Plot:
-    """Draw the few of (F, N) lines that rise highest, so that they end at the right."""
+    """Plot the few of (F, N) series with the highest peaks, aligned to the right edge."""
     peaks = values.max(axis=0)
     chosen = sorted(k for k in np.argsort(-peaks)[:MOST_LINES] if peaks[k] > 1e-3)
     top = least * 2 ** np.ceil(np.log2(max(peaks.max(initial=0.0) / least, 1.0)))
-    # Each point is the most of its frames, so that no spike is lost.
+    # Downsample by the maximum, so that no spike is lost.
     starts = np.arange(0, len(values), max(frames // _POINTS, 1))
     xs = 100 * (1 - (starts[-1] - starts) / frames)
     ys = 100 * (1 - np.maximum.reduceat(values[:, chosen], starts) / top)

@@ -1,4 +1,4 @@
-"""Writes a journal as a scenario that replays it."""
+"""Saves an action log as a scenario that replays it."""
 
 import json
 import os
@@ -44,9 +44,9 @@ def save(setup: Setup, log: ActionLog, last: int, parent: Path) -> Path:
 
 
 def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
-    """Copy a file's values, with paths that lead from its new folder to the same files."""
+    """Copy a file's values, with relative paths rebased from the old folder to the new."""
     if isinstance(value, dict):
-        # A served MMU's parameters are not ours to read.
+        # A remote MMU's parameters are opaque.
         return {k: v if k == "parameters" else _rebased(v, old, new, k) for k, v in value.items()}
     if isinstance(value, list):
         return [_rebased(own, old, new, key) for own in value]
@@ -76,7 +76,7 @@ def _add_actions(data: dict[str, Any], setup: Setup, log: ActionLog, last: int) 
 def _track(
     start: list[float], places: Mapping[int, list[float]], rate: float
 ) -> Iterator[tuple[float, ...]]:
-    """Yield a row for each frame in which it moved, and for the frame before that."""
+    """Yield a track row for each frame in which an object moved, and for the frame before."""
     written, place = -1, start
     for frame in sorted(places):
         if frame - 1 > written:
@@ -90,5 +90,5 @@ def _write_yaml(path: Path, data: dict[str, Any]) -> None:
     yaml.width, yaml.representer.sort_base_mapping_type_on_output = 200, False
     with path.open("x", encoding="utf-8") as file:
         file.write("# Saved from the lab. `dacs run` replays it.\n")
-        # By way of JSON, no list is there twice, which YAML would write as an alias.
+        # A JSON round trip removes shared lists, which YAML would write as aliases.
         yaml.dump(json.loads(json.dumps(data)), file)

@@ -14,18 +14,18 @@ from dacs.viewer.frame_buffer import FrameBuffer
 
 MOST_SKINNED = 4
 """More avatars than this are drawn as instances."""
-_LEASH = 0.2  # how far an avatar strays before the view goes along [m]
-_FLOOR = 3000.0  # wide enough for a walk as long as the lab goes on [m]
+_LEASH = 0.2  # dead zone: how far an avatar moves before the view follows [m]
+_FLOOR = 3000.0  # wide enough for a walk that lasts the lab's maximum duration [m]
 _PELVIS, _HEAD = SITES.index("pelvis"), SITES.index("head")
 _SHOULDERS = [SITES.index("left_shoulder"), SITES.index("right_shoulder")]
 
 
 class SceneView:
-    """Shows one frame of some footage at a time.
+    """Draws one frame of a frame buffer at a time.
 
     Attributes:
         props: The objects' meshes, by name.
-        skins: Each troupe, with its skin as shown.
+        skins: Each avatar group, with its capsules in the displayed frame.
         centre: The point of the simulation that is at the view's origin [m].
     """
 
@@ -40,7 +40,7 @@ class SceneView:
         self._world = add_studio(scene, rot.unit(back), _FLOOR, 0.0, sight)
         few = sum(len(own.names) for own in frame_buffer.groups) <= MOST_SKINNED
         kind = Skinned if few else Instanced
-        # Nodes go by number, since a slash in a name would nest them.
+        # Scene nodes are numbered, since a slash in a name would nest them.
         self._figures = [
             (kind(scene, f"/world/troupe{k}", own), Glow(scene, f"/world/glow{k}"))
             for k, own in enumerate(frame_buffer.groups)
@@ -58,10 +58,10 @@ class SceneView:
         """Draw a frame.
 
         Args:
-            frame: Which.
-            since: Sensors show the most that they felt from this frame on, so none is missed.
-            followed: The avatar that the view goes along with.
-            goal: Where to mark that an object is going to [m].
+            frame: The frame's index.
+            since: Sensors show their peak from this frame on, so that no stimulus is missed.
+            followed: The avatar that the view follows.
+            goal: The position of the drag target marker [m].
         """
         frame_buffer, self.skins = self._frame_buffer, []
         for group, (figure, glow) in zip(frame_buffer.groups, self._figures, strict=True):
@@ -100,7 +100,7 @@ class SceneView:
         self._followed, self._world.position = avatar, -self.centre
 
     def _aim(self, server: viser.ViserServer) -> tuple[Floats, Floats]:
-        """Look at everyone from the first one's front left. Return the middle, and the way back."""
+        """Frame everyone from the first avatar's front left. Return centre and camera offset."""
         ends = np.concatenate([skin.ends for _, skin in self.skins])
         places, height = ends[:, _PELVIS, 0] * (1, 0, 1), 1.08 * ends[:, _HEAD, :, 1].max()
         left = rot.unit(np.subtract(*ends[0, _SHOULDERS, 0]) * (1, 0, 1))

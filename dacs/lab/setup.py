@@ -26,9 +26,9 @@ from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES
 
 DEFAULT = Path(__file__).with_name("lab.yaml")
 LONGEST = 900.0
-"""How long the lab goes on, unless its scenario is longer [s]."""
+"""The lab's maximum duration, unless its scenario is longer [s]."""
 PARKED = (0.0, -100.0, 0.0)
-"""Where an object is out of everyone's way [m]."""
+"""An out-of-sight position for unused objects [m]."""
 _BESIDE = np.array([0.44, 0.72, 0.04])  # in statures
 
 
@@ -37,13 +37,13 @@ class Setup:
     """What a live lab begins with.
 
     Attributes:
-        scenario: What it plays, for as long as the lab may go on.
-        document: The same as a file's values.
-        frame: That file's conventions.
-        duration: The time that the file gives [s].
-        endless: Whether that time means nothing to the user.
-        hot: The object to begin with.
-        ball: The one to throw.
+        scenario: The scenario, extended to the lab's maximum duration.
+        document: The same scenario as YAML data.
+        frame: That file's unit and up axis.
+        duration: The duration given in the file [s].
+        endless: Whether playback continues past that duration without pausing.
+        hot: The id of the initially selected hot object.
+        ball: The id of the ball to throw.
     """
 
     scenario: Scenario
@@ -100,12 +100,12 @@ def set_up(
 
 
 def beside(place: Floats, heading: float, stature: float) -> Floats:
-    """Return a point to the left of one who stands at a place, clear of the arm [m]."""
+    """Return a point to the left of a standing avatar, clear of its arm [m]."""
     return np.asarray(place + rot.rotate(rot.about(rot.UP, heading), stature * _BESIDE))
 
 
 def in_file(frame: Frame, point: ArrayLike, length: bool = True) -> list[float]:
-    """Return a position [m], or another vector, as a file has it, to a tenth of a millimetre."""
+    """Convert a position [m] or other vector to a file's unit and axes, rounded to 0.1 mm."""
     own = np.round(frame.directions(np.eye(3)) @ np.asarray(point, dtype=float), 4)
     return [float(f"{value:.10g}") + 0.0 for value in own / (frame.unit if length else 1.0)]
 
@@ -116,8 +116,8 @@ def free_id(stem: str, taken: Collection[str]) -> str:
 
 
 def _playing(path: Path, animation: str | None) -> dict[str, Any]:
-    """Return what makes the default lab play a clip for ever, on its own character."""
-    # Read here, its faults are not blamed on the lab's own file.
+    """Return the overrides that make the default lab loop a clip on its own character."""
+    # Read it here, so that its errors are not attributed to the lab's own file.
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         Character.read(path, animation=animation)
     file = str(path.absolute())
@@ -127,7 +127,7 @@ def _playing(path: Path, animation: str | None) -> dict[str, Any]:
 
 
 def _whole_objects(scenario: Scenario) -> list[str]:
-    """Return those that have an entry of their own, unlike a script's or a mesh's."""
+    """Return the objects with a scene entry of their own, not from a script or a mesh."""
     return [id for id, entry in scenario.resolved["scene"].items() if "mesh" not in entry]
 
 

@@ -27,7 +27,7 @@ _DAMAGE = (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile, zlib.
 
 
 def read_run(folder: Path) -> FrameBuffer:
-    """Return the footage of a run, with a warning if the lab cannot hold all of it."""
+    """Load a run into a frame buffer, with a warning if not all of it fits."""
     if not (folder / VIEW).is_file():
         raise InputError(f"this is not the folder of a run: it has no {VIEW}", folder)
     with _blaming(folder / VIEW), ExitStack() as stack:
@@ -64,7 +64,7 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 class _Archive:
-    """An NPZ file whose arrays are measured before they are read, and never unpickled."""
+    """An NPZ file whose arrays are size-checked before they are read, and never unpickled."""
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self._path, self._left = path, MOST_BYTES
@@ -83,7 +83,7 @@ class _Archive:
             return self._take(file, math.prod(found), kind).reshape(found, order=order)
 
     def indices(self, key: str, below: int, *shape: int | None) -> NDArray[np.int64]:
-        """The same for places in something of a length."""
+        """Return an integer array of a shape, checked to hold indices under `below`."""
         found = self.whole(key, *shape).astype(np.int64)
         if not np.all((found >= 0) & (found < below)):
             raise ValueError(f"{key} names something that is not there")
@@ -138,7 +138,7 @@ def _group(view: _Archive, entry: Entry) -> AvatarGroup:
     id, sites, pieces = entry.id, len(SITES), []
     parents = view.whole(f"{id}.parents", None).astype(np.int64)
     joints, gauges = len(parents), entry.gauges
-    # Compiled code trusts the tree of joints.
+    # Compiled kernels do not check the parent indices.
     for tree in (parents.tolist(), [above for _, above in gauges.entities]):
         if any(not (0 <= above < k if k else above == -1) for k, above in enumerate(tree)):
             raise ValueError(f"{id} has a child before its parent")

@@ -1,4 +1,4 @@
-"""The controls for time, and for whom to watch."""
+"""The playback controls, and the choice of avatar to watch."""
 
 import viser
 
@@ -14,7 +14,7 @@ class TimeControls:
 
     Attributes:
         avatar: The dropdown of the avatar whose nervous system is shown.
-        follow: The checkbox that makes the view go along with it.
+        follow: The checkbox that makes the view follow it.
     """
 
     def __init__(
@@ -30,7 +30,7 @@ class TimeControls:
         self._time = gui.add_slider("Time, s", 0.0, dt, round(dt, 4), 0.0, marks=())
         steps = gui.add_button_group("One frame", ("Back", "Step"))
         speed = gui.add_dropdown("Speed", list(SPEEDS))
-        # An event names the avatar that first reacts in a run, and that is the one to watch.
+        # By default, watch the first avatar that has a reflex event.
         reacting = (
             own for own in names if any(e["type"] == "reflex" for _, e in frame_buffer.events[own])
         )
@@ -44,7 +44,7 @@ class TimeControls:
         self._shown = -1
 
     def show(self) -> None:
-        """Make the controls say where the transport is."""
+        """Update the controls to the playback state."""
         frame_buffer, transport = self._frame_buffer, self._transport
         label, icon = "Play", viser.Icon.PLAYER_PLAY
         if transport.playing:

@@ -1,4 +1,4 @@
-"""Which frame is shown, and how time goes on."""
+"""The playback state: the displayed frame, and the playback speed."""
 
 import math
 import time
@@ -7,15 +7,15 @@ from cosim import CosimError
 from dacs.lab.experiment import Experiment
 from dacs.viewer.frame_buffer import FrameBuffer
 
-_BUDGET = 0.05  # of simulating between two pictures [s]; what does not fit is played slower
+_BUDGET = 0.05  # simulation time budget per redraw [s]; beyond it, playback slows down
 
 
 class Transport:
-    """Plays footage. At its end, an experiment makes more.
+    """Plays a frame buffer. At its end, a live experiment simulates further frames.
 
     Attributes:
-        frame: The one that is shown.
-        playing: Whether time goes on.
+        frame: The index of the displayed frame.
+        playing: Whether playback is running.
         speed: As a share of real time.
     """
 
@@ -37,7 +37,7 @@ class Transport:
             self.frame = self._frame_buffer.first
 
     def seek(self, frame: int) -> None:
-        """Pause at the nearest frame that there is."""
+        """Pause at the nearest buffered frame."""
         self.playing = False
         self.frame = min(max(frame, self._frame_buffer.first), self._frame_buffer.last)
 
@@ -47,7 +47,7 @@ class Transport:
         self._next()
 
     def advance(self, seconds: float) -> None:
-        """Let some real time pass."""
+        """Advance playback by some real time [s]."""
         self._owed = self._owed % 1 + seconds * self.speed * self._frame_buffer.rate * self.playing
         deadline = time.perf_counter() + _BUDGET
         while self.playing and self._owed >= 1 and time.perf_counter() < deadline:

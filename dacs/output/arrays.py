@@ -16,7 +16,7 @@ _Change = Callable[[NDArray[Any], Columns], NDArray[Any]]
 
 
 class Streamed(NamedTuple):
-    """An array that comes in parts, along its first axis."""
+    """An array that is written in chunks along its first axis."""
 
     shape: tuple[int, ...]
     kind: type
@@ -62,7 +62,7 @@ def crowd_arrays(takes: Takes, names: Sequence[str]) -> dict[str, Any]:
 
 
 def trace_arrays(takes: Takes) -> dict[str, Any]:
-    """Return what all avatars felt and did. A value is zero where an avatar lacks its node."""
+    """Return all avatars' sensor, gate and muscle traces. Missing nodes give zeros."""
     avatars = list(takes)
     every = [reel.columns for reel in dict.fromkeys(reel for reel, _ in takes.places.values())]
 
@@ -105,7 +105,7 @@ def trace_arrays(takes: Takes) -> dict[str, Any]:
 def _gathered(
     takes: Takes, names: Sequence[str], source: str, shape: tuple[int, ...], change: _Change
 ) -> Iterator[NDArray[Any]]:
-    """Yield (K, A, *shape) parts of something that was recorded, from whichever reels have it."""
+    """Yield (K, A, *shape) chunks of a recorded array, gathered from the frame stores."""
     reels: dict[FrameStore, list[tuple[int, int]]] = {}
     for place, name in enumerate(names):
         reel, row = takes.places[name]

@@ -1,4 +1,4 @@
-"""A run's folder gets all its files or none, and loses nothing unasked."""
+"""Stages a run's files in a temporary folder, and overwrites nothing unless asked to."""
 
 import itertools
 import json
@@ -12,7 +12,7 @@ from cosim.errors import InputError
 
 
 class Destination:
-    """A folder, and a draft inside it.
+    """An output folder, and a staging folder inside it.
 
     Attributes:
         folder: Where the files will be.
@@ -25,7 +25,7 @@ class Destination:
         self.draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
 
     def publish(self) -> None:
-        """Put the draft's files in place of the earlier ones."""
+        """Move the staged files into the output folder, replacing the earlier ones."""
         new = [path.replace(self.folder / path.name) for path in sorted(self.draft.iterdir())]
         for path in set(self.earlier) - set(new):
             path.unlink(missing_ok=True)
@@ -35,7 +35,7 @@ class Destination:
 def destination(
     out: Path | None, name: str, files: Collection[str], overwrite: bool
 ) -> Iterator[Destination]:
-    """Make sure that a folder can take some files. By default it is a new `runs/<name>-NNN`."""
+    """Check and stage an output folder for some files; by default a new `runs/<name>-NNN`."""
     made: list[Path] = []
     try:
         folder = make_folder(out, name, made)
@@ -60,7 +60,7 @@ def destination(
 
 
 def make_folder(out: Path | None, name: str, made: list[Path]) -> Path:
-    """Make the folder, and list what is new, innermost first."""
+    """Create the folder, and add the newly created folders to `made`, innermost first."""
     base = out or Path("runs")
     if base.exists() and not base.is_dir():
         raise InputError("this is not a folder", base)

@@ -14,7 +14,7 @@ from dacs.viewer.figure import mannequin
 
 
 def check_target(path: Path, source: Path | None, *inputs: Path) -> Path:
-    """Refuse a file that a motion from a source cannot be written to, or that is an input."""
+    """Return the output path, or raise if its format is unsuitable or it is an input."""
     ending = path.suffix.lower()
     if ending not in (".bvh", *X3D, *GLTF):
         raise InputError("the output's name must end in .bvh, .glb, .gltf or .x3d", path)
@@ -27,7 +27,7 @@ def check_target(path: Path, source: Path | None, *inputs: Path) -> Path:
 
 
 def write_motions(path: Path, character: Character, motions: Motions) -> None:
-    """Write the only motion as BVH, or all: into the character's own file, or into a new one."""
+    """Write one motion as BVH, or all as glTF or X3D, extending the source file if possible."""
     if path.suffix.lower() == ".bvh":
         ((bvh, _),) = motions.values()
         bvh.write(path)
@@ -49,7 +49,7 @@ def write_figures(path: Path, figures: Sequence[Figure], timings: Mapping[str, T
 
 
 def dressed(character: Character, name: str) -> Figure:
-    """Return a character in its own shapes, or else as a mannequin, with its sites."""
+    """Return a character's figure with its sites: its own meshes, or else a mannequin."""
     figure, rig = character.figure(name), character.rig
     if not figure.surfaces:
         surfaces = [

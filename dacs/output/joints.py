@@ -1,4 +1,4 @@
-"""Motion as the arrays of a data set, whether it was simulated or recorded."""
+"""Exports simulated or recorded motion as data set arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from cosim.ik.grounding import soles
 from dacs.output import smpl
 from dacs.output.arrays import ARRAYS_FORMAT, write_npz
 
-_HEIGHT, _SPEED = 0.03, 0.4  # below which a foot stands [m, m/s]
+_HEIGHT, _SPEED = 0.03, 0.4  # thresholds for foot contact [m, m/s]
 
 
 def joint_arrays(clip: Clip, as_smpl: bool) -> dict[str, NDArray[Any]]:

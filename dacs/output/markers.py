@@ -9,7 +9,7 @@ from dacs.simulation.result import RunResult, event_fields, json_text
 
 
 def markers_of(result: RunResult) -> dict[str, Any]:
-    """Return the extras of a run's animation."""
+    """Return a run's events as animation metadata."""
     found = [event_fields(event) for event in result.events if event.type != "start"]
     return {"markers": json.loads(json_text(found))}
 

@@ -22,7 +22,7 @@ MOST_AVATARS = 200
 
 
 def scene_files(scenario: Scenario, format: str) -> dict[str, list[str]]:
-    """Return the avatar entries in each file: one alone, and where there are several, all."""
+    """Return the avatar entries by file: one file each, and a combined one if there are several."""
     if (count := sum(avatar.count for avatar in scenario.avatars.values())) > MOST_AVATARS:
         raise InputError(f"--format {format} holds at most {MOST_AVATARS} avatars, not {count:,}")
     joints = sum(a.count * len(a.character.rig.skeleton.names) for a in scenario.avatars.values())
@@ -34,7 +34,7 @@ def scene_files(scenario: Scenario, format: str) -> dict[str, list[str]]:
 
 
 def write_scene(path: Path, result: RunResult, ids: Sequence[str]) -> None:
-    """Write some avatar entries and the scene. One avatar from a glTF file goes back into that."""
+    """Write avatar entries and the scene. A single glTF avatar keeps its source file's content."""
     from cosim.formats.gltf import Gltf  # slow to import
 
     name, avatars = result.scenario.name, result.scenario.avatars

@@ -29,7 +29,7 @@ def as_smpl(rig: Rig, world: WorldPose) -> tuple[Floats, Floats]:
         if part in (*_ARM, "hip", "knee", "ankle"):
             joint, (frame,) = rig.frame(name)
         if part in _ARM:
-            # A hanging arm is a quarter turn from a level one.
+            # A hanging arm is rotated by 90° from the T-pose.
             frame = rot.multiply(
                 frame, rot.about(rot.FORWARD, np.pi / (-2 if side == "left" else 2))
             )
@@ -40,7 +40,7 @@ def as_smpl(rig: Rig, world: WorldPose) -> tuple[Floats, Floats]:
 
 
 def _place(rig: Rig, side: str, part: str) -> tuple[int, Floats]:
-    """Return the joint that carries one of SMPL's, and where that is in its space."""
+    """Return the rig joint that an SMPL joint is attached to, and its position in that space."""
     segments = rig.segments[0]
     if part in _TRUNK:
         own = segments[SEGMENTS.index(_TRUNK[part])]

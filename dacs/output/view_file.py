@@ -23,7 +23,7 @@ _PART = 10_000  # poses that are in memory at a time
 
 @dataclass(frozen=True)
 class Entry:
-    """A troupe without its arrays.
+    """An avatar group's metadata, without its arrays.
 
     Attributes:
         pieces: Each one's colour, joints and site.

@@ -1,4 +1,4 @@
-"""Checks the conditions of a scenario's plan."""
+"""Validates the start and end conditions of a scenario's plan."""
 
 import math
 from collections import defaultdict

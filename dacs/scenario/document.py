@@ -1,4 +1,4 @@
-"""A YAML file as plain data that still knows its lines."""
+"""A YAML file as plain data, with line numbers for error messages."""
 
 import copy
 import warnings

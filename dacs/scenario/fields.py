@@ -1,4 +1,4 @@
-"""The kinds of value in a scenario file, and the base of its entries."""
+"""The field types of a scenario file, and the base class of its entries."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -174,7 +174,7 @@ def _varying(number: Callable[[Any, ValidationInfo], float]) -> Rule:
         return plain
 
     def schema(single: dict[str, Any]) -> dict[str, Any]:
-        # A mean or a deviation is not bound as a value is.
+        # A value's bounds do not apply to a mean or a standard deviation.
         value: dict[str, Any] = {key: single[key] for key in ("type", "pattern") if key in single}
         listed = {"type": "array", "items": value, "minItems": 1}
         keys = {kind: listed | {"minItems": 2, "maxItems": 2} for kind in KINDS}

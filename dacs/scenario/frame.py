@@ -1,4 +1,4 @@
-"""From a file's own units and axes to metres with +Y up."""
+"""Converts a file's units and axes to metres with +Y up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""The scenario file as a JSON Schema, with which an editor completes and checks it.
+"""The JSON Schema of scenario files, for completion and validation in editors.
 
-It knows keys, names, units and bounds. What needs other entries or files is left to the loader.
+It covers keys, names, units and bounds. Checks across entries or files are left to the loader.
 """
 
 from collections.abc import Callable
@@ -109,7 +109,7 @@ def _add_choices(entries: dict[str, Schema]) -> None:
     for do, kind in kinds.items():
         is_kind = {"properties": {"do": {"const": do}}, "required": ["do"]}
         step["allOf"].append({"if": is_kind, "then": {"$ref": f"{_HOME}{kind.__name__}"}})
-        # The step has said what these hold.
+        # The common step schema already defines these keys.
         entries[kind.__name__]["properties"] |= dict.fromkeys(common, True)
     for do, load in plugged_motions().items():
         own = _parameters(load(), 0)
@@ -126,7 +126,7 @@ def _add_nerves(entries: dict[str, Schema]) -> None:
     for key, kind in (("senses", Sense), ("reflexes", Family)):
         keys[key] = {"type": ["array", "null"], "items": _TEXT, "default": registry.defaults(kind)}
     keys["nerves"] = {"enum": [*trees, None]}
-    # A tree has families of its own.
+    # A custom nervous system has its own reflex families.
     avatar["if"] = {"type": "object", "required": ["nerves"]}
     avatar["else"] = {"properties": {"reflexes": {"items": {"enum": [*registry.all_of(Family)]}}}}
     for own in registry.added():

@@ -69,7 +69,7 @@ class NervesReader:
                 sites=sites,
                 **entry.withdrawal.model_dump(),
             )
-        # Whoever has left out limbs or senses expects to lose their reflexes.
+        # A user who leaves out limbs or senses expects to lose their reflexes.
         if entry.reflexes or (entry.senses is None and entry.limbs == AvatarEntry().limbs):
             present = body.families()
             for own in (own for own in registry.added() if own in families):

@@ -101,7 +101,7 @@ class ObjectReader:
         if sizes := entry.capsule or entry.cylinder:
             kind = cosim.Capsule if entry.capsule else cosim.Cylinder
             return kind(sizes[0] * unit, sizes[1] * unit)
-        # Any shape stands in for a mesh, until its boxes take the place.
+        # A mesh gets a placeholder shape, until its covering boxes replace it.
         return cosim.Sphere(entry.sphere * unit if entry.sphere else 1.0)
 
     def _track(self, entry: ObjectEntry) -> Track | None:

@@ -46,7 +46,7 @@ _PLAIN: dict[Any, Any] = {
     bool: bool,
     str: str,
 }
-# For the layers below this one, which cannot import its annotations.
+# Unit markers for lower layers, which cannot import this package's annotations.
 _MARKED = ((Annotated[float, "s"], f.Time), (Annotated[float, "1"], float))
 _OWN = (f.Length, f.Point, f.Time, f.Angle, f.Force, f.Speed, f.Mass, f.Temperature, f.Site)
 

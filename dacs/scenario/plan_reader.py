@@ -66,7 +66,7 @@ class PlanReader:
 
     def plan(self) -> dict[str, PlanStep]:
         """Return the steps of the key `playerml`, and of the plan."""
-        # A defined character stands at ease whenever no animation moves it.
+        # A character defined by a script idles whenever no animation moves it.
         steps = {f"{name[:58]}-idle": PlanStep(cosim.Idle, avatar=name) for name in self._defined}
         for script in self._scripts:
             with self.document.blame("playerml"):
@@ -153,7 +153,7 @@ class PlanReader:
     def _step(self, entry: StepEntry, place: Place) -> PlanStep:
         around = (self.chosen(entry.avatar, place), list(self.scene), self._people)
         make = entry.maker(Reading(self.document, self._frame, place, *around, self._character))
-        make()  # so that what it refuses is reported with its place
+        make()  # validate now, so that errors carry their location in the file
         return PlanStep(make, **entry.model_dump(include=set(StepEntry.model_fields) - {"do"}))
 
     def _script(self, entry: schema.ScriptEntry, id: str, prefix: str) -> dict[str, PlanStep]:

@@ -1,4 +1,4 @@
-"""Gives a scenario file the keys of further senses: its own, and those of plug-ins."""
+"""Adds keys to the scenario format for extra senses, from the file itself or plug-ins."""
 
 from collections.abc import Mapping
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Divides a scenario's avatars, keeping together those that share events or movable objects."""
+"""Partitions avatars into shards, keeping together those that share events or objects."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ def divide(scenario: Scenario) -> list[Scenario]:
     )[1]
     sizes, loads = np.bincount(groups), np.zeros(scenario.shards, int)
     homes = np.empty(len(sizes), int)
-    # Dealing them out in turn spreads a stimulus that sweeps through them over all shards.
+    # Round-robin assignment balances the load of a stimulus that sweeps through a crowd.
     for group in np.argsort(-sizes, kind="stable"):
         homes[group] = loads.argmin()
         loads[homes[group]] += sizes[group]
@@ -45,11 +45,11 @@ def merged_scene(
     reach: float,
     dt: float,
 ) -> Records | None:
-    """Return one frame's (1, O) solids from those of all shards, or None if they have met.
+    """Merge one frame's (1, O) solids from all shards, or return None if shards interact.
 
     Args:
         given: The solids as they would be without avatars.
-        scenes: Each shard's.
+        scenes: Each shard's solids.
         frames: Each shard's batches, in that frame.
         reach: How far a body reaches [m].
         dt: The time between frames [s].
@@ -63,7 +63,7 @@ def merged_scene(
         if (others & moved[shard]).any():
             return None
         if others.any():
-            # It is a fault to be near the object, and also near where it is believed to be.
+            # An avatar must not be near the object, nor near its own shard's stale copy of it.
             both = np.concatenate([merged[:, others], given[:, others]], axis=1)
             places = np.concatenate([frame["planned"][:, HEAD] for frame in own])
             if nearby(
@@ -74,7 +74,7 @@ def merged_scene(
 
 
 def _ties(scenario: Scenario) -> Iterator[Ints]:
-    """Yield sets of avatars that must stay together, by their places in `members`."""
+    """Yield sets of avatars that must share a shard, as indices into `members`."""
     everyone = np.arange(len(scenario.members))
     rows = {name: everyone[[place]] for place, name in enumerate(scenario.members)}
     rows |= {

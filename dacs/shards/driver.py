@@ -1,7 +1,7 @@
-"""Runs a scenario's shards a few frames at a time, and joins what they make.
+"""Runs a scenario's shards a few frames at a time, and merges their output.
 
-Shards tell each other nothing. One that fails is replaced, goes back to its own last checkpoint
-and catches up, while the others wait.
+Shards do not communicate. One that fails is replaced, restores its own last checkpoint and catches
+up, while the others wait.
 """
 
 import time
@@ -26,8 +26,8 @@ from dacs.simulation.result import RunFailed, RunResult, result_of
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.spool import Spool
 
-_STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # how much all shards send at a time [B]
-_FIRST_CHECKPOINT, _RARITY = 10.0, 30  # [s]; how much longer than a checkpoint it runs to the next
+_STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # per round, from all shards [B]; frames per round
+_FIRST_CHECKPOINT, _RARITY = 10.0, 30  # least interval [s]; interval as a multiple of a save's time
 
 
 class _MetError(Exception):
@@ -36,7 +36,7 @@ class _MetError(Exception):
 
 def play_shards(scenario: Scenario, folder: Path | None = None) -> RunResult:
     """Run a scenario to its end, in as many of its shards as its avatars allow."""
-    # Dividing makes every MMU once, and so finds the files that those read.
+    # Partitioning builds every MMU once, which collects the files that they read.
     with reading_from(files := dict[str, bytes](), growing=True):
         parts = divide(scenario)
     if len(parts) < scenario.shards:
@@ -84,7 +84,7 @@ class _Driver:
             raise RunFailed(cause, self.result([]) if self.frames else None) from error
 
     def ask(self, method: str, *arguments: Any) -> dict[str, Any]:
-        """Return every shard's answer, with whatever recoveries it takes."""
+        """Call a method on every shard, replacing any that fail, and return the results."""
         supervisor, answers, restoring = self.supervisor, {}, set[str]()
         calls = {name: supervisor.send(name, method, *arguments) for name in supervisor.actors}
         while calls:

@@ -21,7 +21,7 @@ class ShardOutput(NamedTuple):
 
 
 class Shard:
-    """Some avatars of a scenario."""
+    """Simulates a subset of a scenario's avatars."""
 
     def __init__(self, scenario: Scenario, files: dict[str, bytes]) -> None:
         with reading_from(files):
@@ -29,11 +29,11 @@ class Shard:
         self._cameras = [FrameReader(batch) for batch in self._simulation.batches]
 
     def describe(self) -> list[tuple[Columns, Snapshot]]:
-        """Return each batch's columns, and a frame like those to come."""
+        """Return each batch's columns, and a sample frame."""
         return [(camera.columns, camera.frame()) for camera in self._cameras]
 
     def make(self, start: int, stop: int) -> list[ShardOutput]:
-        """Return some frames. Those before them that it has not made yet, it makes unseen."""
+        """Return frames `start` to `stop`, first catching up on any earlier ones."""
         simulation, made = self._simulation, []
         while simulation.frame + 1 < stop:
             began = time.perf_counter()
@@ -45,7 +45,7 @@ class Shard:
         return made
 
     def waiting(self, frames: int) -> list[Event]:
-        """Say what has not started after so many frames."""
+        """Return events for the instructions that have not started after a number of frames."""
         self.make(frames, frames)
         return self._simulation.waiting()
 
@@ -58,6 +58,6 @@ class Shard:
             return None
 
     def load(self, checkpoint: bytes | None) -> None:
-        """Go on from one, if there is one."""
+        """Restore a checkpoint, if there is one."""
         if checkpoint is not None:
             self._simulation.restore_checkpoint(checkpoint)

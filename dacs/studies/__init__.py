@@ -1,1 +1,1 @@
-"""Many trials of one scenario: their design, their running, and what they give."""
+"""Studies of many trials of one scenario: their design, execution and results."""

@@ -1,4 +1,4 @@
-"""A trial as a clip of a data set: its motion, its twin's, and labels of what happened."""
+"""A trial as a data set clip: its motion, its stimulus-free twin's motion, and labels."""
 
 import math
 from importlib.metadata import version
@@ -38,7 +38,7 @@ _ABOUT = {
 
 
 class Dataset:
-    """The shapes that all clips of a study have."""
+    """Builds a study's data set clips, which all have the same array shapes."""
 
     def __init__(self, base: Scenario, skeleton: str) -> None:
         if len(base.members) != 1:

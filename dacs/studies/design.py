@@ -1,4 +1,4 @@
-"""Which values each trial of a study has. A trial depends on nothing but its number."""
+"""The experimental design: each trial's parameter values, determined by its index alone."""
 
 import math
 import warnings
@@ -31,7 +31,7 @@ class Trial:
         seed: Its scenario's seed.
         values: By path, what the grid and the draws gave it. A drawn number has no unit.
         overrides: All that it changes in the scenario.
-        faintness: For a negative, how near its stimuli come to their thresholds, from 0 to 1.
+        faintness: For a negative example, its stimuli as a fraction of their thresholds, 0 to 1.
     """
 
     index: int
@@ -72,7 +72,7 @@ class Design:
         return math.prod(self._shape)
 
     def trial(self, index: int) -> Trial:
-        """Return the trial of a number."""
+        """Return the trial with an index."""
         if not 0 <= index < len(self):
             raise InputError(f"the study has the trials 0 to {len(self) - 1}, not {index}")
         file, (number, *cell, sample) = self.file, map(int, np.unravel_index(index, self._shape))
@@ -86,7 +86,7 @@ class Design:
         return Trial(index, variant, sample, overrides["seed"], values, overrides, faintness)
 
     def probes(self) -> Iterator[tuple[Place, dict[str, Any]]]:
-        """Yield overrides that between them have every variant and every listed value once."""
+        """Yield overrides that together cover every variant and listed value, for validation."""
         usual = {path: own[0] for path, own in self.file.grid.items()}
         usual |= {path: self._draw(path, 0.5) for path in self.file.vary}
         for name in self.variants:
@@ -140,6 +140,6 @@ def _shares(sampler: str, count: int, size: int, seed: int) -> Floats:
     if sampler == "random":
         return np.random.default_rng(seed).random((count, size))
     kind: Any = {"sobol": qmc.Sobol, "halton": qmc.Halton, "latin": qmc.LatinHypercube}[sampler]
-    # Sobol points are at their most even in powers of two, and still better than chance in between.
+    # Sobol points are most uniform in powers of two, but still beat random ones in between.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return np.asarray(kind(size, rng=seed).random(count))

@@ -1,4 +1,4 @@
-"""A study's folder. Each batch is saved as it ends, so that a study which is killed can go on."""
+"""A study's folder. Each batch is saved as it ends, so that an interrupted study can resume."""
 
 import json
 import shutil
@@ -23,7 +23,7 @@ _LEAST, _MOST = 32, 250  # trials in a batch; fewer take almost as long
 
 
 class StudyFolder:
-    """What has been done so far.
+    """The saved progress of a study.
 
     Attributes:
         folder: Where it is kept.
@@ -34,7 +34,7 @@ class StudyFolder:
     def __init__(self, study: Study, out: Path | None, overwrite: bool) -> None:
         self._study, entry = study, study.design.file.dataset
         self.dataset = None if entry is None else Dataset(study.base, entry.skeleton)
-        # A small study is still cut up, for its workers and in case it is killed.
+        # Even a small study is split, for parallel workers and for resuming.
         size = min(_MOST, max(len(study) // 8, _LEAST)) if entry is None else entry.clips
         self.batches = [range(len(study))[k : k + size] for k in range(0, len(study), size)]
         self.folder = folder = make_folder(out, study.name, [])
@@ -68,7 +68,7 @@ class StudyFolder:
         return self.folder / f"shard-{batch:05}.npz"
 
     def save(self, batch: int, outcomes: Mapping[int, Outcome]) -> None:
-        """Keep a whole batch."""
+        """Save a complete batch."""
         own = [outcomes[index] for index in self.batches[batch]]
         if self.dataset:
             clips = [outcome.clip or self.dataset.blank() for outcome in own]
@@ -98,7 +98,7 @@ class StudyFolder:
             yield from (measures.get("details") for measures, _ in self._read(batch))
 
     def clear(self) -> None:
-        """Remove what only an unfinished study needs."""
+        """Remove the progress files and temporary files."""
         if (self._parts / "study.json").exists():
             shutil.rmtree(self._parts)
         for draft in self.folder.glob(".shard-?????-*.npz"):

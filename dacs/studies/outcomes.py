@@ -6,7 +6,7 @@ from dacs.simulation.result import RunResult
 
 
 class Measure(NamedTuple):
-    """A number in a study's table: what a report calls it, and its unit or "share" for 0 or 1.
+    """A column of a study's table: its report title, and its unit or "share" if it is 0 or 1.
 
     Only one that is `signed` can be below zero.
     """
@@ -40,7 +40,7 @@ OF_THE_FIRST = ("family", "site", "zone", "stimulus_time", "onset", "latency", "
 
 
 def outcomes_of(result: RunResult) -> dict[str, Any]:
-    """Return a value for each column. Speed and travel are the most of any reaction."""
+    """Return a value for each column. Speed and travel are the maximum over all reactions."""
     reactions = result.reactions
 
     def of(type: str, key: str = "") -> list[float]:

@@ -9,13 +9,13 @@ from dacs.cluster.supervisor import Lost, Supervisor
 from dacs.studies.study import Study
 from dacs.studies.worker import Outcome, Worker
 
-_TRIES = 2  # before a batch is taken apart, or a single trial is given up
+_TRIES = 2  # before a batch is split, or a single trial is marked as failed
 
 
 def outcomes_from(
     supervisor: Supervisor, workers: int, study: Study, batches: Sequence[range]
 ) -> Iterator[dict[int, Outcome]]:
-    """Yield outcomes as they come. A trial that keeps killing its worker is one that failed."""
+    """Yield outcomes as they arrive. A trial that keeps crashing its worker counts as failed."""
     idle = [f"worker{number}" for number in range(workers)]
     supervisor.hire(dict.fromkeys(idle, partial(Worker, study)))
     queue = deque((trials, 0) for trials in batches)

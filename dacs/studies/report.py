@@ -30,7 +30,7 @@ def report(
         rows: Its table.
         template: The page, which may extend the plain one.
         always: The measures that are shown even if they are zero in every trial.
-        more: What else that page needs.
+        more: Additional template variables.
     """
     file, measures = study.design.file, study.measures
     values = {name: column(rows, name) for name in measures}

@@ -14,7 +14,7 @@ SKELETONS = ("own", "smpl")
 
 
 class DatasetEntry(Entry):
-    """Has the trials' motion kept, with labels."""
+    """Saves the trials' motion as a labelled data set."""
 
     skeleton: Annotated[str, one_of("skeleton", SKELETONS)] = "own"
     negatives: Annotated[float, Field(ge=0, le=1)] = 0.0
@@ -22,7 +22,7 @@ class DatasetEntry(Entry):
 
 
 class WorkplaceEntry(Entry):
-    """Has the variants compared as layouts of a workplace. `contact_area` is in cm²."""
+    """Compares the variants as layouts of a workplace. `contact_area` is in cm²."""
 
     limits: str | None = None
     keep_clear: list[Id] | None = None

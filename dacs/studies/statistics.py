@@ -15,7 +15,7 @@ _QUANTILE = 0.975
 
 
 class Estimate(NamedTuple):
-    """A mean of some values, and its interval. What they are too few for is NaN."""
+    """A mean and its confidence interval. Fields are NaN if there are too few values."""
 
     mean: float
     low: float
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """By how much a variant's measure exceeds that of the first, over the pairs that both have."""
+    """The mean paired difference of a measure between a variant and the first variant."""
 
     variant: str
     against: str
@@ -73,7 +73,7 @@ def share_gap(gaps: Floats) -> Estimate:
 
 
 def by_variant(rows: Rows) -> dict[str, list[Mapping[str, Any]]]:
-    """Return each variant's rows. The same place in each is the same cell and sample."""
+    """Return each variant's rows. Equal indices have the same grid cell and sample."""
     found: dict[str, list[Mapping[str, Any]]] = {}
     for row in rows:
         found.setdefault(row["variant"], []).append(row)

@@ -29,16 +29,16 @@ _NEVER = 1e9  # [s]
 
 
 class Study:
-    """Many trials of one scenario. It needs no disk once it is read.
+    """Many trials of one scenario. All input files are cached in memory when it is loaded.
 
     Args:
         source: A YAML file, or the name of a shipped study.
         overrides: Values to change in that file, such as `{"trials": 50}`.
 
     Attributes:
-        name: The file's.
+        name: The file's name without its extension.
         design: Its trials.
-        base: The scenario of its first variant, with middling values.
+        base: The scenario of its first variant, with median draws and the first grid values.
         layouts: The same for every variant, by name.
         workplace: What its `workplace` section asks for, if it has one.
     """
@@ -65,20 +65,20 @@ class Study:
 
     @property
     def measures(self) -> dict[str, Measure]:
-        """The numbers that each trial gives, by their columns."""
+        """The measures that each trial gives, by column name."""
         return (survey.MEASURES if self.workplace else {}) | MEASURES
 
     @property
     def fingerprint(self) -> str:
-        """What changes with the study, with any file or plug-in that it reads, and with dacs."""
+        """A hash of the study, the files and plug-ins that it reads, and the dacs version."""
         study = self.design.file.model_dump(mode="json", exclude={"link_timeout"})
         inputs = [*self._files.values(), *code_shipping.plugins().values()]
         return hashlib.sha256(wire.pack([version("dacs"), study, inputs])).hexdigest()
 
     def scenario(self, trial: Trial | int) -> Scenario:
-        """Return what one trial runs."""
+        """Return the scenario of one trial."""
         own = trial if isinstance(trial, Trial) else self.design.trial(trial)
-        # What is doubtful in all trials was said when the study was read.
+        # Warnings common to all trials were issued when the study was loaded.
         with (
             self.reading(),
             warnings.catch_warnings(action="ignore", category=InputWarning),
@@ -87,7 +87,7 @@ class Study:
         return scenario if own.faintness is None else _fainter(scenario, own.faintness)
 
     def reading(self) -> AbstractContextManager[None]:
-        """Have the study's files read from memory, as MMUs that are made for a trial may."""
+        """Return a context in which the study's files are read from its in-memory cache."""
         return reading_from(self._files)
 
     @cached_property
@@ -109,7 +109,7 @@ def _workplace(
 
 
 def twin_of(scenario: Scenario) -> Scenario:
-    """Return the same without stimuli, heat or throws, and with no reflex but idle motion."""
+    """Return a control scenario: no stimuli, heat or throws, and no reflex but idle motion."""
     ambient = registry.ambient()
     avatars = {
         id: replace(own, reflexes=[family for family in own.reflexes if family in ambient])

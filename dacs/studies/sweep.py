@@ -27,7 +27,7 @@ class Sweep:
     Attributes:
         folder: Where its files are.
         rows: Its table, with a row for each trial.
-        resumed: How many trials were there already.
+        resumed: How many trials were already done by an earlier run.
         recoveries: The workers that were replaced.
     """
 
@@ -51,10 +51,10 @@ def sweep(
     Args:
         study: A study, its file, or the name of a shipped one.
         out: The folder; by default a new `runs/<name>-NNN`.
-        workers: How many Ray actors run trials; by default one a core. With 0, this process does.
-        address: A running Ray cluster for them.
+        workers: The number of Ray actors; by default one per core. 0 runs in this process.
+        address: The address of a running Ray cluster to use.
         overwrite: Whether to begin again in a folder that holds results.
-        progress: Is told how many trials are done, and of how many.
+        progress: Called with the number of finished trials and the total.
     """
     study = study if isinstance(study, Study) else Study(study)
     if (workers or 0) < 0 or (workers == 0 and address):

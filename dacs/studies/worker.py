@@ -1,4 +1,4 @@
-"""Runs trials. Those that differ only in what a world can hold share one batch."""
+"""Runs trials, batching those that differ only in per-world values."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _PERSONAL = ("stature", "at", "facing", "start")
 
 
 class Outcome(NamedTuple):
-    """What one trial gave: its measures, or why it failed, and for a data set its clip."""
+    """One trial's result: its measures or its error, and for a data set its clip."""
 
     measures: dict[str, Any]
     error: str = ""
@@ -51,7 +51,7 @@ class Worker:
         return found
 
     def _together(self, trials: Sequence[tuple[int, Scenario]]) -> Iterator[tuple[int, Outcome]]:
-        """A fault may end an instruction for a whole batch, so it is halved until it is alone."""
+        """Run trials as one batch. An error may fail all of them, so bisect to isolate it."""
         indices, scenarios = zip(*trials, strict=True)
         try:
             with self._study.reading():
@@ -84,13 +84,13 @@ def _played(scenarios: Sequence[Scenario]) -> list[RunResult]:
 
 
 def _failed(error: Exception) -> Outcome:
-    # A file's place would make the table depend on where the study lies.
+    # Omit the file path, so that the table does not depend on the study's location.
     cause = getattr(error, "cause", str(error)) if isinstance(error, CosimError) else repr(error)
     return Outcome({}, str(cause))
 
 
 def _kind_of(scenario: Scenario) -> str | None:
-    """Return what trials must have in common to share a batch, or None if it can share none."""
+    """Return a key that is equal for trials that can share a batch, or None if it runs alone."""
     if len(scenario.members) > 1 or scenario.story or scenario.inputs or scenario.credits:
         return None
     shared = {key: own for key, own in scenario.resolved.items() if key not in ("seed", "stimuli")}

@@ -1,4 +1,4 @@
-"""Captured clips as clean stretches of locomotion."""
+"""Extracts clean locomotion segments from motion capture."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ _WALKING = 1.7  # [m/s]
 
 
 class Capture(NamedTuple):
-    """A stretch of one clip: its (F, SIZE) states, its person's fingerprint, and its file."""
+    """A segment of one clip: its (F, SIZE) states, its subject's hash, and its file."""
 
     states: Floats
     subject: str
@@ -32,7 +32,7 @@ def at_rate(clip: Clip, rate: float = s.RATE) -> Pose:
 
 
 def stretches(character: Character) -> Iterator[tuple[int, Floats]]:
-    """Yield the first frame at RATE and the states of each stretch of upright, unbroken gait."""
+    """Yield the first frame at RATE and the states of each segment of clean, upright gait."""
     poses = at_rate(character.clip())
     if len(poses) < SHORTEST:
         return
@@ -45,7 +45,7 @@ def stretches(character: Character) -> Iterator[tuple[int, Floats]]:
 def read_captures(
     folders: Sequence[str | Path], progress: Callable[[int, int], None]
 ) -> list[Capture]:
-    """Return the stretches of all clips in some folders."""
+    """Return the locomotion segments of all clips in some folders."""
     paths, found = find_clips(*folders), list[Capture]()
     for done, character in enumerate(read_clips(paths), start=1):
         found += [
@@ -57,7 +57,7 @@ def read_captures(
 
 
 def held_out(captures: Sequence[Capture], patterns: Sequence[str]) -> set[str]:
-    """Return everyone with a file that matches; with no pattern, the smallest fifth of them."""
+    """Return the subjects with a matching file; by default the fifth with the least data."""
     if patterns:
         check_hold_out([capture.path for capture in captures], patterns)
         return {c.subject for c in captures if any(map(c.path.match, patterns))}
@@ -68,7 +68,7 @@ def held_out(captures: Sequence[Capture], patterns: Sequence[str]) -> set[str]:
 
 
 def evened(captures: Sequence[Capture]) -> list[Floats]:
-    """Take out how each skeleton holds its trunk and arms, which is mostly its markers' doing."""
+    """Remove each subject's trunk and arm posture bias, mostly due to marker placement."""
     slow, angles = defaultdict[str, list[Floats]](list), slice(s.TRUNK.start, s.ARMS.stop)
     for states, subject, _ in captures:
         own = states[np.linalg.norm(states[:, :2], axis=1) < _WALKING]

@@ -18,8 +18,8 @@ class Descent:
 
     Attributes:
         network: What is trained.
-        steps: How many there will be.
-        done: How many there have been.
+        steps: The total number of steps.
+        done: The number of steps done.
     """
 
     def __init__(self, examples: Examples, design: Design, steps: int, seed: int) -> None:
@@ -58,7 +58,7 @@ class Descent:
             return round(float(rollout_loss(self.network, windows, noisy=False)), 4)
 
     def save(self) -> dict[str, Any]:
-        """Return all that changes, as arrays by name."""
+        """Return the weights and optimiser state, as arrays by name."""
         arrays = {f"weights {name}": own for name, own in self.network.state_dict().items()}
         for number, optimiser in enumerate(self._optimisers):
             for place, state in optimiser.state_dict()["state"].items():
@@ -66,7 +66,7 @@ class Descent:
         return {name: own.numpy() for name, own in arrays.items()} | {"done": self.done}
 
     def load(self, saved: Mapping[str, Any]) -> None:
-        """Go back to what `save` returned."""
+        """Restore what `save` returned."""
         names = self.network.state_dict()
         self.network.load_state_dict({n: torch.tensor(saved[f"weights {n}"]) for n in names})
         for number, optimiser in enumerate(self._optimisers):

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 
 CHECKPOINT_FORMAT = 1
 STEPS, EXPERTS, WIDTH = 9_000, 4, 160
-_COMPOSED, _EVERY, _STARTS = 8, 100, 400  # times as much as was captured; steps; states
-_FOR_AN_ERRAND = 80  # captured states
-_GATES = {"body": 6, "feet": 2}  # how many of a state's points
+_COMPOSED, _EVERY, _STARTS = 8, 100, 400  # augmentation factor; checkpoint interval; start states
+_FOR_AN_ERRAND = 80  # captured states per synthetic walk
+_GATES = {"body": 6, "feet": 2}  # how many of a state's points the gating network sees
 Progress = Callable[[int, int], None]
 
 
@@ -47,21 +47,21 @@ def train_locomotion(
     reading: Progress = lambda done, total: None,
     progress: Progress = lambda done, total: None,
 ) -> GaitModel:
-    """Return a model. Its `about` has the loss on those it was trained on, and on those left out.
+    """Train a locomotion network. Its `about` has the training loss and the held-out loss.
 
     Args:
-        folders: BVH files of any humanoids, here and below.
-        hold_out: Patterns of file names whose people are left out; by default a fifth of all.
+        folders: Folders of humanoid BVH files, searched recursively.
+        hold_out: File name patterns whose subjects are held out; by default a fifth of all.
         credit: Where the motion came from.
-        steps: Of gradient descent.
-        experts: How many the gate blends.
-        width: Of their two hidden layers.
-        gate: What the gate sees the velocities of: feet, hands, hips and head as "body", or "feet".
+        steps: The number of gradient descent steps.
+        experts: The number of experts that the gating network blends.
+        width: The width of each expert's two hidden layers.
+        gate: The gating network's input velocities: "body" (feet, hands, hips, head) or "feet".
         future: How many present and future samples of the trajectory are given.
-        seed: For all that is drawn.
-        checkpoint: A file that is written now and then, and gone on from if it is there.
-        reading: Is told how many clips have been read, and of how many.
-        progress: The same for steps.
+        seed: The random seed.
+        checkpoint: A file that is saved periodically, and resumed from if it exists.
+        reading: Called with the number of clips read and the total.
+        progress: Called with the number of steps done and the total.
     """
     if find_spec("torch") is None:
         raise InputError("training needs PyTorch: pip install 'dacs[train]'")
@@ -112,7 +112,7 @@ def _both_ways(captures: Sequence[Capture]) -> list[Floats]:
 
 
 def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
-    """Return the clips, procedural errands, and takes of both, most of them warped."""
+    """Return the training takes: clips, synthetic walks and chains of both, mostly warped."""
     frames = sum(map(len, clips))
     short = [
         t

@@ -1,4 +1,4 @@
-"""The mode-adaptive network in PyTorch, and its loss on its own rollouts."""
+"""The mode-adaptive neural network (MANN) in PyTorch, and its autoregressive rollout loss."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,9 +16,9 @@ from dacs.training.takes import AHEAD, next_feet, rarity
 
 LONGEST = 24
 """The most states in a rollout."""
-_GATE = 32  # the width of its hidden layers
+_GATE = 32  # the width of the gating network's hidden layers
 _NOISE = (0.25, 0.03)  # on a rollout's first state at most, and on each input, in their scales
-_ASTRAY = (0.06, 0.06, 0.12)  # how far a rollout may begin from its take [m, m, rad]
+_ASTRAY = (0.06, 0.06, 0.12)  # scale of the noise on a rollout's initial root [m, m, rad]
 
 
 class Windows(NamedTuple):
@@ -33,10 +33,10 @@ class Windows(NamedTuple):
 
 
 class Examples:
-    """Takes, from which windows are drawn so that rare moves come more often."""
+    """Training takes, from which windows are sampled with rare movements oversampled."""
 
     def __init__(self, takes: Sequence[Floats]) -> None:
-        # Before and after a take, the root goes on as it did at its ends.
+        # Pad each take by extrapolating the root at its boundary velocity.
         padded = [np.pad(own, ((TRAIL - 1, AHEAD), (0, 0)), "edge") for own in takes]
         self.states = np.concatenate(padded)
         self._roots = np.concatenate([*map(s.roots_of, padded)])
@@ -57,7 +57,7 @@ class Examples:
         states, feet = (
             own[firsts[:, None] + np.arange(length + 1)] for own in (self.states, self._feet)
         )
-        # Where no step follows, it must make no difference.
+        # Where no step follows, randomise the foot so that the network ignores it.
         feet = np.where(feet, feet, draw.choice((-1.0, 1.0), (count, 1)))
         return Windows(
             *(
@@ -68,7 +68,7 @@ class Examples:
 
 
 class Design(NamedTuple):
-    """How many experts, their width, how many points the gate sees, and how many future samples."""
+    """Hyperparameters: experts, their width, gating input points, and future samples."""
 
     experts: int
     width: int
@@ -77,12 +77,12 @@ class Design(NamedTuple):
 
 
 class Network(nn.Module):
-    """A gate, and experts whose weights it blends."""
+    """A mixture of experts, blended by a gating network."""
 
     def __init__(self, examples: Examples, design: Design) -> None:
         super().__init__()
         self.experts, width = (experts := design.experts), design.width
-        # What a design leaves out has weights of zero, so that all designs run alike.
+        # Inputs that a design omits get zero weights, so that all designs share one runtime.
         self._heeded = torch.tensor(heeded(design.future))
         self._gated = torch.arange(GATED.stop - GATED.start) < 3 * design.gated
         gate = pairwise((GATED.stop - GATED.start, _GATE, _GATE, experts))
@@ -135,7 +135,7 @@ class Network(nn.Module):
 
 
 def rollout_loss(network: Network, windows: Windows, noisy: bool = True) -> Tensor:
-    """Steer the network along some takes by its own answers, and return how far off it is."""
+    """Roll the network out autoregressively along some takes, and return the loss."""
     wanted, roots, feet = windows
     state, trail, scale = wanted[:, 0], roots[:, :TRAIL], network.scale[: s.SIZE]
     if noisy:
@@ -170,7 +170,7 @@ def _commands(roots: Tensor, later: Tensor, feet: Tensor) -> Tensor:
 
 
 def _skate(states: Tensor, roots: Tensor, contacts: Tensor) -> Tensor:
-    """Return the mean speed of the feet that should stand [m/s]."""
+    """Return the foot skate: the mean speed of feet that should be in contact [m/s]."""
     feet, cosine, sine = states[..., s.FEET], roots[..., 2:].cos(), roots[..., 2:].sin()
     x, z = feet[..., ::3], feet[..., 2::3]
     places = torch.stack(

@@ -45,7 +45,7 @@ def train_reaches(*folders: str | Path, credit: str = "") -> dict[str, Any]:
 
 
 def _movements(character: Character) -> Iterator[tuple[Floats, float, float]]:
-    """Yield the way, length and duration of each calm, direct movement of someone who stands."""
+    """Yield the path, length and duration of each slow, direct hand movement while standing."""
     rig, poses = character.rig, at_rate(character.clip(), _RATE)
     places, hips = rig.to_world(poses).positions, ground_frame(rig, poses)[1]
     for side, mirror in zip(SIDES, (1, -1), strict=True):

@@ -1,4 +1,4 @@
-"""Captured strides on a grid of speeds and turns, for the walk that blends them."""
+"""Captured gait cycles on a grid of speeds and turn rates, for the blend-space walk."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,7 +11,7 @@ from cosim.errors import InputError
 from cosim.gait import state as s
 from cosim.gait.model import PHASES, SPEEDS, TURNS
 
-_NEAREST = 12  # how many strides make one cell's
+_NEAREST = 12  # strides averaged in each cell
 
 
 def stride_table(clips: Sequence[Floats]) -> tuple[Floats, Floats]:
@@ -35,7 +35,7 @@ def _strides(states: Floats) -> Iterator[tuple[Floats, float]]:
     for start, end in pairwise(frames + lead[frames] / (lead[frames] - lead[frames + 1])):
         shares = np.linspace(0.0, 1.0, PHASES + 1)
         stride = curve(start + shares * (end - start))
-        # What it ends differently from how it began is spread over it, so that it loops.
+        # Spread the mismatch between its ends over the stride, so that it loops.
         stride = (stride - np.outer(shares - 0.5, stride[-1] - stride[0]))[:-1]
         speed, seconds = stride[:, 1].mean(), (end - start) / s.RATE
         if 0.5 < seconds < 1.8 and speed > max(

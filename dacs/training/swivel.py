@@ -1,4 +1,4 @@
-"""Fits the prior that says which way elbows and knees point."""
+"""Fits the swivel prior, which predicts the direction of elbows and knees."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ SAMPLE_RATE = 15.0  # [Hz]
 MOST_SAMPLES = 200_000
 HIDDEN = 12
 _DECAY = {"arm": 1e-3, "arm_position": 1e-3, "leg": 3e-4}
-_SOFT = 0.05  # [rad]; the loss is the absolute error, rounded off below this
+_SOFT = 0.05  # [rad]; the loss is the absolute error, smoothed below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def _fit(model: str, subjects: Sequence[Floats]) -> Floats:
     step = sum(map(len, subjects)) * 2 // MOST_SAMPLES + 1
     subjects = [own[::step] for own in subjects]
     inputs, swivels = _table(model, subjects)
-    # Someone with much motion counts for more than someone with little, but not in proportion.
+    # Weight each subject by the square root of their number of samples.
     shares = np.concatenate([np.full(2 * len(own), len(own) ** -0.5) for own in subjects])
     shares /= shares.sum()
     decay = np.full((1 + HIDDEN, FEATURES + 2), _DECAY[model])

@@ -13,7 +13,7 @@ _ASIDE, _BACKWARD = 3, 2  # how many of a batch
 
 
 def synthetic_walks(count: int, draw: np.random.Generator) -> Iterator[Floats]:
-    """Yield the states of at least so many walks, which set off, may turn, and come to stand.
+    """Yield the states of at least `count` walks, which start, may turn, and stop.
 
     Some step aside, and some are played in reverse, which is much how people walk backward.
     """

@@ -1,7 +1,7 @@
-"""Long takes to train on, made from few and short captures.
+"""Data augmentation: long training takes made from a few short captures.
 
-Captures are chained at random where they are alike, so that a pose does not give away what comes
-next. Their strides are then stretched and bent a little, by amounts that wander.
+Captures are chained at random at similar poses, as in a motion graph, so that a pose does not give
+away what comes next. Their strides are then scaled and curved by smooth random amounts.
 """
 
 from collections.abc import Iterator, Sequence
@@ -37,14 +37,14 @@ def poses_of(states: Floats) -> cosim.Pose:
 
 
 def rarity(states: Floats, later: Floats) -> Floats:
-    """Return a weight for each state, which is greater the fewer do as it does, now and later."""
+    """Return a sampling weight for each state, higher for rarer current and future movement."""
     moves = np.column_stack([states[:, s.MOVE] / (0.7, 0.7, 1.5), (later - states)[:, :2] / 0.8])
     _, kinds, counts = np.unique(np.round(moves), axis=0, return_inverse=True, return_counts=True)
     return np.asarray((counts[kinds] + 0.001 * len(states)) ** -0.5)
 
 
 def composed(clips: Sequence[Floats], total: int, draw: np.random.Generator) -> Iterator[Floats]:
-    """Yield the states of takes that come to a total, each from pieces of some clips."""
+    """Yield takes chained from pieces of some clips, until they have `total` states."""
     rig, states = cosim.hanim(), np.concatenate(clips)
     poses = cosim.Pose(np.concatenate([poses_of(own).data for own in clips]))
     ends = np.repeat(np.cumsum([len(own) for own in clips]), [len(own) for own in clips])
@@ -95,7 +95,7 @@ def next_feet(states: Floats) -> Floats:
 
 
 def planted(states: Floats) -> Floats:
-    """Return a take whose feet are on the floor, and have no speed, while they stand."""
+    """Return a take whose feet are on the floor and have zero velocity during contact."""
     own, free = states.copy(), 1.0 - states[:, s.CONTACTS]
     own[:, s.FEET][:, 1::3] = np.maximum(own[:, s.FEET][:, 1::3], 0.0) * free
     s.fill_velocities(own)
@@ -104,7 +104,7 @@ def planted(states: Floats) -> Floats:
 
 
 def _at_another_speed(state: Floats, draw: np.random.Generator) -> Floats:
-    """Return what to look for at a cut, so that takes speed up, slow down and change their gait."""
+    """Return a perturbed query for a transition, so that takes change speed and gait."""
     own, speed = state.copy(), np.hypot(*state[:2])
     factor = max(1.0 + draw.normal() * 0.8 / max(speed, 0.8), 0.3)
     own[:2] *= factor
@@ -114,7 +114,7 @@ def _at_another_speed(state: Floats, draw: np.random.Generator) -> Floats:
 
 
 def _signs(states: Floats) -> Floats:
-    """Return what must be alike at a cut, each in units of what hardly shows."""
+    """Return the matching features for transitions, each scaled by its visual tolerance."""
     parts = (
         states[:, s.FEET] / ((0.1, 0.1, 0.12) * 2),
         states[:, s.VELOCITIES][:, :6] / 1.3,

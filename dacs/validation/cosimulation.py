@@ -22,7 +22,7 @@ MOST_JOINS = 400
 
 
 class Figure(NamedTuple):
-    """A measure, pooled over frames or over joins."""
+    """A measure's statistics, pooled over frames or over transitions."""
 
     mean: float
     median: float
@@ -47,8 +47,8 @@ class Validation:
 
     Attributes:
         figures: By key, in degrees unless the key names another unit.
-        counts: Of clips, frames, subjects and joins. The IK figures are of `unseen_subjects`,
-            who were left out of the prior's fit, or of all if there are none.
+        counts: Of clips, frames, subjects and transitions (`joins`). The IK figures are of
+            `unseen_subjects`, who were left out of the prior's fit, or of all if there are none.
     """
 
     figures: dict[str, Figure]
@@ -66,15 +66,15 @@ def validate_cosim(
     prior: Prior | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Validation:
-    """Run the co-simulator's validation.
+    """Measure the co-simulator's sequencing, layering, IK and transitions on motion capture.
 
     Args:
         folder: Where the BVH files are. Those shorter than a second are skipped, with a warning.
-        seed: For the cuts and the joins.
+        seed: The random seed for the cuts and the transitions.
         prior: The swivel prior to test; by default the shipped one.
-        progress: Is told how many clips are done, and of how many.
+        progress: Called with the number of finished clips and the total.
     """
-    # Clips of like length share a lineup, so that few rows idle.
+    # Clips of similar length share a batch, so that few rows idle.
     paths = sorted(find_clips(folder), key=lambda path: path.stat().st_size)
     random, fitted = np.random.default_rng(seed), (prior or shipped_prior()).subjects
     pooled: dict[str, list[Floats]] = defaultdict(list)

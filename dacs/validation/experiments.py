@@ -22,7 +22,7 @@ _PALM = (0.2, 1.0, 0.36)  # [m]
 
 
 def withdrawal_onset(touch: Stimulus) -> float:
-    """Return the time until the touched site has moved 5 mm [ms]."""
+    """Return the time until the stimulated site has moved 5 mm [ms]."""
     return _onset(_take([touch], 0.5, _FINE), touch.site)
 
 
@@ -52,7 +52,7 @@ def startle_lag(first: str, second: str) -> float:
 
 
 def habituation() -> float:
-    """Return the number of the first of several bangs, 5 s apart, that gives under half."""
+    """Return the number of the first bang, in a series 5 s apart, with under half the startle."""
     sizes = _startles([Sound(115, start=START + 5 * k) for k in range(8)])
     return float(1 + np.argmax(np.append(sizes, 0.0) < sizes[0] / 2))
 
@@ -107,7 +107,7 @@ def stepping_impulse() -> float:
 
 
 def foot_off() -> float:
-    """Return the time to that, for a push a fifth stronger than the least [ms]."""
+    """Return the time to foot-off, for a push 20% above the stepping threshold [ms]."""
     return _foot_off(1.2 * stepping_impulse() / BRIEF)
 
 

@@ -1,4 +1,4 @@
-"""Joins unrelated clips at random moments, by the default blend and by a linear crossfade."""
+"""Compares inertialization with a linear crossfade on transitions between unrelated clips."""
 
 from dataclasses import replace
 
@@ -10,13 +10,13 @@ from cosim.ik.grounding import soles
 from dacs.validation.lineup import step
 
 WINDOW, LEAD = 0.5, 0.2
-"""The time of a join, and how long each clip plays alone before and after it [s]."""
+"""A transition's duration, and how long each clip plays alone before and after it [s]."""
 LOW, STILL = 0.025, 0.3
 """A foot is planted while it is this near the floor [m], and this slow in either clip [m/s]."""
 
 
 def excerpt(clip: Clip, random: np.random.Generator) -> Clip:
-    """Return a random stretch that is long enough to join from and to, set on the floor."""
+    """Return a random excerpt, long enough for a transition in or out, set on the floor."""
     count = min(round((WINDOW + 2 * LEAD) * clip.fps) + 1, len(clip.frames))
     first = int(random.integers(len(clip.frames) - count + 1))
     frames = clip.frames[first : first + count].copy()
@@ -28,7 +28,7 @@ def excerpt(clip: Clip, random: np.random.Generator) -> Clip:
 
 
 def join(first: Clip, second: Clip, blend: str) -> Pose:
-    """Return the motion of one clip's body as the other takes over at LEAD, while it plays on."""
+    """Return the motion of a transition from `first` to `second` that starts at LEAD."""
     plan = [
         Instruction("first", PlayClip(first, "hold", from_here=False)),
         Instruction("second", PlayClip(second, "hold", ease=WINDOW, blend=blend), start=LEAD),
@@ -42,7 +42,7 @@ def join(first: Clip, second: Clip, blend: str) -> Pose:
 
 
 def compare(first: Clip, second: Clip) -> dict[str, float]:
-    """Return the figures of one pair: for our join, for the linear one, and for `first` alone."""
+    """Return one pair's figures: for inertialization, a linear crossfade, and `first` alone."""
     rig, fps = first.rig, first.fps
     start, end = round(LEAD * fps), round((LEAD + WINDOW) * fps)
     times = np.arange(start, end + 1) / fps
@@ -72,9 +72,9 @@ def kink(rig: Rig, motion: Pose, fps: float) -> Floats:
 
 
 def _feet(rig: Rig, motion: Pose) -> tuple[Floats, Floats]:
-    """Return (F - 1, 2) each foot's height, and its way over the floor to the next frame [m].
+    """Return (F - 1, 2) each foot's height, and its horizontal travel to the next frame [m].
 
-    That is the way of heel or toe, whichever moves less, so rolling is no sliding.
+    The travel is that of heel or toe, whichever is less, so rolling does not count as sliding.
     """
     points = soles(rig, rig.to_world(motion))
     steps = np.linalg.norm(np.diff(points[..., ::2], axis=0), axis=-1)

@@ -1,4 +1,4 @@
-"""Has IK find a clip's limbs from its hands and feet: section 5.1.4 of Gaisbauer et al."""
+"""Reconstructs a clip's limbs by IK from hands and feet: section 5.1.4 of Gaisbauer et al."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ class _Ends(MMU):
 
 
 class _Fabrik:
-    """Places each limb by FABRIK without limits, and then turns its end as asked."""
+    """Solves each limb by FABRIK without limits, then sets its end effector's rotation."""
 
     def __init__(self, rig: Rig) -> None:
         self._chains = {

@@ -11,7 +11,7 @@ ROWS = 32
 
 
 class Lineup:
-    """Clips with the same joints and frame rate.
+    """A batch of clips with the same joints and frame rate.
 
     Attributes:
         rig: Their bodies.
@@ -46,7 +46,7 @@ class Lineup:
 
 
 def step(simulator: CoSimulator) -> None:
-    """Make a frame, and let no failed instruction pass as a figure."""
+    """Step one frame, and raise if an instruction fails, so that it cannot skew a figure."""
     for event in simulator.step():
         if event.type in ("error", "stuck"):
             raise RunError(f"{event.source} failed: {event.details['message']}")

@@ -1,4 +1,4 @@
-"""Steers the locomotion network along three courses, and measures its motion from outside."""
+"""Steers the locomotion network along three test paths, and measures the resulting motion."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,12 +22,12 @@ from cosim.mmus.steered import Steered
 from dacs.training.captures import at_rate, stretches
 
 RATE = 60
-_HEIGHT, _BIN, _LEAST = 0.025, 0.5, 1.0  # of a foot that touches [m]; of speed [m/s]; of it [s]
+_HEIGHT, _BIN, _LEAST = 0.025, 0.5, 1.0  # contact height [m]; speed bin [m/s]; time in a bin [s]
 _MOVING = 0.3  # a speed's error counts from this speed on [m/s]
 
 
 class Skate(NamedTuple):
-    """For each frame: the body's speed [m/s], how much its feet touch, and that by their speed."""
+    """Per frame: body speed [m/s], foot contact weight, and contact-weighted foot speed."""
 
     speeds: Floats
     touching: Floats
@@ -72,7 +72,7 @@ class _OnCourse(Steered):
 def run_course(
     course: Floats, weights: GaitModel, model: str = "neural", locking: bool = True
 ) -> tuple[cosim.Pose, int]:
-    """Return the built-in body's motion along a course, and how many steps had to be urged."""
+    """Return the built-in body's motion along a test path, and its count of step initiations."""
     rig, mmu = cosim.hanim(), _OnCourse(course, weights, model, locking)
     start, frames = rig.standing(np.insert(course[0], 1, 0.0), mmu.roots[0, 2]), []
     with cosim.CoSimulator(
@@ -86,9 +86,9 @@ def run_course(
 
 
 def skate_of(rig: cosim.Rig, motion: cosim.Pose) -> Skate:
-    """Weigh the speed of each foot's lowest point by its height, after Zhang et al. (2018).
+    """Measure foot skate as in Zhang et al. (2018): lowest-point speed, weighted by height.
 
-    Captures have no exact floor, so for any motion it is where each point is in its lowest tenth.
+    Captures have no exact floor, so it is taken as the 10th percentile of each point's height.
     """
     points, speeds = soles(rig, rig.to_world(motion)), _speeds(ground_frame(rig, motion)[1][:, ::2])
     heights = points[1:, ..., 1] - np.percentile(points[..., 1], 10, axis=0)
@@ -104,12 +104,12 @@ def validate_locomotion(
     weights: GaitModel | str | Path | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """Return the figures that `dacs validate locomotion --json` prints.
+    """Measure foot skate and tracking error, as `dacs validate locomotion --json` prints them.
 
     Args:
         folder: BVH clips. The people that the model was trained on are left out, if any remain.
         weights: A model or its file; by default the shipped one.
-        progress: Is told how many clips have been read, and of how many.
+        progress: Called with the number of clips read and the total.
     """
     own = weights or shipped_model()
     model = own if isinstance(own, GaitModel) else GaitModel.read(own)
@@ -129,7 +129,7 @@ def validate_locomotion(
         made.append(skate_of(rig, motion))
         raw.append(skate_of(rig, run_course(course, model, locking=False)[0]))
     tables = [_by_speed(own) for own in (made, raw, captured)]
-    # All three are weighted alike: by how long the network's feet stand at each common speed.
+    # Weight all three alike: by the network's foot contact time in each shared speed bin.
     common = np.min([table[0] for table in tables], axis=0) >= _LEAST * RATE * 0.25
     if not common.any():
         raise InputError("its clips have too little walking or running to compare with", folder)
@@ -152,7 +152,7 @@ def validate_locomotion(
 def _captured(
     folder: str | Path, model: GaitModel, progress: Callable[[int, int], None]
 ) -> tuple[list[Skate], int, bool]:
-    """Return the clips' skating, of how many people, and whether the model never saw them."""
+    """Return the clips' foot skate, the number of subjects, and whether they were held out."""
     paths, found = find_clips(folder), dict[str, list[Skate]]()
     for done, character in enumerate(read_clips(paths), start=1):
         motion = at_rate(character.clip(), RATE)
@@ -186,7 +186,7 @@ def _speeds(places: Floats) -> Floats:
 
 
 def _driven(path: Floats, speed: float) -> Floats:
-    """Return (F, 2) places along a path, from rest up to a speed [m/s] and to rest again."""
+    """Return (F, 2) positions along a path, from rest up to a speed [m/s] and to rest again."""
     along = np.append(0.0, np.cumsum(np.hypot(*np.diff(path, axis=0).T)))
     end = 0.5 + along[-1] / speed
     speeds = np.interp(

@@ -25,7 +25,7 @@ def orchestrate(lineup: Lineup, random: np.random.Generator) -> dict[str, Floats
     cuts = [cut(length, lineup.fps, random) for length in lineup.lengths]
     whole, upper, lower = (cosim.mask(lineup.rig, p) for p in ("body", "upper_body", "lower_body"))
     left, right = (cosim.mask(lineup.rig, arm) for arm in _ARMS)
-    # Each layer overwrites more than it knows, with an idle pose, as in the paper.
+    # As in the paper, each layer writes an idle pose to the joints that higher layers override.
     layers = [(whole, lower), (upper, upper - left - right), (left, left), (right, right)]
     plans = {"temporal": _plan(lineup, cuts, [(whole, whole)], 0.0)}
     plans["hierarchical"] = _plan(lineup, cuts, layers, 0.0)

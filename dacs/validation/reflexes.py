@@ -1,4 +1,4 @@
-"""Human figures, and what the standard body gives for each."""
+"""Compares the standard body's reflexes with reference ranges for humans."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ FITTED, IMPLIED, PREDICTED = "fitted", "implied", "predicted"
 
 @dataclass(frozen=True)
 class Row:
-    """One figure.
+    """One measurement, with its human reference range.
 
     Attributes:
         name: What is measured, and its unit.
@@ -211,7 +211,7 @@ _FIGURES = [
 
 
 def validate_reflexes(progress: Callable[[int, int], None] | None = None) -> list[Row]:
-    """Run every experiment. `progress` is told how many are done, and of how many."""
+    """Run every reflex experiment. `progress` is called with the number done and the total."""
     rows = []
     for name, measure, low, high, source, kind in _FIGURES:
         rows.append(Row(name, round(float(measure()), 3), low, high, source, kind))

@@ -1,1 +1,1 @@
-"""Pictures of a run: an offline page, and films."""
+"""Rendering of runs: an offline HTML page, GIFs and filmstrips."""

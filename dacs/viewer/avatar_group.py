@@ -33,7 +33,7 @@ class AvatarGroup:
         names: The A avatars.
         gauges: What is shown of their nervous system.
         pieces: The figure at size 1.
-        rest: (J, 7) the world pose that it is in.
+        rest: (J, 7) the figure's bind pose, in world space.
         parents: (J,) each joint's parent.
         carriers: (N,) the joint that carries each of SITES.
         skin: Their capsules at size 1, in those joints' spaces.
@@ -52,7 +52,7 @@ class AvatarGroup:
 
     @classmethod
     def of(cls, id: str, avatar: Avatar, gauges: Gauges, most: int | None = None) -> "AvatarGroup":
-        """Describe an entry's avatars, or the first of them."""
+        """Build the group for an entry's avatars, or for the first `most` of them."""
         rig, skin = avatar.character.rig, avatar.character.rig.sites[0]["segment"]
         sensed = dict.fromkeys(SITES[site] for *_, site in gauges.sensors)
         added = avatar.nerves.added_sites()
@@ -78,13 +78,13 @@ class AvatarGroup:
         return Pose(np.array(motion, dtype=float, order="C")).to_world(self.parents).data
 
     def moves(self, world: Floats) -> Floats:
-        """Return the (A, J, 7) moves that take each figure, at its size, into a world pose."""
+        """Return the (A, J, 7) skinning transforms from each scaled bind pose to a world pose."""
         turns = rot.multiply(world[..., :4], rot.inverse(self.rest[:, :4]))
         pivots = self.sizes[:, None, None] * self.rest[:, 4:]
         return tf.of(turns, world[..., 4:] - rot.rotate(turns, pivots))
 
     def capsules(self, world: Floats) -> Capsules:
-        """Return everyone's skin in a world pose."""
+        """Return all avatars' capsules in a world pose."""
         ends = self.sizes[:, None, None, None] * self.skin.ends
         carriers = world[:, self.carriers, None]
         return Capsules(tf.apply(carriers, ends), np.outer(self.sizes, self.skin.radii))

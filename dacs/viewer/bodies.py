@@ -12,14 +12,14 @@ from dacs.viewer.figure import Colour, Piece
 from dacs.viewer.meshes import Mesh
 from dacs.viewer.stage import ZONE_COLOURS
 
-_UNSEEN = 2e-4  # a smaller change of a place [m] or of a quaternion is not sent
+_UNSEEN = 2e-4  # a smaller change of a position [m] or of a quaternion is not sent
 
 
 class Body:
     """A rigid mesh in the scene. Only what changes is sent.
 
     Attributes:
-        handle: Viser's.
+        handle: The viser handle.
     """
 
     def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh) -> None:
@@ -27,13 +27,13 @@ class Body:
         self._mover = _Mover([self.handle])
 
     def show(self, move: Floats, colour: Colour) -> None:
-        """Give it a (7,) move."""
+        """Set its (7,) transform and its colour."""
         self._mover.move(move[None])
         _paint(self.handle, colour)
 
 
 class FigureRenderer:
-    """A figure in the scene. Rigid pieces share their joint's node, since messages are dear."""
+    """Draws a figure. Rigid pieces share their joint's node, since messages are costly."""
 
     def __init__(self, scene: viser.SceneApi, name: str, pieces: Sequence[Piece]) -> None:
         self._joints = sorted({own.joints[0] for own in pieces if len(own.joints) == 1})
@@ -52,7 +52,7 @@ class FigureRenderer:
         self._mover = _Mover(nodes)
 
     def show(self, moves: Floats, zones: Mapping[str, int]) -> None:
-        """Give the joints (J, 7) moves, and the sensed sites their zones."""
+        """Apply (J, 7) skinning transforms, and colour the sensed sites by zone."""
         self._mover.move(moves[self._joints])
         for site, handle in self._sites:
             _paint(handle, ZONE_COLOURS[zones[site]])

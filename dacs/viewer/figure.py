@@ -38,13 +38,13 @@ _SPINE = {"pelvis": 0.06, "abdomen": 0.33, "ribs": 0.58, "chest": 0.82}
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """A part of a figure at rest, which for a mannequin is the rig's stance.
+    """A part of a figure in its bind pose, which for a mannequin is the rig's stance.
 
     Attributes:
         mesh: Its surface in the world.
         colour: Its colour, unless it shows a sensor.
         joints: The K joints that move it.
-        weights: (V, K) how far each vertex follows each of them.
+        weights: (V, K) the skin weights.
         site: The site whose sensors it shows, if any.
     """
 
@@ -60,7 +60,7 @@ class Piece:
         return cls(mesh, colour, [joint], np.ones((len(mesh.vertices), 1)), site)
 
     def posed(self, moves: Floats) -> Mesh:
-        """Return it after (J, 7) moves of the joints, away from rest."""
+        """Return its mesh after linear blend skinning with (J, 7) transforms."""
         own = moves[self.joints][:, None]
         points = rot.rotate(own[..., :4], self.mesh.vertices) + own[..., 4:]
         return Mesh(np.einsum("vk,kvi->vi", self.weights, points), self.mesh.faces)
@@ -82,7 +82,7 @@ def mannequin(rig: Rig, sites: Collection[str]) -> list[Piece]:
 
 
 def moves_from(rest: Floats, world: Floats) -> Floats:
-    """Return the (F, J, 7) moves of each joint from a (J, 7) world pose to (F, J, 7) others."""
+    """Return the (F, J, 7) skinning transforms from a (J, 7) bind pose to world poses."""
     turns = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
     return np.concatenate([turns, world[..., 4:] - rot.rotate(turns, rest[:, 4:])], axis=-1)
 

@@ -24,7 +24,7 @@ _TILE, _TILES = 0.5, 7  # the floor's squares [m], and how many lie on each side
 
 
 def check_film(path: Path, coming: Path | None = None) -> None:
-    """Refuse a name that says neither GIF nor PNG, or whose folder is not there or `coming`."""
+    """Raise unless the path is a GIF or PNG in a folder that exists or is `coming`."""
     if path.suffix.lower() not in (".gif", ".png"):
         raise InputError("a film is a .gif, or a .png for a filmstrip", path)
     if not path.parent.is_dir() and path.parent != coming:

@@ -14,7 +14,7 @@ MOST_AVATARS, MOST_ENTRIES, MOST_BYTES = 500, 24, 512 * 2**20
 
 
 class FrameBuffer:
-    """Frames in a ring. When it is full, each new one takes the place of the oldest.
+    """A ring buffer of frames. When it is full, each new frame replaces the oldest.
 
     Each frame has, for the entry `id`, "id.motion" (A, J, 7) in local poses and "id.readings"
     (A, width); and for the objects "poses" (O, 7) and "colours" (O, 3).
@@ -22,11 +22,12 @@ class FrameBuffer:
     Attributes:
         name: The scenario's.
         rate: Frames a second.
-        troupes: The avatars.
+        groups: The avatar groups.
         props: The objects' meshes, by name.
         first: The earliest frame that it holds.
         last: The latest, or -1.
-        events: By avatar, each event as files have it, after the frame that told of it.
+        events: By avatar, pairs of a frame and an event emitted in it, in the form written to
+            files.
     """
 
     def __init__(
@@ -37,7 +38,7 @@ class FrameBuffer:
         props: Mapping[str, Mesh],
         frames: int,
     ) -> None:
-        """Make room for some frames, or for as many as MOST_BYTES hold."""
+        """Allocate `frames` frames, or as many as fit in MOST_BYTES."""
         self.name, self.rate, self.groups, self.props = name, rate, groups, props
         self.first, self.last = 0, -1
         self.events: dict[str, list[tuple[int, dict[str, Any]]]] = defaultdict(list)
@@ -60,13 +61,13 @@ class FrameBuffer:
             self.events[event["avatar"]].append((frame, event))
 
     def cut(self, frame: int) -> None:
-        """Forget what came after a frame."""
+        """Discard the frames and events after a frame."""
         self.first, self.last = min(self.first, frame + 1), frame
         for events in self.events.values():
             events[:] = [own for own in events if own[0] <= frame]
 
     def at(self, key: str, frame: int) -> NDArray[Any]:
-        """Return part of one frame."""
+        """Return one array of a frame."""
         return np.asarray(self._arrays[key][frame % self.room])
 
     def span(self, key: str, first: int, last: int, rows: int | slice) -> NDArray[Any]:
@@ -75,7 +76,7 @@ class FrameBuffer:
         return np.asarray(self._arrays[key][frames % self.room, rows])
 
     def find(self, avatar: str) -> tuple[AvatarGroup, int]:
-        """Return an avatar's troupe, and its row there."""
+        """Return an avatar's group, and its row there."""
         group = next(own for own in self.groups if avatar in own.names)
         return group, group.names.index(avatar)
 

@@ -36,8 +36,8 @@ class Gauges:
     """The names of an avatar's readings.
 
     Attributes:
-        entities: Each entity, parents first, and the place of the one that it reports to, or -1.
-        sensors: Each sensor's name, the place of its entity, and that of its site in SITES.
+        entities: Each entity, parents first, and the index of the one that it reports to, or -1.
+        sensors: Each sensor's name, the index of its entity, and that of its site in SITES.
         drivers: The entities that have effectors.
     """
 
@@ -97,12 +97,12 @@ class Meter:
 
 
 def _links(body: ControlEntity) -> list[tuple[str, str, float]]:
-    """Return each entity, parents first, with who hears it and from what intensity on."""
+    """Return each entity, parents first, with the entity it reports to and its gate threshold."""
     direct, links = dict(body.peers), [(body.name, "", np.inf)]
 
     def add(parent: ControlEntity) -> None:
         for child in parent.children:
-            # An organ speaks with the brain, and not with the limb that holds it.
+            # An organ reports directly to the brain, not to the limb that contains it.
             own = not child.reports and child.name in direct
             above, gate = (body, direct[child.name]) if own else (parent, child.gate)
             links.append((child.name, above.name, gate.threshold))

@@ -19,19 +19,19 @@ class Mesh(NamedTuple):
     faces: Ints
 
     def moved(self, turn: Floats, shift: ArrayLike) -> "Mesh":
-        """Turn it about the origin, then shift it."""
+        """Return a copy rotated about the origin, then translated."""
         return Mesh(rot.rotate(turn, self.vertices) + np.asarray(shift), self.faces)
 
 
 def join(*meshes: Mesh) -> Mesh:
-    """Make one mesh of several."""
+    """Merge several meshes into one."""
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
     faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]
     return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
 
 
 def coarsened(mesh: Mesh, cell: float) -> Mesh:
-    """Merge the vertices in each cube of a size [m], and drop the triangles that collapse."""
+    """Decimate by vertex clustering with a cell size [m], dropping degenerate triangles."""
     _, groups = np.unique(np.floor(mesh.vertices / cell), axis=0, return_inverse=True)
     groups = groups.ravel()
     sums = np.stack([np.bincount(groups, own) for own in mesh.vertices.T], axis=1)
@@ -41,7 +41,7 @@ def coarsened(mesh: Mesh, cell: float) -> Mesh:
 
 
 def loft(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
-    """Skin ellipses around +Y. Each ring is a height, half a width, half a depth and a Z shift."""
+    """Loft ellipses along +Y. Each ring is a height, half width, half depth and Z offset."""
     height, width, depth, shift = np.asarray(rings, dtype=float).T[..., None]
     angle = np.arange(sides) * 2 * np.pi / sides
     points = np.broadcast_arrays(width * np.sin(angle), height, shift + depth * np.cos(angle))
@@ -53,7 +53,7 @@ def loft(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
 
 
 def rounded(rings: ArrayLike) -> Mesh:
-    """Skin rising rings, and close both ends with a dome."""
+    """Loft rings of increasing height, and cap both ends with a dome."""
     given = np.asarray(rings, dtype=float)
     angle = np.linspace(0, np.pi / 2, 7)[1:, None]
 

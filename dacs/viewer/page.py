@@ -17,9 +17,9 @@ from dacs.viewer.summary import list_troubles, summarise
 
 PLAYBACK_RATE = 50
 MOST_POSES = 3000
-"""Of all figures together. A longer run is played back with fewer frames a second."""
+"""The limit over all figures. A longer run is played back at a lower frame rate."""
 MOST_FRAMES = 12_000
-"""Of all figures together. Of a run with more, the page has the beginning."""
+"""The limit over all figures. A longer run is truncated."""
 MOST_EVENTS = 100
 
 

@@ -10,7 +10,7 @@ from dacs.viewer.stage import Stage
 
 def playback_html(stage: Stage) -> str:
     """Return a whole HTML document that plays the stage. The view follows the first figure."""
-    # Viser records only through a server. This one serves no one.
+    # Viser can record only through a server, so start one that has no clients.
     with serving() as server:
         scene, extent = server.scene, 2 * float(np.abs(stage.focus).max()) + 10
         world = add_studio(scene, stage.toward, extent, stage.floor)

@@ -21,7 +21,7 @@ _INSIDE = ("stress", "fear", "habituation", "sensitisation", "fatigue")
 
 
 def plots_svg(take: Take, site: str) -> str:
-    """Plot what an avatar felt, decided and did, following one site and its limb."""
+    """Plot an avatar's sensors, analyzers, muscles and motion, for one site and its limb."""
     rig, side, times = take.character.rig, site.partition("_")[0], take.times
     parent = parent_site(site)
     parts = ("shoulder", "elbow", "wrist") if parent in ARMS else ("hip", "knee", "ankle")
@@ -63,7 +63,7 @@ def plots_svg(take: Take, site: str) -> str:
 
 
 def _panel(axes: Axes, title: str, times: Any, lines: Mapping[str, Any]) -> None:
-    """Draw the few lines that rise highest."""
+    """Draw the few series with the highest peaks."""
     active = sorted((n for n in lines if lines[n].max() > 1e-6), key=lambda n: -lines[n].max())
     for name in active[:_MOST_LINES]:
         axes.plot(times, lines[name], label=name.replace("_", " ").replace(".", ": "))

@@ -1,4 +1,4 @@
-"""Draws meshes with a sun and its shadows, with no screen and no graphics card."""
+"""A software rasteriser with a directional light and a shadow map. It needs no GPU."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def draw(
     height: float,
     size: tuple[int, int],
 ) -> NDArray[np.uint8]:
-    """Return an (H, W, 3) picture in parallel projection.
+    """Return an (H, W, 3) picture in orthographic projection.
 
     Args:
         meshes: What to draw.
@@ -65,7 +65,7 @@ def _normals(mesh: Mesh) -> Floats:
 
 @kernel
 def _fill(points: Floats, faces: Ints, traits: Floats, depth: Floats, seen: Floats) -> None:
-    """Keep each pixel's nearest triangle, and interpolate its vertices' traits."""
+    """Rasterise triangles with a depth buffer, interpolating their vertex attributes."""
     rows, columns = depth.shape
     for face in range(len(faces)):
         i, j, k = faces[face, 0], faces[face, 1], faces[face, 2]

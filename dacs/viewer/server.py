@@ -13,7 +13,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class _Unshared(viser.ViserServer):
-    """Hiding the share button leaves its handler, which would open a public tunnel by this."""
+    """Disables viser's public tunnel, which hiding the share button would leave reachable."""
 
     def request_share_url(self, verbose: bool = True) -> None:
         return None

@@ -1,4 +1,4 @@
-"""A character in its own mesh, with a stud for each site."""
+"""Prepares a character's own mesh for drawing, with a marker at each site."""
 
 from collections.abc import Collection, Sequence
 
@@ -52,7 +52,7 @@ def _piece(surface: Surface) -> Piece:
 
 
 def _stud(character: Character, surfaces: Sequence[Surface], site: str) -> Piece:
-    """It sits on the vertex that is nearest to a point well outside the site."""
+    """Return a site's marker, on the vertex nearest to a point well outside the site."""
     rig, own = character.rig, character.rig.site(site)[0]
     world, joint = rig.to_world(character.zero_pose), int(own["segment"]["joint"])
     at = world.locate(joint, own["point"] + own["normal"] * own["segment"]["radius"])[0]

@@ -1,4 +1,4 @@
-"""What there is to see of a run, and from where. The page and the films both draw this."""
+"""The figures, objects and camera framing of a run, shared by the page and the films."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Figure:
     Attributes:
         take: Its part of the run.
         pieces: Its own mesh, or a mannequin.
-        moves: (K, J, 7) how its joints have moved from their rest.
+        moves: (K, J, 7) its skinning transforms, relative to the bind pose.
         zones: (K,) for each sensed site, the highest zone since the frame shown before.
     """
 
@@ -54,12 +54,12 @@ class Stage:
         stature: Its height when it stands [m].
         floor: The height of the floor, which is never above it [m].
         height: From its lowest point to its highest [m].
-        ahead: The way that it faces at its first stimulus.
+        ahead: The direction that it faces at its first stimulus.
         toward: The direction from it to the camera, on the side that reacts.
     """
 
     def __init__(self, result: RunResult, frames: Ints, reach: int) -> None:
-        """Choose frames by number. A sensor shows the most that it felt in `reach` frames."""
+        """Select frames by index. A sensor shows its peak over the last `reach` frames."""
         self.times = frames / result.scenario.rate
         names = list(dict.fromkeys([*(r.avatar for r in result.reactions), *result.takes]))
         self.figures = [_figure(result.takes[n], frames, reach) for n in names[:MOST_FIGURES]]

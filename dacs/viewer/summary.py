@@ -1,4 +1,4 @@
-"""A run as a few labelled facts, for the terminal and the page."""
+"""Summarises a run in a few lines, for the terminal and the page."""
 
 import math
 from collections import Counter, defaultdict
@@ -33,7 +33,7 @@ def list_troubles(result: RunResult) -> list[str]:
 
 
 def list_bounded(result: RunResult) -> list[str]:
-    """Return a warning if the last-resort bound on speed has acted."""
+    """Return a warning if the last-resort speed clamp was applied."""
     if not (events := result.bounded):
         return []
     first, often = events[0], f"{len(events)} times, first" if len(events) > 1 else "once,"

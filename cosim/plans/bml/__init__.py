@@ -1,4 +1,4 @@
-"""The Behavior Markup Language 1.0: blocks are read, timed, and run as ordinary instructions."""
+"""Behavior Markup Language 1.0: blocks are parsed, scheduled, and run as instructions."""
 
 from cosim.plans.bml.realizer import BML
 

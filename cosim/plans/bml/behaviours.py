@@ -1,4 +1,4 @@
-"""Which MMU carries out each BML behaviour."""
+"""Maps each BML behaviour to the MMU that performs it."""
 
 import math
 import re
@@ -38,16 +38,16 @@ _CROUCHING = 0.8  # the time to go down or to come up [s]
 
 @dataclass(eq=False)
 class Behaviour:
-    """What scheduling needs to know of a behaviour.
+    """The scheduler's description of a behaviour.
 
     Attributes:
         points: Its sync points after the start, in order: the event for each name.
         make: Makes its MMU, for the times of some of those events and a hand.
-        uses: The part of the body that it needs to itself, or "hand".
+        uses: The body part that it needs exclusively, or "hand".
         hand: Which hand, or "" for whichever is free.
-        least: For some points, the least share of the natural time since the point before.
-        beside: Makes an MMU that starts with it, from its own MMU's times.
-        shifts: Whether that one stays, until the next shift of the same part.
+        least: For some points, the minimum fraction of the natural time since the previous one.
+        beside: Makes a companion MMU that starts with it, given the main MMU's times.
+        shifts: Whether the companion persists until the next shift of the same body part.
     """
 
     points: dict[str, str]
@@ -64,7 +64,7 @@ class Reader:
     """Reads one behaviour's element.
 
     Attributes:
-        remarks: What it has to leave out of a behaviour that runs all the same.
+        remarks: Warnings about ignored parts of a behaviour that still runs.
     """
 
     def __init__(self, element: Element, context: Context) -> None:
@@ -120,7 +120,7 @@ class Reader:
         return target
 
     def children(self, name: str) -> list[Element]:
-        """Return the children of a name."""
+        """Return the child elements with a given name."""
         return [child for child in self.element if name_of(child) == name]
 
 
@@ -141,7 +141,7 @@ def _gaze(read: Reader) -> Behaviour:
 
     def stay(times: Sync) -> MMU:
         gaze = make({"ready": times["end"], "end": math.inf})
-        gaze.priority -= 1  # a gaze that passes lies over it
+        gaze.priority -= 1  # a temporary gaze overrides it
         return gaze
 
     return _shift(make({}).times["ready"], "gaze", stay)

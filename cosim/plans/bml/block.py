@@ -1,4 +1,4 @@
-"""A BML block as it is written: behaviours, and the ties between their sync points."""
+"""Parses a BML block: its behaviours, and the timing constraints on their sync points."""
 
 import re
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ _REFERENCE = re.compile(rf"(?:([^:\s]+):)?([^:\s]+):([^:\s]+?)\s*(?:([-+])\s*({_
 
 
 class Fault(Exception):  # noqa: N818
-    """Something in a block that cannot be done as it is written.
+    """An error in a block, reported as BML warning feedback.
 
     Attributes:
         kind: One of the standard's warning types.
         cause: What is wrong, in words.
-        line: Where.
+        line: The line number, if known.
     """
 
     def __init__(self, kind: str, cause: str, line: int | None = None) -> None:
@@ -51,7 +51,7 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tie:
-    """Two sync points that come together, or the first no later than the second."""
+    """A timing constraint: two sync points coincide, or the first is not after the second."""
 
     first: Reference
     second: Reference
@@ -61,7 +61,7 @@ class Tie:
 
 
 class Written(NamedTuple):
-    """A behaviour's element, and whether the block falls with it."""
+    """A behaviour's element, and whether the block fails without it."""
 
     element: Element
     required: bool
@@ -73,8 +73,8 @@ class Block:
 
     Attributes:
         behaviours: By id, in the order in which they are written.
-        constraints: The ties of its `<constraint>` elements.
-        faults: What cannot be read, each with whether it is required.
+        constraints: The timing constraints from its `<constraint>` elements.
+        faults: The parse errors, each with whether its element is required.
     """
 
     id: str

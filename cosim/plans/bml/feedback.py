@@ -1,4 +1,4 @@
-"""What a block says as it starts: its warnings and its prediction."""
+"""The feedback that a block emits as it starts: warnings and a timing prediction."""
 
 from typing import Any
 
@@ -17,13 +17,13 @@ def warning(block: str, behaviour: str, fault: Fault, file: str) -> dict[str, An
 
 
 class Marker(MMU):
-    """Stands for a block in the plan.
+    """A placeholder MMU that represents a block in the plan and emits its feedback.
 
     Args:
-        id: The block's.
-        warnings: The details of each.
-        times: By behaviour and sync point, its time in the block [s] or None. Without any, the
-            block is dropped.
+        id: The block's id.
+        warnings: The details of each warning event.
+        times: By behaviour and sync point, its time in the block [s] or None. If `times` itself is
+            None, the block is dropped.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Marker(MMU):
         self._new = [*self._new, *state.rows.tolist()]
 
     def do_step(self, state: State) -> Result:
-        """Speak in the first frame."""
+        """Emit the warnings and the prediction in the first frame."""
         events = []
         for row in self._new:
             began = float(state.cue.started[row])

@@ -19,11 +19,11 @@ from cosim.xml import parse_xml, read_xml
 
 
 class BML(CoSimulator):
-    """An MMU that carries out BML 1.0 blocks. It ends when they have, and no shift still holds.
+    """An MMU that performs BML 1.0 blocks. It ends once they have ended and no shift is active.
 
     Args:
-        file: One `<bml>` block, or several in one element, to begin with.
-        stay: Whether it goes on when it has nothing to do, to wait for `send`.
+        file: A file with the initial `<bml>` block, or several under one root element.
+        stay: Whether to keep running when idle, to wait for `send`.
     """
 
     priority = 30
@@ -35,7 +35,7 @@ class BML(CoSimulator):
         self._sent: list[tuple[str | bytes, str]] = []
 
     def send(self, text: str | bytes, name: str = "<sent>") -> None:
-        """Add blocks, before the run or during it. Only a text that is no BML raises."""
+        """Add blocks, before or during the run. Errors within a block become warning events."""
         blocks = blocks_of(parse_xml(text, name), name)
         if self._plan is not None:
             if self._is_over() and not self._stay:
@@ -61,7 +61,7 @@ class BML(CoSimulator):
         """Run the behaviours, and add the feedback."""
         result = super().do_step(state)
         events = list(result.events)
-        for event in events:  # grows by what the answers cause
+        for event in events:  # grows as handling an event emits more
             self._answer(event)
             events += self.plan.take_events()
         result.events = [self._with_feedback(event) for event in events]
@@ -69,11 +69,11 @@ class BML(CoSimulator):
         return result
 
     def create_checkpoint(self) -> bytes:
-        """Save the run, and what it has been sent."""
+        """Save the state of the run and the blocks sent so far."""
         return wire.pack([self._sent, super().create_checkpoint()])
 
     def restore_checkpoint(self, checkpoint: bytes) -> None:
-        """Go back, with exactly the blocks that it had then."""
+        """Restore the run, with exactly the blocks that it had at the checkpoint."""
         sent, saved = wire.unpack(checkpoint)
         if sent != self._sent:
             self._sent = sent
@@ -82,13 +82,13 @@ class BML(CoSimulator):
         super().restore_checkpoint(saved)
 
     def _answer(self, event: Event) -> None:
-        """Abort what a new block or shift replaces, and what falls with a failed behaviour."""
+        """Abort what a new block or shift replaces, and what depends on a failed behaviour."""
         if (part := self._score.parts.get(event.source)) is None:
             return
         schedule, doomed = self.plan.schedule, []
         if event.type == "start":
             doomed = [id for id in part.replaces if id not in part.members]
-            if part.block != event.source:  # a shift leaves alone those that are yet to come
+            if part.block != event.source:  # a shift does not abort those that have not started
                 doomed = [id for id in doomed if schedule[id].phase[event.row] == RUNNING]
         elif event.type in ("abort", "error"):
             doomed = part.members + [part.block] * (part.required and event.type == "error")

@@ -1,8 +1,8 @@
-"""Turns a block into cues: an MMU for each behaviour, and when it starts.
+"""Schedules a block: an MMU for each behaviour, and the times of its sync points.
 
-A block cannot foresee when a walk ends, nor when another block began. Each such moment is an
-*anchor*, put so far out on the time line that whatever is tied to it lands near it and nothing
-else does. Those behaviours then start from the anchor's event.
+The end of a walk and the start of another block are unknown in advance. Each such time is an
+*anchor*, placed so far out on the timeline that only the points constrained to it land near it.
+Those behaviours then start from the anchor's event.
 """
 
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ from cosim.plans.bml.timing import Gap, Key, Phase, solve
 from cosim.xml import line_of
 
 _FAR = 10 * LATEST  # between anchors [s]
-_SHORTEST = 0.5  # of its natural length, that a phase of motion or speech may be
+_SHORTEST = 0.5  # minimum length of a phase of motion or speech, as a share of its natural one
 
 
 class When(NamedTuple):
@@ -46,7 +46,7 @@ class Cue:
     """A behaviour that is ready to run.
 
     Attributes:
-        times: When each of its sync points comes, by the block's names for them.
+        times: The time of each sync point, by its BML name.
         cut: Whether it must be ended at `times["end"]`, since its MMU cannot know when that is.
     """
 
@@ -57,16 +57,16 @@ class Cue:
 
 
 class Scheduler:
-    """Times one block.
+    """Solves the timing of one block.
 
     Attributes:
-        faults: What had to be left out, each with its behaviour's id or "".
-        failed: Whether any of that was required, so that nothing is left.
+        faults: The errors and warnings, each with its behaviour's id or "".
+        failed: Whether a required element was dropped, so that the whole block fails.
         cues: The behaviours that run, by id.
     """
 
     def __init__(self, block: Block, context: Context, earlier: Mapping[Reference, When]) -> None:
-        """`earlier` has the sync points of the blocks before."""
+        """Schedule the block. `earlier` holds the sync points of previous blocks."""
         self._block, self._earlier = block, earlier
         self.faults = [("", fault) for fault, _ in block.faults]
         self.failed = any(required for _, required in block.faults)
@@ -111,7 +111,7 @@ class Scheduler:
         self._drop(id, Fault(IMPOSSIBLE, cause, line_of(self._block.behaviours[id].element)))
 
     def _untie(self, owner: str, tie: Tie, cause: str) -> None:
-        """A behaviour falls with its own times. A constraint falls alone."""
+        """Drop an unsatisfiable constraint, or the behaviour whose attribute it came from."""
         if owner:
             self._impossible(owner, cause)
         else:
@@ -120,7 +120,7 @@ class Scheduler:
             self._ties.remove((owner, tie))
 
     def _attempt(self) -> dict[str, Cue] | None:
-        """Return the cues, or drop something that stands in the way."""
+        """Return the schedule, or None after resolving one conflict."""
         gaps = []
         for owner, tie in self._ties:
             try:
@@ -134,7 +134,7 @@ class Scheduler:
             tied = {key for gap in gaps for key in gap[:2] if key}
             hands = self._share_out(times)
             return None if hands is None else self._cues(times, tied, hands)
-        # Blame the first tie that cannot be kept with those before it, the required ones first.
+        # Bisect for the first constraint that conflicts with those before it, required ones first.
         order = sorted(range(len(gaps)), key=lambda k: not self._ties[k][1].required)
         kept, broken = 0, len(gaps)
         while broken - kept > 1:
@@ -188,7 +188,7 @@ class Scheduler:
         return phases
 
     def _share_out(self, times: dict[Key, float]) -> dict[str, str] | None:
-        """Return each behaviour's hand, or drop one that needs what another has at that time."""
+        """Assign hands, or drop a behaviour that needs a body part in use and return None."""
         found, written = self._behaviours, self._block.behaviours
         hands = {id: behaviour.hand for id, behaviour in found.items()}
         for a, b in combinations(sorted(found, key=lambda id: not written[id].required), 2):
@@ -223,7 +223,7 @@ class Scheduler:
             start, far = times[id, "start"], _is_far(times, id, "end")
             own = {name: times[id, name] for name in ("start", *behaviour.points)}
             near = [name for name in behaviour.points if not _is_far(times, id, name)]
-            # Left to itself, the MMU spreads the time more evenly between the points that are tied.
+            # Pass only the constrained points: the MMU spaces the others more evenly.
             chosen = [name for name in near if (id, name) in tied or behaviour.least]
             try:
                 mmu = behaviour.make(
@@ -234,7 +234,7 @@ class Scheduler:
                 return None
             if isinstance(mmu, Timed):
                 own |= {name: start + mmu.times[behaviour.points[name]] for name in near}
-            # A timed MMU cannot foresee a far end, and a walk does not know of a near one.
+            # A timed MMU cannot predict an anchored end, and a walk ignores a fixed one.
             cut = far if isinstance(mmu, Timed) else not far
             cues[id] = Cue(behaviour, mmu, {n: when(t) for n, t in own.items()}, cut)
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:

@@ -1,4 +1,4 @@
-"""Compiles BML blocks to instructions, and remembers what each of those stands for."""
+"""Compiles BML blocks to instructions, and maps each instruction back to its BML element."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,15 +20,15 @@ _LONGEST_ID, _MOST_AWAITED = 36, 200  # so that a condition can name a whole blo
 
 @dataclass(eq=False)
 class Part:
-    """What an instruction stands for.
+    """The BML block or behaviour that an instruction represents.
 
     Attributes:
         id: Its name in BML: "block", or "block:behaviour".
         block: The instruction of its block.
         points: BML's name for each of its events.
-        required: Whether the block falls with it.
+        required: Whether the block fails if this fails.
         replaces: The instructions that its start aborts.
-        members: Those that its abort or error takes along.
+        members: The instructions that are aborted when it aborts or fails.
     """
 
     id: str
@@ -40,10 +40,10 @@ class Part:
 
 
 class Score:
-    """The blocks so far.
+    """Compiles blocks, and keeps those compiled so far.
 
     Attributes:
-        parts: By instruction.
+        parts: The BML element of each instruction, by instruction id.
     """
 
     def __init__(self, context: Context) -> None:
@@ -52,10 +52,10 @@ class Score:
         self._names: dict[tuple[str, str], str] = {}  # the instruction of a block and a behaviour
         self._points: dict[Reference, When] = {}
         self._open: list[str] = []  # the blocks that an appended one waits for
-        self._shifts: dict[str, list[str]] = {}  # by part of the body, the instructions that stay
+        self._shifts: dict[str, list[str]] = {}  # by body part, the persistent instructions
 
     def add(self, root: Element, file: str) -> list[Instruction]:
-        """Return a block's instructions. What is wrong with it is told when it starts."""
+        """Return a block's instructions. Its errors are emitted as warnings when it starts."""
         if len(self.parts) > MOST_INSTRUCTIONS:
             raise InputError(f"BML may come to at most {MOST_INSTRUCTIONS:,} behaviours", file)
         if (rows := self._rows(root.get("characterId"))) == []:
@@ -85,7 +85,7 @@ class Score:
         return [Instruction(name, marker, start=start or 0.0, end=end, rows=rows), *behaviours]
 
     def _rows(self, character: str | None) -> list[int] | None:
-        """Return the avatars of a name. A name that is no avatar's means all."""
+        """Return the rows of the avatars with a name, or None for all if the name is unknown."""
         names, others = self._context.names, self._context.scene.marks
         rows = [k for k, name in enumerate(names) if character in (name, name.partition(".")[0])]
         elsewhere = any(character in (name, name.partition(".")[0]) for name in others)

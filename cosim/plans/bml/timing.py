@@ -1,4 +1,4 @@
-"""Finds times for sync points that keep their ties, by a linear program.
+"""Solves the timing constraints on sync points as a linear program.
 
 Behaviours keep their natural lengths as far as they can, and start as early as they can.
 """
@@ -15,13 +15,13 @@ Key: TypeAlias = tuple[str, str]
 
 
 class Phase(NamedTuple):
-    """The time up to a sync point from the one before.
+    """The interval from the previous sync point to this one.
 
     Attributes:
         point: The sync point.
-        natural: Its unhurried length [s].
-        least: Its shortest [s].
-        stiffness: What a second more or less costs.
+        natural: Its default duration [s].
+        least: Its minimum duration [s].
+        stiffness: The cost per second of stretching or compressing it.
     """
 
     point: str
@@ -40,7 +40,7 @@ class Gap(NamedTuple):
 
 
 def solve(phases: Mapping[str, Sequence[Phase]], gaps: Sequence[Gap]) -> dict[Key, float] | None:
-    """Return the time of every sync point [s], or None if the gaps cannot all be kept."""
+    """Return the time of every sync point [s], or None if the constraints are infeasible."""
     from scipy.optimize import linprog  # slow to import
     from scipy.sparse import coo_array
 

@@ -1,4 +1,4 @@
-"""What each element of a script does."""
+"""Maps each PlayerML action element to an MMU."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Action:
     object: str | None
 
     def maker(self) -> tuple[Maker, str | None]:
-        """Return what makes its MMU, and the character whose it is."""
+        """Return a factory for its MMU, and the character that performs it, if any."""
         kind = name_of(self.element)
         if kind == "worldQuery":
             return self._query()
@@ -74,7 +74,7 @@ class Action:
         return self.source.choice(self.element, key, "target", known)
 
     def options(self, **units: str) -> dict[str, Any]:
-        """Return those of some numbers that it has, given each one's unit."""
+        """Return the numeric attributes that are present, given each one's name and unit."""
         found = {key: self.source.number(self.element, key, unit) for key, unit in units.items()}
         return {key: value for key, value in found.items() if value is not None}
 

@@ -1,4 +1,4 @@
-"""What a player says back about a script."""
+"""The replies that a PlayerML player sends about a script."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ TYPES = {
     "answer": "answer",
     "cue": "cue",
 }
-"""By the event that it reports."""
+"""The reply type for each event type."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Reply:
         type: One of TYPES.
         time: When [s].
         character: Who acts, if it is a character's action.
-        values: An answer, or whatever else there is to say.
+        values: A query's answer, or the event's other details.
     """
 
     script: str
@@ -54,7 +54,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Credit:
-    """What an instruction stands for: a script, one of its actions, and if a character does it."""
+    """An instruction's origin: its script, its action, and whether a character performs it."""
 
     script: str
     act: str | None = None

@@ -1,4 +1,4 @@
-"""The MMUs of scripts that move no body: scene actions, queries and bare cues."""
+"""Script MMUs that move no body: scene actions, queries and cue events."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,14 +18,14 @@ from cosim.mmus.targets import locate
 from cosim.scene.scene import AMBIENT
 
 OFFSTAGE = 1000.0
-"""How far under its place a hidden object is kept, where nothing sees, feels or meets it [m]."""
+"""How far a hidden object is moved down, out of range of sensors and collisions [m]."""
 
 
 class Span(MMU):
     """Lasts until its end condition, or for one frame without one. By itself it does nothing."""
 
     def do_step(self, state: State) -> Result:
-        """Let a subclass act, knowing where this is the first frame and how far it has got."""
+        """Apply a subclass's scene changes for the progress so far, and its first-frame events."""
         left = state.remaining if state.instruction.end is not None else 0.0 * state.elapsed
         share = np.where(left > 1e-9, state.elapsed / np.maximum(state.elapsed + left, 1e-9), 1.0)
         manipulations = self._manipulate(state, share)
@@ -41,7 +41,7 @@ class Span(MMU):
         )
 
     def initialize(self, context: Context) -> None:
-        """Make room for each row's state."""
+        """Allocate the per-row state."""
         super().initialize(context)
         self._new = np.zeros(len(context.rig), dtype=bool)
 
@@ -67,18 +67,18 @@ class Cue(Span):
 
 
 class Glide(Span):
-    """Takes an object to a place [m] along a straight line. A hidden one stays hidden."""
+    """Moves an object to a position [m] along a straight line. A hidden one stays hidden."""
 
     def __init__(self, object: str, to: Sequence[float]) -> None:
         self.object, self.to = object, np.array(to)
 
     def initialize(self, context: Context) -> None:
-        """Make room for where it comes from."""
+        """Allocate the start positions."""
         super().initialize(context)
         self._from = np.zeros((len(context.rig), 3))
 
     def assign_instruction(self, state: State) -> None:
-        """Note where it is."""
+        """Record the start position."""
         super().assign_instruction(state)
         self._from[state.rows] = _onstage(locate(self.object, state))
 
@@ -89,7 +89,7 @@ class Glide(Span):
 
 
 class Fade(Span):
-    """Brings an object on at the start, or takes it off at the end."""
+    """Shows an object at the start, or hides it at the end."""
 
     def __init__(self, object: str, on: bool) -> None:
         self.object, self.on = object, on
@@ -102,18 +102,18 @@ class Fade(Span):
 
 
 class Warm(Span):
-    """Takes an object to a temperature [°C] at a steady rate."""
+    """Ramps an object's temperature linearly to a target [°C]."""
 
     def __init__(self, object: str, to: float) -> None:
         self.object, self.to = object, to
 
     def initialize(self, context: Context) -> None:
-        """Make room for how warm it was."""
+        """Allocate the start temperatures."""
         super().initialize(context)
         self._from = np.zeros(len(context.rig))
 
     def assign_instruction(self, state: State) -> None:
-        """Note how warm it is."""
+        """Record the start temperature."""
         super().assign_instruction(state)
         solids = self.context.scene[self.object][self.context.worlds[state.rows]]
         self._from[state.rows] = _temperature(solids, state.time)
@@ -128,15 +128,15 @@ class Query(Span):
 
     Args:
         subject: An object, or None for the avatar itself.
-        target: A name to which it adds the distance.
-        known: What was known beforehand, which it adds too.
+        target: An object or avatar whose distance is included in the answer.
+        known: Values known at compile time, also included in the answer.
     """
 
     def __init__(self, subject: str | None, target: str | None, known: dict[str, Any]) -> None:
         self.subject, self.target, self.known = subject, target, known
 
     def do_step(self, state: State) -> Result:
-        """Wait for that frame to be made, unless it is given no time."""
+        """Wait until that frame has been computed, unless the query has no duration."""
         if np.all((state.elapsed < state.dt - 1e-9) & (state.remaining > 0)):
             return Result()
         return super().do_step(state)

@@ -28,7 +28,7 @@ class Performance:
 
     Attributes:
         steps: By id. The first spans the whole script, and has its id.
-        credits: What each of them stands for.
+        credits: The script and action that each step came from.
     """
 
     steps: dict[str, PlanStep] = field(default_factory=dict)
@@ -40,11 +40,11 @@ class Script:
 
     Args:
         text: The XML.
-        name: What errors call it.
+        name: The name used in error messages.
         folder: What its paths are relative to.
 
     Attributes:
-        id: Its own name for itself, or "script".
+        id: The script's `id` attribute, or "script".
     """
 
     def __init__(self, text: str | bytes, name: str, folder: Path) -> None:
@@ -60,7 +60,7 @@ class Script:
 
     @property
     def has_actions(self) -> bool:
-        """Whether it does anything but define."""
+        """Whether it has actions or queries, and not only definitions."""
         return any(name_of(own) in ("actions", "worldQuery") for own in self._root)
 
     def define(self, setting: Setting, fixed: bool = True) -> None:
@@ -72,7 +72,7 @@ class Script:
     def compile(
         self, setting: Setting, id: str, start: float | str = 0.0, now: float = 0.0
     ) -> Performance:
-        """Return its steps, named as in "id-action", from a time [s] or a condition on.
+        """Return its steps, with ids like "id-action", starting at a time [s] or a condition.
 
         A time before `now` means now, so that no act is skipped.
         """
@@ -101,12 +101,12 @@ def read_script(path: Path) -> bytes:
 class _Compiler:
     def __init__(self, source: Source, setting: Setting, id: str) -> None:
         self.source, self.setting, self.id, self.found = source, setting, id, Performance()
-        # Every instruction belongs to an avatar, so the first one does what is no character's.
+        # Every instruction needs an avatar, so the first one runs the scene actions.
         self.stagehand = next(iter(setting.actors))
         self._count = 0
 
     def play(self, element: Element, slot: Slot, group: Element | None = None) -> When:
-        """Give an action or a group of them its time, and return when it ends by itself."""
+        """Schedule an action or a group of actions, and return its natural end."""
         self._count += 1
         if self._count > MAX_ACTS:
             raise self.source.error(element, f"a script may play at most {MAX_ACTS:,} acts")
@@ -159,14 +159,14 @@ class _Compiler:
             make, avatar = action.maker()
             start, stop = slot.start.condition(), None if end is None else end.condition()
             step = PlanStep(make, avatar=avatar or self.stagehand, start=start, end=stop)
-            step.instruction(id, None)  # so that what it refuses is reported with its line
+            step.instruction(id, None)  # validate now, so that errors carry the line number
             Condition.parse(step.start)
         self.found.steps[id] = step
         self.found.credits[id] = Credit(self.id, name, avatar is not None)
         return When({f"{id}:end": 0.0})
 
     def _free_id(self, element: Element, name: str) -> str:
-        """An action that is played again gets a number."""
+        """Return a unique id, numbering an action that is played again."""
         id, number = f"{self.id}-{name}", 1
         while id in self.found.steps:
             id = f"{self.id}-{name}-{(number := number + 1)}"

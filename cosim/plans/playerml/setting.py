@@ -45,7 +45,7 @@ class Actor:
 
 @dataclass(eq=False)
 class Setting:
-    """All that scripts can name.
+    """The characters, objects and animations that scripts can refer to.
 
     Attributes:
         actors: The characters. A crowd comes after its members, which are called "crowd.0" on.
@@ -58,7 +58,7 @@ class Setting:
     animations: dict[tuple[str, str], Animation] = field(default_factory=dict)
 
     def copy(self) -> "Setting":
-        """Return one that can be added to."""
+        """Return a copy that can be extended independently."""
         return Setting(dict(self.actors), dict(self.objects), dict(self.animations))
 
     def targets(self) -> list[str]:
@@ -66,7 +66,7 @@ class Setting:
         return [*self.objects, *(name for name in self.actors if f"{name}.0" not in self.actors)]
 
     def library(self, actor: str) -> dict[str, Animation]:
-        """Return a character's animations. One of a crowd has the crowd's."""
+        """Return a character's animations. A crowd member inherits the crowd's."""
         owners = (actor.partition(".")[0], actor)
         return {name: own for (who, name), own in self.animations.items() if who in owners}
 
@@ -77,7 +77,7 @@ class Definer:
     Args:
         source: The script.
         setting: What to add to.
-        fixed: Whether the characters and objects are settled, so that only animations may come.
+        fixed: Whether characters and objects are final, so that only animations may be added.
     """
 
     def __init__(self, source: Source, setting: Setting, fixed: bool) -> None:
@@ -169,7 +169,7 @@ class Definer:
             animations[actor, name] = Animation(clip, parts)
 
     def _range(self, element: Element, take: Character) -> Clip:
-        """Cut a clip. Frames count as in the file, where a calibration pose is one too."""
+        """Cut a clip. Frames are numbered as in the file, including any calibration pose."""
         clip, end = take.clip(), len(take.frames) - 1
         first, last = (self.source.number(element, key, "frames", 0) for key in ("from", "to"))
         if first is None and last is None:

@@ -1,4 +1,4 @@
-"""Reads the values of a script, and remembers what nobody asked for."""
+"""Reads and validates a script's attributes, and warns of any that go unused."""
 
 import math
 import re
@@ -21,7 +21,7 @@ class Source:
     """A document that is being read.
 
     Attributes:
-        name: What errors call it.
+        name: The name used in error messages.
         folder: What its paths are relative to.
     """
 
@@ -36,7 +36,7 @@ class Source:
 
     @contextmanager
     def blame(self, element: Element) -> Iterator[None]:
-        """Give an element's place to the input errors of a block."""
+        """Add an element's name and line to the input errors raised in this context."""
         try:
             yield
         except InputError as error:
@@ -49,7 +49,7 @@ class Source:
         self._warnings.setdefault(f"<{name_of(element)[:40]}>: {cause}", element)
 
     def warnings(self, element: Element) -> list[str]:
-        """Return the warnings so far, and one for all within an element that was not read."""
+        """Return the warnings so far, plus one for each unread part of an element."""
         self._leftovers(element)
         found = sorted(self._warnings.items(), key=lambda item: line_of(item[1]) or 0)
         lines = [str(InputError(cause, self.name, line_of(own))) for cause, own in found]
@@ -59,14 +59,14 @@ class Source:
         return lines
 
     def children(self, element: Element, *names: str) -> list[Element]:
-        """Return the children with some names."""
+        """Return the child elements with any of the given names."""
         found = [child for child in element if name_of(child) in names]
         for own in (element, *found):
             self._read.setdefault(own, set())
         return found
 
     def child(self, element: Element, name: str) -> Element | None:
-        """Return the child of a name, of which there is at most one."""
+        """Return the child element with a given name, if any. A second one is an error."""
         found = self.children(element, name)
         if len(found) > 1:
             raise self.error(found[1], f"<{name_of(element)}> takes only one")

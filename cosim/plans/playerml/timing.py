@@ -28,7 +28,7 @@ class When:
         return When({event: max(own, self.delays.get(event, own)) for event, own in both.items()})
 
     def until(self, other: "When") -> float | None:
-        """Return the time to another [ms], unless that depends on what happens."""
+        """Return the time until `other` [ms], or None if it depends on events."""
         if self.delays.keys() != other.delays.keys():
             return None
         gaps = [other.delays[event] - own for event, own in self.delays.items()]

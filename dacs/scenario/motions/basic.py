@@ -1,4 +1,4 @@
-"""Standing, holding a hand still, playing a file, and MMUs on a server."""
+"""Plan entries for idling, holding, playing a clip, and remote MMUs."""
 
 from functools import partial
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Entries that move the whole body."""
+"""Plan entries that move the whole body: walking, stepping, jumping and crouching."""
 
 from functools import partial
 from typing import Annotated, Any

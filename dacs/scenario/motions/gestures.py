@@ -1,4 +1,4 @@
-"""Looking, pointing, nodding, swinging a hand, speech, the face, and BML files of those."""
+"""Plan entries for gaze, gestures, speech, facial expressions and BML files."""
 
 from collections.abc import Callable
 from functools import partial

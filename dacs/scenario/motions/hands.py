@@ -1,4 +1,4 @@
-"""Entries that handle objects."""
+"""Plan entries that manipulate objects."""
 
 from functools import partial
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What every kind of entry builds on."""
+"""The base classes of plan entries."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -15,12 +15,12 @@ from dacs.simulation.take import Take
 from dacs.studies.workplace.space import gaps_between
 
 LONGEST = 60.0
-"""A touch that has not burnt by then is given this as its time to a burn [s]."""
-_TOUCHING, _STEP = 0.002, 0.005  # as the skin has it [m]; [s]
+"""The cap on the time to a burn [s]."""
+_TOUCHING, _STEP = 0.002, 0.005  # contact distance, as for skin sensors [m]; time step [s]
 
 
 class HotTouch(NamedTuple):
-    """An unbroken touch: its `duration` [s], and the `burn_time` [s] of skin that stays there.
+    """A continuous contact: its `duration` [s], and its `burn_time` [s] if it were sustained.
 
     An object without a material cannot burn, and has None for that.
     """
@@ -30,7 +30,7 @@ class HotTouch(NamedTuple):
 
 
 def hot_touches(take: Take, ends: Floats, radii: Floats, solids: Records) -> list[HotTouch]:
-    """Return the longest touch of each capsule on each of (F, O) solids while it is hot."""
+    """Return the longest contact of each capsule with each of (F, O) solids while it is hot."""
     hot = (solids["temperature"] > HOT) & (solids["heat_from"] <= take.times[:, None] + 1e-9)
     solids, hot = solids[:, hot.any(axis=0)], hot[:, hot.any(axis=0)]
     touching = (gaps_between(ends, radii, solids) <= _TOUCHING) & hot[:, None]

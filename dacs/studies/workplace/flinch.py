@@ -39,7 +39,7 @@ class Flinch:
     causes: Mask
 
     def strikes(self, contact: Event, objects: Sequence[int]) -> bool:
-        """Say whether a contact with a thing of these objects is a second collision."""
+        """Return whether a contact with one of these objects is a secondary collision."""
         # A contact is found in the frame after the pose that makes it.
         frame = round((contact.time or 0.0) * self.take.rate) - 1 - self.first
         if contact.avatar != self.take.name or not 0 <= frame < len(self.moving):

@@ -1,4 +1,4 @@
-"""What the trials of one layout come to."""
+"""Aggregates the trials of one workplace layout."""
 
 import math
 from collections import Counter, defaultdict
@@ -19,10 +19,10 @@ class Blow(NamedTuple):
 
     Attributes:
         region: One of REGIONS.
-        object: What it met.
-        share: In how many trials it did.
+        object: The object that was hit.
+        share: The fraction of trials with such a contact.
         hardest: The contact with the most force.
-        limit: The region's, if the table has one.
+        limit: The region's limit, if the table has one.
         over_free: In how many the force, or the pressure, exceeds the limit for a free part.
         over_clamped: The same for a clamped one.
         speed_at_limit: The closing speed that would just reach the limit for a free part [m/s].
@@ -50,7 +50,7 @@ class Layout:
         cells: Those that any flinch entered.
         plan: For each column of cells (x, z), in how many trials a flinch entered it.
         side: The same for each row of cells (y, z).
-        gaps: For each thing that is kept clear, its clearance in each trial with a flinch [mm].
+        gaps: For each object to keep clear of, its clearance in each trial with a flinch [mm].
         worst: The row of the trial with the hardest contact for its limit, or the least clearance.
         worst_contact: That contact.
     """
@@ -70,7 +70,7 @@ class Layout:
     )
 
     def add(self, row: Mapping[str, Any], details: Mapping[str, Any]) -> list[Contact]:
-        """Count a trial in, and return its contacts."""
+        """Add a trial to the totals, and return its contacts."""
         self.trials += 1
         self.unmoved += not row["reacted"]
         self.cut_short += details["cut_short"]
@@ -91,7 +91,7 @@ class Layout:
 
     @property
     def envelope(self) -> float:
-        """The volume that the flinches of all trials sweep between them [L]."""
+        """The volume of the union of all trials' swept cells [L]."""
         return 1000 * len(self.cells) * CELL**3
 
     def blows(self) -> list[Blow]:

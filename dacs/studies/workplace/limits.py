@@ -1,4 +1,4 @@
-"""The table that contacts are held against. A user's own file can take its place."""
+"""The table of force and pressure limits for contacts. A user's own file can replace it."""
 
 import math
 from pathlib import Path
@@ -28,7 +28,7 @@ class Limit(NamedTuple):
     source: str
 
     def forces(self, area: float | None) -> tuple[float, float]:
-        """Return the most force on an area [cm²], free and clamped [N]. Pressure may set it."""
+        """Return the force limits for an area [cm²], free and clamped [N], capped by pressure."""
         pressures = np.array([self.pressure_free, self.pressure_clamped]) * (area or math.nan)
         free, clamped = np.fmin([self.force_free, self.force_clamped], pressures).tolist()
         return free, clamped

@@ -1,4 +1,4 @@
-"""A layout from above and from the side, with the room that its flinches take."""
+"""Top and side views of a layout, with heat maps of the volume that its flinches sweep."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ from dacs.studies.workplace.space import CELL, capsules_of
 from dacs.viewer.meshes import solid_mesh
 from dacs.viewer.svg import STYLE, svg_of
 
-_MARGIN, _PIXELS, _POSES = 0.35, 400, 400  # around the flinches [m]; for moving objects' room
+_MARGIN, _PIXELS, _POSES = 0.35, 400, 400  # around the flinches [m]; for objects' swept areas
 _SHARES, _COLOURS = Normalize(-25, 100), "Blues"  # so that a single trial shows
 _HATCHING: dict[Any, Any] = {"hatch.color": "#8a919c", "hatch.linewidth": 0.5}
 _CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
@@ -126,7 +126,7 @@ def _draw_still(axes: Axes, name: str, outline: Floats, hot: bool, box: Floats) 
 
 
 def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
-    """Hatch what moving objects pass through."""
+    """Hatch the area swept by moving objects."""
     picture = Image.new("L", (_PIXELS, _PIXELS))
     for outline in outlines:
         corners = (outline - box[0]) / (box[1] - box[0]) * (_PIXELS - 1)

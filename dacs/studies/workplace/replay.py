@@ -1,4 +1,4 @@
-"""One trial again: as a strip of pictures, which prints, and as a playback."""
+"""Replays one trial as a printable filmstrip and as a 3D playback."""
 
 import base64
 import io
@@ -22,7 +22,7 @@ _BEFORE, _AFTER, _FLINCH = 2.0, 2.0, 0.45  # around what is shown, and a flinch 
 
 
 class Replay(NamedTuple):
-    """What happened in words, JPEG pictures in base64 by their times [s], and an HTML document."""
+    """A text summary, base64 JPEG pictures by their times [s], and an HTML playback."""
 
     story: list[str]
     pictures: dict[float, str]
@@ -30,7 +30,7 @@ class Replay(NamedTuple):
 
 
 def replay(study: Study, trial: int, blow: float | None) -> Replay:
-    """Run a trial, and show it around the time of a blow [s], or else its first reaction."""
+    """Run a trial, and show it around the time of an impact [s], or else its first reaction."""
     with study.reading():
         result = play(study.scenario(trial))
     rate, end = result.scenario.rate, result.scenario.duration
@@ -51,7 +51,7 @@ def replay(study: Study, trial: int, blow: float | None) -> Replay:
 
 
 def _beside(stage: Stage) -> Floats:
-    """Return the way to a camera beside the figure, since machines stand in front of it."""
+    """Return the direction to a camera beside the figure, since machines stand in front."""
     return rot.unit(stage.toward - 1.2 * (stage.toward @ stage.ahead) * stage.ahead + 0.1 * rot.UP)
 
 

@@ -54,7 +54,7 @@ def write_workplace(study: Study, workplace: Workplace, store: StudyFolder, rows
 def _contacts(
     store: StudyFolder, rows: Rows, layouts: Mapping[str, Layout]
 ) -> Iterator[list[object]]:
-    """Yield the rows of `contacts.csv`, and count each trial into its layout on the way."""
+    """Yield the rows of `contacts.csv`, adding each trial to its layout as a side effect."""
     for row, details in zip(rows, store.details(), strict=True):
         for contact in layouts[row["variant"]].add(row, details) if details else ():
             yield [row["trial"], row["variant"], *contact]
@@ -67,6 +67,6 @@ def _extremes(rows: Rows, study: Study) -> dict[str, float]:
 
 
 def _blow_of(layout: Layout) -> float | None:
-    """Return the time of the contact that makes a layout's worst trial so [s], if one does."""
+    """Return the time of the contact responsible for a layout's worst trial [s], if any."""
     struck = layout.worst and layout.worst_contact and any(severity(layout.worst)[:2])
     return layout.worst_contact.time if struck and layout.worst_contact else None

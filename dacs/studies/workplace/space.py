@@ -1,4 +1,4 @@
-"""The room that a body takes: its capsules, their gaps to objects, and the cells they cover."""
+"""A body's swept volume: its capsules, their distances to objects, and voxelisation."""
 
 import base64
 import math
@@ -16,7 +16,7 @@ from cosim.jit import kernel
 from cosim.scene.shapes import segment_distance
 
 CELL = 0.02
-"""The edge of the cubes in which volumes are counted [m]. Cell (0, 0, 0) begins at the origin."""
+"""The voxel size for measuring volumes [m]. Cell (0, 0, 0) begins at the origin."""
 
 
 def capsules_of(rig: Rig, motion: Pose) -> tuple[Floats, Floats]:
@@ -49,7 +49,7 @@ def swept_cells(ends: Floats, radii: Floats, moving: Mask) -> Ints:
 
 
 def pack_cells(cells: Ints) -> list[Any]:
-    """Return (K, 3) cells as a few plain values."""
+    """Encode (K, 3) cells as a compressed bit grid that JSON can hold."""
     if not len(cells):
         return []
     low, grid = cells.min(axis=0), np.zeros(np.ptp(cells, axis=0) + 1, bool)

@@ -51,14 +51,14 @@ class Workplace:
     limits: Mapping[str, Limit]
 
     def kept_clear(self, scenario: Scenario) -> list[str]:
-        """Return the things whose clearance counts: by default those with a track or a mesh."""
+        """Return the objects whose clearance counts: by default those with a track or a mesh."""
         scene = scenario.resolved["scene"]
         if self.entry.keep_clear is None:
             return [id for id, own in scene.items() if own.get("track") or own.get("mesh")]
         return [id for id in self.entry.keep_clear if id in scene]
 
     def check(self, scenarios: Iterable[Scenario]) -> None:
-        """Refuse to keep clear of what no layout has."""
+        """Raise an InputError if `keep_clear` names an object that no layout has."""
         things = [id for own in scenarios for id in own.resolved["scene"]]
         if missing := [id for id in self.entry.keep_clear or () if id not in things]:
             raise InputError(unknown("object", missing[0], dict.fromkeys(things)))
@@ -125,7 +125,7 @@ def _contact(event: Event, flinches: list[Flinch], things: Mapping[str, list[int
 
 
 def _levels(result: RunResult) -> dict[str, Any]:
-    """Return the most effort and fatigue of anyone [%]; None without the sense of effort."""
+    """Return the peak effort and fatigue over all avatars [%]; None without an effort sensor."""
     found: dict[str, list[float]] = {"effort": [], "arm_fatigue": [], "trunk_fatigue": []}
     for take in result.takes.values():
         for name in (name for name, own in take.sensors.items() if own.sense == "effort"):

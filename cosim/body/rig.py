@@ -122,14 +122,14 @@ class Rig:
 
     def site(self, name: str) -> Records:
         """Return the (A,) SITE records of a skin region, such as "left_hand"."""
-        return np.ascontiguousarray(self.all_sites[:, self.site_place(name)])
+        return np.ascontiguousarray(self.all_sites[:, self.site_column(name)])
 
     @property
     def all_sites(self) -> Records:
         """(A, N + K) SITE records: `sites`, and then the added ones."""
         return np.column_stack([self.sites, *self.added.values()]) if self.added else self.sites
 
-    def site_place(self, name: str) -> int:
+    def site_column(self, name: str) -> int:
         """Return a site's index in `all_sites`."""
         if name not in (names := (*SITES, *self.added)):
             raise InputError(unknown("site", name, names))
@@ -137,7 +137,7 @@ class Rig:
 
     def added_number(self, name: str) -> int:
         """Return 0 for one of SITES, and for an added site its number, counted from 1."""
-        return max(self.site_place(name) + 1 - len(SITES), 0)
+        return max(self.site_column(name) + 1 - len(SITES), 0)
 
     def frame(self, role: str) -> tuple[int, Floats]:
         """Return the joint that drives a role's segment, and (A, 4) anatomical axes in its space.

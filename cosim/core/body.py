@@ -12,7 +12,7 @@ from cosim.body.scalar import dot, origin, quat, sub
 from cosim.core.context import Context
 from cosim.jit import kernel
 
-TURN, KICK = 29.0, 3.8
+MAX_ANGULAR_SPEED, MAX_VELOCITY_CHANGE = 29.0, 3.8
 """A joint's angular speed limit [rad/s], and the limit on its velocity change in a frame of 10 ms
 or less [m/s]. An impact doubles both for `AFTER_BLOW` [s]."""
 AFTER_BLOW = 0.045
@@ -69,7 +69,7 @@ class KinematicBody:
     def __init__(self, context: Context) -> None:
         rig, rate = context.rig, context.rate
         self._rig, self._dt, self._world_of = rig, 1 / rate, context.world_of
-        self._kick = KICK * max(100 / rate, 1.0) / rate  # as a second difference [m]
+        self._kick = MAX_VELOCITY_CHANGE * max(100 / rate, 1.0) / rate  # as a second difference [m]
         self._excess: Floats = np.zeros(len(rig))
         self._joints: Ints = np.zeros(len(rig), np.int64)
         self.load([rig.stance.data] * 4 + [None, np.zeros(len(rig), bool), np.zeros(len(rig))])
@@ -130,7 +130,10 @@ class KinematicBody:
 
     def _exceeds(self, last: Pose, pose: Pose, *worlds: WorldPose) -> bool:
         """Say whether a frame exceeds a limit, given the last three world poses."""
-        places, turn = (worlds[0].data, worlds[1].data, worlds[2].data), TURN * self._dt
+        places, turn = (
+            (worlds[0].data, worlds[1].data, worlds[2].data),
+            MAX_ANGULAR_SPEED * self._dt,
+        )
         return _measure(last.data, pose.data, *places, turn, self._kick, self._excess, self._joints)
 
     def _closing(self, intent: Pose, gaps: Floats) -> Pose:

@@ -64,7 +64,7 @@ class ConstraintStore:
                 entry.remove(rows)
         self.entries.keep(owner, [*filter(StoredConstraint.is_used, rest), *kept])
 
-    def orphan(self, owner: str, rows: Ints, time: float, in_order: bool) -> None:
+    def end_owner(self, owner: str, rows: Ints, time: float, in_order: bool) -> None:
         """Keep or fade out the constraints of an instruction that has ended for some rows."""
         heirs = []
         for entry in [own for own in self.entries.of(owner) if not own.key.ended]:

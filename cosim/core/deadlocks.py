@@ -23,7 +23,7 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
 
     The instruction goes on waiting, since what it needs may yet be added.
     """
-    outlook = _Outlook(schedule)
+    outlook = _Reachability(schedule)
     for task in schedule.tasks:
         stuck = (task.phase == WAITING) & ~outlook.may_run[task.id]
         if not task.instruction.optional:
@@ -43,7 +43,7 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
 
 def find_waiting(schedule: "Schedule", time: float) -> Iterator[tuple[Task, Event]]:
     """Yield an event for each row that has not started, which says what it waits for."""
-    outlook = _Outlook(schedule)
+    outlook = _Reachability(schedule)
     for task in (task for task in schedule.tasks if not task.instruction.optional):
         for row in np.flatnonzero(task.phase == WAITING).tolist():
             details: dict[str, Any]
@@ -82,14 +82,14 @@ def _unknown_names(
 
 
 def _deadlocks(
-    schedule: "Schedule", task: Task, outlook: "_Outlook"
+    schedule: "Schedule", task: Task, outlook: "_Reachability"
 ) -> Iterator[tuple[Task, Event]]:
     """Yield a warning for each row whose end condition needs that very end."""
     if not task.end or all(event == (task.id, "start") for event in task.end.events()):
         return
     if not (_is_awaited(schedule, task) or task.id in dict(task.end.events())):
         return
-    rows = np.setdiff1d(_Outlook(schedule, task.id).endless(task), outlook.endless(task))
+    rows = np.setdiff1d(_Reachability(schedule, task.id).endless(task), outlook.endless(task))
     on = _list(_names(list(task.end.events())))
     for row in rows.tolist():
         message = f"its end condition waits in a cycle: {on} cannot come until it has ended"
@@ -101,7 +101,7 @@ def _is_awaited(schedule: "Schedule", task: Task) -> bool:
     return any(source == task.id for other in waiting for source, _ in other.start.events())
 
 
-class _Outlook:
+class _Reachability:
     """Reachability analysis: where each task may still run, if running ones may emit any event.
 
     `unending` names a task that is assumed never to end.

@@ -81,7 +81,7 @@ class Injuries:
         pairs = ([f"{s}_{p}" for p in parts[:2]] for parts in PARTS.values() for s in SIDES)
         return np.array([not stiff.isdisjoint(pair) for pair in pairs])
 
-    def hold_back(self, rig: Rig, pose: Pose) -> None:
+    def clamp_to_range(self, rig: Rig, pose: Pose) -> None:
         """Clamp the injured joints to their remaining ranges, in place."""
         for role, injury in self.injuries.items():
             _hold_back(rig, pose, _joints(rig, role), injury)
@@ -90,7 +90,7 @@ class Injuries:
         """Change `pose` in place."""
         rig, given = context.rig, context.rig.to_world(pose)
         ends = dict.fromkeys(_end_of(role) for role in self.injuries)
-        self.hold_back(rig, pose)
+        self.clamp_to_range(rig, pose)
         if ends.keys() & {"left_wrist", "right_wrist"} or "chest" in self.injuries:
             ends |= dict.fromkeys(own.role for own in constraints if own.role.endswith("_wrist"))
         fixed = tuple(self.injuries)

@@ -218,7 +218,7 @@ def with_offsets(
     return Pose(np.where(offsets.rows[:, None, None], solved.data, pose.data))
 
 
-def rehearse(context: Context, offsets: Offsets) -> None:
+def precompile(context: Context, offsets: Offsets) -> None:
     """Compile the kernels for such offsets ahead of the first frame. The offsets are modified."""
     intent, pose = Intent(replace(context, solvers=SOLVERS), {}, bool), context.rig.stance
     offsets.broken_rows(*pose.data.shape[:2])

@@ -87,7 +87,7 @@ class Lifecycle:
                 if lower.rank < task.rank:
                     lower.uncovered[posed] |= lower.phase[posed] == RUNNING
         task.move(rows, phase)
-        self.store.orphan(task.id, rows, self.time, in_order)
+        self.store.end_owner(task.id, rows, self.time, in_order)
 
     @contextmanager
     def _guard(self, task: Task, rows: Ints, *fatal: type[Exception]) -> Iterator[None]:

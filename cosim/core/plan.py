@@ -74,8 +74,8 @@ class Plan(Lifecycle):
                 self._end(task, rows[task.phase[rows] == RUNNING], "end")
         while sum(self._stop(task) for task in tasks):
             pass
-        if self.schedule.in_doubt:
-            self.schedule.in_doubt = False
+        if self.schedule.needs_deadlock_check:
+            self.schedule.needs_deadlock_check = False
             for task, event in list(find_stuck(self.schedule)):
                 self.emit(task, event)
         return merged

@@ -31,7 +31,7 @@ class Schedule:
     def __init__(self, worlds: Ints, world_count: int, elsewhere: Sequence[str] = ()) -> None:
         self.tasks: list[Task] = []
         self.worlds, self.began, self.elsewhere = worlds, np.zeros(len(worlds)), set(elsewhere)
-        self.in_doubt, self.delays = False, np.zeros(len(worlds))
+        self.needs_deadlock_check, self.delays = False, np.zeros(len(worlds))
         self._world_count = world_count
         self._by_id: dict[str, Task] = {}
         # The first time of each event: a value for every row, then one for every world.
@@ -51,7 +51,7 @@ class Schedule:
         """Put a task into the plan."""
         self._by_id[task.id] = task
         insort(tasks := self.tasks.copy(), task, key=lambda task: task.rank)
-        self.tasks, self._present, self.in_doubt = tasks, None, True
+        self.tasks, self._present, self.needs_deadlock_check = tasks, None, True
         self._listen(task)
         self._stale.update([task, *self._listeners[task.id]])
 
@@ -62,7 +62,7 @@ class Schedule:
             task.move(again, WAITING)
         for first in self._first.values():
             first[rows[self.began[rows] < math.inf]] = math.inf
-        self.began[rows], self.in_doubt = times, True
+        self.began[rows], self.needs_deadlock_check = times, True
         self.touch()
 
     def __contains__(self, id: str) -> bool:
@@ -104,7 +104,7 @@ class Schedule:
             self._stale.add(task)
             if type == "end" and source != id and row is not None:
                 task.tries.pop(row, None)  # a nested plan has got a step further
-        self.in_doubt |= type in ENDINGS
+        self.needs_deadlock_check |= type in ENDINGS
 
     def forget(self, prefixes: tuple[str, ...]) -> None:
         """Forget past events whose "source:type" begins with any of the prefixes."""
@@ -159,7 +159,12 @@ class Schedule:
     def save(self) -> dict[str, Any]:
         """Return the state as plain data."""
         tasks = {task.id: task.save() for task in self.tasks}
-        saved = {"tasks": tasks, "first": self._first, "began": self.began, "doubt": self.in_doubt}
+        saved = {
+            "tasks": tasks,
+            "first": self._first,
+            "began": self.began,
+            "doubt": self.needs_deadlock_check,
+        }
         return saved | {"contacts": self.contacts}
 
     def load(self, saved: dict[str, Any]) -> None:
@@ -178,7 +183,11 @@ class Schedule:
         for task in self.tasks:
             task.load(saved["tasks"][task.id])
             self._listen(task)
-        self._first, self.began, self.in_doubt = saved["first"], saved["began"], saved["doubt"]
+        self._first, self.began, self.needs_deadlock_check = (
+            saved["first"],
+            saved["began"],
+            saved["doubt"],
+        )
         self.contacts, self._present, self._stale = saved.get("contacts", {}), None, {*self.tasks}
 
     def refresh(self) -> None:

@@ -88,7 +88,7 @@ def step_body(
         if not (moved or (group < TRUNK and asked.weights[group, 0] > 0.0)):
             continue
         if not hung:
-            _hang_trunk(model, pose, work.world)
+            _trunk_kinematics(model, pose, work.world)
         for j in joints:
             store(work.tracked[j], quat(pose[j]))
         hung = True
@@ -202,7 +202,7 @@ def _depths(
     model: Bodies, own: Collider, group: int, pose: Floats, work: Buffers
 ) -> tuple[float, float]:
     """Return a limb's penetration depths into the body and into objects [m], in another pose."""
-    _hang_trunk(model, pose, work.other)
+    _trunk_kinematics(model, pose, work.other)
     span_kinematics(
         pose, model.parents, model.order, own.limb["first"], own.limb["last"], work.other
     )
@@ -226,7 +226,7 @@ def _limit_joints(
         angles = to_rotvec(turn)
         if within(joint, angles, ZERO) == angles:
             continue
-        _hang_trunk(model, asked.reference, work.other)
+        _trunk_kinematics(model, asked.reference, work.other)
         span_kinematics(asked.reference, parents, order, start, end, work.other)
         allowed = within(joint, angles, to_rotvec(turn_of(joint, work.other)))
         if allowed != angles:
@@ -255,6 +255,6 @@ def _hold_back(model: Bodies, injury: int, joints: Ints, stance: Floats, pose: F
 
 
 @helper
-def _hang_trunk(model: Bodies, pose: Floats, world: Floats) -> None:
+def _trunk_kinematics(model: Bodies, pose: Floats, world: Floats) -> None:
     for joint in model.carriers:
         forward_kinematics(pose, model.parents[joint], joint, world)

@@ -58,7 +58,7 @@ def features(xp: Any, states: Any, trails: Any, commands: Any) -> Any:
     return xp.concatenate([states, *parts], axis=1)
 
 
-def heeded(future: int) -> list[bool]:
+def input_mask(future: int) -> list[bool]:
     """Return a mask of the INPUTS that remain with only `future` present and future samples."""
     return [True] * SIZE + [k < SAMPLES + future for k in range(2 * SAMPLES)] * 7 + [True]
 

@@ -170,7 +170,7 @@ def _solve(
     chain = line[len(line) - count - 1 :]
     for row in range(len(poses)):
         local, target = poses[row], vec(targets[row])
-        _hang(local, parents, line, world)
+        _forward_kinematics(local, parents, line, world)
         base = origin(world[chain[0]])
         for _ in range(_PASSES if limited else 1):
             if norm(sub(origin(world[chain[count]]), target)) < _CLOSE:
@@ -190,7 +190,7 @@ def _solve(
 
 
 @helper
-def _hang(local: Floats, parents: Ints, joints: Ints, world: Floats) -> None:
+def _forward_kinematics(local: Floats, parents: Ints, joints: Ints, world: Floats) -> None:
     for joint in joints:
         forward_kinematics(local, parents[joint], joint, world)
 
@@ -237,7 +237,7 @@ def _follow(
         if limited and axis == ZERO and k + 1 < len(limits) and vec(limits[k + 1]["axis"]) != ZERO:
             span, distance = 2, norm(sub(vec(points[k + 2]), start))
             _fold(limits[k + 1], local, world, start, origin(world[chain[k + 2]]), distance)
-            _hang(local, parents, chain[k + 1 :], world)
+            _forward_kinematics(local, parents, chain[k + 1 :], world)
         back = inverse(quat(world[joint]))
         bone = rotate(back, sub(origin(world[chain[k + span]]), start))
         wanted = rotate(back, sub(vec(points[k + span]), start))
@@ -248,7 +248,7 @@ def _follow(
             turned = mul(quat(local[joint]), arc(bone, wanted))
             turned = _in_ball(limits[k], turned, quat(local[joint])) if limited else turned
             store(local[joint], normalised(turned))
-        _hang(local, parents, chain[k:], world)
+        _forward_kinematics(local, parents, chain[k:], world)
         k += span
 
 

@@ -80,9 +80,9 @@ def _add(goals: Floats, slot: int, positions: Floats, rotations: Floats, weights
         if weight <= 0.0:
             continue
         if len(positions):
-            lay_place(goal, vec(positions[row % len(positions)]), weight)
+            blend_position(goal, vec(positions[row % len(positions)]), weight)
         if len(rotations):
-            lay_turn(goal, quat(rotations[row % len(rotations)]), weight)
+            blend_rotation(goal, quat(rotations[row % len(rotations)]), weight)
 
 
 @kernel
@@ -93,13 +93,13 @@ def _add_all(goals: Floats, slots: Ints, added: Floats) -> None:
         for row in range(len(goals)):
             goal, own = goals[row, slots[index]], added[index, row]
             if own[PLACED] > 0.0:
-                lay_place(goal, origin(own), own[PLACED])
+                blend_position(goal, origin(own), own[PLACED])
             if own[TURNED] > 0.0:
-                lay_turn(goal, quat(own), own[TURNED])
+                blend_rotation(goal, quat(own), own[TURNED])
 
 
 @helper
-def lay_place(goal: Floats, point: Vec, weight: float) -> None:
+def blend_position(goal: Floats, point: Vec, weight: float) -> None:
     """Blend a position over a goal's, in place."""
     total = weight + goal[PLACED] * (1 - weight)
     store(goal[4:], along(point, sub(origin(goal), point), 1.0 - weight / total))
@@ -107,7 +107,7 @@ def lay_place(goal: Floats, point: Vec, weight: float) -> None:
 
 
 @helper
-def lay_turn(goal: Floats, rotation: Quat, weight: float) -> None:
+def blend_rotation(goal: Floats, rotation: Quat, weight: float) -> None:
     """Blend a rotation over a goal's, in place."""
     total, turn = weight + goal[TURNED] * (1 - weight), normalised(rotation)
     store(goal, turn if total == weight else slerp(quat(goal), turn, weight / total))

@@ -16,13 +16,13 @@ _CLOSE, _PASSES = 1e-9, 3  # [m]
 
 def soles(rig: Rig, world: WorldPose) -> Floats:
     """Return (A, 2, 2, 3) the points under heel and toes, of the left foot and the right."""
-    feet, ends, heights = rollers(rig)
+    feet, ends, heights = foot_pivots(rig)
     joints = world.data[:, feet, None]
     return np.asarray(joints[..., 4:] + rot.rotate(joints[..., :4], ends) - heights * rot.UP)
 
 
 @per_rig
-def rollers(rig: Rig) -> tuple[Ints, Floats, Floats]:
+def foot_pivots(rig: Rig) -> tuple[Ints, Floats, Floats]:
     """Return the foot joints, their (A, 2, 2, 3) heel and toe pivots, and the pivots' heights."""
     feet = rig.segments[:, [SEGMENTS.index(f"{side}_foot") for side in SIDES]]
     joints, ends = feet["joint"][0], np.stack([feet["start"], feet["end"]], axis=2)
@@ -78,7 +78,7 @@ def _lifted(
         across = rot.rotate(rot.multiply(world.rotations[:, joint], frame), rot.LEFT)
         upright = np.vecdot(across, np.cross(rot.UP, rot.unit(sole)))
         pitch = rot.about(across, angle * upright)
-        radii = rollers(rig)[2][:, k]
+        radii = foot_pivots(rig)[2][:, k]
         levers = points[:, k] + radii * rot.UP - ankle[:, None]
         low = (rot.rotate(pitch[:, None], levers) - radii)[..., 1].min(axis=1) + ankle[:, 1] - floor
         lift = low * (rot.ease(low / max(snap, 1e-12)) - 1)

@@ -62,7 +62,7 @@ def begin_inertialization(
     return joins
 
 
-def foothold(
+def root_alignment(
     rig: Rig, old: tuple[Pose, Pose], new: Sequence[Pose], dt: float, window: float
 ) -> Floats:
     """Return (A, 3) the horizontal root offset that best aligns a new motion with the old.

@@ -34,7 +34,7 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.ik.grounding import rollers
+from cosim.ik.grounding import foot_pivots
 from cosim.ik.layout import layout_of, span_kinematics
 from cosim.ik.limb import aim_along, bend_limb, read_shape, swivel_of
 from cosim.ik.ranges import (
@@ -66,7 +66,7 @@ def limit_legs(rig: Rig, pose: Pose, weights: Floats | None = None) -> None:
 def _shins_and_balls(rig: Rig) -> Floats:
     """Return (A, 2, 7) each shin's frame in its knee's space, and the ball in its foot's [m]."""
     frames = np.stack([rig.frame(f"{side}_knee")[1] for side in SIDES], axis=1)
-    return np.concatenate([frames, rollers(rig)[1][:, :, 1]], axis=2)
+    return np.concatenate([frames, foot_pivots(rig)[1][:, :, 1]], axis=2)
 
 
 @kernel

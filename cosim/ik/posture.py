@@ -33,7 +33,7 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.ik.goals import CHEST, ENDS, HEAD, PLACED, TURNED, Goals, lay_place, lay_turn
+from cosim.ik.goals import CHEST, ENDS, HEAD, PLACED, TURNED, Goals, blend_position, blend_rotation
 from cosim.ik.layout import layout_of
 from cosim.ik.stance import aim_legs
 from cosim.ik.whole_body import SOFTNESS, solve_body
@@ -191,8 +191,8 @@ def _aim_hands(
             if not hung:
                 batch_kinematics(poses[row], parents, world)
             hung, weights[row, k, 0] = True, max(weights[row, k, 0], hand[4])
-            lay_place(goal, place(world[int(hand[3])], vec(hand)), hand[4])
+            blend_position(goal, place(world[int(hand[3])], vec(hand)), hand[4])
             goal[TURNED] *= 1.0 - hand[4]
             if hand[5] > 0.0:
                 turned = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
-                lay_turn(goal, turned, min(hand[5], goal[PLACED]))
+                blend_rotation(goal, turned, min(hand[5], goal[PLACED]))

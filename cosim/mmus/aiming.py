@@ -25,7 +25,7 @@ _LAG = 0.04  # the time constant of target tracking [s]
 _IK = InverseKinematics()
 
 
-def trunk_beneath(state: State, roles: Collection[str] = (), leant: bool = True) -> Pose:
+def base_pose(state: State, roles: Collection[str] = (), leant: bool = True) -> Pose:
     """Return the base pose: trunk, head and further `roles` as lower priorities constrain them.
 
     `state.constrained` is unsuitable: it includes this instruction's constraints from the last

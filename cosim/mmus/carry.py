@@ -14,7 +14,7 @@ from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.mmus.grips import extents
 from cosim.mmus.hand_motion import frame_of, warnings_for
-from cosim.mmus.hand_path import duration_of, glide
+from cosim.mmus.hand_path import duration_of, sample_path
 from cosim.mmus.hands import arm_joints, minimum_jerk
 from cosim.mmus.holding import Holding
 from cosim.mmus.transit import coming_back
@@ -62,7 +62,7 @@ class Carry(Holding):
         lay, carried = self._lay[rows], tf.compose(chest, self._starts[rows])
         start = Pose(lay[:, None]).blend(Pose(carried[:, None]), rot.ease(2 * progress)[:, None])
         end = tf.compose(chest, self._ends[rows])
-        places = glide(start.data[:, 0], end, self._arcs[rows], minimum_jerk(progress))
+        places = sample_path(start.data[:, 0], end, self._arcs[rows], minimum_jerk(progress))
         lost, done = self.lost(state), (self.overtime(state) >= state.dt) & ~state.interrupted
         constraints = self.hands_on(
             state, places, coming_back(progress, lay, np.where(done, 0.0, 1.0))

@@ -19,8 +19,8 @@ from cosim.ik.inertialization import (
     apply_inertialization,
     begin_inertialization,
     check_window,
-    foothold,
     inertialization_state,
+    root_alignment,
 )
 from cosim.ik.retarget import retarget_clip
 
@@ -148,7 +148,7 @@ class PlayClip(MMU):
         rig, rows, elapsed, dt = state.rig, state.rows, state.elapsed, state.dt
         if self.from_here and self._mask[0]:
             ahead = [self._sample(rows, elapsed + t) for t in np.linspace(0, self.ease, _LOOKS + 1)]
-            self._shift[rows] += foothold(rig, state.recent, ahead, dt, self.ease)
+            self._shift[rows] += root_alignment(rig, state.recent, ahead, dt, self.ease)
         new = (self._sample(rows, elapsed), self._sample(rows, elapsed + dt))
         self._joins[rows] = begin_inertialization(rig, state.recent, new, state.time, dt, self.ease)
         self._joined = state.time + self.ease

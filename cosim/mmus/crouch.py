@@ -22,7 +22,7 @@ from cosim.ik.layout import PARTS
 from cosim.ik.legs import limit_legs
 from cosim.ik.whole_body import solve_body
 from cosim.jit import kernel
-from cosim.mmus.aiming import trunk_beneath
+from cosim.mmus.aiming import base_pose
 from cosim.mmus.hands import minimum_jerk
 
 _DEEPEST, _BACK = 0.55, 0.33  # in leg lengths, and how far the hips go back for each
@@ -61,7 +61,7 @@ class Crouch(MMU):
         left = np.minimum(duration - elapsed, state.remaining)
         depth = minimum_jerk(elapsed / self.ease) * minimum_jerk(left / self.ease)
         depth *= np.minimum(self.depth / build_of(rig)["leg"], _DEEPEST)
-        constraints = _crouched(rig, trunk_beneath(state, _HANGS, leant=False), depth)
+        constraints = _crouched(rig, base_pose(state, _HANGS, leant=False), depth)
         # Fade the goals out at the end, or they would hold back a walk.
         share = rot.ease(depth / _SHALLOW)
         constraints = [own.weighted(share * own.weight) for own in constraints]

@@ -66,7 +66,7 @@ class Gaze(Gesture):
 
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
         """Rotate the neck, and with the influence "waist" also the spine."""
-        rig, pose, rows = state.rig, aiming.trunk_beneath(state), state.rows
+        rig, pose, rows = state.rig, aiming.base_pose(state), state.rows
         world = rig.to_world(pose)
         chest = rig.facing(world, "chest")
         wanted = self._wanted(state, chest)

@@ -16,7 +16,7 @@ _SAMPLES = 48
 _LOOKS = np.linspace(0.04, 0.96, 20)
 
 
-def glide(start: Floats, end: Floats, arcs: Floats, progress: Floats) -> Floats:
+def sample_path(start: Floats, end: Floats, arcs: Floats, progress: Floats) -> Floats:
     """Return (R, 7) transforms on Bézier paths, at (R,) fractions of their arc length.
 
     `arcs` is (R, 8): a row of `_ARCS`, then the departure and approach vectors [m].
@@ -50,7 +50,7 @@ def choose_arcs(
     count, shape = len(worlds), (len(worlds), len(_ARCS), len(_LOOKS))
     arcs = np.concatenate([np.tile(_ARCS, (count, 1, 1)), sides[:, None].repeat(len(_ARCS), 1)], 2)
     rows = np.indices(shape).reshape(3, -1)
-    ways = glide(ends[0][rows[0]], ends[1][rows[0]], arcs[rows[0], rows[1]], _LOOKS[rows[2]])
+    ways = sample_path(ends[0][rows[0]], ends[1][rows[0]], arcs[rows[0], rows[1]], _LOOKS[rows[2]])
     places = tf.apply(ways.reshape(count, -1, 1, 7), points[:, None])
     gaps = scene.gaps(places.reshape(count, -1, 3), worlds).reshape(*shape, points.shape[1], -1)
     wanted = margin[:, None] * np.minimum(1.0, 5 * np.minimum(_LOOKS, 1 - _LOOKS))

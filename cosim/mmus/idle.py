@@ -13,8 +13,8 @@ from cosim.ik.inertialization import (
     apply_inertialization,
     begin_inertialization,
     check_window,
-    foothold,
     inertialization_state,
+    root_alignment,
 )
 from cosim.scene.paths import KERB
 
@@ -45,7 +45,9 @@ class Idle(MMU):
         stance = rig.standing(place, heading)
         if self.ease > 0:
             still = (stance, stance)
-            stance.translations[:, 0] += foothold(rig, state.recent, still, state.dt, self.ease)
+            stance.translations[:, 0] += root_alignment(
+                rig, state.recent, still, state.dt, self.ease
+            )
             join = begin_inertialization(rig, state.recent, still, state.time, state.dt, self.ease)
             self._joins[state.rows], self._settled = join, state.time + self.ease
         self._stance.data[state.rows] = stance.data

@@ -19,7 +19,7 @@ _EARLY = 0.2  # a body that has arrived may stop this long before it is due [s]
 _NOW_AND_AHEAD = np.array([[0.0], [PREVIEW]])
 
 
-class CourseTracking(Steered):
+class PlanTracking(Steered):
     """Steers a learned gait along the root trajectory of a footstep plan.
 
     Attributes:

@@ -21,7 +21,7 @@ from cosim.ik.inertialization import (
 )
 from cosim.scene.paths import KERB
 
-JOIN = 0.5
+TRANSITION = 0.5
 """The duration of the transition from the previous motion [s]."""
 _MOVING = 0.3  # [m/s]
 
@@ -50,11 +50,13 @@ class Locomotion(MMU):
         self._began[rows] = time
         self._ends[rows] = time + self.plan(state, place, heading, velocity, speeds.argmax(axis=1))
         new = (self._pose(state, time), self._pose(state, time + state.dt))
-        self._joins[rows] = begin_inertialization(rig, state.recent, new, time, state.dt, JOIN)
+        self._joins[rows] = begin_inertialization(
+            rig, state.recent, new, time, state.dt, TRANSITION
+        )
         # From the neutral stance no transition is needed, and one would delay the first step.
         apart = np.abs(new[0].data - state.recent[1].data).max(axis=(1, 2)) > 1e-3
         self._joins["window"][rows] *= apart
-        self._joined = time + JOIN
+        self._joined = time + TRANSITION
 
     def do_step(self, state: State) -> Result:
         """Pose the bodies."""

@@ -10,7 +10,7 @@ from cosim.body import rotations as rot
 from cosim.core.constraints import Constraint
 from cosim.core.mmu import State
 from cosim.errors import InputError
-from cosim.mmus.aiming import trunk_beneath, turn_neck
+from cosim.mmus.aiming import base_pose, turn_neck
 from cosim.mmus.gesture import POINTS, Gesture, Sync, check_amount
 
 MOST_REPETITIONS = 100
@@ -51,7 +51,7 @@ class Nod(Gesture):
 
     def move(self, state: State, clock: Floats, weight: Floats) -> list[Constraint]:
         """Rotate the head about one of its own axes."""
-        rig, pose = state.rig, trunk_beneath(state)
+        rig, pose = state.rig, base_pose(state)
         world = rig.to_world(pose)
         head = rig.facing(world, "head")
         cycles = np.clip((self.progress(clock) - _EDGE) / self._period, 0, self.repetitions)

@@ -14,7 +14,7 @@ from cosim.core.result import Result
 from cosim.errors import InputError, unknown
 from cosim.mmus.grips import extents
 from cosim.mmus.hand_motion import approach, engaged, frame_of, warnings_for
-from cosim.mmus.hand_path import duration_of, glide
+from cosim.mmus.hand_path import duration_of, sample_path
 from cosim.mmus.hands import arm_joints, minimum_jerk
 from cosim.mmus.holding import Holding
 from cosim.mmus.targets import check_target, locate, target_of
@@ -86,7 +86,7 @@ class Position(Holding):
         """Move the object."""
         rig, rows, progress = state.rig, state.rows, self.advance(state)
         start = tf.compose(frame_of(rig, rig.to_world(state.current), "chest"), self._starts[rows])
-        places = glide(start, self._ends[rows], self._arcs[rows], minimum_jerk(progress))
+        places = sample_path(start, self._ends[rows], self._arcs[rows], minimum_jerk(progress))
         transit = setting_out(progress, self._ends[rows], self._engaged[rows], np.ones(len(rows)))
         result = Result(constraints=self.hands_on(state, places, transit), done=progress >= 1)
         hands = self._hands[rows]

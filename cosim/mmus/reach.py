@@ -26,7 +26,7 @@ from cosim.mmus.hand_motion import (
     palms_on,
     start_of_reach,
 )
-from cosim.mmus.hand_path import duration_of, glide, hand_arcs
+from cosim.mmus.hand_path import duration_of, hand_arcs, sample_path
 from cosim.mmus.hands import minimum_jerk, sides_of
 from cosim.mmus.reach_model import SAMPLES, along_ways, chord_axes, shipped_reaches
 from cosim.mmus.targets import check_target, locate, target_of
@@ -155,9 +155,9 @@ class Reach(HandMotion):
     def _goals(self, k: int, rows: Ints, start: Floats, end: Floats, progress: Floats) -> Floats:
         """Return (R, 7) the current goals of hand `k` along its path."""
         if not self._drawn.size:
-            return glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+            return sample_path(start, end, self._arcs[k, rows], minimum_jerk(progress))
         way, chords = along_ways(self._drawn[k, rows], progress), (end - start)[:, 4:]
-        goals = glide(start, end, self._arcs[k, rows], way[:, 0])
+        goals = sample_path(start, end, self._arcs[k, rows], way[:, 0])
         bows = way[:, 1:] * np.linalg.norm(chords, axis=1, keepdims=True)
         bows = _BOW * np.tanh(bows / _BOW) * (1, 1 if self.sides[k] == "left" else -1)
         bows[:, 0] = bows[:, 0].clip(min=0.0)

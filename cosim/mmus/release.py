@@ -9,7 +9,7 @@ from cosim.core.manipulations import Detach
 from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.mmus.hand_motion import HandMotion, engaged, frame_of, has_goal, held_by, start_of_reach
-from cosim.mmus.hand_path import duration_of, glide, hand_arcs
+from cosim.mmus.hand_path import duration_of, hand_arcs, sample_path
 from cosim.mmus.hands import minimum_jerk, sides_of, whole_arm
 from cosim.mmus.transit import TAKING_OVER, coming_back
 
@@ -63,7 +63,7 @@ class Release(HandMotion):
         for k, side in enumerate(self.sides):
             start = tf.compose(frame_of(rig, beneath, "chest"), self._starts[k, rows])
             end = frame_of(rig, beneath, f"{side}_wrist")
-            goals = glide(start, end, self._arcs[k, rows], minimum_jerk(progress))
+            goals = sample_path(start, end, self._arcs[k, rows], minimum_jerk(progress))
             transit = coming_back(progress, start, rot.ease((1 - progress) / 0.3))
             transit = transit._replace(lean=transit.lean * rot.ease(progress / TAKING_OVER))
             give, hand = transit.give(state, side, goals[:, 4:]), self._hands[k, rows]

@@ -16,7 +16,7 @@ from cosim.errors import InputError, unknown
 from cosim.gait.footstep_plan import plan_walk, usual_speed
 from cosim.gait.model import GaitModel
 from cosim.gait.poser import build_of
-from cosim.mmus.learned_walk import CourseTracking
+from cosim.mmus.learned_walk import PlanTracking
 from cosim.mmus.locomotion import Stepping
 from cosim.mmus.targets import check_target, locate, target_of
 from cosim.scene.paths import plan_path
@@ -164,7 +164,7 @@ class Walk(Stepping):
         return way
 
 
-class LearnedWalk(CourseTracking, Walk):
+class LearnedWalk(PlanTracking, Walk):
     """The `Walk` subclass for the models "neural" and "blend". It follows the same plan."""
 
     def plan(

@@ -116,7 +116,7 @@ class StoryRunner:
         for schedule, task in self._tasks(act):
             task.move(np.flatnonzero(task.phase != ABSENT), WAITING)
             task.started[:], task.stuck[:], task.notices = time, False, []
-            schedule.in_doubt = True
+            schedule.needs_deadlock_check = True
         return self._tell(Event("enter", 0, details, time, act))
 
     def _leave(self, act: str, time: float, details: dict[str, str]) -> list[Event]:

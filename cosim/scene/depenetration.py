@@ -91,11 +91,11 @@ def depenetrate(rig: Rig, pose: Pose, limbs: Floats, around: Obstacles, ends: bo
     layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
     body = (layout.limbs, layout.parents, layout.order, carriers(rig), rig.segments, BONES, MEETS)
     buffers = world, np.empty((len(SEGMENTS), 8))
-    _keep_out(*body, pose.data, limbs, *near(rig, pose, around), ends, *buffers)
+    _depenetrate(*body, pose.data, limbs, *near(rig, pose, around), ends, *buffers)
 
 
 @kernel
-def _keep_out(
+def _depenetrate(
     limbs: Records,
     parents: Ints,
     order: Ints,

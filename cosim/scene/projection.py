@@ -129,12 +129,12 @@ def _pushed(
     else:
         line, upper = unit(shape.reach), norm(shape.first)
         swivel = dot(cross(line, lever), normal)
-        travelled = norm(lever) if bone == 0 else upper + norm(sub(point, middle))
+        root_offsets = norm(lever) if bone == 0 else upper + norm(sub(point, middle))
         # A longer reach straightens the limb, which draws the bone toward the line.
         bow = norm(cross(line, sub(middle, shape.start)))
         aside = dot(normal, along(lever, line, -dot(lever, line)))
         inward = 0.25 * norm(shape.reach) * aside / (bow * bow + _STRAIGHT**2)
-        shift = along(scale(normal, travelled / shape.length), line, -inward)
+        shift = along(scale(normal, root_offsets / shape.length), line, -inward)
     left = depth - swivel * push.swivel - dot(shift, push.shift) - dot(turn, push.turn)
     cost = swivel * swivel + shifts * dot(shift, shift) + free * dot(turn, turn) + 2e-4
     amount = clamp(left, 0.0, max(depth, 0.0)) / cost

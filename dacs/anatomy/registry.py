@@ -92,7 +92,7 @@ class Sense(_Named):
             return self.sensor(site, **parameters)
         return SkinSensor(site, self.threshold, self.red, sense=self.name, unit=self.unit)
 
-    def touch(self, site: str, value: float, **options: Any) -> Stimulus:
+    def make_stimulus(self, site: str, value: float, **options: Any) -> Stimulus:
         """Return a scripted stimulus. The options are those of `Stimulus`."""
         if self.stimulus is not None:
             return self.stimulus(site=site, value=value, **options)

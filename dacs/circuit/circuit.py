@@ -109,7 +109,7 @@ class Circuit:
             unit.step(view)
         self.end_frame()
 
-    def rehearse(self, view: View) -> None:
+    def precompile(self, view: View) -> None:
         """Step every node once, even if idle, to compile its kernels."""
         for unit in self.units:
             unit.step(view, True)

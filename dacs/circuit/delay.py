@@ -83,7 +83,7 @@ def _carry(
         for row in range(lines.shape[1]):
             line, sent = lines[link, row], buffer[slots[link], row]
             is_open = sent["intensity"] >= thresholds[link]
-            if _is_news(sent, is_open, line["last"]):
+            if _has_changed(sent, is_open, line["last"]):
                 entry = queues[link, row, (line["first"] + line["count"]) % room]
                 stamped = line["last"]["time"] != sent["time"] and sent["time"] <= now
                 _copy(sent, is_open, line["last"])
@@ -106,7 +106,7 @@ def _carry(
 
 
 @helper
-def _is_news(sent: Record, is_open: bool, last: Record) -> bool:
+def _has_changed(sent: Record, is_open: bool, last: Record) -> bool:
     if sent["threat"] != last["threat"] or sent["revision"] != last["revision"]:
         return True
     if sent["ache"] != last["ache"]:

@@ -110,7 +110,7 @@ def _of_sense(text: str) -> tuple[_Kind, str]:
         raise InputError(unknown("sense", name, senses))
     sense, quantity = senses[name], quantity_of(name, senses[name].unit)
     example = f"{name}:right_hand:{sense.red:g}{sense.unit}@1.0s"
-    return (sense.touch, lambda value, _: quantity.parse(value), example), rest
+    return (sense.make_stimulus, lambda value, _: quantity.parse(value), example), rest
 
 
 def _listed(text: str) -> list[str]:

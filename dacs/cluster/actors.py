@@ -58,13 +58,15 @@ class ActorCircuit:
         self._views: list[bytes] = []
         with ExitStack() as stack:
             self._supervisor = stack.enter_context(
-                Supervisor("Station", address, link_timeout, len(self._names))
+                Supervisor("NodeWorker", address, link_timeout, len(self._names))
             )
             self.recoveries, self._links = self._supervisor.recoveries, Links(self._keys)
             stack.callback(lambda: self._links.close())
             setup = (cells, homes, rig, rate, self._keys)
-            self._supervisor.hire({name: partial(NodeWorker, name, *setup) for name in self._names})
-            self._surely(self._begin_epoch)
+            self._supervisor.spawn(
+                {name: partial(NodeWorker, name, *setup) for name in self._names}
+            )
+            self._with_recovery(self._begin_epoch)
             self._open = stack.pop_all()
 
     @property
@@ -81,7 +83,7 @@ class ActorCircuit:
         """Advance one frame, and write every cell's output to the signal buffer."""
         self._frame = round(view.time / view.dt)
         packed = wire.pack([getattr(view, field.name) for field in fields(view)])
-        failures = self._surely(partial(self._make, packed))
+        failures = self._with_recovery(partial(self._make, packed))
         self._views.append(packed)
         if len(self._views) >= min(_MOST_FRAMES, _MOST_BYTES // len(packed)):
             self.save()
@@ -91,7 +93,7 @@ class ActorCircuit:
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name. It is the new checkpoint too."""
         states: dict[str, Any] = {}
-        for packed in self._surely(partial(self._supervisor.ask, "save")).values():
+        for packed in self._with_recovery(partial(self._supervisor.ask, "save")).values():
             states |= wire.unpack(packed)
         outputs = {cell: self.buffer.read(cell) for cell in self._homes}
         self._checkpoint, self._views = wire.pack([states, outputs]), []
@@ -100,7 +102,7 @@ class ActorCircuit:
     def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
         """Roll every cell back."""
         self._checkpoint, self._views = wire.pack([states, outputs]), []
-        self._surely(self._begin_epoch)
+        self._with_recovery(self._begin_epoch)
         for name, data in outputs.items():
             self.buffer.write(name, data)
 
@@ -108,7 +110,7 @@ class ActorCircuit:
         """End the actors, and Ray too if it was started for them."""
         self._open.close()
 
-    def _surely(self, action: Callable[[], _Answer]) -> _Answer:
+    def _with_recovery(self, action: Callable[[], _Answer]) -> _Answer:
         """Run an action. If an actor is lost, replace it, replay the frames and retry."""
         behind = False
         while True:

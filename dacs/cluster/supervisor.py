@@ -94,7 +94,7 @@ class Supervisor:
             import ray
 
             self._ray: Any = ray
-            self._luggage = files, self._ray.cloudpickle.dumps(registry.added())
+            self._shipped_code = files, self._ray.cloudpickle.dumps(registry.added())
             self._remote = self._ray.remote(type(title, (ActorSpec,), {}))
             hosts = [own["Resources"] for own in self._hosts()]
             self.cores = round(sum(own.get("CPU", 0) for own in hosts)) or _own_cores()
@@ -103,7 +103,7 @@ class Supervisor:
             stack.callback(lambda: [ray.kill(own) for own in self._handles.values()])
             self._open = stack.pop_all()
 
-    def hire(self, makers: Mapping[str, Callable[[], Any]]) -> None:
+    def spawn(self, makers: Mapping[str, Callable[[], Any]]) -> None:
         """Start an actor around each worker, spread over the hosts."""
         from ray import cloudpickle
 
@@ -195,7 +195,7 @@ class Supervisor:
             home = min(hosts, key=lambda id: (self._faults[id] * (id != here), load[id]))
             where = NodeAffinitySchedulingStrategy(home, soft=False)
             options = self._remote.options(num_cpus=0, max_concurrency=3, scheduling_strategy=where)
-            self._handles[name], self._homes[name] = options.remote(*self._luggage), home
+            self._handles[name], self._homes[name] = options.remote(*self._shipped_code), home
             self._pings.pop(name, None)
             builds[name] = self._handles[name].build.remote(self._makers[name])
         waiting = [name for name in self._handles if name not in self.actors]

@@ -22,13 +22,13 @@ from dacs.effectors.arm_stops import Surroundings, give_way, stop
 from dacs.effectors.muscles import LONGEST_STEP, contract
 from dacs.effectors.reaction import (
     FADE,
-    closed,
+    apply_command,
     come_to_rest,
+    decay_factor,
+    escape_direction,
+    fade_weight,
     is_over,
-    kept,
-    obey,
     reaction_state,
-    way_away,
 )
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, NodeState
@@ -183,7 +183,7 @@ def _take_blow(motion: Record, blow: Record, first_site: int, motor: Record) -> 
 def _obey(motion: Record, command: Record, around: Surroundings, lead: int, motor: Record) -> None:
     """Apply a newly arrived command. A held arm continues from its current posture."""
     was_held, began, was_moving = motion["episode"] != 0, motion["began"], motor["claim"]
-    if obey(motion, command, motor, command["time"]):
+    if apply_command(motion, command, motor, command["time"]):
         motion["rebounded"][:] = 0.0
         if was_held:
             motion["began"] = began
@@ -195,7 +195,7 @@ def _obey(motion: Record, command: Record, around: Surroundings, lead: int, moto
         motion["intensity"] = command["intensity"]
         motion["lasting"] |= command["threat"]
         if command["intensity"] > 0.0:
-            store(motion["away"], arms.vector_in(around.space, way_away(command)))
+            store(motion["away"], arms.vector_in(around.space, escape_direction(command)))
             motion["lead"] = lead if UPPER_ARM <= lead <= HAND else HAND
 
 
@@ -225,7 +225,7 @@ def _move(
         bounces = motion["bounces"]
         contract(motion["goal"], strength, _QUICKNESS, motor["activations"], offset, velocity, dt)
         give_way(motion, around, time, dt)
-        left = closed(motion, time, dt)
+        left = decay_factor(motion, time, dt)
         for k in range(FREEDOMS):
             offset[k] *= left
             velocity[k] *= left
@@ -272,7 +272,7 @@ def _aim(arm: Record, motion: Record, around: Surroundings, target: IKTarget, ti
             arms.write_offset(planned, posture, motion["scratch"])
             for k in range(FREEDOMS):
                 goal[k] += share * motion["scratch"][k]
-    held = kept(motion, time)
+    held = fade_weight(motion, time)
     aimed = GENTLE + (RECKLESS - GENTLE) * min(target.strength / strength_of(RED), 1.0)
     left_over = 1.0 - ease((time - motion["began"]) / FADE)
     for k in range(FREEDOMS):

@@ -26,13 +26,13 @@ from cosim.jit import helper
 from dacs.effectors.muscles import LONGEST_STEP, contract
 from dacs.effectors.reaction import (
     FADE,
-    closed,
+    apply_command,
     come_to_rest,
+    decay_factor,
+    escape_direction,
+    fade_weight,
     is_over,
-    kept,
-    obey,
     reaction_state,
-    way_away,
 )
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import physique_of
@@ -99,9 +99,9 @@ def begin(
     time = clamp(command["time"], now - dt, now)
     if motor["claim"]:
         _contract(motion, motor, now - dt, time)
-    obey(motion, command, motor, time)
+    apply_command(motion, command, motor, time)
     if command["episode"] and command["intensity"] > 0.0:
-        store(motion["away"], rotate(inverse(facing), way_away(command)))
+        store(motion["away"], rotate(inverse(facing), escape_direction(command)))
     return time
 
 
@@ -110,7 +110,7 @@ def struck(motion: Record, motor: Record, blow: Record, now: float, dt: float) -
     """Register an impact in this frame. The caller adds its velocity change to `kick`."""
     end = widen(motion["kicked"], blow, now, dt)[1]
     if not motion["episode"]:
-        motion["intensity"] *= kept(motion, now) * motor["claim"]
+        motion["intensity"] *= fade_weight(motion, now) * motor["claim"]
         motion["released"], motor["secondary"] = end, motor["secondary"] or not motor["claim"]
     motor["claim"] = 1.0
 
@@ -125,7 +125,7 @@ def softened(vector: Vec, most: float) -> Vec:
 @helper
 def finish(motion: Record, motor: Record, start: float, now: float) -> None:
     """Apply the fade to the goals, and integrate the muscles to the end of the frame."""
-    share = kept(motion, 0.5 * (start + now))
+    share = fade_weight(motion, 0.5 * (start + now))
     for k in range(len(motion["goal"])):
         motion["goal"][k] *= share
     motion["brace"] = strength_of(motion["intensity"]) * share
@@ -153,7 +153,7 @@ def _contract(motion: Record, motor: Record, start: float, end: float) -> None:
         dt = (end - start) / steps
         time = start + step * dt
         share = share_of(motion["kicked"], time, dt)
-        left = closed(motion, time, dt)
+        left = decay_factor(motion, time, dt)
         for k in range(len(offset)):
             # Limit the acceleration: soft tissue spreads an impact over time at any frame rate.
             owed = motion["owed"][k] + share * motion["kick"][k]

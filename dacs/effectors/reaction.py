@@ -38,7 +38,7 @@ def reaction_state(size: int, freedoms: int, fade: float, **more: Any) -> Record
 
 
 @helper
-def announce(motor: Record, command: Record, time: float) -> None:
+def report_start(motor: Record, command: Record, time: float) -> None:
     """Note in a motor record that a command has started a reaction at a time [s]."""
     motor["claim"], motor["time"], motor["lag"] = 1.0, time, command["lag"]
     motor["intensity"], motor["secondary"] = 0.0, 0
@@ -46,12 +46,12 @@ def announce(motor: Record, command: Record, time: float) -> None:
 
 
 @helper
-def obey(motion: Record, command: Record, motor: Record, time: float) -> bool:
+def apply_command(motion: Record, command: Record, motor: Record, time: float) -> bool:
     """Apply a command that starts, updates or ends a reaction. Return whether it starts one."""
     is_new = command["episode"] != 0 and command["episode"] != motion["episode"]
     if is_new:
         motion["began"], motion["released"], motion["intensity"] = time, math.inf, 0.0
-        announce(motor, command, time)
+        report_start(motor, command, time)
     motion["heard"], motion["episode"] = command["time"], command["episode"]
     if not command["episode"]:
         motion["released"] = min(motion["released"], time)
@@ -63,20 +63,20 @@ def obey(motion: Record, command: Record, motor: Record, time: float) -> bool:
 
 
 @helper
-def way_away(command: Record) -> Vec:
+def escape_direction(command: Record) -> Vec:
     """Return a command's escape direction. It is shorter than 1 if stimuli nearly cancel."""
     vector = vec(command["vector"])
     return scale(vector, 1.0 / max(norm(vector), 0.3 * command["intensity"]))
 
 
 @helper
-def kept(motion: Record, time: float) -> float:
+def fade_weight(motion: Record, time: float) -> float:
     """Return the goal's fade-out weight at a time [s]."""
     return 1.0 - ease((time - motion["released"]) / motion["fade"])
 
 
 @helper
-def closed(motion: Record, time: float, dt: float) -> float:
+def decay_factor(motion: Record, time: float, dt: float) -> float:
     """Return a time step's decay factor on the offset. It is 1 until the goal has faded."""
     since = time - motion["released"] - motion["fade"]
     return (1.0 - ease((since + dt) / CLOSE)) / max(1.0 - ease(since / CLOSE), 1e-12)

@@ -50,7 +50,7 @@ class Experiment:
         batches = self.simulation.batches
         self._meters = [
             Meter(scenario.members[camera.columns.avatars[0]][0].nerves, camera.columns)
-            for camera in self._cameras
+            for camera in self._readers
         ]
         groups = [
             AvatarGroup.of(id, avatar, meter.gauges)
@@ -132,7 +132,7 @@ class Experiment:
 
     def _begin(self) -> None:
         self.simulation = Simulation(self.setup.scenario)
-        self._cameras = [FrameReader(batch) for batch in self.simulation.batches]
+        self._readers = [FrameReader(batch) for batch in self.simulation.batches]
 
     def _check_movable(self, name: str) -> None:
         if name not in self.setup.movable or self.simulation.scene[name]["off_track"][0]:
@@ -174,13 +174,13 @@ class Experiment:
         options: Values = {"start": start, "origin": origin, "avatar": entry["avatar"]}
         for name, sense in self.setup.scenario.senses.items():
             if name in entry:
-                return sense.touch(entry["site"], entry[name], **options)
+                return sense.make_stimulus(entry["site"], entry[name], **options)
         return Hit(entry["site"], entry["hit"], **options)
 
     def _keep(self, events: list[Event]) -> None:
         solids = self.simulation.scene.solids[0]
         kept = {"poses": solids["transform"], "colours": colours_of(solids, self.simulation.time)}
-        each = zip(self.simulation.batches, self._cameras, self._meters, strict=True)
+        each = zip(self.simulation.batches, self._readers, self._meters, strict=True)
         for batch, camera, meter in each:
             readings = meter.read(frame := camera.frame(), batch.cosim.context.rig)
             for id in self.setup.scenario.avatars.keys() & batch.rows:

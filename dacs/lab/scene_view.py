@@ -42,7 +42,7 @@ class SceneView:
         kind = Skinned if few else Instanced
         # Scene nodes are numbered, since a slash in a name would nest them.
         self._figures = [
-            (kind(scene, f"/world/troupe{k}", own), Glow(scene, f"/world/glow{k}"))
+            (kind(scene, f"/world/group{k}", own), Glow(scene, f"/world/glow{k}"))
             for k, own in enumerate(frame_buffer.groups)
         ]
         self.props = {

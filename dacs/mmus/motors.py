@@ -113,7 +113,7 @@ class Motors:
         return found, claims
 
 
-def travelled(shifts: Floats) -> Offsets:
+def root_offsets(shifts: Floats) -> Offsets:
     """Return the offsets that move whole bodies by (A, 3) shifts [m]."""
     postures, rows = np.zeros(len(shifts), POSTURE), np.asarray(shifts.any(axis=1))
     postures["active"], postures["travel"] = rows, shifts

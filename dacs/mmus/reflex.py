@@ -8,7 +8,7 @@ from cosim import wire
 from cosim.arrays import Ints, Mask, Records
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
-from cosim.core.intent import rehearse
+from cosim.core.intent import precompile
 from cosim.core.manipulations import Detach
 from cosim.core.mmu import MMU, State
 from cosim.core.result import Result
@@ -17,7 +17,7 @@ from cosim.jit import kernel
 from cosim.mmus.hand_motion import TOUCH, held_by, palms_on
 from cosim.mmus.hands import whole_arm
 from dacs.mmus.event_detector import EventDetector, report_contacts
-from dacs.mmus.motors import Motors, travelled
+from dacs.mmus.motors import Motors, root_offsets
 from dacs.nodes.node import Effector
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED
@@ -71,7 +71,7 @@ class Reflex(MMU):
         system.root_offset.follow(
             self.family, [own.motors for own in self._motors.posing], self.exaggerate
         )
-        rehearse(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
+        precompile(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
 
     def do_step(self, state: State) -> Result:
         """Step the nervous system, and return its offsets and joint claims."""
@@ -87,7 +87,7 @@ class Reflex(MMU):
             self._open_hands(state, result)
         if system.root_offset.offsets is not None and system.root_offset.family == self.family:
             # Apply the root offset to the planned pose too.
-            frame_context, travel = state.frame_context, travelled(system.root_offset.offsets)
+            frame_context, travel = state.frame_context, root_offsets(system.root_offset.offsets)
             planned = (
                 frame_context.current if frame_context.planned is None else frame_context.planned
             )

@@ -29,7 +29,7 @@ def serve(
     """
     endpoint(address, keys)
     offered = read_descriptions(Path(__file__).with_name("reflex.mmu.json"), *places)
-    _rehearse()
+    _precompile()
     return Server(address, offered, keys=keys)
 
 
@@ -43,7 +43,9 @@ def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any)
 
 def _touch(given: Fields) -> Stimulus:
     kinds: dict[str, Callable[..., Stimulus]] = {"heat": Heat, "hit": Hit, "sound": Sound}
-    kinds |= {name: own.touch for name, own in registry.all_of(Sense).items() if own.scripted}
+    kinds |= {
+        name: own.make_stimulus for name, own in registry.all_of(Sense).items() if own.scripted
+    }
     if len(keys := [key for key in kinds if key in given]) != 1:
         raise InputError(f"{given.place} needs exactly one of: {', '.join(kinds)}")
     site = "head" if keys == ["sound"] else given.get("site", str)
@@ -58,7 +60,7 @@ def _touch(given: Fields) -> Stimulus:
     return kinds[keys[0]](site=site, value=given.get(keys[0], float), **options)
 
 
-def _rehearse() -> None:
+def _precompile() -> None:
     """Compile the stock MMUs' kernels now, so that no client's timeout has to cover that."""
     rig = cosim.hanim()
     clip = cosim.Clip(rig, rig.stance[[0, 0]], 1.0)

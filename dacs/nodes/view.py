@@ -20,7 +20,7 @@ STIMULUS = record(
     speed=float,  # and the speed that it gives the struck part [m/s]
     added=int,  # 0 on the site itself, or the number of the added site that belongs to it
 )
-_NO_TOUCHES = np.zeros(0, STIMULUS)
+_NO_STIMULI = np.zeros(0, STIMULUS)
 _NO_MARKS = np.zeros(0, np.int64)
 
 
@@ -71,6 +71,6 @@ class View:
 
     def stimuli(self, sense: str) -> Records:
         """Return the STIMULUS records of one sense, for all avatars and sites."""
-        return self.scripted.get(sense, _NO_TOUCHES)
+        return self.scripted.get(sense, _NO_STIMULI)
 
     touches = stimuli  # its name in version 0.1

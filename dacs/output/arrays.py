@@ -64,7 +64,10 @@ def crowd_arrays(takes: Takes, names: Sequence[str]) -> dict[str, Any]:
 def trace_arrays(takes: Takes) -> dict[str, Any]:
     """Return all avatars' sensor, gate and muscle traces. Missing nodes give zeros."""
     avatars = list(takes)
-    every = [reel.columns for reel in dict.fromkeys(reel for reel, _ in takes.places.values())]
+    every = [
+        frame_store.columns
+        for frame_store in dict.fromkeys(frame_store for frame_store, _ in takes.places.values())
+    ]
 
     def table(
         source: str, kind: type, wanted: Callable[[Columns], Iterable[str]], change: _Change
@@ -106,16 +109,16 @@ def _gathered(
     takes: Takes, names: Sequence[str], source: str, shape: tuple[int, ...], change: _Change
 ) -> Iterator[NDArray[Any]]:
     """Yield (K, A, *shape) chunks of a recorded array, gathered from the frame stores."""
-    reels: dict[FrameStore, list[tuple[int, int]]] = {}
+    frame_stores: dict[FrameStore, list[tuple[int, int]]] = {}
     for place, name in enumerate(names):
-        reel, row = takes.places[name]
-        reels.setdefault(reel, []).append((place, row))
-    step = min(reel.spools[source].block for reel in reels)
+        frame_store, row = takes.places[name]
+        frame_stores.setdefault(frame_store, []).append((place, row))
+    step = min(frame_store.spools[source].block for frame_store in frame_stores)
     for start in range(0, takes.frames, step):
         stop = min(start + step, takes.frames)
         found = np.empty((stop - start, len(names), *shape))
-        for reel, pairs in reels.items():
+        for frame_store, pairs in frame_stores.items():
             places, rows = np.transpose(pairs)
-            values = reel.spools[source].read(start, stop)
-            found[:, places] = change(values, reel.columns)[rows].swapaxes(0, 1)
+            values = frame_store.spools[source].read(start, stop)
+            found[:, places] = change(values, frame_store.columns)[rows].swapaxes(0, 1)
         yield found

@@ -36,7 +36,7 @@ def write_motions(path: Path, character: Character, motions: Motions) -> None:
     else:
         poses = {name: character.frames_of(bvh) for name, (bvh, _) in motions.items()}
         timings = {name: Timing(bvh.fps, extras) for name, (bvh, extras) in motions.items()}
-        write_figures(path, [replace(dressed(character, "humanoid"), motions=poses)], timings)
+        write_figures(path, [replace(figure_of(character, "humanoid"), motions=poses)], timings)
 
 
 def write_figures(path: Path, figures: Sequence[Figure], timings: Mapping[str, Timing]) -> None:
@@ -48,7 +48,7 @@ def write_figures(path: Path, figures: Sequence[Figure], timings: Mapping[str, T
     (write_gltf if path.suffix.lower() in GLTF else write_x3d)(path, figures, timings)
 
 
-def dressed(character: Character, name: str) -> Figure:
+def figure_of(character: Character, name: str) -> Figure:
     """Return a character's figure with its sites: its own meshes, or else a mannequin."""
     figure, rig = character.figure(name), character.rig
     if not figure.surfaces:

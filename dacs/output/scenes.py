@@ -11,7 +11,7 @@ from cosim.body import transforms as tf
 from cosim.body.skeleton import Skeleton
 from cosim.errors import InputError
 from cosim.formats.figures import Figure, Surface, Timing
-from dacs.output.export import dressed, write_figures
+from dacs.output.export import figure_of, write_figures
 from dacs.output.markers import markers_of
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import MAX_JOINT_FRAMES, Scenario
@@ -47,7 +47,7 @@ def write_scene(path: Path, result: RunResult, ids: Sequence[str]) -> None:
         own = replace(first.document, animation=None)
         own.write(path, motions, [first.beside(figure) for figure in objects])
     else:
-        bodies = [replace(dressed(t.character, t.name), motions={name: t.motion}) for t in takes]
+        bodies = [replace(figure_of(t.character, t.name), motions={name: t.motion}) for t in takes]
         write_figures(path, bodies + objects, {name: Timing(result.scenario.rate, extras)})
 
 

@@ -141,7 +141,7 @@ class NervousSystem:
             if isinstance(c.node, Sensor) and c.node.sense == Hit.sense
         ]
         self.contacts = Contacts(rig, len(context.scene.objects), struck)
-        self._rehearse(replace(context, rig=rig), struck)
+        self._precompile(replace(context, rig=rig), struck)
         if self.placement == "inline":
             self._circuit = Circuit(self.cells, rig, rate)
         else:
@@ -208,14 +208,14 @@ class NervousSystem:
             raise InputError("the nervous system is not part of a co-simulator yet")
         return self._circuit
 
-    def _rehearse(self, context: Context, struck: Sequence[str]) -> None:
+    def _precompile(self, context: Context, struck: Sequence[str]) -> None:
         """Compile the kernels on two of the bodies, so that no frame and no actor has to."""
         if len(context.rig) > 2:
             rig, worlds = context.rig[[0, 0]], context.worlds[[0, 0]]
             context = replace(context, rig=rig, names=context.names[:1] * 2, worlds=worlds)
         rest = context.rig.to_world(context.rig.stance)
         view = self._view(context, 0.0, rest, rest, {})
-        Circuit(self.cells, context.rig, context.rate).rehearse(view)
+        Circuit(self.cells, context.rig, context.rate).precompile(view)
         Contacts(context.rig, len(context.scene.objects), struck).find(view)
 
     def _schedule(self, now: float) -> None:
@@ -226,7 +226,7 @@ class NervousSystem:
     def _rows(self, touch: Stimulus, rows: Sequence[int] | None, context: Context) -> list[int]:
         """Check a stimulus against the bodies, and return its rows."""
         names = context.names
-        self.rig.site_place(touch.site)
+        self.rig.site_column(touch.site)
         if rows is not None:
             if not all(0 <= row < len(names) for row in rows):
                 raise InputError(f"the rows of a stimulus must be from 0 to {len(names) - 1}")

@@ -158,7 +158,7 @@ class _Builder:
             at = None if entry.at is None else self.frame.point(entry.at)
             touch = Sound(entry.sound, at=at, **options)
         for sense, value in entry.values.items():
-            touch = self.senses[sense].touch(touch.site, value, **options)
+            touch = self.senses[sense].make_stimulus(touch.site, value, **options)
         if entry.start > self.file.duration:
             self.document.warn(
                 (*place, "start"), f"the run ends before it, at {self.file.duration:g} s"

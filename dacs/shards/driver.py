@@ -43,7 +43,7 @@ def play_shards(scenario: Scenario, folder: Path | None = None) -> RunResult:
         cause = "its avatars are few, or share events or movable objects"
         warnings.warn(f"using {len(parts)} of {scenario.shards} shards: {cause}", InputWarning, 2)
     with Supervisor("Shard", scenario.address, scenario.link_timeout, len(parts)) as supervisor:
-        supervisor.hire({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
+        supervisor.spawn({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
         try:
             return _Driver(scenario, supervisor, folder).play()
         except _MetError as error:
@@ -61,7 +61,7 @@ class _Driver:
         described = self.ask("describe")
         like = [frame for own in described.values() for _, frame in own]
         block = block_for([*like, {"": self.scene.solids}], scenario.frames, folder)
-        self.reels = {
+        self.frame_stores = {
             n: [FrameStore(c, f, block, folder) for c, f in own] for n, own in described.items()
         }
         self.solids = Spool(self.scene.solids, block, folder)
@@ -112,14 +112,16 @@ class _Driver:
         self.solids.append(solids)
         for number, (name, own) in enumerate(made.items()):
             self.events += [event for event in own.events if not number or event.source != INPUT]
-            for reel, frame in zip(self.reels[name], own.batches, strict=True):
-                reel.append(frame)
+            for frame_store, frame in zip(self.frame_stores[name], own.batches, strict=True):
+                frame_store.append(frame)
         self.times[self.frames] = max(own.seconds for own in each)
         self.frames += 1
 
     def result(self, waiting: list[Event]) -> RunResult:
-        reels = [reel for own in self.reels.values() for reel in own]
-        places = {name: (own, row) for own in reels for row, name in enumerate(own.columns.avatars)}
+        frame_stores = [frame_store for own in self.frame_stores.values() for frame_store in own]
+        places = {
+            name: (own, row) for own in frame_stores for row, name in enumerate(own.columns.avatars)
+        }
         made = (self.events, waiting, (self.solids, 0), self.times[: self.frames])
         return result_of(
             self.scenario,

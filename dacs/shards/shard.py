@@ -26,11 +26,11 @@ class Shard:
     def __init__(self, scenario: Scenario, files: dict[str, bytes]) -> None:
         with reading_from(files):
             self._simulation = Simulation(scenario)
-        self._cameras = [FrameReader(batch) for batch in self._simulation.batches]
+        self._readers = [FrameReader(batch) for batch in self._simulation.batches]
 
     def describe(self) -> list[tuple[Columns, Snapshot]]:
         """Return each batch's columns, and a sample frame."""
-        return [(camera.columns, camera.frame()) for camera in self._cameras]
+        return [(camera.columns, camera.frame()) for camera in self._readers]
 
     def make(self, start: int, stop: int) -> list[ShardOutput]:
         """Return frames `start` to `stop`, first catching up on any earlier ones."""
@@ -40,7 +40,7 @@ class Shard:
             events = simulation.step()
             seconds = time.perf_counter() - began
             if simulation.frame >= start:
-                batches = [camera.frame() for camera in self._cameras]
+                batches = [camera.frame() for camera in self._readers]
                 made.append(ShardOutput(seconds, events, simulation.scene.solids.copy(), batches))
         return made
 

@@ -29,14 +29,14 @@ class Recorder:
         self, simulation: Simulation, folder: Path | None = None, in_memory: bool = False
     ) -> None:
         self._simulation, frames = simulation, simulation.scenario.frames
-        self._cameras, now = (
+        self._readers, now = (
             [FrameReader(own) for own in simulation.batches],
             simulation.scene.solids,
         )
-        like = [camera.frame() for camera in self._cameras]
+        like = [camera.frame() for camera in self._readers]
         block = frames if in_memory else block_for([*like, {"": now}], frames, folder)
-        each = zip(self._cameras, like, strict=True)
-        self._reels = [FrameStore(camera.columns, own, block, folder) for camera, own in each]
+        each = zip(self._readers, like, strict=True)
+        self._stores = [FrameStore(camera.columns, own, block, folder) for camera, own in each]
         self._solids, self._times = Spool(now, block, folder), np.zeros(frames)
         self._events: list[list[Event]] = [[] for _ in simulation.worlds]
         self._failed = False
@@ -66,8 +66,8 @@ class Recorder:
         for event in events:
             self._events[simulation.world_of(event)].append(event)
         self._solids.append(simulation.scene.solids)
-        for camera, reel in zip(self._cameras, self._reels, strict=True):
-            reel.append(camera.frame())
+        for camera, frame_store in zip(self._readers, self._stores, strict=True):
+            frame_store.append(camera.frame())
         return events
 
     def results(self) -> list[RunResult]:
@@ -77,10 +77,10 @@ class Recorder:
         for event in () if self._failed else simulation.waiting():
             waiting[simulation.world_of(event)].append(event)
         places: list[dict[str, tuple[FrameStore, int]]] = [{} for _ in worlds]
-        for reel in self._reels:
-            each = zip(reel.columns.avatars, reel.columns.worlds, strict=True)
+        for frame_store in self._stores:
+            each = zip(frame_store.columns.avatars, frame_store.columns.worlds, strict=True)
             for row, (name, world) in enumerate(each):
-                places[world][name] = reel, row
+                places[world][name] = frame_store, row
         rest = (self._times[: len(self)], simulation.actors, simulation.recoveries)
         return [
             result_of(own, places[k], self._events[k], waiting[k], (self._solids, k), *rest)

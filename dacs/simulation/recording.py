@@ -160,8 +160,8 @@ class Takes(Mapping[str, Take]):
 
     def recorded(self, name: str, start: int, stop: int) -> Snapshot:
         """Return some frames of one avatar as (F, ...) arrays."""
-        (reel, row), stop = self.places[name], min(stop, self.frames)
-        return {key: spool.read(start, stop, row)[0] for key, spool in reel.spools.items()}
+        (frame_store, row), stop = self.places[name], min(stop, self.frames)
+        return {key: spool.read(start, stop, row)[0] for key, spool in frame_store.spools.items()}
 
     def window(self, name: str, start: int, stop: int) -> Take:
         """Return some frames of one avatar."""

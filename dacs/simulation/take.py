@@ -62,7 +62,7 @@ class Take:
 
         They include the displacement from a stagger, even after the plan has absorbed it.
         """
-        planned = self.planned[:, self.character.rig.site_place(site)].copy()
+        planned = self.planned[:, self.character.rig.site_column(site)].copy()
         for frame in self.shifts:
             # The jump hides that frame's planned displacement, so reuse the previous frame's.
             step = planned[frame - 1] - planned[max(frame - 2, 0)]

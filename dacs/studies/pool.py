@@ -17,7 +17,7 @@ def outcomes_from(
 ) -> Iterator[dict[int, Outcome]]:
     """Yield outcomes as they arrive. A trial that keeps crashing its worker counts as failed."""
     idle = [f"worker{number}" for number in range(workers)]
-    supervisor.hire(dict.fromkeys(idle, partial(Worker, study)))
+    supervisor.spawn(dict.fromkeys(idle, partial(Worker, study)))
     queue = deque((trials, 0) for trials in batches)
     busy: dict[str, tuple[Any, range, int]] = {}
     while queue or busy:

@@ -20,7 +20,7 @@ from dacs.stimuli import Hit
 from dacs.testing import ranges
 from dacs.testing.case import Case, scenario_of
 
-TURN, KICK = 30.0, 4.0
+TURN, MAX_VELOCITY_CHANGE = 30.0, 4.0
 """The limits on a joint's angular speed [rad/s], and on its velocity change in 10 ms [m/s]. An
 impact doubles both."""
 AFTER_IMPACT = 0.05  # [s]
@@ -71,7 +71,11 @@ def jumps(result: RunResult) -> Iterator[str]:
         )
         for values, most, what in (
             (own.turn, TURN * factor + clip * given.turn, "turned at {:.1f} rad/s"),
-            (own.kick, KICK * factor + clip * given.kick, "changed its velocity by {:.1f} m/s"),
+            (
+                own.kick,
+                MAX_VELOCITY_CHANGE * factor + clip * given.kick,
+                "changed its velocity by {:.1f} m/s",
+            ),
         ):
             frame, joint = np.unravel_index((values / most).argmax(), values.shape)
             if values[frame, joint] > most[frame, joint]:

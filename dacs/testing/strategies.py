@@ -32,7 +32,7 @@ def kinds_of(body: ControlEntity) -> Kinds:
     scripted = {name: own for name, own in registry.all_of(Sense).items() if own.scripted}
     for sensor in body.named_sensors().values():
         if sensor.sense in scripted:
-            found.setdefault(sensor.sense, scripted[sensor.sense].touch)
+            found.setdefault(sensor.sense, scripted[sensor.sense].make_stimulus)
         elif isinstance(sensor, StimulusSensor):
             found.setdefault(sensor.sense, partial(SkinStimulus, sense=sensor.sense))
     return found

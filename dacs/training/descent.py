@@ -13,7 +13,7 @@ _STATES, _SHORTEST = 2048, 4  # in one step, and in the first rollouts
 _RATE, _DECAY, _WARMING = 3e-3, 0.03, 0.02  # learning rate, weight decay, share of steps to warm up
 
 
-class Descent:
+class Trainer:
     """A network and its optimisers: Muon for the experts' matrices, and AdamW for the rest.
 
     Attributes:

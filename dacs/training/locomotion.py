@@ -23,7 +23,7 @@ from dacs.training.strides import stride_table
 from dacs.training.synthetic_walks import synthetic_walks
 
 if TYPE_CHECKING:
-    from dacs.training.descent import Descent
+    pass
 
 CHECKPOINT_FORMAT = 1
 STEPS, EXPERTS, WIDTH = 9_000, 4, 160
@@ -71,7 +71,7 @@ def train_locomotion(
         raise InputError(unknown("gate", gate, _GATES))
     if not 1 <= future <= SAMPLES:
         raise InputError(f"there can be 1 to {SAMPLES} future samples, got {future}")
-    from dacs.training.descent import Descent  # slow to import
+    from dacs.training.descent import Trainer  # slow to import
     from dacs.training.mann import Design, Examples
 
     captures = read_captures(folders, reading)
@@ -82,7 +82,7 @@ def train_locomotion(
     strides, cadences = stride_table(clips)
     made = _takes(clips, draw)
     design = Design(experts, width, _GATES[gate], future)
-    descent = Descent(Examples(made), design, steps, seed)
+    descent = Trainer(Examples(made), design, steps, seed)
     digest = hashlib.sha256(np.concatenate(clips).round(5).tobytes()).hexdigest()
     _descend(descent, [CHECKPOINT_FORMAT, digest, steps, *design, seed], checkpoint, progress)
 
@@ -129,7 +129,7 @@ def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
 
 
 def _descend(
-    descent: "Descent", setting: list[Any], checkpoint: str | Path | None, progress: Progress
+    descent: "Trainer", setting: list[Any], checkpoint: str | Path | None, progress: Progress
 ) -> None:
     path = None if checkpoint is None else Path(checkpoint)
     if path and path.exists():

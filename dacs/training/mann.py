@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cosim.arrays import Floats
 from cosim.gait import state as s
-from cosim.gait.features import GATED, INPUTS, PREVIEW, TRAIL, advance, features, heeded
+from cosim.gait.features import GATED, INPUTS, PREVIEW, TRAIL, advance, features, input_mask
 from cosim.gait.model import LAYERS
 from dacs.training.takes import AHEAD, next_feet, rarity
 
@@ -83,7 +83,7 @@ class Network(nn.Module):
         super().__init__()
         self.experts, width = (experts := design.experts), design.width
         # Inputs that a design omits get zero weights, so that all designs share one runtime.
-        self._heeded = torch.tensor(heeded(design.future))
+        self._heeded = torch.tensor(input_mask(design.future))
         self._gated = torch.arange(GATED.stop - GATED.start) < 3 * design.gated
         gate = pairwise((GATED.stop - GATED.start, _GATE, _GATE, experts))
         self.gate = nn.ModuleList([nn.Linear(*sizes) for sizes in gate])

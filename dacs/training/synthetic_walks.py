@@ -20,7 +20,7 @@ def synthetic_walks(count: int, draw: np.random.Generator) -> Iterator[Floats]:
     body = cosim.hanim()
     for _ in range(0, count, _TOGETHER):
         plan = [
-            cosim.Instruction(f"go{row}", _errand(row, draw), start=_WAIT, rows=[row])
+            cosim.Instruction(f"go{row}", _random_walk(row, draw), start=_WAIT, rows=[row])
             for row in range(_TOGETHER)
         ]
         frames, ends = list[Floats](), dict[int, int]()
@@ -34,7 +34,7 @@ def synthetic_walks(count: int, draw: np.random.Generator) -> Iterator[Floats]:
             yield s.states_of(body, cosim.Pose(np.array([frames[k][row] for k in kept])))
 
 
-def _errand(row: int, draw: np.random.Generator) -> cosim.MMU:
+def _random_walk(row: int, draw: np.random.Generator) -> cosim.MMU:
     if row >= _TOGETHER - _ASIDE:
         turn = draw.normal() * draw.choice((0.1, 0.6))
         return cosim.Step(draw.choice(("left", "left", "left", "back")), draw.uniform(0.2, 2), turn)

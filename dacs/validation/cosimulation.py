@@ -13,9 +13,9 @@ from cosim.arrays import Floats
 from cosim.errors import InputError
 from cosim.formats.library import find_clips, read_clips, subject_of
 from cosim.ik.prior import shipped_prior
-from dacs.validation import joins
+from dacs.validation import transitions
+from dacs.validation.clip_batch import ClipBatch, clip_batches
 from dacs.validation.limbs import reach
-from dacs.validation.lineup import Lineup, lineups
 from dacs.validation.orchestration import SHORTEST, orchestrate
 
 MOST_JOINS = 400
@@ -82,14 +82,14 @@ def validate_cosim(
     subjects: list[str] = []
     excerpts: list[Clip] = []
     progress(0, len(paths))
-    for group in lineups(read_clips(paths, 2 * SHORTEST)):
-        lineup = Lineup(group)
-        for key, values in orchestrate(lineup, random).items():
+    for group in clip_batches(read_clips(paths, 2 * SHORTEST)):
+        clip_batch = ClipBatch(group)
+        for key, values in orchestrate(clip_batch, random).items():
             pooled[key].append(values)
-        for key, clips in reach(lineup, prior).items():
+        for key, clips in reach(clip_batch, prior).items():
             limbs[key] += clips
         subjects += map(subject_of, group)
-        excerpts += [joins.excerpt(character.clip(), random) for character in group]
+        excerpts += [transitions.excerpt(character.clip(), random) for character in group]
         progress(len(subjects), len(paths))
     if not subjects:
         raise InputError("none of its files is a clip of a second or more", folder)
@@ -98,7 +98,7 @@ def validate_cosim(
         pooled[key] = [own for own, new in zip(clips, unseen, strict=True) if new] or clips
     order = random.permutation(len(excerpts))[:MOST_JOINS]
     for first, second in zip(order, np.roll(order, 1), strict=True):
-        for key, value in joins.compare(excerpts[first], excerpts[second]).items():
+        for key, value in transitions.compare(excerpts[first], excerpts[second]).items():
             pooled[key].append(np.array([value]))
     counts = {
         "clips": len(subjects),

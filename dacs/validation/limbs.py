@@ -12,34 +12,36 @@ from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.ik.layout import PARTS
 from cosim.scene.depenetration import FLESH
-from dacs.validation.lineup import Lineup
+from dacs.validation.clip_batch import ClipBatch
 
 COLLISION = FLESH + 0.005
 """A limb collides when it is deeper than this in the trunk's capsules [m]."""
 _ENDS = [f"{side}_{parts[2]}" for parts in PARTS.values() for side in SIDES]
 
 
-def reach(lineup: Lineup, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
+def reach(clip_batch: ClipBatch, prior: cosim.Prior | None) -> dict[str, list[Floats]]:
     """Return, by key, each clip's figures for every frame, for our IK and for plain FABRIK."""
     ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.Depenetration(ends=False))
     found = defaultdict(list)
-    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(lineup.rig),))):
-        plan = [Instruction("ends", _Ends(lineup))]
-        for row, made in enumerate(lineup.play(plan, solvers)):
-            for key, values in _compare(lineup.rig[row], made, lineup.frames(row)).items():
+    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(clip_batch.rig),))):
+        plan = [Instruction("ends", _Ends(clip_batch))]
+        for row, made in enumerate(clip_batch.play(plan, solvers)):
+            for key, values in _compare(clip_batch.rig[row], made, clip_batch.frames(row)).items():
                 found[f"{name}_{key}"].append(values)
-    rows = range(len(lineup.rig))
-    found["clip_collisions_percent"] = [_collisions(lineup.rig[k], lineup.frames(k)) for k in rows]
+    rows = range(len(clip_batch.rig))
+    found["clip_collisions_percent"] = [
+        _collisions(clip_batch.rig[k], clip_batch.frames(k)) for k in rows
+    ]
     return found
 
 
 class _Ends(MMU):
     """Plays all but the limbs, which stay as in the last frame, and constrains their ends."""
 
-    def __init__(self, lineup: Lineup) -> None:
+    def __init__(self, clip_batch: ClipBatch) -> None:
         self._lineup, self._limbs = (
-            lineup,
-            sorted({j for js in _groups(lineup.rig).values() for j in js}),
+            clip_batch,
+            sorted({j for js in _groups(clip_batch.rig).values() for j in js}),
         )
 
     def do_step(self, state: State) -> Result:

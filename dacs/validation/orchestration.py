@@ -11,7 +11,7 @@ import cosim
 from cosim import MMU, Constraint, Context, Instruction, Result, State
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
-from dacs.validation.lineup import Lineup
+from dacs.validation.clip_batch import ClipBatch
 
 SHORTEST, LONGEST = 0.5, 5.0
 """The length of a piece [s]."""
@@ -20,17 +20,19 @@ WINDOWS = (0.5, 1.0, 1.5)
 _ARMS = ("left_arm", "right_arm")
 
 
-def orchestrate(lineup: Lineup, random: np.random.Generator) -> dict[str, Floats]:
+def orchestrate(clip_batch: ClipBatch, random: np.random.Generator) -> dict[str, Floats]:
     """Return each frame's mean error [deg] for "temporal", "hierarchical" and "linear_<time>"."""
-    cuts = [cut(length, lineup.fps, random) for length in lineup.lengths]
-    whole, upper, lower = (cosim.mask(lineup.rig, p) for p in ("body", "upper_body", "lower_body"))
-    left, right = (cosim.mask(lineup.rig, arm) for arm in _ARMS)
+    cuts = [cut(length, clip_batch.fps, random) for length in clip_batch.lengths]
+    whole, upper, lower = (
+        cosim.mask(clip_batch.rig, p) for p in ("body", "upper_body", "lower_body")
+    )
+    left, right = (cosim.mask(clip_batch.rig, arm) for arm in _ARMS)
     # As in the paper, each layer writes an idle pose to the joints that higher layers override.
     layers = [(whole, lower), (upper, upper - left - right), (left, left), (right, right)]
-    plans = {"temporal": _plan(lineup, cuts, [(whole, whole)], 0.0)}
-    plans["hierarchical"] = _plan(lineup, cuts, layers, 0.0)
-    plans |= {f"linear_{time}": _plan(lineup, cuts, [(whole, whole)], time) for time in WINDOWS}
-    return {key: _errors(lineup, lineup.play(plan)) for key, plan in plans.items()}
+    plans = {"temporal": _plan(clip_batch, cuts, [(whole, whole)], 0.0)}
+    plans["hierarchical"] = _plan(clip_batch, cuts, layers, 0.0)
+    plans |= {f"linear_{time}": _plan(clip_batch, cuts, [(whole, whole)], time) for time in WINDOWS}
+    return {key: _errors(clip_batch, clip_batch.play(plan)) for key, plan in plans.items()}
 
 
 def cut(length: int, fps: float, random: np.random.Generator) -> list[int]:
@@ -47,9 +49,9 @@ class _Piece(MMU):
     """Plays a stretch of each row's clip by the co-simulator's clock."""
 
     def __init__(
-        self, lineup: Lineup, spans: Ints, masks: tuple[Floats, Floats], window: float
+        self, clip_batch: ClipBatch, spans: Ints, masks: tuple[Floats, Floats], window: float
     ) -> None:
-        self._lineup, self._spans, self._window = lineup, spans, window
+        self._lineup, self._spans, self._window = clip_batch, spans, window
         self._writes, self._knows = masks
 
     def initialize(self, context: Context) -> None:
@@ -81,7 +83,10 @@ class _Piece(MMU):
 
 
 def _plan(
-    lineup: Lineup, cuts: list[list[int]], layers: Sequence[tuple[Floats, Floats]], window: float
+    clip_batch: ClipBatch,
+    cuts: list[list[int]],
+    layers: Sequence[tuple[Floats, Floats]],
+    window: float,
 ) -> list[Instruction]:
     plan = []
     for k in range(max(map(len, cuts)) - 1):
@@ -90,15 +95,16 @@ def _plan(
         spans[rows] = [cuts[row][k : k + 2] for row in rows]
         for layer, masks in enumerate(layers):
             start = f"piece{k - 1}-{layer}:end" if k else 0.0
-            piece = _Piece(lineup, spans, masks, window)
+            piece = _Piece(clip_batch, spans, masks, window)
             plan.append(
                 Instruction(f"piece{k}-{layer}", piece, priority=layer, start=start, rows=rows)
             )
     return plan
 
 
-def _errors(lineup: Lineup, made: list[cosim.Pose]) -> Floats:
+def _errors(clip_batch: ClipBatch, made: list[cosim.Pose]) -> Floats:
     angles = [
-        rot.angle_between(own.rotations, lineup.frames(k).rotations) for k, own in enumerate(made)
+        rot.angle_between(own.rotations, clip_batch.frames(k).rotations)
+        for k, own in enumerate(made)
     ]
     return np.asarray(np.degrees(np.concatenate(angles)).mean(axis=1))

@@ -30,7 +30,7 @@ def filled(count):
     )
     for row in range(count):
         register.set(f"old{row}", (0, row), np.array([row]), goal, 0.0)
-        register.orphan(f"old{row}", np.array([row]), 0.0, in_order=True)
+        register.end_owner(f"old{row}", np.array([row]), 0.0, in_order=True)
     return register
 
 
@@ -50,7 +50,7 @@ def test_an_instruction_pays_the_register_for_its_own_rows_alone():
             register.set("new", (1, 0), rows, Constraint("left_wrist", (0, 1, 1), weight=0.5), 1.0)
             register.constraints(1.0, [], rows=rows)
             register.release("left_wrist", rows, 1.0)
-            register.orphan("new", rows, 1.0, in_order=False)
+            register.end_owner("new", rows, 1.0, in_order=False)
 
         return calls(use)
 

@@ -50,7 +50,7 @@ class Reference(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tie:
+class SyncConstraint:
     """A timing constraint: two sync points coincide, or the first is not after the second."""
 
     first: Reference
@@ -80,7 +80,7 @@ class Block:
     id: str
     composition: str
     behaviours: dict[str, Written] = field(default_factory=dict)
-    constraints: list[Tie] = field(default_factory=list)
+    constraints: list[SyncConstraint] = field(default_factory=list)
     faults: list[tuple[Fault, bool]] = field(default_factory=list)
 
 
@@ -153,7 +153,7 @@ def _parts(parent: Element, required: bool) -> Iterator[tuple[Element, bool]]:
             yield element, required
 
 
-def _ties(constraint: Element, block: str, required: bool) -> Iterator[Tie]:
+def _ties(constraint: Element, block: str, required: bool) -> Iterator[SyncConstraint]:
     for rule in constraint:
         kind, line = name_of(rule), line_of(rule)
         if kind not in (kinds := ("synchronize", "before", "after")):
@@ -164,4 +164,4 @@ def _ties(constraint: Element, block: str, required: bool) -> Iterator[Tie]:
             raise Fault(PARSING, f"<{kind}> needs at least two sync points", line)
         for point in points[1:]:
             pair = (points[0], point) if kind == "after" else (point, points[0])
-            yield Tie(*pair, kind == "synchronize", required, line)
+            yield SyncConstraint(*pair, kind == "synchronize", required, line)

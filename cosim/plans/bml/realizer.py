@@ -14,7 +14,7 @@ from cosim.core.result import Result
 from cosim.core.task import RUNNING
 from cosim.errors import InputError
 from cosim.plans.bml.block import blocks_of
-from cosim.plans.bml.score import Score
+from cosim.plans.bml.score import BlockCompiler
 from cosim.xml import parse_xml, read_xml
 
 
@@ -47,7 +47,7 @@ class BML(CoSimulator):
     def initialize(self, context: Context) -> None:
         """Compile the blocks so far."""
         super().initialize(context)
-        self._score, blocks = Score(context), [(root, self._file) for root in self._first]
+        self._score, blocks = BlockCompiler(context), [(root, self._file) for root in self._first]
         for text, name in self._sent:
             blocks += [(root, name) for root in blocks_of(parse_xml(text), name)]
         for instruction in [own for block in blocks for own in self._score.add(*block)]:

@@ -23,7 +23,7 @@ from cosim.plans.bml.block import (
     Block,
     Fault,
     Reference,
-    Tie,
+    SyncConstraint,
     reference,
 )
 from cosim.plans.bml.timing import Gap, Key, Phase, solve
@@ -72,7 +72,7 @@ class Scheduler:
         self.failed = any(required for _, required in block.faults)
         self._behaviours: dict[str, Behaviour] = {}
         self._natural: dict[str, MMU] = {}
-        self._ties: list[tuple[str, Tie]] = []
+        self._ties: list[tuple[str, SyncConstraint]] = []
         self._anchors: dict[tuple[str, str], float] = {(block.id, ""): 0.0}
         for id in block.behaviours:
             self._read(id, context)
@@ -97,7 +97,7 @@ class Scheduler:
             self._behaviours[id], self._natural[id] = behaviour, natural
             for name, other in others.items():
                 self._ties.append(
-                    (id, Tie(Reference(block, id, name), other, True, required, line))
+                    (id, SyncConstraint(Reference(block, id, name), other, True, required, line))
                 )
         self.faults += [(id, remark) for remark in reader.remarks]
 
@@ -110,7 +110,7 @@ class Scheduler:
     def _impossible(self, id: str, cause: str) -> None:
         self._drop(id, Fault(IMPOSSIBLE, cause, line_of(self._block.behaviours[id].element)))
 
-    def _untie(self, owner: str, tie: Tie, cause: str) -> None:
+    def _untie(self, owner: str, tie: SyncConstraint, cause: str) -> None:
         """Drop an unsatisfiable constraint, or the behaviour whose attribute it came from."""
         if owner:
             self._impossible(owner, cause)
@@ -240,7 +240,7 @@ class Scheduler:
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:
                 if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in tied:
                     # It can hold for as long as it takes, so it starts with the block.
-                    tie = Tie(Reference(block, id), Reference(block), True, False, None)
+                    tie = SyncConstraint(Reference(block, id), Reference(block), True, False, None)
                     self._ties.append((id, tie))
                 else:
                     self._impossible(id, f"it would have to foresee the end of {early.behaviour}")

@@ -39,7 +39,7 @@ class Part:
     members: list[str] = field(default_factory=list)
 
 
-class Score:
+class BlockCompiler:
     """Compiles blocks, and keeps those compiled so far.
 
     Attributes:

@@ -32,8 +32,8 @@ from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.channels import busy_arm
 from dacs.effectors.drive import send_hand
-from dacs.effectors.reaction import announce
-from dacs.families.balance.pendulum import LOST, Modes, sway_on
+from dacs.effectors.reaction import report_start
+from dacs.families.balance.pendulum import LOST, Modes, step_pendulum
 from dacs.families.balance.step_planner import SWAY, lift_of
 from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
@@ -122,7 +122,7 @@ def _step(
         modes, told = Modes(walking, returns, steps), motor["told"]
         for step in range(count):
             time = now - dt + step * dt / count
-            sway_on(sway, motor, body, turn, stance, modes, time, dt / count)
+            step_pendulum(sway, motor, body, turn, stance, modes, time, dt / count)
         sway["push"][:], sway["pushed"][:] = 0.0, 0.0
         if sway["untold"] and motor["told"] == told:  # only one event per frame
             sway["untold"] = 0
@@ -136,7 +136,7 @@ def _hear(sway: Record, motor: Record, command: Record, dt: float) -> None:
     if command["episode"] and command["episode"] != sway["episode"]:
         sway["answers"] = min(sway["answers"], command["time"])
         sway["episode"] = command["episode"]
-        announce(motor, command, command["time"])
+        report_start(motor, command, command["time"])
         motor["site"], motor["intensity"] = PELVIS, command["intensity"]
     for k in range(2):
         # An arm that has been busy stays excluded for the rest of the stagger.

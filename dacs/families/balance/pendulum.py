@@ -27,7 +27,14 @@ from cosim.jit import helper
 from cosim.scene.ballistics import GRAVITY
 from dacs.effectors.smoothing import at_most, spring
 from dacs.effectors.swing_foot import is_down
-from dacs.families.balance.step_planner import STEP_TIME, catch, support, swing, tidy, walk_on
+from dacs.families.balance.step_planner import (
+    STEP_TIME,
+    catch,
+    closing_step,
+    support,
+    swing,
+    walk_on,
+)
 from dacs.nodes.tissue import share_of
 from dacs.signals import emit
 
@@ -58,7 +65,7 @@ class Modes(NamedTuple):
 
 
 @helper
-def sway_on(
+def step_pendulum(
     sway: Record,
     motor: Record,
     body: Record,
@@ -158,7 +165,7 @@ def _answer(
         if norm(beyond) > 0.8 * reach:
             catch(sway, turn, beyond, time)
         else:
-            tidy(sway, body, turn, capture, returns, time)
+            closing_step(sway, body, turn, capture, returns, time)
         if sway["swing"]:
             emit(motor, STEPPED)
     if sway["swing"]:

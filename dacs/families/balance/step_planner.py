@@ -124,7 +124,9 @@ def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
 
 
 @helper
-def tidy(sway: Record, body: Record, turn: Quat, capture: Vec, returns: bool, time: float) -> None:
+def closing_step(
+    sway: Record, body: Record, turn: Quat, capture: Vec, returns: bool, time: float
+) -> None:
     """Once the weight is on the leading foot, bring the other beside it, or on toward the plan."""
     lead, other = vec(sway["feet"][sway["lead"]]), vec(sway["feet"][1 - sway["lead"]])
     goal = _within(lead, ZERO, CALM_STEP * body["leg"]) if returns else lead

@@ -14,7 +14,7 @@ from dacs.studies.workplace.survey import Contact, Workplace
 Cell = tuple[int, ...]
 
 
-class Blow(NamedTuple):
+class ContactSummary(NamedTuple):
     """All contacts of one body region with one object. Shares are of the layout's trials.
 
     Attributes:
@@ -94,21 +94,21 @@ class Layout:
         """The volume of the union of all trials' swept cells [L]."""
         return 1000 * len(self.cells) * CELL**3
 
-    def blows(self) -> list[Blow]:
+    def blows(self) -> list[ContactSummary]:
         """Return the contacts by region and object, the hardest of each region first."""
         found = [self._blow(*key, own) for key, own in self._hardest.items()]
         return sorted(found, key=lambda own: (REGIONS.index(own.region), -own.hardest.force))
 
-    def _blow(self, region: str, thing: str, contacts: list[Contact]) -> Blow:
+    def _blow(self, region: str, thing: str, contacts: list[Contact]) -> ContactSummary:
         hardest, limit = max(contacts, key=lambda c: c.force), self.workplace.limits.get(region)
         found = (region, thing, len(contacts) / self.trials, hardest, limit)
         if limit is None:
-            return Blow(*found, math.nan, math.nan, math.nan)
+            return ContactSummary(*found, math.nan, math.nan, math.nan)
         free, clamped = limit.forces(self.workplace.entry.contact_area)
         over = [sum(own.force > most for own in contacts) / self.trials for most in (free, clamped)]
         # The force grows in proportion to the speed.
         speed = hardest.speed * free / hardest.force if hardest.force else math.nan
-        return Blow(*found, over[0], over[1], speed)
+        return ContactSummary(*found, over[0], over[1], speed)
 
 
 def severity(row: Mapping[str, Any]) -> tuple[bool, bool, float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from cosim import Clip, CoSimulator, Instruction, PlayClip, Pose, Rig
 from cosim.arrays import Floats
 from cosim.ik.grounding import soles
-from dacs.validation.lineup import step
+from dacs.validation.clip_batch import step
 
 WINDOW, LEAD = 0.5, 0.2
 """A transition's duration, and how long each clip plays alone before and after it [s]."""

@@ -10,7 +10,7 @@ from cosim.arrays import Ints
 ROWS = 32
 
 
-class Lineup:
+class ClipBatch:
     """A batch of clips with the same joints and frame rate.
 
     Attributes:
@@ -52,8 +52,8 @@ def step(simulator: CoSimulator) -> None:
             raise RunError(f"{event.source} failed: {event.details['message']}")
 
 
-def lineups(characters: Iterable[Character]) -> Iterator[list[Character]]:
-    """Group clips that can share a lineup, holding only the unfinished groups in memory."""
+def clip_batches(characters: Iterable[Character]) -> Iterator[list[Character]]:
+    """Group clips that can share a batch, holding only the unfinished groups in memory."""
     groups: list[list[Character]] = []
     for character in characters:
         alike = (g for g in groups if g[0].bvh.fps == character.bvh.fps)

@@ -12,6 +12,18 @@ from cosim.errors import InputError
 from cosim.jit import helper
 from dacs.signals import CHANNELS, STEPS
 
+__all__ = [
+    "ARM_GAINS",
+    "BODY_GAIN",
+    "BUSY",
+    "EXERTION",
+    "HELD",
+    "MILD_REACTIONS",
+    "STRESS",
+    "SUPPORT",
+    "WANTS_TO_LIFT",
+]
+
 _RESERVED = 9  # the slots that the built-in channels share
 
 

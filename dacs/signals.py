@@ -15,6 +15,8 @@ from cosim.arrays import Record, Records, record
 from cosim.body.scalar import ZERO, Vec, add, store, vec
 from cosim.jit import helper
 
+__all__ = ["OUTPUT", "RED", "SIGNAL", "ZONES", "emit", "set_channel", "set_signal", "zone_of"]
+
 ZONES = ("green", "yellow", "red")
 RED = 1.0
 """The intensity at which the red zone begins. Yellow begins above 0."""

@@ -78,3 +78,9 @@ def test_links_lead_somewhere(page):
 def test_the_readme_links_every_page():
     linked = {ROOT / Path(file) for file, _ in re.findall(LINK, text_of(PAGES[0]))}
     assert set(PAGES[1:]) <= linked
+
+
+def test_the_api_reference_is_current(capsys):
+    runpy.run_path(str(ROOT / "docs" / "write_api.py"), run_name="__main__")
+    current = capsys.readouterr().out == text_of(ROOT / "docs" / "api.md")
+    assert current, "run: python docs/write_api.py > docs/api.md"

@@ -23,7 +23,7 @@ from dacs.training.strides import stride_table
 from dacs.training.synthetic_walks import synthetic_walks
 
 if TYPE_CHECKING:
-    pass
+    from dacs.training.descent import Trainer
 
 CHECKPOINT_FORMAT = 1
 STEPS, EXPERTS, WIDTH = 9_000, 4, 160

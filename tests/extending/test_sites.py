@@ -1,5 +1,7 @@
 """Sites that a user adds to a body."""
 
+import json
+
 import numpy as np
 import pytest
 from helpers import ROOT, scenario
@@ -57,7 +59,9 @@ def test_an_object_that_strikes_it_is_a_contact_there(tmp_path):
 def test_a_run_with_one_is_written_and_runs_again(command, tmp_path):
     outcome = command("run", ROOT / "examples" / "probe.yaml", "-o", "out")
     assert "right hand/probe" in outcome.out
-    assert command("run", "out/scenario.yaml", "-o", "again").status == 0
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    (tmp_path / "again.yaml").write_text(json.dumps(summary["scenario"]))
+    assert command("run", "again.yaml", "-o", "again").status == 0
     first, second = (tmp_path / own / "events.jsonl" for own in ("out", "again"))
     assert first.read_text() == second.read_text()
 

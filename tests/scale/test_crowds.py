@@ -9,6 +9,7 @@ from helpers import scenario, times
 
 import cosim
 import dacs
+from cosim.body.rig import SITES
 from cosim.scene import broad_phase
 from dacs.output import folder
 from dacs.shards.division import divide, merged_scene
@@ -195,6 +196,6 @@ def test_a_moved_object_is_taken_from_its_shard_unless_another_is_near(x, apart)
     given = cosim.Scene({"box": cosim.SceneObject(cosim.Sphere(0.1))}).solids
     moved = given.copy()
     moved["transform"][..., 5] = 1.0
-    frames = [[{"planned": np.array([[[own, 1.0, 0.0]]])}] for own in (0.0, x)]
+    frames = [[{"planned": np.tile([own, 1.0, 0.0], (1, len(SITES), 1))}] for own in (0.0, x)]
     merged = merged_scene(given, [moved, given], frames, 2.0, 0.01)
     assert merged is None if not apart else merged["transform"][0, 0, 5] == 1.0

@@ -26,7 +26,10 @@ def exports(package: str) -> tuple[list[str], Callable[[str], Any], Callable[[],
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module, own = homes[name]
-        known[name] = getattr(import_module(module), own)
+        is_module = module == package
+        known[name] = (
+            import_module(f"{module}.{own}") if is_module else getattr(import_module(module), own)
+        )
         return known[name]
 
     return sorted(homes), find, lambda: sorted({*known, *homes})

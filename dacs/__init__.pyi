@@ -7,6 +7,9 @@ from cosim.errors import InputWarning as InputWarning
 from cosim.errors import RunError as RunError
 from cosim.plans.story import Route as Route
 from cosim.plans.story import Story as Story
+from dacs import channels as channels
+from dacs import parameters as parameters
+from dacs import signals as signals
 from dacs.analyzers.brain import Brain as Brain
 from dacs.analyzers.habituation import Habituation as Habituation
 from dacs.analyzers.leg import LegAnalyzer as LegAnalyzer

@@ -140,7 +140,10 @@ def add_up(signals: Records, row: int) -> SignalSum:
 
 @helper
 def set_signal(signal: Record, vector: Vec, intensity: float, threat: int, time: float) -> None:
-    """Set a signal's content, and stamp it with `time` if it changed."""
+    """Set a signal's content, and stamp it with `time` if it changed.
+
+    `signal` is one avatar's record, such as `out[row]`, and `vector` is a tuple of three numbers.
+    """
     old = (vec(signal["vector"]), signal["intensity"], signal["threat"])
     if old[0] != vector or old[1] != intensity or old[2] != threat:
         store(signal["vector"], vector)

@@ -31,6 +31,7 @@ def reference() -> Iterator[str]:
     for module in map(importlib.import_module, MODULES):
         yield f"## {module.__name__}"
         values = {name: getattr(module, name) for name in module.__all__}
+        values = {name: own for name, own in values.items() if not inspect.ismodule(own)}
         code = {name: own for name, own in values.items() if _is_code(own)}
         if constants := sorted(values.keys() - code.keys()):
             yield f"Constants and annotations: {', '.join(f'`{name}`' for name in constants)}."

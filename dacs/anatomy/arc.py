@@ -36,6 +36,9 @@ class ReflexArc:
         latency: The delay from the signal's arrival at the spinal cord to muscle force [s].
         posture: Values for any of TERMS.
         hand_to: A site that a hand goes to, or "stimulus", or None.
+        arms: The sides whose arms it moves.
+        turns_away: Whether positive rotations and side bends go away from the stimulus, and not to
+            the left.
         quickness: A factor on the natural frequency of the muscles.
         fade: The time for the posture to fade out after release [s].
         default: Whether an avatar has it without listing it.
@@ -47,6 +50,8 @@ class ReflexArc:
     latency: ClassVar[float] = 0.03
     posture: ClassVar[Mapping[str, float]] = {}
     hand_to: ClassVar[str | None] = None
+    arms: ClassVar[Sequence[str]] = SIDES
+    turns_away: ClassVar[bool] = False
     quickness: ClassVar[float] = 1.0
     fade: ClassVar[float] = 0.6
     default: ClassVar[bool] = True
@@ -71,10 +76,12 @@ class ReflexArc:
         sites = (cls.sites,) if isinstance(cls.sites, str) else tuple(cls.sites)
         for site in (*sites, *{cls.hand_to} - {None, STIMULATED_SITE}):
             site_index(site or "")
-        own = (cls.family, cls.answers, sites, tuple(cls.posture.items()), cls.hand_to)
-        return Family(
-            cls.family, _Grafts(*own, cls.latency, cls.quickness, cls.fade), default=cls.default
-        )
+        arms = (cls.arms,) if isinstance(cls.arms, str) else tuple(cls.arms)
+        for side in (side for side in arms if side not in SIDES):
+            raise InputError(f"{cls.__name__}.arms: {unknown('side', side, SIDES)}")
+        own = (cls.family, cls.answers, sites, tuple(cls.posture.items()), cls.hand_to, arms)
+        grafts = _Grafts(*own, bool(cls.turns_away), cls.latency, cls.quickness, cls.fade)
+        return Family(cls.family, grafts, default=cls.default)
 
 
 def _check(**values: object) -> None:
@@ -91,6 +98,8 @@ class _Grafts:
     sites: tuple[str, ...]
     posture: tuple[tuple[str, float], ...]
     hand_to: str | None
+    arms: tuple[str, ...]
+    turns_away: bool
     latency: float
     quickness: float
     fade: float
@@ -111,15 +120,17 @@ class _Grafts:
         posture = tuple((term, size * value) for term, value in self.posture)
         own = replace(self, posture=posture, latency=self.latency if latency is None else latency)
         _check(latency=own.latency, size=size)
-        joins_in = False
+        # An organ's habituation weakens every reflex that answers it.
+        gain = next((body.gains[name] for name in heard if name in body.gains), None)
+        analyzer, joins_in = LimbAnalyzer(gain=gain) if gain else LimbAnalyzer(), False
         for side, other in (("", " "), SIDES, SIDES[::-1]):
             names = [name for name, site in heard.items() if not site.startswith(other)]
-            if names and (effectors := own._effectors(side, joins_in)):
+            if names and side in ("", *self.arms) and (effectors := own._effectors(side, joins_in)):
                 name, joins_in = "_".join(filter(None, (self.family, side))), joins_in or not side
                 links: dict[str, Any] = {"listens": True, "reports": False, "nerve": ACROSS}
                 yield (
                     ROOT,
-                    ControlEntity(name, LimbAnalyzer(), effectors=effectors, hears=names, **links),
+                    ControlEntity(name, analyzer, effectors=effectors, hears=names, **links),
                 )
 
     def _effectors(self, side: str, joins_in: bool) -> list[ArmSynergy | PostureSynergy]:
@@ -134,5 +145,6 @@ class _Grafts:
             found.append(ArmSynergy(posture=arm, secondary=joins_in, **own))
         if (hand_to := self.hand_to if side else None) or rest:
             secondary = joins_in or bool(arm)
-            found.append(PostureSynergy(posture=rest, hand_to=hand_to, secondary=secondary, **own))
+            own |= {"hand_to": hand_to, "turns_away": self.turns_away}
+            found.append(PostureSynergy(posture=rest, secondary=secondary, **own))
         return found

@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from cosim.body.sites import Site
 from cosim.core.mmu import ID, MMU
 from cosim.errors import InputError, unknown
 from dacs.anatomy.entity import ControlEntity
+from dacs.channels import Channel
 from dacs.nodes.node import Effector, Sensor
 from dacs.sensors.surface import SkinSensor
 from dacs.stimuli import SkinStimulus, Stimulus
@@ -34,10 +35,12 @@ class Blueprint:
     Attributes:
         limbs: The limbs that are wired.
         sensors: Its sensors by node name, such as "left_hand.heat".
+        gains: For the sensor of each organ that habituates, the channel of that organ's gain.
     """
 
     limbs: tuple[str, ...]
     sensors: Mapping[str, Sensor]
+    gains: Mapping[str, Channel] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

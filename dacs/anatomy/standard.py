@@ -16,7 +16,7 @@ from dacs.analyzers.segment import SegmentAnalyzer
 from dacs.anatomy import registry
 from dacs.anatomy.entity import ACROSS, ROOT, ControlEntity
 from dacs.anatomy.registry import Blueprint, Family, Graft, Sense
-from dacs.channels import ARM_GAINS
+from dacs.channels import ARM_GAINS, Channel
 from dacs.effectors.arm import ArmEffector
 from dacs.nodes.nerve import Gate, Nerve
 from dacs.nodes.node import Analyzer, Effector, Sensor
@@ -97,7 +97,7 @@ def standard_body(
     body = _grafted(body, organs)
     families = map(_family, registry.defaults(Family) if reflexes is _DEFAULTS else reflexes)
     for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
-        blueprint = Blueprint(tuple(limbs), body.named_sensors())
+        blueprint = Blueprint(tuple(limbs), body.named_sensors(), _organ_gains(body))
         grafts = list(family.grafts(blueprint, **own.get(family.name, {})))
         body = _grafted(body, grafts)
         _check_grafts(family.name, grafts, body)
@@ -124,6 +124,17 @@ def _senses(
         {own for own in found if getattr(own, "organ", None)}, key=lambda own: (own.rank, own.name)
     )
     return skin, [own.organ() for own in organs]
+
+
+def _organ_gains(body: ControlEntity) -> dict[str, Channel]:
+    return {
+        name: analyzer.gain
+        for entity in body.walk()
+        if isinstance(analyzer := entity.analyzer, LimbAnalyzer)
+        and analyzer.habituation
+        and isinstance(analyzer.gain, Channel)
+        for name in entity.named_sensors()
+    }
 
 
 def _limb(name: str, analyzer: Analyzer, **more: Any) -> ControlEntity:

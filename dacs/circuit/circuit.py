@@ -1,6 +1,8 @@
 """Runs the cells of a nervous system in one process."""
 
+import traceback
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -77,7 +79,8 @@ class NodeRunner:
                     self._sent[:] = self._bytes
             self._fresh[self._slot] = not idle
         except Exception as error:
-            raise CosimError(f"{self.cell.name}: {type(error).__name__}: {error}") from error
+            cause = f"{type(error).__name__}: {error}{_place_of(error)}"
+            raise CosimError(f"{self.cell.name}: {cause}") from error
 
     def save(self) -> list[Any]:
         """Return the state and the delay lines."""
@@ -88,6 +91,13 @@ class NodeRunner:
         self.state = {name: own.copy() for name, own in saved[0].items()}
         self._lines.load(saved[1])
         self._sent.clear()
+
+
+def _place_of(error: Exception) -> str:
+    """Name the line of a node's `step` at which it failed."""
+    for line in traceback.extract_tb(error.__traceback__)[1:2]:
+        return f" ({Path(line.filename).name}, line {line.lineno})"
+    return ""
 
 
 class Circuit:

@@ -58,7 +58,7 @@ _SIDE = tuple(next((k for k in (0, 1) if own.startswith(SIDES[k])), -1) for own 
 _ARM = tuple(side if own in ARMS else -1 for own, side in zip(SITES, _SIDE, strict=True))
 _NOWHERE, _STIMULATED = -1, -2
 _OFF_SKIN = 0.07  # how far from a site the wrist of a hand on it is [m]
-_APART = 0.06  # and how far to its own side of the midline, where both hands may be [m]
+_APART = 0.1  # and how far to its own side of the midline, where both hands may be [m]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,12 +128,15 @@ class PostureSynergy(_Synergy, PostureEffector):
     Attributes:
         hand_to: The site that its side's hand goes to, or STIMULATED_SITE, or None. The other hand
             goes to a site on that side's own arm.
+        turns_away: Whether positive rotations and side bends go away from the stimulus.
     """
 
     hand_to: str | None = None
+    turns_away: bool = False
     muscles = (
         *_Synergy.muscles,
         *(f"{side}_leg_{kind}" for side in SIDES for kind in ("flexor", "extensor")),
+        *(f"{side}_rotator" for side in SIDES),
     )
 
     @property
@@ -144,23 +147,21 @@ class PostureSynergy(_Synergy, PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the initial state, with zero offset."""
-        return self._state(rig, AXIAL_TERMS, 0.0) | {"goals": np.zeros(len(rig), np.int64)}
+        state = self._state(rig, AXIAL_TERMS, 0.0) | {"goals": np.zeros(len(rig), np.int64)}
+        if self.hand_to not in (None, STIMULATED_SITE):
+            # The kernel knows an added site by its parent's index.
+            state["sites"] = rig.sites.copy()
+            state["sites"][:, site_index(self.hand_to or "")] = rig.site(self.hand_to or "")
+        return state
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has an active reaction."""
         side = SIDES.index(self.side) if self.side else 0
         named = {None: _NOWHERE, STIMULATED_SITE: _STIMULATED}
         site = named[self.hand_to] if self.hand_to in named else site_index(self.hand_to or "")
-        own = (
-            state["motion"],
-            state["body"],
-            state["sites"],
-            state["terms"],
-            state["goals"],
-            side,
-            site,
-        )
-        _move_bodies(*own, self.secondary, inputs.below, view.planned, view.time, view.dt, out)
+        own = (state["motion"], state["body"], state["sites"], state["terms"], state["goals"])
+        how = (side, site, self.secondary, self.turns_away)
+        _move_bodies(*own, *how, inputs.below, view.planned, view.time, view.dt, out)
 
 
 @helper
@@ -177,7 +178,11 @@ def _engage(
     start = begin(motion, command, motor, facing(body, world), now, dt)
     motion["goal"][0] = min(strength_of(motion["intensity"]) / strength_of(RED), 1.0)
     for k in range(1, len(motion["goal"])):
-        motion["goal"][k] = motion["goal"][0] * (_SIDE[motion["site"]] == k - 1)
+        # After the blend weight come the lift of each foot, and the turn to the left.
+        share = (
+            math.tanh(3.0 * motion["away"][0]) if k == 3 else 1.0 * (_SIDE[motion["site"]] == k - 1)
+        )
+        motion["goal"][k] = motion["goal"][0] * share
     finish(motion, motor, start, now)
     return weight_of(motion["offset"][0])
 
@@ -239,6 +244,7 @@ def _move_bodies(
     side: int,
     site: int,
     secondary: bool,
+    turns_away: bool,
     commands: Records,
     planned: Floats,
     now: float,
@@ -254,9 +260,10 @@ def _move_bodies(
             goals[row] = commands[0, row]["site"] if site == _STIMULATED else site
         share = _engage(motions[row], body, commands[0, row], world, now, dt, motor)
         turn, motor["secondary"] = facing(body, world), secondary
+        aside = motions[row]["offset"][3] if turns_away else share
         for k in range(2):
-            bend = (terms[3 * k], terms[3 * k + 1], -terms[3 * k + 2])
-            store(motor["bends"][1 + k], rotate(turn, scale(bend, share)))
+            bend = (share * terms[3 * k], aside * terms[3 * k + 1], -aside * terms[3 * k + 2])
+            store(motor["bends"][1 + k], rotate(turn, bend))
         store(
             motor["shift"], rotate(turn, scale((0.0, -1.0, -0.25), share * terms[6] * body["leg"]))
         )

@@ -69,7 +69,12 @@ def model_of(function: Callable[..., Any], skipped: int = 0) -> type[Entry]:
     base = type(
         "Parameters", (Entry,), {"model_config": ConfigDict(extra=extra), "__module__": __name__}
     )
-    return create_model("Parameters", __base__=base, **fields)
+    model = create_model("Parameters", __base__=base, **fields)
+    if not fields:
+        model.hint = (
+            f" Parameters are the further arguments of {getattr(function, '__name__', 'it')}."
+        )
+    return model
 
 
 def read_parameters(

@@ -59,6 +59,8 @@ def check(
 
     if not families:
         raise InputError("nothing was tested: the body has no effector")
+    if laws == (moves_away,) and Node.family not in families:
+        raise InputError(f"nothing was tested: moves_away needs the family {Node.family!r}")
     if not sum(map(try_law, laws or LAWS)):
         raise InputError(
             "nothing was tested: these laws have no stimulus for the body's sensors. "

@@ -20,7 +20,10 @@ def summarise(result: RunResult) -> list[str]:
     lines = [_reaction(reaction, named) for reaction in reactions[:MOST_REACTIONS]]
     if zones := Counter(reaction.zone for reaction in reactions[MOST_REACTIONS:]):
         lines.append(f"Smaller reactions: {', '.join(f'{n} {own}' for own, n in zones.items())}.")
-    return (lines or [_no_reaction(result.events, named)]) + _harm(result.events, named)
+    if not lines:
+        failed = "No reflex moved, and there were errors."
+        lines = [failed if result.errors else _no_reaction(result.events, named)]
+    return lines + _harm(result.events, named)
 
 
 def list_troubles(result: RunResult) -> list[str]:

@@ -16,6 +16,7 @@ PUBLIC = {
         " train_swivel validate_cosim validate_locomotion validate_reflexes",
         "scenarios": "load_scenario Scenario Avatar PlanStep Story Route Study Simulation RunResult"
         " Take Reaction Recorder write_run",
+        "modules": "channels parameters signals",
         "stimuli": "Stimulus SkinStimulus Heat Hit Sound Throw Contact",
         "in a co-simulator": "Reflex NervousSystem Latency HoldOn",
         "nervous systems": "standard_body ControlEntity organ Gate Nerve SITES ARM_SITES LEG_SITES",
@@ -63,7 +64,7 @@ def test_a_package_offers_just_these_names(package):
     names = " ".join(PUBLIC[package].values()).split()
     assert package.__all__ == sorted([*names, *RENAMED[package]])
     for name in names:
-        assert getattr(getattr(package, name), "__name__", name) == name
+        assert getattr(getattr(package, name), "__name__", name).removeprefix("dacs.") == name
     for old, new in RENAMED[package].items():
         assert getattr(package, old) is getattr(package, new)
 

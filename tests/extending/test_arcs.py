@@ -157,3 +157,48 @@ def test_new_nerves_bring_their_families_unless_some_were_chosen():
 def test_a_check_that_tests_nothing_raises(given):
     with pytest.raises(dacs.InputError, match="nothing was tested"):
         testing.check(dacs.standard_body(**given))
+
+
+def sniffs(*stimuli, scene=None, duration=1.2):
+    dacs.load_plugin(ROOT / "examples" / "smell.py")
+    body = dacs.standard_body(senses=["smell"], reflexes=["recoil"])
+    avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()), nerves=body)
+    given = {"stimuli": stimuli, "scene": scene or {}, "duration": duration}
+    return dacs.run(dacs.Scenario(avatars={"a": avatar}, **given)).takes["a"]
+
+
+def smell(start=0.1, origin="left"):
+    return dacs.SkinStimulus("head", 40, sense="smell", start=start, duration=0.5, origin=origin)
+
+
+def test_an_arc_habituates_with_its_organ():
+    take = sniffs(smell(), smell(3.1), smell(6.1), duration=9)
+    first, second, third = np.linalg.norm(take.offset("chest")[:900], axis=1).reshape(3, -1).max(1)
+    assert third < 0.9 * second < 0.81 * first
+
+
+@pytest.mark.parametrize("x", [0.4, -0.4])
+def test_an_arc_turns_away_and_brings_one_hand_to_an_added_site(x):
+    vat = cosim.SceneObject(cosim.Sphere(0.05), (x, 1.5, 0.2), properties={"smell": 200})
+    take = sniffs(scene={"vat": vat})
+    nose, head = take.path("head/nose")[-1], take.path("chest")[-1]
+    assert (nose - head)[0] * np.sign(x) < -0.03
+    assert np.linalg.norm(take.path("right_hand")[-1] - nose) < 0.13
+    assert take.path("left_hand")[-1, 1] < 1.0
+
+
+def test_two_hands_at_one_site_stay_apart():
+    (take,) = testing.simulate(arc(hand_to="head"), Case(shock("chest")), duration=0.8)
+    assert np.linalg.norm(take.path("left_hand")[-1] - take.path("right_hand")[-1]) > 0.04
+
+
+def test_a_fault_in_a_node_names_its_line():
+    @dataclass(frozen=True)
+    class Faulty(dacs.Sensor):
+        sense = "itch"
+
+        def step(self, state, view, inputs, out):
+            out[99]
+
+    with pytest.raises(AssertionError, match=r"IndexError: .* \(test_arcs.py, line \d+\)"):
+        testing.simulate(dacs.standard_body(senses=[Faulty]), Case(dacs.Heat("head", 20)))

@@ -79,6 +79,7 @@ class Sensor(Node):
         red: The value at which the intensity is 1 and the red zone begins.
         sense: The name of the sense in scenarios and events.
         unit: The unit of its values.
+        also_feels: Other senses, whose stimuli it feels at any site.
     """
 
     site: str
@@ -86,6 +87,7 @@ class Sensor(Node):
     red: float = 1.0
     sense: ClassVar[str]
     unit: ClassVar[str] = ""
+    also_feels: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         site_index(self.site)

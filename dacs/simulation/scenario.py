@@ -99,7 +99,10 @@ class Avatar:
     def feels(self, touch: Stimulus) -> bool:
         """Return whether it has a sensor for a stimulus."""
         sensors = (sensor for entity in self.nerves.walk() for sensor in entity.sensors)
-        return any((s.site, s.sense) == (touch.site, touch.sense) for s in sensors)
+        return any(
+            (s.site, s.sense) == (touch.site, touch.sense) or touch.sense in s.also_feels
+            for s in sensors
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -37,12 +37,12 @@ def alive(processes):
     return [process for process in processes if lives(process)]
 
 
-def stations(driver):
+def workers(driver):
 
     found = []
     for process in driver.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if "ray::Station" in " ".join(process.cmdline()):
+            if "ray::NodeWorker" in " ".join(process.cmdline()):
                 found.append(process)
     return found
 
@@ -57,8 +57,8 @@ def long_run(folder, *more):
     driver = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     try:
         deadline = time.monotonic() + 180
-        # Each station reads a few messages a frame.
-        while not ((found := stations(driver)) and len(found) == 2 and switching(found)):
+        # Each worker reads a few messages a frame.
+        while not ((found := workers(driver)) and len(found) == 2 and switching(found)):
             assert time.monotonic() < deadline
             assert driver.poll() is None, driver.stderr.read()
         yield driver, driver.children(recursive=True)

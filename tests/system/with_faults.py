@@ -58,7 +58,7 @@ def shards():
 
     def keep_and_kill(self, made):
         if name := {50: "shard1", 250: "shard0"}.get(self.frames):
-            os.kill(self.crew.actors[name].pid, signal.SIGKILL)
+            os.kill(self.supervisor.actors[name].pid, signal.SIGKILL)
         keep(self, made)
 
     driver._Driver.keep = keep_and_kill

@@ -23,6 +23,7 @@ class SwaySensor(Sensor):
     threshold: float = 10.0
     red: float = 200.0
     sense, unit, family = "sway", "N", "balance"
+    also_feels = ("force",)
 
     @property
     def nerve(self) -> Nerve:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import hypothesis
 
+from cosim.dynamics.interface import DYNAMICS
 from dacs.simulation.play import play
 from dacs.testing.continuity import jumps, overruns, rises
 from dacs.testing.random_scenarios import Entry, documents, scenario_from
@@ -44,6 +45,7 @@ def judge(document: Entry, fine: bool) -> dict[str, list[str]]:
         "jump at another rate": [fault for own in others for fault in jumps(own)],
         "range": [fault for own in results for fault in overruns(own)],
         "rise": list(rises(usual, others[0])) if fine else [],
+        "fall": [f"it fell at {e.time:g} s" for e in usual.events if e.type == "balance_lost"],
         "bounded": [f"{own.details['joint']} was bounded at {own.time:g} s" for own in bounds],
     }
 
@@ -55,8 +57,10 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fine", type=int, help="how many to run at 400 Hz too; by default all")
     parser.add_argument("--keep", type=Path, help="a folder for the scenarios that fail")
+    parser.add_argument("--dynamics", choices=DYNAMICS, default="kinematic")
     options, counts = parser.parse_args(), Counter[str]()
     for number, document in enumerate(drawn(options.seed, options.count)):
+        document["avatars"]["a"]["dynamics"] = options.dynamics
         fine = options.fine is None or number < options.fine
         found = {kind: own[0] for kind, own in judge(document, fine).items() if own}
         counts.update(found.keys())
@@ -65,7 +69,7 @@ def main() -> int:
         if found and options.keep:
             (options.keep / f"{number}.yaml").write_text(json.dumps(document, indent=2))
     print(f"Of {options.count}:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
-    bounded = counts.pop("bounded", 0)
+    bounded, _ = counts.pop("bounded", 0), counts.pop("fall", 0)
     return int(bool(counts) or bounded >= MOST_BOUNDED * options.count)
 
 

@@ -22,6 +22,7 @@ import dacs
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body import transforms as tf
+from cosim.dynamics.interface import DYNAMICS
 from cosim.formats.gltf import Gltf
 from cosim.ik.grounding import soles
 from dacs.jobs.react import react_each
@@ -81,7 +82,7 @@ def slides(points: Floats, given: Floats) -> Floats:
 
 
 def judge(
-    path: Path, animation: str, hits: dict[str, dacs.Hit], out: Path
+    path: Path, animation: str, hits: dict[str, dacs.Hit], out: Path, dynamics: str = "kinematic"
 ) -> Iterator[tuple[str, str, dict[str, Floats], float]]:
     """Write some hits on one animation. Yield for each its name, a source, measures and a rate."""
     character = cosim.Character.read(path, animation=animation)
@@ -89,7 +90,7 @@ def judge(
     laps = math.ceil((last + WATCHED) / character.clip().duration)
     variants = {"plain": [], **{name: [hit] for name, hit in hits.items()}}
     with warnings.catch_warnings(action="ignore", category=dacs.InputWarning):
-        results = react_each(character, variants, out, loop=laps)
+        results = react_each(character, variants, out, loop=laps, dynamics=dynamics)
         written = cosim.Character.read(out, animation=f"{animation}_plain")
     document = written.document
     assert isinstance(document, Gltf)
@@ -110,6 +111,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, default in CHOICES.items():
         parser.add_argument(f"--{name}", nargs="+", default=default)
     parser.add_argument("--frames", nargs="+", type=int, default=[15], help="when the hits come")
+    parser.add_argument("--dynamics", choices=DYNAMICS, default="physical")
     chosen = parser.parse_args(arguments)
     failed, count, worst = set(), 0, dict.fromkeys(LIMITS, 0.0)
     for animation, frame in itertools.product(chosen.animations, chosen.frames):
@@ -121,7 +123,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         }
         count += len(hits)
         with tempfile.TemporaryDirectory() as folder:
-            judged = list(judge(chosen.character, animation, hits, Path(folder, "hits.glb")))
+            out = Path(folder, "hits.glb")
+            judged = list(judge(chosen.character, animation, hits, out, chosen.dynamics))
         for (name, source, found, rate), kind in itertools.product(judged, LIMITS):
             worst[kind] = max(worst[kind], most := found[kind].max())
             if not most <= LIMITS[kind]:

@@ -28,6 +28,8 @@ from cosim.core.solvers import Depenetration as Depenetration
 from cosim.core.solvers import FootGrounding as FootGrounding
 from cosim.core.solvers import InverseKinematics as InverseKinematics
 from cosim.core.solvers import solve_ik as solve_ik
+from cosim.dynamics.interface import Dynamics as Dynamics
+from cosim.dynamics.links import centre_of_mass as centre_of_mass
 from cosim.errors import CosimError as CosimError
 from cosim.errors import InputError as InputError
 from cosim.errors import InputWarning as InputWarning

@@ -13,6 +13,8 @@ from cosim.errors import InputError, unknown
 
 BRIEF = 0.15
 """The default duration of a stimulus [s]."""
+IMPULSIVE = 0.02
+"""The default duration of a hit that is given as an impulse [s]."""
 FORCES = {"light": 80.0, "medium": 160.0, "heavy": 300.0}
 """Named forces [N]; estimates."""
 ORIGINS: dict[str, Vec] = {

@@ -41,7 +41,7 @@ def nose():
 
 
 dacs.register(dacs.Sense("smell", "ppm", 5, 50, organ=nose))
-dacs.register(dacs.Site("head/nose", start=(0, 0.03, 0.09), end=(0, 0.01, 0.1)))
+dacs.register(dacs.Site("head/nose", start=(0, -0.01, 0.09), end=(0, -0.03, 0.1)))
 
 
 @dacs.register

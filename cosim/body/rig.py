@@ -16,6 +16,9 @@ from cosim.errors import InputError, unknown
 STATURE = 1.75
 """The height of the built-in body [m]. Distances that are given for an adult scale from it."""
 
+BODY_MASS_INDEX = 23.0
+"""The default body mass divided by stature squared [kg/m²]; an estimate."""
+
 SIDES = ("left", "right")
 TRUNK = ("pelvis", "abdomen", "ribs", "chest", "neck", "head")
 LEGS = tuple(f"{side}_{part}" for side in SIDES for part in ("thigh", "shin", "foot"))
@@ -51,6 +54,7 @@ class Rig:
         segments: (A, S) SEGMENT records, in the order of SEGMENTS.
         sites: (A, N) SITE records, in the order of SITES.
         added: The (A,) SITE records of further sites, by names such as "pelvis/tail".
+        mass: (A,) body mass [kg], or None for the default. Read it through `masses`.
     """
 
     skeleton: Skeleton
@@ -62,6 +66,7 @@ class Rig:
     segments: Records
     sites: Records
     added: Mapping[str, Records] = field(default_factory=dict)
+    mass: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.stature)
@@ -71,7 +76,8 @@ class Rig:
         chosen = np.atleast_1d(rows)
         arrays = {name: getattr(self, name)[chosen] for name in _PER_ROW}
         added = {name: own[chosen] for name, own in self.added.items()}
-        return replace(self, stance=self.stance[chosen], added=added, **arrays)
+        mass = None if self.mass is None else self.mass[chosen]
+        return replace(self, stance=self.stance[chosen], added=added, mass=mass, **arrays)
 
     @staticmethod
     def stack(rigs: Sequence["Rig"]) -> "Rig":
@@ -85,7 +91,21 @@ class Rig:
         }
         stance = Pose(np.concatenate([rig.stance.data for rig in rigs]))
         added = {name: np.concatenate([rig.site(name) for rig in rigs]) for name in rigs[0].added}
+        if any(rig.mass is not None for rig in rigs):
+            arrays["mass"] = np.concatenate([rig.masses for rig in rigs])
         return replace(rigs[0], stance=stance, added=added, **arrays)
+
+    @property
+    def masses(self) -> Floats:
+        """(A,) body mass [kg]."""
+        return BODY_MASS_INDEX * self.stature**2 if self.mass is None else self.mass
+
+    def weighing(self, mass: ArrayLike) -> "Rig":
+        """Return the same bodies with other masses [kg]."""
+        masses = np.broadcast_to(np.asarray(mass, dtype=float), len(self)).copy()
+        if not np.all((masses > 0) & np.isfinite(masses)):
+            raise InputError(f"a mass must be above 0 kg, got {masses.min():g}")
+        return replace(self, mass=masses)
 
     def matches(self, other: "Rig") -> bool:
         """Say whether two rigs can share a batch: the same joints carry the same segments."""

@@ -1,11 +1,11 @@
 """The body stage: tracks the solved target pose (the intent) and alone writes the final pose."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.scalar import dot, origin, quat, sub
@@ -19,6 +19,25 @@ AFTER_BLOW = 0.045
 _STIFFNESS = 14.0  # natural frequency of the spring that decays the offset from the intent [1/s]
 _CLOSED = 1e-5  # [rad, m]
 _OWN = 1.5  # a joint may exceed the input pose's motion by this factor, so its jumps pass through
+
+
+class Commands(NamedTuple):
+    """What a body gets in a frame, besides the intent."""
+
+    time: float  # [s]
+    struck: Mask | bool = False  # (A,) or one value: where an impact acts
+    plan: Pose | None = None  # the intent without offsets, if they had an effect
+    offset: Mask | None = None  # (A,) where there are offsets
+    forces: Sequence[Records] = ()  # FORCE records
+    controls: Sequence[Records] = ()  # (A,) CONTROL records
+
+
+class BodyEvent(NamedTuple):
+    """Something that has happened to the body in a row."""
+
+    type: str
+    row: int
+    details: dict[str, Any]
 
 
 class Body(Protocol):
@@ -35,13 +54,13 @@ class Body(Protocol):
     def place(self, pose: Pose, rows: Mask | bool = True) -> None:
         """Put some rows into a pose, at rest."""
 
-    def follow(self, intent: Pose, given: Pose, struck: Mask | bool) -> list[tuple[int, int]]:
-        """Advance a frame, and return the row and joint of each limit that becomes active.
+    def follow(self, intent: Pose, given: Pose, commands: Commands) -> list[BodyEvent]:
+        """Advance a frame, and return what happened to the body.
 
         Args:
             intent: The target pose.
             given: The same before constraints and offsets.
-            struck: (A,) or one value: where an impact acts.
+            commands: Forces, and the commands to muscles.
         """
 
     def save(self) -> list[Any]:
@@ -82,16 +101,17 @@ class KinematicBody:
         gaps = None if gaps is None else gaps * ~chosen[:, None, None]
         self.load([*poses, gaps, bounded & ~chosen, shaken])
 
-    def follow(self, intent: Pose, given: Pose, struck: Mask | bool) -> list[tuple[int, int]]:
-        """Advance a frame, and return the row and joint of each limit that becomes active."""
+    def follow(self, intent: Pose, given: Pose, commands: Commands) -> list[BodyEvent]:
+        """Advance a frame, and return an event for each limit that becomes active."""
         pose = intent if self._gaps is None else self._closing(intent, self._gaps)
         world, began = self._world_of(pose), list[tuple[int, int]]()
         if pose is not given or self.pose is not self._given[1]:
-            self._shaken = np.where(struck, AFTER_BLOW, self._shaken - self._dt)
+            self._shaken = np.where(commands.struck, AFTER_BLOW, self._shaken - self._dt)
             pose, world, began = self._bounded_pose(intent, pose, world, given)
         self._before, self._given = (self.pose, self.world), (self._given[1], given)
         self.pose, self.world = pose, world
-        return began
+        names = self._rig.skeleton.names
+        return [BodyEvent("bounded", row, {"joint": names[joint]}) for row, joint in began]
 
     def save(self) -> list[Any]:
         """Return the state as plain data."""

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cosim.arrays import Ints
+from cosim.arrays import Ints, Records
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
@@ -42,6 +42,8 @@ class Context:
         worlds: (A,) the world that each row lives in.
         solvers: The constraint solvers, in order.
         seeds: The random seed of each world; by default 0.
+        bodies: (A,) what physical bodies sensed of themselves in the last frame, as PROPRIOCEPTION
+            records; None if they are kinematic.
     """
 
     rig: Rig
@@ -51,6 +53,7 @@ class Context:
     worlds: Ints
     solvers: tuple[Solver, ...]
     seeds: tuple[int, ...] = ()
+    bodies: Records | None = None
 
     def keys(self, rows: Ints, *about: object) -> Ints:
         """Return (R,) seeds that depend only on the run's, each avatar's name and some values."""

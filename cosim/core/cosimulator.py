@@ -13,7 +13,7 @@ from cosim.body.clip import ground_frame
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core import checkpoints
-from cosim.core.body import Body, KinematicBody
+from cosim.core.body import Body, Commands, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context, Solver
@@ -28,6 +28,7 @@ from cosim.core.plan import Plan
 from cosim.core.result import Result
 from cosim.core.solvers import SOLVERS
 from cosim.core.task import ABSENT, RUNNING, WAITING
+from cosim.dynamics.interface import PROPRIOCEPTION, Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from cosim.formats.figures import Limit
 from cosim.scene.scene import Scene
@@ -65,6 +66,7 @@ class CoSimulator(MMU):
         elsewhere: Sequence[str] = (),
         handover: bool = True,
         limits: Mapping[int, Limit] | None = None,
+        dynamics: str | Dynamics = "kinematic",
     ) -> None:
         """Set up a batch.
 
@@ -84,10 +86,12 @@ class CoSimulator(MMU):
                 to its stance and loses all constraints whenever one ends: a baseline for
                 comparison.
             limits: Joint limits for offsets, by joint index, such as a character's `limits`.
+            dynamics: "kinematic" bodies take the solved pose as it is. "physical" ones have mass,
+                and forces act on them. A `Dynamics` gives physical ones further options.
         """
         self.frame, self._handover, self._nested = -1, handover, rig is None
         self._plan: Plan | None = None
-        self._limits = limits or {}
+        self._limits, self._dynamics = limits or {}, dynamics_of(dynamics)
         self._queued, self._elsewhere = list(instructions), tuple(elsewhere)
         if rig is None:
             return
@@ -104,8 +108,9 @@ class CoSimulator(MMU):
             raise InputError(f"the scene needs a seed for each of its {len(scene.solids)} worlds")
         if np.shape(delays) not in ((), (size,)) or not np.all(np.asarray(delays) >= 0):
             raise InputError(f"{size} bodies need one delay or {size}, of 0 s or more")
+        bodies = np.zeros(size, PROPRIOCEPTION) if self._dynamics else None
         self.initialize(
-            Context(rig, scene, float(rate), labels, places, tuple(solvers), tuple(seeds))
+            Context(rig, scene, float(rate), labels, places, tuple(solvers), tuple(seeds), bodies)
         )
         self.plan.schedule.delays[:] = delays
         if pose is not None:
@@ -216,6 +221,10 @@ class CoSimulator(MMU):
         self._plan = Plan(context, self._elsewhere)
         self._intent = Intent(context, self._limits, self._plan.schedule.is_gradual)
         self._body: Body = KinematicBody(context)
+        if self._dynamics and not self._nested:
+            from cosim.core.physical_body import PhysicalBody  # MuJoCo is slow to import
+
+            self._body = PhysicalBody(context, self._dynamics)
         self._begin(context.rig.stance)
         try:
             for instruction in self._queued:
@@ -271,6 +280,8 @@ class CoSimulator(MMU):
             planned=merged.planned[rows] if merged.claims and (posed or moved) else None,
             offsets=merged.offsets and merged.offsets.select(rows),
             manipulations=[manipulation.select(rows) for manipulation in merged.manipulations],
+            forces=merged.forces,
+            controls=merged.controls,
             events=plan.take_events(),
             done=~busy,
         )
@@ -341,9 +352,11 @@ class CoSimulator(MMU):
         # The first two frames give no velocity to keep.
         cuts = np.ones(len(pose), bool) if self.frame == 1 else cuts
         given = merged.pose if cuts is None else merged.pose.blend(pose, cuts[:, None])
-        for row, joint in self._body.follow(pose, given, offsets.struck if offsets else False):
-            details, name = {"joint": context.rig.skeleton.names[joint]}, context.names[row]
-            self.plan.events.append(Event("bounded", row, details, self.time, BODY, name))
+        struck, rows = (offsets.struck, offsets.rows) if offsets else (False, None)
+        plan = self._intent.without_offsets
+        commands = Commands(self.time, struck, plan, rows, merged.forces, merged.controls)
+        for type, row, details in self._body.follow(pose, given, commands):
+            self.plan.events.append(Event(type, row, details, self.time, BODY, context.names[row]))
 
     def _report_misses(self) -> None:
         """Report the goals that the plan misses, measured without the reflexes' offsets."""

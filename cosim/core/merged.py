@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.pose import Pose
 from cosim.core.constraint_store import Claim
 from cosim.core.constraints import QUIET, SLIGHT, rows_of
@@ -29,6 +29,8 @@ class MergedFrame:
         offsets: The sum of the offsets that the solve has yet to add.
         manipulations: The scene manipulations, in order.
         released: (A,) by role, where constraints were released.
+        forces: The FORCE records for physical bodies.
+        controls: Their CONTROL records.
     """
 
     pose: Pose
@@ -38,6 +40,8 @@ class MergedFrame:
     offsets: Offsets | None = None
     manipulations: list[Manipulation] = field(default_factory=list)
     released: dict[str, Mask] = field(default_factory=dict)
+    forces: list[Records] = field(default_factory=list)
+    controls: list[Records] = field(default_factory=list)
     _offsets_rank: Rank = (0, 0)
 
     def claimed(self, additive: bool = False) -> Floats | None:
@@ -66,6 +70,8 @@ class MergedFrame:
             own = result.offsets.spread(rows, size)
             self.offsets = own if self.offsets is None else self.offsets + own
             self._offsets_rank = task.rank
+        self.forces += result.forces
+        self.controls += result.controls
         if result.planned is not None:
             self.planned = _over(self.planned, rows, result.planned)
         if result.pose is not None:

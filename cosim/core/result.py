@@ -6,13 +6,14 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Mask
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint, rows_of, some
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.manipulations import Manipulation
 from cosim.core.offsets import Offsets
+from cosim.dynamics.interface import check_commands
 from cosim.errors import InputError
 
 
@@ -33,6 +34,8 @@ class Result:
         offsets: Additive offsets on the solved pose. With them, claims only say which instructions
             are interrupted, and the constraints stay in force.
         manipulations: Changes to the scene.
+        forces: Arrays of FORCE records, which act on physical bodies. Their rows are the batch's.
+        controls: Arrays of CONTROL records for their muscles, each with every row of the batch.
         events: The events to emit.
         done: (R,) or one value: whether the instruction has finished.
         aborted: The same, for whether it has given up.
@@ -47,6 +50,8 @@ class Result:
     planned: Pose | None = None
     offsets: Offsets | None = None
     manipulations: Sequence[Manipulation] = ()
+    forces: Sequence[Records] = ()
+    controls: Sequence[Records] = ()
     events: Sequence[Event] = ()
     done: Mask | bool = False
     aborted: Mask | bool = False
@@ -86,6 +91,8 @@ class Result:
             masks.append(mask)
         for role in self.releases(count) if self.release else ():
             context.rig.joint(role)
+        if self.forces or self.controls:
+            check_commands(self.forces, self.controls, len(context.rig))
         for event in self.events:
             event.check(len(context.rig))
         for name, flags in (("done", self.done), ("aborted", self.aborted)):

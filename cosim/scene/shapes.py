@@ -129,11 +129,18 @@ def point_distance(solid: Record, point: Vec) -> tuple[float, Vec]:
 
 
 @helper
+def moves(solid: Record) -> bool:
+    """Say whether a solid has moved in the last frame."""
+    was, before = solid["was"], solid["before"]
+    return quat(was) != quat(before) or origin(was) != origin(before)
+
+
+@helper
 def velocity_at(solid: Record, point: Vec, dt: float) -> Vec:
     """Return a solid's velocity at a world point over the last `dt` [m/s]; zero if teleported."""
-    was, before = solid["was"], solid["before"]
-    if quat(was) == quat(before) and origin(was) == origin(before):
+    if not moves(solid):
         return ZERO
+    was, before = solid["was"], solid["before"]
     local = rotate(inverse(quat(was)), sub(point, origin(was)))
     velocity = scale(sub(point, place(before, local)), 1.0 / dt)
     return velocity if norm(velocity) < FASTEST else ZERO

@@ -102,7 +102,8 @@ def react(
         list[str] | None,
         Option(
             metavar="SITE:300N@1.0s[:FROM]",
-            help="A blow. FROM is front (the default), back, left, right, above, below or "
+            help="A blow, or an impulse such as 12Ns. "
+            "FROM is front (the default), back, left, right, above, below or "
             "world:x,y,z. A force or a heat may be light, medium or heavy, and lists such as "
             "light,heavy and left,right give a version for each.",
         ),
@@ -128,8 +129,14 @@ def react(
     ] = "1",
     pin: Annotated[
         list[str] | None,
-        Option(metavar="SITE", help="Keep a hand, a foot, pelvis, chest or head to the clip."),
+        Option(
+            metavar="SITE[:body]",
+            help="Keep a hand, a foot, pelvis, chest or head to the clip, or a hand to the body.",
+        ),
     ] = None,
+    dynamics: Annotated[
+        str, Option(metavar="physical|kinematic", help="Whether the body has mass.")
+    ] = "kinematic",
     additive: Annotated[bool, Option("--additive", help="Write the offsets alone.")] = False,
     root_motion: Annotated[
         str, Option(metavar="rejoin|free", help="Whether a stagger comes back to the clip's path.")
@@ -179,6 +186,7 @@ def react(
         "pins": pin or (),
         "additive": additive,
         "root_motion": root_motion,
+        "dynamics": dynamics,
         "markers": markers,
     }
     if reflexes is not None:

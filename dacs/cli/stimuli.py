@@ -16,11 +16,11 @@ from dacs.anatomy import registry
 from dacs.circuit.wiring import Latency
 from dacs.jobs.bake import check_time
 from dacs.jobs.throws import Throw
-from dacs.scenario.fields import parse_force, parse_temperature
+from dacs.scenario.fields import is_impulse, parse_force, parse_impulse, parse_temperature
 from dacs.scenario.frame import Frame
 from dacs.scenario.senses import quantity_of, scripted_senses
 from dacs.scenario.units import LEVEL, SPEED, TIME, Quantity, split
-from dacs.stimuli import Heat, Hit, Sound, Stimulus
+from dacs.stimuli import IMPULSIVE, Heat, Hit, Sound, Stimulus
 
 HEATS = {"light": 50.0, "medium": 70.0, "heavy": 120.0}
 """Named temperatures [°C]: a flick of the wrist, a folding arm, and a red withdrawal."""
@@ -141,7 +141,11 @@ def _touch(
     times = Quantity("time", {"s": 1.0, "f": 1 / character.bvh.fps} | TIME.units)
     with _blaming(own.option, own.text):
         check_time(start := times.parse(own.time, bare=None), character, loop)
-        touch = kind(site=_site(own.site, character.rig), value=parse(value, None), start=start)
+        site = _site(own.site, character.rig)
+        if kind is Hit and is_impulse(value):
+            touch = kind(site, parse_impulse(value) / IMPULSIVE, start=start, duration=IMPULSIVE)
+        else:
+            touch = kind(site=site, value=parse(value, None), start=start)
         return replace(touch, origin=_origin(origin, character)) if origin else touch
 
 

@@ -32,7 +32,7 @@ from dacs.effectors.drive import begin, driven_state, finish, send_hand
 from dacs.effectors.smoothing import weight_of
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Effector, Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import facing
+from dacs.nodes.physique import HEAD, facing
 from dacs.nodes.view import View
 from dacs.signals import RED, strength_of
 
@@ -58,7 +58,8 @@ _SIDE = tuple(next((k for k in (0, 1) if own.startswith(SIDES[k])), -1) for own 
 _ARM = tuple(side if own in ARMS else -1 for own, side in zip(SITES, _SIDE, strict=True))
 _NOWHERE, _STIMULATED = -1, -2
 _OFF_SKIN = 0.07  # how far from a site the wrist of a hand on it is [m]
-_APART = 0.1  # and how far to its own side of the midline, where both hands may be [m]
+_BELOW = 0.06  # a hand at the head points up, so its wrist is this much lower [statures]
+_APART = 0.06  # and how far to its own side of the midline, where both hands may be [m]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -276,5 +277,6 @@ def _move_bodies(
             normal = rotate(quat(world[joint]), vec(skin["normal"]))
             point = along(place(world[joint], vec(skin["point"])), normal, _OFF_SKIN)
             point = along(point, rotate(turn, X), _APART * (1 - 2 * hand) * (_SIDE[goal] < 0))
+            point = along(point, Y, -_BELOW * body["stature"] * (goal == HEAD))
             motor["hands"][1 - hand, 4] = 0.0
             send_hand(motor, hand, joint, world, point, share)

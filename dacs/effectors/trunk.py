@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from cosim.arrays import Floats, Record, Records
+import numpy as np
+
+from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import SITES, Rig
 from cosim.body.scalar import (
     Quat,
     Vec,
+    add,
     along,
     clamp,
     ease,
@@ -21,15 +24,19 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper, kernel
+from dacs.channels import busy_arm
 from dacs.effectors.drive import (
     PER_METRE,
     DrivenEffector,
     begin,
     drive_arguments,
     finish,
+    send_hand,
     softened,
     struck,
 )
+from dacs.effectors.reaction import decay_factor
+from dacs.effectors.smoothing import spring
 from dacs.nodes.ground_speed import pace_state, travel
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
@@ -51,6 +58,10 @@ _LEAN, _TWIST, _SHIFT = 0.34, 0.3, 0.07  # at full strength [rad, rad, m]
 _TIPPING, _TURNING = 0.095, 0.036  # the upper body's moments of inertia per kg of body mass [m²]
 _MOST = 0.6  # [rad]
 _STRIDING = 0.8  # from this speed on, the legs are too extended for a pelvis shift [m/s]
+# A struck physical body flinches with its arms: the hands' goal [statures], its weight at full
+# strength, how long it lasts [s], and the natural frequencies of its rise and its fall [rad/s].
+_GUARD, _GUARDING, _FLINCH, _RAISING, _LOWERING = (0.12, -0.06, 0.15), 0.55, 0.22, 24.0, 7.0
+_FLINCHING = record(struck=float, weights=2, rates=2)  # when a blow was last felt [s]
 _ABDOMEN = SITES.index("abdomen")
 
 
@@ -73,11 +84,15 @@ class TrunkEffector(DrivenEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the initial state, with zero offset and speed."""
-        return super().create_state(rig) | {"pace": pace_state(len(rig))}
+        return super().create_state(rig) | {
+            "pace": pace_state(len(rig)),
+            "flinch": np.zeros(len(rig), _FLINCHING),
+        }
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each trunk that is struck or has an active reaction."""
-        _step(*drive_arguments(state, view, inputs, out), state["pace"], view.stimuli("force"))
+        own = (state["pace"], state["flinch"], view.stimuli("force"), view.bodies)
+        _step(*drive_arguments(state, view, inputs, out), *own)
 
 
 @kernel
@@ -91,10 +106,14 @@ def _step(
     dt: float,
     out: Records,
     paces: Records,
+    flinches: Records,
     blows: Records,
+    sensed: Records,
 ) -> None:
     for k in range(len(blows)):
         row, impulse = blows[k]["row"], impulse_of(blows[k], now, dt)
+        if len(sensed) and blows[k]["value"] > 0.0 and blows[k]["site"] >= FIRST_SHOULDER:
+            flinches[row]["struck"] = now
         if impulse > 0.0:
             struck(motions[row], out[row], blows[k], now, dt)
             _give_way(motions[row], bodies[row], sites[row], blows[k], impulse, planned[row])
@@ -114,6 +133,39 @@ def _step(
         store(motor["bends"][1], rotate(turn, softened(bend, _MOST)))
         shift = scale((offset[3], 0.0, offset[4]), body["stature"] / 1.75 / PER_METRE)
         store(motor["shift"], rotate(turn, shift))
+        if len(sensed):
+            own = (commands[0, row], sensed[row], planned[row])
+            _flinch(flinches[row], motion, motor, body, own, now, dt)
+
+
+@helper
+def _flinch(
+    flinch: Record,
+    motion: Record,
+    motor: Record,
+    body: Record,
+    heard: tuple[Record, Record, Floats],
+    now: float,
+    dt: float,
+) -> None:
+    """Jerk the free hands up after a blow. `heard` is the command, proprioception and the plan."""
+    command, sensed, world = heard
+    is_fresh = flinch["struck"] > motion["began"] - _FLINCH and now < motion["began"] + _FLINCH
+    chest, turn = origin(world[body["chest"]]), facing(body, world)
+    for k in range(2):
+        free = (1.0 - busy_arm(command, k)) * (1.0 - sensed["held"][k])
+        goal = (
+            _GUARDING
+            * strength_of(motion["intensity"])
+            * free
+            * (is_fresh and flinch["struck"] > 0.0)
+        )
+        rate = _RAISING if goal else _LOWERING
+        weight, speed = spring(flinch["weights"][k], flinch["rates"][k], goal, rate, dt)
+        left = decay_factor(motion, now - dt, dt) * motor["claim"]
+        flinch["weights"][k], flinch["rates"][k] = left * weight, left * speed
+        way = scale((_GUARD[0] * (1 - 2 * k), _GUARD[1], _GUARD[2]), body["stature"])
+        send_hand(motor, k, body["chest"], world, add(chest, rotate(turn, way)), left * weight)
 
 
 @helper

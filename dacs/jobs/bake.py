@@ -12,6 +12,7 @@ from cosim import Character, Clip, Pose
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.treadmill import ground_velocity
+from cosim.dynamics.interface import Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from dacs.anatomy import registry
 from dacs.anatomy.standard import standard_body
@@ -41,8 +42,10 @@ class Options:
         placement: Where the nodes run.
         exaggerate: A factor on the reactions' size.
         latency: A change to their delays.
-        pins: Sites that are pinned to the clip's motion.
+        pins: Sites that are pinned to the clip's motion. On a physical body, a hand such as
+            "left_hand:body" is pinned relative to the chest.
         root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
+        dynamics: "kinematic" or "physical".
     """
 
     loop: int = 1
@@ -53,6 +56,7 @@ class Options:
     latency: Latency | None = None
     pins: Sequence[str] = ()
     root_motion: str = "rejoin"
+    dynamics: str = "kinematic"
 
 
 class Baked(NamedTuple):
@@ -113,11 +117,20 @@ def _scenario(
     fps, pins, extend = motion.fps, options.pins, options.extend or character.is_pose
     ends = [(touch.start or 0.0) + touch.duration + _recovery(touch) for touch in stimuli if extend]
     count = max(len(motion.frames), math.ceil(min(max(ends, default=0.0), 1e9) * fps) + 1)
-    may_step = not any(pin.endswith(("foot", "pelvis")) for pin in pins)
+    may_step = not any(pin.partition(":")[0].endswith(("foot", "pelvis")) for pin in pins)
     balance = BalanceEffector(options.root_motion, steps=may_step)
+    nerves, dynamics = standard_body(reflexes=options.reflexes, balance=balance), None
+    if dynamics_of(options.dynamics):
+        # Without steps to save it, a body flinches and is held upright.
+        falls = may_step and balance.family in nerves.families()
+        anchors = {site: to or "world" for site, _, to in (pin.partition(":") for pin in pins)}
+        dynamics, pins = Dynamics(pins=anchors, falls=falls, exaggerate=options.exaggerate), ()
+    elif any(":" in pin for pin in pins):
+        raise InputError("only a physical body has pins with an anchor, such as 'left_hand:body'")
     avatar = Avatar(
         character,
-        nerves=standard_body(reflexes=options.reflexes, balance=balance),
+        nerves=nerves,
+        dynamics=dynamics or "kinematic",
         exaggerate=options.exaggerate,
         latency=options.latency or Latency(),
     )

@@ -59,8 +59,8 @@ def react_each(
             one `hit_<name>.bvh` per variant.
         additive: Write an additive animation: each joint's rotation and translation offset.
         markers: A CSV file for the events, by output frame. As with BVH, each variant gets its own.
-        **options: `loop`, `extend`, `reflexes`, `placement`, `exaggerate`, `latency`, `pins` and
-            `root_motion`, as in `dacs.jobs.bake.Options`.
+        **options: `loop`, `extend`, `reflexes`, `placement`, `exaggerate`, `latency`, `pins`,
+            `root_motion` and `dynamics`, as in `dacs.jobs.bake.Options`.
     """
     character = clip if isinstance(clip, Character) else Character.read(clip)
     chosen, files = Options(**options), {} if out is None else files_of(Path(out), variants)

@@ -10,14 +10,16 @@ from cosim.body.rig import SIDES
 from cosim.core.context import Context
 from cosim.core.intent import precompile
 from cosim.core.manipulations import Detach
-from cosim.core.mmu import MMU, State
+from cosim.core.mmu import State
 from cosim.core.result import Result
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.mmus.hand_motion import TOUCH, held_by, palms_on
 from cosim.mmus.hands import whole_arm
-from dacs.mmus.event_detector import EventDetector, report_contacts
+from dacs.mmus.event_detector import EventDetector
 from dacs.mmus.motors import Motors, root_offsets
+from dacs.mmus.stimulation import Stimulation
+from dacs.mmus.tone import MuscleCommands
 from dacs.nodes.node import Effector
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED
@@ -27,7 +29,7 @@ OPENING = 0.1
 """The time from a red command to when the fingers have let go [s]; an estimate."""
 
 
-class Reflex(MMU):
+class Reflex(Stimulation):
     """The MMU that applies one reflex family. A body without stimuli keeps its planned pose.
 
     Its events are "stimulus", "reflex", "spread", "escalated" (to red), "bounce", "recovered" and
@@ -40,15 +42,14 @@ class Reflex(MMU):
         exaggerate: A factor on the offsets. Above 1, joints may pass their limits.
     """
 
-    priority, gives_offsets = 100, True
-
     def __init__(
         self,
         system: NervousSystem | None = None,
         family: str = "withdrawal",
         exaggerate: float = 1.0,
     ) -> None:
-        self.system, self.family = system or NervousSystem(), family
+        super().__init__(system or NervousSystem())
+        self.family = family
         if not 0 <= exaggerate <= 5:
             raise InputError(f"an exaggeration must be from 0 to 5, got {exaggerate:g}")
         self.exaggerate, cells = float(exaggerate), self.system.cells
@@ -61,10 +62,9 @@ class Reflex(MMU):
         """Start the nervous system."""
         super().initialize(context)
         system = self.system
-        self._is_first = not system.started
-        system.start(context)
         outputs = [(node, system.buffer.outputs[name]) for name, node in self._effectors.items()]
         self._motors = Motors(context, outputs, self.exaggerate)
+        self._muscles = MuscleCommands(system, outputs, self._is_first)
         senses = [getattr(cell.node, "sense", None) for cell in system.cells]
         self._skin = np.flatnonzero([sense == Hit.sense for sense in senses])
         self._detector = EventDetector(system, self.family, self._is_first)
@@ -75,11 +75,10 @@ class Reflex(MMU):
 
     def do_step(self, state: State) -> Result:
         """Step the nervous system, and return its offsets and joint claims."""
-        system, rows = self.system, state.rows
-        system.step(state.frame_context)
-        result = Result(events=self._detector.events(state))
-        if self._is_first and system.contacts.found.size:
-            report_contacts(system, state, result)
+        system, rows, result = self.system, state.rows, super().do_step(state)
+        result.events = [*self._detector.events(state), *result.events]
+        if self.context.bodies is not None and (self._is_first or self._detector.moving):
+            result.controls = [self._muscles.controls(self._detector.moving)]
         offsets, claims = None, None
         if self._detector.moving:
             offsets, claims = self._motors.offsets(state.frame_context.constrained, self._struck())
@@ -108,10 +107,6 @@ class Reflex(MMU):
         system, self._detector.seen = wire.unpack(checkpoint)
         if system is not None:
             self.system.load(system)
-
-    def dispose(self) -> None:
-        """Stop the nervous system's actors."""
-        self.system.close()
 
     def _struck(self) -> Mask:
         """Return (A,) where a force acts on the skin."""

@@ -27,8 +27,6 @@ LEFT_HAND, RIGHT_HAND, LEFT_FOOT, RIGHT_FOOT = (
 PELVIS, CHEST, HEAD = (SITES.index(site) for site in ("pelvis", "chest", "head"))
 FIRST_LEG, FIRST_SHOULDER = SITES.index("left_thigh"), SITES.index("left_shoulder")
 """In SITES the arms come first, then the legs, then the shoulders, the trunk and the head."""
-BODY_MASS_INDEX = 23.0
-"""Body mass divided by stature squared [kg/m²]; an estimate."""
 
 _PAIR = np.dtype((np.int64, 2))
 PHYSIQUE = record(
@@ -57,7 +55,7 @@ def physique_of(rig: Rig) -> Records:
         found[role], found[f"{role}_frame"] = rig.frame(role)
     for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle"):
         found[part] = [rig.joint(f"{side}_{part}") for side in SIDES]
-    found["stature"], found["mass"] = rig.stature, BODY_MASS_INDEX * rig.stature**2
+    found["stature"], found["mass"] = rig.stature, rig.masses
     found["leg"] = rig.to_world(rig.stance).positions[:, found["hip"][0], 1].mean(axis=1)
     return found
 

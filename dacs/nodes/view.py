@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Records, record
+from cosim.dynamics.interface import PROPRIOCEPTION
 
 STIMULUS = record(
     row=int,
@@ -16,11 +17,13 @@ STIMULUS = record(
     edge=float,  # when it began or ended, if that was in this frame [s]; otherwise -inf
     start=float,  # [s]
     end=float,
-    push=float,  # for an impact, the effective force from start to end [N]
+    push=float,  # the force that a kinematic body gives way to, from start to end [N]
     speed=float,  # and the speed that it gives the struck part [m/s]
     added=int,  # 0 on the site itself, or the number of the added site that belongs to it
 )
 _NO_STIMULI = np.zeros(0, STIMULUS)
+KINEMATIC = np.zeros(0, PROPRIOCEPTION)
+"""What kinematic bodies sense of themselves."""
 _NO_MARKS = np.zeros(0, np.int64)
 
 
@@ -43,6 +46,8 @@ class View:
             scene; None for a small scene. Read it through `around`.
         properties: By sense name, the objects' (W, O) values for custom senses.
         slots: The slot of each channel that the tree's nodes add, for `Channel.read` and `write`.
+        bodies: (A,) what physical bodies sensed of themselves in the last frame, as PROPRIOCEPTION
+            records. It is empty if they are kinematic.
     """
 
     time: float
@@ -58,6 +63,7 @@ class View:
     near: Sequence[Any] | None = None
     properties: Mapping[str, Floats] = field(default_factory=dict)
     slots: Mapping[str, int] = field(default_factory=dict)
+    bodies: Records = field(default_factory=KINEMATIC.copy)
 
     @property
     def previous(self) -> Floats:

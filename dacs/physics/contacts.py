@@ -14,6 +14,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import LEGS, SITES, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
+from cosim.dynamics.interface import DRIVEN
 from cosim.jit import helper, kernel
 from cosim.scene.ballistics import BOUNCE
 from cosim.scene.broad_phase import everything
@@ -24,8 +25,6 @@ from dacs.nodes.view import STIMULUS, View
 
 TOUCHING, APART = 0.003, 0.015
 """Hysteresis: a contact begins below the first distance, and ends above the second [m]."""
-DRIVEN = 5.0
-"""An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
 HARDER = 1.1
 """A push is a new contact above this multiple of the peak force since the site was last free."""
 _KERB = 0.12  # what lies lower than this is walked on [m]; an estimate

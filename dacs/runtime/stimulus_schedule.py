@@ -26,9 +26,11 @@ class StimulusSchedule:
 
     Attributes:
         pending: Their records, by sense.
+        physical: Whether the bodies are physical, so that even the slightest hit acts in full.
     """
 
     def __init__(self) -> None:
+        self.physical = False
         self.pending: dict[str, Records] = {}
 
     def add(
@@ -44,9 +46,9 @@ class StimulusSchedule:
         new["end"], new["relative"] = new["start"] + touch.duration, isinstance(touch.origin, str)
         new["touch"]["start"], new["touch"]["end"] = new["start"], new["end"]
         if touch.sense == Hit.sense:
-            new["touch"]["push"], new["touch"]["speed"] = blow_of(
-                touch.value, site_index(touch.site)
-            )
+            push, speed = blow_of(touch.value, site_index(touch.site))
+            new["touch"]["push"] = touch.value if self.physical else push
+            new["touch"]["speed"] = speed
         if isinstance(touch, Sound) and touch.at is not None:
             new["placed"], new["at"] = 1, touch.at
         self.pending[touch.sense] = np.concatenate([self.pending.get(touch.sense, new[:0]), new])

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cosim.arrays import Records
 from cosim.body.pose import WorldPose
+from cosim.body.rig import SITES
 from cosim.body.sites import add_sites
 from cosim.core.context import Context
 from cosim.core.frame_context import FrameContext
@@ -23,7 +24,8 @@ from dacs.circuit.wiring import Latency
 from dacs.circuit.wiring import wire as wire_up
 from dacs.cluster.status import Actor, Recovery
 from dacs.nodes.node import Effector, Sensor
-from dacs.nodes.view import View
+from dacs.nodes.view import KINEMATIC, View
+from dacs.physics.blows import take_forces
 from dacs.physics.contacts import Contacts
 from dacs.runtime import checkpoints
 from dacs.runtime.root_offset import RootOffset
@@ -55,6 +57,7 @@ class NervousSystem:
         families: The reflex families of its effectors.
         rig: The bodies, with the sites that the tree adds.
         contacts: The contacts between objects and the bodies.
+        forces: This frame's FORCE records, if forces act on physical bodies; otherwise None.
         root_offset: How far recovery steps have moved the bodies from their planned positions.
         planned: The last frame as it would have been without reflexes; None before frame 1.
     """
@@ -79,6 +82,7 @@ class NervousSystem:
         effectors = (cell.node for cell in self.cells if isinstance(cell.node, Effector))
         self.families, self.seed = list(dict.fromkeys(node.family for node in effectors)), seed
         self.planned: WorldPose | None = None
+        self.forces: Records | None = None
         self._slots = assign_slots(own for cell in self.cells for own in cell.node.channels)
         self._temperaments = np.array(temperaments, dtype=float)
         self._script = StimulusSchedule()
@@ -140,6 +144,9 @@ class NervousSystem:
             for c in self.cells
             if isinstance(c.node, Sensor) and c.node.sense == Hit.sense
         ]
+        if context.bodies is not None:
+            # Objects strike a physical body whether it feels them or not.
+            struck, self._script.physical = [*SITES, *struck], True
         self.contacts = Contacts(rig, len(context.scene.objects), struck)
         self._precompile(replace(context, rig=rig), struck)
         if self.placement == "inline":
@@ -174,6 +181,11 @@ class NervousSystem:
         self.contacts.find(view)
         if len(found := self.contacts.found["touch"]):
             touches[Hit.sense] = np.concatenate([view.stimuli(Hit.sense), found])
+        self.forces = None
+        if self._script.physical and Hit.sense in touches:
+            self.forces = take_forces(
+                view, touches[Hit.sense], self.contacts.found, context.rig.sites
+            )
         self._running.step(view)
         self.root_offset.update()
 
@@ -212,7 +224,9 @@ class NervousSystem:
         """Compile the kernels on two of the bodies, so that no frame and no actor has to."""
         if len(context.rig) > 2:
             rig, worlds = context.rig[[0, 0]], context.worlds[[0, 0]]
-            context = replace(context, rig=rig, names=context.names[:1] * 2, worlds=worlds)
+            bodies = None if context.bodies is None else context.bodies[[0, 0]]
+            names = context.names[:1] * 2
+            context = replace(context, rig=rig, names=names, worlds=worlds, bodies=bodies)
         rest = context.rig.to_world(context.rig.stance)
         view = self._view(context, 0.0, rest, rest, {})
         Circuit(self.cells, context.rig, context.rate).precompile(view)
@@ -249,5 +263,6 @@ class NervousSystem:
             # A stagger takes a body some steps from its plan.
             near = tuple(nearby(solids, context.worlds, places, 2.0 * rig.stature.max(), dt))
         own: tuple[Any, ...] = (context.holders, self._keys, self._temperaments, near)
-        own += (context.scene.properties, self._slots)
+        bodies = KINEMATIC if context.bodies is None else context.bodies
+        own += (context.scene.properties, self._slots, bodies)
         return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)

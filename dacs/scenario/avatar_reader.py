@@ -17,10 +17,11 @@ from dacs.simulation.distributions import Distribution
 from dacs.simulation.scenario import Avatar, EveryFamily
 
 _STATURES, _USUAL_STATURES, _SPACING = (0.1, 10.0), (0.9, 2.3), 1.5  # [m]
+_INDICES = (5.0, 100.0)  # of body mass [kg/m²]
 
 
 class AvatarReader:
-    """Builds the entries of one file."""
+    """Builds the entries of one file, whose avatars have `dynamics` by default."""
 
     def __init__(
         self,
@@ -29,9 +30,10 @@ class AvatarReader:
         seed: int,
         nerves: NervesReader,
         character: Callable[..., cosim.Character],
+        dynamics: str,
     ) -> None:
         self._document, self._frame, self._seed, self._read = document, frame, seed, character
-        self._nerves = nerves
+        self._nerves, self._dynamics = nerves, dynamics
 
     def read(self, entry: AvatarEntry, place: Place) -> Avatar:
         """Return one entry's avatars."""
@@ -53,6 +55,8 @@ class AvatarReader:
         if entry.stature is not None:
             self._check(float(people["stature"].min()), float(people["stature"].max()), place)
             character = self._body_of(entry.body, float(people["stature"][0]))
+        if entry.mass is not None:
+            self._check_mass(entry.mass, float(people["stature"].mean()), place)
         reflexes = tuple(dict.fromkeys(self._nerves.completed(entry).reflexes or ()))
         reflexes = EveryFamily(reflexes) if entry.reflexes is None else reflexes
         return Avatar(
@@ -64,6 +68,8 @@ class AvatarReader:
             nerves=self._nerves.read(entry, place, character.rig),
             reflexes=reflexes if entry.limbs else (),
             injuries={role: _injury(own) for role, own in entry.injuries.items()},
+            dynamics=entry.dynamics or self._dynamics,
+            mass=entry.mass,
         )
 
     def _body_of(self, name: str, stature: float | None = None) -> cosim.Character:
@@ -81,6 +87,12 @@ class AvatarReader:
             if not _STATURES[0] <= least <= most <= _STATURES[1]:
                 raise self._document.error((*place, "stature"), f"{cause} It takes 0.1 to 10 m")
             self._document.warn((*place, "stature"), cause)
+
+    def _check_mass(self, mass: float, stature: float, place: Place) -> None:
+        low, high = (own * stature**2 for own in _INDICES)
+        if not low <= mass <= high:
+            cause = f"a body of {stature:.3g} m takes {low:.3g} to {high:.3g} kg, not {mass:g}"
+            raise self._document.error((*place, "mass"), cause)
 
 
 @lru_cache(1)

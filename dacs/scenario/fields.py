@@ -78,9 +78,10 @@ class Entry(BaseModel):
 
 
 def check_version(data: Any, known: int) -> None:
-    """Refuse a file of another version, before any of its keys is blamed."""
-    if (version := data.get("version", known)) != known:
-        raise PartError("version", f"this dacs reads version {known}, not {version!r:.40}")
+    """Refuse a file of a later version, before any of its keys is blamed."""
+    if (version := data.get("version", known)) not in range(1, known + 1):
+        versions = f"versions 1 to {known}" if known > 1 else "version 1"
+        raise PartError("version", f"this dacs reads {versions}, not {version!r:.40}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +149,19 @@ def parse_force(value: Any, bare: float | None = 1.0) -> float:
     if (force := units.FORCE.parse(value, bare)) < 0:
         raise InputError(f"a force must be 0 N or more, got {force:g}")
     return force
+
+
+def is_impulse(value: Any) -> bool:
+    """Say whether a value is written as an impulse, such as "12 N s"."""
+    return isinstance(value, str) and value.rstrip().endswith(units.IMPULSE_UNITS)
+
+
+def parse_impulse(value: str) -> float:
+    """Read an impulse [N s]."""
+    impulse, unit = units.split(value.rpartition("N")[0], "value of an impulse")
+    if unit or impulse < 0:
+        raise InputError(f"an impulse is a number of 0 N s or more, got {value[:40]!r}")
+    return impulse
 
 
 def parse_temperature(value: Any, bare: float | None = 1.0) -> float:
@@ -240,6 +254,12 @@ Mass = Annotated[float, parsed(units.MASS), Field(gt=0)]
 Level = Annotated[float, parsed(units.LEVEL)]
 Rate = Annotated[float, parsed(units.RATE)]
 When = Annotated[float | str, Rule(BeforeValidator(_when), lambda _: dict(_WHEN))]
+_BLOW = units.Quantity(
+    "force or impulse", units.FORCE.units | dict.fromkeys(units.IMPULSE_UNITS, 1)
+)
+Blow = Annotated[
+    float, Rule(BeforeValidator(lambda value: parse_force(value)), _BLOW.schema(names=FORCES))
+]
 Force = Annotated[
     float, Rule(BeforeValidator(lambda value: parse_force(value)), units.FORCE.schema(names=FORCES))
 ]

@@ -45,7 +45,7 @@ def scenario_schema() -> Schema:
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "dacs scenario",
         **file,
-        "description": f"A scenario of dacs, version {VERSION}.",
+        "description": f"A scenario of dacs, up to version {VERSION}.",
         **_declared_senses(entries),
         "definitions": entries,
     }
@@ -94,7 +94,7 @@ def _add_short_forms(entries: dict[str, Schema]) -> None:
 def _add_choices(entries: dict[str, Schema]) -> None:
     """Add what depends on another key, or on the plug-ins."""
     file, step = entries["ScenarioFile"], entries["StepEntry"]
-    file["properties"]["version"] = {"const": VERSION}
+    file["properties"]["version"] = {"enum": list(range(1, VERSION + 1))}
     needs = {
         "ScenarioFile": ("avatars", "playerml"),
         "ObjectEntry": SHAPES,

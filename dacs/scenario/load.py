@@ -89,11 +89,12 @@ class _Builder:
         self.senses = read_senses(document)
         self.file = file_model(self.senses).read(document.data, document, unit=self.frame.unit)
         nerves = NervesReader(document, self.frame, self.senses)
+        dynamics = "kinematic" if self.file.version == 1 else "physical"
         whole = {"avatars": {id: nerves.completed(own) for id, own in self.file.avatars.items()}}
         self.resolved = self.file.model_copy(update=whole).model_dump(
             mode="json", by_alias=True, exclude_none=True
         )
-        avatars = AvatarReader(document, self.frame, self.file.seed, nerves, character)
+        avatars = AvatarReader(document, self.frame, self.file.seed, nerves, character, dynamics)
         self.objects = ObjectReader(document, self.frame, files, self.file.duration)
         people, parts = self.each("avatars", avatars.read), self.each("scene", self.parts)
         around = (people, {name: own for part in parts.values() for name, own in part.items()})
@@ -167,7 +168,7 @@ class _Builder:
         sites = [*SITES, *(site.name for own in avatars for site in own.nerves.added_sites())]
         if touch.site not in sites:
             raise self.document.error((*place, "site"), unknown("site", touch.site, sites))
-        if not any(avatar.feels(touch) for avatar in avatars):
+        if not any(own.feels(touch) or (own.is_physical and kind is Hit) for own in avatars):
             self.document.warn(
                 place, f"no avatar has a {touch.sense} sensor on {touch.site} to feel it"
             )

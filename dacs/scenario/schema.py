@@ -1,10 +1,11 @@
-"""The scenario file, version 1. Lengths and positions are in the file's own frame."""
+"""The scenario file, versions 1 and 2. Lengths and positions are in the file's own frame."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cosim.core.injuries import JOINTS
+from cosim.dynamics.interface import DYNAMICS
 from cosim.errors import InputError, unknown
 from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
@@ -15,12 +16,13 @@ from dacs.runtime.system import PLACEMENTS
 from dacs.scenario import fields as f
 from dacs.scenario.fields import Entry, PartError, check_version, items, one_of
 from dacs.scenario.motions.step import Motion, StepEntry
-from dacs.scenario.units import LENGTH
+from dacs.scenario.units import LENGTH, TIME
 from dacs.sensors.heat import COVERS, SOURCES
 from dacs.simulation.crowd import LAYOUTS
-from dacs.stimuli import BRIEF, ORIGINS
+from dacs.stimuli import BRIEF, IMPULSIVE, ORIGINS
 
-VERSION = 1
+VERSION = 2
+"""The latest version. It differs from version 1 in that avatars are physical by default."""
 MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS, MAX_SENSES = 10_000, 2_000, 2_000, 20, 16
 SHAPES = ("box", "sphere", "capsule", "cylinder", "mesh")
 SENSE_FIELD = "sense_"
@@ -106,6 +108,8 @@ class AvatarEntry(Entry):
 
     body: str = "hanim"
     stature: f.Statures | None = None
+    mass: f.Mass | None = None
+    dynamics: Annotated[str, one_of("dynamics", DYNAMICS)] | None = None
     at: f.Point = [0.0, 0.0, 0.0]
     facing: f.Angle = 0.0
     count: Annotated[int, Field(ge=1, le=MAX_AVATARS)] = 1
@@ -180,7 +184,7 @@ class StimulusEntry(_Sensed):
     """A touch of heat, a hit, a sound, or a value of a further sense."""
 
     heat: f.Temperature | None = None
-    hit: f.Force | None = None
+    hit: f.Blow | None = None
     sound: f.Level | None = None
     site: f.Site | None = None
     at: f.Point | None = None
@@ -190,6 +194,22 @@ class StimulusEntry(_Sensed):
     duration: f.Duration = BRIEF
     sweep: f.Time = 0.0
     along: Annotated[list[float], items(3, "x, y, z")] = [1.0, 0.0, 0.0]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _impulse(cls, data: Any) -> Any:
+        """Turn an impulse into the force that gives it over the hit's duration."""
+        if not (isinstance(data, dict) and f.is_impulse(data.get("hit"))):
+            return data
+        data = {"duration": IMPULSIVE} | {key: own for key, own in data.items() if own is not None}
+        key = "duration"
+        try:
+            if not (duration := TIME.parse(data[key])) > 0:
+                raise InputError("a hit must last more than 0 s")
+            key = "hit"
+            return data | {key: f.parse_impulse(data[key]) / duration}
+        except InputError as error:
+            raise PartError(key, str(error)) from error
 
     @field_validator("origin")
     @classmethod

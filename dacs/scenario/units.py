@@ -69,6 +69,7 @@ LENGTH = Quantity("length", {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "f
 TIME = Quantity("time", {"s": 1.0, "ms": 0.001, "min": 60.0})
 ANGLE = Quantity("angle", {"deg": math.pi / 180, "rad": 1.0, "°": math.pi / 180})
 FORCE = Quantity("force", {"N": 1.0, "kN": 1000.0, "lbf": 4.448222})
+IMPULSE_UNITS = ("N s", "Ns", "N·s")
 SPEED = Quantity("speed", {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704})
 MASS = Quantity("mass", {"kg": 1.0, "g": 0.001, "lb": 0.45359237})
 LEVEL = Quantity("sound level", {"dB": 1.0})

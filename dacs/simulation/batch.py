@@ -8,12 +8,16 @@ import numpy as np
 
 from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
 from cosim.body.rig import SITES
+from cosim.core.cosimulator import BODY
 from cosim.core.events import ENDINGS
 from cosim.core.task import WAITING
+from dacs.analyzers.brain import Brain
 from dacs.anatomy import registry
+from dacs.anatomy.entity import ROOT, ControlEntity
 from dacs.anatomy.registry import Family
 from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
+from dacs.mmus.stimulation import Stimulation
 from dacs.runtime.system import NervousSystem
 from dacs.simulation.scenario import RETREAT, Avatar, PlanStep, Scenario
 from dacs.stimuli import Stimulus
@@ -32,7 +36,7 @@ class Batch:
         worlds: (A,) the world of each row.
         people: (A,) their PERSON records.
         cosim: Their co-simulator.
-        system: Their nervous system, or None if they have no reflexes.
+        system: Their nervous system, or None if they are kinematic and have no reflexes.
     """
 
     def __init__(self, ids: Sequence[str], worlds: Sequence[Scenario], scene: Scene) -> None:
@@ -71,6 +75,7 @@ class Batch:
             handover=scenario.handover,
             solvers=tuple(solvers),
             limits=first.character.limits,
+            dynamics=first.dynamics,
         )
         if self.system and not self.system.started:
             self.system = None  # a node has failed, which the first frame's events say
@@ -110,8 +115,8 @@ class Batch:
     def _reflexes(self, avatar: Avatar, scenario: Scenario, seeds: list[int]) -> list[Instruction]:
         """Make the nervous system, unless none of its families may act."""
         where = (scenario.placement, scenario.address, scenario.link_timeout)
-        if not avatar.reflexes:
-            return []
+        if not {*avatar.reflexes} & {*avatar.nerves.families()}:
+            return self._mechanics(avatar)
         system = NervousSystem(
             avatar.nerves, *where, seeds, avatar.latency, self.people["temperament"]
         )
@@ -120,14 +125,21 @@ class Batch:
             for own in dict.fromkeys((*registry.all_of(Family), *avatar.reflexes))
             if own in avatar.reflexes and own in system.families
         ]
-        self.system = system if found else None
-        if found and getattr(avatar.nerves.analyzer, "retreats", False):
+        self.system = system
+        if getattr(avatar.nerves.analyzer, "retreats", False):
             found.append(
                 Instruction(
                     RETREAT, Retreat(system), patience=math.inf, optional=True, delayed=False
                 )
             )
         return found
+
+    def _mechanics(self, avatar: Avatar) -> list[Instruction]:
+        """Let hits and objects act on physical bodies that have no reflexes."""
+        if not avatar.is_physical:
+            return []
+        self.system = NervousSystem(ControlEntity(ROOT, Brain(), sites=avatar.nerves.added_sites()))
+        return [Instruction(BODY, Stimulation(self.system), delayed=False)]
 
     def _wire(self, instruction: Instruction) -> Instruction:
         if isinstance(instruction.mmu, Wired):
@@ -148,7 +160,8 @@ def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
 def _can_share(a: Avatar, b: Avatar) -> bool:
     """Return whether two entries can share a batch."""
     first, second = (
-        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency) for o in (a, b)
+        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency, o.dynamics)
+        for o in (a, b)
     )
     limits = a.character.limits, b.character.limits
     same_limits = limits[0] is limits[1] or not any(limits)

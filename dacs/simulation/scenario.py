@@ -12,7 +12,9 @@ from cosim.arrays import Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, Vec
 from cosim.body.sites import add_sites
+from cosim.core.cosimulator import BODY
 from cosim.core.injuries import Injury
+from cosim.dynamics.interface import Dynamics, dynamics_of
 from cosim.errors import InputError
 from cosim.formats.character import Character
 from cosim.plans.playerml.replies import Credit
@@ -58,6 +60,8 @@ class Avatar:
         injuries: By role, its joints that are locked, narrowed or weak.
         exaggerate: A factor on its reflexes' offsets.
         latency: A change to its nerves' delays.
+        dynamics: "kinematic", "physical", or the `cosim.Dynamics` of a physical body.
+        mass: Each person's mass [kg]; by default 23 kg/m² times the stature squared.
     """
 
     character: Character
@@ -71,8 +75,11 @@ class Avatar:
     injuries: Mapping[str, Injury] = field(default_factory=dict)
     exaggerate: float = 1.0
     latency: Latency = field(default_factory=Latency)
+    dynamics: str | Dynamics = "kinematic"
+    mass: float | None = None
 
     def __post_init__(self) -> None:
+        dynamics_of(self.dynamics)
         if self.count < 1 or len(self.each) != self.count:
             raise InputError("an avatar needs a count of 1 or more, and as many people")
         if isinstance(self.reflexes, EveryFamily):
@@ -90,7 +97,13 @@ class Avatar:
     def rig(self) -> Rig:
         """The rig, with one row per person."""
         rig = self.character.rig[np.zeros(self.count, int)].scaled(self.each["stature"])
+        rig = rig if self.mass is None else rig.weighing(self.mass)
         return add_sites(rig, self.nerves.added_sites())
+
+    @property
+    def is_physical(self) -> bool:
+        """Whether it has a physical body."""
+        return self.dynamics != "kinematic"
 
     def names(self, id: str) -> list[str]:
         """Return each person's name, given the entry's id."""
@@ -197,6 +210,8 @@ class Scenario:
 def reserved(avatars: Mapping[str, Avatar]) -> dict[str, str]:
     """Return the ids that no plan may use, and whose they are."""
     own = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
+    if any(avatar.is_physical for avatar in avatars.values()):
+        own[BODY] = "the physical body"
     return own | dict.fromkeys(_families(avatars), "that family of reflexes")
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from cosim import MMU, Attach, Character, Move, Result, SceneObject, Sphere, State, Track, hanim
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
+from cosim.body.rig import BODY_MASS_INDEX
 from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
-from dacs.nodes.physique import BODY_MASS_INDEX
 from dacs.simulation.play import play
 from dacs.simulation.result import RunResult as RunResult
 from dacs.simulation.scenario import Avatar, PlanStep, Scenario
@@ -48,6 +48,7 @@ class Case:
             forward; None for a hanging arm.
         palm: The direction that this palm faces.
         sway: The amplitude of a 1 Hz twisting of the chest [rad].
+        dynamics: "kinematic" or "physical".
     """
 
     touch: Stimulus
@@ -55,6 +56,7 @@ class Case:
     hand: Vec | None = None
     palm: str = "down"
     sway: float = 0.0
+    dynamics: str = "kinematic"
 
     @property
     def side(self) -> str:
@@ -131,7 +133,9 @@ def scenario_of(
     apart = any(isinstance(case.touch, Loom | Load) for case in cases)
     for number, case in enumerate(cases):
         name, place = f"a{number}", 100.0 * number * apart * rot.LEFT
-        avatars[name] = Avatar(Character.of(hanim(case.stature)), at=vec(place), nerves=body)
+        avatars[name] = Avatar(
+            Character.of(hanim(case.stature)), at=vec(place), nerves=body, dynamics=case.dynamics
+        )
         if isinstance(case.touch, Loom | Load):
             scene[f"prop{number}"] = _prop(case, place)
         else:

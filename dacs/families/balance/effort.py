@@ -62,7 +62,7 @@ class EffortSensor(Sensor):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Update fatigue, and output the intensity of each arm that is near exhaustion."""
         own = (state["body"], state["sites"], state["muscles"], self.threshold, self.red)
-        scene = (*view.around, view.holders)
+        scene = (*view.around, view.holders, view.bodies)
         _sense(*own, *scene, view.previous, view.planned, view.time, view.dt, out)
 
 
@@ -76,6 +76,7 @@ def _sense(
     solids: Records,
     worlds: Ints,
     holders: Ints,
+    sensed: Records,
     previous: Floats,
     planned: Floats,
     now: float,
@@ -86,6 +87,8 @@ def _sense(
         muscles, levels = all_muscles[row], out[row]["levels"]
         loads = _loads(sites[row], solids[worlds[row]], holders[row], previous[row])
         _strain(bodies[row], sites[row], muscles, loads, planned[row], dt)
+        if len(sensed):
+            _add_torques(muscles["effort"], sensed[row]["efforts"])
         _tire(muscles, dt)
         effort, tired = muscles["effort"], muscles["tired"]
         left = (_spent(muscles, 0) - threshold) * (loads[0] > 0.0)
@@ -149,6 +152,14 @@ def _strain(
     effort[_KNEES] += 0.04 * speed**1.5
     store(muscles["place"], hips)
     muscles["seen"] = 1
+
+
+@helper
+def _add_torques(effort: Floats, groups: Floats) -> None:
+    """Add what a physical body's muscle groups spend on resisting a disturbance."""
+    for k, group in enumerate((2, 2, 3, 3, 0)):
+        effort[k] += groups[group]
+    effort[_KNEES] += max(groups[4], groups[5])
 
 
 @helper

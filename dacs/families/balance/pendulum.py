@@ -43,12 +43,13 @@ _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
 _HIPS = 0.022  # how far the hip strategy extends the support area [statures]
 _MOST_BEND, _BEND_RATE = 0.42, 11.0  # [rad], [rad/s]
 _HOPELESS = (0.85, 0.5)  # capture point limit past the feet: standing, walking [leg lengths]
+_RUNNING_ON = 0.75  # a body with mass saves this much more ahead, by breaking into a run
 # A walking person also steps sooner and pushes off harder. The planned timing is kept, so this is
 # modelled by supplying this fraction of the missing centre-of-pressure shift. The same assistance
 # replaces a fall.
 _STRIDING = 0.85
 _CLOSE, _AT_REST = 0.3, 0.004  # [s], [m]
-_MOST_STEPS = 3  # quick recovery steps after one push
+_MOST_STEPS = 5  # quick recovery steps after one push
 _SUDDEN, _HELD_UP = 60.0, 80.0  # acceleration limits of impacts and of fall prevention [m/s²]
 _MOST_OWED = 5.0  # [m/s]
 _CROUCH, _DEEPEST = 0.5, 0.12  # crouch per metre of foot offset; its limit [leg lengths]
@@ -62,6 +63,7 @@ class Modes(NamedTuple):
     walking: bool  # the planned motion is a walk
     returns: bool  # it goes back to its plan afterwards
     steps: bool  # it may move its feet
+    physical: bool  # it has mass, and can fall
 
 
 @helper
@@ -82,19 +84,30 @@ def step_pendulum(
     pressure = support(sway, body, turn, stance, scale(place, _STIFF))
     if time >= sway["answers"] - 1e-9:
         pressure, hips = _answer(sway, motor, body, turn, stance, modes, capture, time, dt)
+    if time < sway["braking"][1]:
+        velocity = scale(velocity, math.exp(-sway["braking"][0] * dt))
     beyond = sub(capture, support(sway, body, turn, stance, capture))
-    excess = norm(beyond) - body["leg"] * (_HOPELESS[int(modes.walking)] if modes.steps else 0.1)
+    excess = norm(beyond) - body["leg"] * _hopeless(beyond, turn, modes)
     if excess > 0.0:
-        # It would fall. Falls are not simulated, so it is held up.
+        # It would fall. A kinematic body cannot, so it is held up.
         velocity = along(velocity, unit(beyond), -min(excess * rate, _HELD_UP * dt))
     if (excess > 0.0 or sway["staggers"] > _MOST_STEPS) and not sway["lost"]:
-        sway["lost"] = sway["untold"] = 1
+        sway["lost"], sway["untold"] = 1, not modes.physical  # a physical body reports its own fall
     sway["steady"] = (sway["steady"] + dt) * (excess <= 0.0 and not sway["hurried"])
     after = along(velocity, sub(place, pressure), rate * rate * dt)
     store(sway["place"], along(place, add(velocity, after), 0.5 * dt))
     store(sway["velocity"], after)
     _brace(sway, body, hips, modes.walking, dt)
     _settle(sway, motor, modes.returns, dt)
+
+
+@helper
+def _hopeless(beyond: Vec, turn: Quat, modes: Modes) -> float:
+    """Return how far past the feet a capture point can be saved in a direction [leg lengths]."""
+    if not modes.steps:
+        return 0.1
+    ahead = max(rotate(inverse(turn), unit(beyond))[2], 0.0)
+    return _HOPELESS[int(modes.walking)] + _RUNNING_ON * ahead * modes.physical
 
 
 @helper
@@ -113,7 +126,10 @@ def _brace(sway: Record, body: Record, hips: Vec, walking: bool, dt: float) -> N
         sway["bend"][k], sway["bending"][k] = spring(
             sway["bend"][k], sway["bending"][k], hips[k], _BEND_RATE, dt
         )
-    alarm, rate = sway["hurried"] + norm(hips), 16.0 if sway["hurried"] else 7.0
+    # The arms go out further the faster the body staggers.
+    staggers = sway["hurried"] > 0 or sway["outside"] > 0.0
+    alarm = staggers * min(norm(vec(sway["velocity"])) / sway["tune"][8], 1.0)
+    alarm, rate = alarm + norm(hips), 16.0 if staggers else 7.0
     sway["alarm"], sway["alarming"] = spring(sway["alarm"], sway["alarming"], alarm, rate, dt)
     sway["wary"], sway["warying"] = spring(sway["wary"], sway["warying"], sway["carried"], 16.0, dt)
     # Mid-stride the legs are nearly extended, so crouch to keep the feet within reach.
@@ -136,13 +152,21 @@ def _answer(
     dt: float,
 ) -> tuple[Vec, Vec]:
     """Run the balance controller. Return the centre of pressure and the trunk bend goal [rad]."""
-    (walking, returns, steps), rate = modes, math.sqrt(GRAVITY / body["leg"])
+    (walking, returns, steps, _), rate = modes, math.sqrt(GRAVITY / body["leg"])
     home = vec(sway["feet"][sway["lead"]])
+    sway["arresting"] &= sway["swing"] > 0 or norm(vec(sway["velocity"])) > sway["tune"][10]
+    if sway["arresting"] and not sway["swing"]:
+        # It comes to a stop between its feet, and only then brings the other one up.
+        home = along(home, sub(vec(sway["feet"][1 - sway["lead"]]), home), sway["tune"][11])
     if walking:
         home = ZERO if returns else vec(sway["home"])
     way = scale(sub(home, capture), _HOMING)
     fastest = _HOMING_SPEED * (0.7 if walking else 1.0)
     wanted = along(capture, way, -min(1.0, fastest / max(norm(way), 1e-9)) / rate)
+    if time < sway["yields"][0] and steps and not (walking or sway["staggers"]):
+        # People go along with a push while it lasts, and so step before they must.
+        x, _, z = rotate(inverse(turn), sub(vec(sway["place"]), home))
+        wanted = add(home, rotate(turn, (sway["tune"][1] * x, 0.0, sway["tune"][2] * z)))
     pressure = support(sway, body, turn, stance, wanted)
     beyond = sub(capture, support(sway, body, turn, stance, capture))
     # Hip strategy: near the edge of support, bending toward the fall pushes the hips back.
@@ -152,7 +176,9 @@ def _answer(
     )
     used *= not sway["swing"] or sway["hurried"]
     pressure = along(
-        pressure, unit(short), reach * used * (1.0 - 0.5 * norm(vec(sway["bend"])) / _MOST_BEND)
+        pressure,
+        unit(short),
+        reach * used * (1.0 - 0.5 * norm(vec(sway["bend"])) / sway["tune"][7]),
     )
     if (walking and steps) or sway["lost"]:
         pressure = along(pressure, sub(wanted, pressure), _STRIDING)
@@ -160,20 +186,26 @@ def _answer(
         store(sway["home"], capture)
     landing = along(capture, sub(wanted, capture), 0.2)
     landing = home if norm(sub(capture, home)) < 0.035 else landing
-    walk_on(sway, body, landing, walking and steps, dt)
+    if walk_on(sway, body, landing, walking and steps, dt):
+        emit(motor, STEPPED)
     if steps and not (walking or sway["swing"]):
-        if norm(beyond) > 0.8 * reach:
+        sway["outside"] = (sway["outside"] + dt) * (norm(beyond) > sway["tune"][3] * reach)
+        # The faster the body moves, the sooner the first step comes. Later ones follow at once.
+        wait = sway["tune"][4] - sway["tune"][5] * norm(vec(sway["velocity"]))
+        wait *= 0.35 + 0.65 * max(rotate(inverse(turn), unit(beyond))[2], 0.0)
+        if sway["outside"] > wait * (not sway["staggers"]):
             catch(sway, turn, beyond, time)
-        else:
+            sway["outside"] = 0.0
+        elif not (sway["outside"] or sway["arresting"]):
             closing_step(sway, body, turn, capture, returns, time)
         if sway["swing"]:
             emit(motor, STEPPED)
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
-        landing = along(pressure, sub(capture, pressure), math.exp(rate * left))
+        landing = along(pressure, sub(capture, pressure), math.exp(rate * left) * sway["tune"][9])
         swing(sway, body, turn, landing, time + dt, dt)
     _activate(sway, motor, turn, pressure, used)
-    bend = _MOST_BEND * used * (0.4 if walking or sway["swing"] else 1.0)
+    bend = sway["tune"][7] * used * (0.4 if walking else 0.75 if sway["swing"] else 1.0)
     return pressure, scale(unit(short), bend)
 
 
@@ -201,6 +233,8 @@ def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
     store(sway["place"], along(foot, left, share))
     for k in range(3):
         sway["velocity"][k] *= share
+        sway["trailing"][k] *= share
+        sway["footing"][0, k] = foot[k] + share * (sway["footing"][0, k] - foot[k])
         sway["bend"][k] *= share
         sway["bending"][k] *= share
     sway["alarm"], sway["alarming"] = share * sway["alarm"], share * sway["alarming"]

@@ -5,17 +5,20 @@ A step aims at the capture point, x + v / ω (Hof, PMID 15519333). Times and siz
 
 import numpy as np
 
-from cosim.arrays import Record, record
+from cosim.arrays import Floats, Record, Records, record
 from cosim.body.scalar import (
     ZERO,
     Quat,
     Vec,
     X,
+    Y,
+    add,
     along,
     clamp,
     dot,
     ease,
     inverse,
+    level,
     norm,
     rotate,
     scale,
@@ -25,17 +28,21 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
+from cosim.scene.shapes import may_reach, segment_distance
 from dacs.effectors.smoothing import pursue
 from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride
 from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, middle_of
 
 STEP_TIME, CALM_STEP_TIME = 0.27, 0.42  # [s]
-LONGEST, CALM_STEP, CLEARANCE = 0.75, 0.36, 0.065  # [leg lengths]
+LONGEST, CALM_STEP, CLEARANCE = 0.9, 0.36, 0.065  # [leg lengths]
 TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # the support area's extent around a foot [statures]
 _LIFTING, _ALOFT = 0.4, 0.12  # fractions of a step: to full height, and to lift-off
 _AIMED = 0.65  # the fraction of a quick step during which it is retargeted
 _AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
 _NEAR = 0.04  # [m]
+# A step keeps the first distance from objects between the other two heights [statures].
+_FOOT_ROOM, _KERB, _KNEE = 0.09, 0.04, 0.25
 
 SWAY = record(
     place=3,  # of the centre of mass [m]
@@ -73,6 +80,15 @@ SWAY = record(
     carried=int,  # 1 once the hands have to go with the body
     wary=float,  # `carried` smoothed, and its rate [1/s]
     warying=float,
+    trailing=3,  # how far the offsets trail a physical body's centre of mass [m]
+    footing=(2, 3),  # the mean offset of the feet, smoothed [m], and its rate [m/s]
+    yields=2,  # until when it goes along with a push that it feels, and at the latest [s]
+    outside=float,  # how long the capture point has been outside the support area [s]
+    braking=2,  # the rate at which a landing takes the body's speed [1/s], and until when [s]
+    walls=(2, 4),  # for each foot, a plane in front of the nearest obstacle: normal and offset
+    steered=2,  # how far each planned swing foot has been redirected [m]; -1 once it is reported
+    arresting=int,  # 1 from a quick step forward until the body has all but stopped
+    tune=12,
     working=int,  # 1 if a hand was at work when the push came
 )
 
@@ -96,19 +112,57 @@ def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) ->
 
 
 @helper
-def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> None:
-    """Steer the planned swing feet toward a landing target, and hold the others' offsets."""
-    ground = sway["ground"]
+def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> bool:
+    """Steer the planned swing feet toward a landing target, and hold the others' offsets.
+
+    Returns:
+        Whether a planned step has just become a recovery step.
+    """
+    ground, stepped = sway["ground"], False
     for k in range(2):
         free = ease(2.0 * swinging(ground, k) - 1.0) * (walks and sway["swing"] != k + 1)
         goal = in_stride(ground, k, vec(sway["place"]), target, body["leg"])
         goal = _within(vec(sway["feet"][1 - k]), goal, 0.6 * LONGEST * body["leg"])
-        goal = goal if free > 0.0 else vec(sway["feet"][k])
+        was = vec(sway["feet"][k])
+        goal = _clear_of(sway["walls"][k], goal) if free > 0.0 else was
         # A plan that shuffles never has its feet high enough by itself.
         hover = free * max(HOVER - ground["highest"][k], 0.0)
         air, fastest = (ground["heights"][k], ground["descents"][k]), 0.9 * ground["speeds"][k]
         fastest = free * min(fastest, 2.5)
         carry_foot(sway["carrying"][k], sway["feet"][k], goal, air, fastest, hover, dt)
+        if not free:
+            sway["steered"][k] = 0.0
+        elif sway["steered"][k] >= 0.0:
+            sway["steered"][k] += norm(sub(vec(sway["feet"][k]), was))
+            if sway["steered"][k] > _NEAR:
+                sway["steered"][k], stepped = -1.0, True
+    return stepped
+
+
+@helper
+def find_walls(sway: Record, body: Record, sites: Records, world: Floats, solids: Records) -> None:
+    """Note for each foot the plane behind which the nearest obstacle lies, in terms of offsets."""
+    size = body["stature"]
+    for k in range(2):
+        offset, wall, least = vec(sway["feet"][k]), sway["walls"][k], size
+        foot = add(middle_of(sites[(LEFT_FOOT, RIGHT_FOOT)[k]], world), offset)
+        low, high = along(foot, Y, _KERB * size), along(foot, Y, _KNEE * size)
+        wall[:] = 0.0
+        for index in range(len(solids)):
+            solid = solids[index]
+            if solid["holder"] or solid["flying"] or not may_reach(solid, low, high, least):
+                continue
+            distance, normal, _ = segment_distance(solid, low, high)
+            if distance < least and abs(normal[1]) < 0.7:
+                normal, least = unit(level(normal)), distance
+                # A foot that is nearer than it likes may stay there, and its plan is always clear.
+                room = max(distance - _FOOT_ROOM * size, 0.0)
+                store(wall, (*normal, min(dot(offset, normal) - room, 0.0)))
+
+
+@helper
+def _clear_of(wall: Floats, goal: Vec) -> Vec:
+    return along(goal, vec(wall), max(wall[3] - dot(goal, vec(wall)), 0.0))
 
 
 @helper
@@ -120,6 +174,7 @@ def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
     aside += 0.05 * (sway["side"] + dot(vec(sway["velocity"]), rotate(turn, X)))
     left = aside > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
     _lift(sway, 0 if left else 1, STEP_TIME, time)
+    sway["arresting"] = rotate(inverse(turn), unit(beyond))[2] > 0.5
     sway["hurried"], sway["carried"], sway["staggers"] = 1, 1, sway["staggers"] + 1
 
 
@@ -149,6 +204,8 @@ def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt:
         other = vec(sway["feet"][1 - k])
         sideways = dot(unit(sub(landing, other)), rotate(turn, X)) ** 2
         goal = _within(other, landing, LONGEST * body["leg"] * (1.0 - 0.25 * sideways))
+        # The other foot will come to the same offset, so that must be clear for both.
+        goal = _clear_of(sway["walls"][k], _clear_of(sway["walls"][1 - k], goal))
         goal, fastest = uncrossed(sway, turn, k, goal), _AIMING * (share < _AIMED)
         end, aiming = pursue(end, vec(sway["aiming"]), goal, fastest, _REAIMING, dt)
         end, aiming = (goal, ZERO) if share < _ALOFT else (end, aiming)
@@ -158,6 +215,9 @@ def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt:
     store(sway["feet"][k], along(start, sub(end, start), gone))
     if share >= 1.0 - 1e-9:
         store(sway["feet"][k], end)
+        # A long step ends in a collision with the ground, which takes speed.
+        length = norm(sub(end, vec(sway["feet"][1 - k]))) / body["leg"]
+        store(sway["braking"], (sway["tune"][0] * length * length * sway["hurried"], time + 0.12))
         sway["swing"], sway["hurried"], sway["lead"] = 0, 0, k
 
 

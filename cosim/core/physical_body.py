@@ -1,0 +1,216 @@
+"""The physical back end of the body stage: a body with mass, which sleeps while undisturbed."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cosim.arrays import Floats, Ints, Mask, Records
+from cosim.body.pose import Pose, WorldPose
+from cosim.core.body import BodyEvent, Commands, KinematicBody
+from cosim.core.context import Context
+from cosim.core.injuries import Injuries
+from cosim.dynamics import contacts, stepping
+from cosim.dynamics.engine import Engine, Sources
+from cosim.dynamics.interface import (
+    ASLEEP,
+    CONTROL,
+    FALLEN,
+    FALLING,
+    FORCE,
+    PINNABLE,
+    UPRIGHT,
+    Dynamics,
+)
+from cosim.dynamics.links import CHEST, LINKS, links_of
+from cosim.dynamics.muscles import muscles_of
+from cosim.dynamics.state import FREE, STATE, STEP, WORLD
+from cosim.errors import RunError
+from cosim.ik.ranges import ranges_of
+
+LONGEST_STEP = 0.0101
+"""A longer frame is simulated in equal parts [s]."""
+_EVENTS = {FALLING: "balance_lost", FALLEN: "fallen"}
+_NO_FORCES = np.zeros(0, FORCE)
+
+
+class PhysicalBody:
+    """A body whose muscles track the intent exactly, and on which forces act.
+
+    Muscles supply whatever the intent itself needs, as in computed-torque control. MuJoCo simulates
+    the deviation from it. While that is zero the body sleeps, and is the kinematic one.
+    """
+
+    pose: Pose
+    world: WorldPose
+
+    def __init__(self, context: Context, options: Dynamics) -> None:
+        rig, size = context.rig, len(context.rig)
+        assert context.bodies is not None
+        self._context, self._kinematic, self._senses = (
+            context,
+            KinematicBody(context),
+            context.bodies,
+        )
+        self._dt, self._links, self._ranges = 1 / context.rate, links_of(rig), ranges_of(rig)
+        self._states, self._steps = np.zeros(size, STATE), np.zeros(size, STEP)
+        self._states["pins"]["anchor"], self._modes = FREE, self._states["mode"]
+        self._sources, self._controls = Sources(self._steps), np.zeros(size, CONTROL)
+        self._builds = builds = np.zeros(size, stepping.BUILD)
+        builds["mass"], builds["stature"] = rig.masses, rig.stature
+        builds["world"], builds["holder"] = context.worlds, context.holders
+        builds["falls"], builds["gain"] = options.falls, options.exaggerate
+        anchors = {"world": WORLD, "body": CHEST, "": FREE}
+        self._wanted = np.array([anchors[options.pins.get(site, "")] for site in PINNABLE])
+        injuries = Injuries.among(context.solvers)
+        joints = injuries.ranges(rig)[0]
+        # A joint that has lost part of its range is guarded, and does not give way.
+        guarded = joints[[own.range < math.pi for own in injuries.injuries.values()]].any(axis=0)
+        self._muscles = muscles_of(rig, injuries.strengths(rig), guarded)
+        self._engines: list[Engine | None] = [None] * size
+        self._shared: dict[bytes, Engine] = {}
+        self._scratch, self._pelvis = np.zeros((len(LINKS), 7)), rig.joint("pelvis")
+        self._last_intents: dict[int, Floats] = {}  # of the bodies that have collapsed
+        self.pose, self.world = self._kinematic.pose, self._kinematic.world
+        self._plan = self.world
+
+    def place(self, pose: Pose, rows: Mask | bool = True) -> None:
+        """Put some rows into a pose, at rest and asleep."""
+        chosen = np.broadcast_to(rows, len(pose))
+        self._kinematic.place(pose, chosen)
+        self._modes[chosen], self._senses[chosen] = ASLEEP, 0
+        self._last_intents = {r: own for r, own in self._last_intents.items() if not chosen[r]}
+        self.pose = self.pose.blend(pose, chosen[:, None])
+        self.world, self._plan = self._context.rig.to_world(self.pose), self._kinematic.world
+
+    def follow(self, intent: Pose, given: Pose, commands: Commands) -> list[BodyEvent]:
+        """Advance a frame, and return what happened to the body."""
+        context, kinematic = self._context, self._kinematic
+        before = kinematic.world, self._plan
+        events = kinematic.follow(intent, given, commands)
+        self.pose, self.world = kinematic.pose, kinematic.world
+        self._plan = self.world if commands.plan is None else context.world_of(commands.plan)
+        rows = np.zeros(len(intent), bool) if commands.offset is None else commands.offset.copy()
+        forces = np.concatenate(commands.forces) if commands.forces else _NO_FORCES
+        if commands.forces:
+            rows[forces["row"]] = True
+        solids = context.scene.solids
+        if stepping.may_wake(
+            self._builds, self._pelvis, self.world.data, solids, self._modes, rows
+        ):
+            events += self._simulate(rows, forces, commands, before)
+        return events
+
+    def save(self) -> list[Any]:
+        """Return the state as plain data."""
+        fallen = [*self._last_intents.items()]
+        own = [self._states, self._senses, self.pose.data, self._plan.data, fallen]
+        return [*self._kinematic.save(), own]
+
+    def load(self, saved: Sequence[Any]) -> None:
+        """Go back to a saved state."""
+        self._kinematic.load(saved[:-1])
+        self._states[:], self._senses[:], pose, plan, fallen = saved[-1]
+        self.pose, self._plan, self._last_intents = Pose(pose), WorldPose(plan), dict(fallen)
+        self.world = self._context.rig.to_world(self.pose)
+
+    def _simulate(
+        self, marked: Mask, forces: Records, commands: Commands, before: tuple[WorldPose, WorldPose]
+    ) -> list[BodyEvent]:
+        rig, solids, intent, world = (
+            self._context.rig,
+            self._context.scene.solids,
+            self.pose,
+            self.world,
+        )
+        if self._last_intents:
+            intent = intent.copy()
+            intent.data[list(self._last_intents)] = list(self._last_intents.values())
+            world = rig.to_world(intent)
+        self._combine(commands.controls)
+        bodies = (
+            self._states,
+            self._steps,
+            self._links,
+            self._builds,
+            self._controls,
+            self._senses,
+        )
+        worlds = (world.data, self._plan.data, before[0].data, before[1].data)
+        joints: Any = (self._ranges, rig.arms, self._wanted)
+        stepping.begin_frame(
+            bodies, joints, worlds, solids, forces, marked, self._scratch, self._dt
+        )
+        if not len(rows := marked.nonzero()[0]):
+            return []
+        self.pose, self.world, modes = intent.copy(), world.copy(), self._modes[rows]
+        joints = (self._ranges, rig.arms, self._muscles, rig.skeleton.parents)
+        poses, count = (
+            (intent.data, self.pose.data, self.world.data),
+            math.ceil(self._dt / LONGEST_STEP),
+        )
+        dt = self._dt / count
+        for step in range(count):
+            start = commands.time - self._dt + step * dt
+            stepping.predict(bodies, joints, poses, solids, forces, rows, start, dt)
+            self._solve(rows, dt)
+            stepping.correct(bodies, joints, poses, rows, dt)
+        stepping.end_frame(bodies, forces, rows)
+        if (broken := self.pose.broken_rows()) is not None:
+            raise RunError(
+                f"the body of {self._context.names[broken.argmax()]} has become unstable"
+            )
+        return self._news(rows[self._modes[rows] != modes], intent)
+
+    def _combine(self, controls: Sequence[Records]) -> None:
+        """Add up the MMUs' commands. Tone and fatigue saturate later."""
+        total = self._controls.view(float)
+        total[:] = 0.0
+        for own in controls:
+            total += own.view(float)
+
+    def _solve(self, rows: Ints, dt: float) -> None:
+        """Have MuJoCo find each body's accelerations."""
+        steps, sources, stiffness = self._steps, self._sources, -1.0 / (dt * dt)
+        anchored = (self._states["pins"]["anchor"][rows, 2:] == WORLD).any(axis=1)
+        each = (rows, steps["near"][rows] > 0, self._modes[rows] != UPRIGHT, anchored)
+        for row, near, falls, pinned in zip(*(own.tolist() for own in each), strict=True):
+            engine = self._engines[row] or self._build(row)
+            engine.linearise(sources, row, near, falls)
+            data = engine.data
+            goals = np.multiply(data.efc_pos, stiffness, out=data.efc_aref)
+            if data.ncon:
+                self._stabilise(engine, row, dt, goals)
+            engine.solve(sources, row)
+            if near or pinned:
+                found = data.contact
+                touching = (found.geom, found.efc_address, found.pos, found.frame, data.efc_force)
+                contacts.feel(self._states, steps, self._links, self._senses, row, *touching)
+
+    def _stabilise(self, engine: Engine, row: int, dt: float, goals: Floats) -> None:
+        scene, world, data = self._context.scene, self._context.worlds[row], engine.data
+        intended = engine.constraint_velocities(self._steps["intended"][row])
+        own = (self._states, self._steps, self._links, row, scene.solids[world], scene.given[world])
+        found = (data.contact.geom, data.contact.efc_address, data.efc_pos, data.efc_vel)
+        contacts.stabilise(*own, *found, intended, dt, goals)
+
+    def _build(self, row: int) -> Engine:
+        key = self._links[row].tobytes()
+        engine = self._shared[key] = self._shared.get(key) or Engine(self._links[row])
+        self._engines[row] = engine
+        return engine
+
+    def _news(self, rows: Ints, intent: Pose) -> list[BodyEvent]:
+        """Act on the bodies whose mode has changed, and return their events."""
+        events = []
+        for row, mode in zip(rows.tolist(), self._modes[rows].tolist(), strict=True):
+            if mode == ASLEEP:
+                self.pose.data[row], self.world.data[row] = (
+                    intent.data[row],
+                    self._kinematic.world.data[row],
+                )
+            else:
+                self._last_intents.setdefault(row, intent.data[row].copy())
+                events.append(BodyEvent(_EVENTS[mode], row, {}))
+        return events

@@ -1,0 +1,148 @@
+"""Pins: welds that hold feet, a seat, leaning hands, a grip and the user's pinned sites.
+
+A pin that takes hold starts from where its link is, and that slack decays by a critically damped
+spring. A swept foot returns in the same way, and is lifted while it does.
+"""
+
+import math
+
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.scalar import (
+    ZERO,
+    Quat,
+    Vec,
+    Y,
+    add,
+    along,
+    from_rotvec,
+    inverse,
+    level,
+    mul,
+    norm,
+    origin,
+    quat,
+    store,
+    sub,
+    to_rotvec,
+    vec,
+)
+from cosim.dynamics.interface import UPRIGHT
+from cosim.dynamics.kinematics import relative
+from cosim.dynamics.links import HANDS, UPPER_ARMS
+from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, PINNED_LINKS, SEAT, WORLD
+from cosim.dynamics.supports import arm_length, grips, is_seated, leans
+from cosim.jit import helper
+
+_STRAIN = 0.004  # offsets that move a pinned link further than this need a waking body [m]
+_RETURN = 10.0  # the natural frequency with which slack decays [rad/s]
+_LIFT, _HIGHEST = 1.2, 0.07  # a displaced foot's lift for its distance, and at most [m]
+_LEVER = 0.3  # weighs a weld's rotation against its position [m]
+
+
+@helper
+def choose_anchors(
+    state: Record,
+    step: Record,
+    links: Records,
+    before: Floats,
+    wanted: Ints,
+    control: Record,
+    scene: tuple[Records, int],
+    dt: float,
+) -> bool:
+    """Anchor each pin, and say whether the intent strains any.
+
+    Args:
+        state: One body's STATE.
+        step: Its STEP, with the links of the intent and of the plan.
+        links: Its LINK records.
+        before: (L, 7) the plan's links in the last frame.
+        wanted: The anchors that the user has asked for.
+        control: This frame's CONTROL.
+        scene: The solids of its world, and its id as a holder.
+        dt: The frame's length [s].
+    """
+    (solids, holder), plan, pins = scene, step["plan"], state["pins"]
+    awake, strained = state["mode"] == UPRIGHT, False
+    taken = (control["taken"][0] > 0.0, control["taken"][1] > 0.0)
+    # The hand that the user has pinned leads a grip.
+    lead = 0 if wanted[HAND_PINS[0]] != FREE else 1
+    gripped = pins[HAND_PINS[1 - lead]]["anchor"] == HANDS[lead]
+    gripped = (gripped and awake) or not (taken[0] or taken[1])
+    gripped = gripped and grips(links, plan, before, solids, holder, awake, dt)
+    for k in range(len(pins)):
+        pin, anchor, side = pins[k], wanted[k], k - HAND_PINS[0]
+        was = pin["anchor"] != FREE
+        if k in FOOT_PINS or (k == SEAT and is_seated(links, plan, before, solids, was, dt)):
+            anchor = WORLD
+        elif k in HAND_PINS and anchor == FREE:
+            shoulder = origin((state["links"] if awake else step["intent"])[UPPER_ARMS[side]])
+            reach = norm(sub(origin(plan[HANDS[side]]), shoulder)) / arm_length(plan, side)
+            # A leaning hand cannot pull.
+            pin["broken"] = awake and (pin["broken"] or taken[side] or reach > 0.98)
+            if gripped and side != lead:
+                anchor = HANDS[lead]
+            elif not (pin["broken"] or taken[side]):
+                anchor = WORLD if leans(links, plan, before, solids, side, was, dt) else FREE
+        if anchor != pin["anchor"] or not awake:
+            pin["anchor"], pin["slackening"][:] = anchor, 0.0
+            measure_slack(state["links"] if awake else step["intent"], step, pin, k, 0.0)
+        if anchor != FREE and k not in FOOT_PINS:
+            goal, meant = _seen(plan, anchor, k)[1], _seen(step["intent"], anchor, k)[1]
+            strained |= norm(sub(goal, meant)) > _STRAIN
+    return strained
+
+
+@helper
+def measure_slack(placed: Floats, step: Record, pin: Record, k: int, dt: float) -> None:
+    """Set a pin's slack to its link's offset from the goal, and its rate if `dt` is above 0."""
+    (turn, point), goal = _seen(placed, pin["anchor"], k), _goal(step, pin, k)
+    slack = sub(point, goal[1]) + to_rotvec(mul(turn, inverse(goal[0])))
+    for axis in range(6):
+        if dt > 0.0:
+            pin["slackening"][axis] = (slack[axis] - pin["slack"][axis]) / dt
+        pin["slack"][axis] = slack[axis]
+    if k in FOOT_PINS:
+        pin["slack"][1] -= _lift(pin)
+
+
+@helper
+def write_welds(state: Record, step: Record, dt: float) -> None:
+    """Advance each pin's slack, and write its weld."""
+    decay = math.exp(-_RETURN * dt)
+    for k in range(len(state["pins"])):
+        pin = state["pins"][k]
+        holds = state["mode"] == UPRIGHT and pin["anchor"] != FREE and not pin["swept"]
+        step["eq_active"][k], step["eq_obj2id"][k] = holds, max(pin["anchor"] + 1, 0)
+        if not holds:
+            continue
+        for axis in range(6):
+            gap, rate = pin["slack"][axis], pin["slackening"][axis]
+            slope = (rate + _RETURN * gap) * dt
+            pin["slack"][axis] = (gap + slope) * decay
+            pin["slackening"][axis] = (rate - _RETURN * slope) * decay
+        (turn, point), slack = _goal(step, pin, k), vec(pin["slack"])
+        if k in FOOT_PINS:
+            slack = along(level(slack), Y, max(slack[1] + _lift(pin), 0.0))
+        turn = mul(from_rotvec(vec(pin["slack"][3:])), turn)
+        # A pelvis rocks on its seat.
+        weld = add(point, slack) + ZERO + inverse(turn)
+        store(step["eq_data"][k], (*weld, _LEVER * (k != SEAT), 1.0))
+
+
+@helper
+def _lift(pin: Record) -> float:
+    return _HIGHEST * math.tanh(_LIFT * norm(level(vec(pin["slack"]))) / _HIGHEST)
+
+
+@helper
+def _goal(step: Record, pin: Record, k: int) -> tuple[Quat, Vec]:
+    """Return where a pinned link belongs. Feet follow reflexes, and the rest keep to the plan."""
+    return _seen(step["intent"] if k in FOOT_PINS else step["plan"], pin["anchor"], k)
+
+
+@helper
+def _seen(placed: Floats, anchor: int, k: int) -> tuple[Quat, Vec]:
+    """Return a pinned link's transform in its anchor's space."""
+    own = placed[PINNED_LINKS[k]]
+    return relative(placed[anchor], own) if anchor >= 0 else (quat(own), origin(own))

@@ -1,0 +1,111 @@
+"""The records of a physical body: its state, and what one MuJoCo step takes and gives."""
+
+import numpy as np
+
+from cosim.arrays import record
+from cosim.body.rig import SITES
+from cosim.dynamics.interface import MUSCLE_GROUPS, PINNABLE
+from cosim.dynamics.links import (
+    ABDOMEN,
+    CHEST,
+    CLAVICLES,
+    FEET,
+    FIRST_HINGES,
+    FOREARMS,
+    FREEDOMS,
+    HANDS,
+    HEAD,
+    HINGES,
+    LINKS,
+    NECK,
+    SHINS,
+    THIGHS,
+    UPPER_ARMS,
+)
+
+PINNED_LINKS = np.array([LINKS.index(site) for site in PINNABLE])
+FOOT_PINS, HAND_PINS, SEAT = (0, 1), (2, 3), 4
+"""Indices into PINNABLE."""
+FREE, WORLD = -2, -1
+"""What a pin can be anchored to, besides a link."""
+OBSTACLES = 8
+"""How many objects a body can touch at once."""
+
+
+def _limb_limits(side: int) -> list[tuple[int, int]]:
+    leg = [(THIGHS[side],) * 2] * 3 + [(SHINS[side],) * 2] + [(FEET[side],) * 2] * 3
+    shoulder = (CLAVICLES[side], UPPER_ARMS[side])
+    return leg + [shoulder] * 3 + [(FOREARMS[side],) * 2] + [(HANDS[side],) * 2] * 3
+
+
+LIMIT_HINGES = FIRST_HINGES[
+    np.add([(ABDOMEN, CHEST)] * 3 + [(NECK, HEAD)] * 3 + _limb_limits(0) + _limb_limits(1), (0, 1))
+]
+"""For each joint limit, the range of hinges that move it: spine, neck, then each side's leg and arm."""
+FIRST_WEIGHTS = np.r_[0, np.cumsum(np.diff(LIMIT_HINGES))]
+"""Where each limit's weights on its hinges begin, in a list of them all."""
+
+_POSES = (len(LINKS), 7)
+PIN = record(
+    anchor=int,  # FREE, WORLD or a link
+    broken=int,  # 1 once a leaning hand has come away
+    slack=6,  # its link's offset from the goal: a shift [m] and a rotation vector [rad]
+    slackening=6,  # how fast that changes
+    swept=int,  # 1 while a blow overcomes a foot's friction
+)
+STATE = record(
+    mode=int,
+    shift=3,  # the deviation from the intent: of the pelvis in the world [m],
+    turn=4,  # in its own axes,
+    angles=HINGES,  # and of each hinge [rad]
+    velocity=FREEDOMS,
+    sway=3,  # the inverted pendulum: its offset from the intent [m], and its velocity [m/s]
+    swaying=3,
+    pressure=3,  # the centre of pressure that ankle tone holds [m]
+    following=3,  # as in the last CONTROL
+    shifts=(2, 3),  # how far offsets had moved the centre of mass in the last two frames [m]
+    lag=3,  # how much of that the body has yet to follow [m], and its rate [m/s]
+    lagging=3,
+    frames=int,  # since it woke
+    calm=float,  # the time without disturbance, or at rest after a fall [s]
+    fading=float,  # the time spent blending the deviation to zero [s]
+    floor=float,  # its height, in a fall [m]
+    tone=len(MUSCLE_GROUPS),
+    pins=np.dtype((PIN, len(PINNABLE))),
+    onsets=len(SITES),  # where along a force each site was when that began [m]; NaN without one
+    recessions=len(SITES),  # and where it was in the last step
+    links=_POSES,  # the simulated links in the world
+)
+STEP = record(
+    # The first fields are copied to MuJoCo's arrays of the same names.
+    body_pos=(len(LINKS), 3),
+    body_quat=(len(LINKS), 4),
+    jnt_axis=(HINGES, 3),
+    dof_armature=FREEDOMS,
+    wrap_prm=int(FIRST_WEIGHTS[-1]),
+    tendon_range=(len(LIMIT_HINGES), 2),
+    eq_data=(len(PINNABLE), 12),
+    eq_obj2id=len(PINNABLE),
+    eq_active=len(PINNABLE),
+    qpos=FREEDOMS + 1,
+    qvel=FREEDOMS,
+    qfrc_applied=FREEDOMS,
+    xfrc_applied=(len(LINKS), 6),
+    geom_type=OBSTACLES,
+    geom_size=(OBSTACLES, 3),
+    geom_rbound=OBSTACLES,
+    geom_pos=(OBSTACLES, 3),
+    geom_quat=(OBSTACLES, 4),
+    geom_contype=OBSTACLES,
+    qacc=FREEDOMS,  # MuJoCo's answer
+    intent=_POSES,  # the links in the intent, in the plan, and as the step predicts them
+    plan=_POSES,
+    predicted=_POSES,
+    axes=(HINGES, 3),  # of the predicted hinges, in the world
+    intended=FREEDOMS,  # the intent's own velocity
+    bounds=(len(LIMIT_HINGES), 2),  # the joint limits, widened to hold the intent [rad]
+    obstacles=np.dtype((np.int64, OBSTACLES)),  # the objects within reach, and how many
+    near=int,
+    pushed=3,  # the outside forces that tip the body [N]
+    disturbed=int,  # 1 if a force, an object or a pin acts in this frame
+)

@@ -1,6 +1,6 @@
 # The tasks of assembly-sequential.yaml without co-simulation: each motion starts from the plain
 # stance and knows nothing of the one before, so the body jumps between them.
-version: 1
+version: 2
 duration: 29 s
 handover: false
 avatars:

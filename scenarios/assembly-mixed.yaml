@@ -1,6 +1,6 @@
 # The ten tasks with the techniques of Gaisbauer et al., table 1: neural and blended walks, sampled
 # grasps and model-based placing. One walk runs in another process, on a skeleton of 18 joints.
-version: 1
+version: 2
 duration: 28 s
 avatars:
   worker: {body: hanim, stature: 175 cm}

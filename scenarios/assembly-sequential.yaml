@@ -1,5 +1,5 @@
 # The tasks of assembly.yaml, strictly one after the other.
-version: 1
+version: 2
 duration: 28 s
 avatars:
   worker: {body: hanim, stature: 175 cm}

@@ -1,6 +1,6 @@
 # The ten tasks of Gaisbauer et al., overlapping: the hands begin by themselves as a walk arrives.
 # The two walks with a load each have a lift of their own.
-version: 1
+version: 2
 duration: 20 s
 avatars:
   worker: {body: hanim, stature: 175 cm}

@@ -1,6 +1,6 @@
 # The same bang five times: the startle runs from the neck down, and fades as the brain gets used
 # to it. Try: dacs run bang --set avatars.worker.brain.temperament=nervous
-version: 1
+version: 2
 duration: 11 s
 avatars:
   worker: {stature: 175 cm}

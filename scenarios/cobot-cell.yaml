@@ -2,11 +2,11 @@
 # Lengths are in millimetres with Z up. She faces -Y, and +X is to her left.
 # The study cobot-cell-study compares layouts of this cell.
 # Try: dacs run cobot-cell --set scene.fixture.temperature=20
-version: 1
+version: 2
 duration: 8 s
 frame: {up: z, length: mm}
 avatars:
-  operator: {stature: 1630}
+  operator: {dynamics: kinematic, stature: 1630}
 scene:
   bench: {box: [1600, 1000, 880], at: [-250, -790, 440]}
   fixture: {box: [160, 120, 70], at: [-200, -400, 915], material: aluminium, temperature: 120 C}

@@ -1,12 +1,13 @@
 # A crowd of all sizes and tempers walks off. A bang, a burn and a shove sweep through it.
 # Try: dacs run crowd --set avatars.person.count=1800 --shards 2
-version: 1
+version: 2
 duration: 10 s
 rate: 100
 seed: 1
 avatars:
   person:
     count: 180
+    dynamics: kinematic
     layout: scatter
     spacing: 2 m
     stature: {normal: [169 cm, 9 cm], min: 145 cm, max: 200 cm}

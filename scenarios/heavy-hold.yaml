@@ -1,5 +1,5 @@
 # A heavy case is held out until the arms tire. They sink and tremble, and at last let go.
-version: 1
+version: 2
 duration: 24 s
 rate: 60
 avatars:

@@ -1,6 +1,6 @@
 # A part is hotter than it looks. The worker drops it, looks at the hand and goes on with the job.
 # Try: dacs run hot-part --set scene.part.temperature=20
-version: 1
+version: 2
 duration: 12 s
 avatars:
   worker: {body: hanim, stature: 172 cm}

@@ -1,5 +1,5 @@
 # The network's jogger sees a ball come at the head, shields it, and runs on.
-version: 1
+version: 2
 duration: 10 s
 avatars:
   worker: {stature: 175 cm}

@@ -1,6 +1,6 @@
 # Three pushes: the ankles take the first, the hips the second, and the third takes steps.
 # Only what the pushes need is wired, so that --placement node fits on a laptop.
-version: 1
+version: 2
 duration: 10 s
 avatars:
   worker: {stature: 175 cm, limbs: [trunk, head], senses: [force, sway]}

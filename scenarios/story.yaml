@@ -1,7 +1,7 @@
 # A trainer has an apprentice touch a casting. If that burns, the story takes another turn,
 # and the seed decides what the trainer makes of it.
 # Try: dacs run story --set scene.casting.temperature=20
-version: 1
+version: 2
 duration: 13 s
 avatars:
   apprentice: {stature: 170 cm}

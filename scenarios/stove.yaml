@@ -1,6 +1,6 @@
 # The test of Gutierrez, Vexo and Thalmann: a left hand over a burner that turns hot.
 # Try: dacs run stove --set scene.burner.temperature=45
-version: 1
+version: 2
 duration: 4 s
 rate: 100
 placement: node

@@ -1,6 +1,6 @@
 # The worker ducks a ball that is lobbed at the head, and blocks a fast one at the chest. A third
 # goes wide and is ignored. The last comes from behind, unseen, and strikes.
-version: 1
+version: 2
 duration: 11 s
 avatars:
   worker: {stature: 175 cm}

@@ -42,6 +42,7 @@ def _setting(context: Context) -> dict[str, object]:
     return {
         "frame rate": context.rate,
         "body": [*context.rig.skeleton.names, *bones.round(6).tolist()],
+        "dynamics or mass": None if context.bodies is None else context.rig.masses.tolist(),
         "set of avatars": [*context.names, *context.worlds.tolist()],
         "scene": [*context.scene.objects, len(context.scene.solids)],
     }

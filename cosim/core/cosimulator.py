@@ -28,7 +28,7 @@ from cosim.core.plan import Plan
 from cosim.core.result import Result
 from cosim.core.solvers import SOLVERS
 from cosim.core.task import ABSENT, RUNNING, WAITING
-from cosim.dynamics.interface import PROPRIOCEPTION, Dynamics, dynamics_of
+from cosim.dynamics.interface import FALLING, PROPRIOCEPTION, Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from cosim.formats.figures import Limit
 from cosim.scene.scene import Scene
@@ -352,11 +352,17 @@ class CoSimulator(MMU):
         # The first two frames give no velocity to keep.
         cuts = np.ones(len(pose), bool) if self.frame == 1 else cuts
         given = merged.pose if cuts is None else merged.pose.blend(pose, cuts[:, None])
-        struck, rows = (offsets.struck, offsets.rows) if offsets else (False, None)
+        struck, moved = (offsets.struck, offsets.rows) if offsets else (False, None)
         plan = self._intent.without_offsets
-        commands = Commands(self.time, struck, plan, rows, merged.forces, merged.controls)
+        commands = Commands(self.time, struck, plan, moved, merged.forces, merged.controls)
         for type, row, details in self._body.follow(pose, given, commands):
             self.plan.events.append(Event(type, row, details, self.time, BODY, context.names[row]))
+        if context.bodies is not None and context.bodies["mode"].max() >= FALLING:
+            # A body that is down carries out no plan.
+            down = np.flatnonzero(context.bodies["mode"] >= FALLING)
+            for task in self.plan.schedule.tasks:
+                if not task.mmu.gives_offsets and (rows := np.intersect1d(task.running, down)).size:
+                    self.plan.abort(task, rows)
 
     def _report_misses(self) -> None:
         """Report the goals that the plan misses, measured without the reflexes' offsets."""

@@ -1,17 +1,18 @@
 """The physical back end of the body stage: a body with mass, which sleeps while undisturbed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.pose import Pose, WorldPose
+from cosim.body.rig import SITES
 from cosim.core.body import BodyEvent, Commands, KinematicBody
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
-from cosim.dynamics import contacts, stepping
+from cosim.dynamics import contacts, sleep, stepping
 from cosim.dynamics.engine import Engine, Sources
 from cosim.dynamics.interface import (
     ASLEEP,
@@ -23,15 +24,16 @@ from cosim.dynamics.interface import (
     UPRIGHT,
     Dynamics,
 )
-from cosim.dynamics.links import CHEST, LINKS, links_of
+from cosim.dynamics.links import CHEST, LINKS, SITE_OF_LINK, links_of
 from cosim.dynamics.muscles import muscles_of
-from cosim.dynamics.state import FREE, STATE, STEP, WORLD
+from cosim.dynamics.state import BUILD, FREE, STATE, STEP, WORLD
 from cosim.errors import RunError
 from cosim.ik.ranges import ranges_of
 
 LONGEST_STEP = 0.0101
 """A longer frame is simulated in equal parts [s]."""
 _EVENTS = {FALLING: "balance_lost", FALLEN: "fallen"}
+_SOFTLY = 0.2  # a link that meets the floor more slowly makes no event [m/s]
 _NO_FORCES = np.zeros(0, FORCE)
 
 
@@ -57,7 +59,7 @@ class PhysicalBody:
         self._states, self._steps = np.zeros(size, STATE), np.zeros(size, STEP)
         self._states["pins"]["anchor"], self._modes = FREE, self._states["mode"]
         self._sources, self._controls = Sources(self._steps), np.zeros(size, CONTROL)
-        self._builds = builds = np.zeros(size, stepping.BUILD)
+        self._builds = builds = np.zeros(size, BUILD)
         builds["mass"], builds["stature"] = rig.masses, rig.stature
         builds["world"], builds["holder"] = context.worlds, context.holders
         builds["falls"], builds["gain"] = options.falls, options.exaggerate
@@ -96,9 +98,7 @@ class PhysicalBody:
         if commands.forces:
             rows[forces["row"]] = True
         solids = context.scene.solids
-        if stepping.may_wake(
-            self._builds, self._pelvis, self.world.data, solids, self._modes, rows
-        ):
+        if sleep.may_wake(self._builds, self._pelvis, self.world.data, solids, self._modes, rows):
             events += self._simulate(rows, forces, commands, before)
         return events
 
@@ -139,9 +139,7 @@ class PhysicalBody:
         )
         worlds = (world.data, self._plan.data, before[0].data, before[1].data)
         joints: Any = (self._ranges, rig.arms, self._wanted)
-        stepping.begin_frame(
-            bodies, joints, worlds, solids, forces, marked, self._scratch, self._dt
-        )
+        sleep.begin_frame(bodies, joints, worlds, solids, forces, marked, self._scratch, self._dt)
         if not len(rows := marked.nonzero()[0]):
             return []
         self.pose, self.world, modes = intent.copy(), world.copy(), self._modes[rows]
@@ -161,7 +159,10 @@ class PhysicalBody:
             raise RunError(
                 f"the body of {self._context.names[broken.argmax()]} has become unstable"
             )
-        return self._news(rows[self._modes[rows] != modes], intent)
+        events = self._news(rows[self._modes[rows] != modes], intent)
+        for row in self._last_intents:
+            events += self._landings(row)
+        return events
 
     def _combine(self, controls: Sequence[Records]) -> None:
         """Add up the MMUs' commands. Tone and fatigue saturate later."""
@@ -186,14 +187,14 @@ class PhysicalBody:
             if near or pinned:
                 found = data.contact
                 touching = (found.geom, found.efc_address, found.pos, found.frame, data.efc_force)
-                contacts.feel(self._states, steps, self._links, self._senses, row, *touching)
+                contacts.feel(self._states, steps, self._links, self._senses, row, *touching, dt)
 
     def _stabilise(self, engine: Engine, row: int, dt: float, goals: Floats) -> None:
         scene, world, data = self._context.scene, self._context.worlds[row], engine.data
-        intended = engine.constraint_velocities(self._steps["intended"][row])
         own = (self._states, self._steps, self._links, row, scene.solids[world], scene.given[world])
-        found = (data.contact.geom, data.contact.efc_address, data.efc_pos, data.efc_vel)
-        contacts.stabilise(*own, *found, intended, dt, goals)
+        found = data.contact
+        touching = (found.geom, found.efc_address, found.pos, found.frame)
+        contacts.stabilise(*own, *touching, data.efc_pos, data.efc_vel, (self._dt, dt), goals)
 
     def _build(self, row: int) -> Engine:
         key = self._links[row].tobytes()
@@ -214,3 +215,9 @@ class PhysicalBody:
                 self._last_intents.setdefault(row, intent.data[row].copy())
                 events.append(BodyEvent(_EVENTS[mode], row, {}))
         return events
+
+    def _landings(self, row: int) -> Iterator[BodyEvent]:
+        speeds = self._steps["landings"][row]
+        for link in np.flatnonzero(speeds > _SOFTLY):
+            details = {"site": SITES[SITE_OF_LINK[link]], "object": "floor"}
+            yield BodyEvent("contact", row, details | {"speed": round(float(speeds[link]), 4)})

@@ -29,16 +29,19 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.dynamics.kinematics import centre_of
-from cosim.dynamics.links import FEET, PELVIS
+from cosim.dynamics.links import FEET, PELVIS, THIGHS
 from cosim.dynamics.supports import leg_length
 from cosim.jit import helper
 from cosim.scene.ballistics import GRAVITY
 
 _TOES, _HEEL, _EDGE = 0.125, 0.08, 0.04  # the support area around a foot [leg lengths]
+_UPPER_BODY = (
+    0.7  # the share of the body's mass that moves with it, the thighs' upper ends included
+)
 _ANKLE_LAG = 0.08  # [s]
 _HELD = 8.0  # the natural frequency of a body that is held upright [rad/s]
 _TOPPLED, _HOPELESS = 0.12, 0.45  # the sway, and the capture point past the feet [leg lengths]
-_SHIFTING, _SUDDEN = 7.0, 30.0  # how fast a new posture moves the centre of mass [rad/s, m/s²]
+_SHIFTING, _SUDDEN = 4.0, 30.0  # how fast a new posture moves the centre of mass [rad/s, m/s²]
 
 
 @helper
@@ -50,8 +53,10 @@ def follow_offsets(
     A flinch cannot move it, so the hips go the other way. It catches up by a critically damped
     spring, which stands for the shift of weight that goes with any change of posture.
     """
-    moved = level(sub(centre_of(links, step["intent"]), centre_of(links, step["plan"])))
-    moved, past = along(moved, vec(control["followed"]), -gain), state["shifts"]
+    # What moves the legs is the ground's doing, so only the upper body counts.
+    upper, past = links[: THIGHS[0]], state["shifts"]
+    moved = level(sub(centre_of(upper, step["intent"]), centre_of(upper, step["plan"])))
+    moved = scale(along(moved, vec(control["followed"]), -gain), _UPPER_BODY)
     kick = ZERO
     if state["frames"] >= 2:
         kick = scale(add(along(moved, vec(past[1]), -2.0), vec(past[0])), 1.0 / dt)

@@ -6,15 +6,15 @@ user's own motion has are left alone.
 
 import math
 
-import numpy as np
-
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
-    Vec,
+    ZERO,
     add,
     along,
+    dot,
     inverse,
     mul,
+    norm,
     origin,
     place,
     quat,
@@ -24,22 +24,30 @@ from cosim.body.scalar import (
     sub,
     vec,
 )
-from cosim.dynamics.engine import FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
+from cosim.dynamics.engine import CONTACT_MARGIN, FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
 from cosim.dynamics.forces import tipping
+from cosim.dynamics.interface import SUSTAINED
 from cosim.dynamics.kinematics import capsule_of
-from cosim.dynamics.links import CHEST, HEAD, LINK_OF_SITE, LINKS, NECK, PELVIS, RIBS
+from cosim.dynamics.links import HEAD, PELVIS, SITE_OF_LINK, THIGHS
 from cosim.dynamics.state import FOOT_PINS, OBSTACLES, PINNED_LINKS, SEAT, WORLD
 from cosim.dynamics.supports import is_obstacle
 from cosim.jit import helper, kernel
-from cosim.scene.shapes import BOX, may_reach, moves, segment_distance, segments_distance
+from cosim.scene.shapes import (
+    BOX,
+    carried,
+    may_reach,
+    moves,
+    segment_distance,
+    segments_distance,
+    velocity_at,
+)
 
 _GEOM_TYPES = (6, 3, 5)  # MuJoCo's box, capsule and cylinder
 _UPRIGHT_AXIS = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)  # MuJoCo's run along Z, and ours along Y
-_REACH, _TOUCH = 0.02, 0.002  # [m]
+_TOUCH = 0.002  # [m]
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
+_BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
 _PASSING = 0.04  # a plan that is this deep in an object passes through it [m]
-_NEAREST = {RIBS: CHEST, NECK: HEAD}
-_SITE_OF_LINK = np.array([list(LINK_OF_SITE).index(_NEAREST.get(k, k)) for k in range(len(LINKS))])
 
 
 @helper
@@ -64,7 +72,7 @@ def write_obstacles(
         if count == OBSTACLES or not is_obstacle(solid, holder):
             continue
         if may_reach(solid, pelvis, pelvis, size) and touches(
-            links, step["predicted"], solid, _REACH
+            links, step["predicted"], solid, CONTACT_MARGIN
         ):
             step["obstacles"][count], count = index, count + 1
     step["near"] = count
@@ -79,6 +87,7 @@ def write_obstacles(
         step["geom_contype"][slot] = WORLD_BIT * (slot < count)
         store(step["geom_size"][slot], (x, y, z) if is_box else (x, max(y, 1e-6), 0.0))
         store(step["geom_quat"][slot], turn if is_box else mul(turn, _UPRIGHT_AXIS))
+        store(step["geom_aabb"][slot], ZERO + ((x, y, z) if is_box else (x, x, x + y)))
         store(step["geom_pos"][slot], origin(solid["transform"]))
 
 
@@ -92,10 +101,11 @@ def stabilise(
     given: Floats,
     geoms: Ints,
     addresses: Ints,
+    points: Floats,
+    frames: Floats,
     errors: Floats,
     velocities: Floats,
-    intended: Floats,
-    dt: float,
+    times: tuple[float, float],
     goals: Floats,
 ) -> None:
     """Set the goal accelerations of one body's contacts.
@@ -109,17 +119,22 @@ def stabilise(
         given: (O, 7) where they were at first.
         geoms: (C, 2) each contact's geoms.
         addresses: (C,) its first constraint, or -1. Friction has the next two.
+        points: (C, 3) where it is [m].
+        frames: (C, 9) its normal, from the first geom to the second, and its two tangents.
         errors: Each constraint's predicted distance [m].
-        velocities: Its velocity from the deviation, and from the intent [m/s].
-        intended: The second of those.
-        dt: The step [s].
+        velocities: Its velocity, as far as it comes from the deviation [m/s].
+        times: The lengths of the frame and of the step [s].
         goals: Overwritten for the contacts.
     """
     state, step, links = states[row], steps[row], all_links[row]
+    frame, dt = times
     for contact in range(len(geoms)):
         first, (other, k) = addresses[contact], _pair(geoms[contact])
         if first < 0:
             continue
+        point, placed = vec(points[contact]), step["predicted"][k]
+        local = rotate(inverse(quat(placed)), sub(point, origin(placed)))
+        slip = scale(sub(point, place(state["links"][k], local)), 1.0 / dt)
         if other == FLOOR_GEOM:
             start, end = capsule_of(links[k], state["links"][k])
             allowed, was = -state["floor"], links[k]["radius"] - min(start[1], end[1])
@@ -129,12 +144,16 @@ def stabilise(
         else:
             index = step["obstacles"][other - FIRST_OBSTACLE]
             allowed, was = _depths(state, step, links[k], k, solids[index], given[index])
+            slip = sub(slip, velocity_at(solids[index], point, frame))
         allowed = max(allowed, was - _CLOSING * dt, 0.0)
         goals[first] = min(-errors[first] - allowed, _FASTEST * dt) / (dt * dt)
-        for tangent in range(first + 1, first + 3):
+        for axis in range(1, 3):
             # Friction holds a limb on an object. Skin on skin slides with the intent.
-            sliding = velocities[tangent] + intended[tangent] * (not 0 < other < FIRST_OBSTACLE)
-            goals[tangent] = -sliding / dt * (goals[first] > 0.0)
+            sliding = dot(slip, vec(frames[contact, 3 * axis :])) * (
+                1 if geoms[contact, 0] == other else -1
+            )
+            sliding = velocities[first + axis] if FLOOR_GEOM < other < FIRST_OBSTACLE else sliding
+            goals[first + axis] = -sliding / dt * (errors[first] + allowed < _TOUCH)
 
 
 @kernel
@@ -149,10 +168,11 @@ def feel(
     points: Floats,
     frames: Floats,
     forces: Floats,
+    dt: float,
 ) -> None:
     """Add the forces that objects and pins have put on one body. The arrays are MuJoCo's."""
     state, step, links, first = states[row], steps[row], all_links[row], 0
-    placed, total = step["predicted"], vec(step["pushed"])
+    placed, total, arms = step["predicted"], vec(step["pushed"]), ZERO
     for k in range(len(PINNED_LINKS)):
         if step["eq_active"][k]:
             if state["pins"][k]["anchor"] == WORLD and k not in FOOT_PINS and k != SEAT:
@@ -162,14 +182,20 @@ def feel(
     for contact in range(len(geoms)):
         first, (other, k) = addresses[contact], _pair(geoms[contact])
         if first >= 0 and other >= FIRST_OBSTACLE and forces[first] > 0.0:
-            force: Vec = (0.0, 0.0, 0.0)
+            force = ZERO
             for axis in range(3):
                 force = along(force, vec(frames[contact, 3 * axis :]), forces[first + axis])
             force = scale(force, 1.0 if geoms[contact, 0] == other else -1.0)
-            total = add(total, tipping(links, placed, vec(points[contact]), force))
-            senses[row]["pressed"][_SITE_OF_LINK[k]] += forces[first]
+            force, is_arm = (
+                tipping(links, placed, vec(points[contact]), force),
+                HEAD < k < THIGHS[0],
+            )
+            total, arms = along(total, force, 1.0 - is_arm), along(arms, force, 1.0 * is_arm)
+            senses[row]["pressed"][SITE_OF_LINK[k]] += forces[first] * dt / SUSTAINED
             step["disturbed"] |= forces[first] > 1.0
-    store(step["pushed"], total)
+    # A person who pulls at a trapped arm leans against that pull beforehand.
+    braced = _BRACED * links[PELVIS]["mass"]
+    store(step["pushed"], along(total, arms, max(1.0 - braced / max(norm(arms), 1e-9), 0.0)))
 
 
 @helper
@@ -192,17 +218,10 @@ def _depths(
 ) -> tuple[float, float]:
     """Return how deep a link may be in an object, and how deep it was before the step [m]."""
     start, end = capsule_of(link, state["links"][k])
-    was = link["radius"] - segment_distance(solid, _carried(solid, start), _carried(solid, end))[0]
+    was = link["radius"] - segment_distance(solid, carried(solid, start), carried(solid, end))[0]
     placed = solid["transform"]
     if moves(solid) or quat(placed) != quat(given) or origin(placed) != origin(given):
         return 0.0, was
     start, end = capsule_of(link, step["plan"][k])
     planned = link["radius"] - segment_distance(solid, start, end)[0]
     return planned + _TOUCH if planned < _PASSING else 1.0, was
-
-
-@helper
-def _carried(solid: Record, point: Vec) -> Vec:
-    """Return where a point would be, had it moved with an object in the last frame."""
-    before = solid["before"]
-    return place(solid["was"], rotate(inverse(quat(before)), sub(point, origin(before))))

@@ -19,6 +19,8 @@ from cosim.scene.ballistics import GRAVITY
 
 FLOOR_GEOM, FIRST_OBSTACLE = 0, len(LINKS) + 1
 """The geoms are the floor, each link's capsule, and then the obstacles."""
+CONTACT_MARGIN = 0.01
+"""The floor and obstacles join the solve from this far off [m]."""
 WORLD_BIT = 1
 """The collision type of the floor and of obstacles."""
 
@@ -29,7 +31,8 @@ _LIMIT_MARGIN = 0.12  # a joint limit joins the solve from this far off [rad]
 _REACH = {"clavicle": (0.0, 0.35, 0.35), "abdomen": (0.6, 0.5, 0.5), "ribs": (0.6, 0.5, 0.5)}
 _REACH |= {"chest": (0.6, 0.5, 0.5), "neck": (0.9, 0.8, 0.6), "head": (0.9, 0.8, 0.6)}
 _WIDE = (2.8, 1.2, 2.8)
-_HARD, _SOFT = (0.9999, 0.9999, 0.001, 0.5, 2.0), (0.97, 0.97, 0.001, 0.5, 2.0)  # impedances
+# The impedances of joint limits, pins and contacts. Where they conflict, the softer gives way.
+_HARD, _FIRM, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.999, 0.97))
 _COPIED = (STEP.names or ())[: (STEP.names or ()).index("geom_type")]
 _GEOM_FIELDS = [name for name in STEP.names or () if name.startswith("geom_")]
 
@@ -73,12 +76,6 @@ class Engine:
         mujoco.mj_step2(self.model, self.data)
         sources.qacc[row] = self._qacc
 
-    def constraint_velocities(self, velocity: Any) -> Any:
-        """Return the velocity along each constraint, for (FREEDOMS,) joint velocities."""
-        found = np.empty(self.data.nefc)
-        mujoco.mj_mulJacVec(self.model, self.data, found, velocity)
-        return found
-
 
 class Sources:
     """Views of the fields of (A,) STEP records, which are slow to look up one by one."""
@@ -93,11 +90,12 @@ def _specify(links: Records) -> Any:
     spec.memory, spec.compiler.degree = 2**19, False
     spec.option.cone, spec.option.tolerance = mujoco.mjtCone.mjCONE_ELLIPTIC, 1e-9
     spec.option.iterations, spec.option.gravity = 30, (0.0, 0.0, 0.0)
+    spec.option.impratio = 20.0  # keeps a limb from creeping out of a clamp
     for flag in ("WARMSTART", "MIDPHASE", "ISLAND", "SENSOR", "ACTUATION", "MULTICCD", "AUTORESET"):
         spec.option.disableflags |= int(getattr(flags, f"mjDSBL_{flag}"))
     spec.option.disableflags |= int(flags.mjDSBL_SPRING) | int(flags.mjDSBL_DAMPER)
     spec.default.geom.friction, spec.default.geom.solimp = (_FRICTION, 0.0, 0.0), _SOFT
-    outside = {"contype": WORLD_BIT, "conaffinity": 0}
+    outside = {"contype": WORLD_BIT, "conaffinity": 0, "margin": CONTACT_MARGIN}
     spec.worldbody.add_geom(
         type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), quat=(1, -1, 0, 0), **outside
     )
@@ -110,7 +108,7 @@ def _specify(links: Records) -> Any:
         scene.add_geom(size=(0.1, 0, 0), pos=(0, -9, 0), quat=(1, 1, 0, 0), mass=0, **outside)
     for k in PINNED_LINKS:
         kinds = {"type": mujoco.mjtEq.mjEQ_WELD, "objtype": mujoco.mjtObj.mjOBJ_BODY}
-        spec.add_equality(name1=LINKS[k], name2="world", solimp=_HARD, **kinds)
+        spec.add_equality(name1=LINKS[k], name2="world", solimp=_FIRM, **kinds)
     # A fixed tendon is a linear form of joint angles, which is what a linearised joint limit is.
     for first, last in LIMIT_HINGES:
         tendon = spec.add_tendon(range=(-1, 1), margin=_LIMIT_MARGIN, solimp_limit=_HARD)

@@ -46,18 +46,11 @@ _PARTS = {
 }
 _MASSES, _REACHES, _TO_FOOT = np.array([_PARTS.get(part_of(s), (0, 0, 0)) for s in SITES]).T.copy()
 _SPEED_PER_FORCE, _SLOWEST, _FASTEST = 0.008, 0.8, 6.0  # how fast a push can follow [m/s/N, m/s]
+_LEG = 0.85  # a shorter leg than this means a smaller body, and slower limbs [m]
 _FRICTION = 0.7
 _ALOFT = 0.02  # a foot this far above the other bears no weight [m]
 CARRIED = 0.2
 """The load that each hand bears without giving way, as a share of the body's mass."""
-
-
-@helper
-def clear_forces(state: Record, step: Record) -> None:
-    """Begin a step without outside forces."""
-    step["xfrc_applied"][:], step["pushed"][:] = 0.0, 0.0
-    for k in FOOT_PINS:
-        state["pins"][k]["swept"] = 0
 
 
 @helper
@@ -88,6 +81,7 @@ def apply_force(
             force *= 1.0 - ease(gone / max(gain, 1.0))
         # Nothing pushes a limb faster than it moves itself.
         fastest = clamp(_SPEED_PER_FORCE * size, _SLOWEST, _FASTEST) if blow["fades"] else _FASTEST
+        fastest *= min(leg_length(step["plan"]) / _LEG, 1.0)
         force = clamp(_MASSES[site] * mass * (fastest - speed) / dt, 0.0, force)
     _add(step, links, k, point, scale(way, force), gain)
     if _TO_FOOT[site] > 0.0:
@@ -143,7 +137,7 @@ def _sweep(state: Record, step: Record, links: Records, side: int, force: Vec, m
     above = sole_height(links, step["intent"], side) - sole_height(links, step["intent"], 1 - side)
     grip = _FRICTION * GRAVITY * mass * clamp(0.5 - 0.5 * above / _ALOFT, 0.0, 1.0)
     if norm(level(force)) > grip:
-        state["pins"][FOOT_PINS[side]]["swept"] = 1
+        state["pins"][FOOT_PINS[side]]["swept"] = 2
         applied = step["xfrc_applied"][FEET[side]]
         store(applied, along(vec(applied), unit(level(force)), -grip))
 

@@ -17,6 +17,8 @@ ASLEEP, UPRIGHT, FALLING, FALLEN = range(4)
 """The modes of a body."""
 DRIVEN = 5.0
 """An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
+SUSTAINED = 0.1
+"""The time constant that smooths the force of objects on a site [s]."""
 
 FORCE = record(
     row=int,  # in the batch
@@ -33,7 +35,7 @@ CONTROL = record(
     steers=float,  # 1 while a balance controller gives `reaction`, and 2 once it has given up
     reaction=3,  # the ground's horizontal force on the body, over its mass [m/s²]
     following=3,  # the velocity with which the offsets follow the centre of mass [m/s]
-    followed=3,  # how far they have followed it [m]
+    followed=3,  # how far they have moved the pelvis to follow it [m]
     travel=3,  # how far earlier steps have left the body from its plan [m]
 )
 """The commands to one body's muscles in one frame. Those of several MMUs are combined."""
@@ -42,9 +44,10 @@ PROPRIOCEPTION = record(
     seated=int,  # 1 while a seat, the knees or a pin bear the pelvis
     held=2,  # 1 for each hand that grips the other, leans on something or is pinned
     sway=3,  # of the centre of mass from where the intent has it [m]
+    shifted=3,  # how far offsets have moved the intent's centre of mass [m]
     velocity=3,  # of the centre of mass, relative to the plan [m/s]
     efforts=len(MUSCLE_GROUPS),  # each group's greatest added torque, as a share of its limit
-    pressed=len(SITES),  # the force of objects on each site [N]
+    pressed=len(SITES),  # the sustained force of objects on each site [N]
 )
 
 

@@ -76,7 +76,7 @@ def relative(base: Floats, placed: Floats) -> tuple[Quat, Vec]:
 
 @helper
 def shape_model(step: Record, before: Floats, dt: float) -> None:
-    """Write the intent's link offsets, hinge axes and velocity. `before` is its last (L, 7) links."""
+    """Write the intent's link offsets, hinge axes and velocity, given its last (L, 7) links."""
     intent, velocity = step["intent"], step["intended"]
     moved = scale(sub(origin(intent[PELVIS]), origin(before[PELVIS])), 1.0 / dt)
     store(velocity, moved if norm(moved) < _FASTEST else ZERO)

@@ -22,6 +22,8 @@ PARENTS = np.array(
     [CHEST if k in CLAVICLES else PELVIS if k in THIGHS else k - 1 for k in range(len(LINKS))]
 )
 LINK_OF_SITE = np.array([LINKS.index(site.replace("shoulder", "clavicle")) for site in SITES])
+_NEAREST = {RIBS: CHEST, NECK: HEAD}  # these two have no site of their own
+SITE_OF_LINK = np.array([list(LINK_OF_SITE).index(_NEAREST.get(k, k)) for k in range(len(LINKS))])
 
 # Each link but the pelvis has up to three hinges in series, about its anatomical axes.
 _AXES = {"pelvis": (), "clavicle": (1, 2), "forearm": (0,), "shin": (0,)}
@@ -79,7 +81,7 @@ def links_of(rig: Rig) -> Records:
         part, size = part_of(name), rig.stature
         share, centre, radii = _TABLE[part]
         if k in CLAVICLES:
-            segment = rig.site(name.replace("clavicle", "shoulder"))["segment"]
+            segment = _shoulder(rig, stance, name.partition("_")[0])
         else:
             segment = rig.segments[:, SEGMENTS.index(name)]
         joint, back = int(segment["joint"][0]), rot.inverse(segment["frame"])
@@ -97,6 +99,16 @@ def links_of(rig: Rig) -> Records:
         link["inertia"] = link["mass"][:, None] * np.outer(size, radii) ** 2
     links["moves"] = _moving(rig, links["joint"][0].tolist())
     return links
+
+
+def _shoulder(rig: Rig, stance: WorldPose, side: str) -> Records:
+    """Return the (A,) SEGMENT records of a shoulder's skin, on the clavicle if there is one."""
+    segment = rig.site(f"{side}_shoulder")["segment"].copy()
+    joint = segment["joint"] = rig.roles.get(f"{side}_clavicle", segment["joint"][0])
+    segment["frame"] = rot.inverse(stance.rotations[:, joint])
+    way = stance.positions[:, rig.joint(f"{side}_shoulder")] - stance.positions[:, joint]
+    segment["start"] = segment["end"] = rot.rotate(segment["frame"], way)
+    return np.asarray(segment)
 
 
 def _moving(rig: Rig, joints: list[int]) -> list[bool]:

@@ -16,6 +16,7 @@ from cosim.body.scalar import clamp, quat, to_rotvec
 from cosim.dynamics.interface import MUSCLE_GROUPS, UPRIGHT
 from cosim.dynamics.links import (
     ABDOMEN,
+    FIRST_HINGES,
     FREEDOMS,
     HEAD,
     HINGE_AXES,
@@ -41,20 +42,25 @@ _TABLE = {
     "clavicle": (14.0, 1.5),
     "upper_arm": (5.5, 1.1),
     "forearm": (7.0, 0.85),
-    "hand": (16.0, 0.17),
+    "hand": (12.0, 0.17),
     "thigh": (9.0, 3.5),
     "shin": (10.0, 3.5),
-    "foot": (25.0, 2.0),
+    "foot": (20.0, 2.0),
 }
 _HEIGHT = 16.0  # the natural frequency of the legs as a vertical spring [rad/s]
 _DAMPING = 0.55  # the damping ratio
 _BRACED = 3.0  # full co-contraction multiplies stiffness by this
 _RISE, _FALL = 0.04, 0.4  # the time constants of tone [s]
 _LIMP = 0.35  # the share of its strength that a falling body keeps
+# Hands and feet are light, and would whirl at a touch. Armature stands for the muscles and tendons
+# that move with them: this multiple of their own inertia.
+_REFLECTED = {"hand": 6.0, "foot": 2.0}
+_FASTEST = 18.0  # muscles that are stretched faster than this stop a joint [rad/s]
 _RIGID = 1e5  # the armature of a hinge that cannot move [kg m²]
 
 MUSCLE = record(
     inertia=float,  # of all that the degree of freedom moves [kg m², or kg]; 0 if it is locked
+    armature=float,  # the part of that which the links do not have
     stiffness=float,  # when relaxed [N m/rad, or N/m]
     limit=float,  # [N m, or N]
     group=int,  # an index into MUSCLE_GROUPS
@@ -72,6 +78,8 @@ def muscles_of(rig: Rig, strengths: Floats, locked: Floats) -> Records:
         strength = max(strengths[links["joint"][0, k]], 0.05)
         # A straight limb is easy to twist, and a bent one is not.
         inertia = np.maximum(inertias[:, k, axis], 0.3 * inertias[:, k].max(axis=1))
+        muscle["armature"] = inertia * _REFLECTED.get(part_of(LINKS[k]), 0.0)
+        inertia = inertia + muscle["armature"]
         # The more joints a spine or a neck has, the stiffer each is.
         series = moves[ABDOMEN:NECK].sum() / 3 if ABDOMEN <= k < NECK else 1.0
         series = moves[NECK : HEAD + 1].sum() / 2 if NECK <= k <= HEAD else series
@@ -94,7 +102,7 @@ def _group(link: str) -> int:
 
 
 def _carried_inertias(rig: Rig) -> Floats:
-    """Return (A, L, 3) the inertia about each link's joint of all that it carries, in the stance."""
+    """Return (A, L, 3) the inertia of all that each link carries, about its joint in the stance."""
     links, stance = links_of(rig), rig.to_world(rig.stance)
     joints = stance.positions[:, links["joint"][0]]
     turns = rot.multiply(stance.rotations[:, links["joint"][0]], links["frame"])
@@ -146,6 +154,21 @@ def contract(
                 error = state["angles"][k - ROOT_FREEDOMS]
             torque, limit = -stiffness * error - damping * state["velocity"][k], muscle["limit"]
             step["qfrc_applied"][k] = clamp(torque, -limit * strength, limit * strength)
-            step["dof_armature"][k] = dt * (damping + dt * stiffness)
+            step["dof_armature"][k] = muscle["armature"] + dt * (damping + dt * stiffness)
             if not is_root:
                 efforts[group] = max(efforts[group], abs(step["qfrc_applied"][k]) / limit)
+
+
+@helper
+def limit_speeds(state: Record, step: Record, muscles: Records, dt: float) -> None:
+    """Reduce a step's accelerations so that locked joints stay, and none exceeds its top speed."""
+    velocity, change = state["velocity"], step["qacc"]
+    for link in range(len(FIRST_HINGES) - 1):
+        first, last = ROOT_FREEDOMS + FIRST_HINGES[link], ROOT_FREEDOMS + FIRST_HINGES[link + 1]
+        first, squared = first - 3 * (link == PELVIS), 0.0
+        for k in range(first, last):
+            change[k] *= muscles[k]["inertia"] > 0.0
+            squared += (velocity[k] + dt * change[k]) ** 2
+        for k in range(first, last if squared > _FASTEST**2 else first):
+            kept = (velocity[k] + dt * change[k]) * _FASTEST / math.sqrt(squared)
+            change[k] = (kept - velocity[k]) / dt

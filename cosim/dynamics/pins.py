@@ -14,6 +14,7 @@ from cosim.body.scalar import (
     Y,
     add,
     along,
+    dot,
     from_rotvec,
     inverse,
     level,
@@ -35,7 +36,8 @@ from cosim.jit import helper
 
 _STRAIN = 0.004  # offsets that move a pinned link further than this need a waking body [m]
 _RETURN = 10.0  # the natural frequency with which slack decays [rad/s]
-_LIFT, _HIGHEST = 1.2, 0.07  # a displaced foot's lift for its distance, and at most [m]
+_HIGHEST, _HALFWAY = 0.05, 0.04  # a displaced foot's lift, and the distance for half of it [m]
+_SHRUG = 0.005  # how far a straight arm can be drawn out before its hand comes away [m]
 _LEVER = 0.3  # weighs a weld's rotation against its position [m]
 
 
@@ -77,9 +79,11 @@ def choose_anchors(
             anchor = WORLD
         elif k in HAND_PINS and anchor == FREE:
             shoulder = origin((state["links"] if awake else step["intent"])[UPPER_ARMS[side]])
-            reach = norm(sub(origin(plan[HANDS[side]]), shoulder)) / arm_length(plan, side)
+            wrist, planned = origin(plan[HANDS[side]]), origin(plan[UPPER_ARMS[side]])
+            longest = max(0.98 * arm_length(plan, side), norm(sub(wrist, planned)) + _SHRUG)
             # A leaning hand cannot pull.
-            pin["broken"] = awake and (pin["broken"] or taken[side] or reach > 0.98)
+            pulls = norm(sub(wrist, shoulder)) > longest
+            pin["broken"] = awake and (pin["broken"] or taken[side] or pulls)
             if gripped and side != lead:
                 anchor = HANDS[lead]
             elif not (pin["broken"] or taken[side]):
@@ -98,12 +102,24 @@ def measure_slack(placed: Floats, step: Record, pin: Record, k: int, dt: float) 
     """Set a pin's slack to its link's offset from the goal, and its rate if `dt` is above 0."""
     (turn, point), goal = _seen(placed, pin["anchor"], k), _goal(step, pin, k)
     slack = sub(point, goal[1]) + to_rotvec(mul(turn, inverse(goal[0])))
+    was = pin["slack"][1]
     for axis in range(6):
         if dt > 0.0:
             pin["slackening"][axis] = (slack[axis] - pin["slack"][axis]) / dt
         pin["slack"][axis] = slack[axis]
     if k in FOOT_PINS:
         pin["slack"][1] -= _lift(pin)
+        pin["slackening"][1] = (pin["slack"][1] - was) / dt if dt > 0.0 else 0.0
+
+
+@helper
+def follow_swept_foot(state: Record, step: Record, k: int, dt: float) -> None:
+    """Let a foot that has been swept fly on, and pin it again as it turns back."""
+    pin = state["pins"][k]
+    if pin["swept"]:
+        measure_slack(state["links"], step, pin, k, dt)
+        flies = dot(level(vec(pin["slack"])), level(vec(pin["slackening"]))) > 0.0
+        pin["swept"] = flies or pin["swept"] > 1
 
 
 @helper
@@ -132,7 +148,8 @@ def write_welds(state: Record, step: Record, dt: float) -> None:
 
 @helper
 def _lift(pin: Record) -> float:
-    return _HIGHEST * math.tanh(_LIFT * norm(level(vec(pin["slack"]))) / _HIGHEST)
+    squared = norm(level(vec(pin["slack"]))) ** 2
+    return _HIGHEST * squared / (squared + _HALFWAY**2)
 
 
 @helper

@@ -41,17 +41,25 @@ def _limb_limits(side: int) -> list[tuple[int, int]]:
 LIMIT_HINGES = FIRST_HINGES[
     np.add([(ABDOMEN, CHEST)] * 3 + [(NECK, HEAD)] * 3 + _limb_limits(0) + _limb_limits(1), (0, 1))
 ]
-"""For each joint limit, the range of hinges that move it: spine, neck, then each side's leg and arm."""
+"""The range of hinges that move each joint limit: spine, neck, then each side's leg and arm."""
 FIRST_WEIGHTS = np.r_[0, np.cumsum(np.diff(LIMIT_HINGES))]
 """Where each limit's weights on its hinges begin, in a list of them all."""
 
+BUILD = record(
+    mass=float,  # [kg]
+    stature=float,  # [m]
+    world=int,
+    holder=int,
+    falls=int,
+    gain=float,  # the exaggeration
+)
 _POSES = (len(LINKS), 7)
 PIN = record(
     anchor=int,  # FREE, WORLD or a link
     broken=int,  # 1 once a leaning hand has come away
     slack=6,  # its link's offset from the goal: a shift [m] and a rotation vector [rad]
     slackening=6,  # how fast that changes
-    swept=int,  # 1 while a blow overcomes a foot's friction
+    swept=int,  # 2 while a blow overcomes a foot's friction, and then 1 while it flies on
 )
 STATE = record(
     mode=int,
@@ -70,6 +78,8 @@ STATE = record(
     calm=float,  # the time without disturbance, or at rest after a fall [s]
     fading=float,  # the time spent blending the deviation to zero [s]
     floor=float,  # its height, in a fall [m]
+    descents=len(LINKS),  # then also how fast each link sinks [m/s], and 1 where it is down
+    down=len(LINKS),
     tone=len(MUSCLE_GROUPS),
     pins=np.dtype((PIN, len(PINNABLE))),
     onsets=len(SITES),  # where along a force each site was when that began [m]; NaN without one
@@ -93,6 +103,7 @@ STEP = record(
     xfrc_applied=(len(LINKS), 6),
     geom_type=OBSTACLES,
     geom_size=(OBSTACLES, 3),
+    geom_aabb=(OBSTACLES, 6),
     geom_rbound=OBSTACLES,
     geom_pos=(OBSTACLES, 3),
     geom_quat=(OBSTACLES, 4),
@@ -107,5 +118,6 @@ STEP = record(
     obstacles=np.dtype((np.int64, OBSTACLES)),  # the objects within reach, and how many
     near=int,
     pushed=3,  # the outside forces that tip the body [N]
+    landings=len(LINKS),  # the speeds at which links have met the floor in this frame [m/s]
     disturbed=int,  # 1 if a force, an object or a pin acts in this frame
 )

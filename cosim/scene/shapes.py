@@ -136,6 +136,13 @@ def moves(solid: Record) -> bool:
 
 
 @helper
+def carried(solid: Record, point: Vec) -> Vec:
+    """Return where a world point would be, had it moved with a solid in the last frame."""
+    before = solid["before"]
+    return place(solid["was"], rotate(inverse(quat(before)), sub(point, origin(before))))
+
+
+@helper
 def velocity_at(solid: Record, point: Vec, dt: float) -> Vec:
     """Return a solid's velocity at a world point over the last `dt` [m/s]; zero if teleported."""
     if not moves(solid):

@@ -136,7 +136,7 @@ def react(
     ] = None,
     dynamics: Annotated[
         str, Option(metavar="physical|kinematic", help="Whether the body has mass.")
-    ] = "kinematic",
+    ] = "physical",
     additive: Annotated[bool, Option("--additive", help="Write the offsets alone.")] = False,
     root_motion: Annotated[
         str, Option(metavar="rejoin|free", help="Whether a stagger comes back to the clip's path.")

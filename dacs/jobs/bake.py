@@ -90,6 +90,8 @@ def bake(character: Character, stimuli: Sequence[Stimulus], options: Options) ->
     frames.translations[:, 0] -= walked[shown]
     frames.data[: int(character.calibration)] = given.data[0]
     moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
+    if fallen := [event.time or 0.0 for event in result.events if event.type == "fallen"]:
+        moved[math.ceil(fallen[0] * motion.fps) :] = False  # it stays where it lies
     kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
     kept = kept if stimuli or len(character.frames) else 0
     felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)

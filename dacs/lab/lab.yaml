@@ -1,5 +1,5 @@
 # What `dacs view` opens by default: a person with the whole nervous system holds out a hand.
-version: 1
+version: 2
 duration: 1 s
 avatars:
   person: {stature: 172 cm}

@@ -115,6 +115,8 @@ def report_contacts(system: NervousSystem, state: State, result: Result) -> None
             "speed": round(float(contact["speed"]), 4),
             "force": round(float(contact["touch"]["value"]), 2),
         }
+        if contact["against"]:
+            details["against"] = names[contact["against"] - 1]
         events.append(Event("contact", row, details))
         if context.scene[name]["flying"][context.worlds[row]]:
             place, rebound = contact["place"].copy(), contact["rebound"].copy()

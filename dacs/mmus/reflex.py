@@ -77,8 +77,8 @@ class Reflex(Stimulation):
         """Step the nervous system, and return its offsets and joint claims."""
         system, rows, result = self.system, state.rows, super().do_step(state)
         result.events = [*self._detector.events(state), *result.events]
-        if self.context.bodies is not None and (self._is_first or self._detector.moving):
-            result.controls = [self._muscles.controls(self._detector.moving)]
+        if self.context.bodies is not None:
+            result.controls = self._muscles.controls(self.context.bodies, self._detector.moving)
         offsets, claims = None, None
         if self._detector.moving:
             offsets, claims = self._motors.offsets(state.frame_context.constrained, self._struck())

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records
+from cosim.arrays import Floats, Ints, Mask, Record, Records
 from cosim.body.rig import SIDES
 from cosim.body.scalar import store, vec
-from cosim.dynamics.interface import CONTROL, MUSCLE_GROUPS
+from cosim.dynamics.interface import ASLEEP, CONTROL, MUSCLE_GROUPS
 from cosim.jit import helper, kernel
 from dacs.effectors.muscles import BRACE
 from dacs.nodes.node import Effector, PostureEffector
@@ -50,14 +50,25 @@ class MuscleCommands:
         for effect, (*_, kind, groups, factor) in zip(self._effects, found, strict=True):
             effect[int(kind == "fatigue")] = factor * np.isin(MUSCLE_GROUPS, groups)
 
-    def controls(self, moving: bool) -> Records:
-        """Return the (A,) records. `moving` says whether any effector has a claim."""
-        system = self._system
-        controls = np.zeros(len(system.rig), CONTROL)
-        if self._is_first:
-            _modulate(system.buffer.signals, self._levels, self._effects, controls)
-            if system.root_offset.offsets is not None:
-                controls["travel"] = system.root_offset.offsets
+    def controls(self, bodies: Records, moving: bool) -> list[Records]:
+        """Return (A,) records, if there is anything to command.
+
+        Args:
+            bodies: The PROPRIOCEPTION records.
+            moving: Whether any of its effectors has a claim.
+        """
+        system, awake = self._system, None
+        forces, travel = system.forces, system.root_offset.offsets
+        if self._is_first and (forces is not None or np.count_nonzero(bodies["mode"])):
+            awake = bodies["mode"] != ASLEEP
+            awake[[] if forces is None else forces["row"]] = True
+        elif not moving and (travel is None or not self._is_first):
+            return []
+        controls = np.zeros(len(bodies), CONTROL)
+        if awake is not None:
+            _modulate(system.buffer.signals, self._levels, self._effects, awake, controls)
+        if self._is_first and travel is not None:
+            controls["travel"] = travel
         for node, motors, groups in self._outputs if moving else ():
             if not isinstance(node, PostureEffector):
                 _turn(motors, groups, controls)
@@ -65,7 +76,7 @@ class MuscleCommands:
                 _steer(motors, controls)
             else:
                 _pose(motors, groups, controls)
-        return controls
+        return [controls]
 
 
 def _groups_of(node: Effector) -> Floats:
@@ -78,10 +89,12 @@ def _groups_of(node: Effector) -> Floats:
 
 
 @kernel
-def _modulate(signals: Records, levels: Ints, effects: Floats, controls: Records) -> None:
+def _modulate(
+    signals: Records, levels: Ints, effects: Floats, awake: Mask, controls: Records
+) -> None:
     for k in range(len(levels)):
         for row in range(len(controls)):
-            level = signals[levels[k, 0], row]["levels"][levels[k, 1]]
+            level = signals[levels[k, 0], row]["levels"][levels[k, 1]] * awake[row]
             for group in range(effects.shape[2]):
                 controls[row]["tone"][group] += level * effects[k, 0, group]
                 controls[row]["fatigue"][group] += level * effects[k, 1, group]

@@ -7,6 +7,7 @@ from cosim.body.scalar import scale, store
 from cosim.dynamics.interface import ASLEEP, DRIVEN, FORCE
 from cosim.jit import kernel
 from cosim.scene.shapes import moves
+from dacs.nodes.physique import FIRST_LEG
 from dacs.nodes.stimulus import push_direction
 from dacs.nodes.view import View
 
@@ -40,9 +41,12 @@ def _take(
         blow, row, push = blows[k], blows[k]["row"], blows[k]["push"]
         if k >= scripted:
             solid = solids[worlds[row], contacts[k - scripted]["object"]]
-            # A waking body meets heavy objects in MuJoCo, and a moving one wakes it.
+            # A waking body meets heavy objects in MuJoCo, and a moving one wakes it. The
+            # intent already keeps the arms out of those that stand still.
             if not (solid["flying"] or 0.0 < solid["mass"] < DRIVEN):
-                push *= bodies[row]["mode"] == ASLEEP and not moves(solid)
+                push *= (
+                    bodies[row]["mode"] == ASLEEP and not moves(solid) and blow["site"] >= FIRST_LEG
+                )
         way, own = push_direction(blow, sites[row, blow["site"]], planned[row]), forces[k]
         own["row"], own["site"] = row, blow["site"]
         own["start"], own["end"] = blow["start"], blow["end"]

@@ -15,10 +15,11 @@ from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import LEGS, SITES, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
 from cosim.dynamics.interface import DRIVEN
+from cosim.dynamics.supports import is_obstacle
 from cosim.jit import helper, kernel
 from cosim.scene.ballistics import BOUNCE
 from cosim.scene.broad_phase import everything
-from cosim.scene.shapes import may_reach, segment_distance, velocity_at
+from cosim.scene.shapes import carried, may_reach, moves, segment_distance, velocity_at
 from dacs.nodes.physique import ends_of
 from dacs.nodes.tissue import MASS, RESISTED, STIFFNESS, yielding
 from dacs.nodes.view import STIMULUS, View
@@ -27,12 +28,14 @@ TOUCHING, APART = 0.003, 0.015
 """Hysteresis: a contact begins below the first distance, and ends above the second [m]."""
 HARDER = 1.1
 """A push is a new contact above this multiple of the peak force since the site was last free."""
+_OPPOSED = -0.6  # the cosine between the normals of two objects that clamp a site
 _KERB = 0.12  # what lies lower than this is walked on [m]; an estimate
 _LOWER_LEGS = np.array([site in LEGS and not site.endswith("thigh") for site in SITES])
 CONTACT = record(
     touch=STIMULUS,
     object=int,
     new=int,
+    against=int,  # 1 more than the index of an object that the site is clamped against, or 0
     speed=float,  # closing speed [m/s]
     place=3,  # the object's position at contact; then its rebound velocity if it flies [m/s]
     rebound=3,
@@ -62,7 +65,7 @@ class Contacts:
             skin = (self._skin, self._sites, self._parents)
             own = (*skin, self._ends, self._touching, self._hardest, self._seen > 0)
             solids, groups, objects = view.near or everything(view.solids, view.worlds)
-            scene = (solids, groups, objects, view.holders)
+            scene = (solids, groups, objects, view.holders, view.bodies)
             count = _find(*own, *scene, view.previous, view.time, view.dt, self._buffer)
             self.found, self._seen = self._buffer[:count], 1
 
@@ -89,6 +92,7 @@ def _find(
     worlds: Ints,
     objects: Ints,
     holders: Ints,
+    bodies: Records,
     previous: Floats,
     now: float,
     dt: float,
@@ -98,7 +102,9 @@ def _find(
     for row in range(len(sites)):
         for site in wired:
             (start, end), before = ends_of(sites[row, site], previous[row]), ends[row, site]
-            moves = (sub(start, vec(before[0])), sub(end, vec(before[1]))) if seen else (ZERO, ZERO)
+            shifts = (
+                (sub(start, vec(before[0])), sub(end, vec(before[1]))) if seen else (ZERO, ZERO)
+            )
             store(before[0], start)
             store(before[1], end)
             found[count]["touch"]["value"], touched = -1.0, 0
@@ -110,10 +116,15 @@ def _find(
                 capsule, touches = (start, end, sites[row, site]["segment"]["radius"]), was
                 if solid["holder"] != holders[row]:
                     old = was or not (seen or solid["flying"])
-                    touches = _meet(solid, parents[site], capsule, moves, old, dt, k, found[count])
+                    touches = _meet(solid, parents[site], capsule, shifts, old, dt, k, found[count])
                 touching[row, k] += (touches - was) << site
                 touched |= touches
             hardest[row, site] *= touched
+            found[count]["against"] = 0
+            if touched and len(bodies) and site < len(SITES) and bodies[row]["pressed"][site] > 1.0:
+                around = (solids[worlds[row]], objects[worlds[row]], holders[row])
+                capsule = (start, end, sites[row, site]["segment"]["radius"])
+                _press(around, site, capsule, bodies[row]["pressed"][site], found[count])
             if found[count]["touch"]["value"] >= 0.0:
                 hardest[row, site] = _compare(found[count], hardest[row, site])
                 touch = found[count]["touch"]
@@ -122,6 +133,53 @@ def _find(
                 touch["start"], touch["end"] = now - dt, now
                 count += 1
     return count
+
+
+@helper
+def _press(
+    around: tuple[Records, Ints, int],
+    site: int,
+    capsule: tuple[Vec, Vec, float],
+    force: float,
+    contact: Record,
+) -> None:
+    """Keep an advancing object's sustained force on a physical body [N], if above the impact.
+
+    Between two objects, the force is instead that of the tissue which they squeeze. `around` is
+    the solids, their indices in the scene, and the avatar's id as a holder.
+    """
+    (solids, objects, holder), (start, end, radius) = around, capsule
+    best, against, way, squeezed = -1, -1, ZERO, 0.0
+    for first in range(len(solids)):
+        if objects[first] < 0 or not is_obstacle(solids[first], holder):
+            continue
+        distance, normal, point = _distance_before(solids[first], start, end)
+        if distance - radius >= APART:
+            continue
+        if against < 0 and dot(velocity_at(solids[first], point, 1.0), normal) > 0.0:
+            best, way = first, normal
+        for second in range(len(solids)):
+            if objects[second] < 0 or not is_obstacle(solids[second], holder):
+                continue
+            gap, other, _ = _distance_before(solids[second], point, point)
+            if dot(normal, other) < _OPPOSED and 2.0 * radius - distance - gap > squeezed:
+                # The object that is named first is the one that moves, or else the upper one.
+                rank = 1.0 * moves(solids[second]) - moves(solids[first]) + 0.4 * other[1]
+                best, against = (second, first) if rank > 0.0 else (first, second)
+                way, squeezed = other if rank > 0.0 else normal, 2.0 * radius - distance - gap
+    force, touch = STIFFNESS[site] * squeezed if against >= 0 else force, contact["touch"]
+    if best >= 0 and (force > touch["value"] or (against >= 0 and not contact["new"])):
+        touch["value"], touch["push"], touch["speed"] = force, 0.0, 0.0
+        store(touch["direction"], way)
+        contact["object"], contact["new"], contact["speed"] = objects[best], 0, 0.0
+        contact["against"] = objects[against] + 1 if against >= 0 else 0
+
+
+@helper
+def _distance_before(solid: Record, start: Vec, end: Vec) -> tuple[float, Vec, Vec]:
+    """Return distance, normal and nearest point, from where a solid was in the pose's frame."""
+    distance, normal, share = segment_distance(solid, carried(solid, start), carried(solid, end))
+    return distance, normal, along(start, sub(end, start), share)
 
 
 @helper
@@ -140,7 +198,7 @@ def _meet(
     solid: Record,
     site: int,
     capsule: tuple[Vec, Vec, float],
-    moves: tuple[Vec, Vec],
+    shifts: tuple[Vec, Vec],
     was: int,
     dt: float,
     index: int,
@@ -151,7 +209,7 @@ def _meet(
     moved = scale(velocity_at(solid, along(start, sub(end, start), 0.5), dt), dt)
     # Work relative to the solid, at its current position.
     start, end = add(start, moved), add(end, moved)
-    first, last = sub(moves[0], moved), sub(moves[1], moved)
+    first, last = sub(shifts[0], moved), sub(shifts[1], moved)
     most, share = max(norm(first), norm(last)), 0.0
     if not may_reach(solid, start, end, radius + most + APART):
         return 0

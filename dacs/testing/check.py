@@ -1,5 +1,7 @@
 """Checks laws on generated cases, with a fixed seed."""
 
+from dataclasses import replace
+
 from hypothesis import HealthCheck, Phase, given, settings
 
 from cosim.errors import InputError
@@ -16,6 +18,7 @@ def check(
     examples: int = 25,
     kinds: Kinds | None = None,
     shrink: bool = True,
+    dynamics: str = "kinematic",
 ) -> None:
     """Check laws, by default all, on generated cases that are the same in every run.
 
@@ -25,6 +28,7 @@ def check(
         examples: How many cases each law gets.
         kinds: The stimulus class for each sense to test; by default all that the body can sense.
         shrink: Whether to look for the simplest case that breaks a law.
+        dynamics: Whether the bodies are "kinematic" or "physical".
 
     Raises:
         AssertionError: A law is broken.
@@ -52,7 +56,7 @@ def check(
         @seeded
         @given(cases(body, chosen))
         def holds(case: Case) -> None:
-            law(body, case)
+            law(body, replace(case, dynamics=dynamics))
 
         holds()
         return True

@@ -17,7 +17,7 @@ from dacs.nodes.node import Effector, PostureEffector
 from dacs.simulation.reactions import VISIBLE
 from dacs.simulation.simulation import Simulation
 from dacs.simulation.take import Take
-from dacs.stimuli import ORIGINS, Stimulus
+from dacs.stimuli import ORIGINS, Hit, Stimulus
 from dacs.testing import ranges
 from dacs.testing.case import Case, Load, Loom, outcome, scenario_of, simulate, together
 
@@ -29,7 +29,11 @@ _HELD_OUT = (0.18, 0.7, 0.22)
 
 
 def still_below_threshold(body: ControlEntity, case: Case) -> None:
-    """Assert that a stimulus at or below threshold activates no muscle and adds no motion."""
+    """Assert that a stimulus at or below threshold activates no muscle and adds no motion.
+
+    Any force moves a physical body, so hits on one are skipped.
+    """
+    assume(case.dynamics == "kinematic" or not isinstance(case.touch, Hit))
     threshold = _threshold(body, case.touch)
     never = replace(case, touch=replace(case.touch, start=1e6))
     calm, *takes = simulate(body, never, case.with_value(threshold), case.with_value(threshold / 2))

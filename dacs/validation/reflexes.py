@@ -1,12 +1,13 @@
 """Compares the standard body's reflexes with reference ranges for humans."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from dacs.stimuli import Heat, Hit
 from dacs.validation import experiments as run
+from dacs.validation import pushes
 
 FITTED, IMPLIED, PREDICTED = "fitted", "implied", "predicted"
 
@@ -208,6 +209,41 @@ _FIGURES = [
         PREDICTED,
     ),
 ]
+_PUSHED = "1,224 pushes on 21 people, with doi:10.1145/3623264.3624448; ± 30%"
+_CAPTURED = "45 captures of four people, Yue et al., CVPR 2024"
+# For each class of peak speed but the slowest: the ranges of the number of steps, of toe-off and of
+# the first step, and the medians of travel and lean.
+_RECOVERIES = (
+    ((1, 1), (0.43, 0.92), (0.18, 0.40), 0.22, 8),
+    ((1, 2), (0.33, 0.68), (0.43, 0.71), 0.39, 11),
+    ((1, 3), (0.30, 0.48), (0.59, 0.85), 0.79, 13),
+    ((3, 4), (0.25, 0.43), (0.67, 0.97), 1.93, 15),
+)
+_MEASURES = {"steps": "count", "toe_off": "s", "first_step": "m", "travel": "m", "lean": "°"}
+
+
+def _push_figures() -> Iterator[_Figure]:
+    for way, origin, impulse in (("forward", "back", 0.23), ("sideways", "left", 0.39)):
+        name, bounds = (
+            f"slow push {way} at which half step [N s/kg]",
+            (0.7 * impulse, 1.3 * impulse),
+        )
+        yield _Figure(name, partial(pushes.stepping_impulse, origin), *bounds, _PUSHED, FITTED)
+    for speeds, figures in enumerate((((0, 0), None, None, 0.07, 5), *_RECOVERIES)):
+        low, high = pushes.SPEEDS[speeds : speeds + 2]
+        for (measure, unit), given in zip(_MEASURES.items(), figures, strict=True):
+            if given is not None:
+                name = f"pushed to {low:g}-{high:g} m/s, {measure.replace('_', ' ')} [{unit}]"
+                is_range, median = (
+                    isinstance(given, tuple),
+                    partial(pushes.median_of, measure, speeds),
+                )
+                ends = given if isinstance(given, tuple) else (0.5 * given, 1.5 * given)
+                source = f"{_CAPTURED}: their {'range' if is_range else 'median ± 50%'}"
+                yield _Figure(name, median, *ends, source, FITTED)
+
+
+_FIGURES += _push_figures()
 
 
 def validate_reflexes(progress: Callable[[int, int], None] | None = None) -> list[Row]:

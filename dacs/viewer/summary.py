@@ -108,6 +108,8 @@ def _harm(events: Sequence[Event], named: bool) -> list[str]:
     if hardest and (own := hardest.details)["force"] > RESISTED:
         label = f"Hardest of {len(contacts)} contacts" if len(contacts) > 1 else "Contact"
         blow = f"object {own['object']}, {own['force']:.0f} N at {own['speed']:.1f} m/s"
+        if "against" in own:
+            blow = f"clamped between {own['object']} and {own['against']}, {own['force']:.0f} N"
         lines.append(f"{label}: {_place_of(hardest, named)}, {blow}.")
     return lines
 

@@ -9,11 +9,10 @@ from functools import cache
 
 import numpy as np
 
-from cosim.arrays import Floats, Ints, Record, Records, record
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Quat,
-    Vec,
     Y,
     add,
     along,
@@ -30,19 +29,26 @@ from cosim.body.scalar import (
     sub,
     vec,
 )
-from cosim.dynamics.interface import FALLING, UPRIGHT
+from cosim.dynamics.interface import FALLING
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.channels import busy_arm
 from dacs.effectors.drive import send_hand
 from dacs.effectors.reaction import report_start
-from dacs.effectors.smoothing import spring
-from dacs.families.balance.pendulum import LOST, Modes, step_pendulum
+from dacs.families.balance.pendulum import (
+    JOLT,
+    LOST,
+    REGAINED,
+    Modes,
+    begin_recovery,
+    step_pendulum,
+)
+from dacs.families.balance.steering import STEERING, pelvis_offset, sense_sway, steer
 from dacs.families.balance.step_planner import SWAY, find_walls, lift_of
 from dacs.nodes.ground_contact import watch_feet
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
-from dacs.nodes.physique import PELVIS, facing, hands_at_work, middle_of, physique_of
+from dacs.nodes.physique import PELVIS, facing, middle_of, physique_of
 from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
 from dacs.nodes.view import View
@@ -51,17 +57,9 @@ from dacs.signals import emit, posture_motor
 ROOT_MOTIONS = ("auto", "rejoin", "free")
 _AUTO, _REJOIN = 0, 1  # indices into ROOT_MOTIONS
 _STEP = 1 / 240  # at most [s]
-_REGAINED = 0.5  # time in balance after which another loss can be reported [s]
+_YIELDING = 0.9  # for how long at most a person goes along with a push [s]
 _SLIGHT = 0.07  # the alarm level below which the arms stay down
 _ARMS_OUT, _WARY = 0.7, 0.05  # hand IK weights: at full alarm, and throughout a stagger
-_JOLT = 150.0  # above this force, the hands move with the trunk [N]
-_NOTICED = 0.03  # a physical body's sway from this speed on needs recovering from [m/s]
-_CATCHING_UP = 20.0  # how fast the offsets close on its centre of mass [1/s]
-_LEGS = 0.16  # the share of the pelvis's shift over the feet that the centre of mass does not make
-_PUSHING_OFF = 9.0  # the natural frequency with which a step's mass is handed over [rad/s]
-_YIELDING = 0.9  # for how long at most a person goes along with a push [s]
-_STEERING = record(steers=float, reaction=3, following=3, followed=3, tone=float)  # as in CONTROL
-TUNE = [0.8, 1.65, 1.03, 0.3, 0.225, 0.03, 0.1, 0.26, 1.3, 1.0, 0.04, 0.25]
 
 
 @dataclass(frozen=True)
@@ -95,9 +93,7 @@ class BalanceEffector(PostureEffector):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the initial state, in balance."""
-        sway = np.zeros(len(rig), SWAY)
-        sway["tune"] = TUNE
-        return {"sway": sway, "body": physique_of(rig), "sites": rig.sites}
+        return {"sway": np.zeros(len(rig), SWAY), "body": physique_of(rig), "sites": rig.sites}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that has been pushed."""
@@ -108,7 +104,7 @@ class BalanceEffector(PostureEffector):
 
 @cache
 def _output(muscles: int) -> np.dtype[np.void]:
-    return np.dtype(posture_motor(muscles).descr + _STEERING.descr)
+    return np.dtype(posture_motor(muscles).descr + STEERING.descr)
 
 
 @kernel
@@ -139,7 +135,7 @@ def _step(
         if physical:
             if sensed[row]["mode"] >= FALLING:
                 continue
-            steers = _sense(sway, motor, body, sensed[row], planned[row], now, dt)
+            steers = sense_sway(sway, motor, body, sensed[row], planned[row], now, dt)
         if not motor["claim"]:
             sway["episode"] = command["episode"]
             continue
@@ -162,49 +158,8 @@ def _step(
             sway["untold"] = 0
             emit(motor, LOST)
         if physical:
-            _steer(sway, motor, steers and not sway["closing"], shown, before, dt)
+            steer(sway, motor, steers and not sway["closing"], shown, before, dt)
         _write(sway, motor, body, planned[row], turn, physical, now)
-
-
-@helper
-def _sense(
-    sway: Record, motor: Record, body: Record, sensed: Record, world: Floats, now: float, dt: float
-) -> bool:
-    """Start the pendulum from a physical body's own sway, and say whether it has any."""
-    if sensed["mode"] != UPRIGHT or sensed["seated"]:
-        return False
-    velocity = vec(sensed["velocity"])
-    if sway["closing"] or not motor["claim"]:
-        if norm(velocity) < _NOTICED:
-            return False
-        _begin(sway, motor, body, world, now - dt)
-    elif norm(sub(velocity, vec(sway["velocity"]))) > _JOLT / body["mass"] * dt:
-        sway["carried"] = 1
-    for k in range(2):
-        sway["busy"][k] = max(sway["busy"][k], min(sway["busy"][k] + 5.0 * dt, sensed["held"][k]))
-    shown = sub(vec(sway["place"]), vec(sway["trailing"]))
-    store(sway["place"], add(shown, vec(sensed["sway"])))
-    store(sway["trailing"], scale(vec(sensed["sway"]), math.exp(-_CATCHING_UP * dt)))
-    store(sway["velocity"], velocity)
-    return True
-
-
-@helper
-def _steer(sway: Record, motor: Record, steers: bool, shown: Vec, before: Vec, dt: float) -> None:
-    """Tell a physical body the ground's force, and how the offsets follow it.
-
-    `shown` is how far they had followed, and `before` its velocity, as the frame began.
-    """
-    followed, rate = sub(vec(sway["place"]), vec(sway["trailing"])), steers / dt
-    motor["steers"], motor["tone"] = steers * (1.0 + sway["lost"]), sway["alarm"]
-    store(motor["reaction"], scale(sub(vec(sway["velocity"]), before), rate))
-    store(motor["following"], scale(sub(followed, shown), rate))
-    # The stance leg pushes off to swing the other, so the trunk does not pay for that at once.
-    feet, footing = scale(add(vec(sway["feet"][0]), vec(sway["feet"][1])), 0.5), sway["footing"]
-    for k in range(3):
-        own = spring(footing[0, k], footing[1, k], feet[k], _PUSHING_OFF, dt)
-        footing[0, k], footing[1, k] = own if motor["claim"] else (0.0, 0.0)
-    store(motor["followed"], along(followed, sub(feet, vec(footing[0])), _LEGS / (1.0 + _LEGS)))
 
 
 @helper
@@ -237,32 +192,19 @@ def _take(
     if blow["value"] > 0.0 and norm(way) > 0.1:
         lever = sub(middle_of(sites[blow["site"]], world), origin(world[body["pelvis"]]))
         sway["side"] = rotate(inverse(facing(body, world)), lever)[0]
-        if now > sway["yields"][1] + _REGAINED or not motor["claim"]:
+        if now > sway["yields"][1] + REGAINED or not motor["claim"]:
             sway["yields"][1] = max(blow["start"], now - _YIELDING) + _YIELDING
         sway["yields"][0] = min(blow["end"], sway["yields"][1])
-        if sway["steady"] > _REGAINED:
+        if sway["steady"] > REGAINED:
             sway["staggers"] = 0
     push = scale(way, impulse_of(blow, now, dt) * TO_TRUNK[blow["site"]] / body["mass"])
     if norm(push) < 1e-9:
         return
     start = widen(sway["pushed"], blow, now, dt)[0]
     store(sway["push"], add(vec(sway["push"]), push))
-    if blow["push"] * TO_TRUNK[blow["site"]] > _JOLT:
+    if blow["push"] * TO_TRUNK[blow["site"]] > JOLT:
         sway["carried"] = 1  # an arm whose hand kept its place would be pulled taut
-    _begin(sway, motor, body, world, start)
-
-
-@helper
-def _begin(sway: Record, motor: Record, body: Record, world: Floats, time: float) -> None:
-    """Begin to recover from a push that came at a time [s]."""
-    if not motor["claim"]:
-        # A push below the sensor's threshold is still corrected, a little later.
-        sway["answers"], sway["lost"] = time + 0.25, 0
-        motor["claim"], motor["secondary"] = 1.0, 1
-        sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
-    if sway["steady"] > _REGAINED:
-        sway["lost"] = 0
-    sway["closing"], sway["staggers"], sway["steady"] = 0.0, 0, 0.0
+    begin_recovery(sway, motor, body, world, start)
 
 
 @helper
@@ -274,7 +216,7 @@ def _write(
     leg = body["leg"]
     first, apart = vec(sway["feet"][0]), sub(vec(sway["feet"][1]), vec(sway["feet"][0]))
     feet = along(first, apart, 0.5)
-    pelvis = along(place, sub(place, vec(sway["footing"][0])), _LEGS * physical)
+    pelvis = add(pelvis_offset(sway), vec(sway["counter"][0])) if physical else place
     nearer = dot(sub(place, feet), apart) / (dot(apart, apart) + 0.01)
     feet = along(feet, apart, 0.35 * math.tanh(2.0 * nearer))
     # The whole body tips over its ankles, but less and less so as the legs catch up.

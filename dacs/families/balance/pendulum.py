@@ -6,7 +6,7 @@ Gains and sizes are estimates.
 import math
 from typing import NamedTuple
 
-from cosim.arrays import Record
+from cosim.arrays import Floats, Record
 from cosim.body.scalar import (
     ZERO,
     Quat,
@@ -35,15 +35,16 @@ from dacs.families.balance.step_planner import (
     swing,
     walk_on,
 )
+from dacs.nodes.physique import hands_at_work
 from dacs.nodes.tissue import share_of
 from dacs.signals import emit
 
 _STIFF = 0.7  # the fraction of a sway that passive ankle stiffness resists
 _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
 _HIPS = 0.022  # how far the hip strategy extends the support area [statures]
-_MOST_BEND, _BEND_RATE = 0.42, 11.0  # [rad], [rad/s]
+_MOST_BEND, _BEND_RATE = 0.26, 11.0  # [rad], [rad/s]
 _HOPELESS = (0.85, 0.5)  # capture point limit past the feet: standing, walking [leg lengths]
-_RUNNING_ON = 0.75  # a body with mass saves this much more ahead, by breaking into a run
+_RUNNING_ON = (0.25, 0.5)  # a body with mass saves more by running on: any way, and more ahead
 # A walking person also steps sooner and pushes off harder. The planned timing is kept, so this is
 # modelled by supplying this fraction of the missing centre-of-pressure shift. The same assistance
 # replaces a fall.
@@ -53,6 +54,16 @@ _MOST_STEPS = 5  # quick recovery steps after one push
 _SUDDEN, _HELD_UP = 60.0, 80.0  # acceleration limits of impacts and of fall prevention [m/s²]
 _MOST_OWED = 5.0  # [m/s]
 _CROUCH, _DEEPEST = 0.5, 0.12  # crouch per metre of foot offset; its limit [leg lengths]
+# These are fitted to people who were pushed; see `dacs validate reflexes`.
+_GIVING = (1.65, 1.03)  # centre of pressure for each metre of sway during a push: aside, ahead
+_WAIT, _HASTE, _REARWARD = 0.24, 0.03, 0.35  # before a first step [s, s²/m]; its share unless ahead
+_SHORT = 0.12  # how far short of the capture point a forward step lands, as a share
+_BETWEEN, _STOPPED = 0.25, 0.02  # where it then stops, as a share of the step; and when [m/s]
+_FLAILING = 1.3  # the speed at which the arms are all the way out [m/s]
+REGAINED = 0.5
+"""The time in balance after which another loss can be reported [s]."""
+JOLT = 150.0
+"""Above this force, the hands move with the trunk [N]."""
 STEPPED, LOST = range(2)
 """Indices into the effector's `events`."""
 
@@ -64,6 +75,19 @@ class Modes(NamedTuple):
     returns: bool  # it goes back to its plan afterwards
     steps: bool  # it may move its feet
     physical: bool  # it has mass, and can fall
+
+
+@helper
+def begin_recovery(sway: Record, motor: Record, body: Record, world: Floats, time: float) -> None:
+    """Begin to recover from a push that came at a time [s]."""
+    if not motor["claim"]:
+        # A push below the sensor's threshold is still corrected, a little later.
+        sway["answers"], sway["lost"] = time + 0.25, 0
+        motor["claim"], motor["secondary"] = 1.0, 1
+        sway["working"], sway["busy"][:] = hands_at_work(body, world), 0.0
+    if sway["steady"] > REGAINED:
+        sway["lost"] = 0
+    sway["closing"], sway["staggers"], sway["steady"] = 0.0, 0, 0.0
 
 
 @helper
@@ -106,8 +130,16 @@ def _hopeless(beyond: Vec, turn: Quat, modes: Modes) -> float:
     """Return how far past the feet a capture point can be saved in a direction [leg lengths]."""
     if not modes.steps:
         return 0.1
-    ahead = max(rotate(inverse(turn), unit(beyond))[2], 0.0)
-    return _HOPELESS[int(modes.walking)] + _RUNNING_ON * ahead * modes.physical
+    return (
+        _HOPELESS[int(modes.walking)]
+        + (_RUNNING_ON[0] + _RUNNING_ON[1] * _ahead(turn, beyond)) * modes.physical
+    )
+
+
+@helper
+def _ahead(turn: Quat, way: Vec) -> float:
+    """Return from 0 to 1 how far a direction points forward."""
+    return max(rotate(inverse(turn), unit(way))[2], 0.0)
 
 
 @helper
@@ -128,7 +160,7 @@ def _brace(sway: Record, body: Record, hips: Vec, walking: bool, dt: float) -> N
         )
     # The arms go out further the faster the body staggers.
     staggers = sway["hurried"] > 0 or sway["outside"] > 0.0
-    alarm = staggers * min(norm(vec(sway["velocity"])) / sway["tune"][8], 1.0)
+    alarm = staggers * min(norm(vec(sway["velocity"])) / _FLAILING, 1.0)
     alarm, rate = alarm + norm(hips), 16.0 if staggers else 7.0
     sway["alarm"], sway["alarming"] = spring(sway["alarm"], sway["alarming"], alarm, rate, dt)
     sway["wary"], sway["warying"] = spring(sway["wary"], sway["warying"], sway["carried"], 16.0, dt)
@@ -154,10 +186,10 @@ def _answer(
     """Run the balance controller. Return the centre of pressure and the trunk bend goal [rad]."""
     (walking, returns, steps, _), rate = modes, math.sqrt(GRAVITY / body["leg"])
     home = vec(sway["feet"][sway["lead"]])
-    sway["arresting"] &= sway["swing"] > 0 or norm(vec(sway["velocity"])) > sway["tune"][10]
+    sway["arresting"] &= sway["swing"] > 0 or norm(vec(sway["velocity"])) > _STOPPED
     if sway["arresting"] and not sway["swing"]:
         # It comes to a stop between its feet, and only then brings the other one up.
-        home = along(home, sub(vec(sway["feet"][1 - sway["lead"]]), home), sway["tune"][11])
+        home = along(home, sub(vec(sway["feet"][1 - sway["lead"]]), home), _BETWEEN)
     if walking:
         home = ZERO if returns else vec(sway["home"])
     way = scale(sub(home, capture), _HOMING)
@@ -166,7 +198,7 @@ def _answer(
     if time < sway["yields"][0] and steps and not (walking or sway["staggers"]):
         # People go along with a push while it lasts, and so step before they must.
         x, _, z = rotate(inverse(turn), sub(vec(sway["place"]), home))
-        wanted = add(home, rotate(turn, (sway["tune"][1] * x, 0.0, sway["tune"][2] * z)))
+        wanted = add(home, rotate(turn, (_GIVING[0] * x, 0.0, _GIVING[1] * z)))
     pressure = support(sway, body, turn, stance, wanted)
     beyond = sub(capture, support(sway, body, turn, stance, capture))
     # Hip strategy: near the edge of support, bending toward the fall pushes the hips back.
@@ -178,7 +210,7 @@ def _answer(
     pressure = along(
         pressure,
         unit(short),
-        reach * used * (1.0 - 0.5 * norm(vec(sway["bend"])) / sway["tune"][7]),
+        reach * used * (1.0 - 0.5 * norm(vec(sway["bend"])) / _MOST_BEND),
     )
     if (walking and steps) or sway["lost"]:
         pressure = along(pressure, sub(wanted, pressure), _STRIDING)
@@ -189,10 +221,10 @@ def _answer(
     if walk_on(sway, body, landing, walking and steps, dt):
         emit(motor, STEPPED)
     if steps and not (walking or sway["swing"]):
-        sway["outside"] = (sway["outside"] + dt) * (norm(beyond) > sway["tune"][3] * reach)
+        sway["outside"] = (sway["outside"] + dt) * (norm(beyond) > 0.3 * reach)
         # The faster the body moves, the sooner the first step comes. Later ones follow at once.
-        wait = sway["tune"][4] - sway["tune"][5] * norm(vec(sway["velocity"]))
-        wait *= 0.35 + 0.65 * max(rotate(inverse(turn), unit(beyond))[2], 0.0)
+        wait = _WAIT - _HASTE * norm(vec(sway["velocity"]))
+        wait *= _REARWARD + (1.0 - _REARWARD) * _ahead(turn, beyond)
         if sway["outside"] > wait * (not sway["staggers"]):
             catch(sway, turn, beyond, time)
             sway["outside"] = 0.0
@@ -202,10 +234,11 @@ def _answer(
             emit(motor, STEPPED)
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
-        landing = along(pressure, sub(capture, pressure), math.exp(rate * left) * sway["tune"][9])
+        way = scale(sub(capture, pressure), math.exp(rate * left))
+        landing = along(pressure, way, 1.0 - _SHORT * _ahead(turn, way))
         swing(sway, body, turn, landing, time + dt, dt)
     _activate(sway, motor, turn, pressure, used)
-    bend = sway["tune"][7] * used * (0.4 if walking else 0.75 if sway["swing"] else 1.0)
+    bend = _MOST_BEND * used * (0.4 if walking else 0.75 if sway["swing"] else 1.0)
     return pressure, scale(unit(short), bend)
 
 
@@ -234,6 +267,7 @@ def _settle(sway: Record, motor: Record, returns: bool, dt: float) -> None:
     for k in range(3):
         sway["velocity"][k] *= share
         sway["trailing"][k] *= share
+        sway["counter"][0, k], sway["counter"][1, k] = share * sway["counter"][0, k], 0.0
         sway["footing"][0, k] = foot[k] + share * (sway["footing"][0, k] - foot[k])
         sway["bend"][k] *= share
         sway["bending"][k] *= share

@@ -40,6 +40,7 @@ TOES, HEEL, EDGE = 0.062, 0.04, 0.02  # the support area's extent around a foot 
 _LIFTING, _ALOFT = 0.4, 0.12  # fractions of a step: to full height, and to lift-off
 _AIMED = 0.65  # the fraction of a quick step during which it is retargeted
 _AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
+_COLLISION, _LANDING = 0.8, 0.12  # braking after a step of one leg length [1/s], and its time [s]
 _NEAR = 0.04  # [m]
 # A step keeps the first distance from objects between the other two heights [statures].
 _FOOT_ROOM, _KERB, _KNEE = 0.09, 0.04, 0.25
@@ -82,13 +83,13 @@ SWAY = record(
     warying=float,
     trailing=3,  # how far the offsets trail a physical body's centre of mass [m]
     footing=(2, 3),  # the mean offset of the feet, smoothed [m], and its rate [m/s]
+    counter=(2, 3),  # the pelvis's offset against other reflexes' postures, and its rate
     yields=2,  # until when it goes along with a push that it feels, and at the latest [s]
     outside=float,  # how long the capture point has been outside the support area [s]
     braking=2,  # the rate at which a landing takes the body's speed [1/s], and until when [s]
     walls=(2, 4),  # for each foot, a plane in front of the nearest obstacle: normal and offset
     steered=2,  # how far each planned swing foot has been redirected [m]; -1 once it is reported
     arresting=int,  # 1 from a quick step forward until the body has all but stopped
-    tune=12,
     working=int,  # 1 if a hand was at work when the push came
 )
 
@@ -217,7 +218,7 @@ def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt:
         store(sway["feet"][k], end)
         # A long step ends in a collision with the ground, which takes speed.
         length = norm(sub(end, vec(sway["feet"][1 - k]))) / body["leg"]
-        store(sway["braking"], (sway["tune"][0] * length * length * sway["hurried"], time + 0.12))
+        store(sway["braking"], (_COLLISION * length * length * sway["hurried"], time + _LANDING))
         sway["swing"], sway["hurried"], sway["lead"] = 0, 0, k
 
 

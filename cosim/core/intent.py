@@ -17,6 +17,7 @@ from cosim.body.pose import Pose
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.cuts import find_cuts
+from cosim.core.handover import moved_along, retargeted
 from cosim.core.injuries import Injuries
 from cosim.core.limb_solver import SolveRequest, WarmStart, limb_solver
 from cosim.core.offsets import Offsets
@@ -31,11 +32,8 @@ from cosim.core.solvers import (
 from cosim.formats.figures import Limit
 from cosim.ik.joint_limits import limit_joint
 from cosim.ik.posture import shift_posture
-from cosim.ik.tracking import History
 
 _STOCK = (InverseKinematics, FootGrounding, Depenetration, Injuries)  # time-invariant solvers
-
-_JOLT = 0.01  # a smaller change in the root's displacement per frame is ignored [m]
 
 
 class _Planned(NamedTuple):
@@ -44,6 +42,7 @@ class _Planned(NamedTuple):
     memory: WarmStart
     cuts: Mask | None
     claims: Floats | None
+    handed: Mask | None  # where the plan has just taken over a stagger's steps
 
     def is_of(self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None) -> bool:
         """Say whether it was solved for the very same objects."""
@@ -151,6 +150,9 @@ class Intent:
         if last is None:
             memory = self._limbs.cold(demand)
         else:
+            last = (
+                last if planned.handed is None else retargeted(last, planned.handed, demand.target)
+            )
             memory = self._limbs.warm(demand, last, solved, planned.memory)[0]
             memory = memory if cuts is None else _chosen(cuts, planned.memory, memory)
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
@@ -172,7 +174,7 @@ class Intent:
             self._latest = still
             return still
         target = context.run_solvers(pose, constraints, without=(Depenetration,))
-        weights, cuts = limb_weights(constraints, len(pose)), None
+        weights, cuts, handed = limb_weights(constraints, len(pose)), None, None
         demand = SolveRequest.plain(pose, target, weights)
         if last is None:
             memory, cuts = self._limbs.cold(demand), np.ones(len(pose), bool)
@@ -180,7 +182,7 @@ class Intent:
             memory = last._replace(past=last.past.after(pose, pose, pose))
         else:
             if self._offset is not None and target is not pose:
-                last = _moved_along(last, self._offset, self._apart, pose)
+                last, handed = moved_along(last, self._offset, self._apart, demand)
             memory, leapt = self._limbs.warm(demand, last)
             if np.count_nonzero(leapt):
                 sudden = [own for own in constraints if not self._is_gradual(own.source)]
@@ -190,7 +192,7 @@ class Intent:
                 memory = memory._replace(
                     settled=not (memory.detours.any() or memory.pressing.any())
                 )
-        self._latest = _Planned(constraints, demand, memory, cuts, claims)
+        self._latest = _Planned(constraints, demand, memory, cuts, claims, handed)
         return self._latest
 
     def _scene(self) -> bytes:
@@ -249,27 +251,6 @@ def _offset(
     return SolveRequest(
         given, target, weights, demand.reference, offsets.rows, planned, offsets.limited
     )
-
-
-def _moved_along(plain: WarmStart, offset: WarmStart, apart: Mask, pose: Pose) -> WarmStart:
-    """Translate the history of each plan that has just jumped to where a stagger left its body.
-
-    The body itself does not jump then, so a limb with a goal must not jump to compensate.
-    """
-    leap, left = (
-        (pose.translations[:, 0] - 2 * last.translations[:, 0] + before.translations[:, 0])[:, ::2]
-        for before, last in (plain.past.given, offset.past.targets)
-    )
-    size = np.hypot(*leap.T)
-    if not (rows := apart & (size > _JOLT) & (np.hypot(*left.T) < 0.5 * size)).any():
-        return plain
-
-    def moved(own: Pose) -> Pose:
-        own = own.copy()
-        own.translations[rows, 0, ::2] += leap[rows]
-        return own
-
-    return plain._replace(past=History(*((moved(a), moved(b)) for a, b in plain.past)))
 
 
 def _chosen(rows: Mask, first: WarmStart, second: WarmStart) -> WarmStart:

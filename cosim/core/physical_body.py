@@ -185,16 +185,15 @@ class PhysicalBody:
                 self._stabilise(engine, row, dt, goals)
             engine.solve(sources, row)
             if near or pinned:
-                found = data.contact
-                touching = (found.geom, found.efc_address, found.pos, found.frame, data.efc_force)
+                touching = (*engine.contacts(), data.efc_force)
                 contacts.feel(self._states, steps, self._links, self._senses, row, *touching, dt)
 
     def _stabilise(self, engine: Engine, row: int, dt: float, goals: Floats) -> None:
         scene, world, data = self._context.scene, self._context.worlds[row], engine.data
         own = (self._states, self._steps, self._links, row, scene.solids[world], scene.given[world])
-        found = data.contact
-        touching = (found.geom, found.efc_address, found.pos, found.frame)
-        contacts.stabilise(*own, *touching, data.efc_pos, data.efc_vel, (self._dt, dt), goals)
+        contacts.stabilise(
+            *own, *engine.contacts(), data.efc_pos, data.efc_vel, (self._dt, dt), goals
+        )
 
     def _build(self, row: int) -> Engine:
         key = self._links[row].tobytes()

@@ -35,9 +35,7 @@ from cosim.jit import helper
 from cosim.scene.ballistics import GRAVITY
 
 _TOES, _HEEL, _EDGE = 0.125, 0.08, 0.04  # the support area around a foot [leg lengths]
-_UPPER_BODY = (
-    0.7  # the share of the body's mass that moves with it, the thighs' upper ends included
-)
+_UPPER_BODY, _LEGS = 0.6, 0.25  # the shares of the mass that move with it, and with the hips
 _ANKLE_LAG = 0.08  # [s]
 _HELD = 8.0  # the natural frequency of a body that is held upright [rad/s]
 _TOPPLED, _HOPELESS = 0.12, 0.45  # the sway, and the capture point past the feet [leg lengths]
@@ -56,13 +54,16 @@ def follow_offsets(
     # What moves the legs is the ground's doing, so only the upper body counts.
     upper, past = links[: THIGHS[0]], state["shifts"]
     moved = level(sub(centre_of(upper, step["intent"]), centre_of(upper, step["plan"])))
-    moved = scale(along(moved, vec(control["followed"]), -gain), _UPPER_BODY)
+    hips = level(sub(origin(step["intent"][PELVIS]), origin(step["plan"][PELVIS])))
+    moved = along(scale(moved, _UPPER_BODY), hips, _LEGS)
+    moved = along(moved, vec(control["followed"]), -gain * (_UPPER_BODY + _LEGS))
     kick = ZERO
     if state["frames"] >= 2:
         kick = scale(add(along(moved, vec(past[1]), -2.0), vec(past[0])), 1.0 / dt)
         kick = scale(kick, min(1.0, _SUDDEN * dt / max(norm(kick), 1e-12)))
     store(past[0], vec(past[1]))
     store(past[1], moved)
+    store(state["shifting"], along(scale(vec(state["shifting"]), math.exp(-dt)), kick, 1.0))
     store(state["lagging"], sub(vec(state["lagging"]), kick))
     kick = along(kick, sub(vec(control["following"]), vec(state["following"])), gain)
     store(state["following"], vec(control["following"]))
@@ -90,13 +91,13 @@ def ground_reaction(state: Record, step: Record, control: Record, falls: bool, d
 @helper
 def advance_sway(state: Record, acceleration: Vec, dt: float) -> None:
     """Integrate the pendulum, and the lag behind the offsets, over one step."""
-    before = vec(state["swaying"])
-    after = along(before, acceleration, dt)
-    moved = sub(scale(add(before, after), 0.5), vec(state["following"]))
+    after = along(vec(state["swaying"]), acceleration, dt)
+    moved = sub(after, vec(state["following"]))
     store(state["sway"], along(vec(state["sway"]), moved, dt))
     store(state["swaying"], after)
     lag, lagging = vec(state["lag"]), vec(state["lagging"])
-    lagging = along(lagging, along(scale(lag, _SHIFTING), lagging, 2.0), -_SHIFTING * dt)
+    catching_up = add(lagging, vec(state["shifting"]))
+    lagging = along(lagging, along(scale(lag, _SHIFTING), catching_up, 2.0), -_SHIFTING * dt)
     store(state["lag"], along(lag, lagging, dt))
     store(state["lagging"], lagging)
 

@@ -22,6 +22,7 @@ from cosim.body.scalar import (
     scale,
     store,
     sub,
+    unit,
     vec,
 )
 from cosim.dynamics.engine import CONTACT_MARGIN, FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
@@ -47,16 +48,30 @@ _UPRIGHT_AXIS = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)  # MuJoCo's run along
 _TOUCH = 0.002  # [m]
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
+_GLANCING = 0.2  # the cosine of a path and a normal, below which an object only brushes past
 _PASSING = 0.04  # a plan that is this deep in an object passes through it [m]
 
 
 @helper
-def touches(links: Records, placed: Floats, solid: Record, reach: float) -> bool:
+def _touches(links: Records, placed: Floats, solid: Record, reach: float) -> bool:
     """Say whether an object comes within `reach` of any of (L, 7) placed links [m]."""
     for k in range(len(links)):
         (start, end), near = capsule_of(links[k], placed[k]), links[k]["radius"] + reach
         if may_reach(solid, start, end, near) and segment_distance(solid, start, end)[0] < near:
             return True
+    return False
+
+
+@helper
+def strikes(links: Records, placed: Floats, solid: Record) -> bool:
+    """Say whether an object is moving into any of (L, 7) placed links."""
+    for k in range(len(links)):
+        (start, end), near = capsule_of(links[k], placed[k]), links[k]["radius"] - _TOUCH
+        if may_reach(solid, start, end, near):
+            distance, normal, share = segment_distance(solid, start, end)
+            way = unit(velocity_at(solid, along(start, sub(end, start), share), 1.0))
+            if distance < near and dot(way, normal) > _GLANCING:
+                return True
     return False
 
 
@@ -71,7 +86,7 @@ def write_obstacles(
         solid = solids[index]
         if count == OBSTACLES or not is_obstacle(solid, holder):
             continue
-        if may_reach(solid, pelvis, pelvis, size) and touches(
+        if may_reach(solid, pelvis, pelvis, size) and _touches(
             links, step["predicted"], solid, CONTACT_MARGIN
         ):
             step["obstacles"][count], count = index, count + 1

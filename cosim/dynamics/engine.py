@@ -32,7 +32,7 @@ _REACH = {"clavicle": (0.0, 0.35, 0.35), "abdomen": (0.6, 0.5, 0.5), "ribs": (0.
 _REACH |= {"chest": (0.6, 0.5, 0.5), "neck": (0.9, 0.8, 0.6), "head": (0.9, 0.8, 0.6)}
 _WIDE = (2.8, 1.2, 2.8)
 # The impedances of joint limits, pins and contacts. Where they conflict, the softer gives way.
-_HARD, _FIRM, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.999, 0.97))
+_HARD, _FIRM, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.9997, 0.97))
 _COPIED = (STEP.names or ())[: (STEP.names or ()).index("geom_type")]
 _GEOM_FIELDS = [name for name in STEP.names or () if name.startswith("geom_")]
 
@@ -71,6 +71,12 @@ class Engine:
         self._types[FLOOR_GEOM], self._gravity[1] = WORLD_BIT * falls, -GRAVITY * falls
         mujoco.mj_step1(self.model, self.data)
 
+    def contacts(self) -> list[Any]:
+        """Return each contact's geoms, first constraint, position and frame."""
+        found = self.data.contact
+        # Strided views would make Numba compile its kernels once for each layout.
+        return [np.array(own) for own in (found.geom, found.efc_address, found.pos, found.frame)]
+
     def solve(self, sources: "Sources", row: int) -> None:
         """Solve for the accelerations, once `data.efc_aref` has been set."""
         mujoco.mj_step2(self.model, self.data)
@@ -90,7 +96,7 @@ def _specify(links: Records) -> Any:
     spec.memory, spec.compiler.degree = 2**19, False
     spec.option.cone, spec.option.tolerance = mujoco.mjtCone.mjCONE_ELLIPTIC, 1e-9
     spec.option.iterations, spec.option.gravity = 30, (0.0, 0.0, 0.0)
-    spec.option.impratio = 20.0  # keeps a limb from creeping out of a clamp
+    spec.option.impratio = 200.0  # keeps a limb from creeping out of a clamp
     for flag in ("WARMSTART", "MIDPHASE", "ISLAND", "SENSOR", "ACTUATION", "MULTICCD", "AUTORESET"):
         spec.option.disableflags |= int(getattr(flags, f"mjDSBL_{flag}"))
     spec.option.disableflags |= int(flags.mjDSBL_SPRING) | int(flags.mjDSBL_DAMPER)

@@ -35,6 +35,7 @@ from cosim.dynamics.supports import arm_length, grips, is_seated, leans
 from cosim.jit import helper
 
 _STRAIN = 0.004  # offsets that move a pinned link further than this need a waking body [m]
+_NEAR = 0.02  # a hand takes hold within this distance of its planned place [m]
 _RETURN = 10.0  # the natural frequency with which slack decays [rad/s]
 _HIGHEST, _HALFWAY = 0.05, 0.04  # a displaced foot's lift, and the distance for half of it [m]
 _SHRUG = 0.005  # how far a straight arm can be drawn out before its hand comes away [m]
@@ -88,6 +89,10 @@ def choose_anchors(
                 anchor = HANDS[lead]
             elif not (pin["broken"] or taken[side]):
                 anchor = WORLD if leans(links, plan, before, solids, side, was, dt) else FREE
+            if anchor not in (FREE, pin["anchor"]):
+                # A hand that reflexes have taken elsewhere supports nothing.
+                at = _seen(state["links"] if awake else step["intent"], anchor, k)[1]
+                anchor = anchor if norm(sub(at, _seen(plan, anchor, k)[1])) < _NEAR else FREE
         if anchor != pin["anchor"] or not awake:
             pin["anchor"], pin["slackening"][:] = anchor, 0.0
             measure_slack(state["links"] if awake else step["intent"], step, pin, k, 0.0)

@@ -17,7 +17,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.dynamics.balance import follow_offsets
-from cosim.dynamics.contacts import touches
+from cosim.dynamics.contacts import strikes
 from cosim.dynamics.forces import CARRIED, is_overloaded
 from cosim.dynamics.interface import ASLEEP, FALLING, UPRIGHT
 from cosim.dynamics.kinematics import (
@@ -125,7 +125,7 @@ def _is_met(step: Record, links: Records, solids: Records, build: Record) -> boo
         elif (
             moves(solid)
             and is_obstacle(solid, build["holder"])
-            and touches(links, step["intent"], solid, -0.002)
+            and strikes(links, step["intent"], solid)
         ):
             return True
     return False
@@ -166,7 +166,7 @@ def _scale_deviation(state: Record, share: float) -> None:
     store(state["turn"], from_rotvec(scale(to_rotvec(quat(state["turn"])), share)))
     for values in (state["shift"], state["sway"], state["swaying"], state["pressure"]):
         store(values, scale(vec(values), share))
-    for values in (state["lag"], state["lagging"]):
+    for values in (state["lag"], state["lagging"], state["shifting"], state["residual"]):
         store(values, scale(vec(values), share))
     for k in range(FREEDOMS):
         state["velocity"][k] *= share

@@ -34,6 +34,7 @@ from cosim.dynamics.pins import follow_swept_foot, write_welds
 from cosim.dynamics.sleep import FADE, fade
 from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, SEAT
 from cosim.jit import helper, kernel
+from cosim.scene.ballistics import GRAVITY
 
 _HARDEST = 60.0  # the greatest acceleration that contacts and pins give the pendulum [m/s²]
 
@@ -79,8 +80,11 @@ def predict(
         if _sways(state):
             reaction = ground_reaction(state, step, controls[row], build["falls"], dt)
             store(step["pushed"], along(vec(step["pushed"]), reaction, build["mass"]))
-            root = step["qfrc_applied"]
-            store(root, along(vec(root), reaction, build["mass"] * build["gain"]))
+            root, reaction = (
+                step["qfrc_applied"],
+                along(vec(state["residual"]), reaction, build["gain"]),
+            )
+            store(root, along(vec(root), reaction, build["mass"]))
 
 
 @kernel
@@ -176,6 +180,9 @@ def _carry_centre(
     pushed = scale(vec(step["pushed"]), 1.0 / build["mass"])
     advance_sway(state, scale(pushed, min(1.0, _HARDEST / max(norm(pushed), 1e-9))), dt)
     shift = sub(along(vec(state["lag"]), vec(state["sway"]), build["gain"]), found)
+    # The next step anticipates this correction, which would otherwise drag pins and contacts along.
+    residual = along(vec(state["residual"]), shift, 0.4 / (dt * dt))
+    store(state["residual"], scale(residual, min(1.0, GRAVITY / max(norm(residual), 1e-9))))
     store(state["shift"], add(vec(state["shift"]), shift))
     store(state["velocity"], along(vec(state["velocity"]), shift, 1.0 / dt))
     store(local[0, 4:], add(origin(local[0]), shift))

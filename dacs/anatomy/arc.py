@@ -146,5 +146,6 @@ class _Grafts:
         if (hand_to := self.hand_to if side else None) or rest:
             secondary = joins_in or bool(arm)
             own |= {"hand_to": hand_to, "turns_away": self.turns_away}
+            own["paired"] = len({*self.arms}) > 1
             found.append(PostureSynergy(posture=rest, secondary=secondary, **own))
         return found

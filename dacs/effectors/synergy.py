@@ -59,7 +59,7 @@ _ARM = tuple(side if own in ARMS else -1 for own, side in zip(SITES, _SIDE, stri
 _NOWHERE, _STIMULATED = -1, -2
 _OFF_SKIN = 0.07  # how far from a site the wrist of a hand on it is [m]
 _BELOW = 0.06  # a hand at the head points up, so its wrist is this much lower [statures]
-_APART = 0.06  # and how far to its own side of the midline, where both hands may be [m]
+_APART = (0.05, 0.11)  # how far to its own side of the midline, alone and with the other [m]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,10 +130,12 @@ class PostureSynergy(_Synergy, PostureEffector):
         hand_to: The site that its side's hand goes to, or STIMULATED_SITE, or None. The other hand
             goes to a site on that side's own arm.
         turns_away: Whether positive rotations and side bends go away from the stimulus.
+        paired: Whether the other hand may go to the same site.
     """
 
     hand_to: str | None = None
     turns_away: bool = False
+    paired: bool = True
     muscles = (
         *_Synergy.muscles,
         *(f"{side}_leg_{kind}" for side in SIDES for kind in ("flexor", "extensor")),
@@ -161,7 +163,7 @@ class PostureSynergy(_Synergy, PostureEffector):
         named = {None: _NOWHERE, STIMULATED_SITE: _STIMULATED}
         site = named[self.hand_to] if self.hand_to in named else site_index(self.hand_to or "")
         own = (state["motion"], state["body"], state["sites"], state["terms"], state["goals"])
-        how = (side, site, self.secondary, self.turns_away)
+        how = (side, site, self.secondary, self.turns_away, _APART[self.paired])
         _move_bodies(*own, *how, inputs.below, view.planned, view.time, view.dt, out)
 
 
@@ -246,6 +248,7 @@ def _move_bodies(
     site: int,
     secondary: bool,
     turns_away: bool,
+    apart: float,
     commands: Records,
     planned: Floats,
     now: float,
@@ -276,7 +279,7 @@ def _move_bodies(
             hand = 1 - side if _ARM[goal] == side else side
             normal = rotate(quat(world[joint]), vec(skin["normal"]))
             point = along(place(world[joint], vec(skin["point"])), normal, _OFF_SKIN)
-            point = along(point, rotate(turn, X), _APART * (1 - 2 * hand) * (_SIDE[goal] < 0))
+            point = along(point, rotate(turn, X), apart * (1 - 2 * hand) * (_SIDE[goal] < 0))
             point = along(point, Y, -_BELOW * body["stature"] * (goal == HEAD))
             motor["hands"][1 - hand, 4] = 0.0
             send_hand(motor, hand, joint, world, point, share)

@@ -22,6 +22,7 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.load import Loader, find_file
 from dacs.scenario.units import LENGTH
 from dacs.simulation.scenario import MAX_FRAMES, Scenario
+from dacs.simulation.warm_up import warm_up
 from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES
 
 DEFAULT = Path(__file__).with_name("lab.yaml")
@@ -95,6 +96,7 @@ def set_up(
     longest = max(given.duration, min(LONGEST, (MAX_FRAMES - 1) / given.rate))
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         scenario = replace(loader.load(changes | {"duration": longest}), name=name)
+    warm_up(scenario)  # or the first poke would freeze the lab
     document = Document(path).changed(changes)
     return Setup(scenario, document, frame, given.duration, path == DEFAULT, hot, ball)
 

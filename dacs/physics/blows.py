@@ -21,7 +21,17 @@ def take_forces(view: View, blows: Records, contacts: Records, sites: Records) -
     The body gives way by itself, so the nodes' copies lose their `push` and `speed`.
     """
     forces = np.zeros(len(blows), FORCE)
-    _take(blows, contacts, sites, view.planned, view.solids, view.worlds, view.bodies, forces)
+    _take(
+        blows,
+        contacts,
+        sites,
+        view.planned,
+        view.solids,
+        view.worlds,
+        view.bodies,
+        view.time,
+        forces,
+    )
     return forces[forces["force"].any(axis=1)]
 
 
@@ -34,6 +44,7 @@ def _take(
     solids: Records,
     worlds: Ints,
     bodies: Records,
+    now: float,
     forces: Records,
 ) -> None:
     scripted = len(blows) - len(contacts)
@@ -51,5 +62,5 @@ def _take(
         own["row"], own["site"] = row, blow["site"]
         own["start"], own["end"] = blow["start"], blow["end"]
         own["fades"] = k < scripted and blow["end"] - blow["start"] > SHARP
-        store(own["force"], scale(way, push))
+        store(own["force"], scale(way, push * (blow["start"] < now - 1e-9)))
         blow["push"] = blow["speed"] = 0.0

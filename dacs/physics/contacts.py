@@ -164,7 +164,7 @@ def _press(
             gap, other, _ = _distance_before(solids[second], point, point)
             if dot(normal, other) < _OPPOSED and 2.0 * radius - distance - gap > squeezed:
                 # The object that is named first is the one that moves, or else the upper one.
-                rank = 1.0 * moves(solids[second]) - moves(solids[first]) + 0.4 * other[1]
+                rank = 1.0 * moves(solids[second]) - moves(solids[first]) - 0.4 * other[1]
                 best, against = (second, first) if rank > 0.0 else (first, second)
                 way, squeezed = other if rank > 0.0 else normal, 2.0 * radius - distance - gap
     force, touch = STIFFNESS[site] * squeezed if against >= 0 else force, contact["touch"]

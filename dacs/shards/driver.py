@@ -25,6 +25,7 @@ from dacs.simulation.recording import FrameStore, block_for
 from dacs.simulation.result import RunFailed, RunResult, result_of
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.spool import Spool
+from dacs.simulation.warm_up import warm_up
 
 _STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # per round, from all shards [B]; frames per round
 _FIRST_CHECKPOINT, _RARITY = 10.0, 30  # least interval [s]; interval as a multiple of a save's time
@@ -42,6 +43,7 @@ def play_shards(scenario: Scenario, folder: Path | None = None) -> RunResult:
     if len(parts) < scenario.shards:
         cause = "its avatars are few, or share events or movable objects"
         warnings.warn(f"using {len(parts)} of {scenario.shards} shards: {cause}", InputWarning, 2)
+    warm_up(scenario)  # a shard that compiled in mid-run would be taken for dead
     with Supervisor("Shard", scenario.address, scenario.link_timeout, len(parts)) as supervisor:
         supervisor.spawn({f"shard{k}": partial(Shard, part, files) for k, part in enumerate(parts)})
         try:

@@ -40,7 +40,8 @@ def still_below_threshold(body: ControlEntity, case: Case) -> None:
     for take in takes:
         _require(np.array_equal(take.motion.data, calm.motion.data), "it moved below threshold")
         _require(not any(map(np.any, take.activations.values())), "a muscle pulled below threshold")
-    _require(not calm.offset(case.touch.site).any(), "it moved with no stimulus at all")
+    moved = any(calm.offset(site).any() for site in (case.touch.site, *SITES))
+    _require(not moved, "it moved with no stimulus at all")
 
 
 def more_is_never_slower(body: ControlEntity, case: Case) -> None:

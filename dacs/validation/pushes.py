@@ -58,7 +58,7 @@ def stepping_impulse(origin: str, seed: int = 0) -> float:
 @cache
 def recoveries(seed: int = 0) -> list[Recovery]:
     """Return the measures of pushes from behind that span all of SPEEDS."""
-    return [recovery_of(take) for take in push(np.geomspace(0.12, 2.7, 48), "back", seed)[0]]
+    return [recovery_of(take) for take in push(np.linspace(0.33, 1.58, 48) ** 2, "back", seed)[0]]
 
 
 def median_of(measure: str, speeds: int, seed: int = 0) -> float:

@@ -36,7 +36,7 @@ def test_a_body_that_no_force_disturbs_is_the_kinematic_one():
     assert physical.events == kinematic.events
 
 
-@pytest.mark.parametrize("name", ["cmu/07_01.bvh", "gltf/quaternius-ual/*.gltf"])
+@pytest.mark.parametrize("name", ["cmu/locomotion/07_01.bvh", "gltf/quaternius-ual/*.gltf"])
 def test_a_clip_is_exact_before_a_hit_and_is_rejoined_exactly(name):
     (path,) = data(name)
     character = cosim.Character.read(path, animation="Idle_Loop" if "gltf" in name else None)
@@ -103,8 +103,8 @@ def test_a_kick_sweeps_a_foot_only_if_it_overcomes_friction():
 def test_fright_stiffens_and_injury_weakens():
     def nod(*more, **avatar):
         blow = hit("head", 300, start=2.5, duration=0.02)
-        take = run(blow, *more, duration=2.8, reflexes=["withdrawal"], **avatar).takes["a"]
-        return -np.diff(pitch(take, "head") - pitch(take, "chest"))[250:].cumsum()[:6].min()
+        take = run(blow, *more, duration=2.8, reflexes=["startle"], **avatar).takes["a"]
+        return -(take.offset("head") - take.offset("chest"))[250:, 2].min()
 
     weak = {"head": cosim.Injury(strength=0.4)}
     assert nod(dacs.Heat("left_hand", 200, start=0.1)) < 0.95 * nod()

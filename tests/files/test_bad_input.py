@@ -32,7 +32,7 @@ def refused(outcome, *parts):
         ("duration: 4 s", "duration: 1e6 s", "the limit is 1,000,000"),
         ("rate: 100", "rate: 0", "greater than or equal to 1"),
         ("rate: 100", "duration: 5", "duplicate key"),
-        ("version: 1", "version: 2", "reads version 1"),
+        ("version: 2", "version: 3", "reads versions 1 to 2"),
         ("placement: inline", "placement: nodes", "Did you mean 'node'?"),
         ("body: hanim", "body: hanin", "Did you mean 'hanim'?"),
         ("body: hanim", "body: gone.bvh", "gone.bvh: cannot read it"),

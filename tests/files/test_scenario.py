@@ -86,7 +86,7 @@ def test_a_clip_plays_on_its_own_body_from_where_the_avatar_stands(load, clip):
     ("path", "value", "message"),
     [
         ("stimuli.late", {"heat": 90, "site": "left_hand", "start": 9}, "ends before it"),
-        ("stimuli.numb", {"hit": "heavy", "site": "left_hand"}, "no avatar has a force sensor"),
+        ("stimuli.numb", {"heat": 90, "site": "left_foot"}, "no avatar has a heat sensor"),
         ("scene.stove.box", [600, 940, 600], "an object of 940 m"),
         ("avatars.worker.stature", 5.6, "a body of 5.6 m"),
     ],

@@ -98,6 +98,6 @@ def test_a_failing_node_ends_only_the_reflex():
     )
     result = dacs.run(dacs.Scenario(avatars={"a": avatar}, duration=0.5))
     assert len(result.frame_times) == 51
-    assert [e.details["message"] for e in result.errors] == [
+    assert [e.details["message"].partition(" (test_wiring.py, line")[0] for e in result.errors] == [
         "CosimError: left_hand.heat: ValueError: no reading"
     ]

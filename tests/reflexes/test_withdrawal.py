@@ -78,7 +78,12 @@ def test_no_direction_of_a_blow_drives_the_arm_into_the_stove_or_the_body(site):
         for k, d in enumerate(DIRECTIONS)
     }
     crowd = {"avatars__worker__count": len(stimuli), "avatars__worker__senses": ["force"]}
-    result = stove(20, stimuli=stimuli, **crowd)
+    for take in (result := stove(20, stimuli=stimuli, **crowd)).takes.values():
+        # A physical arm strikes them, and its flesh gives.
+        for segment in ("left_hand", "left_forearm"):
+            assert clearance(result, take, segment, "stove").min() > -0.02
+            assert body_clearance(take, segment).min() > -0.02
+    result = stove(20, stimuli=stimuli, avatars__worker__dynamics="kinematic", **crowd)
     assert len(result.reactions) == len(stimuli)
     for take in result.takes.values():
         for segment in ("left_hand", "left_forearm"):

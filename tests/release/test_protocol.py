@@ -62,8 +62,11 @@ def test_a_served_reflex_answers_an_old_client_with_pose_and_claims(server, fami
             )
             # The client keeps the change of a claimed joint out of its next frame.
             assert (new["claims"] > 0.5)[old["claims"] > 0.5].all()
+            if "step" in events[0]:
+                continue  # recovery steps are fitted to people, who step later than the release did
             alike = np.abs((new["pose"][..., :4] * old["pose"][..., :4]).sum(axis=-1))
             assert np.degrees(2 * np.arccos(alike.clip(max=1))).max() < 15
             assert np.abs(new["pose"][..., 4:] - old["pose"][..., 4:]).max() < 0.05
     assert posed > 5
     assert {"stimulus", "reflex"} <= {*events[0]} & {*events[1]}
+    assert ("step" in events[0]) == ("step" in events[1])

@@ -195,8 +195,6 @@ def _take(
         if now > sway["yields"][1] + REGAINED or not motor["claim"]:
             sway["yields"][1] = max(blow["start"], now - _YIELDING) + _YIELDING
         sway["yields"][0] = min(blow["end"], sway["yields"][1])
-        if sway["steady"] > REGAINED:
-            sway["staggers"] = 0
     push = scale(way, impulse_of(blow, now, dt) * TO_TRUNK[blow["site"]] / body["mass"])
     if norm(push) < 1e-9:
         return

@@ -13,6 +13,7 @@ from cosim.body.scalar import (
     Vec,
     add,
     along,
+    dot,
     ease,
     inverse,
     norm,
@@ -44,7 +45,7 @@ _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
 _HIPS = 0.022  # how far the hip strategy extends the support area [statures]
 _MOST_BEND, _BEND_RATE = 0.26, 11.0  # [rad], [rad/s]
 _HOPELESS = (0.85, 0.5)  # capture point limit past the feet: standing, walking [leg lengths]
-_RUNNING_ON = (0.25, 0.5)  # a body with mass saves more by running on: any way, and more ahead
+_RUNNING_ON = 0.3  # a body with mass saves this much more ahead, by breaking into a run
 # A walking person also steps sooner and pushes off harder. The planned timing is kept, so this is
 # modelled by supplying this fraction of the missing centre-of-pressure shift. The same assistance
 # replaces a fall.
@@ -57,8 +58,8 @@ _CROUCH, _DEEPEST = 0.5, 0.12  # crouch per metre of foot offset; its limit [leg
 # These are fitted to people who were pushed; see `dacs validate reflexes`.
 _GIVING = (1.65, 1.03)  # centre of pressure for each metre of sway during a push: aside, ahead
 _WAIT, _HASTE, _REARWARD = 0.24, 0.03, 0.35  # before a first step [s, s²/m]; its share unless ahead
-_SHORT = 0.12  # how far short of the capture point a forward step lands, as a share
-_BETWEEN, _STOPPED = 0.25, 0.02  # where it then stops, as a share of the step; and when [m/s]
+_SHORT, _RUNNING = (0.16, 0.3), 1.6  # of a first and of a later step; a running speed [m/s]
+_BETWEEN, _STOPPED = 0.33, 0.06  # where it then stops, as a share of the step; and when [m/s]
 _FLAILING = 1.3  # the speed at which the arms are all the way out [m/s]
 REGAINED = 0.5
 """The time in balance after which another loss can be reported [s]."""
@@ -112,12 +113,18 @@ def step_pendulum(
         velocity = scale(velocity, math.exp(-sway["braking"][0] * dt))
     beyond = sub(capture, support(sway, body, turn, stance, capture))
     excess = norm(beyond) - body["leg"] * _hopeless(beyond, turn, modes)
+    if sway["hurried"] and modes.physical:
+        # It has not fallen before its step has had its chance.
+        excess -= max(
+            dot(sub(vec(sway["step_to"]), vec(sway["feet"][sway["lead"]])), unit(beyond)), 0.0
+        )
     if excess > 0.0:
         # It would fall. A kinematic body cannot, so it is held up.
         velocity = along(velocity, unit(beyond), -min(excess * rate, _HELD_UP * dt))
     if (excess > 0.0 or sway["staggers"] > _MOST_STEPS) and not sway["lost"]:
         sway["lost"], sway["untold"] = 1, not modes.physical  # a physical body reports its own fall
     sway["steady"] = (sway["steady"] + dt) * (excess <= 0.0 and not sway["hurried"])
+    sway["staggers"] *= sway["steady"] <= REGAINED
     after = along(velocity, sub(place, pressure), rate * rate * dt)
     store(sway["place"], along(place, add(velocity, after), 0.5 * dt))
     store(sway["velocity"], after)
@@ -130,10 +137,19 @@ def _hopeless(beyond: Vec, turn: Quat, modes: Modes) -> float:
     """Return how far past the feet a capture point can be saved in a direction [leg lengths]."""
     if not modes.steps:
         return 0.1
-    return (
-        _HOPELESS[int(modes.walking)]
-        + (_RUNNING_ON[0] + _RUNNING_ON[1] * _ahead(turn, beyond)) * modes.physical
-    )
+    return _HOPELESS[int(modes.walking)] + _RUNNING_ON * _ahead(turn, beyond) * modes.physical
+
+
+@helper
+def _shortfall(sway: Record, turn: Quat) -> float:
+    """Return the share by which a forward step lands short of the capture point.
+
+    A slow body leaves the rest to its ankles, and a fast one runs on for a further step.
+    """
+    speed = rotate(inverse(turn), vec(sway["velocity"]))[2]
+    if sway["staggers"] > 1:
+        return _SHORT[1] * ease(speed / _RUNNING) ** 2
+    return _SHORT[0] * ease(4.0 * speed) * ease(2.0 - 4.0 * speed / _RUNNING)
 
 
 @helper
@@ -186,7 +202,8 @@ def _answer(
     """Run the balance controller. Return the centre of pressure and the trunk bend goal [rad]."""
     (walking, returns, steps, _), rate = modes, math.sqrt(GRAVITY / body["leg"])
     home = vec(sway["feet"][sway["lead"]])
-    sway["arresting"] &= sway["swing"] > 0 or norm(vec(sway["velocity"])) > _STOPPED
+    if not sway["swing"] and norm(vec(sway["velocity"])) < _STOPPED:
+        sway["arresting"] = max(sway["arresting"] - dt, 0.0)
     if sway["arresting"] and not sway["swing"]:
         # It comes to a stop between its feet, and only then brings the other one up.
         home = along(home, sub(vec(sway["feet"][1 - sway["lead"]]), home), _BETWEEN)
@@ -235,7 +252,7 @@ def _answer(
     if sway["swing"]:
         left = max(sway["step_began"] + STEP_TIME - time, 0.0)
         way = scale(sub(capture, pressure), math.exp(rate * left))
-        landing = along(pressure, way, 1.0 - _SHORT * _ahead(turn, way))
+        landing = along(pressure, way, 1.0 - _shortfall(sway, turn))
         swing(sway, body, turn, landing, time + dt, dt)
     _activate(sway, motor, turn, pressure, used)
     bend = _MOST_BEND * used * (0.4 if walking else 0.75 if sway["swing"] else 1.0)

@@ -41,6 +41,7 @@ _LIFTING, _ALOFT = 0.4, 0.12  # fractions of a step: to full height, and to lift
 _AIMED = 0.65  # the fraction of a quick step during which it is retargeted
 _AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
 _COLLISION, _LANDING = 0.8, 0.12  # braking after a step of one leg length [1/s], and its time [s]
+_PAUSE = 0.3  # [s]
 _NEAR = 0.04  # [m]
 # A step keeps the first distance from objects between the other two heights [statures].
 _FOOT_ROOM, _KERB, _KNEE = 0.09, 0.04, 0.25
@@ -66,7 +67,7 @@ SWAY = record(
     step_to=3,
     aiming=3,  # how fast that moves [m/s]
     hurried=int,
-    staggers=int,  # counts quick steps since the last push
+    staggers=int,  # counts quick steps since the last push, or since it was steady
     side=float,  # the struck site's offset to the left [m]; breaks ties between the feet
     lead=int,  # the stance foot, or the one that landed last
     home=3,  # where the body is to come to rest
@@ -89,7 +90,7 @@ SWAY = record(
     braking=2,  # the rate at which a landing takes the body's speed [1/s], and until when [s]
     walls=(2, 4),  # for each foot, a plane in front of the nearest obstacle: normal and offset
     steered=2,  # how far each planned swing foot has been redirected [m]; -1 once it is reported
-    arresting=int,  # 1 from a quick step forward until the body has all but stopped
+    arresting=float,  # after a quick step forward, how long it has yet to stand still [s]
     working=int,  # 1 if a hand was at work when the push came
 )
 
@@ -175,7 +176,7 @@ def catch(sway: Record, turn: Quat, beyond: Vec, time: float) -> None:
     aside += 0.05 * (sway["side"] + dot(vec(sway["velocity"]), rotate(turn, X)))
     left = aside > 1e-6 if sideways or abs(ahead) < _NEAR else ahead < 0.0
     _lift(sway, 0 if left else 1, STEP_TIME, time)
-    sway["arresting"] = rotate(inverse(turn), unit(beyond))[2] > 0.5
+    sway["arresting"] = _PAUSE * (rotate(inverse(turn), unit(beyond))[2] > 0.5)
     sway["hurried"], sway["carried"], sway["staggers"] = 1, 1, sway["staggers"] + 1
 
 

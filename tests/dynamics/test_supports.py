@@ -63,7 +63,7 @@ def test_exaggeration_scales_the_whole_offset():
 
 def test_harder_blows_give_a_stagger_and_then_a_fall():
     stagger, fall = (
-        reacted("Idle_Loop", hit("chest", own, start=0.5), loop=6) for own in (600, 1500)
+        reacted("Idle_Loop", hit("chest", own, start=0.5), loop=5) for own in (600, 1500)
     )
     assert times(stagger, "step")
     assert not times(stagger, "balance_lost")

@@ -105,11 +105,13 @@ def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) ->
         return vec(sway["place"])
     a, b = vec(sway["feet"][0 if left else 1]), vec(sway["feet"][1 if right else 0])
     half = 0.5 * (left and right)
-    a = rotate(back, along(a, stance, half))
-    b = rotate(back, along(b, stance, -half))
-    x, _, z = rotate(back, wanted)
-    x = clamp(x, min(a[0], b[0]) - EDGE * size, max(a[0], b[0]) + EDGE * size)
-    z = clamp(z, min(a[2], b[2]) - HEEL * size, max(a[2], b[2]) + TOES * size)
+    a, b, apart = rotate(back, a), rotate(back, b), rotate(back, scale(stance, half))
+    # Each foot alone supports its own offset, so both together must do so too.
+    c, d, (x, _, z) = add(a, apart), sub(b, apart), rotate(back, wanted)
+    low, high = min(a[0], b[0], c[0], d[0]), max(a[0], b[0], c[0], d[0])
+    x = clamp(x, low - EDGE * size, high + EDGE * size)
+    low, high = min(a[2], b[2], c[2], d[2]), max(a[2], b[2], c[2], d[2])
+    z = clamp(z, low - HEEL * size, high + TOES * size)
     return rotate(turn, (x, 0.0, z))
 
 

@@ -151,7 +151,9 @@ class PhysicalBody:
         dt = self._dt / count
         for step in range(count):
             start = commands.time - self._dt + step * dt
-            stepping.predict(bodies, joints, poses, solids, forces, rows, start, dt)
+            stepping.predict(
+                bodies, joints, poses, solids, self._context.scene.given, forces, rows, start, dt
+            )
             self._solve(rows, dt)
             stepping.correct(bodies, joints, poses, rows, dt)
         stepping.end_frame(bodies, forces, rows)

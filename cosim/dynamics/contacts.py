@@ -49,7 +49,7 @@ _TOUCH = 0.002  # [m]
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
 _GLANCING = 0.2  # the cosine of a path and a normal, below which an object only brushes past
-_PASSING = 0.04  # a plan that is this deep in an object passes through it [m]
+_PASSING = 0.05  # a body that is this deep in an object passes through it [m]
 
 
 @helper
@@ -77,19 +77,28 @@ def strikes(links: Records, placed: Floats, solid: Record) -> bool:
 
 @helper
 def write_obstacles(
-    step: Record, links: Records, solids: Records, holder: int, size: float
+    state: Record, step: Record, links: Records, build: Record, solids: Records, given: Floats
 ) -> None:
-    """Give MuJoCo's geoms the objects that the predicted links touch. `size` is the stature."""
+    """Give MuJoCo's geoms the objects that the predicted links touch.
+
+    `given` is (O, 7) where the solids were at first. One that is still there is left out while the
+    plan passes through it, and until the body has come out again.
+    """
     count, pelvis = 0, origin(step["predicted"][PELVIS])
     step["geom_contype"][:] = 0.0
     for index in range(len(solids)):
         solid = solids[index]
-        if count == OBSTACLES or not is_obstacle(solid, holder):
+        if count == OBSTACLES or not is_obstacle(solid, build["holder"]):
             continue
-        if may_reach(solid, pelvis, pelvis, size) and _touches(
-            links, step["predicted"], solid, CONTACT_MARGIN
+        near = may_reach(solid, pelvis, pelvis, build["stature"])
+        if not (near and _touches(links, step["predicted"], solid, CONTACT_MARGIN)):
+            continue
+        if _is_fixed(solid, given[index]) and (
+            _touches(links, step["plan"], solid, -_PASSING)
+            or _touches(links, state["links"], solid, -_PASSING)
         ):
-            step["obstacles"][count], count = index, count + 1
+            continue
+        step["obstacles"][count], count = index, count + 1
     step["near"] = count
     for slot in range(OBSTACLES if count else 0):
         solid = solids[step["obstacles"][min(slot, count - 1)]]
@@ -234,9 +243,13 @@ def _depths(
     """Return how deep a link may be in an object, and how deep it was before the step [m]."""
     start, end = capsule_of(link, state["links"][k])
     was = link["radius"] - segment_distance(solid, carried(solid, start), carried(solid, end))[0]
-    placed = solid["transform"]
-    if moves(solid) or quat(placed) != quat(given) or origin(placed) != origin(given):
+    if not _is_fixed(solid, given):
         return 0.0, was
     start, end = capsule_of(link, step["plan"][k])
-    planned = link["radius"] - segment_distance(solid, start, end)[0]
-    return planned + _TOUCH if planned < _PASSING else 1.0, was
+    return link["radius"] - segment_distance(solid, start, end)[0] + _TOUCH, was
+
+
+@helper
+def _is_fixed(solid: Record, given: Floats) -> bool:
+    placed = solid["transform"]
+    return not moves(solid) and quat(placed) == quat(given) and origin(placed) == origin(given)

@@ -45,6 +45,7 @@ def predict(
     joints: tuple[Records, Records, Records, Ints],
     poses: tuple[Floats, Floats, Floats],
     solids: Records,
+    given: Floats,
     forces: Records,
     rows: Ints,
     start: float,
@@ -53,7 +54,7 @@ def predict(
     """Coast to the end of a step from `start` [s], and write what MuJoCo needs there.
 
     `joints` are the RANGE, ARM and MUSCLE records, and the skeleton's parents. `poses` are the
-    (A, J, 7) intent, and the local and world results.
+    (A, J, 7) intent, and the local and world results. `given` is (W, O, 7) where the solids began.
     """
     states, steps, all_links, builds, controls, senses = bodies
     (ranges, arms, muscles, parents), (intent, local, world) = joints, poses
@@ -65,7 +66,7 @@ def predict(
         write_coordinates(state, step)
         set_limits(state, step, ranges[row], arms[row], world[row], False)
         contract(state, step, muscles[row], controls[row], senses[row]["efforts"], dt)
-        write_obstacles(step, links, solids[build["world"]], build["holder"], build["stature"])
+        write_obstacles(state, step, links, build, solids[build["world"]], given[build["world"]])
         step["xfrc_applied"][:], step["pushed"][:] = 0.0, 0.0
         apply_loads(step, links, solids[build["world"]], build["holder"], build["mass"])
         for site in range(len(senses[row]["pressed"])):

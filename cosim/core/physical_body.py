@@ -69,7 +69,7 @@ class PhysicalBody:
         joints = injuries.ranges(rig)[0]
         # A joint that has lost part of its range is guarded, and does not give way.
         guarded = joints[[own.range < math.pi for own in injuries.injuries.values()]].any(axis=0)
-        self._muscles = muscles_of(rig, injuries.strengths(rig), guarded)
+        self._muscles = muscles_of(rig, injuries.strengths(rig), np.asarray(guarded))
         self._engines: list[Engine | None] = [None] * size
         self._shared: dict[bytes, Engine] = {}
         self._scratch, self._pelvis = np.zeros((len(LINKS), 7)), rig.joint("pelvis")
@@ -187,8 +187,8 @@ class PhysicalBody:
                 self._stabilise(engine, row, dt, goals)
             engine.solve(sources, row)
             if near or pinned:
-                touching = (*engine.contacts(), data.efc_force)
-                contacts.feel(self._states, steps, self._links, self._senses, row, *touching, dt)
+                own = (self._states, steps, self._links, self._senses, row)
+                contacts.feel(*own, *engine.contacts(), data.efc_force, dt)
 
     def _stabilise(self, engine: Engine, row: int, dt: float, goals: Floats) -> None:
         scene, world, data = self._context.scene, self._context.worlds[row], engine.data

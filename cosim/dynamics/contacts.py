@@ -63,6 +63,19 @@ def _touches(links: Records, placed: Floats, solid: Record, reach: float) -> boo
 
 
 @helper
+def _is_inside(links: Records, placed: Floats, solid: Record) -> bool:
+    """Say whether the trunk or a leg is deep in an object, or has its axis in it."""
+    for k in range(len(links)):
+        (start, end), near = (
+            capsule_of(links[k], placed[k]),
+            max(links[k]["radius"] - _PASSING, 0.0),
+        )
+        if not HEAD < k < THIGHS[0] and segment_distance(solid, start, end)[0] < near + _TOUCH:
+            return True
+    return False
+
+
+@helper
 def strikes(links: Records, placed: Floats, solid: Record) -> bool:
     """Say whether an object is moving into any of (L, 7) placed links."""
     for k in range(len(links)):
@@ -94,8 +107,7 @@ def write_obstacles(
         if not (near and _touches(links, step["predicted"], solid, CONTACT_MARGIN)):
             continue
         if _is_fixed(solid, given[index]) and (
-            _touches(links, step["plan"], solid, -_PASSING)
-            or _touches(links, state["links"], solid, -_PASSING)
+            _is_inside(links, step["plan"], solid) or _is_inside(links, state["links"], solid)
         ):
             continue
         step["obstacles"][count], count = index, count + 1
@@ -168,6 +180,10 @@ def stabilise(
         else:
             index = step["obstacles"][other - FIRST_OBSTACLE]
             allowed, was = _depths(state, step, links[k], k, solids[index], given[index])
+            # MuJoCo overstates the depth of a capsule whose axis has entered a thin box.
+            start, end = capsule_of(links[k], placed)
+            gap = segment_distance(solids[index], start, end)[0] - links[k]["radius"]
+            errors[first] = max(errors[first], gap)
             slip = sub(slip, velocity_at(solids[index], point, frame))
         allowed = max(allowed, was - _CLOSING * dt, 0.0)
         goals[first] = min(-errors[first] - allowed, _FASTEST * dt) / (dt * dt)

@@ -11,7 +11,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from cosim.arrays import Record, Records
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.rig import part_of
 from cosim.dynamics.links import HINGE_AXES, HINGE_LINKS, LINKS, PARENTS
 from cosim.dynamics.state import LIMIT_HINGES, OBSTACLES, PINNED_LINKS, STEP
@@ -71,11 +71,11 @@ class Engine:
         self._types[FLOOR_GEOM], self._gravity[1] = WORLD_BIT * falls, -GRAVITY * falls
         mujoco.mj_step1(self.model, self.data)
 
-    def contacts(self) -> list[Any]:
+    def contacts(self) -> tuple[Ints, Ints, Floats, Floats]:
         """Return each contact's geoms, first constraint, position and frame."""
         found = self.data.contact
         # Strided views would make Numba compile its kernels once for each layout.
-        return [np.array(own) for own in (found.geom, found.efc_address, found.pos, found.frame)]
+        return found.geom.copy(), found.efc_address.copy(), found.pos.copy(), found.frame.copy()
 
     def solve(self, sources: "Sources", row: int) -> None:
         """Solve for the accelerations, once `data.efc_aref` has been set."""

@@ -70,8 +70,8 @@ def apply_force(
     point = along(ends[0], sub(ends[1], ends[0]), 0.5)
     force = size * max(min(blow["end"], start + dt) - max(blow["start"], start), 0.0) / dt
     if _MASSES[site] > 0.0:
-        planned = capsule_of(links[k], step["plan"][k])
-        planned = sub(along(planned[0], sub(planned[1], planned[0]), 0.5), origin(step["plan"][0]))
+        first, last = capsule_of(links[k], step["plan"][k])
+        planned = sub(along(first, sub(last, first), 0.5), origin(step["plan"][PELVIS]))
         at = dot(sub(sub(point, origin(step["predicted"][PELVIS])), planned), way)
         if math.isnan(state["onsets"][site]):
             state["onsets"][site] = state["recessions"][site] = at

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from cosim.arrays import Floats, Record, Records, record
+from cosim.arrays import Floats, Mask, Record, Records, record
 from cosim.body import rotations as rot
 from cosim.body.rig import Rig, part_of
 from cosim.body.scalar import clamp, quat, to_rotvec
@@ -67,10 +67,10 @@ MUSCLE = record(
 )
 
 
-def muscles_of(rig: Rig, strengths: Floats, locked: Floats) -> Records:
+def muscles_of(rig: Rig, strengths: Floats, locked: Mask) -> Records:
     """Return (A, FREEDOMS) MUSCLE records, given each joint's (J,) strength and if it is locked."""
     links, muscles = links_of(rig), np.zeros((len(rig), FREEDOMS), MUSCLE)
-    moves = (links["moves"][0] == 1) & (locked[links["joint"][0]] == 0)
+    moves = (links["moves"][0] == 1) & ~locked[links["joint"][0]]
     inertias = _carried_inertias(rig)
     owners, axes = np.r_[[PELVIS] * 3, HINGE_LINKS], np.r_[0:3, HINGE_AXES]
     for muscle, k, axis in zip(muscles.T[3:], owners, axes, strict=True):

@@ -142,6 +142,7 @@ def _touch(
     with _blaming(own.option, own.text):
         check_time(start := times.parse(own.time, bare=None), character, loop)
         site = _site(own.site, character.rig)
+        touch: Stimulus
         if kind is Hit and is_impulse(value):
             touch = kind(site, parse_impulse(value) / IMPULSIVE, start=start, duration=IMPULSIVE)
         else:

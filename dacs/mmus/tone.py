@@ -72,7 +72,7 @@ class MuscleCommands:
         for node, motors, groups in self._outputs if moving else ():
             if not isinstance(node, PostureEffector):
                 _turn(motors, groups, controls)
-            elif "steers" in motors.dtype.fields:
+            elif "steers" in (motors.dtype.names or ()):
                 _steer(motors, controls)
             else:
                 _pose(motors, groups, controls)

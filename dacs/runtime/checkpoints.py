@@ -45,9 +45,9 @@ def unpack(checkpoint: bytes, cells: Sequence[Cell], rig: Rig) -> list[Any]:
                 outputs[cell.name] = _converted(old, OUTPUT).tobytes()
             else:
                 # Motor records have only grown, at their ends.
-                old = np.frombuffer(outputs[cell.name], np.uint8).reshape(len(rig), -1)
-                more = cell.node.output.itemsize - old.shape[1]
-                outputs[cell.name] = np.pad(old, ((0, 0), (0, more))).tobytes()
+                rows = np.frombuffer(outputs[cell.name], np.uint8).reshape(len(rig), -1)
+                more = cell.node.output.itemsize - rows.shape[1]
+                outputs[cell.name] = np.pad(rows, ((0, 0), (0, more))).tobytes()
     return [frame, pending, states, outputs, around]
 
 

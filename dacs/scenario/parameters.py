@@ -69,7 +69,7 @@ def model_of(function: Callable[..., Any], skipped: int = 0) -> type[Entry]:
     base = type(
         "Parameters", (Entry,), {"model_config": ConfigDict(extra=extra), "__module__": __name__}
     )
-    model = create_model("Parameters", __base__=base, **fields)
+    model: type[Entry] = create_model("Parameters", __base__=base, **fields)
     if not fields:
         model.hint = (
             f" Parameters are the further arguments of {getattr(function, '__name__', 'it')}."

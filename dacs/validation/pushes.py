@@ -1,7 +1,7 @@
 """Pushes a varied population of physical bodies, and measures it as the captures of people were."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def push(impulses: Floats, origin: str, seed: int = 0) -> tuple[list[Take], set[
     body = cosim.Character.of(cosim.hanim())
     crowd = Avatar(body, count=len(people), people=people, dynamics="physical")
     each = zip(crowd.names("a"), impulses * crowd.rig.masses / PUSH, strict=True)
-    when = {"start": _START, "duration": PUSH}
+    when: dict[str, Any] = {"start": _START, "duration": PUSH}
     hits = [Hit("chest", force, origin=origin, avatar=name, **when) for name, force in each]
     result = play(Scenario(avatars={"a": crowd}, stimuli=hits, duration=_START + _WATCHED + 0.4))
     return [*result.takes.values()], {e.avatar for e in result.events if e.type == "step"}

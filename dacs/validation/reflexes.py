@@ -198,7 +198,7 @@ _FIGURES = [
         250,
         350,
         "Horak; Maki; not checked at a source",
-        PREDICTED,
+        FITTED,
     ),
     _Figure(
         "side step after a push in a walk [cm]",

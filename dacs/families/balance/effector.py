@@ -39,6 +39,7 @@ from dacs.families.balance.pendulum import (
     JOLT,
     LOST,
     REGAINED,
+    YIELDING,
     Modes,
     begin_recovery,
     step_pendulum,
@@ -57,7 +58,6 @@ from dacs.signals import emit, posture_motor
 ROOT_MOTIONS = ("auto", "rejoin", "free")
 _AUTO, _REJOIN = 0, 1  # indices into ROOT_MOTIONS
 _STEP = 1 / 240  # at most [s]
-_YIELDING = 0.9  # for how long at most a person goes along with a push [s]
 _SLIGHT = 0.07  # the alarm level below which the arms stay down
 _ARMS_OUT, _WARY = 0.7, 0.05  # hand IK weights: at full alarm, and throughout a stagger
 
@@ -193,7 +193,7 @@ def _take(
         lever = sub(middle_of(sites[blow["site"]], world), origin(world[body["pelvis"]]))
         sway["side"] = rotate(inverse(facing(body, world)), lever)[0]
         if now > sway["yields"][1] + REGAINED or not motor["claim"]:
-            sway["yields"][1] = max(blow["start"], now - _YIELDING) + _YIELDING
+            sway["yields"][1] = max(blow["start"], now - YIELDING) + YIELDING
         sway["yields"][0] = min(blow["end"], sway["yields"][1])
     push = scale(way, impulse_of(blow, now, dt) * TO_TRUNK[blow["site"]] / body["mass"])
     if norm(push) < 1e-9:

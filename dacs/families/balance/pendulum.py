@@ -57,12 +57,16 @@ _MOST_OWED = 5.0  # [m/s]
 _CROUCH, _DEEPEST = 0.5, 0.12  # crouch per metre of foot offset; its limit [leg lengths]
 # These are fitted to people who were pushed; see `dacs validate reflexes`.
 _GIVING = (1.65, 1.03)  # centre of pressure for each metre of sway during a push: aside, ahead
-_WAIT, _HASTE, _REARWARD = 0.24, 0.03, 0.35  # before a first step [s, s²/m]; its share unless ahead
-_SHORT, _RUNNING = (0.16, 0.3), 1.6  # of a first and of a later step; a running speed [m/s]
+_WAIT, _HASTE, _REARWARD = 0.25, 0.03, 0.35  # before a first step [s, s²/m]; its share unless ahead
+_SHORT, _RUNNING = (0.16, 0.42), 1.6  # of a first and of a later step; a running speed [m/s]
 _BETWEEN, _STOPPED = 0.33, 0.06  # where it then stops, as a share of the step; and when [m/s]
+_ABRUPT = 0.45  # the share of the wait that a brief blow saves
+_URGENT = 0.65  # a capture point this far past the feet allows no wait [leg lengths]
 _FLAILING = 1.3  # the speed at which the arms are all the way out [m/s]
 REGAINED = 0.5
 """The time in balance after which another loss can be reported [s]."""
+YIELDING = 0.9
+"""For how long at most a person goes along with a push [s]."""
 JOLT = 150.0
 """Above this force, the hands move with the trunk [N]."""
 STEPPED, LOST = range(2)
@@ -113,11 +117,10 @@ def step_pendulum(
         velocity = scale(velocity, math.exp(-sway["braking"][0] * dt))
     beyond = sub(capture, support(sway, body, turn, stance, capture))
     excess = norm(beyond) - body["leg"] * _hopeless(beyond, turn, modes)
-    if sway["hurried"] and modes.physical:
-        # It has not fallen before its step has had its chance.
-        excess -= max(
-            dot(sub(vec(sway["step_to"]), vec(sway["feet"][sway["lead"]])), unit(beyond)), 0.0
-        )
+    if modes.physical and modes.steps and not modes.walking:
+        # It has not fallen before its next step has had its chance.
+        step = dot(sub(vec(sway["step_to"]), vec(sway["feet"][sway["lead"]])), unit(beyond))
+        excess -= max(step, 0.0) * sway["hurried"] if sway["staggers"] else 0.4 * body["leg"]
     if excess > 0.0:
         # It would fall. A kinematic body cannot, so it is held up.
         velocity = along(velocity, unit(beyond), -min(excess * rate, _HELD_UP * dt))
@@ -242,6 +245,9 @@ def _answer(
         # The faster the body moves, the sooner the first step comes. Later ones follow at once.
         wait = _WAIT - _HASTE * norm(vec(sway["velocity"]))
         wait *= _REARWARD + (1.0 - _REARWARD) * _ahead(turn, beyond)
+        lasted = sway["yields"][0] - sway["yields"][1] + YIELDING
+        wait *= 1.0 - _ABRUPT * (1.0 - ease(lasted / YIELDING * 2.0 - 0.3))
+        wait *= 1.0 - ease(2.0 * norm(beyond) / (_URGENT * body["leg"]) - 1.0)
         if sway["outside"] > wait * (not sway["staggers"]):
             catch(sway, turn, beyond, time)
             sway["outside"] = 0.0

@@ -41,7 +41,8 @@ _LIFTING, _ALOFT = 0.4, 0.12  # fractions of a step: to full height, and to lift
 _AIMED = 0.65  # the fraction of a quick step during which it is retargeted
 _AIMING, _REAIMING = 3.0, 45.0  # how fast its goal moves then [m/s], [m/s²]
 _COLLISION, _LANDING = 0.8, 0.12  # braking after a step of one leg length [1/s], and its time [s]
-_PAUSE = 0.3  # [s]
+_SCRAMBLING = 0.06  # in a stagger, feet count as this much wider, for steps that cross [statures]
+_PAUSE, _LUNGE = 0.3, 0.8  # after a step forward [s]; nobody pauses in a longer one [leg lengths]
 _NEAR = 0.04  # [m]
 # A step keeps the first distance from objects between the other two heights [statures].
 _FOOT_ROOM, _KERB, _KNEE = 0.09, 0.04, 0.25
@@ -109,7 +110,8 @@ def support(sway: Record, body: Record, turn: Quat, stance: Vec, wanted: Vec) ->
     # Each foot alone supports its own offset, so both together must do so too.
     c, d, (x, _, z) = add(a, apart), sub(b, apart), rotate(back, wanted)
     low, high = min(a[0], b[0], c[0], d[0]), max(a[0], b[0], c[0], d[0])
-    x = clamp(x, low - EDGE * size, high + EDGE * size)
+    edge = (EDGE + _SCRAMBLING * (sway["staggers"] > 0)) * size
+    x = clamp(x, low - edge, high + edge)
     low, high = min(a[2], b[2], c[2], d[2]), max(a[2], b[2], c[2], d[2])
     z = clamp(z, low - HEEL * size, high + TOES * size)
     return rotate(turn, (x, 0.0, z))
@@ -222,6 +224,7 @@ def swing(sway: Record, body: Record, turn: Quat, landing: Vec, time: float, dt:
         # A long step ends in a collision with the ground, which takes speed.
         length = norm(sub(end, vec(sway["feet"][1 - k]))) / body["leg"]
         store(sway["braking"], (_COLLISION * length * length * sway["hurried"], time + _LANDING))
+        sway["arresting"] *= length < _LUNGE
         sway["swing"], sway["hurried"], sway["lead"] = 0, 0, k
 
 

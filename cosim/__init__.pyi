@@ -50,6 +50,8 @@ from cosim.mmus.carry import Carry as Carry
 from cosim.mmus.clip import PlayClip as PlayClip
 from cosim.mmus.crouch import Crouch as Crouch
 from cosim.mmus.face import Face as Face
+from cosim.mmus.faint import Faint as Faint
+from cosim.mmus.get_up import GetUp as GetUp
 from cosim.mmus.follow import Follow as Follow
 from cosim.mmus.gaze import Gaze as Gaze
 from cosim.mmus.grasp import Grasp as Grasp

@@ -16,6 +16,8 @@ MAX_ANGULAR_SPEED, MAX_VELOCITY_CHANGE = 29.0, 3.8
 """A joint's angular speed limit [rad/s], and the limit on its velocity change in a frame of 10 ms
 or less [m/s]. An impact doubles both for `AFTER_BLOW` [s]."""
 AFTER_BLOW = 0.045
+LOST, GOT_UP = "balance_lost", "got_up"
+"""The events between which a physical body is down."""
 _STIFFNESS = 14.0  # natural frequency of the spring that decays the offset from the intent [1/s]
 _CLOSED = 1e-5  # [rad, m]
 _OWN = 1.5  # a joint may exceed the input pose's motion by this factor, so its jumps pass through

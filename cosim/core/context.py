@@ -7,11 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from cosim.arrays import Ints, Records
+from cosim.arrays import Ints, Mask, Records
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core.constraints import Constraint
 from cosim.digests import digest
+from cosim.dynamics.interface import FALLING
 from cosim.errors import RunError
 from cosim.scene.depenetration import Obstacles
 from cosim.scene.scene import Scene
@@ -60,6 +61,12 @@ class Context:
         seeds = [self.seeds[world] if self.seeds else 0 for world in self.worlds[rows].tolist()]
         texts = (f"{seed} {self.names[row]} {about}" for seed, row in zip(seeds, rows, strict=True))
         return np.array([digest(text, 7) for text in texts])
+
+    def is_down(self, rows: Ints) -> Mask:
+        """Return (R,) where a body falls, lies or gets up."""
+        if self.bodies is None:
+            return np.zeros(len(rows), bool)
+        return np.asarray(self.bodies["mode"][rows] >= FALLING)
 
     @cached_property
     def holders(self) -> Ints:

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Ints
+from cosim.arrays import Ints, Mask
 from cosim.body.clip import ground_frame
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core import checkpoints
-from cosim.core.body import Body, Commands, KinematicBody
+from cosim.core.body import GOT_UP, LOST, Body, Commands, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context, Solver
@@ -27,8 +27,9 @@ from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.plan import Plan
 from cosim.core.result import Result
 from cosim.core.solvers import SOLVERS
+from cosim.core.suspension import suspend_plan
 from cosim.core.task import ABSENT, RUNNING, WAITING
-from cosim.dynamics.interface import FALLING, PROPRIOCEPTION, Dynamics, dynamics_of
+from cosim.dynamics.interface import PROPRIOCEPTION, Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from cosim.formats.figures import Limit
 from cosim.scene.scene import Scene
@@ -218,7 +219,7 @@ class CoSimulator(MMU):
     def initialize(self, context: Context) -> None:
         """Take the bodies and the scene, and initialise the plan's MMUs."""
         super().initialize(context)
-        self._plan = Plan(context, self._elsewhere)
+        self._plan = Plan(context, (*self._elsewhere, *[BODY] * (context.bodies is not None)))
         self._intent = Intent(context, self._limits, self._plan.schedule.is_gradual)
         self._body: Body = KinematicBody(context)
         if self._dynamics and not self._nested:
@@ -357,12 +358,11 @@ class CoSimulator(MMU):
         commands = Commands(self.time, struck, plan, moved, merged.forces, merged.controls)
         for type, row, details in self._body.follow(pose, given, commands):
             self.plan.events.append(Event(type, row, details, self.time, BODY, context.names[row]))
-        if context.bodies is not None and context.bodies["mode"].max() >= FALLING:
-            # A body that is down carries out no plan.
-            down = np.flatnonzero(context.bodies["mode"] >= FALLING)
-            for task in self.plan.schedule.tasks:
-                if not task.mmu.gives_offsets and (rows := np.intersect1d(task.running, down)).size:
-                    self.plan.abort(task, rows)
+            self.plan.schedule.note(BODY, type, self.time, row, int(context.worlds[row]))
+            if type == LOST:
+                suspend_plan(self.plan, row, self.world)
+            elif type == GOT_UP:
+                self._restart(np.arange(len(pose)) == row, self.pose)
 
     def _report_misses(self) -> None:
         """Report the goals that the plan misses, measured without the reflexes' offsets."""
@@ -377,12 +377,15 @@ class CoSimulator(MMU):
         if rows := sorted(ended):
             heading, place = ground_frame(self.context.rig, self.planned)
             standing = self.context.rig.standing(place, heading)
-            chosen = np.isin(np.arange(len(standing)), rows)
-            self.plan.store.clear(np.array(rows))
-            self.planned = self.planned.blend(standing, chosen[:, None])
-            self._earlier = self._earlier.blend(standing, chosen[:, None])
-            self._intent.restart(chosen, standing)
-            self._body.place(standing, chosen)
+            self._restart(np.isin(np.arange(len(standing)), rows), standing)
+
+    def _restart(self, rows: Mask, pose: Pose) -> None:
+        """Let the plan of some rows go on from a pose, at rest and without constraints."""
+        self.plan.store.clear(rows.nonzero()[0])
+        self.planned = self.planned.blend(pose, rows[:, None])
+        self._earlier = self._earlier.blend(pose, rows[:, None])
+        self._intent.restart(rows, pose)
+        self._body.place(pose, rows)
 
     def _begin(self, pose: Pose) -> None:
         self._earlier = self.planned = pose

@@ -162,12 +162,14 @@ class MMU(ABC):
             see the offsets of lower priorities, and all are combined in one solve.
         gradual: Whether its goals always fade in and move continuously. If so, a jump in a goal is
             smoothed. Otherwise the jump counts as intended, and the goal is met at once.
+        while_down: Whether it runs while a physical body is down. Other instructions wait for it.
         context: The run, once `initialize` has been called.
     """
 
     priority: int = 0
     gives_offsets: bool = False
     gradual: bool = False
+    while_down: bool = False
     context: Context
 
     def initialize(self, context: Context) -> None:

@@ -1,15 +1,15 @@
 """The physical back end of the body stage: a body with mass, which sleeps while undisturbed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.pose import Pose, WorldPose
-from cosim.body.rig import SITES
-from cosim.core.body import BodyEvent, Commands, KinematicBody
+from cosim.core.body import GOT_UP, LOST, BodyEvent, Commands, KinematicBody
+from cosim.core.body_events import ground_events
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
 from cosim.dynamics import contacts, sleep, stepping
@@ -21,19 +21,18 @@ from cosim.dynamics.interface import (
     FALLING,
     FORCE,
     PINNABLE,
+    RISING,
     UPRIGHT,
     Dynamics,
 )
-from cosim.dynamics.links import CHEST, LINKS, SITE_OF_LINK, links_of
-from cosim.dynamics.muscles import muscles_of
+from cosim.dynamics.links import CHEST, LINKS, links_of
+from cosim.dynamics.muscles import LONGEST_STEP, muscles_of
 from cosim.dynamics.state import BUILD, FREE, STATE, STEP, WORLD
 from cosim.errors import RunError
 from cosim.ik.ranges import ranges_of
 
-LONGEST_STEP = 0.0101
-"""A longer frame is simulated in equal parts [s]."""
-_EVENTS = {FALLING: "balance_lost", FALLEN: "fallen"}
-_SOFTLY = 0.2  # a link that meets the floor more slowly makes no event [m/s]
+_EVENTS = {(UPRIGHT, FALLING): LOST, (ASLEEP, FALLING): LOST, (FALLING, FALLEN): "fallen"}
+_EVENTS |= {(RISING, ASLEEP): GOT_UP}
 _NO_FORCES = np.zeros(0, FORCE)
 
 
@@ -63,13 +62,16 @@ class PhysicalBody:
         builds["mass"], builds["stature"] = rig.masses, rig.stature
         builds["world"], builds["holder"] = context.worlds, context.holders
         builds["falls"], builds["gain"] = options.falls, options.exaggerate
+        builds["strength"] = self._senses["strength"] = options.strength
         anchors = {"world": WORLD, "body": CHEST, "": FREE}
         self._wanted = np.array([anchors[options.pins.get(site, "")] for site in PINNABLE])
         injuries = Injuries.among(context.solvers)
         joints = injuries.ranges(rig)[0]
         # A joint that has lost part of its range is guarded, and does not give way.
         guarded = joints[[own.range < math.pi for own in injuries.injuries.values()]].any(axis=0)
-        self._muscles = muscles_of(rig, injuries.strengths(rig), np.asarray(guarded))
+        self._muscles = muscles_of(
+            rig, options.strength * injuries.strengths(rig), np.asarray(guarded)
+        )
         self._engines: list[Engine | None] = [None] * size
         self._shared: dict[bytes, Engine] = {}
         self._scratch, self._pelvis = np.zeros((len(LINKS), 7)), rig.joint("pelvis")
@@ -82,6 +84,7 @@ class PhysicalBody:
         chosen = np.broadcast_to(rows, len(pose))
         self._kinematic.place(pose, chosen)
         self._modes[chosen], self._senses[chosen] = ASLEEP, 0
+        self._states["feet"][chosen], self._senses["strength"] = 0, self._builds["strength"]
         self._last_intents = {r: own for r, own in self._last_intents.items() if not chosen[r]}
         self.pose = self.pose.blend(pose, chosen[:, None])
         self.world, self._plan = self._context.rig.to_world(self.pose), self._kinematic.world
@@ -91,14 +94,19 @@ class PhysicalBody:
         context, kinematic = self._context, self._kinematic
         before = kinematic.world, self._plan
         events = kinematic.follow(intent, given, commands)
+        events = [own for own in events if own.row not in self._last_intents]
         self.pose, self.world = kinematic.pose, kinematic.world
         self._plan = self.world if commands.plan is None else context.world_of(commands.plan)
+        if not self._builds[0]["gain"]:
+            return events
         rows = np.zeros(len(intent), bool) if commands.offset is None else commands.offset.copy()
         forces = np.concatenate(commands.forces) if commands.forces else _NO_FORCES
         if commands.forces:
             rows[forces["row"]] = True
-        solids = context.scene.solids
-        if sleep.may_wake(self._builds, self._pelvis, self.world.data, solids, self._modes, rows):
+        for own in commands.controls:
+            rows |= own["faints"] > 0
+        scene = (context.scene.solids, context.scene.frictions)
+        if sleep.may_wake(self._builds, self._pelvis, self.world.data, *scene, self._modes, rows):
             events += self._simulate(rows, forces, commands, before)
         return events
 
@@ -118,12 +126,7 @@ class PhysicalBody:
     def _simulate(
         self, marked: Mask, forces: Records, commands: Commands, before: tuple[WorldPose, WorldPose]
     ) -> list[BodyEvent]:
-        rig, solids, intent, world = (
-            self._context.rig,
-            self._context.scene.solids,
-            self.pose,
-            self.world,
-        )
+        rig, scene, intent, world = self._context.rig, self._context.scene, self.pose, self.world
         if self._last_intents:
             intent = intent.copy()
             intent.data[list(self._last_intents)] = list(self._last_intents.values())
@@ -139,21 +142,20 @@ class PhysicalBody:
         )
         worlds = (world.data, self._plan.data, before[0].data, before[1].data)
         joints: Any = (self._ranges, rig.arms, self._wanted)
-        sleep.begin_frame(bodies, joints, worlds, solids, forces, marked, self._scratch, self._dt)
+        modes, ground = self._modes.copy(), (scene.solids, scene.frictions)
+        sleep.begin_frame(bodies, joints, worlds, *ground, forces, marked, self._scratch, self._dt)
         if not len(rows := marked.nonzero()[0]):
             return []
-        self.pose, self.world, modes = intent.copy(), world.copy(), self._modes[rows]
+        self.pose, self.world, modes = intent.copy(), world.copy(), modes[rows]
         joints = (self._ranges, rig.arms, self._muscles, rig.skeleton.parents)
         poses, count = (
             (intent.data, self.pose.data, self.world.data),
             math.ceil(self._dt / LONGEST_STEP),
         )
-        dt = self._dt / count
+        dt, around = self._dt / count, (scene.solids, scene.given, scene.frictions)
         for step in range(count):
             start = commands.time - self._dt + step * dt
-            stepping.predict(
-                bodies, joints, poses, solids, self._context.scene.given, forces, rows, start, dt
-            )
+            stepping.predict(bodies, joints, poses, around, forces, rows, start, dt)
             self._solve(rows, dt)
             stepping.correct(bodies, joints, poses, rows, dt)
         stepping.end_frame(bodies, forces, rows)
@@ -161,10 +163,9 @@ class PhysicalBody:
             raise RunError(
                 f"the body of {self._context.names[broken.argmax()]} has become unstable"
             )
-        events = self._news(rows[self._modes[rows] != modes], intent)
-        for row in self._last_intents:
-            events += self._landings(row)
-        return events
+        changed = self._modes[rows] != modes
+        events = [*ground_events(self._steps, rows, [*scene.objects])]
+        return events + self._news(rows[changed], modes[changed], intent)
 
     def _combine(self, controls: Sequence[Records]) -> None:
         """Add up the MMUs' commands. Tone and fatigue saturate later."""
@@ -176,19 +177,22 @@ class PhysicalBody:
     def _solve(self, rows: Ints, dt: float) -> None:
         """Have MuJoCo find each body's accelerations."""
         steps, sources, stiffness = self._steps, self._sources, -1.0 / (dt * dt)
-        anchored = (self._states["pins"]["anchor"][rows, 2:] == WORLD).any(axis=1)
-        each = (rows, steps["near"][rows] > 0, self._modes[rows] != UPRIGHT, anchored)
-        for row, near, falls, pinned in zip(*(own.tolist() for own in each), strict=True):
+        pinned = steps["eq_active"][rows, 2:].any(axis=1)
+        each = (rows, steps["near"][rows] > 0, self._modes[rows], pinned)
+        for row, near, mode, holds in zip(*(own.tolist() for own in each), strict=True):
             engine = self._engines[row] or self._build(row)
-            engine.linearise(sources, row, near, falls)
+            engine.linearise(sources, row, near, mode)
             data = engine.data
             goals = np.multiply(data.efc_pos, stiffness, out=data.efc_aref)
             if data.ncon:
                 self._stabilise(engine, row, dt, goals)
             engine.solve(sources, row)
-            if near or pinned:
-                own = (self._states, steps, self._links, self._senses, row)
-                contacts.feel(*own, *engine.contacts(), data.efc_force, dt)
+            if near or holds:
+                self._feel(engine, row, dt)
+
+    def _feel(self, engine: Engine, row: int, dt: float) -> None:
+        body = (self._states, self._steps, self._links, self._senses, row)
+        contacts.feel(*body, *engine.contacts(), engine.data.efc_force, dt)
 
     def _stabilise(self, engine: Engine, row: int, dt: float, goals: Floats) -> None:
         scene, world, data = self._context.scene, self._context.worlds[row], engine.data
@@ -203,22 +207,15 @@ class PhysicalBody:
         self._engines[row] = engine
         return engine
 
-    def _news(self, rows: Ints, intent: Pose) -> list[BodyEvent]:
+    def _news(self, rows: Ints, before: Ints, intent: Pose) -> list[BodyEvent]:
         """Act on the bodies whose mode has changed, and return their events."""
         events = []
-        for row, mode in zip(rows.tolist(), self._modes[rows].tolist(), strict=True):
-            if mode == ASLEEP:
-                self.pose.data[row], self.world.data[row] = (
-                    intent.data[row],
-                    self._kinematic.world.data[row],
-                )
-            else:
-                self._last_intents.setdefault(row, intent.data[row].copy())
-                events.append(BodyEvent(_EVENTS[mode], row, {}))
+        for row, was, mode in zip(rows.tolist(), before, self._modes[rows], strict=True):
+            if mode == FALLING:
+                self._last_intents[row] = intent.data[row].copy()
+            elif mode == ASLEEP and was == UPRIGHT:
+                self.pose.data[row] = intent.data[row]
+                self.world.data[row] = self._kinematic.world.data[row]
+            if (was, mode) in _EVENTS:
+                events.append(BodyEvent(_EVENTS[was, mode], row, {}))
         return events
-
-    def _landings(self, row: int) -> Iterator[BodyEvent]:
-        speeds = self._steps["landings"][row]
-        for link in np.flatnonzero(speeds > _SOFTLY):
-            details = {"site": SITES[SITE_OF_LINK[link]], "object": "floor"}
-            yield BodyEvent("contact", row, details | {"speed": round(float(speeds[link]), 4)})

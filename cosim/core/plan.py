@@ -20,6 +20,7 @@ from cosim.core.merged import MergedFrame, completed
 from cosim.core.mmu import MMU, Instruction, State
 from cosim.core.result import Result
 from cosim.core.schedule import SLACK
+from cosim.core.suspension import is_suspended
 from cosim.core.task import RUNNING, Task
 from cosim.errors import InputError
 
@@ -195,6 +196,10 @@ class Plan(Lifecycle):
     def _start(self, task: Task, frame_context: FrameContext, merged: MergedFrame) -> bool:
         if (rows := self.schedule.starting(task, self.time)) is None:
             return False
+        if (down := is_suspended(self, task, rows)).any():
+            task.refused[rows[down]] = self.time  # that time does not count toward its patience
+            self._refuse(task, rows[down], frame_context)
+            return True
         with self._guard(task, rows):
             task.started[rows] = np.minimum(task.start_due[rows], self.time)
             answer = task.mmu.check_prerequisites(self._state(task, rows, frame_context, merged))

@@ -9,10 +9,13 @@ import math
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
     ZERO,
+    Vec,
+    Y,
     add,
     along,
     dot,
     inverse,
+    level,
     mul,
     norm,
     origin,
@@ -25,19 +28,21 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.dynamics.engine import CONTACT_MARGIN, FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
+from cosim.dynamics.engine import CONTACT_MARGIN, FIRM_GRIP, FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
 from cosim.dynamics.forces import tipping
-from cosim.dynamics.interface import SUSTAINED
+from cosim.dynamics.interface import RISING, SUSTAINED, UPRIGHT
 from cosim.dynamics.kinematics import capsule_of
 from cosim.dynamics.links import HEAD, PELVIS, SITE_OF_LINK, THIGHS
-from cosim.dynamics.state import FOOT_PINS, OBSTACLES, PINNED_LINKS, SEAT, WORLD
+from cosim.dynamics.state import FOOT_PINS, HAND_PINS, OBSTACLES, PINNED_LINKS, SEAT, WORLD
 from cosim.dynamics.supports import is_obstacle
+from cosim.dynamics.trips import is_underfoot
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import (
     BOX,
     carried,
     may_reach,
     moves,
+    point_distance,
     segment_distance,
     segments_distance,
     velocity_at,
@@ -47,8 +52,11 @@ _GEOM_TYPES = (6, 3, 5)  # MuJoCo's box, capsule and cylinder
 _UPRIGHT_AXIS = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)  # MuJoCo's run along Z, and ours along Y
 _TOUCH = 0.002  # [m]
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
+_GRIPPING = 40.0  # how fast friction may stop a contact of a body that is down [m/s²]
+_BRUSHING = 0.1  # a friction
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
 _GLANCING = 0.2  # the cosine of a path and a normal, below which an object only brushes past
+_COVERED, _UNLOADED = 0.02, 1e4  # a height above a mat [m]; a goal that frees a contact [m/s²]
 _PASSING = 0.05  # a body that is this deep in an object passes through it [m]
 
 
@@ -90,13 +98,18 @@ def strikes(links: Records, placed: Floats, solid: Record) -> bool:
 
 @helper
 def write_obstacles(
-    state: Record, step: Record, links: Records, build: Record, solids: Records, given: Floats
+    state: Record,
+    step: Record,
+    links: Records,
+    build: Record,
+    scene: tuple[Records, Floats, Floats],
 ) -> None:
     """Give MuJoCo's geoms the objects that the predicted links touch.
 
-    `given` is (O, 7) where the solids were at first. One that is still there is left out while the
-    plan passes through it, and until the body has come out again.
+    `scene` is the solids, (O, 7) where they were at first, and their friction. One that is still
+    there is left out while the plan passes through it, and until the body has come out again.
     """
+    solids, given, frictions = scene
     count, pelvis = 0, origin(step["predicted"][PELVIS])
     step["geom_contype"][:] = 0.0
     for index in range(len(solids)):
@@ -106,10 +119,10 @@ def write_obstacles(
         near = may_reach(solid, pelvis, pelvis, build["stature"])
         if not (near and _touches(links, step["predicted"], solid, CONTACT_MARGIN)):
             continue
-        if _is_fixed(solid, given[index]) and (
-            _is_inside(links, step["plan"], solid) or _is_inside(links, state["links"], solid)
-        ):
-            continue
+        if _is_fixed(solid, given[index]):
+            planned = _is_inside(links, step["plan"], solid) or is_underfoot(state, step, solid)
+            if (planned and state["mode"] == UPRIGHT) or _is_inside(links, state["links"], solid):
+                continue
         step["obstacles"][count], count = index, count + 1
     step["near"] = count
     for slot in range(OBSTACLES if count else 0):
@@ -121,6 +134,11 @@ def write_obstacles(
             solid["bound"],
         )
         step["geom_contype"][slot] = WORLD_BIT * (slot < count)
+        friction = frictions[step["obstacles"][min(slot, count - 1)]]
+        if state["mode"] == RISING:
+            # It pushes off from what is under it, and must not wedge against what is beside it.
+            friction = FIRM_GRIP if point_distance(solid, pelvis)[1][1] > 0.9 else _BRUSHING
+        step["geom_friction"][slot, 0] = friction
         store(step["geom_size"][slot], (x, y, z) if is_box else (x, max(y, 1e-6), 0.0))
         store(step["geom_quat"][slot], turn if is_box else mul(turn, _UPRIGHT_AXIS))
         store(step["geom_aabb"][slot], ZERO + ((x, y, z) if is_box else (x, x, x + y)))
@@ -163,7 +181,7 @@ def stabilise(
         goals: Overwritten for the contacts.
     """
     state, step, links = states[row], steps[row], all_links[row]
-    frame, dt = times
+    (frame, dt), is_upright = times, state["mode"] == UPRIGHT
     for contact in range(len(geoms)):
         first, (other, k) = addresses[contact], _pair(geoms[contact])
         if first < 0:
@@ -171,6 +189,9 @@ def stabilise(
         point, placed = vec(points[contact]), step["predicted"][k]
         local = rotate(inverse(quat(placed)), sub(point, origin(placed)))
         slip = scale(sub(point, place(state["links"][k], local)), 1.0 / dt)
+        if other == FLOOR_GEOM and _is_covered(step, solids, point):
+            goals[first], goals[first + 1], goals[first + 2] = -_UNLOADED, 0.0, 0.0
+            continue
         if other == FLOOR_GEOM:
             start, end = capsule_of(links[k], state["links"][k])
             allowed, was = -state["floor"], links[k]["radius"] - min(start[1], end[1])
@@ -186,14 +207,19 @@ def stabilise(
             errors[first] = max(errors[first], gap)
             slip = sub(slip, velocity_at(solids[index], point, frame))
         allowed = max(allowed, was - _CLOSING * dt, 0.0)
-        goals[first] = min(-errors[first] - allowed, _FASTEST * dt) / (dt * dt)
+        most = math.inf if other == FLOOR_GEOM else _FASTEST * dt
+        goals[first] = min(-errors[first] - allowed, most) / (dt * dt)
+        # MuJoCo's convex model lifts a contact that fails to reach its goal, the more the farther.
+        kept = 1.0 if is_upright else min(_GRIPPING * dt / max(norm(slip), 1e-9), 1.0)
+        if other == FLOOR_GEOM and errors[first] + allowed < 2.0 * _TOUCH:
+            state["dragging"][k] = max(state["dragging"][k], norm(level(slip)))
         for axis in range(1, 3):
             # Friction holds a limb on an object. Skin on skin slides with the intent.
             sliding = dot(slip, vec(frames[contact, 3 * axis :])) * (
                 1 if geoms[contact, 0] == other else -1
             )
             sliding = velocities[first + axis] if FLOOR_GEOM < other < FIRST_OBSTACLE else sliding
-            goals[first + axis] = -sliding / dt * (errors[first] + allowed < _TOUCH)
+            goals[first + axis] = -kept * sliding / dt * (errors[first] + allowed < _TOUCH)
 
 
 @kernel
@@ -218,6 +244,9 @@ def feel(
             if state["pins"][k]["anchor"] == WORLD and k not in FOOT_PINS and k != SEAT:
                 point = origin(placed[PINNED_LINKS[k]])
                 total = add(total, tipping(links, placed, point, vec(forces[first:])))
+            elif k in HAND_PINS:
+                grip = state["grips"][k - HAND_PINS[0]]
+                grip[3] += (norm(vec(forces[first:])) - grip[3]) * dt / SUSTAINED
             first += 6
     for contact in range(len(geoms)):
         first, (other, k) = addresses[contact], _pair(geoms[contact])
@@ -236,6 +265,16 @@ def feel(
     # A person who pulls at a trapped arm leans against that pull beforehand.
     braced = _BRACED * links[PELVIS]["mass"]
     store(step["pushed"], along(total, arms, max(1.0 - braced / max(norm(arms), 1e-9), 0.0)))
+
+
+@helper
+def _is_covered(step: Record, solids: Records, point: Vec) -> bool:
+    """Say whether a point of the floor lies under an object, such as a spill, which then bears."""
+    found = False
+    for slot in range(step["near"]):
+        gap, normal = point_distance(solids[step["obstacles"][slot]], along(point, Y, _COVERED))
+        found |= gap < _COVERED + _TOUCH and normal[1] > 0.999
+    return found
 
 
 @helper

@@ -13,9 +13,11 @@ import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.rig import part_of
+from cosim.dynamics.interface import RISING, UPRIGHT
 from cosim.dynamics.links import HINGE_AXES, HINGE_LINKS, LINKS, PARENTS
 from cosim.dynamics.state import LIMIT_HINGES, OBSTACLES, PINNED_LINKS, STEP
 from cosim.scene.ballistics import GRAVITY
+from cosim.scene.materials import FRICTION
 
 FLOOR_GEOM, FIRST_OBSTACLE = 0, len(LINKS) + 1
 """The geoms are the floor, each link's capsule, and then the obstacles."""
@@ -25,14 +27,22 @@ WORLD_BIT = 1
 """The collision type of the floor and of obstacles."""
 
 _TRUNK, _LEFT_ARM, _RIGHT_ARM, _LEFT_LEG, _RIGHT_LEG = (2**k for k in range(1, 6))
-_FRICTION = 0.8  # an estimate
+BORNE = 0.5
+"""The share of a rising body's weight that its own limbs bear."""
+FIRM_GRIP = 4.0
+"""The friction under a rising body, whose postures would otherwise drag its supports."""
+_SLIDING = 0.5  # that of a falling body, whose clothes slide more easily than shoes; an estimate
+_SKIN_MARGIN = 0.003  # without one, a link that rests on another would chatter [m]
+# The impedance of friction over that of a contact, and the solver's tolerance. The first pair keeps
+# a limb from creeping out of a clamp, and the second is quick for a lying body's many contacts.
+_PRECISE, _QUICK = (200.0, 1e-9), (10.0, 1e-6)
 _LIMIT_MARGIN = 0.12  # a joint limit joins the solve from this far off [rad]
 # How far one hinge may deviate [rad]. The middle one of three stays clear of gimbal lock.
 _REACH = {"clavicle": (0.0, 0.35, 0.35), "abdomen": (0.6, 0.5, 0.5), "ribs": (0.6, 0.5, 0.5)}
 _REACH |= {"chest": (0.6, 0.5, 0.5), "neck": (0.9, 0.8, 0.6), "head": (0.9, 0.8, 0.6)}
 _WIDE = (2.8, 1.2, 2.8)
-# The impedances of joint limits, pins and contacts. Where they conflict, the softer gives way.
-_HARD, _FIRM, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.9997, 0.97))
+# The impedances of joint limits, pins, the floor and other contacts. The softer gives way.
+_HARD, _FIRM, _STIFF, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.9997, 0.995, 0.97))
 _COPIED = (STEP.names or ())[: (STEP.names or ()).index("geom_type")]
 _GEOM_FIELDS = [name for name in STEP.names or () if name.startswith("geom_")]
 
@@ -56,9 +66,10 @@ class Engine:
             for name in _COPIED
         ]
         self._geoms = [getattr(model, name)[FIRST_OBSTACLE:] for name in _GEOM_FIELDS]
-        self._types, self._gravity, self._qacc = model.geom_contype, model.opt.gravity, data.qacc
+        self._types, self._qacc = model.geom_contype, data.qacc
+        self._mode = -1
 
-    def linearise(self, sources: "Sources", row: int, near: bool, falls: bool) -> None:
+    def linearise(self, sources: "Sources", row: int, near: bool, mode: int) -> None:
         """Load one row of STEP records, and have MuJoCo find its constraints."""
         for array, source in zip(self._arrays, sources.arrays, strict=True):
             array[...] = source[row]
@@ -67,8 +78,8 @@ class Engine:
                 array[...] = source[row]
         else:
             self._types[FIRST_OBSTACLE:] = 0
-        # An upright body's muscles bear its weight, as part of what the intent needs.
-        self._types[FLOOR_GEOM], self._gravity[1] = WORLD_BIT * falls, -GRAVITY * falls
+        if mode != self._mode:
+            self._set_mode(mode)
         mujoco.mj_step1(self.model, self.data)
 
     def contacts(self) -> tuple[Ints, Ints, Floats, Floats]:
@@ -82,6 +93,14 @@ class Engine:
         mujoco.mj_step2(self.model, self.data)
         sources.qacc[row] = self._qacc
 
+    def _set_mode(self, mode: int) -> None:
+        # An upright body's muscles bear its weight, as part of what the intent needs.
+        weight, options = {UPRIGHT: 0.0, RISING: BORNE}.get(mode, 1.0), self.model.opt
+        self._types[FLOOR_GEOM], options.gravity[1] = WORLD_BIT * (weight > 0), -GRAVITY * weight
+        self.model.geom_friction[FLOOR_GEOM, 0] = FIRM_GRIP if mode == RISING else _SLIDING
+        options.impratio, options.tolerance = _PRECISE if mode == UPRIGHT else _QUICK
+        self._mode = mode
+
 
 class Sources:
     """Views of the fields of (A,) STEP records, which are slow to look up one by one."""
@@ -94,16 +113,19 @@ class Sources:
 def _specify(links: Records) -> Any:
     spec, flags = mujoco.MjSpec(), mujoco.mjtDisableBit
     spec.memory, spec.compiler.degree = 2**19, False
-    spec.option.cone, spec.option.tolerance = mujoco.mjtCone.mjCONE_ELLIPTIC, 1e-9
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     spec.option.iterations, spec.option.gravity = 30, (0.0, 0.0, 0.0)
-    spec.option.impratio = 200.0  # keeps a limb from creeping out of a clamp
     for flag in ("WARMSTART", "MIDPHASE", "ISLAND", "SENSOR", "ACTUATION", "MULTICCD", "AUTORESET"):
         spec.option.disableflags |= int(getattr(flags, f"mjDSBL_{flag}"))
     spec.option.disableflags |= int(flags.mjDSBL_SPRING) | int(flags.mjDSBL_DAMPER)
-    spec.default.geom.friction, spec.default.geom.solimp = (_FRICTION, 0.0, 0.0), _SOFT
-    outside = {"contype": WORLD_BIT, "conaffinity": 0, "margin": CONTACT_MARGIN}
+    spec.default.geom.friction, spec.default.geom.solimp = (FRICTION, 0.0, 0.0), _SOFT
+    outside = {"contype": WORLD_BIT, "conaffinity": 0, "margin": CONTACT_MARGIN, "priority": 1}
     spec.worldbody.add_geom(
-        type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), quat=(1, -1, 0, 0), **outside
+        type=mujoco.mjtGeom.mjGEOM_PLANE,
+        size=(0, 0, 1),
+        quat=(1, -1, 0, 0),
+        solimp=_STIFF,
+        **outside,
     )
     bodies: list[Any] = []
     for k, link in enumerate(links):
@@ -132,10 +154,16 @@ def _add_link(parent: Any, k: int, link: Record) -> Any:
     for hinge in np.flatnonzero(np.equal(HINGE_LINKS, k)):
         reach = _REACH.get(part_of(LINKS[k]), _WIDE)[axis := HINGE_AXES[hinge]]
         own = {"axis": np.eye(3)[axis], "range": (-reach, reach), "solimp_limit": _HARD}
-        body.add_joint(name=f"hinge{hinge}", armature=0.01 * link["mass"], **own)
+        body.add_joint(
+            name=f"hinge{hinge}", armature=0.01 * link["mass"], margin=_LIMIT_MARGIN, **own
+        )
     own_type, meets = _collisions(LINKS[k])
     end = link["end"] + (0.0, 1e-6, 0.0)  # a capsule needs a length
-    shape = {"size": (link["radius"], 0, 0), "fromto": (*link["start"], *end)}
+    shape = {
+        "margin": _SKIN_MARGIN,
+        "size": (link["radius"], 0, 0),
+        "fromto": (*link["start"], *end),
+    }
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, contype=own_type, conaffinity=meets, **shape)
     return body
 

@@ -1,10 +1,11 @@
-"""A body that has lost its balance: its collapse, its landings, and its coming to rest."""
+"""A body that has lost its balance: its collapse, its landings and grips, and its rest."""
 
-from cosim.arrays import Record, Records
-from cosim.body.scalar import norm, origin, sub
+from cosim.arrays import Floats, Record, Records
+from cosim.body.scalar import ZERO, inverse, norm, origin, quat, store, sub, vec
 from cosim.dynamics.interface import FALLING
 from cosim.dynamics.kinematics import capsule_of
-from cosim.dynamics.links import FEET, FREEDOMS
+from cosim.dynamics.links import FEET, FOREARMS, FREEDOMS, HANDS, SHINS, SITE_OF_LINK, THIGHS
+from cosim.dynamics.state import FREE, HAND_PINS
 from cosim.dynamics.supports import sole_height
 from cosim.jit import helper
 
@@ -12,32 +13,62 @@ RESTED = 0.3
 """A body has fallen once it has lain still for this long [s]."""
 _STILL = 0.05  # the speed of every link then [m/s]
 _TOUCHING, _APART = 0.005, 0.03  # a link lands below the first height, and leaves above the second
+_SUNKEN = 0.1  # feet that are deeper than this stand on a lower floor [m]
+_GRIP = 9.0  # the pull that opens a hand [N for each kg of the body]; an estimate
 
 
 @helper
 def collapse(state: Record, step: Record, links: Records) -> None:
     """Leave the body to gravity. The intent stops here, so its velocity becomes the body's own."""
     state["mode"], state["calm"] = FALLING, 0.0
-    soles = sole_height(links, state["links"], 0), sole_height(links, state["links"], 1)
-    state["floor"], state["descents"][:], state["down"][:] = min(soles[0], soles[1], 0.0), 0.0, 0.0
+    soles = sole_height(links, step["plan"], 0), sole_height(links, step["plan"], 1)
+    state["floor"] = min(soles[0], soles[1]) * (min(soles[0], soles[1]) < -_SUNKEN)
+    state["descents"][:], state["down"][:], state["grips"][:] = 0.0, 0.0, 0.0
+    for k in range(len(state["pins"])):
+        state["pins"][k]["anchor"], state["pins"][k]["swept"] = FREE, 0
     for k in range(FREEDOMS):
         state["velocity"][k] += step["intended"][k]
 
 
 @helper
-def watch_fall(state: Record, step: Record, links: Records, dt: float) -> None:
+def watch_fall(state: Record, step: Record, links: Records, sensed: Record, dt: float) -> None:
     """Note the links that land in a step, and for how long the body has been at rest."""
     fastest = 0.0
     for k in range(len(links)):
         now, before = step["predicted"][k], state["links"][k]
         fastest = max(fastest, norm(sub(origin(now), origin(before))))
-        (a, b), (c, d) = capsule_of(links[k], now), capsule_of(links[k], before)
-        low, descent = min(a[1], b[1]), (min(c[1], d[1]) - min(a[1], b[1])) / dt
-        down = low - links[k]["radius"] - state["floor"] < (
-            _APART if state["down"][k] else _TOUCHING
-        )
+        low = _lowest(links, step["predicted"], k)
+        descent = (_lowest(links, state["links"], k) - low) / dt
+        down = low - state["floor"] < (_APART if state["down"][k] else _TOUCHING)
         if down and not state["down"][k] and k not in FEET:
             # The step in which it lands has already been cut short.
             step["landings"][k] = max(descent, state["descents"][k])
         state["down"][k], state["descents"][k] = down, descent
+        sensed["touching"][SITE_OF_LINK[k]] = down or sensed["pressed"][SITE_OF_LINK[k]] > 1.0
     state["calm"] = state["calm"] + dt if fastest < _STILL * dt else 0.0
+
+
+@helper
+def _lowest(links: Records, placed: Floats, k: int) -> float:
+    """Return a link's least height [m]. A wrist counts as the hand, and a knee as the shin."""
+    start, end = capsule_of(links[k], placed[k])
+    low = (start[1] if k in FOREARMS + THIGHS else min(start[1], end[1])) - links[k]["radius"]
+    if k in HANDS + SHINS:
+        low = min(low, capsule_of(links[k - 1], placed[k - 1])[1][1] - links[k - 1]["radius"])
+    return float(low)
+
+
+@helper
+def write_grips(state: Record, step: Record, control: Record, build: Record) -> None:
+    """Hold each grasping hand where it closed, until the pull on it is too much."""
+    step["eq_active"][:] = 0.0
+    for side in range(2):
+        grip, k, hand = state["grips"][side], HAND_PINS[side], state["links"][HANDS[side]]
+        if control["grasps"][side] <= 0.0 or control["faints"]:
+            grip[:] = 0.0
+        elif grip[4] == 0.0:
+            store(grip, (*origin(hand), 0.0, 1.0))
+        elif grip[3] > _GRIP * build["mass"] * build["strength"]:
+            grip[4] = -1.0
+        step["eq_active"][k], step["eq_obj2id"][k] = grip[4] > 0.0, 0
+        store(step["eq_data"][k], (*(vec(grip) + ZERO + inverse(quat(hand))), 0.0, 1.0))

@@ -7,14 +7,15 @@ import numpy as np
 
 from cosim.arrays import Records, record
 from cosim.body.rig import SITES
+from cosim.dynamics.links import LINKS
 from cosim.errors import InputError, unknown
 
 DYNAMICS = ("kinematic", "physical")
 PINNABLE = ("left_foot", "right_foot", "left_hand", "right_hand", "pelvis", "chest", "head")
 ANCHORS = ("world", "body")
 MUSCLE_GROUPS = ("trunk", "neck", "left_arm", "right_arm", "left_leg", "right_leg")
-ASLEEP, UPRIGHT, FALLING, FALLEN = range(4)
-"""The modes of a body."""
+ASLEEP, UPRIGHT, FALLING, FALLEN, RISING = range(5)
+"""The modes of a body. In the last three it is down, and follows a posture instead of the plan."""
 DRIVEN = 5.0
 """An object of this mass or more goes on pushing what it has struck [kg]; an estimate."""
 SUSTAINED = 0.1
@@ -37,6 +38,14 @@ CONTROL = record(
     following=3,  # the velocity with which the offsets follow the centre of mass [m/s]
     followed=3,  # how far they have moved the pelvis to follow it [m]
     travel=3,  # how far earlier steps have left the body from its plan [m]
+    braking=2,  # how hard each leg pulls back a foot that slips, from 0 to 1
+    faints=float,  # 1 makes it collapse, and keeps its muscles limp
+    # The rest are for a body that is down.
+    posture=(len(LINKS), 3),  # as `cosim.dynamics.postures` writes it [rad]
+    activation=len(MUSCLE_GROUPS),  # how hard they pull toward it, from 0 (limp) to 1
+    grasps=2,  # 1 where that hand holds on to whatever it is at
+    rises=float,  # 1 while it gets up, with its pelvis turned by the posture, and 2 once it is up
+    clears=4,  # 1 for each limb, in the order of MUSCLE_GROUPS, that is then kept off the ground
 )
 """The commands to one body's muscles in one frame. Those of several MMUs are combined."""
 PROPRIOCEPTION = record(
@@ -48,6 +57,12 @@ PROPRIOCEPTION = record(
     velocity=3,  # of the centre of mass, relative to the plan [m/s]
     efforts=len(MUSCLE_GROUPS),  # each group's greatest added torque, as a share of its limit
     pressed=len(SITES),  # the sustained force of objects on each site [N]
+    strength=float,  # as in its `Dynamics`
+    fainted=int,
+    caught=2,  # for a foot that an obstacle holds back, the height of that above the ground [m]
+    slipping=2,  # how fast each foot slides [m/s]
+    floor=float,  # its height, while the body is down [m]
+    touching=len(SITES),  # then also 1 for each site that is on the floor or on an object
 )
 
 
@@ -60,12 +75,14 @@ class Dynamics:
             They are among hands, feet, pelvis, chest and head. Only a hand can be pinned to the
             body, which means to the chest.
         falls: Whether it can lose its balance. If not, it is held upright over its feet.
-        exaggerate: A factor on the effect of forces.
+        exaggerate: A factor on the effect of forces. With 0, nothing disturbs the body.
+        strength: A factor on all its muscles, from 0.2 to 2.
     """
 
     pins: Mapping[str, str] = field(default_factory=dict, hash=False)
     falls: bool = True
     exaggerate: float = 1.0
+    strength: float = 1.0
 
     def __post_init__(self) -> None:
         for site, anchor in self.pins.items():
@@ -77,6 +94,8 @@ class Dynamics:
                 raise InputError(f"only a hand can be pinned to the body, not the {site}")
         if not 0 <= self.exaggerate <= 5:
             raise InputError(f"an exaggeration must be from 0 to 5, got {self.exaggerate:g}")
+        if not 0.2 <= self.strength <= 2:
+            raise InputError(f"a strength must be from 0.2 to 2, got {self.strength:g}")
 
 
 def dynamics_of(given: "str | Dynamics") -> Dynamics | None:

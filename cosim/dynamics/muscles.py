@@ -18,6 +18,7 @@ from cosim.dynamics.links import (
     ABDOMEN,
     FIRST_HINGES,
     FREEDOMS,
+    HANDS,
     HEAD,
     HINGE_AXES,
     HINGE_LINKS,
@@ -51,12 +52,16 @@ _HEIGHT = 16.0  # the natural frequency of the legs as a vertical spring [rad/s]
 _DAMPING = 0.55  # the damping ratio
 _BRACED = 3.0  # full co-contraction multiplies stiffness by this
 _RISE, _FALL = 0.04, 0.4  # the time constants of tone [s]
-_LIMP = 0.35  # the share of its strength that a falling body keeps
 # Hands and feet are light, and would whirl at a touch. Armature stands for the muscles and tendons
 # that move with them: this multiple of their own inertia.
 _REFLECTED = {"hand": 6.0, "foot": 2.0}
-_FASTEST = 18.0  # muscles that are stretched faster than this stop a joint [rad/s]
-_RIGID = 1e5  # the armature of a hinge that cannot move [kg m²]
+_FASTEST, _WRIST = 18.0, 7.0  # muscles that are stretched faster than this stop a joint [rad/s]
+_LANDING = 40.0  # the same in a fall, where the floor must be free to fold a limb
+RIGID = 1e5
+"""The armature of a hinge that cannot move [kg m²]."""
+
+LONGEST_STEP = 0.0101
+"""A longer frame is simulated in equal parts [s]."""
 
 MUSCLE = record(
     inertia=float,  # of all that the degree of freedom moves [kg m², or kg]; 0 if it is locked
@@ -64,6 +69,7 @@ MUSCLE = record(
     stiffness=float,  # when relaxed [N m/rad, or N/m]
     limit=float,  # [N m, or N]
     group=int,  # an index into MUSCLE_GROUPS
+    share=float,  # of a spine's or a neck's bend that falls to it; 1 if all their joints exist
 )
 
 
@@ -85,7 +91,7 @@ def muscles_of(rig: Rig, strengths: Floats, locked: Mask) -> Records:
         series = moves[NECK : HEAD + 1].sum() / 2 if NECK <= k <= HEAD else series
         muscle["inertia"], muscle["group"] = inertia * (moves[k] or k == PELVIS), _group(LINKS[k])
         muscle["stiffness"] = inertia * rate**2 * series * strength
-        muscle["limit"] = limit * rig.masses * strength
+        muscle["limit"], muscle["share"] = limit * rig.masses * strength, 1.0 / max(series, 0.3)
     muscles["inertia"][:, :3] = rig.masses[:, None]
     muscles["stiffness"][:, 1], muscles["limit"][:, 1] = rig.masses * _HEIGHT**2, 30 * rig.masses
     muscles["group"][:, 1] = MUSCLE_GROUPS.index("left_leg")
@@ -131,21 +137,19 @@ def contract(
     state: Record, step: Record, muscles: Records, control: Record, efforts: Floats, dt: float
 ) -> None:
     """Write the muscles' torques for the predicted deviation, and each group's effort."""
-    tilt, upright = to_rotvec(quat(state["turn"])), state["mode"] == UPRIGHT
+    tilt = to_rotvec(quat(state["turn"]))
     efforts[:] = 0.0
     for k in range(FREEDOMS):
         muscle, is_root = muscles[k], k < ROOT_FREEDOMS
         step["qfrc_applied"][k] = step["dof_armature"][k] = 0.0
         if muscle["inertia"] == 0.0:
-            step["dof_armature"][k] = _RIGID
-        elif muscle["stiffness"] > 0.0 and (upright or not is_root):
+            step["dof_armature"][k] = RIGID
+        elif muscle["stiffness"] > 0.0:
             group = muscle["group"]
-            strength = (1.0 - clamp(control["fatigue"][group], 0.0, 0.9)) * (
-                1.0 if upright else _LIMP
-            )
+            strength = 1.0 - clamp(control["fatigue"][group], 0.0, 0.9)
             braced = 1.0 + (_BRACED - 1.0) * state["tone"][group]
             stiffness = muscle["stiffness"] * braced * strength
-            # Implicit Euler damps by itself, which would differ between frame rates.
+            # Implicit Euler damps by itself and adds inertia. Neither may depend on the frame rate.
             damping = 2.0 * _DAMPING * math.sqrt(stiffness * muscle["inertia"])
             damping = max(damping - dt * stiffness, 0.0)
             if is_root:
@@ -154,7 +158,7 @@ def contract(
                 error = state["angles"][k - ROOT_FREEDOMS]
             torque, limit = -stiffness * error - damping * state["velocity"][k], muscle["limit"]
             step["qfrc_applied"][k] = clamp(torque, -limit * strength, limit * strength)
-            step["dof_armature"][k] = muscle["armature"] + dt * (damping + dt * stiffness)
+            step["dof_armature"][k] = muscle["armature"] + LONGEST_STEP * (damping + dt * stiffness)
             if not is_root:
                 efforts[group] = max(efforts[group], abs(step["qfrc_applied"][k]) / limit)
 
@@ -169,6 +173,8 @@ def limit_speeds(state: Record, step: Record, muscles: Records, dt: float) -> No
         for k in range(first, last):
             change[k] *= muscles[k]["inertia"] > 0.0
             squared += (velocity[k] + dt * change[k]) ** 2
-        for k in range(first, last if squared > _FASTEST**2 else first):
-            kept = (velocity[k] + dt * change[k]) * _FASTEST / math.sqrt(squared)
+        fastest = _WRIST if link in HANDS else _FASTEST
+        fastest = fastest if state["mode"] == UPRIGHT else _LANDING
+        for k in range(first, last if squared > fastest**2 else first):
+            kept = (velocity[k] + dt * change[k]) * fastest / math.sqrt(squared)
             change[k] = (kept - velocity[k]) / dt

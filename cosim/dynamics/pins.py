@@ -14,7 +14,9 @@ from cosim.body.scalar import (
     Y,
     add,
     along,
+    clamp,
     dot,
+    ease,
     from_rotvec,
     inverse,
     level,
@@ -27,17 +29,19 @@ from cosim.body.scalar import (
     to_rotvec,
     vec,
 )
+from cosim.dynamics.footing import is_held
 from cosim.dynamics.interface import UPRIGHT
 from cosim.dynamics.kinematics import relative
 from cosim.dynamics.links import HANDS, UPPER_ARMS
 from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, PINNED_LINKS, SEAT, WORLD
-from cosim.dynamics.supports import arm_length, grips, is_seated, leans
+from cosim.dynamics.supports import arm_length, grips, is_seated, leans, sole_height
 from cosim.jit import helper
 
 _STRAIN = 0.004  # offsets that move a pinned link further than this need a waking body [m]
 _NEAR = 0.02  # a hand takes hold within this distance of its planned place [m]
 _RETURN = 10.0  # the natural frequency with which slack decays [rad/s]
 _HIGHEST, _HALFWAY = 0.05, 0.04  # a displaced foot's lift, and the distance for half of it [m]
+_LIFTING = 0.1  # the time that this lift takes [s]
 _SHRUG = 0.005  # how far a straight arm can be drawn out before its hand comes away [m]
 _LEVER = 0.3  # weighs a weld's rotation against its position [m]
 
@@ -118,9 +122,13 @@ def measure_slack(placed: Floats, step: Record, pin: Record, k: int, dt: float) 
 
 
 @helper
-def follow_swept_foot(state: Record, step: Record, k: int, dt: float) -> None:
-    """Let a foot that has been swept fly on, and pin it again as it turns back."""
+def follow_foot(state: Record, step: Record, k: int, dt: float) -> None:
+    """Let a swept foot fly on until it turns back, and give slack to one that an object stops."""
     pin = state["pins"][k]
+    missed = sub(origin(state["links"][PINNED_LINKS[k]]), vec(step["eq_data"][k]))
+    if step["near"] and step["eq_active"][k] and norm(missed) > _STRAIN:
+        # Its weld would otherwise snap it back in the step in which it comes free.
+        store(pin["slack"], add(vec(pin["slack"]), missed))
     if pin["swept"]:
         measure_slack(state["links"], step, pin, k, dt)
         flies = dot(level(vec(pin["slack"])), level(vec(pin["slackening"]))) > 0.0
@@ -128,23 +136,34 @@ def follow_swept_foot(state: Record, step: Record, k: int, dt: float) -> None:
 
 
 @helper
-def write_welds(state: Record, step: Record, dt: float) -> None:
-    """Advance each pin's slack, and write its weld."""
+def decay_slack(state: Record, dt: float) -> None:
+    """Advance each pin's slack by one step."""
     decay = math.exp(-_RETURN * dt)
     for k in range(len(state["pins"])):
+        pin, held = state["pins"][k], _is_held(state, k)
+        pin["grounded"] = clamp(pin["grounded"] + (2 * held - 1) * dt / _LIFTING, 0.0, 1.0)
+        for axis in range(6 * (pin["anchor"] != FREE and not pin["swept"])):
+            if not (held and axis in (0, 2)):
+                gap, rate = pin["slack"][axis], pin["slackening"][axis]
+                slope = (rate + _RETURN * gap) * dt
+                pin["slack"][axis] = (gap + slope) * decay
+                pin["slackening"][axis] = (rate - _RETURN * slope) * decay
+
+
+@helper
+def write_welds(state: Record, step: Record, links: Records) -> None:
+    """Write each pin's weld. A foot stays above the floor even if the intent's does not."""
+    floor = min(sole_height(links, step["plan"], 0), sole_height(links, step["plan"], 1))
+    for k in range(len(state["pins"])):
         pin = state["pins"][k]
-        holds = state["mode"] == UPRIGHT and pin["anchor"] != FREE and not pin["swept"]
+        holds = pin["anchor"] != FREE and not pin["swept"]
         step["eq_active"][k], step["eq_obj2id"][k] = holds, max(pin["anchor"] + 1, 0)
         if not holds:
             continue
-        for axis in range(6):
-            gap, rate = pin["slack"][axis], pin["slackening"][axis]
-            slope = (rate + _RETURN * gap) * dt
-            pin["slack"][axis] = (gap + slope) * decay
-            pin["slackening"][axis] = (rate - _RETURN * slope) * decay
         (turn, point), slack = _goal(step, pin, k), vec(pin["slack"])
         if k in FOOT_PINS:
-            slack = along(level(slack), Y, max(slack[1] + _lift(pin), 0.0))
+            sunken = floor - _STRAIN - sole_height(links, step["intent"], k)
+            slack = along(level(slack), Y, max(slack[1] + _lift(pin), sunken, 0.0))
         turn = mul(from_rotvec(vec(pin["slack"][3:])), turn)
         # A pelvis rocks on its seat.
         weld = add(point, slack) + ZERO + inverse(turn)
@@ -152,9 +171,14 @@ def write_welds(state: Record, step: Record, dt: float) -> None:
 
 
 @helper
+def _is_held(state: Record, k: int) -> bool:
+    return k in FOOT_PINS and is_held(state["feet"][k])
+
+
+@helper
 def _lift(pin: Record) -> float:
     squared = norm(level(vec(pin["slack"]))) ** 2
-    return _HIGHEST * squared / (squared + _HALFWAY**2)
+    return _HIGHEST * (1.0 - ease(pin["grounded"])) * squared / (squared + _HALFWAY**2)
 
 
 @helper

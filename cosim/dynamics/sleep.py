@@ -18,6 +18,7 @@ from cosim.body.scalar import (
 )
 from cosim.dynamics.balance import follow_offsets
 from cosim.dynamics.contacts import strikes
+from cosim.dynamics.footing import is_hazard, keep_footing, watch_feet
 from cosim.dynamics.forces import CARRIED, is_overloaded
 from cosim.dynamics.interface import ASLEEP, FALLING, UPRIGHT
 from cosim.dynamics.kinematics import (
@@ -38,9 +39,15 @@ _SETTLED, _CALM, FADE = 0.02, 0.1, 0.3  # a deviation that may fade [rad]; the w
 
 @kernel
 def may_wake(
-    builds: Records, pelvis: int, world: Floats, solids: Records, modes: Ints, rows: Mask
+    builds: Records,
+    pelvis: int,
+    world: Floats,
+    solids: Records,
+    frictions: Floats,
+    modes: Ints,
+    rows: Mask,
 ) -> bool:
-    """Mark the bodies that are awake, near a moving object, or heavily loaded. Say if any is."""
+    """Mark the bodies that are awake, near a hazard, or heavily loaded. Say if any is."""
     found = False
     for row in range(len(builds)):
         build, at = builds[row], origin(world[row, pelvis])
@@ -51,6 +58,8 @@ def may_wake(
                 rows[row] |= solid["mass"] > CARRIED * build["mass"]
             elif moves(solid) and is_obstacle(solid, build["holder"]):
                 rows[row] |= may_reach(solid, at, at, build["stature"])
+            elif not solid["holder"]:
+                rows[row] |= is_hazard(solid, frictions[build["world"], index], build, at)
         found |= rows[row]
     return found
 
@@ -61,6 +70,7 @@ def begin_frame(
     joints: tuple[Records, Records, Ints],
     worlds: tuple[Floats, Floats, Floats, Floats],
     solids: Records,
+    frictions: Floats,
     forces: Records,
     rows: Mask,
     before: Floats,
@@ -73,6 +83,7 @@ def begin_frame(
         joints: The RANGE and ARM records, and the anchors of the user's pins.
         worlds: (A, J, 7) the intent and the plan in the world, then both in the last frame.
         solids: The scene.
+        frictions: (W, O) its coefficients of friction.
         forces: This frame's FORCE records.
         rows: (A,) the marks.
         before: (L, 7) working memory.
@@ -90,7 +101,7 @@ def begin_frame(
         state, step, links, build = states[row], steps[row], all_links[row], builds[row]
         control, own = controls[row], solids[build["world"]]
         place_links(links, intent[row], ZERO, step["intent"])
-        step["landings"][:] = 0.0
+        step["landings"][:], step["trips"][:], step["slips"][:] = 0.0, 0, 0.0
         if state["mode"] >= FALLING:
             place_links(links, intent[row], ZERO, step["plan"])
             shape_model(step, step["intent"], dt)
@@ -101,12 +112,17 @@ def begin_frame(
             step["disturbed"] |= choose_anchors(
                 state, step, links, before, wanted, control, scene, dt
             )
+            place_links(links, last_intent[row], ZERO, before)
+            watch_feet(state, step, links, before, dt)
             if state["mode"] == ASLEEP:
-                rows[row] = step["disturbed"] or _is_met(step, links, own, build)
+                place_links(links, last_intent[row], ZERO, state["links"])
+                ground = (own, frictions[build["world"]])
+                stumbles = keep_footing(state, step, links, build, control, ground, dt)
+                met = stumbles or control["faints"] > 0.0 or _is_met(step, links, own, build)
+                rows[row] = step["disturbed"] or met
                 if not rows[row]:
                     continue
-                _wake(state, links, control, last_intent[row])
-            place_links(links, last_intent[row], ZERO, before)
+                _wake(state, control)
             shape_model(step, before, dt)
             follow_offsets(state, step, links, control, build["gain"], dt)
         follow_tone(state, control, dt)
@@ -132,14 +148,13 @@ def _is_met(step: Record, links: Records, solids: Records, build: Record) -> boo
 
 
 @helper
-def _wake(state: Record, links: Records, control: Record, last: Floats) -> None:
+def _wake(state: Record, control: Record) -> None:
     state["mode"], state["frames"], state["calm"], state["fading"] = UPRIGHT, 0, 0.0, 0.0
     _scale_deviation(state, 0.0)
     state["tone"][:] = 0.0
     follow_tone(state, control, math.inf)
     store(state["turn"], IDENTITY)
     state["following"][:], state["onsets"][:] = 0.0, math.nan
-    place_links(links, last, ZERO, state["links"])
     for k in FOOT_PINS:
         state["pins"][k]["swept"] = 0
 
@@ -164,7 +179,13 @@ def fade(state: Record, step: Record, control: Record, dt: float) -> None:
 @helper
 def _scale_deviation(state: Record, share: float) -> None:
     store(state["turn"], from_rotvec(scale(to_rotvec(quat(state["turn"])), share)))
-    for values in (state["shift"], state["sway"], state["swaying"], state["pressure"]):
+    for values in (
+        state["shift"],
+        state["sway"],
+        state["swaying"],
+        state["pressure"],
+        state["spin"],
+    ):
         store(values, scale(vec(values), share))
     for values in (state["lag"], state["lagging"], state["shifting"], state["residual"]):
         store(values, scale(vec(values), share))

@@ -17,9 +17,15 @@ from cosim.body.scalar import (
 )
 from cosim.dynamics.balance import advance_sway, ground_reaction, topples
 from cosim.dynamics.contacts import write_obstacles
-from cosim.dynamics.falls import RESTED, collapse, watch_fall
+from cosim.dynamics.falls import RESTED, collapse, watch_fall, write_grips
+from cosim.dynamics.footing import (
+    has_no_footing,
+    keep_footing,
+    lose_footing,
+    supported,
+)
 from cosim.dynamics.forces import apply_force, apply_loads
-from cosim.dynamics.interface import ASLEEP, FALLEN, FALLING, SUSTAINED, UPRIGHT
+from cosim.dynamics.interface import ASLEEP, FALLEN, FALLING, RISING, SUSTAINED, UPRIGHT
 from cosim.dynamics.kinematics import (
     advance,
     centre_of,
@@ -30,8 +36,10 @@ from cosim.dynamics.kinematics import (
 from cosim.dynamics.limits import set_limits
 from cosim.dynamics.links import FREEDOMS, HANDS
 from cosim.dynamics.muscles import contract, limit_speeds
-from cosim.dynamics.pins import follow_swept_foot, write_welds
+from cosim.dynamics.pins import decay_slack, follow_foot, write_welds
+from cosim.dynamics.recumbent import clear_limbs, pull_to_posture
 from cosim.dynamics.sleep import FADE, fade
+from cosim.dynamics.slips import advance_spin
 from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, SEAT
 from cosim.jit import helper, kernel
 from cosim.scene.ballistics import GRAVITY
@@ -44,8 +52,7 @@ def predict(
     bodies: tuple[Records, Records, Records, Records, Records, Records],
     joints: tuple[Records, Records, Records, Ints],
     poses: tuple[Floats, Floats, Floats],
-    solids: Records,
-    given: Floats,
+    scene: tuple[Records, Floats, Floats],
     forces: Records,
     rows: Ints,
     start: float,
@@ -54,10 +61,12 @@ def predict(
     """Coast to the end of a step from `start` [s], and write what MuJoCo needs there.
 
     `joints` are the RANGE, ARM and MUSCLE records, and the skeleton's parents. `poses` are the
-    (A, J, 7) intent, and the local and world results. `given` is (W, O, 7) where the solids began.
+    (A, J, 7) intent, and the local and world results. `scene` is the solids,
+    (W, O, 7) where they began, and their friction.
     """
     states, steps, all_links, builds, controls, senses = bodies
     (ranges, arms, muscles, parents), (intent, local, world) = joints, poses
+    solids, given, frictions = scene
     for row in rows:
         state, step, links, build = states[row], steps[row], all_links[row], builds[row]
         advance(state, state["velocity"], dt)
@@ -65,9 +74,14 @@ def predict(
         place_links(links, world[row], ZERO, step["predicted"])
         write_coordinates(state, step)
         set_limits(state, step, ranges[row], arms[row], world[row], False)
-        contract(state, step, muscles[row], controls[row], senses[row]["efforts"], dt)
-        write_obstacles(state, step, links, build, solids[build["world"]], given[build["world"]])
         step["xfrc_applied"][:], step["pushed"][:] = 0.0, 0.0
+        if state["mode"] == UPRIGHT:
+            contract(state, step, muscles[row], controls[row], senses[row]["efforts"], dt)
+        else:
+            pull_to_posture(state, step, muscles[row], controls[row], build["mass"], dt)
+            clear_limbs(state, step, links, controls[row], build["mass"], dt)
+        own = build["world"]
+        write_obstacles(state, step, links, build, (solids[own], given[own], frictions[own]))
         apply_loads(step, links, solids[build["world"]], build["holder"], build["mass"])
         for site in range(len(senses[row]["pressed"])):
             senses[row]["pressed"][site] *= 1.0 - dt / SUSTAINED
@@ -77,9 +91,19 @@ def predict(
         apply_force(states[row], steps[row], all_links[row], forces[k], scales, start, dt)
     for row in rows:
         state, step, build = states[row], steps[row], builds[row]
-        write_welds(state, step, dt)
+        if state["mode"] != UPRIGHT:
+            write_grips(state, step, controls[row], build)
+            continue
+        decay_slack(state, dt)
+        ground = (solids[build["world"]], frictions[build["world"]])
+        step["disturbed"] |= keep_footing(
+            state, step, all_links[row], build, controls[row], ground, dt
+        )
+        advance_spin(state, step, all_links[row], build["mass"], dt)
+        write_welds(state, step, all_links[row])
         if _sways(state):
             reaction = ground_reaction(state, step, controls[row], build["falls"], dt)
+            reaction = supported(state, step, reaction)
             store(step["pushed"], along(vec(step["pushed"]), reaction, build["mass"]))
             root, reaction = (
                 step["qfrc_applied"],
@@ -97,7 +121,7 @@ def correct(
     dt: float,
 ) -> None:
     """Finish a step with MuJoCo's accelerations, and write the pose. See `predict`."""
-    states, steps, all_links, builds, controls, _ = bodies
+    states, steps, all_links, builds, controls, senses = bodies
     (muscles, parents), (intent, local, world) = joints[2:], poses
     for row in rows:
         state, step, links, build = states[row], steps[row], all_links[row], builds[row]
@@ -112,10 +136,10 @@ def correct(
         if state["mode"] == UPRIGHT:
             _carry_centre(state, step, links, build, local[row], world[row], dt)
         else:
-            watch_fall(state, step, links, dt)
+            watch_fall(state, step, links, senses[row], dt)
         place_links(links, world[row], ZERO, state["links"])
         for k in FOOT_PINS:
-            follow_swept_foot(state, step, k, dt)
+            follow_foot(state, step, k, dt)
 
 
 @kernel
@@ -131,12 +155,14 @@ def end_frame(
         for site in range(len(state["onsets"])):
             if not (step["disturbed"] and _is_pushed(forces, row, site)):
                 state["onsets"][site] = math.nan
-        if state["mode"] == UPRIGHT and state["fading"] >= FADE:
-            state["mode"], sensed["efforts"][:], sensed["pressed"][:] = ASLEEP, 0.0, 0.0
-        elif _sways(state) and builds[row]["falls"] and topples(state, step, controls[row]):
-            collapse(state, step, all_links[row])
-        elif state["mode"] == FALLING and state["calm"] >= RESTED:
-            state["mode"] = FALLEN
+        _change_mode(state, step, all_links[row], builds[row], controls[row])
+        if state["mode"] == ASLEEP:
+            sensed["efforts"][:], sensed["pressed"][:], sensed["touching"][:] = 0.0, 0.0, 0.0
+        for side in range(2):
+            foot, pin = state["feet"][side], state["pins"][side]
+            sensed["caught"][side] = foot["top"] * (foot["caught"] > 0)
+            sensed["slipping"][side] = norm(level(vec(pin["slackening"]))) * (foot["slides"] > 0)
+        sensed["floor"], sensed["fainted"] = state["floor"], controls[row]["faints"] > 0.0
         sways = _sways(state)
         sensed["mode"], sensed["seated"] = state["mode"], state["mode"] == UPRIGHT and not sways
         store(sensed["sway"], vec(state["sway"]) if sways else ZERO)
@@ -147,6 +173,26 @@ def end_frame(
         left, right = state["pins"][HAND_PINS[0]]["anchor"], state["pins"][HAND_PINS[1]]["anchor"]
         grip = left == HANDS[1] or right == HANDS[0]
         store(sensed["held"], (1.0 * (grip or left != FREE), 1.0 * (grip or right != FREE)))
+
+
+@helper
+def _change_mode(
+    state: Record, step: Record, links: Records, build: Record, control: Record
+) -> None:
+    mode, rises = state["mode"], control["rises"] * (control["faints"] <= 0.0)
+    if mode == UPRIGHT:
+        lost = _sways(state) and (
+            topples(state, step, control) or has_no_footing(state, step, build["strength"])
+        )
+        if control["faints"] > 0.0 or (lost and build["falls"]):
+            collapse(state, step, links)
+            lose_footing(state, step, build["stature"])
+        elif state["fading"] >= FADE:
+            state["mode"] = ASLEEP
+    elif mode == FALLING:
+        state["mode"] = FALLEN if state["calm"] >= RESTED else FALLING
+    else:
+        state["mode"] = ASLEEP if rises > 1.0 else RISING if rises > 0.0 else FALLEN
 
 
 @helper

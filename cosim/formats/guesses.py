@@ -34,13 +34,14 @@ def guess_unit(stature: float) -> float:
 
 def guess_up(world: WorldPose, roles: Roles, unit: float) -> str:
     """Return "y" or "z" for some frames in the file's own axes, whose unit is so many metres."""
-    ankles = middle(world, roles, "ankle")
-    along_z = np.median(rot.unit(middle(world, roles, "shoulder") - ankles)[:, 2]) > 0.7
-    # A body lying in a Y-up file also runs along Z, but its feet are not on the Z = 0 floor.
-    heights = world.positions[..., 1] * unit
-    lying = heights.min() > -0.05 and np.median(heights) < 0.3
-    on_floor = abs(np.median(ankles[:, 2])) * unit < 0.2
-    return "z" if along_z and (on_floor or not lying) else "y"
+    along = rot.unit(middle(world, roles, "shoulder") - middle(world, roles, "ankle"))
+    upright, places = np.median(along, axis=0) > 0.7, world.positions * unit
+    # A lying body runs along another axis, so the floor decides: the lowest joint stays near it.
+    grounded = np.quantile(np.abs(places.min(axis=1)), 0.75, axis=0) < 0.1
+    lying = grounded & (places.min(axis=(0, 1)) > -0.05) & (np.median(places, axis=(0, 1)) < 0.35)
+    if upright[2]:
+        return "y" if lying[1] and not grounded[2] else "z"
+    return "z" if lying[2] and not grounded[1] and not upright[1] else "y"
 
 
 def uncollapsed(bvh: Bvh, path: Path) -> Bvh:

@@ -86,6 +86,14 @@ class PlayClip(MMU):
         self._first, self._joins = rig.stance.copy(), inertialization_state(rig)
         self._turn, self._shift = np.tile(rot.IDENTITY, (len(rig), 1)), np.zeros((len(rig), 3))
         self._joined = 0.0
+        if context.bodies is not None:
+            # The clip's time at which each row began, and the one that it has reached [s].
+            self._resumed, self._reached = np.zeros((2, len(rig)))
+
+    def abort(self, instruction: Instruction, rows: Ints) -> None:
+        """After a fall it goes on where it was."""
+        if self.context.bodies is not None:
+            self._reached[rows] *= self.context.is_down(rows)
 
     def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
         """Ask for the clip's first posture, in the parts that it plays."""
@@ -97,8 +105,10 @@ class PlayClip(MMU):
         """Align the clip's first frame with the avatar."""
         self._first.data[state.rows] = state.current.data
         self._joins["window"][state.rows] = 0.0
+        if self.context.bodies is not None:
+            self._resumed[state.rows] = self._reached[state.rows]
         if self.from_here:
-            self._place(state, state.current, 0.0 * state.elapsed)
+            self._place(state, state.current, self._time(state) - state.elapsed)
         if (later := state.started > 0).any():
             self._join(state.only(state.rows[later]))
 
@@ -107,7 +117,7 @@ class PlayClip(MMU):
         rows, elapsed, whole = state.rows, state.elapsed, self._mask.all()
         if self.ease > 0 and (uncovered := state.uncovered).any():
             self._go_on(state.only(rows[uncovered]))
-        pose = self._sample(rows, elapsed)
+        pose = self._sample(rows, time := self._time(state))
         if state.time < self._joined:
             on_feet = bool(self._mask[0])
             apply_inertialization(state.rig, self._joins, rows, pose, state.time, state.dt, on_feet)
@@ -116,8 +126,14 @@ class PlayClip(MMU):
             pose = before.blend(pose, np.where(early, elapsed / self.ease, 1.0)[:, None])
         if self.ease_out > 0:
             pose = self._leave(state, pose)
-        done = self.at_end == "end" and elapsed >= self._clip.duration - 1e-9
+        done = self.at_end == "end" and time >= self._clip.duration - 1e-9
+        if self.context.bodies is not None:
+            self._reached[rows] = np.where(done, 0.0, time)
         return Result(pose if whole else state.current.blend(pose, self._mask), done=done)
+
+    def _time(self, state: State) -> Floats:
+        """Return (R,) the clip's own time [s]."""
+        return state.elapsed + (0.0 if self.context.bodies is None else self._resumed[state.rows])
 
     def _sample(self, rows: Ints, times: Floats) -> Pose:
         if self.at_end == "loop":
@@ -145,7 +161,7 @@ class PlayClip(MMU):
     def _join(self, state: State) -> None:
         if self.blend != "inertial" or self.ease <= 0:
             return
-        rig, rows, elapsed, dt = state.rig, state.rows, state.elapsed, state.dt
+        rig, rows, elapsed, dt = state.rig, state.rows, self._time(state), state.dt
         if self.from_here and self._mask[0]:
             ahead = [self._sample(rows, elapsed + t) for t in np.linspace(0, self.ease, _LOOKS + 1)]
             self._shift[rows] += root_alignment(rig, state.recent, ahead, dt, self.ease)
@@ -155,7 +171,7 @@ class PlayClip(MMU):
 
     def _go_on(self, state: State) -> None:
         """Resume after a higher-priority motion, with a transition if the pose has changed."""
-        last, before = state.recent[1], np.maximum(state.elapsed - state.dt, 0.0)
+        last, before = state.recent[1], np.maximum(self._time(state) - state.dt, 0.0)
         gaps = np.abs(last.data - self._sample(state.rows, before).data).max(axis=2) * self._mask
         if not (apart := gaps.max(axis=1) > 1e-6).any():
             return
@@ -167,7 +183,7 @@ class PlayClip(MMU):
         """Blend out to the next instruction's start posture, or to the base pose."""
         left = state.remaining
         if self.at_end == "end":
-            left = np.minimum(left, np.maximum(self._clip.duration - state.elapsed, 0.0))
+            left = np.minimum(left, np.maximum(self._clip.duration - self._time(state), 0.0))
         window = np.minimum(self.ease_out, np.maximum(left + state.elapsed, 1e-9))
         share = np.maximum(1 - left / window, 0.0)
         if not share.any():

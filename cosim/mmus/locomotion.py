@@ -63,11 +63,8 @@ class Locomotion(MMU):
         rows, time = state.rows, state.time
         if (uncovered := state.uncovered).any():
             self.assign_instruction(state.only(rows[uncovered]))
-        pose = self._pose(state, time)
-        if time < self._joined:
-            apply_inertialization(state.rig, self._joins, rows, pose, time, state.dt, limited=True)
         release = _left_reaching(state) if self._began[rows].max() == time else {}
-        return Result(pose, release=release, done=time >= self._ends[rows])
+        return Result(self._eased_pose(state), release=release, done=time >= self._ends[rows])
 
     def plan(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
@@ -78,6 +75,12 @@ class Locomotion(MMU):
     def postures(self, rows: Ints, time: float) -> Records:
         """Return the (R,) POSTURE records at a time [s]."""
         raise NotImplementedError
+
+    def _eased_pose(self, state: State) -> Pose:
+        pose, rows, time = self._pose(state, state.time), state.rows, state.time
+        if time < self._joined:
+            apply_inertialization(state.rig, self._joins, rows, pose, time, state.dt, limited=True)
+        return pose
 
     def _pose(self, state: State, time: float) -> Pose:
         return pose_gait(state.rig, self.postures(state.rows, time))

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosim.arrays import Floats, Ints
+from cosim.arrays import Floats, Ints, record
 from cosim.body import rotations as rot
 from cosim.body.rig import STATURE
 from cosim.core.context import Context
-from cosim.core.mmu import State
+from cosim.core.mmu import Instruction, State
 from cosim.errors import InputError, unknown
 from cosim.gait.footstep_plan import plan_walk, usual_speed
 from cosim.gait.model import GaitModel
@@ -30,6 +30,7 @@ ROOM = 0.19
 _ELBOWS, _FOREARMS = 0.72, 0.26  # a height just above the elbows, and forearm clearance, likewise
 _CUT = 0.14  # [m]
 _FROM_OBJECT, _FROM_AVATAR = 0.45, 1.0  # [m]
+_PROGRESS = record(fell=int, goal=3, share=float)  # of a physical body, which goes on after a fall
 
 
 class Walk(Stepping):
@@ -96,6 +97,16 @@ class Walk(Stepping):
         for target in (self.to, self.faces, self.by, self.heading):
             if not (target is None or isinstance(target, float)):
                 check_target(target, context)
+        if context.bodies is not None:
+            self._progress = np.zeros(len(context.rig), _PROGRESS)
+
+    def abort(self, instruction: Instruction, rows: Ints) -> None:
+        """Remember how far it had come, if a fall has cut it short."""
+        if self.context.bodies is not None:
+            own, began = self._progress, self._began[rows]
+            done = (self.context.scene.time - began) / np.maximum(self._ends[rows] - began, 0.1)
+            own["fell"][rows] = self.context.is_down(rows)
+            own["share"][rows] += np.minimum(done, 1.0) * (1.0 - own["share"][rows])
 
     def plan(
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
@@ -104,11 +115,19 @@ class Walk(Stepping):
         goals = place if self.to is None else locate(self.to, state)
         if self.by is not None:
             goals = place + rot.rotate(rot.about(rot.UP, heading), locate(self.by, state))
+        shares = np.zeros(len(place))
+        if self.context.bodies is not None:
+            own = self._progress[state.rows]
+            if self.by is not None:
+                goals = np.where(own["fell"][:, None], own["goal"], goals)
+            shares = own["share"] * own["fell"]
+            own["goal"], own["share"], own["fell"] = goals, shares, 0
+            self._progress[state.rows] = own
         faced = goals if isinstance(self.to, str) else None
         faced = faced if self.faces is None else locate(self.faces, state)
         builds, courses = build_of(self.context.rig), []
         for k, row in enumerate(state.rows):
-            way = self._way(row, place[k], goals[k])
+            way = self._way(row, place[k], goals[k], shares[k])
             first, end = heading[k], self.angle
             if end is None and faced is not None:
                 end = math.atan2(*(faced[k, ::2] - way[-1]))
@@ -133,14 +152,12 @@ class Walk(Stepping):
         places = len(given) - 1 - np.arange(count)[::-1] / _POINTS
         return np.asarray(np.interp(places, range(len(given)), given))
 
-    def _way(self, row: int, start: Floats, goal: Floats) -> Floats:
-        """Return the (N, 2) waypoints of one avatar's path over the floor."""
+    def _way(self, row: int, start: Floats, goal: Floats, share: float) -> Floats:
+        """Return one avatar's (N, 2) waypoints, when about a share of its curve lies behind it."""
         context, named = self.context, isinstance(self.to, str)
         scene, stature = context.scene, context.rig.stature[row]
         if self.curve is not None:
-            # It goes to the curve's start, unless it is about there.
-            near = np.linalg.norm(self.curve - start[::2], axis=1) < 0.3
-            way = np.vstack([start[::2], self.curve[min(np.argmin(near), len(near) - 1) :]])
+            way = np.vstack([start[::2], _rest_of(self.curve, start[::2], share)])
         else:
             is_object = named and self.to in scene.objects
             # Of two sides that are equally near to the goal, prefer the avatar's side.
@@ -194,6 +211,17 @@ def _bezier(controls: str | Floats) -> Floats:
     t = np.linspace(0.0, 1.0, _POINTS + 1)[1:]
     weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
     return np.vstack([controls[0, ::2], *(curves @ weights).swapaxes(1, 2)])
+
+
+def _rest_of(curve: Floats, start: Floats, share: float) -> Floats:
+    """Return the points of a curve from its start on, or from where a fall has left the walker."""
+    gaps = np.linalg.norm(curve - start, axis=1)
+    if share:
+        # A curve may cross itself, so the nearest point must also be about that far along.
+        first = np.argmin(gaps + 10.0 * (np.abs(np.linspace(0, 1, len(curve)) - share) > 0.3))
+        curve, gaps = curve[first:], gaps[first:] - gaps[first] - 0.3
+    # It skips the points at which it already is.
+    return curve[-1 if share and gaps.max() < 0.3 else np.argmin(gaps < 0.3) :]
 
 
 def _widened(corners: Floats, scene: Scene, world: Ints) -> Floats:

@@ -1,4 +1,7 @@
-"""Thermal properties of materials."""
+"""The properties of materials."""
+
+FRICTION = 0.8
+"""The coefficient of friction of the floor, and of objects that state none; an estimate."""
 
 MATERIALS = {
     "copper": (36_000.0, 0.1),

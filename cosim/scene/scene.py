@@ -16,7 +16,7 @@ from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.scene.ballistics import advance_falls
 from cosim.scene.changes import TimedChange
-from cosim.scene.materials import MATERIALS
+from cosim.scene.materials import FRICTION, MATERIALS
 from cosim.scene.shapes import FASTEST, SOLID, Shape, point_distance, segment_distance
 from cosim.scene.track import Track
 
@@ -43,6 +43,7 @@ class SceneObject:
         velocity: If given, it is thrown with this velocity [m/s] at the time `thrown_at` [s].
         changes: Scheduled changes to it.
         properties: Custom named values, such as an electric current, for sensors to read.
+        friction: Its coefficient of friction with physical bodies.
     """
 
     shape: Shape
@@ -60,6 +61,7 @@ class SceneObject:
     thrown_at: float = 0.0
     changes: tuple[TimedChange, ...] = ()
     properties: Mapping[str, float] = field(default_factory=dict, hash=False)
+    friction: float = FRICTION
 
     def __post_init__(self) -> None:
         reach = (self.heat_radius, self.heat_falloff)
@@ -68,6 +70,8 @@ class SceneObject:
             raise InputError("an object needs finite numbers, and heat distances of 0 m or more")
         if self.mass is not None and not 0 < self.mass < math.inf:
             raise InputError(f"a mass must be above 0 kg, got {self.mass:g}")
+        if not 0.01 <= self.friction <= 2:
+            raise InputError(f"a friction must be from 0.01 to 2, got {self.friction:g}")
         if self.material is not None and self.material not in MATERIALS:
             raise InputError(unknown("material", self.material, MATERIALS))
         if not (math.hypot(*self.velocity or ()) < FASTEST and 0 <= self.thrown_at < math.inf):
@@ -96,6 +100,7 @@ class Scene:
         objects: The descriptions, by name.
         solids: (W, O) SOLID records as they are now. Change them to move or heat an object.
         properties: The objects' (W, O) custom values by name, 0 where unset. They never change.
+        frictions: (W, O) their coefficients of friction.
         given: (W, O, 7) their initial transforms.
         time: The time that it was last advanced to [s].
         marks: Named callbacks that return the position of a target outside the scene, such as an
@@ -113,6 +118,7 @@ class Scene:
         ]
         self._changes = _in_order([(slice(None), self.objects)])
         self.properties = _properties([self.objects] * worlds)
+        self.frictions = _frictions([self.objects] * worlds)
         self._led: dict[int, Vec] = {}
         self.marks: dict[str, Callable[[], Floats]] = {}
         self.time, self.given = 0.0, self.solids["transform"].copy()
@@ -135,6 +141,7 @@ class Scene:
         scene._tracks = [(np.array(own), index, track) for own, index, track in shared.values()]
         scene._changes = _in_order((slice(k, k + 1), own) for k, own in enumerate(worlds))
         scene.given, scene.properties = scene.solids["transform"].copy(), _properties(worlds)
+        scene.frictions = _frictions(worlds)
         scene.advance(0.0)
         return scene
 
@@ -212,6 +219,10 @@ def _properties(worlds: Sequence[Mapping[str, SceneObject]]) -> dict[str, Floats
         )
         for name in names
     }
+
+
+def _frictions(worlds: Sequence[Mapping[str, SceneObject]]) -> Floats:
+    return np.array([[own.friction for own in world.values()] for world in worlds], float)
 
 
 def _in_order(

@@ -65,6 +65,7 @@ class Sense(_Named):
         organ: For a sense that is not on the skin, returns the limb's name and the organ's entity.
         scripted: Whether its name is a key of a scenario's stimuli and objects.
         default: Whether an avatar has it without listing it.
+        physical: Whether it is a default only for physical bodies.
         rank: Lower ones come first in the tree.
     """
 
@@ -77,6 +78,7 @@ class Sense(_Named):
     organ: Callable[[], tuple[str, ControlEntity]] | None = None
     scripted: bool = True
     default: bool = True
+    physical: bool = False
     rank: int = _LAST
 
     def __post_init__(self) -> None:
@@ -110,6 +112,7 @@ class Family(_Named):
         grafts: Takes a `Blueprint` and any parameters, and returns pairs of an entity's name and a
             child or effector to attach to it. Those for entities that the body lacks are skipped.
         default: Whether an avatar has it without listing it.
+        physical: Whether it is a default only for physical bodies.
         ambient: Whether it moves the body without any stimulus.
         rank: Lower ones come first in a frame.
     """
@@ -117,6 +120,7 @@ class Family(_Named):
     grafts: Callable[..., Iterable[Graft]]
     _: KW_ONLY
     default: bool = True
+    physical: bool = False
     ambient: bool = False
     rank: int = _LAST
 
@@ -173,10 +177,10 @@ def all_of(kind: type[Kind]) -> dict[str, Kind]:
     return {own.name: own for own in sorted(found, key=lambda own: getattr(own, "rank", _LAST))}
 
 
-def defaults(kind: type[Sense] | type[Family]) -> list[str]:
+def defaults(kind: type[Sense] | type[Family], physical: bool = False) -> list[str]:
     """Return the names of the senses or the families that an avatar has unless it lists its own."""
     found: Mapping[str, Sense | Family] = all_of(kind)
-    return [name for name, own in found.items() if own.default]
+    return [name for name, own in found.items() if own.default and physical >= own.physical]
 
 
 def ambient() -> list[str]:

@@ -48,6 +48,7 @@ def standard_body(
     balance: Effector | None = None,
     parameters: Mapping[str, Mapping[str, Any]] | None = None,
     sites: Sequence[Site] | None = None,
+    physical: bool = False,
 ) -> ControlEntity:
     """Build the standard tree: an entity per limb, with one per site and sense organ below it.
 
@@ -71,6 +72,7 @@ def standard_body(
         balance: A `BalanceEffector`, which sets the root motion after a stagger.
         parameters: By the name of a family or a sense, the values of its parameters.
         sites: Additional sites, which get every skin sense. By default the registered ones.
+        physical: Whether the defaults include what only a physical body needs, such as "falling".
     """
     for kind, names, known in (("speed model", [speed], SPEEDS), ("limb", limbs, LIMBS)):
         for name in (name for name in names if name not in known):
@@ -84,7 +86,8 @@ def standard_body(
     }
     own |= {name: {**own.get(name, {}), **given} for name, given in (parameters or {}).items()}
     added = list(registry.all_of(Site).values()) if sites is None else sites
-    skin, organs = _senses(registry.defaults(Sense) if senses is _DEFAULTS else senses, own, added)
+    senses = registry.defaults(Sense, physical) if senses is _DEFAULTS else senses
+    skin, organs = _senses(senses, own, added)
     make = _find("analyzer", analyzer, {"limb": partial(LimbAnalyzer, latch=latched)})
     children = [*_arms(make, skin), *_legs(limbs, skin), *_trunk_and_head(skin)]
     body = ControlEntity(
@@ -95,7 +98,9 @@ def standard_body(
         sites=tuple(added),
     )
     body = _grafted(body, organs)
-    families = map(_family, registry.defaults(Family) if reflexes is _DEFAULTS else reflexes)
+    families = map(
+        _family, registry.defaults(Family, physical) if reflexes is _DEFAULTS else reflexes
+    )
     for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
         blueprint = Blueprint(tuple(limbs), body.named_sensors(), _organ_gains(body))
         grafts = list(family.grafts(blueprint, **own.get(family.name, {})))

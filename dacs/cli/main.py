@@ -137,6 +137,9 @@ def react(
     dynamics: Annotated[
         str, Option(metavar="physical|kinematic", help="Whether the body has mass.")
     ] = "physical",
+    stay_down: Annotated[
+        bool, Option("--stay-down", help="Leave a fallen body lying, and do not resume the clip.")
+    ] = False,
     additive: Annotated[bool, Option("--additive", help="Write the offsets alone.")] = False,
     root_motion: Annotated[
         str, Option(metavar="rejoin|free", help="Whether a stagger comes back to the clip's path.")
@@ -187,6 +190,7 @@ def react(
         "additive": additive,
         "root_motion": root_motion,
         "dynamics": dynamics,
+        "stay_down": stay_down,
         "markers": markers,
     }
     if reflexes is not None:

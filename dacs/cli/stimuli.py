@@ -16,6 +16,7 @@ from dacs.anatomy import registry
 from dacs.circuit.wiring import Latency
 from dacs.jobs.bake import check_time
 from dacs.jobs.throws import Throw
+from dacs.scenario import fields
 from dacs.scenario.fields import is_impulse, parse_force, parse_impulse, parse_temperature
 from dacs.scenario.frame import Frame
 from dacs.scenario.senses import quantity_of, scripted_senses
@@ -74,8 +75,7 @@ def parse_variants(
 def parse_latency(text: str) -> Latency:
     """Read a factor on every delay, or the one time that takes their place."""
     with _blaming("--latency", text):
-        number, unit = split(text, "latency")
-        return Latency(0.0, TIME.parse(text)) if unit else Latency(number)
+        return fields.parse_latency(text)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from cosim.body.scalar import (
     sub,
     vec,
 )
+from cosim.body.tissue import TO_TRUNK
 from cosim.jit import helper, kernel
 from dacs.channels import busy_arm
 from dacs.effectors.drive import (
@@ -50,7 +51,7 @@ from dacs.nodes.physique import (
     middle_of,
 )
 from dacs.nodes.stimulus import push_direction
-from dacs.nodes.tissue import TO_TRUNK, impulse_of
+from dacs.nodes.tissue import impulse_of
 from dacs.nodes.view import View
 from dacs.signals import strength_of
 

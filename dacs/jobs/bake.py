@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -15,11 +15,14 @@ from cosim.body.treadmill import ground_velocity
 from cosim.dynamics.interface import Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from dacs.anatomy import registry
+from dacs.anatomy.registry import Family
 from dacs.anatomy.standard import standard_body
 from dacs.circuit.wiring import Latency
 from dacs.families.balance.effector import BalanceEffector
+from dacs.jobs.resume import play_resuming
 from dacs.jobs.throws import Throw
 from dacs.mmus.directives import Pin
+from dacs.simulation.falls import Fall, falls_in
 from dacs.simulation.play import play
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import MAX_FRAMES, MAX_JOINT_FRAMES, Avatar, PlanStep, Scenario
@@ -38,7 +41,7 @@ class Options:
     Attributes:
         loop: How many times to play the clip, each continuing from where the last ended.
         extend: Hold the last frame until the body has recovered.
-        reflexes: The enabled reflex families.
+        reflexes: The enabled reflex families; by default those that the body has by default.
         placement: Where the nodes run.
         exaggerate: A factor on the reactions' size.
         latency: A change to their delays.
@@ -46,17 +49,19 @@ class Options:
             "left_hand:body" is pinned relative to the chest.
         root_motion: After a stagger the body will "rejoin" the clip's path, or stay "free" of it.
         dynamics: "kinematic" or "physical".
+        stay_down: Leave a fallen body lying. Otherwise it gets up, and the clip resumes.
     """
 
     loop: int = 1
     extend: bool = False
-    reflexes: Sequence[str] = field(default_factory=partial(registry.defaults, registry.Family))
+    reflexes: Sequence[str] | None = None
     placement: str = "inline"
     exaggerate: float = 1.0
     latency: Latency | None = None
     pins: Sequence[str] = ()
     root_motion: str = "rejoin"
     dynamics: str = "kinematic"
+    stay_down: bool = False
 
 
 class Baked(NamedTuple):
@@ -80,24 +85,25 @@ def bake(character: Character, stimuli: Sequence[Stimulus], options: Options) ->
     for touch in stimuli:
         check_time(touch.start or 0.0, character, options.loop)
     given = _given(character, options.loop)
-    motion, walked = _sensed(character, given)
+    motion, velocity = _sensed(character, given)
     scenario = _scenario(character, motion, stimuli, options)
-    result = play(scenario, lambda frame: motion.sample(np.array([frame / scenario.rate])))
+    result, times = _play(scenario, motion, len(stimuli))
     if result.errors:
         raise RunError(result.errors[0].details["message"])
-    frames = result.takes["clip"].motion[:: round(scenario.rate / motion.fps)].copy()
-    shown = np.minimum(range(len(frames)), len(given) - 1)
-    frames.translations[:, 0] -= walked[shown]
+    stride, falls = round(scenario.rate / motion.fps), falls_in(result.events)
+    frames = result.takes["clip"].motion[::stride].copy()
+    shown = np.minimum(np.round(times[::stride] * motion.fps).astype(int), len(given) - 1)
+    frames.translations[:, 0] -= np.outer(np.minimum(times[::stride], motion.duration), velocity)
     frames.data[: int(character.calibration)] = given.data[0]
-    moved = rot.angle_between(frames.rotations, given.rotations[shown]).max(axis=1) > 1e-7
-    if fallen := [event.time or 0.0 for event in result.events if event.type == "fallen"]:
-        moved[math.ceil(fallen[0] * motion.fps) :] = False  # it stays where it lies
-    kept = max(len(given), np.flatnonzero(moved).max(initial=0) + 2)
+    kept, moves = _extent(frames, given[shown], falls, motion.fps)
+    kept = max(kept, int(np.searchsorted(shown, len(given) - 1)) + 1)
     kept = kept if stimuli or len(character.frames) else 0
     felt = max((e.time or 0.0 for e in result.events if e.type == "stimulus"), default=-math.inf)
-    unfinished = moved[-1] or felt > scenario.duration - _LATEST_ONSET
+    unfinished = moves or felt > result.scenario.duration - _LATEST_ONSET
     # Idle motion such as breathing never ends, so it does not count as cut off.
-    cut_off = bool(stimuli and unfinished and not {*options.reflexes} & {*registry.ambient()})
+    cut_off = bool(
+        stimuli and unfinished and not {*(options.reflexes or ())} & {*registry.ambient()}
+    )
     return Baked(result, frames[:kept], given[shown[:kept]], cut_off)
 
 
@@ -113,6 +119,25 @@ def check_time(time: float, character: Character, loop: int) -> None:
         raise InputError(f"{time:g} s is outside the clip, which runs from {valid}{hint}")
 
 
+def _play(scenario: Scenario, motion: Clip, stimuli: int) -> tuple[RunResult, Floats]:
+    """Return the run, and the clip's own time in each of its frames [s]."""
+    avatar = scenario.avatars["clip"]
+    if avatar.is_physical and avatar.gets_up:
+        return play_resuming(scenario, motion, stimuli)
+    times = np.arange(scenario.frames) / scenario.rate
+    return play(scenario, lambda frame: motion.sample(times[[frame]])), times
+
+
+def _extent(frames: Pose, base: Pose, falls: Sequence[Fall], fps: float) -> tuple[int, bool]:
+    """Return how many frames the reactions take, and whether they go on in the last."""
+    # The root stays wherever a fall has left it.
+    first, turned = int(bool(falls)), rot.angle_between(frames.rotations, base.rotations)
+    moved = turned[:, first:].max(axis=1) > 1e-7
+    if falls and math.isnan(falls[-1].up) and not math.isnan(falls[-1].rest):
+        moved[math.ceil(falls[-1].rest * fps) :] = False  # it stays where it lies
+    return int(np.flatnonzero(moved).max(initial=0) + 2), bool(moved[-1])
+
+
 def _scenario(
     character: Character, motion: Clip, stimuli: Sequence[Stimulus], options: Options
 ) -> Scenario:
@@ -121,8 +146,10 @@ def _scenario(
     count = max(len(motion.frames), math.ceil(min(max(ends, default=0.0), 1e9) * fps) + 1)
     may_step = not any(pin.partition(":")[0].endswith(("foot", "pelvis")) for pin in pins)
     balance = BalanceEffector(options.root_motion, steps=may_step)
-    nerves, dynamics = standard_body(reflexes=options.reflexes, balance=balance), None
-    if dynamics_of(options.dynamics):
+    physical, dynamics = bool(dynamics_of(options.dynamics)), None
+    families = registry.defaults(Family, physical) if options.reflexes is None else options.reflexes
+    nerves = standard_body(reflexes=families, balance=balance, physical=physical)
+    if physical:
         # Without steps to save it, a body flinches and is held upright.
         falls = may_step and balance.family in nerves.families()
         anchors = {site: to or "world" for site, _, to in (pin.partition(":") for pin in pins)}
@@ -135,6 +162,7 @@ def _scenario(
         dynamics=dynamics or "kinematic",
         exaggerate=options.exaggerate,
         latency=options.latency or Latency(),
+        gets_up=not options.stay_down,
     )
     throws = [touch for touch in stimuli if isinstance(touch, Throw)]
     return Scenario(
@@ -175,11 +203,10 @@ def _recovery(touch: Stimulus) -> float:
 
 
 def _sensed(character: Character, given: Pose) -> tuple[Clip, Floats]:
-    """Return the clip to simulate, and the (F, 3) root motion added to an in-place walk."""
+    """Return the clip to simulate, and the velocity that is added to an in-place walk [m/s]."""
     frames, fps = given.copy(), character.bvh.fps
     if character.calibration:
         frames.data[0] = given.data[1]
     velocity = np.zeros(3) if character.is_pose else ground_velocity(character.clip())
-    walked = np.outer(np.arange(len(frames)) / fps, velocity)
-    frames.translations[:, 0] += walked
-    return Clip(character.rig, frames, fps), walked
+    frames.translations[:, 0] += np.outer(np.arange(len(frames)) / fps, velocity)
+    return Clip(character.rig, frames, fps), velocity

@@ -8,10 +8,12 @@ from cosim import wire
 from cosim.arrays import Ints, Mask, Records
 from cosim.body.rig import SIDES
 from cosim.core.context import Context
+from cosim.core.events import Event
 from cosim.core.intent import precompile
 from cosim.core.manipulations import Detach
 from cosim.core.mmu import State
 from cosim.core.result import Result
+from cosim.dynamics.interface import FALLING
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.mmus.hand_motion import TOUCH, held_by, palms_on
@@ -79,6 +81,7 @@ class Reflex(Stimulation):
         result.events = [*self._detector.events(state), *result.events]
         if self.context.bodies is not None:
             result.controls = self._muscles.controls(self.context.bodies, self._detector.moving)
+            result.events = [own for own in result.events if not self._is_void(own)]
         offsets, claims = None, None
         if self._detector.moving:
             offsets, claims = self._motors.offsets(state.frame_context.constrained, self._struck())
@@ -107,6 +110,17 @@ class Reflex(Stimulation):
         system, self._detector.seen = wire.unpack(checkpoint)
         if system is not None:
             self.system.load(system)
+
+    def _is_void(self, event: Event) -> bool:
+        """Say whether an event is of a reaction that a body cannot show, because it is down."""
+        assert self.context.bodies is not None
+        body, node = (
+            self.context.bodies[event.row],
+            self._effectors.get(event.details.get("effector", "")),
+        )
+        if node is None or event.type == "recovered" or body["mode"] < FALLING:
+            return False
+        return bool(body["fainted"]) or "posture" not in (node.output.names or ())
 
     def _struck(self) -> Mask:
         """Return (A,) where a force acts on the skin."""

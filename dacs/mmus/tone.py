@@ -22,6 +22,7 @@ _LEVELS = {
     "trunk_fatigue": ("fatigue", ("trunk",), 1.0),
     "leg_fatigue": ("fatigue", ("left_leg", "right_leg"), 1.0),
 }
+_DIRECT = frozenset(("posture", "activation", "grasps", "braking"))  # motor fields to pass on
 _REACHING = 0.75  # a hand whose goal has more than this weight is taken
 
 
@@ -70,6 +71,8 @@ class MuscleCommands:
         if self._is_first and travel is not None:
             controls["travel"] = travel
         for node, motors, groups in self._outputs if moving else ():
+            for name in _DIRECT.intersection(motors.dtype.names or ()):
+                controls[name] += motors[name]
             if not isinstance(node, PostureEffector):
                 _turn(motors, groups, controls)
             elif "steers" in (motors.dtype.names or ()):

@@ -1,33 +1,12 @@
-"""Impact mechanics of each site: tissue stiffness, effective mass and impulse."""
+"""How much of an impact moves a kinematic body, and when."""
 
 import math
 
-import numpy as np
-
 from cosim.arrays import Floats, Record
-from cosim.body.rig import SITES, part_of
 from cosim.body.scalar import ease
+from cosim.body.tissue import MASS, STIFFNESS
 from cosim.jit import helper
 
-# Stiffness [N/mm] and effective mass [kg] are ISO/TS 15066's, through a secondary source; the
-# foot has de Leva's mass and the shin's stiffness.
-# The share of an impact that reaches the trunk is an estimate.
-_PARTS = {
-    "upper_arm": (30, 3.0, 0.6),
-    "forearm": (40, 2.0, 0.2),
-    "hand": (75, 0.6, 0.1),
-    "thigh": (50, 75.0, 0.6),
-    "shin": (60, 75.0, 0.25),
-    "foot": (60, 1.0, 0.05),
-    "shoulder": (35, 40.0, 1.0),
-    "pelvis": (25, 40.0, 1.0),
-    "abdomen": (10, 40.0, 1.0),
-    "chest": (25, 40.0, 1.0),
-    "head": (150, 4.4, 0.7),
-}
-_TABLE = np.array([_PARTS[part_of(site)] for site in SITES])
-STIFFNESS, MASS, TO_TRUNK = np.ascontiguousarray((_TABLE * (1000, 1, 1)).T)
-"""Indexed like SITES: stiffness [N/m], effective mass [kg], and fraction passed to the trunk."""
 RESISTED = 40.0
 """The force that muscle tone resists without any movement [N]; an estimate."""
 

@@ -48,6 +48,7 @@ class View:
         slots: The slot of each channel that the tree's nodes add, for `Channel.read` and `write`.
         bodies: (A,) what physical bodies sensed of themselves in the last frame, as PROPRIOCEPTION
             records. It is empty if they are kinematic.
+        awake: Whether any physical body is awake.
     """
 
     time: float
@@ -64,6 +65,7 @@ class View:
     properties: Mapping[str, Floats] = field(default_factory=dict)
     slots: Mapping[str, int] = field(default_factory=dict)
     bodies: Records = field(default_factory=KINEMATIC.copy)
+    awake: bool = False
 
     @property
     def previous(self) -> Floats:

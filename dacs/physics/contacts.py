@@ -14,6 +14,7 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import LEGS, SITES, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, add, along, dot, norm, origin, scale, store, sub, vec
+from cosim.body.tissue import MASS, STIFFNESS
 from cosim.dynamics.interface import DRIVEN
 from cosim.dynamics.supports import is_obstacle
 from cosim.jit import helper, kernel
@@ -21,7 +22,7 @@ from cosim.scene.ballistics import BOUNCE
 from cosim.scene.broad_phase import everything
 from cosim.scene.shapes import carried, may_reach, moves, segment_distance, velocity_at
 from dacs.nodes.physique import ends_of
-from dacs.nodes.tissue import MASS, RESISTED, STIFFNESS, yielding
+from dacs.nodes.tissue import RESISTED, yielding
 from dacs.nodes.view import STIMULUS, View
 
 TOUCHING, APART = 0.003, 0.015

@@ -6,6 +6,7 @@ import numpy as np
 
 from cosim.arrays import Floats, Records
 from cosim.body.pose import Pose
+from cosim.dynamics.interface import RISING
 
 
 class RootOffset:
@@ -37,12 +38,16 @@ class RootOffset:
             left = sum(gain * drift for _, drift, gain in moved) - self._handed_over
             self.offsets = left * (np.abs(left) > 1e-9) if np.abs(left).max() > 1e-9 else None
 
-    def hand_over(self, current: Pose) -> None:
-        """Mark the offset as absorbed where the plan has continued from the displaced position."""
+    def hand_over(self, current: Pose, bodies: Records | None) -> None:
+        """Mark the offset as absorbed where the plan has continued from the displaced position.
+
+        It will do so wherever `bodies`, the PROPRIOCEPTION records, show one that is getting up.
+        """
         roots = current.translations[:, 0]
         if self.offsets is not None:
             left = np.linalg.norm(roots - self._roots - self.offsets, axis=1)
             taken = left < 0.5 * np.linalg.norm(self.offsets, axis=1)
+            taken |= bodies is not None and bodies["mode"] == RISING
             self._handed_over[taken] += self.offsets[taken]
             self._apply()
         if self._drifts:

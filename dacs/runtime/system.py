@@ -170,7 +170,7 @@ class NervousSystem:
             moment.frame / context.rate,
             context.world_of(moment.constrained),
         )
-        self.root_offset.hand_over(moment.current)
+        self.root_offset.hand_over(moment.current, context.bodies)
         if self.root_offset.offsets is not None:
             planned = planned.copy()
             planned.positions[:] += self.root_offset.offsets[:, None]
@@ -264,5 +264,10 @@ class NervousSystem:
             near = tuple(nearby(solids, context.worlds, places, 2.0 * rig.stature.max(), dt))
         own: tuple[Any, ...] = (context.holders, self._keys, self._temperaments, near)
         bodies = KINEMATIC if context.bodies is None else context.bodies
-        own += (context.scene.properties, self._slots, bodies)
+        own += (
+            context.scene.properties,
+            self._slots,
+            bodies,
+            bool(np.count_nonzero(bodies["mode"])),
+        )
         return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)

@@ -9,9 +9,10 @@ from typing import Any
 import cosim
 from cosim.errors import InputError, unknown
 from dacs.scenario.document import Document, Place
+from dacs.scenario.fields import parse_latency
 from dacs.scenario.frame import Frame
 from dacs.scenario.nerves_reader import NervesReader
-from dacs.scenario.schema import AvatarEntry, InjuryEntry
+from dacs.scenario.schema import PRESETS, AvatarEntry, InjuryEntry
 from dacs.simulation import crowd
 from dacs.simulation.distributions import Distribution
 from dacs.simulation.scenario import Avatar, EveryFamily
@@ -21,7 +22,7 @@ _INDICES = (5.0, 100.0)  # of body mass [kg/m²]
 
 
 class AvatarReader:
-    """Builds the entries of one file, whose avatars have `dynamics` by default."""
+    """Builds the entries of one file."""
 
     def __init__(
         self,
@@ -30,10 +31,9 @@ class AvatarReader:
         seed: int,
         nerves: NervesReader,
         character: Callable[..., cosim.Character],
-        dynamics: str,
     ) -> None:
         self._document, self._frame, self._seed, self._read = document, frame, seed, character
-        self._nerves, self._dynamics = nerves, dynamics
+        self._nerves = nerves
 
     def read(self, entry: AvatarEntry, place: Place) -> Avatar:
         """Return one entry's avatars."""
@@ -59,6 +59,8 @@ class AvatarReader:
             self._check_mass(entry.mass, float(people["stature"].mean()), place)
         reflexes = tuple(dict.fromkeys(self._nerves.completed(entry).reflexes or ()))
         reflexes = EveryFamily(reflexes) if entry.reflexes is None else reflexes
+        strength, slowness = PRESETS.get(entry.preset or "", (1.0, 1.0))
+        reaction = slowness if entry.brain.reaction_time is None else entry.brain.reaction_time
         return Avatar(
             character,
             at=at,
@@ -68,9 +70,18 @@ class AvatarReader:
             nerves=self._nerves.read(entry, place, character.rig),
             reflexes=reflexes if entry.limbs else (),
             injuries={role: _injury(own) for role, own in entry.injuries.items()},
-            dynamics=entry.dynamics or self._dynamics,
+            latency=parse_latency(reaction),
+            dynamics=self._dynamics(entry, entry.strength or strength, place),
             mass=entry.mass,
+            gets_up=entry.gets_up is not False,
         )
+
+    def _dynamics(self, entry: AvatarEntry, strength: float, place: Place) -> str | cosim.Dynamics:
+        if self._nerves.is_physical(entry):
+            return "physical" if strength == 1 else cosim.Dynamics(strength=strength)
+        if entry.strength is not None:
+            self._document.warn((*place, "strength"), "only a physical body has a strength")
+        return "kinematic"
 
     def _body_of(self, name: str, stature: float | None = None) -> cosim.Character:
         if name == "hanim":

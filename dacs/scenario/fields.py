@@ -25,6 +25,7 @@ from cosim.core.conditions import Condition
 from cosim.core.mmu import ID
 from cosim.errors import InputError, unknown
 from dacs.analyzers.brain import TEMPERAMENTS
+from dacs.circuit.wiring import Latency
 from dacs.scenario import units
 from dacs.scenario.document import Document, Place
 from dacs.simulation.distributions import KINDS, Distribution
@@ -171,6 +172,17 @@ def parse_temperature(value: Any, bare: float | None = 1.0) -> float:
     return temperature
 
 
+def parse_latency(value: Any) -> Latency:
+    """Read a factor on every nerve's delay, or the one time that takes their place."""
+    number, unit = units.split(value, "latency")
+    return Latency(0.0, units.TIME.parse(value)) if unit else Latency(number)
+
+
+def _reaction_time(value: Any) -> Any:
+    latency = parse_latency(value)
+    return f"{latency.added:.12g} s" if latency.added else latency.factor
+
+
 def _varying(number: Callable[[Any, ValidationInfo], float]) -> Rule:
     """Allow a distribution in place of a value. It is kept as a map of plain numbers."""
 
@@ -254,6 +266,7 @@ Mass = Annotated[float, parsed(units.MASS), Field(gt=0)]
 Level = Annotated[float, parsed(units.LEVEL)]
 Rate = Annotated[float, parsed(units.RATE)]
 When = Annotated[float | str, Rule(BeforeValidator(_when), lambda _: dict(_WHEN))]
+ReactionTime = Annotated[Any, Rule(BeforeValidator(_reaction_time), units.TIME.schema())]
 _BLOW = units.Quantity(
     "force or impulse", units.FORCE.units | dict.fromkeys(units.IMPULSE_UNITS, 1)
 )

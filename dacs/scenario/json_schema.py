@@ -124,7 +124,11 @@ def _add_nerves(entries: dict[str, Schema]) -> None:
     avatar, trees = entries["AvatarEntry"], registry.all_of(Tree)
     keys, makers = avatar["properties"], {}
     for key, kind in (("senses", Sense), ("reflexes", Family)):
-        keys[key] = {"type": ["array", "null"], "items": _TEXT, "default": registry.defaults(kind)}
+        keys[key] = {
+            "type": ["array", "null"],
+            "items": _TEXT,
+            "default": registry.defaults(kind, True),
+        }
     keys["nerves"] = {"enum": [*trees, None]}
     # A custom nervous system has its own reflex families.
     avatar["if"] = {"type": "object", "required": ["nerves"]}

@@ -88,13 +88,13 @@ class _Builder:
         self.frame = Frame(LENGTH.units[frame.length], frame.up)
         self.senses = read_senses(document)
         self.file = file_model(self.senses).read(document.data, document, unit=self.frame.unit)
-        nerves = NervesReader(document, self.frame, self.senses)
         dynamics = "kinematic" if self.file.version == 1 else "physical"
+        nerves = NervesReader(document, self.frame, self.senses, dynamics)
         whole = {"avatars": {id: nerves.completed(own) for id, own in self.file.avatars.items()}}
         self.resolved = self.file.model_copy(update=whole).model_dump(
             mode="json", by_alias=True, exclude_none=True
         )
-        avatars = AvatarReader(document, self.frame, self.file.seed, nerves, character, dynamics)
+        avatars = AvatarReader(document, self.frame, self.file.seed, nerves, character)
         self.objects = ObjectReader(document, self.frame, files, self.file.duration)
         people, parts = self.each("avatars", avatars.read), self.each("scene", self.parts)
         around = (people, {name: own for part in parts.values() for name, own in part.items()})

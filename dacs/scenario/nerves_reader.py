@@ -24,16 +24,23 @@ _body: Callable[..., ControlEntity] = lru_cache(64)(standard_body)
 
 
 class NervesReader:
-    """Builds the trees of one file, which may declare senses of its own."""
+    """Builds the trees of one file, which may declare senses, and gives a default `dynamics`."""
 
-    def __init__(self, document: Document, frame: Frame, senses: Mapping[str, Sense]) -> None:
-        self._document, self._frame = document, frame
+    def __init__(
+        self, document: Document, frame: Frame, senses: Mapping[str, Sense], dynamics: str
+    ) -> None:
+        self._document, self._frame, self._dynamics = document, frame, dynamics
         self._senses = registry.all_of(Sense) | dict(senses)
+
+    def is_physical(self, entry: AvatarEntry) -> bool:
+        """Say whether an entry has a physical body."""
+        return (entry.dynamics or self._dynamics) == "physical"
 
     def completed(self, entry: AvatarEntry) -> AvatarEntry:
         """Return an entry with the senses and the reflexes that it has by default."""
-        senses = [name for name, own in self._senses.items() if own.default]
-        found = {"senses": senses, "reflexes": registry.defaults(Family)}
+        physical = self.is_physical(entry)
+        senses = [n for n, own in self._senses.items() if own.default and physical >= own.physical]
+        found = {"senses": senses, "reflexes": registry.defaults(Family, physical)}
         missing = {key: own for key, own in found.items() if getattr(entry, key) is None}
         return entry if entry.nerves else entry.model_copy(update=missing)
 

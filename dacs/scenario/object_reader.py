@@ -11,6 +11,7 @@ import numpy as np
 import cosim
 from cosim.body.scalar import quat, vec
 from cosim.errors import InputError
+from cosim.scene.materials import FRICTION
 from cosim.scene.shapes import Shape
 from cosim.scene.track import Track, read_track
 from dacs.scenario.document import Document, Place
@@ -92,6 +93,7 @@ class ObjectReader:
             velocity=vec(frame.directions(entry.velocity)) if entry.velocity else None,
             thrown_at=entry.thrown_at,
             properties=entry.values,
+            friction=entry.friction or FRICTION,
         )
 
     def _shape(self, entry: ObjectEntry) -> Shape:

@@ -25,6 +25,8 @@ VERSION = 2
 """The latest version. It differs from version 1 in that avatars are physical by default."""
 MAX_AVATARS, MAX_ENTRIES, MAX_RATE, MAX_SCRIPTS, MAX_SENSES = 10_000, 2_000, 2_000, 20, 16
 SHAPES = ("box", "sphere", "capsule", "cylinder", "mesh")
+PRESETS = {"older": (0.75, 1.16)}
+"""By name, a strength and a factor on the reaction time. docs/falls.md gives their sources."""
 SENSE_FIELD = "sense_"
 """How the fields begin that `senses.file_model` adds for further senses."""
 
@@ -77,6 +79,7 @@ class BrainEntry(Entry):
     temperament: f.Temperament = "average"
     variation: Annotated[float, Field(ge=0, le=1)] = 0.0
     retreats: bool = False
+    reaction_time: f.ReactionTime | None = None
 
 
 class InjuryEntry(Entry):
@@ -110,6 +113,9 @@ class AvatarEntry(Entry):
     stature: f.Statures | None = None
     mass: f.Mass | None = None
     dynamics: Annotated[str, one_of("dynamics", DYNAMICS)] | None = None
+    preset: Annotated[str, one_of("preset", PRESETS)] | None = None
+    strength: Annotated[float, Field(ge=0.2, le=2)] | None = None
+    gets_up: bool | None = None
     at: f.Point = [0.0, 0.0, 0.0]
     facing: f.Angle = 0.0
     count: Annotated[int, Field(ge=1, le=MAX_AVATARS)] = 1
@@ -161,6 +167,7 @@ class ObjectEntry(_Sensed):
     loop: bool = False
     mass: f.Mass | None = None
     material: Annotated[str, one_of("material", MATERIALS)] | None = None
+    friction: Annotated[float, Field(ge=0.01, le=2)] | None = None
     velocity: Annotated[list[f.Speed], items(3, "x, y, z")] | None = None
     thrown_at: f.Time = 0.0
     changes: Annotated[list[ChangeEntry], Field(max_length=MAX_ENTRIES)] = []

@@ -3,10 +3,22 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from cosim import SOLVERS, CoSimulator, Event, Injuries, Instruction, Pose, Rig, Scene, Solver
+from cosim import (
+    SOLVERS,
+    CoSimulator,
+    Event,
+    GetUp,
+    Injuries,
+    Instruction,
+    Pose,
+    Rig,
+    Scene,
+    Solver,
+)
 from cosim.body.rig import SITES
 from cosim.core.cosimulator import BODY
 from cosim.core.events import ENDINGS
@@ -19,7 +31,7 @@ from dacs.mmus.directives import Retreat, Wired
 from dacs.mmus.reflex import Reflex
 from dacs.mmus.stimulation import Stimulation
 from dacs.runtime.system import NervousSystem
-from dacs.simulation.scenario import RETREAT, Avatar, PlanStep, Scenario
+from dacs.simulation.scenario import GET_UP, RETREAT, Avatar, PlanStep, Scenario
 from dacs.stimuli import Stimulus
 
 
@@ -57,7 +69,11 @@ class Batch:
         ]
         self.system: NervousSystem | None = None
         reflexes = self._reflexes(first, scenario, [worlds[k].seed for k in self.worlds])
+        if first.is_physical and first.gets_up:
+            when: dict[str, Any] = {"patience": math.inf, "optional": True, "delayed": False}
+            reflexes.append(Instruction(GET_UP, GetUp(), start=f"{BODY}:fallen", **when))
         own = {instruction.id for instruction in (*plan, *reflexes)}
+        self._standing_by = {own.id for own in reflexes if own.optional}
         solvers: list[Solver] = [*SOLVERS]
         if first.injuries:
             solvers.append(Injuries(first.injuries))
@@ -81,11 +97,12 @@ class Batch:
             self.system = None  # a node has failed, which the first frame's events say
 
     def step(self, pose: Pose | None) -> list[Event]:
-        """Advance one frame, and re-arm each retreat that has ended."""
+        """Advance one frame, and re-arm each built-in instruction that has ended."""
         events, schedule = self.cosim.step(pose), self.cosim.plan.schedule
-        if rows := [e.row for e in events if e.source == RETREAT and e.type in ENDINGS]:
-            schedule[RETREAT].move(np.array(rows), WAITING)
-            schedule.touch()
+        for event in events:
+            if event.source in self._standing_by and event.type in ENDINGS:
+                schedule[event.source].move(np.array([event.row]), WAITING)
+                schedule.touch()
         return events
 
     def assign(self, id: str, step: PlanStep, world: int | None = None) -> None:
@@ -160,7 +177,7 @@ def batch_groups(avatars: Mapping[str, Avatar]) -> Iterable[list[str]]:
 def _can_share(a: Avatar, b: Avatar) -> bool:
     """Return whether two entries can share a batch."""
     first, second = (
-        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency, o.dynamics)
+        (o.nerves, tuple(o.reflexes), o.injuries, o.exaggerate, o.latency, o.dynamics, o.gets_up)
         for o in (a, b)
     )
     limits = a.character.limits, b.character.limits

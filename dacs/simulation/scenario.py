@@ -22,8 +22,9 @@ from cosim.plans.playerml.setting import Actor, Animation, Setting
 from cosim.plans.step import PlanStep as PlanStep
 from cosim.plans.story import Story
 from cosim.scene.scene import SceneObject
+from dacs.analyzers.brain import Brain
 from dacs.anatomy import registry
-from dacs.anatomy.entity import ControlEntity
+from dacs.anatomy.entity import ROOT, ControlEntity
 from dacs.anatomy.registry import Family, Sense
 from dacs.anatomy.standard import standard_body
 from dacs.circuit.wiring import Latency
@@ -38,6 +39,9 @@ MAX_AVATAR_FRAMES = 200_000_000
 
 RETREAT = "retreat"
 """The id of the built-in instruction that steps away from a hazard."""
+GET_UP = "get_up"
+"""And of the one that gets a fallen body onto its feet."""
+_STANDARD = ControlEntity(ROOT, Brain())  # stands for the standard body that suits an avatar
 
 
 class EveryFamily(tuple[str, ...]):
@@ -54,7 +58,7 @@ class Avatar:
         facing: Its angle about +Y [rad]; 0 faces +Z.
         count: The number of people. They do not collide with each other.
         people: (count,) PERSON records for those who differ. By default all are alike.
-        nerves: Its tree of control entities.
+        nerves: Its tree of control entities; by default the standard body.
         reflexes: The families that may move it, if its nerves have their effectors. By default all
             may.
         injuries: By role, its joints that are locked, narrowed or weak.
@@ -62,6 +66,7 @@ class Avatar:
         latency: A change to its nerves' delays.
         dynamics: "kinematic", "physical", or the `cosim.Dynamics` of a physical body.
         mass: Each person's mass [kg]; by default 23 kg/m² times the stature squared.
+        gets_up: Whether a physical body gets up after a fall.
     """
 
     character: Character
@@ -70,16 +75,19 @@ class Avatar:
     facing: float = 0.0
     count: int = 1
     people: Records | None = None
-    nerves: ControlEntity = field(default_factory=standard_body)
+    nerves: ControlEntity = field(default_factory=lambda: _STANDARD)
     reflexes: Sequence[str] = field(default_factory=lambda: EveryFamily(registry.all_of(Family)))
     injuries: Mapping[str, Injury] = field(default_factory=dict)
     exaggerate: float = 1.0
     latency: Latency = field(default_factory=Latency)
     dynamics: str | Dynamics = "kinematic"
     mass: float | None = None
+    gets_up: bool = True
 
     def __post_init__(self) -> None:
         dynamics_of(self.dynamics)
+        if self.nerves is _STANDARD:
+            object.__setattr__(self, "nerves", standard_body(physical=self.is_physical))
         if self.count < 1 or len(self.each) != self.count:
             raise InputError("an avatar needs a count of 1 or more, and as many people")
         if isinstance(self.reflexes, EveryFamily):
@@ -200,7 +208,8 @@ class Scenario:
     def sources(self) -> list[str]:
         """Return the other ids that events come from: inputs, acts, reflexes and the brain."""
         families = (family for avatar in self.avatars.values() for family in avatar.reflexes)
-        return [INPUT, *(self.story.acts if self.story else ()), *dict.fromkeys(families), RETREAT]
+        acts, physical = self.story.acts if self.story else (), _physical(self.avatars)
+        return [INPUT, *acts, *dict.fromkeys(families), RETREAT, *physical]
 
     def setting(self) -> Setting:
         """Return what a PlayerML script can name."""
@@ -210,13 +219,19 @@ class Scenario:
 def reserved(avatars: Mapping[str, Avatar]) -> dict[str, str]:
     """Return the ids that no plan may use, and whose they are."""
     own = {INPUT: "the user's inputs", RETREAT: "the brain's own step back"}
+    return own | _physical(avatars) | dict.fromkeys(_families(avatars), "that family of reflexes")
+
+
+def _physical(avatars: Mapping[str, Avatar]) -> dict[str, str]:
     if any(avatar.is_physical for avatar in avatars.values()):
-        own[BODY] = "the physical body"
-    return own | dict.fromkeys(_families(avatars), "that family of reflexes")
+        return {BODY: "the physical body", GET_UP: "a fallen body's own getting up"}
+    return {}
 
 
 def _families(avatars: Mapping[str, Avatar]) -> list[str]:
-    return [*registry.all_of(Family), *(name for own in avatars.values() for name in own.reflexes)]
+    physical = {name for name, own in registry.all_of(Family).items() if own.physical}
+    names = [*registry.all_of(Family), *(name for own in avatars.values() for name in own.reflexes)]
+    return [name for name in names if name not in physical or _physical(avatars)]
 
 
 def setting_of(avatars: Mapping[str, Avatar], scene: Mapping[str, SceneObject]) -> Setting:

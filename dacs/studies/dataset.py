@@ -13,6 +13,8 @@ from dacs.output import smpl
 from dacs.output.joints import joint_arrays
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
+from dacs.studies import fall_labels
+from dacs.studies.schema import DatasetEntry
 
 FORMAT = 1
 Clip: TypeAlias = dict[str, NDArray[Any]]
@@ -40,13 +42,15 @@ _ABOUT = {
 class Dataset:
     """Builds a study's data set clips, which all have the same array shapes."""
 
-    def __init__(self, base: Scenario, skeleton: str) -> None:
+    def __init__(self, base: Scenario, entry: DatasetEntry) -> None:
         if len(base.members) != 1:
             raise InputError(f"a data set needs one avatar, not {len(base.members)}")
-        own, self._as_smpl = base.character_of(*base.members).rig.skeleton, skeleton == "smpl"
+        own, self._as_smpl = base.character_of(*base.members).rig.skeleton, entry.skeleton == "smpl"
         self._joints = smpl.JOINTS if self._as_smpl else own.names
         self._parents = smpl.PARENTS if self._as_smpl else tuple(own.parents.tolist())
-        self._frames, self._rate = base.frames, base.rate
+        self._frames, self._rate, self._falls = base.frames, base.rate, entry.falls
+        if self._falls and self._frames < 3:
+            raise InputError("virtual IMUs need three frames or more")
 
     def blank(self) -> Clip:
         """Return the arrays of one clip, all zero."""
@@ -59,6 +63,7 @@ class Dataset:
         labels: Clip = {
             name: np.zeros(frames, np.int8 if name == "phase" else bool) for name in _LABELS
         }
+        labels |= fall_labels.blank_labels(frames) if self._falls else {}
         return motion | {f"twin_{name}": own.copy() for name, own in motion.items()} | labels
 
     def clip(self, result: RunResult, twin: RunResult) -> Clip:
@@ -87,7 +92,7 @@ class Dataset:
             marks = {"muscle_onset": pulls, "visible_onset": seen, "peak": peak, "recovery": over}
             for name, frame in marks.items():
                 clip[name][frame : frame + 1] = True
-        return clip
+        return clip | (fall_labels.fall_labels(result) if self._falls else {})
 
     def manifest(self) -> dict[str, Any]:
         """Return what a reader of the shards needs to know."""
@@ -105,5 +110,9 @@ class Dataset:
             "joints": self._joints,
             "parents": self._parents,
             "phases": PHASES,
-            "arrays": _ABOUT | _MOTION | twins | _LABELS,
-        }
+            "arrays": _ABOUT
+            | _MOTION
+            | twins
+            | _LABELS
+            | (fall_labels.ARRAYS if self._falls else {}),
+        } | (fall_labels.ABOUT if self._falls else {})

@@ -33,7 +33,7 @@ class StudyFolder:
 
     def __init__(self, study: Study, out: Path | None, overwrite: bool) -> None:
         self._study, entry = study, study.design.file.dataset
-        self.dataset = None if entry is None else Dataset(study.base, entry.skeleton)
+        self.dataset = None if entry is None else Dataset(study.base, entry)
         # Even a small study is split, for parallel workers and for resuming.
         size = min(_MOST, max(len(study) // 8, _LEAST)) if entry is None else entry.clips
         self.batches = [range(len(study))[k : k + size] for k in range(0, len(study), size)]

@@ -19,6 +19,8 @@ class DatasetEntry(Entry):
     skeleton: Annotated[str, one_of("skeleton", SKELETONS)] = "own"
     negatives: Annotated[float, Field(ge=0, le=1)] = 0.0
     clips: Annotated[int, Field(ge=1, le=1000)] = 64
+    # It is left out of the fingerprint of a study that does not use it, so older folders resume.
+    falls: bool = Field(False, exclude_if=lambda falls: not falls)
 
 
 class WorkplaceEntry(Entry):

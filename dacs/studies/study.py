@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cosim import wire
+from cosim.dynamics.interface import Dynamics
 from cosim.errors import InputWarning
 from cosim.files import reading_from
 from cosim.scene.changes import TimedChange
@@ -22,7 +23,7 @@ from dacs.scenario.load import Loader, find_file
 from dacs.simulation.scenario import Scenario
 from dacs.stimuli import Heat, Hit, Stimulus
 from dacs.studies.design import Design, Trial
-from dacs.studies.outcomes import MEASURES, Measure
+from dacs.studies.outcomes import FALL_MEASURES, MEASURES, Measure
 from dacs.studies.workplace import limits, survey
 
 _NEVER = 1e9  # [s]
@@ -66,7 +67,9 @@ class Study:
     @property
     def measures(self) -> dict[str, Measure]:
         """The measures that each trial gives, by column name."""
-        return (survey.MEASURES if self.workplace else {}) | MEASURES
+        physical = any(a.is_physical for own in self.layouts.values() for a in own.avatars.values())
+        found = (survey.MEASURES if self.workplace else {}) | MEASURES
+        return found | (FALL_MEASURES if physical else {})
 
     @property
     def fingerprint(self) -> str:
@@ -109,10 +112,14 @@ def _workplace(
 
 
 def twin_of(scenario: Scenario) -> Scenario:
-    """Return a control scenario: no stimuli, heat or throws, and no reflex but idle motion."""
+    """Return a control scenario: no stimuli, heat, throws or falls, and no reflex but idling."""
     ambient = registry.ambient()
     avatars = {
-        id: replace(own, reflexes=[family for family in own.reflexes if family in ambient])
+        id: replace(
+            own,
+            reflexes=[family for family in own.reflexes if family in ambient],
+            dynamics=Dynamics(exaggerate=0.0) if own.is_physical else own.dynamics,
+        )
         for id, own in scenario.avatars.items()
     }
     return replace(_fainter(scenario, 0.0), stimuli=(), avatars=avatars)

@@ -30,7 +30,7 @@ class Worker:
 
     def __init__(self, study: Study) -> None:
         self._study, entry = study, study.design.file.dataset
-        self._dataset = None if entry is None else Dataset(study.base, entry.skeleton)
+        self._dataset = None if entry is None else Dataset(study.base, entry)
 
     def run(self, indices: Sequence[int]) -> dict[int, Outcome]:
         """Return each trial's outcome, which does not depend on the others."""

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from dacs.stimuli import Heat, Hit
 from dacs.validation import experiments as run
 from dacs.validation import pushes
-
-FITTED, IMPLIED, PREDICTED = "fitted", "implied", "predicted"
+from dacs.validation.fall_figures import FALL_FIGURES
+from dacs.validation.figure import FITTED, IMPLIED, PREDICTED, Figure
 
 
 @dataclass(frozen=True)
@@ -39,28 +38,17 @@ class Row:
         return self.low <= self.measured <= self.high
 
 
-class _Figure(NamedTuple):
-    """A Row before it is measured."""
-
-    name: str
-    measure: Callable[[], float]
-    low: float
-    high: float
-    source: str
-    kind: str
-
-
-def _burn(material: str, temperature: float) -> _Figure:
+def _burn(material: str, temperature: float) -> Figure:
     source = "ISO 13732-1's 10 s threshold, not checked against the standard; its next columns"
     name = f"burn time, {material} at {temperature:g} °C [s]"
-    return _Figure(name, partial(run.burn_time, material, temperature), 4, 60, source, PREDICTED)
+    return Figure(name, partial(run.burn_time, material, temperature), 4, 60, source, PREDICTED)
 
 
 _DELAY = "plus 50 ms from EMG to force (Cavanagh and Komi, 1979)"
 _ORDER = "PMC9619152: neck, arm and thigh in order, all within 20 to 150 ms"
 _ENDURANCE = "PMC2891087's power law, ± 2 × 29%; the fatigue rates were fitted to it by its authors"
 _FIGURES = [
-    _Figure(
+    Figure(
         "arm withdrawal onset [ms]",
         partial(run.withdrawal_onset, Heat("left_hand", 100, start=run.START)),
         98,
@@ -68,7 +56,7 @@ _FIGURES = [
         f"PMID 18063387: biceps EMG 74 ± 13 ms, {_DELAY}",
         PREDICTED,
     ),
-    _Figure(
+    Figure(
         "arm withdrawal peak speed [m/s]",
         run.withdrawal_speed,
         1.5,
@@ -76,7 +64,7 @@ _FIGURES = [
         "etd.auburn.edu/handle/10415/6025: fast reaches, as a proxy",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "leg withdrawal onset [ms]",
         partial(run.withdrawal_onset, Hit("left_foot", 300, start=run.START, origin="below")),
         120,
@@ -84,7 +72,7 @@ _FIGURES = [
         f"a shock to the sole while standing: flexor EMG 70 to 85 ms, {_DELAY}",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "crossed response after the flexors [ms]",
         run.crossed_lag,
         5,
@@ -92,7 +80,7 @@ _FIGURES = [
         "the same study: the other soleus at 85 ms, hamstring and tibialis at 70 and 80",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "startle onset, head [ms]",
         partial(run.startle_onset, "head"),
         90,
@@ -100,7 +88,7 @@ _FIGURES = [
         f"PMC2277050: neck EMG 62 ± 11 ms, {_DELAY}",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "startle order, arms after neck [ms]",
         partial(run.startle_lag, "effector", "effector2"),
         1,
@@ -108,7 +96,7 @@ _FIGURES = [
         _ORDER,
         IMPLIED,
     ),
-    _Figure(
+    Figure(
         "startle order, legs after arms [ms]",
         partial(run.startle_lag, "effector2", "effector3"),
         1,
@@ -116,7 +104,7 @@ _FIGURES = [
         _ORDER,
         IMPLIED,
     ),
-    _Figure(
+    Figure(
         "habituation, first bang under half [count]",
         run.habituation,
         2,
@@ -124,7 +112,7 @@ _FIGURES = [
         "Brown et al., 1991, not checked at the source",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "startle after a burn [times as large]",
         run.potentiation,
         1.5,
@@ -132,7 +120,7 @@ _FIGURES = [
         "typical of threat studies, not checked at a source",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "looming onset [ms]",
         run.looming_onset,
         150,
@@ -140,7 +128,7 @@ _FIGURES = [
         "an estimate; no measurement was found",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "heat pain threshold at 0.5 °C/s [°C]",
         partial(run.pain_threshold, 0.5),
         42,
@@ -148,7 +136,7 @@ _FIGURES = [
         "sensory testing norms, not checked at a source",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "cold pain threshold at -0.5 °C/s [°C]",
         partial(run.pain_threshold, -0.5),
         10,
@@ -160,7 +148,7 @@ _FIGURES = [
     _burn("glass", 66),
     _burn("plastic", 70),
     _burn("wood", 89),
-    _Figure(
+    Figure(
         "endurance, elbow at 50% [s]",
         partial(run.endurance, (0.21, 1.1, 0.3), 0.5),
         35,
@@ -168,7 +156,7 @@ _FIGURES = [
         _ENDURANCE,
         FITTED,
     ),
-    _Figure(
+    Figure(
         "endurance, shoulder at 50% [s]",
         partial(run.endurance, (0.2, 1.35, 0.58), 0.5),
         22,
@@ -176,7 +164,7 @@ _FIGURES = [
         _ENDURANCE,
         FITTED,
     ),
-    _Figure(
+    Figure(
         "postural response, calf EMG [ms]",
         run.postural_latency,
         60,
@@ -184,7 +172,7 @@ _FIGURES = [
         "PMC5338618 and PMC4059204: from 60 ms, and about 100",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "push in the back that forces a step [N s]",
         run.stepping_impulse,
         18,
@@ -192,7 +180,7 @@ _FIGURES = [
         "PMID 15519333's rule for 70 kg, with the ball or the tip of the foot 8 or 16 cm ahead",
         IMPLIED,
     ),
-    _Figure(
+    Figure(
         "foot off the floor after that push [ms]",
         run.foot_off,
         250,
@@ -200,7 +188,7 @@ _FIGURES = [
         "Horak; Maki; not checked at a source",
         FITTED,
     ),
-    _Figure(
+    Figure(
         "side step after a push in a walk [cm]",
         run.sidestep,
         2,
@@ -222,13 +210,13 @@ _RECOVERIES = (
 _MEASURES = {"steps": "count", "toe_off": "s", "first_step": "m", "travel": "m", "lean": "°"}
 
 
-def _push_figures() -> Iterator[_Figure]:
+def _push_figures() -> Iterator[Figure]:
     for way, origin, impulse in (("forward", "back", 0.23), ("sideways", "left", 0.39)):
         name, bounds = (
             f"slow push {way} at which half step [N s/kg]",
             (0.7 * impulse, 1.3 * impulse),
         )
-        yield _Figure(name, partial(pushes.stepping_impulse, origin), *bounds, _PUSHED, FITTED)
+        yield Figure(name, partial(pushes.stepping_impulse, origin), *bounds, _PUSHED, FITTED)
     for speeds, figures in enumerate((((0, 0), None, None, 0.07, 5), *_RECOVERIES)):
         low, high = pushes.SPEEDS[speeds : speeds + 2]
         for (measure, unit), given in zip(_MEASURES.items(), figures, strict=True):
@@ -240,10 +228,10 @@ def _push_figures() -> Iterator[_Figure]:
                 )
                 ends = given if isinstance(given, tuple) else (0.5 * given, 1.5 * given)
                 source = f"{_CAPTURED}: their {'range' if is_range else 'median ± 50%'}"
-                yield _Figure(name, median, *ends, source, FITTED)
+                yield Figure(name, median, *ends, source, FITTED)
 
 
-_FIGURES += _push_figures()
+_FIGURES += [*_push_figures(), *FALL_FIGURES]
 
 
 def validate_reflexes(progress: Callable[[int, int], None] | None = None) -> list[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from cosim import Event
 from dacs.nodes.tissue import RESISTED
 from dacs.signals import ZONES
+from dacs.simulation.falls import HANDS, HIPS, Fall, falls_in
 from dacs.simulation.reactions import Reaction
 from dacs.simulation.result import RunResult
 
@@ -95,11 +96,20 @@ def _no_reaction(events: Sequence[Event], named: bool) -> str:
 
 
 def _harm(events: Sequence[Event], named: bool) -> list[str]:
-    """Name the first loss of balance, the worst burn and the hardest contact."""
+    """Name the first trip and fall, the longest slip, the worst burn and the hardest contact."""
     lines = []
-    if lost := [own for own in events if own.type == "balance_lost"]:
-        label = f"First of {len(lost)} losses of balance" if len(lost) > 1 else "Loss of balance"
-        lines.append(f"{label}: {_place(lost[0].time, lost[0].avatar * named)}.")
+    if trips := [own for own in events if own.type == "trip"]:
+        label = f"First of {len(trips)} trips" if len(trips) > 1 else "Trip"
+        lines.append(f"{label}: {_place_of(trips[0], named)}, on {trips[0].details['object']}.")
+    if slips := [own for own in events if own.type == "slip"]:
+        longest = max(slips, key=lambda event: event.details["distance"])
+        way = f"{100 * longest.details['distance']:.0f} cm on {longest.details['object']}"
+        lines.append(f"Longest slip: {_place_of(longest, named)}, {way}.")
+    if falls := falls_in(events):
+        label = f"First of {len(falls)} losses of balance" if len(falls) > 1 else "Loss of balance"
+        lines.append(
+            f"{label}: {_place(falls[0].descent, falls[0].avatar * named)}.{_fall(falls[0])}"
+        )
     if burns := [own for own in events if own.type == "burn" and "degree" in own.details]:
         worst = max(burns, key=lambda event: event.details["degree"])
         lines.append(f"Worst burn: {_place_of(worst, named)}, degree {worst.details['degree']:g}.")
@@ -112,6 +122,13 @@ def _harm(events: Sequence[Event], named: bool) -> list[str]:
             blow = f"clamped between {own['object']} and {own['against']}, {own['force']:.0f} N"
         lines.append(f"{label}: {_place_of(hardest, named)}, {blow}.")
     return lines
+
+
+def _fall(fall: Fall) -> str:
+    speeds = {"hands": HANDS, "hips": HIPS, "head": ("head",)}
+    facts = [f"{n} at {v:.1f} m/s" for n, own in speeds.items() if (v := fall.speed_of(*own))]
+    said = f" Landing: {', '.join(facts)}." * bool(facts)
+    return said + f" Up again at {fall.up:.1f} s." * (not math.isnan(fall.up))
 
 
 def _place_of(event: Event, named: bool) -> str:

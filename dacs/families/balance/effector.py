@@ -29,6 +29,7 @@ from cosim.body.scalar import (
     sub,
     vec,
 )
+from cosim.body.tissue import TO_TRUNK
 from cosim.dynamics.interface import FALLING
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
@@ -42,6 +43,7 @@ from dacs.families.balance.pendulum import (
     YIELDING,
     Modes,
     begin_recovery,
+    give_up_recovery,
     step_pendulum,
 )
 from dacs.families.balance.steering import STEERING, pelvis_offset, sense_sway, steer
@@ -51,7 +53,7 @@ from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState, PostureEffector
 from dacs.nodes.physique import PELVIS, facing, middle_of, physique_of
 from dacs.nodes.stimulus import push_direction
-from dacs.nodes.tissue import TO_TRUNK, impulse_of, widen
+from dacs.nodes.tissue import impulse_of, widen
 from dacs.nodes.view import View
 from dacs.signals import emit, posture_motor
 
@@ -134,21 +136,25 @@ def _step(
         shown, steers = sub(vec(sway["place"]), vec(sway["trailing"])), False
         if physical:
             if sensed[row]["mode"] >= FALLING:
+                sway["fell"], motor["steers"] = 1, 0.0
                 continue
+            if sway["fell"]:
+                give_up_recovery(sway, motor)
             steers = sense_sway(sway, motor, body, sensed[row], planned[row], now, dt)
         if not motor["claim"]:
             sway["episode"] = command["episode"]
             continue
         _hear(sway, motor, command, dt)
-        find_walls(sway, body, sites[row], planned[row], solids[worlds[row]])
+        walking = sway["ground"]["walking"] > 0.0
+        find_walls(sway, body, sites[row], planned[row], solids[worlds[row]], physical and walking)
         turn, count = facing(body, planned[row]), math.ceil(dt / _STEP - 1e-9)
         stance = level(
             sub(origin(planned[row, body["ankle"][0]]), origin(planned[row, body["ankle"][1]]))
         )
-        walking = sway["ground"]["walking"] > 0.0
         occupied = walking or sway["working"] > 0
         returns = root_motion == _REJOIN or (root_motion == _AUTO and occupied)
-        modes, told = Modes(walking, returns, steps, physical), motor["told"]
+        strength = min(sensed[row]["strength"], 1.0) if physical else 1.0
+        modes, told = Modes(walking, returns, steps, physical, strength), motor["told"]
         before = vec(sway["velocity"])
         for step in range(count):
             time = now - dt + step * dt / count

@@ -44,7 +44,8 @@ _STIFF = 0.7  # the fraction of a sway that passive ankle stiffness resists
 _HOMING, _HOMING_SPEED = 4.0, 0.5  # [1/s], [m/s]
 _HIPS = 0.022  # how far the hip strategy extends the support area [statures]
 _MOST_BEND, _BEND_RATE = 0.26, 11.0  # [rad], [rad/s]
-_HOPELESS = (0.85, 0.5)  # capture point limit past the feet: standing, walking [leg lengths]
+# The capture point past the feet: standing, and in a kinematic or physical walk [leg lengths].
+_HOPELESS = (0.85, 0.5, 0.62)
 _RUNNING_ON = 0.3  # a body with mass saves this much more ahead, by breaking into a run
 # A walking person also steps sooner and pushes off harder. The planned timing is kept, so this is
 # modelled by supplying this fraction of the missing centre-of-pressure shift. The same assistance
@@ -80,6 +81,7 @@ class Modes(NamedTuple):
     returns: bool  # it goes back to its plan afterwards
     steps: bool  # it may move its feet
     physical: bool  # it has mass, and can fall
+    strength: float  # scales how much its steps can save
 
 
 @helper
@@ -93,6 +95,21 @@ def begin_recovery(sway: Record, motor: Record, body: Record, world: Floats, tim
     if sway["steady"] > REGAINED:
         sway["lost"] = 0
     sway["closing"], sway["staggers"], sway["steady"] = 0.0, 0, 0.0
+
+
+@helper
+def give_up_recovery(sway: Record, motor: Record) -> None:
+    """Forget a stagger that ended in a fall. The plan goes on from where the body got up."""
+    for name in (sway["place"], sway["velocity"], sway["home"], sway["trailing"], sway["owed"]):
+        name[:] = 0.0
+    sway["feet"][:], sway["footing"][:], sway["counter"][:] = 0.0, 0.0, 0.0
+    sway["bend"][:], sway["bending"][:], motor["activations"][:] = 0.0, 0.0, 0.0
+    sway["alarm"] = sway["alarming"] = sway["wary"] = sway["warying"] = sway["outside"] = 0.0
+    sway["crouch"] = sway["crouching"] = sway["arresting"] = motor["claim"] = 0.0
+    sway["swing"] = sway["hurried"] = sway["carried"] = sway["fell"] = sway["ground"]["seen"] = 0
+    for k in range(2):
+        foot = sway["carrying"][k]
+        foot["velocity"][:], foot["hover"], foot["rising"] = 0.0, 0.0, 0.0
 
 
 @helper
@@ -140,7 +157,10 @@ def _hopeless(beyond: Vec, turn: Quat, modes: Modes) -> float:
     """Return how far past the feet a capture point can be saved in a direction [leg lengths]."""
     if not modes.steps:
         return 0.1
-    return _HOPELESS[int(modes.walking)] + _RUNNING_ON * _ahead(turn, beyond) * modes.physical
+    reach = _HOPELESS[int(modes.walking) * (1 + int(modes.physical))]
+    # A walker's steps keep their planned timing, and so cannot break into a run.
+    reach += _RUNNING_ON * _ahead(turn, beyond) * (modes.physical and not modes.walking)
+    return reach * modes.strength**2
 
 
 @helper
@@ -203,7 +223,7 @@ def _answer(
     dt: float,
 ) -> tuple[Vec, Vec]:
     """Run the balance controller. Return the centre of pressure and the trunk bend goal [rad]."""
-    (walking, returns, steps, _), rate = modes, math.sqrt(GRAVITY / body["leg"])
+    (walking, returns, steps, _, _), rate = modes, math.sqrt(GRAVITY / body["leg"])
     home = vec(sway["feet"][sway["lead"]])
     if not sway["swing"] and norm(vec(sway["velocity"])) < _STOPPED:
         sway["arresting"] = max(sway["arresting"] - dt, 0.0)

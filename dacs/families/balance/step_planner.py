@@ -92,6 +92,7 @@ SWAY = record(
     walls=(2, 4),  # for each foot, a plane in front of the nearest obstacle: normal and offset
     steered=2,  # how far each planned swing foot has been redirected [m]; -1 once it is reported
     arresting=float,  # after a quick step forward, how long it has yet to stand still [s]
+    fell=int,  # 1 from a fall until the body stands again
     working=int,  # 1 if a hand was at work when the push came
 )
 
@@ -146,13 +147,21 @@ def walk_on(sway: Record, body: Record, target: Vec, walks: bool, dt: float) -> 
 
 
 @helper
-def find_walls(sway: Record, body: Record, sites: Records, world: Floats, solids: Records) -> None:
-    """Note for each foot the plane behind which the nearest obstacle lies, in terms of offsets."""
+def find_walls(
+    sway: Record, body: Record, sites: Records, world: Floats, solids: Records, stumbles: bool
+) -> None:
+    """Note for each foot the plane behind which the nearest obstacle lies, in terms of offsets.
+
+    A body that `stumbles` over what is lower than its knees must step across that.
+    """
     size = body["stature"]
     for k in range(2):
         offset, wall, least = vec(sway["feet"][k]), sway["walls"][k], size
         foot = add(middle_of(sites[(LEFT_FOOT, RIGHT_FOOT)[k]], world), offset)
-        low, high = along(foot, Y, _KERB * size), along(foot, Y, _KNEE * size)
+        low, high = (
+            along(foot, Y, (_KNEE if stumbles else _KERB) * size),
+            along(foot, Y, _KNEE * size),
+        )
         wall[:] = 0.0
         for index in range(len(solids)):
             solid = solids[index]

@@ -8,13 +8,13 @@ import numpy as np
 from cosim.arrays import Floats, Records
 from cosim.body.rig import Rig
 from cosim.body.scalar import along, level, norm, scale, store, unit, vec
+from cosim.body.tissue import TO_TRUNK
 from cosim.jit import kernel
 from cosim.scene.ballistics import GRAVITY
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import physique_of
 from dacs.nodes.stimulus import feel, push_direction, report, skin_of
-from dacs.nodes.tissue import TO_TRUNK
 from dacs.nodes.view import View
 
 _ADAPTING = 0.5  # the time constant with which a sensed peak fades [s]; an estimate

@@ -1,4 +1,4 @@
-"""Plan entries for idling, holding, playing a clip, and remote MMUs."""
+"""Plan entries for idling, fainting, holding, playing a clip, and remote MMUs."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -7,6 +7,7 @@ from pydantic import Field
 
 import cosim
 from cosim.body.rig import SIDES
+from cosim.errors import InputError
 from cosim.mmus.clip import BLENDS, ENDINGS
 from cosim.mmus.hands import HANDS
 from cosim.mmus.hold import PALMS
@@ -23,6 +24,17 @@ class IdleEntry(Motion, do="idle"):
 
     def maker(self, reading: Reading) -> Maker:
         return partial(cosim.Idle, self.ease)
+
+
+class FaintEntry(Motion, do="faint"):
+    """Collapsing without reflexes."""
+
+    duration: f.Duration | None = None
+
+    def maker(self, reading: Reading) -> Maker:
+        if not all(avatar.is_physical for avatar in reading.avatars):
+            raise InputError("only a physical body can faint; give it 'dynamics: physical'")
+        return partial(cosim.Faint, self.duration)
 
 
 class HoldEntry(Motion, do="hold"):

@@ -20,7 +20,8 @@ _FREE_ABOVE = 0.5  # the twist limit relaxes above this height of the unit upper
 def shoulder_excess(arm: Record, shoulder: Quat, stop: int) -> tuple[float, Vec]:
     """Return the violation of one shoulder limit (roughly in radians), and its gradient.
 
-    The gradient is with respect to a small rotation of the upper arm in arm space.
+    The gradient is with respect to a small rotation of the upper arm in arm space. That of the
+    twist leaves out `overhead_relief`, so that following it does not raise the arm.
     """
     bone = rotate(shoulder, DOWN)
     if stop < 2:
@@ -34,6 +35,13 @@ def shoulder_excess(arm: Record, shoulder: Quat, stop: int) -> tuple[float, Vec]
     if inward > 0.5 * (outward_limit + inward_limit):
         return inward - inward_limit - slack, gradient
     return outward_limit - inward - slack, scale(gradient, -1.0)
+
+
+@helper
+def overhead_relief(shoulder: Quat) -> Vec:
+    """Return the gradient with which the twist limit relaxes as the arm goes up."""
+    bone = rotate(shoulder, DOWN)
+    return scale(cross(bone, Y), 2.0 * math.pi * (bone[1] > _FREE_ABOVE))
 
 
 @helper

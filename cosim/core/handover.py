@@ -37,8 +37,8 @@ def moved_along(
 
 
 def retargeted(last: WarmStart, rows: Mask, target: Pose) -> WarmStart:
-    """Give some rows' last target the new joint angles, so that they catch up without a jolt."""
+    """Give some rows' last target the new pose, so that they catch up without a jolt."""
     before, latest = last.past.targets
     latest = latest.copy()
-    latest.data[rows, 1:] = target.data[rows, 1:]
+    latest.data[rows] = target.data[rows]
     return last._replace(past=last.past._replace(targets=(before, latest)))

@@ -186,7 +186,7 @@ def stabilise(
         first, (other, k) = addresses[contact], _pair(geoms[contact])
         if first < 0:
             continue
-        point, placed = vec(points[contact]), step["predicted"][k]
+        point, placed, lift = vec(points[contact]), step["predicted"][k], 0.0
         local = rotate(inverse(quat(placed)), sub(point, origin(placed)))
         slip = scale(sub(point, place(state["links"][k], local)), 1.0 / dt)
         if other == FLOOR_GEOM and _is_covered(step, solids, point):
@@ -195,6 +195,7 @@ def stabilise(
         if other == FLOOR_GEOM:
             start, end = capsule_of(links[k], state["links"][k])
             allowed, was = -state["floor"], links[k]["radius"] - min(start[1], end[1])
+            lift = state["lifts"][k] * (state["mode"] == RISING)
         elif other < FIRST_OBSTACLE:
             allowed = _overlap(links, step["intent"], k, other - 1)
             was = _overlap(links, state["links"], k, other - 1)
@@ -206,12 +207,12 @@ def stabilise(
             gap = segment_distance(solids[index], start, end)[0] - links[k]["radius"]
             errors[first] = max(errors[first], gap)
             slip = sub(slip, velocity_at(solids[index], point, frame))
-        allowed = max(allowed, was - _CLOSING * dt, 0.0)
+        allowed = max(max(allowed, 0.0) - lift, was - _CLOSING * dt * (2.0 if lift else 1.0))
         most = math.inf if other == FLOOR_GEOM else _FASTEST * dt
         goals[first] = min(-errors[first] - allowed, most) / (dt * dt)
         # MuJoCo's convex model lifts a contact that fails to reach its goal, the more the farther.
         kept = 1.0 if is_upright else min(_GRIPPING * dt / max(norm(slip), 1e-9), 1.0)
-        if other == FLOOR_GEOM and errors[first] + allowed < 2.0 * _TOUCH:
+        if other == FLOOR_GEOM and errors[first] - state["floor"] < 2.0 * _TOUCH:
             state["dragging"][k] = max(state["dragging"][k], norm(level(slip)))
         for axis in range(1, 3):
             # Friction holds a limb on an object. Skin on skin slides with the intent.
@@ -219,7 +220,8 @@ def stabilise(
                 1 if geoms[contact, 0] == other else -1
             )
             sliding = velocities[first + axis] if FLOOR_GEOM < other < FIRST_OBSTACLE else sliding
-            goals[first + axis] = -kept * sliding / dt * (errors[first] + allowed < _TOUCH)
+            grips = errors[first] + allowed < _TOUCH and not (lift and was < -2.0 * _TOUCH)
+            goals[first + axis] = -kept * sliding / dt * grips
 
 
 @kernel

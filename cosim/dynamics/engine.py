@@ -22,16 +22,19 @@ from cosim.scene.materials import FRICTION
 FLOOR_GEOM, FIRST_OBSTACLE = 0, len(LINKS) + 1
 """The geoms are the floor, each link's capsule, and then the obstacles."""
 CONTACT_MARGIN = 0.01
-"""The floor and obstacles join the solve from this far off [m]."""
+"""Obstacles join the solve from this far off [m]."""
 WORLD_BIT = 1
 """The collision type of the floor and of obstacles."""
 
 _TRUNK, _LEFT_ARM, _RIGHT_ARM, _LEFT_LEG, _RIGHT_LEG = (2**k for k in range(1, 6))
 BORNE = 0.5
 """The share of a rising body's weight that its own limbs bear."""
+STEP_UP = 0.025
+"""How high a rising body lifts a support that would otherwise be dragged [m]."""
 FIRM_GRIP = 4.0
 """The friction under a rising body, whose postures would otherwise drag its supports."""
 _SLIDING = 0.5  # that of a falling body, whose clothes slide more easily than shoes; an estimate
+_FLOOR_MARGIN = 0.03  # a link that a landing whips down must already be in the solve [m]
 _SKIN_MARGIN = 0.003  # without one, a link that rests on another would chatter [m]
 # The impedance of friction over that of a contact, and the solver's tolerance. The first pair keeps
 # a limb from creeping out of a clamp, and the second is quick for a lying body's many contacts.
@@ -125,7 +128,7 @@ def _specify(links: Records) -> Any:
         size=(0, 0, 1),
         quat=(1, -1, 0, 0),
         solimp=_STIFF,
-        **outside,
+        **outside | {"margin": _FLOOR_MARGIN},
     )
     bodies: list[Any] = []
     for k, link in enumerate(links):

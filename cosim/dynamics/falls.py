@@ -24,6 +24,7 @@ def collapse(state: Record, step: Record, links: Records) -> None:
     soles = sole_height(links, step["plan"], 0), sole_height(links, step["plan"], 1)
     state["floor"] = min(soles[0], soles[1]) * (min(soles[0], soles[1]) < -_SUNKEN)
     state["descents"][:], state["down"][:], state["grips"][:] = 0.0, 0.0, 0.0
+    state["dragged"][:], state["lifts"][:] = 0.0, 0.0
     for k in range(len(state["pins"])):
         state["pins"][k]["anchor"], state["pins"][k]["swept"] = FREE, 0
     for k in range(FREEDOMS):

@@ -4,7 +4,7 @@ import math
 
 from cosim.arrays import Floats, Record, Records
 from cosim.body.arm import forearm_frame, read_posture, space_of, vector_out
-from cosim.body.arm_limits import SHOULDER_STOPS, shoulder_excess
+from cosim.body.arm_limits import SHOULDER_STOPS, overhead_relief, shoulder_excess
 from cosim.body.scalar import (
     Quat,
     Vec,
@@ -70,6 +70,8 @@ def _set_arm(
         if k < SHOULDER_STOPS:
             excess, gradient = shoulder_excess(arm, posture.shoulder, k)
             own = (excess, -100.0, 0.0)
+            if k == SHOULDER_STOPS - 1:
+                gradient = along(gradient, overhead_relief(posture.shoulder), -1.0)
         else:
             hinge = k - SHOULDER_STOPS
             own = (posture.hinges[hinge], arm["low"][hinge], arm["high"][hinge])

@@ -18,7 +18,6 @@ from cosim.dynamics.links import (
     ABDOMEN,
     FIRST_HINGES,
     FREEDOMS,
-    HANDS,
     HEAD,
     HINGE_AXES,
     HINGE_LINKS,
@@ -55,8 +54,9 @@ _RISE, _FALL = 0.04, 0.4  # the time constants of tone [s]
 # Hands and feet are light, and would whirl at a touch. Armature stands for the muscles and tendons
 # that move with them: this multiple of their own inertia.
 _REFLECTED = {"hand": 6.0, "foot": 2.0}
-_FASTEST, _WRIST = 18.0, 7.0  # muscles that are stretched faster than this stop a joint [rad/s]
+_FASTEST = 18.0  # muscles that are stretched faster than this stop a joint [rad/s]
 _LANDING = 40.0  # the same in a fall, where the floor must be free to fold a limb
+_TRUNK = 9.0  # the top speed of the pelvis and of each joint of the spine [rad/s]
 RIGID = 1e5
 """The armature of a hinge that cannot move [kg m²]."""
 
@@ -173,8 +173,8 @@ def limit_speeds(state: Record, step: Record, muscles: Records, dt: float) -> No
         for k in range(first, last):
             change[k] *= muscles[k]["inertia"] > 0.0
             squared += (velocity[k] + dt * change[k]) ** 2
-        fastest = _WRIST if link in HANDS else _FASTEST
-        fastest = fastest if state["mode"] == UPRIGHT else _LANDING
+        fastest = _FASTEST if state["mode"] == UPRIGHT else _LANDING
+        fastest = _TRUNK if link < NECK else fastest
         for k in range(first, last if squared > fastest**2 else first):
             kept = (velocity[k] + dt * change[k]) * fastest / math.sqrt(squared)
             change[k] = (kept - velocity[k]) / dt

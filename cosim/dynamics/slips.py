@@ -33,10 +33,8 @@ from cosim.scene.ballistics import GRAVITY
 # A walk needs this friction for each unit of a leg's slope, which gives the usual 0.2 as a heel
 # lands. The rest of the ground's force accelerates the leg, which is this share of the body.
 _NEEDED, _LEG = 0.6, 0.125
-_RIGHTING, _LEANING = (
-    8.0,
-    4.0,
-)  # how fast a firm foot stops a spin, and its torque on the pelvis [1/s]
+_RIGHTING = 8.0  # how fast a firm foot stops a spin [1/s]
+_LEANING = 4.0  # the torque on the pelvis for each unit of spin [1/s]
 _SLIGHT = 0.01  # a shorter slip makes no event [m]
 
 
@@ -107,6 +105,7 @@ def lever_of(state: Record, links: Records, side: int) -> Vec:
 
 @helper
 def load_on(state: Record, side: int) -> float:
+    """Return the share of the weight that a foot bears."""
     own, other = state["feet"][side]["stance"], state["feet"][1 - side]["stance"]
     return clamp(own / max(own + other, 1.0), 0.0, 1.0)
 

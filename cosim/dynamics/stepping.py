@@ -37,13 +37,14 @@ from cosim.dynamics.limits import set_limits
 from cosim.dynamics.links import FREEDOMS, HANDS
 from cosim.dynamics.muscles import contract, limit_speeds
 from cosim.dynamics.pins import decay_slack, follow_foot, write_welds
-from cosim.dynamics.recumbent import clear_limbs, pull_to_posture
+from cosim.dynamics.recumbent import clear_limbs, pull_to_posture, slow_arms
 from cosim.dynamics.sleep import FADE, fade
 from cosim.dynamics.slips import advance_spin
 from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, SEAT
 from cosim.jit import helper, kernel
 from cosim.scene.ballistics import GRAVITY
 
+_VIOLENT = 1.5  # a stagger that is faster than this flings the arms [m/s]
 _HARDEST = 60.0  # the greatest acceleration that contacts and pins give the pendulum [m/s²]
 
 
@@ -80,6 +81,8 @@ def predict(
         else:
             pull_to_posture(state, step, muscles[row], controls[row], build["mass"], dt)
             clear_limbs(state, step, links, controls[row], build["mass"], dt)
+        if state["mode"] != UPRIGHT or norm(vec(state["swaying"])) > _VIOLENT:
+            slow_arms(state, step, links, dt)
         own = build["world"]
         write_obstacles(state, step, links, build, (solids[own], given[own], frictions[own]))
         apply_loads(step, links, solids[build["world"]], build["holder"], build["mass"])

@@ -3,7 +3,7 @@
 import math
 
 from cosim.arrays import Floats, Record, Records
-from cosim.body.scalar import Vec, along, level, norm, origin, sub
+from cosim.body.scalar import Vec, along, level, norm, origin, sub, vec
 from cosim.dynamics.interface import DRIVEN
 from cosim.dynamics.kinematics import capsule_of, centre_of, relative
 from cosim.dynamics.links import FEET, FOREARMS, HANDS, PELVIS, SHINS, THIGHS, UPPER_ARMS
@@ -97,7 +97,8 @@ def arm_length(placed: Floats, side: int) -> float:
 @helper
 def is_obstacle(solid: Record, holder: int) -> bool:
     """Say whether an object is too heavy for a body to knock away, and not in its own hands."""
-    light = 0.0 < solid["mass"] < DRIVEN
+    # One without a mass is immovable, unless somebody has picked it up before.
+    light = solid["mass"] < DRIVEN and (solid["mass"] > 0.0 or norm(vec(solid["grip"][4:])) > 0.0)
     return not (light or solid["flying"] or solid["holder"] == holder)
 
 

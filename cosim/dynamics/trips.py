@@ -82,6 +82,7 @@ def is_underfoot(state: Record, step: Record, solid: Record) -> bool:
 
 @helper
 def top_of(solid: Record) -> float:
+    """Return the height of an object's highest point [m]."""
     above = along(origin(solid["transform"]), Y, 100.0)
     return above[1] - point_distance(solid, above)[0]
 

@@ -12,6 +12,7 @@ from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.core.events import ENDINGS
 from dacs.anatomy.entity import ControlEntity
+from dacs.simulation.falls import falls_in
 from dacs.simulation.play import play
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
@@ -27,7 +28,7 @@ AFTER_IMPACT = 0.05  # [s]
 RISE = 1.2
 """Peak speeds at 400 frames per second stay under this multiple of those at 100."""
 _RATE, _FINE = 100.0, 400.0
-_PAST = math.radians(1)
+_PAST, _FORCED = math.radians(1), math.radians(10)  # the second is for a fall
 
 
 class Speeds(NamedTuple):
@@ -42,7 +43,8 @@ def continuous(subject: Scenario | ControlEntity, case: Case | None = None) -> N
     """Assert that no joint jumps or leaves its range, in a scenario or for a tree and a case.
 
     The scenario runs at 100 and 400 frames per second, and at its own rate. While a user's clip
-    plays, only what the reflexes add to it counts.
+    plays, only what the reflexes add to it counts. From a loss of balance until the body lies
+    still, the wider bounds of a fall apply instead.
     """
     if isinstance(subject, ControlEntity):
         assert case is not None, "a nervous system needs a case"
@@ -63,7 +65,8 @@ def jumps(result: RunResult) -> Iterator[str]:
     """Describe each avatar's worst violation of each speed limit."""
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
-        own, factor = speeds(take), 1.0 + _impacts(result, take)[:, None]
+        falling = _falling(result, take)[:, None]
+        own, factor = speeds(take), 1.0 + (_impacts(result, take)[:, None] | falling)
         given, clip = speeds(calm.takes[name]), _clips(result, take)[:, None]
         joints, where = (
             take.character.rig.skeleton.names,
@@ -72,7 +75,7 @@ def jumps(result: RunResult) -> Iterator[str]:
         for values, most, what in (
             (own.turn, TURN * factor + clip * given.turn, "turned at {:.1f} rad/s"),
             (
-                own.kick,
+                own.kick * ~falling,
                 MAX_VELOCITY_CHANGE * factor + clip * given.kick,
                 "changed its velocity by {:.1f} m/s",
             ),
@@ -95,6 +98,7 @@ def overruns(result: RunResult) -> Iterator[str]:
         where = f"{name} at {take.rate:g} frames a second"
         for joint_name, excess in ranges.whole_excess(rig, take.motion).items():
             past = excess - clip * np.maximum(allowed[joint_name], 0.0)
+            past *= ~_falling(result, take)[:, None] | (past > _FORCED)
             if past.max() > _PAST:
                 angle, time = math.degrees(past.max()), take.times[past.max(axis=1).argmax()]
                 yield f"{where}: {joint_name} went {angle:.1f}° past its range at {time:.3f} s"
@@ -104,9 +108,10 @@ def rises(coarse: RunResult, fine: RunResult) -> Iterator[str]:
     """Describe peak speeds that grow with the frame rate, which indicates a discontinuity."""
     for name in coarse.takes:
         peaks = [
-            [values[~_clips(own, own.takes[name])].max(initial=0.0) for values in found[:2]]
+            [values[~skipped].max(initial=0.0) for values in found[:2]]
             for own in (coarse, fine)
-            for found in [speeds(own.takes[name])]
+            for take in [own.takes[name]]
+            for found, skipped in [(speeds(take), _clips(own, take) | _falling(own, take))]
         ]
         for low, high, unit in zip(peaks[0], peaks[1], ("rad/s", "m/s"), strict=True):
             if high >= RISE * low + 1e-6:
@@ -128,11 +133,11 @@ def speeds(take: Take) -> Speeds:
 
 
 def _impacts(result: RunResult, take: Take) -> Mask:
-    """Return (F,) the frames of hits, contacts and landings, and those just after."""
+    """Return (F,) the frames of hits, contacts, landings and trips, and those just after."""
     spans = [
         (event.time or 0.0, 0.0)
         for event in result.events
-        if event.avatar == take.name and event.type in ("contact", "landing")
+        if event.avatar == take.name and event.type in ("contact", "landing", "trip")
     ]
     avatar, place = result.scenario.members[take.name]
     for hit in result.scenario.stimuli:
@@ -140,6 +145,14 @@ def _impacts(result: RunResult, take: Take) -> Mask:
             delay = np.ravel(hit.delays(avatar.each["at"][[place]]))[0]
             spans.append(((hit.start or 0.0) + delay, hit.duration))
     return _during(take, [(start, start + length + AFTER_IMPACT) for start, length in spans])
+
+
+def _falling(result: RunResult, take: Take) -> Mask:
+    """Return (F,) the frames from each of a physical body's losses of balance until its rest."""
+    if not result.scenario.members[take.name][0].is_physical:
+        return np.zeros(len(take.motion), bool)
+    falls = falls_in([own for own in result.events if own.avatar == take.name])
+    return _during(take, [(own.descent, np.nan_to_num(own.rest, nan=math.inf)) for own in falls])
 
 
 def _clips(result: RunResult, take: Take) -> Mask:

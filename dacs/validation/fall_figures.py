@@ -30,7 +30,7 @@ _FIGURES = (
      1.7, 5, "doi:10.1016/j.humov.2022.103016: 62.5% over 18.8%, ± 50%"),
 )  # fmt: skip
 FALL_FIGURES = [
-    *(Figure(*own, PREDICTED) for own in _FIGURES),
+    *(Figure._make((*own, PREDICTED)) for own in _FIGURES),
     Figure(
         "early trip, foot lifted over [%]",
         partial(falls.elevating_share, 0.05, 0.25),

@@ -45,13 +45,7 @@ def test_a_cause_of_jumps_is_gone(cause):
     assert [*jumps_in(result), *overruns(result)] == []
 
 
-TWITCHING = "a lean ends as the plan takes over a stagger"
-TWITCHES = pytest.mark.xfail(strict=True, reason="a hip turns by 2° in one frame at 400 Hz")
-
-
-@pytest.mark.parametrize(
-    "cause", [pytest.param(own, marks=[TWITCHES] * (own == TWITCHING)) for own in ONCE_BROKEN]
-)
+@pytest.mark.parametrize("cause", ONCE_BROKEN)
 def test_such_a_scenario_keeps_the_whole_law(cause):
     testing.continuous(scenario_from(ONCE_BROKEN[cause] | {"rate": 100}))
 

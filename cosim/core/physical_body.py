@@ -12,7 +12,7 @@ from cosim.core.body import GOT_UP, LOST, BodyEvent, Commands, KinematicBody
 from cosim.core.body_events import ground_events
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
-from cosim.dynamics import contacts, sleep, stepping
+from cosim.dynamics import contacts, falls, sleep, stepping
 from cosim.dynamics.engine import Engine, Sources
 from cosim.dynamics.interface import (
     ASLEEP,
@@ -159,6 +159,10 @@ class PhysicalBody:
             self._solve(rows, dt)
             stepping.correct(bodies, joints, poses, rows, dt)
         stepping.end_frame(bodies, forces, rows)
+        if self._last_intents:
+            down = np.array([*self._last_intents])
+            falls.rebase(self._states, self._steps, self._links, intent.data, self.pose.data, down)
+            self._last_intents = dict(zip(self._last_intents, intent.data[down], strict=True))
         if (broken := self.pose.broken_rows()) is not None:
             raise RunError(
                 f"the body of {self._context.names[broken.argmax()]} has become unstable"

@@ -16,7 +16,6 @@ from cosim.body.scalar import (
     dot,
     inverse,
     level,
-    mul,
     norm,
     origin,
     place,
@@ -25,124 +24,30 @@ from cosim.body.scalar import (
     scale,
     store,
     sub,
-    unit,
     vec,
 )
-from cosim.dynamics.engine import CONTACT_MARGIN, FIRM_GRIP, FIRST_OBSTACLE, FLOOR_GEOM, WORLD_BIT
+from cosim.dynamics.engine import FIRST_OBSTACLE, FLOOR_GEOM
 from cosim.dynamics.forces import tipping
 from cosim.dynamics.interface import RISING, SUSTAINED, UPRIGHT
 from cosim.dynamics.kinematics import capsule_of
 from cosim.dynamics.links import HEAD, PELVIS, SITE_OF_LINK, THIGHS
-from cosim.dynamics.state import FOOT_PINS, HAND_PINS, OBSTACLES, PINNED_LINKS, SEAT, WORLD
-from cosim.dynamics.supports import is_obstacle
-from cosim.dynamics.trips import is_underfoot
+from cosim.dynamics.obstacles import TOUCH, is_fixed
+from cosim.dynamics.state import FOOT_PINS, HAND_PINS, PINNED_LINKS, SEAT, WORLD
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import (
-    BOX,
     carried,
-    may_reach,
-    moves,
     point_distance,
     segment_distance,
     segments_distance,
     velocity_at,
 )
 
-_GEOM_TYPES = (6, 3, 5)  # MuJoCo's box, capsule and cylinder
-_UPRIGHT_AXIS = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)  # MuJoCo's run along Z, and ours along Y
-_TOUCH = 0.002  # [m]
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
+_SQUEEZED = 1.5  # the same between two links of a body that is down, whose flesh gives
 _GRIPPING = 40.0  # how fast friction may stop a contact of a body that is down [m/s²]
-_BRUSHING = 0.1  # a friction
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
-_GLANCING = 0.2  # the cosine of a path and a normal, below which an object only brushes past
 _COVERED, _UNLOADED = 0.02, 1e4  # a height above a mat [m]; a goal that frees a contact [m/s²]
-_PASSING = 0.05  # a body that is this deep in an object passes through it [m]
-
-
-@helper
-def _touches(links: Records, placed: Floats, solid: Record, reach: float) -> bool:
-    """Say whether an object comes within `reach` of any of (L, 7) placed links [m]."""
-    for k in range(len(links)):
-        (start, end), near = capsule_of(links[k], placed[k]), links[k]["radius"] + reach
-        if may_reach(solid, start, end, near) and segment_distance(solid, start, end)[0] < near:
-            return True
-    return False
-
-
-@helper
-def _is_inside(links: Records, placed: Floats, solid: Record) -> bool:
-    """Say whether the trunk or a leg is deep in an object, or has its axis in it."""
-    for k in range(len(links)):
-        (start, end), near = (
-            capsule_of(links[k], placed[k]),
-            max(links[k]["radius"] - _PASSING, 0.0),
-        )
-        if not HEAD < k < THIGHS[0] and segment_distance(solid, start, end)[0] < near + _TOUCH:
-            return True
-    return False
-
-
-@helper
-def strikes(links: Records, placed: Floats, solid: Record) -> bool:
-    """Say whether an object is moving into any of (L, 7) placed links."""
-    for k in range(len(links)):
-        (start, end), near = capsule_of(links[k], placed[k]), links[k]["radius"] - _TOUCH
-        if may_reach(solid, start, end, near):
-            distance, normal, share = segment_distance(solid, start, end)
-            way = unit(velocity_at(solid, along(start, sub(end, start), share), 1.0))
-            if distance < near and dot(way, normal) > _GLANCING:
-                return True
-    return False
-
-
-@helper
-def write_obstacles(
-    state: Record,
-    step: Record,
-    links: Records,
-    build: Record,
-    scene: tuple[Records, Floats, Floats],
-) -> None:
-    """Give MuJoCo's geoms the objects that the predicted links touch.
-
-    `scene` is the solids, (O, 7) where they were at first, and their friction. One that is still
-    there is left out while the plan passes through it, and until the body has come out again.
-    """
-    solids, given, frictions = scene
-    count, pelvis = 0, origin(step["predicted"][PELVIS])
-    step["geom_contype"][:] = 0.0
-    for index in range(len(solids)):
-        solid = solids[index]
-        if count == OBSTACLES or not is_obstacle(solid, build["holder"]):
-            continue
-        near = may_reach(solid, pelvis, pelvis, build["stature"])
-        if not (near and _touches(links, step["predicted"], solid, CONTACT_MARGIN)):
-            continue
-        if _is_fixed(solid, given[index]):
-            planned = _is_inside(links, step["plan"], solid) or is_underfoot(state, step, solid)
-            if (planned and state["mode"] == UPRIGHT) or _is_inside(links, state["links"], solid):
-                continue
-        step["obstacles"][count], count = index, count + 1
-    step["near"] = count
-    for slot in range(OBSTACLES if count else 0):
-        solid = solids[step["obstacles"][min(slot, count - 1)]]
-        (x, y, z), turn = vec(solid["half"]), quat(solid["transform"])
-        is_box = solid["kind"] == BOX
-        step["geom_type"][slot], step["geom_rbound"][slot] = (
-            _GEOM_TYPES[solid["kind"]],
-            solid["bound"],
-        )
-        step["geom_contype"][slot] = WORLD_BIT * (slot < count)
-        friction = frictions[step["obstacles"][min(slot, count - 1)]]
-        if state["mode"] == RISING:
-            # It pushes off from what is under it, and must not wedge against what is beside it.
-            friction = FIRM_GRIP if point_distance(solid, pelvis)[1][1] > 0.9 else _BRUSHING
-        step["geom_friction"][slot, 0] = friction
-        store(step["geom_size"][slot], (x, y, z) if is_box else (x, max(y, 1e-6), 0.0))
-        store(step["geom_quat"][slot], turn if is_box else mul(turn, _UPRIGHT_AXIS))
-        store(step["geom_aabb"][slot], ZERO + ((x, y, z) if is_box else (x, x, x + y)))
-        store(step["geom_pos"][slot], origin(solid["transform"]))
+_SWEEPING, _ALOFT = 0.7, 0.12  # a support this fast [m/s] is not put down for this long [s]
 
 
 @kernel
@@ -209,18 +114,21 @@ def stabilise(
             slip = sub(slip, velocity_at(solids[index], point, frame))
         allowed = max(max(allowed, 0.0) - lift, was - _CLOSING * dt * (2.0 if lift else 1.0))
         most = math.inf if other == FLOOR_GEOM else _FASTEST * dt
+        most = _SQUEEZED * dt if FLOOR_GEOM < other < FIRST_OBSTACLE and not is_upright else most
         goals[first] = min(-errors[first] - allowed, most) / (dt * dt)
         # MuJoCo's convex model lifts a contact that fails to reach its goal, the more the farther.
         kept = 1.0 if is_upright else min(_GRIPPING * dt / max(norm(slip), 1e-9), 1.0)
-        if other == FLOOR_GEOM and errors[first] - state["floor"] < 2.0 * _TOUCH:
+        if other == FLOOR_GEOM and errors[first] - state["floor"] < 2.0 * TOUCH:
             state["dragging"][k] = max(state["dragging"][k], norm(level(slip)))
+        if other == FLOOR_GEOM and norm(level(slip)) > _SWEEPING:
+            state["dragged"][k, 1] = max(state["dragged"][k, 1], _ALOFT)
         for axis in range(1, 3):
             # Friction holds a limb on an object. Skin on skin slides with the intent.
             sliding = dot(slip, vec(frames[contact, 3 * axis :])) * (
                 1 if geoms[contact, 0] == other else -1
             )
             sliding = velocities[first + axis] if FLOOR_GEOM < other < FIRST_OBSTACLE else sliding
-            grips = errors[first] + allowed < _TOUCH and not (lift and was < -2.0 * _TOUCH)
+            grips = errors[first] + allowed < TOUCH and not (lift and was < -2.0 * TOUCH)
             goals[first + axis] = -kept * sliding / dt * grips
 
 
@@ -275,7 +183,7 @@ def _is_covered(step: Record, solids: Records, point: Vec) -> bool:
     found = False
     for slot in range(step["near"]):
         gap, normal = point_distance(solids[step["obstacles"][slot]], along(point, Y, _COVERED))
-        found |= gap < _COVERED + _TOUCH and normal[1] > 0.999
+        found |= gap < _COVERED + TOUCH and normal[1] > 0.999
     return found
 
 
@@ -300,13 +208,7 @@ def _depths(
     """Return how deep a link may be in an object, and how deep it was before the step [m]."""
     start, end = capsule_of(link, state["links"][k])
     was = link["radius"] - segment_distance(solid, carried(solid, start), carried(solid, end))[0]
-    if not _is_fixed(solid, given):
+    if not is_fixed(solid, given):
         return 0.0, was
     start, end = capsule_of(link, step["plan"][k])
-    return link["radius"] - segment_distance(solid, start, end)[0] + _TOUCH, was
-
-
-@helper
-def _is_fixed(solid: Record, given: Floats) -> bool:
-    placed = solid["transform"]
-    return not moves(solid) and quat(placed) == quat(given) and origin(placed) == origin(given)
+    return link["radius"] - segment_distance(solid, start, end)[0] + TOUCH, was

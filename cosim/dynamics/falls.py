@@ -1,17 +1,28 @@
 """A body that has lost its balance: its collapse, its landings and grips, and its rest."""
 
-from cosim.arrays import Floats, Record, Records
-from cosim.body.scalar import ZERO, inverse, norm, origin, quat, store, sub, vec
+from cosim.arrays import Floats, Ints, Record, Records
+from cosim.body.scalar import ZERO, along, inverse, norm, origin, quat, rotate, store, sub, vec
 from cosim.dynamics.interface import FALLING
 from cosim.dynamics.kinematics import capsule_of
-from cosim.dynamics.links import FEET, FOREARMS, FREEDOMS, HANDS, SHINS, SITE_OF_LINK, THIGHS
+from cosim.dynamics.links import (
+    FEET,
+    FIRST_HINGES,
+    FOREARMS,
+    FREEDOMS,
+    HANDS,
+    ROOT_FREEDOMS,
+    SHINS,
+    SITE_OF_LINK,
+    THIGHS,
+    UPPER_ARMS,
+)
 from cosim.dynamics.state import FREE, HAND_PINS
 from cosim.dynamics.supports import sole_height
-from cosim.jit import helper
+from cosim.jit import helper, kernel
 
 RESTED = 0.3
 """A body has fallen once it has lain still for this long [s]."""
-_STILL = 0.05  # the speed of every link then [m/s]
+_STILL, _PATIENCE = 0.05, 4.0  # the speed of every link then [m/s], early in a fall [s]
 _TOUCHING, _APART = 0.005, 0.03  # a link lands below the first height, and leaves above the second
 _SUNKEN = 0.1  # feet that are deeper than this stand on a lower floor [m]
 _GRIP = 9.0  # the pull that opens a hand [N for each kg of the body]; an estimate
@@ -20,7 +31,7 @@ _GRIP = 9.0  # the pull that opens a hand [N for each kg of the body]; an estima
 @helper
 def collapse(state: Record, step: Record, links: Records) -> None:
     """Leave the body to gravity. The intent stops here, so its velocity becomes the body's own."""
-    state["mode"], state["calm"] = FALLING, 0.0
+    state["mode"], state["calm"], state["falling"] = FALLING, 0.0, 0.0
     soles = sole_height(links, step["plan"], 0), sole_height(links, step["plan"], 1)
     state["floor"] = min(soles[0], soles[1]) * (min(soles[0], soles[1]) < -_SUNKEN)
     state["descents"][:], state["down"][:], state["grips"][:] = 0.0, 0.0, 0.0
@@ -46,7 +57,30 @@ def watch_fall(state: Record, step: Record, links: Records, sensed: Record, dt: 
             step["landings"][k] = max(descent, state["descents"][k])
         state["down"][k], state["descents"][k] = down, descent
         sensed["touching"][SITE_OF_LINK[k]] = down or sensed["pressed"][SITE_OF_LINK[k]] > 1.0
-    state["calm"] = state["calm"] + dt if fastest < _STILL * dt else 0.0
+    # A limp leg may slip off the other very slowly, so the limit grows with time.
+    state["falling"] += dt
+    still = _STILL * max(state["falling"] - _PATIENCE, 1.0)
+    state["calm"] = state["calm"] + dt if fastest < still * dt else 0.0
+
+
+@kernel
+def rebase(
+    states: Records, steps: Records, all_links: Records, intent: Floats, local: Floats, rows: Ints
+) -> None:
+    """Move the deviation of shoulders and hips into the (A, J, 7) intent of bodies that are down.
+
+    These joints turn so far in a fall that their three hinges would meet gimbal lock.
+    """
+    for row in rows:
+        state = states[row]
+        for k in UPPER_ARMS + THIGHS:
+            first, joint, spin = FIRST_HINGES[k], all_links[row, k]["joint"], ZERO
+            rates = state["velocity"][ROOT_FREEDOMS + first :]
+            for axis in range(3):
+                spin = along(spin, vec(steps[row]["axes"][first + axis]), rates[axis])
+            store(rates, rotate(inverse(quat(state["links"][k])), spin))
+            store(state["angles"][first:], ZERO)
+            store(intent[row, joint], quat(local[row, joint]))
 
 
 @helper

@@ -83,7 +83,7 @@ def _set_arm(
 @helper
 def _set(state: Record, step: Record, limit: int, own: Vec, gradient: Vec, widens: bool) -> None:
     """Write one limit. `own` is its angle, and that angle's least and greatest value [rad]."""
-    (angle, low, high), bounds = own, step["bounds"][limit]
+    (angle, low, high), bounds = own, state["bounds"][limit]
     if widens:
         bounds[0], bounds[1] = min(low + _INSIDE, angle), max(high - _INSIDE, angle)
         return

@@ -53,7 +53,7 @@ _ECCENTRIC = 1.3  # how much more a muscle bears than it lifts
 # What turns a rising pelvis, for each kg and metre of leg: stiffness, damping and limit [N m].
 _RIGHTING, _STEADYING, _STRONGEST = 30.0, 4.5, 8.0
 _CLEARANCE, _LIFTS = 0.07, (0.2, 0.5)  # a hand or a foot is lifted [m], by these body weights
-_FLUNG = 8.0  # [m/s]
+_FLUNG = (8.0, 2.2)  # the top speed of an arm, in a fall and while getting up [m/s]
 SUPPORTS = HANDS + FEET + SHINS
 _DRAGGED, _MOVING = 0.015, 0.3  # one that has slid this far [m] is lifted for this long [s]
 
@@ -86,11 +86,11 @@ def pull_to_posture(
 
 @helper
 def slow_arms(state: Record, step: Record, links: Records, dt: float) -> None:
-    """Brake the arms if a violent blow has flung them faster than a person moves their own."""
+    """Brake arms that are flung faster than a person would move them."""
     for k in range(HEAD + 1, THIGHS[0]):
         centre = vec(links[k]["centre"])
         moved = sub(place(step["predicted"][k], centre), place(state["links"][k], centre))
-        excess = max(norm(moved) / dt - _FLUNG, 0.0)
+        excess = max(norm(moved) / dt - _FLUNG[int(state["mode"] == RISING)], 0.0)
         force = step["xfrc_applied"][k]
         store(force, along(vec(force), unit(moved), -links[k]["mass"] * excess / dt))
 
@@ -100,13 +100,13 @@ def clear_limbs(
     state: Record, step: Record, links: Records, control: Record, mass: float, dt: float
 ) -> None:
     """Lift the hands and feet that a rising body moves, and any support that it begins to drag."""
-    for limb in range(len(SUPPORTS) * (state["mode"] == RISING)):
+    for limb in range(len(SUPPORTS)):
         k, dragged = SUPPORTS[limb], state["dragged"][SUPPORTS[limb]]
         dragged[0] = dragged[0] * (1.0 - dt) + state["dragging"][k] * dt
         dragged[1] = _MOVING if dragged[0] > _DRAGGED else max(dragged[1] - dt, 0.0)
         dragged[0] *= dragged[0] <= _DRAGGED
         state["lifts"][k] = STEP_UP * min(2.0 * dragged[1] / _MOVING, 1.0)
-        if limb < len(control["clears"]):
+        if limb < len(control["clears"]) and state["mode"] == RISING:
             start, end = capsule_of(links[k], step["predicted"][k])
             height = min(start[1], end[1]) - links[k]["radius"] - state["floor"]
             share = control["clears"][limb] * clamp(1.0 - height / _CLEARANCE, 0.0, 1.0)

@@ -17,7 +17,6 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.dynamics.balance import follow_offsets
-from cosim.dynamics.contacts import strikes
 from cosim.dynamics.footing import is_hazard, keep_footing, watch_feet
 from cosim.dynamics.forces import CARRIED, is_overloaded
 from cosim.dynamics.interface import ASLEEP, FALLING, UPRIGHT
@@ -28,6 +27,7 @@ from cosim.dynamics.kinematics import (
 from cosim.dynamics.limits import set_limits
 from cosim.dynamics.links import FREEDOMS, HINGES
 from cosim.dynamics.muscles import follow_tone
+from cosim.dynamics.obstacles import strikes
 from cosim.dynamics.pins import choose_anchors
 from cosim.dynamics.state import FOOT_PINS
 from cosim.dynamics.supports import is_obstacle
@@ -126,7 +126,8 @@ def begin_frame(
             shape_model(step, before, dt)
             follow_offsets(state, step, links, control, build["gain"], dt)
         follow_tone(state, control, dt)
-        set_limits(state, step, ranges[row], arms[row], intent[row], True)
+        if state["mode"] == UPRIGHT:
+            set_limits(state, step, ranges[row], arms[row], intent[row], True)
         state["frames"] += 1
 
 

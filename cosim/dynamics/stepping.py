@@ -16,7 +16,6 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.dynamics.balance import advance_sway, ground_reaction, topples
-from cosim.dynamics.contacts import write_obstacles
 from cosim.dynamics.falls import RESTED, collapse, watch_fall, write_grips
 from cosim.dynamics.footing import (
     has_no_footing,
@@ -36,6 +35,7 @@ from cosim.dynamics.kinematics import (
 from cosim.dynamics.limits import set_limits
 from cosim.dynamics.links import FREEDOMS, HANDS
 from cosim.dynamics.muscles import contract, limit_speeds
+from cosim.dynamics.obstacles import write_obstacles
 from cosim.dynamics.pins import decay_slack, follow_foot, write_welds
 from cosim.dynamics.recumbent import clear_limbs, pull_to_posture, slow_arms
 from cosim.dynamics.sleep import FADE, fade

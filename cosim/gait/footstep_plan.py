@@ -40,6 +40,7 @@ USUAL_FROUDE = 0.447
 
 _CADENCE = (0.743, 0.458)  # the power law's factor and exponent
 _TURN_RATE, _SIDEWAYS = 2.0, 2.0  # [rad/s], [m/s²]
+_BRAKING, _QUICKER = 1.9, 0.6  # for this long [s], a stopping runner steps quicker by this share
 _SPACING = 0.04  # of the points along a path [m]
 
 
@@ -178,6 +179,9 @@ def _with_steps(
     # People start and stop with short steps, not with slow ones.
     rate = cadence(np.maximum(speed, min(0.95 * top_speed, 0.85 * usual_speed(leg))), leg)
     running = _smooth(rot.ease((speed / math.sqrt(GRAVITY * leg) - 0.69) / 0.04), 0.15)
+    # A runner brakes with quick steps. At a walker's cadence the last would be a deep lunge.
+    braking = np.maximum.accumulate(running) * rot.ease((clock - still + _BRAKING) / 0.5)
+    rate = rate * (1.0 + _QUICKER * braking)
     walking = 0.595 - 0.09 * (speed - usual_speed(leg)) / usual_speed(leg)
     flying = np.minimum(0.42 * leg * rate / np.maximum(speed, 0.1), 0.4)
     duty = np.clip(walking, 0.54, 0.65) * (1 - running) + flying * running

@@ -63,6 +63,8 @@ def drawn(seed: int, number: int, bodies: Sequence[cosim.Character]) -> dacs.Sce
 def judged(scenario: dacs.Scenario) -> Iterator[tuple[str, dict[str, float]]]:
     """Yield each avatar that falls, with the measures that are out of bounds."""
     result = dacs.run(scenario)
+    if result.errors:
+        raise dacs.RunError(result.errors[0].details["message"])
     for name in sorted({own.avatar for own in result.events if own.type == "balance_lost"}):
         yield (
             name,

@@ -219,7 +219,9 @@ class CoSimulator(MMU):
     def initialize(self, context: Context) -> None:
         """Take the bodies and the scene, and initialise the plan's MMUs."""
         super().initialize(context)
-        self._plan = Plan(context, (*self._elsewhere, *[BODY] * (context.bodies is not None)))
+        personal = set() if context.bodies is None else {BODY}
+        self._plan = Plan(context, (*self._elsewhere, *personal))
+        self._plan.schedule.personal = personal
         self._intent = Intent(context, self._limits, self._plan.schedule.is_gradual)
         self._body: Body = KinematicBody(context)
         if self._dynamics and not self._nested:
@@ -363,6 +365,8 @@ class CoSimulator(MMU):
                 suspend_plan(self.plan, row, self.world)
             elif type == GOT_UP:
                 self._restart(np.arange(len(pose)) == row, self.pose)
+                assert context.bodies is not None
+                context.bodies["rose"][row] = self.time
 
     def _report_misses(self) -> None:
         """Report the goals that the plan misses, measured without the reflexes' offsets."""

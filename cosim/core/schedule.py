@@ -24,7 +24,8 @@ class Schedule:
         began: (A,) the time from which each row's plan counts [s].
         delays: (A,) how much later its delayed instructions count [s].
         elsewhere: The ids of other co-simulators' instructions, whose events it may hear.
-        in_doubt: Whether a task was added or has ended since the last deadlock check.
+        personal: Those of them that every row has for itself, such as its body.
+        needs_deadlock_check: Whether a task was added or has ended since the last deadlock check.
         contacts: By row, the object that its last `contact` event named, and when [s].
     """
 
@@ -32,6 +33,7 @@ class Schedule:
         self.tasks: list[Task] = []
         self.worlds, self.began, self.elsewhere = worlds, np.zeros(len(worlds)), set(elsewhere)
         self.needs_deadlock_check, self.delays = False, np.zeros(len(worlds))
+        self.personal: set[str] = set()
         self._world_count = world_count
         self._by_id: dict[str, Task] = {}
         # The first time of each event: a value for every row, then one for every world.
@@ -122,7 +124,7 @@ class Schedule:
         if (first := self._first.get(f"{source}:{type}")) is None:
             return np.full(size, math.inf)
         owner = self._by_id.get(source.partition(".")[0])
-        own = owner.phase != ABSENT if owner else False
+        own = owner.phase != ABSENT if owner else source in self.personal
         return np.where(own, first[:size], first[size + self.worlds])
 
     def touch(self, task: Task | None = None) -> None:

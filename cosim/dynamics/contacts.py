@@ -30,7 +30,7 @@ from cosim.dynamics.engine import FIRST_OBSTACLE, FLOOR_GEOM
 from cosim.dynamics.forces import tipping
 from cosim.dynamics.interface import RISING, SUSTAINED, UPRIGHT
 from cosim.dynamics.kinematics import capsule_of
-from cosim.dynamics.links import HEAD, PELVIS, SITE_OF_LINK, THIGHS
+from cosim.dynamics.links import HANDS, HEAD, PELVIS, SITE_OF_LINK, THIGHS
 from cosim.dynamics.obstacles import TOUCH, is_fixed
 from cosim.dynamics.state import FOOT_PINS, HAND_PINS, PINNED_LINKS, SEAT, WORLD
 from cosim.jit import helper, kernel
@@ -47,7 +47,7 @@ _SQUEEZED = 1.5  # the same between two links of a body that is down, whose fles
 _GRIPPING = 40.0  # how fast friction may stop a contact of a body that is down [m/s²]
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
 _COVERED, _UNLOADED = 0.02, 1e4  # a height above a mat [m]; a goal that frees a contact [m/s²]
-_SWEEPING, _ALOFT = 0.7, 0.12  # a support this fast [m/s] is not put down for this long [s]
+_SWEEPING, _ALOFT = 0.7, 0.12  # a hand this fast [m/s] is not put down for this long [s]
 
 
 @kernel
@@ -120,7 +120,7 @@ def stabilise(
         kept = 1.0 if is_upright else min(_GRIPPING * dt / max(norm(slip), 1e-9), 1.0)
         if other == FLOOR_GEOM and errors[first] - state["floor"] < 2.0 * TOUCH:
             state["dragging"][k] = max(state["dragging"][k], norm(level(slip)))
-        if other == FLOOR_GEOM and norm(level(slip)) > _SWEEPING:
+        if other == FLOOR_GEOM and k in HANDS and norm(level(slip)) > _SWEEPING:
             state["dragged"][k, 1] = max(state["dragged"][k, 1], _ALOFT)
         for axis in range(1, 3):
             # Friction holds a limb on an object. Skin on skin slides with the intent.

@@ -46,6 +46,7 @@ _REACH |= {"chest": (0.6, 0.5, 0.5), "neck": (0.9, 0.8, 0.6), "head": (0.9, 0.8,
 _WIDE = (2.8, 1.2, 2.8)
 # The impedances of joint limits, pins, the floor and other contacts. The softer gives way.
 _HARD, _FIRM, _STIFF, _SOFT = ((own, own, 0.001, 0.5, 2.0) for own in (0.9999, 0.9997, 0.995, 0.97))
+_GRIP = (0.75, 0.75, *_SOFT[2:])  # a hand's hold gives way to the object that it holds
 _COPIED = (STEP.names or ())[: (STEP.names or ()).index("geom_type")]
 _GEOM_FIELDS = [name for name in STEP.names or () if name.startswith("geom_")]
 
@@ -101,6 +102,7 @@ class Engine:
         weight, options = {UPRIGHT: 0.0, RISING: BORNE}.get(mode, 1.0), self.model.opt
         self._types[FLOOR_GEOM], options.gravity[1] = WORLD_BIT * (weight > 0), -GRAVITY * weight
         self.model.geom_friction[FLOOR_GEOM, 0] = FIRM_GRIP if mode == RISING else _SLIDING
+        self.model.eq_solimp[:] = _FIRM if mode == UPRIGHT else _GRIP
         options.impratio, options.tolerance = _PRECISE if mode == UPRIGHT else _QUICK
         self._mode = mode
 

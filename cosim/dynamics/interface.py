@@ -59,6 +59,7 @@ PROPRIOCEPTION = record(
     pressed=len(SITES),  # the sustained force of objects on each site [N]
     strength=float,  # as in its `Dynamics`
     fainted=int,
+    rose=float,  # when it last got up [s], or 0
     caught=2,  # for a foot that an obstacle holds back, the height of that above the ground [m]
     slipping=2,  # how fast each foot slides [m/s]
     floor=float,  # its height, while the body is down [m]

@@ -77,6 +77,7 @@ class Motors:
                     )
         self._shape = rig.stance.data.shape[:2]
         self._gains = gain * Injuries.among(context.solvers).strengths(rig)
+        self._whole = np.ones(len(rig))
         # The joints of each of _PARTS, and then of each arm.
         self._masks = np.zeros((5, self._shape[1]))
         self._masks[0] = mask(rig, "lower_body")
@@ -86,17 +87,22 @@ class Motors:
             self._masks[3 + k, [rig.joint(name) for name in arm_joints(rig, side)]] = 1.0
 
     def offsets(
-        self, planned: Pose, struck: Mask | bool = False, everywhere: bool = False
+        self,
+        planned: Pose,
+        struck: Mask | bool = False,
+        everywhere: bool = False,
+        shares: Floats | None = None,
     ) -> tuple[Offsets, Floats]:
         """Return the offsets of all rows, and (A, J) the claims of effectors that interrupt.
 
-        `everywhere` includes the effectors that are at rest.
+        `everywhere` includes the effectors that are at rest, and (A,) `shares` scale the rows.
         """
         size, claims = self._shape[0], np.zeros(self._shape)
+        shares = self._whole if shares is None else shares
         found = Offsets(np.zeros(size, bool), struck=struck, limited=self._gain <= 1)
         for _, joints, motors in self.turning:
             turns = np.zeros((size, len(joints), 4))
-            if _turns(joints, motors, self._gains, turns, found.rows, claims) or everywhere:
+            if _turns(joints, motors, self._gains, shares, turns, found.rows, claims) or everywhere:
                 found.turns.append((joints, turns))
         for joints, fist, motors, column in self._grips:
             turns = np.zeros((size, len(joints), 4))
@@ -106,7 +112,7 @@ class Motors:
         for node, motors, parts in self.posing:
             postures, masks = np.zeros(size, POSTURE), self._masks[: 5 * node.interrupts]
             if (
-                _postures(motors, parts, self._gain, masks, postures, found.rows, claims)
+                _postures(motors, parts, self._gain, shares, masks, postures, found.rows, claims)
                 or everywhere
             ):
                 found.postures.append(postures)
@@ -122,15 +128,22 @@ def root_offsets(shifts: Floats) -> Offsets:
 
 @kernel
 def _turns(
-    joints: Ints, motors: Records, gains: Floats, turns: Floats, rows: Mask, claims: Floats
+    joints: Ints,
+    motors: Records,
+    gains: Floats,
+    shares: Floats,
+    turns: Floats,
+    rows: Mask,
+    claims: Floats,
 ) -> bool:
     found = False
     for row in range(len(motors)):
         motor = motors[row]
         for k in range(len(joints) if motor["claim"] > 0.0 else 0):
             joint, turn = joints[k], quat(motor["turns"][k])
-            if gains[joint] != 1.0:
-                turn = from_rotvec(scale(to_rotvec(turn), gains[joint]))
+            gain = gains[joint] * shares[row]
+            if gain != 1.0:
+                turn = from_rotvec(scale(to_rotvec(turn), gain))
             store(turns[row, k], turn)
             claims[row, joint] = max(claims[row, joint], motor["claim"])
             rows[row] = found = True
@@ -166,7 +179,8 @@ def _closes(
 def _postures(
     motors: Records,
     parts: Floats,
-    gain: float,
+    exaggeration: float,
+    shares: Floats,
     masks: Floats,
     postures: Records,
     rows: Mask,
@@ -174,7 +188,7 @@ def _postures(
 ) -> bool:
     found = False
     for row in range(len(motors)):
-        motor, own = motors[row], postures[row]
+        motor, own, gain = motors[row], postures[row], exaggeration * shares[row]
         if not motor["claim"]:
             continue
         rows[row] = found = True

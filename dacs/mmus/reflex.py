@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from cosim import wire
-from cosim.arrays import Ints, Mask, Records
+from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body.rig import SIDES
+from cosim.body.rotations import ease
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.intent import precompile
@@ -29,6 +30,8 @@ from dacs.stimuli import Hit
 
 OPENING = 0.1
 """The time from a red command to when the fingers have let go [s]; an estimate."""
+
+_RESUMING = 0.6  # [s]
 
 
 class Reflex(Stimulation):
@@ -84,7 +87,8 @@ class Reflex(Stimulation):
             result.events = [own for own in result.events if not self._is_void(own)]
         offsets, claims = None, None
         if self._detector.moving:
-            offsets, claims = self._motors.offsets(state.frame_context.constrained, self._struck())
+            pose, shares = state.frame_context.constrained, self._shares(state.time)
+            offsets, claims = self._motors.offsets(pose, self._struck(), shares=shares)
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
         if system.root_offset.offsets is not None and system.root_offset.family == self.family:
@@ -110,6 +114,12 @@ class Reflex(Stimulation):
         system, self._detector.seen = wire.unpack(checkpoint)
         if system is not None:
             self.system.load(system)
+
+    def _shares(self, time: float) -> Floats | None:
+        """Fade in the reactions that began before a body got up, and could not show until then."""
+        if (bodies := self.context.bodies) is None or not bodies["rose"].any():
+            return None
+        return np.where(bodies["rose"] > 0, ease((time - bodies["rose"]) / _RESUMING), 1.0)
 
     def _is_void(self, event: Event) -> bool:
         """Say whether an event is of a reaction that a body cannot show, because it is down."""

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
-from cosim.body.rig import Rig
+from cosim.body.rig import Rig, site_index
 from cosim.body.scalar import (
     ZERO,
     Quat,
@@ -47,6 +47,7 @@ from dacs.nodes.view import View
 from dacs.signals import emit, motor
 
 _MOVING, _PALMS = 0, 1  # the analyzer's channels; the seat follows the palms
+_HANDS = (site_index("left_hand"), site_index("right_hand"))
 _TURNING = 0.06  # the time constant with which the sensed direction is followed [s]
 _LEANING = 0.06  # a lean that counts as much as a head at the red speed [statures]
 _BRACING, _YIELDING = 0.13, 0.25  # before a hand lands, and after it [s]
@@ -220,6 +221,7 @@ def _reach(
     hold, gap = _handhold(around, shoulder, wrist, body["stature"])
     grasps = (own["grasps"][side] > 0.0 or gap < _PALM * body["stature"]) and effort > 0.5
     if grasps and not own["grasps"][side]:
+        own["site"] = _HANDS[side]
         emit(own, 0)
     own["grasps"][side] = grasps
     x, y, z = rotate(inverse(chest), unit(sub(hold, shoulder) if gap < math.inf else aim))

@@ -1,4 +1,4 @@
-"""Times physical bodies beside kinematic ones and one mink step, asleep and staggering.
+"""Times physical bodies beside kinematic ones and one mink step, asleep, staggering and falling.
 
 Rounds of all three alternate, so that a change in the machine's load reaches each.
 """
@@ -17,6 +17,8 @@ ASLEEP = 1.1
 """The most that a sleeping body may cost, as a multiple of a kinematic one."""
 STAGGERING = {1: 2.5, 100: 0.25}
 """For each number of avatars, the most mink steps that a staggering one may cost."""
+FALLING = 0.5
+"""The same for one of 100 that fall."""
 
 
 def frame_time(count: int, dynamics: str, hits: list[dacs.Hit]) -> float:
@@ -44,7 +46,11 @@ def main() -> int:
         asleep, staggering = map(statistics.median, zip(*rounds, strict=True))
         print(f"{count:7}  {asleep:23.3f}  {ASLEEP:6}  {staggering:27.3f}  {target:6}")
         missed |= asleep > ASLEEP or staggering > target
-    return int(missed)
+    blow = [dacs.Hit("chest", 1600, start=0.0)]
+    rounds_down = [frame_time(100, "physical", blow) / median_time(peer) for _ in range(ROUNDS)]
+    falling = statistics.median(rounds_down) / 100
+    print(f"100 falling: {falling:.3f} steps an avatar; the target is {FALLING}")
+    return int(missed or falling > FALLING)
 
 
 if __name__ == "__main__":

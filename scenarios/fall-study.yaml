@@ -10,7 +10,7 @@ set:
   plan: {go: {do: walk, path: [[0, 0, 0], [0, 0, 2], [0, 0, 5], [0, 0, 7]]}}
 variants:
   blow: {}
-  shove: {stimuli.blow.hit: 70 N s}
+  shove: {stimuli.blow.hit: 50 N s}
   trip: {stimuli: null, scene.thing.box: [2, 0.3, 0.05]}
   slip: {stimuli: null, scene.thing.friction: 0.04}
   faint: {stimuli: null, plan.go: {do: faint, start: 2 s}}

@@ -191,6 +191,10 @@ class MMU(ABC):
     def do_step(self, state: State) -> Result:
         """Compute one frame."""
 
+    def is_idle(self, frame: int) -> bool:
+        """Say whether its result for a frame would be empty, so that `do_step` can be skipped."""
+        return False
+
     def abort(self, instruction: "Instruction", rows: Ints) -> Sequence[Event] | None:
         """Stop an instruction for some rows before it has finished. It may return last events."""
         return None

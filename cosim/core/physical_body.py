@@ -12,7 +12,7 @@ from cosim.core.body import GOT_UP, LOST, BodyEvent, Commands, KinematicBody
 from cosim.core.body_events import ground_events
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
-from cosim.dynamics import contacts, falls, sleep, stepping
+from cosim.dynamics import contacts, falls, obstacles, sleep, stepping
 from cosim.dynamics.engine import Engine, Sources
 from cosim.dynamics.interface import (
     ASLEEP,
@@ -58,11 +58,13 @@ class PhysicalBody:
         self._states, self._steps = np.zeros(size, STATE), np.zeros(size, STEP)
         self._states["pins"]["anchor"], self._modes = FREE, self._states["mode"]
         self._sources, self._controls = Sources(self._steps), np.zeros(size, CONTROL)
+        self._matted = self._steps["matted"]
         self._builds = builds = np.zeros(size, BUILD)
         builds["mass"], builds["stature"] = rig.masses, rig.stature
         builds["world"], builds["holder"] = context.worlds, context.holders
         builds["falls"], builds["gain"] = options.falls, options.exaggerate
         builds["strength"] = self._senses["strength"] = options.strength
+        self._is_numb = not options.exaggerate
         anchors = {"world": WORLD, "body": CHEST, "": FREE}
         self._wanted = np.array([anchors[options.pins.get(site, "")] for site in PINNABLE])
         injuries = Injuries.among(context.solvers)
@@ -97,7 +99,7 @@ class PhysicalBody:
         events = [own for own in events if own.row not in self._last_intents]
         self.pose, self.world = kinematic.pose, kinematic.world
         self._plan = self.world if commands.plan is None else context.world_of(commands.plan)
-        if not self._builds[0]["gain"]:
+        if self._is_numb:
             return events
         rows = np.zeros(len(intent), bool) if commands.offset is None else commands.offset.copy()
         forces = np.concatenate(commands.forces) if commands.forces else _NO_FORCES
@@ -204,6 +206,11 @@ class PhysicalBody:
         contacts.stabilise(
             *own, *engine.contacts(), data.efc_pos, data.efc_vel, (self._dt, dt), goals
         )
+        if self._matted[row]:
+            (geoms, _, points, _), factors = engine.contacts(), np.empty(data.ncon)
+            around = (scene.solids[world], scene.frictions[world])
+            obstacles.cover_floor(self._states, row, around, geoms, points, factors)
+            engine.scale_friction(factors)
 
     def _build(self, row: int) -> Engine:
         key = self._links[row].tobytes()

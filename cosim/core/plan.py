@@ -60,7 +60,7 @@ class Plan(Lifecycle):
             pass
         ended = []
         for task in tasks:
-            if task.running.size:
+            if task.running.size and not task.mmu.is_idle(frame_context.frame):
                 with self._guard(task, task.running):
                     state = self._state(task, task.running, frame_context, merged)
                     if merged.offsets and not state.frame_context.additive:

@@ -9,8 +9,6 @@ import math
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
     ZERO,
-    Vec,
-    Y,
     add,
     along,
     dot,
@@ -36,7 +34,6 @@ from cosim.dynamics.state import FOOT_PINS, HAND_PINS, PINNED_LINKS, SEAT, WORLD
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import (
     carried,
-    point_distance,
     segment_distance,
     segments_distance,
     velocity_at,
@@ -45,8 +42,8 @@ from cosim.scene.shapes import (
 _CLOSING, _FASTEST = 0.3, 6.0  # how fast an old overlap closes, and a new one at most [m/s]
 _SQUEEZED = 1.5  # the same between two links of a body that is down, whose flesh gives
 _GRIPPING = 40.0  # how fast friction may stop a contact of a body that is down [m/s²]
+_JERKED = 0.25  # a hand withstands a pull that is briefer than this [s]
 _BRACED = 18.0  # the force on the arms that does not tip a body [N for each kg of its pelvis]
-_COVERED, _UNLOADED = 0.02, 1e4  # a height above a mat [m]; a goal that frees a contact [m/s²]
 _SWEEPING, _ALOFT = 0.7, 0.12  # a hand this fast [m/s] is not put down for this long [s]
 
 
@@ -94,9 +91,6 @@ def stabilise(
         point, placed, lift = vec(points[contact]), step["predicted"][k], 0.0
         local = rotate(inverse(quat(placed)), sub(point, origin(placed)))
         slip = scale(sub(point, place(state["links"][k], local)), 1.0 / dt)
-        if other == FLOOR_GEOM and _is_covered(step, solids, point):
-            goals[first], goals[first + 1], goals[first + 2] = -_UNLOADED, 0.0, 0.0
-            continue
         if other == FLOOR_GEOM:
             start, end = capsule_of(links[k], state["links"][k])
             allowed, was = -state["floor"], links[k]["radius"] - min(start[1], end[1])
@@ -156,7 +150,7 @@ def feel(
                 total = add(total, tipping(links, placed, point, vec(forces[first:])))
             elif k in HAND_PINS:
                 grip = state["grips"][k - HAND_PINS[0]]
-                grip[3] += (norm(vec(forces[first:])) - grip[3]) * dt / SUSTAINED
+                grip[3] += (norm(vec(forces[first:])) - grip[3]) * dt / _JERKED
             first += 6
     for contact in range(len(geoms)):
         first, (other, k) = addresses[contact], _pair(geoms[contact])
@@ -175,16 +169,6 @@ def feel(
     # A person who pulls at a trapped arm leans against that pull beforehand.
     braced = _BRACED * links[PELVIS]["mass"]
     store(step["pushed"], along(total, arms, max(1.0 - braced / max(norm(arms), 1e-9), 0.0)))
-
-
-@helper
-def _is_covered(step: Record, solids: Records, point: Vec) -> bool:
-    """Say whether a point of the floor lies under an object, such as a spill, which then bears."""
-    found = False
-    for slot in range(step["near"]):
-        gap, normal = point_distance(solids[step["obstacles"][slot]], along(point, Y, _COVERED))
-        found |= gap < _COVERED + TOUCH and normal[1] > 0.999
-    return found
 
 
 @helper

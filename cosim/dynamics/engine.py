@@ -33,8 +33,9 @@ STEP_UP = 0.025
 """How high a rising body lifts a support that would otherwise be dragged [m]."""
 FIRM_GRIP = 4.0
 """The friction under a rising body, whose postures would otherwise drag its supports."""
-_SLIDING = 0.5  # that of a falling body, whose clothes slide more easily than shoes; an estimate
-_FLOOR_MARGIN = 0.03  # a link that a landing whips down must already be in the solve [m]
+_FLOOR_MARGIN = 0.045  # a link that a landing whips down must already be in the solve [m]
+SLIDING = 0.5
+"""That under a falling body, whose clothes slide more easily than shoes; an estimate."""
 _SKIN_MARGIN = 0.003  # without one, a link that rests on another would chatter [m]
 # The impedance of friction over that of a contact, and the solver's tolerance. The first pair keeps
 # a limb from creeping out of a clamp, and the second is quick for a lying body's many contacts.
@@ -92,6 +93,11 @@ class Engine:
         # Strided views would make Numba compile its kernels once for each layout.
         return found.geom.copy(), found.efc_address.copy(), found.pos.copy(), found.frame.copy()
 
+    def scale_friction(self, factors: Floats) -> None:
+        """Multiply each contact's friction."""
+        self.data.contact.friction[:, :2] *= factors[:, None]
+        self.data.contact.mu[:] *= factors
+
     def solve(self, sources: "Sources", row: int) -> None:
         """Solve for the accelerations, once `data.efc_aref` has been set."""
         mujoco.mj_step2(self.model, self.data)
@@ -101,7 +107,7 @@ class Engine:
         # An upright body's muscles bear its weight, as part of what the intent needs.
         weight, options = {UPRIGHT: 0.0, RISING: BORNE}.get(mode, 1.0), self.model.opt
         self._types[FLOOR_GEOM], options.gravity[1] = WORLD_BIT * (weight > 0), -GRAVITY * weight
-        self.model.geom_friction[FLOOR_GEOM, 0] = FIRM_GRIP if mode == RISING else _SLIDING
+        self.model.geom_friction[FLOOR_GEOM, 0] = FIRM_GRIP if mode == RISING else SLIDING
         self.model.eq_solimp[:] = _FIRM if mode == UPRIGHT else _GRIP
         options.impratio, options.tolerance = _PRECISE if mode == UPRIGHT else _QUICK
         self._mode = mode

@@ -1,5 +1,7 @@
 """A body that has lost its balance: its collapse, its landings and grips, and its rest."""
 
+import math
+
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import ZERO, along, inverse, norm, origin, quat, rotate, store, sub, vec
 from cosim.dynamics.interface import FALLING
@@ -25,7 +27,7 @@ RESTED = 0.3
 _STILL, _PATIENCE = 0.05, 4.0  # the speed of every link then [m/s], early in a fall [s]
 _TOUCHING, _APART = 0.005, 0.03  # a link lands below the first height, and leaves above the second
 _SUNKEN = 0.1  # feet that are deeper than this stand on a lower floor [m]
-_GRIP = 9.0  # the pull that opens a hand [N for each kg of the body]; an estimate
+_GRIP = 12.0  # the pull that opens a hand [N for each kg of the body]; an estimate
 
 
 @helper
@@ -103,7 +105,7 @@ def write_grips(state: Record, step: Record, control: Record, build: Record) -> 
             grip[:] = 0.0
         elif grip[4] == 0.0:
             store(grip, (*origin(hand), 0.0, 1.0))
-        elif grip[3] > _GRIP * build["mass"] * build["strength"]:
+        elif grip[3] > _GRIP * build["mass"] * math.sqrt(build["strength"]):
             grip[4] = -1.0
         step["eq_active"][k], step["eq_obj2id"][k] = grip[4] > 0.0, 0
         store(step["eq_data"][k], (*(vec(grip) + ZERO + inverse(quat(hand))), 0.0, 1.0))

@@ -40,7 +40,7 @@ from cosim.scene.shapes import may_reach, moves, segment_distance
 _PLANTED = 0.35  # a foot's speed [m/s]
 _SLIPPERY, _UNDERFOOT = 0.6, 0.025  # no step needs more friction; a foot's distance from it [m]
 _BRAKING = 0.6  # the share of a slip's force which the leg's own muscles can take back
-_REACH = 0.95  # how far from under its hip a foot can bear weight [leg lengths]
+_REACH = 1.08  # a foot that the ground holds this far from its hip fells the body [leg lengths]
 _LEFT_BEHIND = 0.55  # with both feet this far behind the hips, no step is in time [leg lengths]
 _VAULTING = 0.3  # the most that a foot which is left behind accelerates the body [g]
 _SPUN = 0.26  # the spin that a step can still stop [√(g × leg length³)]
@@ -137,7 +137,7 @@ def supported(state: Record, step: Record, reaction: Vec) -> Vec:
 
 @helper
 def has_no_footing(state: Record, step: Record, strength: float) -> bool:
-    """Say whether a foot is out of reach, a trip leaves both behind, or a slip spins too fast."""
+    """Say whether a foot is out of reach, a trip holds both back, or a slip spins too fast."""
     leg = leg_length(step["plan"])
     found = norm(vec(state["spin"])) - max(state["flung"], 0.0) > _SPUN * strength * math.sqrt(
         GRAVITY * leg**3
@@ -145,11 +145,11 @@ def has_no_footing(state: Record, step: Record, strength: float) -> bool:
     way, behind = unit(vec(state["travelling"])), math.inf
     for side in range(2):
         ankle = add(origin(step["intent"][FEET[side]]), vec(state["pins"][side]["slack"]))
-        away = level(sub(ankle, origin(state["links"][THIGHS[side]])))
+        away = sub(ankle, origin(state["links"][THIGHS[side]]))
         found |= is_held(state["feet"][side]) and norm(away) > _REACH * leg
         behind = min(behind, -dot(away, way))
-    caught = state["feet"][0]["caught"] or state["feet"][1]["caught"]
-    found |= caught > 0 and behind > _LEFT_BEHIND * strength * leg
+    caught = (state["feet"][0]["caught"] > 0) + (state["feet"][1]["caught"] > 0)
+    found |= caught > 1 or (caught > 0 and behind > _LEFT_BEHIND * strength * leg)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from cosim.arrays import Floats, Record, Records
+from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import (
     ZERO,
     along,
@@ -15,14 +15,14 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.dynamics.engine import CONTACT_MARGIN, FIRM_GRIP, WORLD_BIT
-from cosim.dynamics.interface import RISING, UPRIGHT
+from cosim.dynamics.engine import CONTACT_MARGIN, FIRM_GRIP, FLOOR_GEOM, SLIDING, WORLD_BIT
+from cosim.dynamics.interface import FALLEN, FALLING, RISING, UPRIGHT
 from cosim.dynamics.kinematics import capsule_of
 from cosim.dynamics.links import HEAD, PELVIS, THIGHS
 from cosim.dynamics.state import OBSTACLES
 from cosim.dynamics.supports import is_obstacle
-from cosim.dynamics.trips import is_underfoot
-from cosim.jit import helper
+from cosim.dynamics.trips import LOWEST, is_underfoot, top_of
+from cosim.jit import helper, kernel
 from cosim.scene.shapes import (
     BOX,
     may_reach,
@@ -69,7 +69,7 @@ def write_obstacles(
     """
     solids, given, frictions = scene
     count, pelvis = 0, origin(step["predicted"][PELVIS])
-    step["geom_contype"][:] = 0.0
+    step["geom_contype"][:], step["matted"] = 0.0, 0
     for index in range(len(solids)):
         solid = solids[index]
         if count == OBSTACLES or not is_obstacle(solid, build["holder"]):
@@ -77,10 +77,11 @@ def write_obstacles(
         near = may_reach(solid, pelvis, pelvis, build["stature"])
         if not (near and _touches(links, step["predicted"], solid, CONTACT_MARGIN)):
             continue
-        if is_fixed(solid, given[index]):
-            planned = _is_inside(links, step["plan"], solid) or is_underfoot(state, step, solid)
-            if (planned and state["mode"] == UPRIGHT) or _is_inside(links, state["links"], solid):
-                continue
+        if _is_mat(state, solid):
+            step["matted"] |= state["mode"] in (FALLING, FALLEN)
+            continue
+        if is_fixed(solid, given[index]) and _passes(state, step, links, solid, index):
+            continue
         step["obstacles"][count], count = index, count + 1
     step["near"] = count
     for slot in range(OBSTACLES if count else 0):
@@ -108,6 +109,49 @@ def is_fixed(solid: Record, given: Floats) -> bool:
     """Say whether an object is still where it was given."""
     placed = solid["transform"]
     return not moves(solid) and quat(placed) == quat(given) and origin(placed) == origin(given)
+
+
+@kernel
+def cover_floor(
+    states: Records,
+    row: int,
+    scene: tuple[Records, Floats],
+    geoms: Ints,
+    points: Floats,
+    out: Floats,
+) -> None:
+    """Write (C,) factors that give floor contacts the friction of a spill or a mat that lies there.
+
+    Such an object is too thin to stop a limb, so the floor bears in its place.
+    """
+    solids, frictions = scene
+    out[:] = 1.0
+    for index in range(len(solids)):
+        for contact in range(len(geoms) * _is_mat(states[row], solids[index])):
+            x, _, z = vec(points[contact])
+            gap = point_distance(solids[index], (x, states[row]["floor"], z))[0]
+            if min(geoms[contact, 0], geoms[contact, 1]) == FLOOR_GEOM and gap < LOWEST:
+                out[contact] = frictions[index] / SLIDING
+
+
+@helper
+def _is_mat(state: Record, solid: Record) -> bool:
+    return bool(state["mode"] != UPRIGHT and top_of(solid) - state["floor"] < LOWEST)
+
+
+@helper
+def _passes(state: Record, step: Record, links: Records, solid: Record, index: int) -> bool:
+    """Say whether the plan passes through an object, or did and the body has yet to come out."""
+    slot = index % OBSTACLES
+    passes = state["mode"] == UPRIGHT and (
+        _is_inside(links, step["plan"], solid) or is_underfoot(state, step, solid)
+    )
+    if state["passing"][slot] == index + 1:
+        passes = passes or _is_inside(links, state["links"], solid)
+        state["passing"][slot] = 0
+    if passes:
+        state["passing"][slot] = index + 1
+    return bool(passes)
 
 
 @helper

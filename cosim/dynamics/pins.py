@@ -27,6 +27,7 @@ from cosim.body.scalar import (
     store,
     sub,
     to_rotvec,
+    unit,
     vec,
 )
 from cosim.dynamics.footing import is_held
@@ -42,6 +43,7 @@ _NEAR = 0.02  # a hand takes hold within this distance of its planned place [m]
 _RETURN = 10.0  # the natural frequency with which slack decays [rad/s]
 _HIGHEST, _HALFWAY = 0.05, 0.04  # a displaced foot's lift, and the distance for half of it [m]
 _LIFTING = 0.1  # the time that this lift takes [s]
+_YANK = 2.0  # the most that its pin changes the velocity of a stumbling foot in one step [m/s]
 _SHRUG = 0.005  # how far a straight arm can be drawn out before its hand comes away [m]
 _LEVER = 0.3  # weighs a weld's rotation against its position [m]
 
@@ -151,7 +153,7 @@ def decay_slack(state: Record, dt: float) -> None:
 
 
 @helper
-def write_welds(state: Record, step: Record, links: Records) -> None:
+def write_welds(state: Record, step: Record, links: Records, dt: float) -> None:
     """Write each pin's weld. A foot stays above the floor even if the intent's does not."""
     floor = min(sole_height(links, step["plan"], 0), sole_height(links, step["plan"], 1))
     for k in range(len(state["pins"])):
@@ -164,6 +166,10 @@ def write_welds(state: Record, step: Record, links: Records) -> None:
         if k in FOOT_PINS:
             sunken = floor - _STRAIN - sole_height(links, step["intent"], k)
             slack = along(level(slack), Y, max(slack[1] + _lift(pin), sunken, 0.0))
+            if state["feet"][k]["astray"]:
+                # Its goal may be out of the leg's reach, and must not yank the body.
+                gap = sub(add(point, slack), origin(step["predicted"][PINNED_LINKS[k]]))
+                slack = along(slack, unit(gap), -max(norm(gap) - _YANK * dt, 0.0))
         turn = mul(from_rotvec(vec(pin["slack"][3:])), turn)
         # A pelvis rocks on its seat.
         weld = add(point, slack) + ZERO + inverse(turn)

@@ -11,7 +11,6 @@ from cosim.body.scalar import (
     origin,
     scale,
     store,
-    sub,
     unit,
     vec,
 )
@@ -25,6 +24,7 @@ SWINGING = 0.9
 """A foot that is faster than this swings [m/s]."""
 LOWEST, HIGHEST = 0.015, 0.45
 """The heights of an obstacle that catches a foot [m], [leg lengths]."""
+_SQUARELY = 0.5  # a cosine
 
 
 @helper
@@ -49,11 +49,13 @@ def meet_obstacle(
     # Toes that are raised for landing would come down on the object, so they count as level.
     toe, tip = _lowered(toe, heel), _lowered(ends[1], ends[0])
     gap = segment_distance(solid, ends[0], tip)[0] - radius
-    was, normal, share = segment_distance(solid, heel, toe)
+    was, normal, _ = segment_distance(solid, heel, toe)
     closing = -dot(add(vec(foot["velocity"]), vec(pin["slackening"])), unit(level(normal)))
     if gap < 0.0 <= was - radius + 0.002 and normal[1] < 0.8 and closing > SWINGING:
-        face, nearest = unit(level(normal)), along(heel, sub(toe, heel), share)
-        store(foot["plane"], (*face, dot(along(nearest, normal, -was), face) + radius))
+        # Friction stops a foot that meets the face squarely. One that glances slides along it.
+        face, back = unit(level(normal)), unit(level(scale(vec(foot["velocity"]), -1.0)))
+        face = back if dot(face, back) > _SQUARELY else face
+        store(foot["plane"], (*face, min(dot(heel, face), dot(toe, face)) - max(was - radius, 0.0)))
         foot["caught"], foot["top"] = index + 1, top
         step["trips"][side] = (index + 1) * (not foot["astray"])
     elif gap < 0.0 and foot["astray"]:

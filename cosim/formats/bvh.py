@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -83,9 +84,13 @@ class Bvh:
                 name = self.skeleton.names[joint]
                 raise InputError(f"joint {name!r} needs three rotation channels to hold the motion")
             columns, changed = list(turns.values()), turned[:, joint]
-            angles = follow_euler(
-                "".join(turns), poses.rotations[:, joint], values[:, columns], changed
+            follow = partial(
+                follow_euler, "".join(turns), poses.rotations[:, joint], values[:, columns]
             )
+            angles = follow(changed)
+            # Added frames keep the whole turns that a joint has wound up, and do not jump back.
+            if np.abs(np.diff(angles[len(known) - 1 :], axis=0)).max(initial=0.0) > 90.0:
+                angles = follow(changed := changed | (np.arange(len(poses)) >= len(known)))
             values[np.ix_(np.flatnonzero(changed), np.array(columns))] = np.round(
                 angles[changed], _DECIMALS
             )

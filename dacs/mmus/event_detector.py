@@ -12,7 +12,7 @@ from cosim.core.events import Event
 from cosim.core.manipulations import Move
 from cosim.core.mmu import State
 from cosim.core.result import Result
-from cosim.jit import kernel
+from cosim.jit import helper, kernel
 from dacs.nodes.node import Effector, Node, Sensor
 from dacs.runtime.system import NervousSystem
 from dacs.signals import RED, zone_of
@@ -48,6 +48,7 @@ class EventDetector:
         self._slots = np.array(
             [self._buffer.slots[name] for name, _ in self._nodes], dtype=np.int64
         )
+        self._watched = self._slots.tolist()
         self.seen = [
             np.zeros((len(self._slots), size, 2)),
             np.zeros((len(self._effectors), size, _OWED + 1)),
@@ -57,6 +58,18 @@ class EventDetector:
         self._look()
         for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._buffer.outputs[name], seen, self._changed)
+            _stirs(self._buffer.outputs[name], self.seen[1], 0)
+
+    def is_quiet(self) -> bool:
+        """Say whether there are no events and no claims, as there were none in the last frame."""
+        buffer = self._buffer
+        fresh = buffer.fresh.tobytes()
+        if self.moving or any(map(fresh.__getitem__, self._watched)):
+            return False
+        return not any(
+            fresh[buffer.slots[name]] and _stirs(buffer.outputs[name], self.seen[1], index)
+            for index, name in enumerate(self._effectors)
+        )
 
     def events(self, state: State) -> list[Event]:
         """Return the events of the state's rows since the last call."""
@@ -179,15 +192,29 @@ def _signals(
     return found
 
 
+@helper
+def _counts(motor: Record) -> tuple[float, float, float, float, float]:
+    """Return the numbers that rise with each of MOTOR_EVENTS, and with the effector's own."""
+    red, claim = 1.0 if motor["intensity"] >= RED else 0.0, np.sign(motor["claim"])
+    return float(motor["episode"]), red, float(motor["bounces"]), -claim, float(motor["told"])
+
+
+@kernel
+def _stirs(motors: Records, seen: Floats, index: int) -> bool:
+    for row in range(len(motors)):
+        now = _counts(motors[row])
+        for k in range(len(now)):
+            if now[k] != seen[index, row, k]:
+                return True
+    return False
+
+
 @kernel
 def _changes(motors: Records, seen: Floats, changed: Mask) -> tuple[bool, bool]:
     """Mark where each event occurred. Return whether any did, and whether any row has a claim."""
     any_changed, moving = False, False
     for row in range(len(motors)):
-        motor = motors[row]
-        red, moving = 1.0 if motor["intensity"] >= RED else 0.0, moving or motor["claim"] > 0.0
-        counts = (float(motor["episode"]), red, float(motor["bounces"]))
-        now = (*counts, -np.sign(motor["claim"]), float(motor["told"]))
+        now, moving = _counts(motors[row]), moving or motors[row]["claim"] > 0.0
         for k in range(len(now)):
             # A reaction that begins red has not escalated.
             happened = now[k] > seen[row, k] and not (k == _ESCALATED and changed[row, _BEGUN])

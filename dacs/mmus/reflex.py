@@ -78,6 +78,13 @@ class Reflex(Stimulation):
         )
         precompile(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
 
+    def is_idle(self, frame: int) -> bool:
+        """Say whether another family has stepped the nerves, and nothing stirs in this one."""
+        # A subclass may do more in its own step.
+        if self._is_first or type(self) is not Reflex or not self.system.has_stepped(frame):
+            return False
+        return self.system.root_offset.offsets is None and self._detector.is_quiet()
+
     def do_step(self, state: State) -> Result:
         """Step the nervous system, and return its offsets and joint claims."""
         system, rows, result = self.system, state.rows, super().do_step(state)
@@ -112,6 +119,7 @@ class Reflex(Stimulation):
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Restore a checkpoint."""
         system, self._detector.seen = wire.unpack(checkpoint)
+        self._detector.moving = True  # which has it look at every effector again
         if system is not None:
             self.system.load(system)
 

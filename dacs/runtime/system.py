@@ -160,6 +160,10 @@ class NervousSystem:
             )
         self._context = context
 
+    def has_stepped(self, frame: int) -> bool:
+        """Say whether it has already computed a frame."""
+        return frame == self._frame
+
     def step(self, moment: FrameContext) -> None:
         """Advance one frame from the frame context's constrained pose, at most once per frame."""
         if moment.frame <= max(self._frame, 0):

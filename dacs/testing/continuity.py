@@ -66,7 +66,7 @@ def jumps(result: RunResult) -> Iterator[str]:
     calm = _without_reflexes(result)
     for name, take in result.takes.items():
         falling = _falling(result, take)[:, None]
-        own, factor = speeds(take), 1.0 + (_impacts(result, take)[:, None] | falling)
+        own, factor = speeds(take), 1.0 + (impacts(result, take)[:, None] | falling)
         given, clip = speeds(calm.takes[name]), _clips(result, take)[:, None]
         joints, where = (
             take.character.rig.skeleton.names,
@@ -132,7 +132,7 @@ def speeds(take: Take) -> Speeds:
     return Speeds(turn, speed, kick)
 
 
-def _impacts(result: RunResult, take: Take) -> Mask:
+def impacts(result: RunResult, take: Take) -> Mask:
     """Return (F,) the frames of hits, contacts, landings and trips, and those just after."""
     spans = [
         (event.time or 0.0, 0.0)

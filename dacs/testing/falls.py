@@ -12,7 +12,7 @@ from cosim.body.rig import Rig
 from cosim.dynamics.links import FEET, HANDS, SHINS, links_of
 from dacs.simulation.result import RunResult
 from dacs.testing import ranges
-from dacs.testing.continuity import MAX_VELOCITY_CHANGE, TURN, speeds
+from dacs.testing.continuity import MAX_VELOCITY_CHANGE, TURN, impacts, speeds
 
 STAGES = ("balance_lost", "fallen", "got_up")
 _BEARING = 0.004  # a hand, a knee or a foot this near to the floor is a support [m]
@@ -43,8 +43,10 @@ def bounds(result: RunResult, avatar: str) -> Iterator[Bound]:
     yield Bound("a joint's speed [rad/s]", found.turn[lost:].max(), 60)
     yield Bound("a point's speed [m/s]", found.speed[lost:].max(), 15)
     yield Bound("past a range once fallen [°]", past[fallen:].max(), 1)
-    yield Bound("a joint's speed once fallen [rad/s]", found.turn[fallen:].max(), TURN)
-    yield Bound("a change of velocity then [m/s]", found.kick[fallen:].max(), MAX_VELOCITY_CHANGE)
+    # As in the continuity law, an impact doubles these two limits.
+    turn, kick = (own / (1.0 + impacts(result, take)[:, None]) for own in (found.turn, found.kick))
+    yield Bound("a joint's speed once fallen [rad/s]", turn[fallen:].max(), TURN)
+    yield Bound("a change of velocity then [m/s]", kick[fallen:].max(), MAX_VELOCITY_CHANGE)
     yield Bound("coming to rest [s]", (fallen - lost) / take.rate, 8)
     resting = world.positions[max(fallen - round(take.rate), 0) : fallen + 1]
     yield Bound("twitches in the second before", _reversals(resting, take.rate), 3)

@@ -28,7 +28,7 @@ PUBLIC = {
         "errors": "InputError InputWarning RunError",
     },
     cosim: {
-        "physical bodies": "Dynamics centre_of_mass",
+        "physical bodies": "Dynamics centre_of_mass Faint GetUp",
         "bodies": "hanim Rig Pose Clip Character RigHints SEGMENTS",
         "scenes": "Scene SceneObject Box Capsule Cylinder Sphere Track",
         "plans": "CoSimulator Instruction Event BML",

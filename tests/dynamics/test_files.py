@@ -1,8 +1,12 @@
 """Scenario version 2, masses and impulses."""
 
+import numpy as np
 import pytest
+from helpers import data
 
+import cosim
 import dacs
+from cosim.body.rotations import angle_between
 
 
 def load(tmp_path, version=2, avatar="{}", hit="hit: 300 N"):
@@ -57,3 +61,22 @@ def test_an_impulse_lasts_20_ms_by_default(tmp_path, written, force, duration):
 def test_bad_values_are_refused_with_their_line(tmp_path, given, message):
     with pytest.raises(dacs.InputError, match=message):
         load(tmp_path, **given)
+
+
+def test_after_a_fall_the_clip_resumes_or_the_body_stays_down(command, tmp_path):
+    (path,) = data("cmu/locomotion/07_01.bvh")
+    words = ["react", path, "--hit", "chest:220Ns@1s:left", "-o"]
+    assert command(*words, "up.bvh").status == 0
+    assert command(*words, "down.bvh", "--stay-down", "--extend").status == 0
+    given, up, down = (cosim.Character.read(tmp_path / own) for own in (path, "up.bvh", "down.bvh"))
+    assert np.array_equal(up.bvh.values[:120], given.bvh.values[:120])
+    assert (
+        angle_between(up.frames.rotations[-60:, 1:], given.frames.rotations[-60:, 1:]).max() < 1e-4
+    )
+    assert np.abs(np.diff(up.bvh.values[-60:], axis=0)).max() < 90
+    assert len(up.frames) > len(given.frames) + 5 * given.bvh.fps
+    assert down.frames.translations[-1, 0, 1] < 0.3
+
+
+def test_a_clip_that_lies_down_keeps_its_up_axis():
+    assert {cosim.Character.read(path).up for path in data("floor/*.bvh")} == {"y"}

@@ -33,7 +33,7 @@ def test_a_body_that_no_force_disturbs_is_the_kinematic_one():
     stimuli = dacs.Heat("left_hand", 120, start=0.1), dacs.Sound(115, start=0.6)
     physical, kinematic = (run(*stimuli, dynamics=own) for own in ("physical", "kinematic"))
     assert np.array_equal(physical.takes["a"].motion.data, kinematic.takes["a"].motion.data)
-    assert physical.events == kinematic.events
+    assert [own for own in physical.events if own.source != "falling"] == kinematic.events
 
 
 @pytest.mark.parametrize("name", ["cmu/locomotion/07_01.bvh", "gltf/quaternius-ual/*.gltf"])
@@ -111,9 +111,9 @@ def test_fright_stiffens_and_injury_weakens():
     assert nod() < 0.95 * nod(injuries=weak)
 
 
-def test_without_reflexes_a_hard_push_fells_it_and_ends_its_plan():
-    walk = dacs.PlanStep(lambda: cosim.Walk((0, 0, 5)))
-    result = run(hit("chest", 900, "left", 1.0), duration=6, reflexes=(), plan={"walk": walk})
+def test_without_reflexes_a_hard_push_fells_it():
+    plan = {"walk": dacs.PlanStep(lambda: cosim.Walk((0, 0, 5)), on_interrupt="abort")}
+    result = run(hit("chest", 900, "left", 1.0), duration=6, reflexes=(), plan=plan, gets_up=False)
     (lost,), (fallen,) = times(result, "balance_lost"), times(result, "fallen")
     assert lost < fallen
     assert [e.time for e in result.events if (e.source, e.type) == ("walk", "abort")] == [lost]

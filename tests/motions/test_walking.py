@@ -5,6 +5,7 @@ from motions.acting import act, box
 from motions.gaits import G, measure, slides
 
 import cosim
+import dacs
 from cosim import Instruction, Walk
 
 
@@ -135,3 +136,12 @@ def test_a_crouch_lies_over_a_walk(rig):
     acted = act(rig, 7, *plan)
     assert acted.place("pelvis")[150:300, 1].max() < acted.place("pelvis")[0, 1] - 0.15
     assert slides(rig, acted.frames).max() < 0.01
+
+
+@pytest.mark.parametrize("length", [3.0, 3.3, 3.6, 5.0])
+def test_a_run_does_not_stop_in_a_deep_lunge(length):
+    avatar = dacs.Avatar(cosim.Character.of(cosim.hanim()))
+    plan = {"run": dacs.PlanStep(lambda: cosim.Walk(by=(0, 0, length), speed=3.0))}
+    take = dacs.run(dacs.Scenario(avatars={"a": avatar}, plan=plan, duration=5)).takes["a"]
+    heights = take.motion.translations[:, 0, 1]
+    assert heights.min() > heights[0] - 0.22

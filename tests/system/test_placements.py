@@ -182,3 +182,20 @@ def test_a_whole_body_scenario_gives_the_same_bytes_everywhere(name, placed):
     cells = dacs.NervousSystem(dacs.load_scenario(name).avatars["worker"].nerves).cells
     assert [actor["name"] for actor in listed] == [cell.name for cell in cells]
     assert len({actor["pid"] for actor in listed}) == len(listed)
+
+
+def test_a_fall_gives_the_same_bytes_everywhere(tmp_path):
+    script = """if True:
+        import dacs
+        from dacs.cluster.ray_session import ray_session
+        few = {"limbs": ["trunk", "head"], "senses": ["sway", "vestibular", "footing"]}
+        with ray_session(None):
+            for placement in ("inline", "limb", "node"):
+                changes = {"placement": placement, "avatars.worker": few, "duration": 13}
+                dacs.run("slip", placement, overrides=changes)
+    """
+    outcome = shell(sealed([sys.executable, "-c", script]), cwd=tmp_path, timeout=900)
+    assert outcome.returncode == 0, outcome.stderr
+    assert '"got_up"' in (tmp_path / "node" / "events.jsonl").read_text()
+    for file in SAME:
+        assert len({(tmp_path / own / file).read_bytes() for own in PLACEMENTS}) == 1

@@ -11,8 +11,8 @@ import numpy as np
 
 from cosim.arrays import Floats, Records
 from cosim.body.rig import SIDES, Rig, site_index
-from cosim.body.scalar import scale, vec
-from cosim.dynamics.interface import FALLING
+from cosim.body.scalar import ZERO, norm, origin, scale, store, sub, unit, vec
+from cosim.dynamics.interface import ASLEEP, FALLING
 from cosim.jit import kernel
 from dacs.nodes.nerve import Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
@@ -29,23 +29,24 @@ class _BodySensor(Sensor):
     family = "falling"
 
     def rests(self, state: NodeState, view: View) -> bool:
-        """Skip the step while it is silent and no body is awake."""
-        return not (view.awake or state["heard"][0])
+        """Skip the step once no body is awake."""
+        return not (view.awake or state["awake"][0])
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the initial state, in silence."""
-        return {"heard": np.zeros(1, np.int64)}
+        return {"awake": np.zeros(1, np.int64), "vectors": np.zeros((len(rig), 3))}
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Report the measure."""
-        values, ways = self.measure(state, view) if len(view.bodies) else (0.0, 0.0)
-        intensities, vectors = np.zeros(len(out)), np.zeros((len(out), 3))
-        intensities[:], vectors[:] = (values - self.threshold) / (self.red - self.threshold), ways
-        state["heard"][0] = _report(intensities, vectors, view.time - view.dt, out)
+        if len(view.bodies):
+            vectors, when = state["vectors"], view.time - view.dt
+            self.measure(state, view, vectors)
+            _report(vectors, self.threshold, self.red, when, out)
+        state["awake"][0] = view.awake
 
     @abstractmethod
-    def measure(self, state: NodeState, view: View) -> tuple[Floats, Floats | float]:
-        """Return (A,) values in its unit, and (A, 3) their directions."""
+    def measure(self, state: NodeState, view: View, out: Floats) -> None:
+        """Write (A, 3) vectors whose lengths are the values in its unit."""
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,12 @@ class VestibularSensor(_BodySensor):
 
     def create_state(self, rig: Rig) -> NodeState:
         """Add the head's joint, and its last place."""
-        own = {"joint": np.array([rig.joint("head")]), "place": np.full((len(rig), 3), np.nan)}
+        own = {"joint": np.array([rig.joint("head")]), "place": np.zeros((len(rig), 3))}
         return super().create_state(rig) | own
 
-    def measure(self, state: NodeState, view: View) -> tuple[Floats, Floats]:
-        """Return the speed of each falling head, and its direction."""
-        place = view.previous[:, state["joint"][0], 4:]
-        velocity = np.nan_to_num(place - state["place"]) / view.dt
-        state["place"][:] = np.where(view.bodies["mode"][:, None] > 0, place, np.nan)
-        speed = np.linalg.norm(velocity, axis=1)
-        return speed * (view.bodies["mode"] == FALLING), velocity / np.maximum(speed, 1e-9)[:, None]
+    def measure(self, state: NodeState, view: View, out: Floats) -> None:
+        """Write the velocity of each falling head."""
+        _head_velocity(view.bodies, view.previous, state["joint"][0], state["place"], view.dt, out)
 
 
 @dataclass(frozen=True)
@@ -83,10 +80,9 @@ class GroundSensor(_BodySensor):
     red: float = 2.0
     sense = "ground"
 
-    def measure(self, state: NodeState, view: View) -> tuple[Floats, float]:
-        """Return 1 where it is."""
-        bodies = view.bodies
-        return bodies["touching"][:, site_index(self.site)] * (bodies["mode"] == FALLING), 0.0
+    def measure(self, state: NodeState, view: View, out: Floats) -> None:
+        """Write a push upward where it is."""
+        _touch(view.bodies, site_index(self.site), out)
 
 
 @dataclass(frozen=True)
@@ -97,19 +93,36 @@ class FootingSensor(_BodySensor):
     red: float = 1.0
     sense, unit = "footing", "m/s"
 
-    def measure(self, state: NodeState, view: View) -> tuple[Floats, Floats]:
-        """Return the speed. The direction is up for a caught foot, and down for one that slides."""
-        side = SIDES.index(self.site.partition("_")[0])
-        caught = view.bodies["caught"][:, side] != 0
-        speeds = np.where(caught, _CAUGHT, view.bodies["slipping"][:, side])
-        return speeds, np.outer(2.0 * caught - 1.0, (0, 1, 0))
+    def measure(self, state: NodeState, view: View, out: Floats) -> None:
+        """Write the speed, upward for a caught foot and downward for one that slides."""
+        _footing(view.bodies, SIDES.index(self.site.partition("_")[0]), out)
 
 
 @kernel
-def _report(intensities: Floats, ways: Floats, time: float, out: Records) -> bool:
-    heard = False
+def _head_velocity(
+    bodies: Records, world: Floats, head: int, places: Floats, dt: float, out: Floats
+) -> None:
     for row in range(len(out)):
-        intensity = max(intensities[row], 0.0)
-        set_signal(out[row], scale(vec(ways[row]), intensity), intensity, 0, time)
-        heard |= intensity > 0.0
-    return heard
+        place, was = origin(world[row, head]), vec(places[row])
+        falls = bodies[row]["mode"] == FALLING and was != ZERO
+        store(out[row], scale(sub(place, was), falls / dt))
+        store(places[row], ZERO if bodies[row]["mode"] == ASLEEP else place)
+
+
+@kernel
+def _touch(bodies: Records, site: int, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row, 1] = bodies[row]["touching"][site] * (bodies[row]["mode"] == FALLING)
+
+
+@kernel
+def _footing(bodies: Records, side: int, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row, 1] = _CAUGHT if bodies[row]["caught"][side] else -bodies[row]["slipping"][side]
+
+
+@kernel
+def _report(vectors: Floats, threshold: float, red: float, time: float, out: Records) -> None:
+    for row in range(len(out)):
+        intensity = max((norm(vec(vectors[row])) - threshold) / (red - threshold), 0.0)
+        set_signal(out[row], scale(unit(vec(vectors[row])), intensity), intensity, 0, time)

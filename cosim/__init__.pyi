@@ -51,9 +51,9 @@ from cosim.mmus.clip import PlayClip as PlayClip
 from cosim.mmus.crouch import Crouch as Crouch
 from cosim.mmus.face import Face as Face
 from cosim.mmus.faint import Faint as Faint
-from cosim.mmus.get_up import GetUp as GetUp
 from cosim.mmus.follow import Follow as Follow
 from cosim.mmus.gaze import Gaze as Gaze
+from cosim.mmus.get_up import GetUp as GetUp
 from cosim.mmus.grasp import Grasp as Grasp
 from cosim.mmus.hold import Hold as Hold
 from cosim.mmus.idle import Idle as Idle

@@ -1,6 +1,6 @@
 # A blow that no step can save: the worker falls, gets up, and carries on to the bench.
 version: 2
-duration: 16 s
+duration: 18 s
 avatars:
   worker: {stature: 175 cm}
 scene:

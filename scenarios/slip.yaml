@@ -1,6 +1,6 @@
 # A walker steps into spilt oil.
 version: 2
-duration: 15 s
+duration: 19 s
 avatars:
   worker: {stature: 175 cm}
 scene:

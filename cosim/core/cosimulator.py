@@ -175,7 +175,7 @@ class CoSimulator(MMU):
         """Return an event for each row of each instruction that has not started, saying why."""
         plan = self.plan
         plan.schedule.refresh()
-        found = [plan.stamp(task, event) for task, event in find_waiting(plan.schedule, self.time)]
+        found = [plan.stamp(task, event) for task, event in find_waiting(plan, self.time)]
         for task in plan.schedule.tasks:
             inner = task.mmu.inner_waiting() if task.running.size else ()
             found += [plan.stamp(task, own) for own in inner if task.phase[own.row] == RUNNING]

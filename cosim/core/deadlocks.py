@@ -10,9 +10,11 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask
 from cosim.core.conditions import Condition
 from cosim.core.events import ENDINGS, Event
+from cosim.core.suspension import is_suspended
 from cosim.core.task import ABSENT, ENDED, RUNNING, WAITING, Task
 
 if TYPE_CHECKING:
+    from cosim.core.lifecycle import Lifecycle
     from cosim.core.schedule import Schedule
 
 Awaited = tuple[str, str]
@@ -41,14 +43,16 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
                 yield from _unknown_names(schedule, task, task.end, present)
 
 
-def find_waiting(schedule: "Schedule", time: float) -> Iterator[tuple[Task, Event]]:
+def find_waiting(plan: "Lifecycle", time: float) -> Iterator[tuple[Task, Event]]:
     """Yield an event for each row that has not started, which says what it waits for."""
-    outlook = _Reachability(schedule)
+    outlook = _Reachability(schedule := plan.schedule)
     for task in (task for task in schedule.tasks if not task.instruction.optional):
         for row in np.flatnonzero(task.phase == WAITING).tolist():
             details: dict[str, Any]
             if task.refused[row] < math.inf:
                 details = unmet(time - task.refused[row])
+                if is_suspended(plan, task, np.array([row]))[0]:
+                    details["message"] = "its body has fallen, and is not up again"
             elif not outlook.may_run[task.id][row]:
                 details = outlook.explain(task, row)
             elif (due := task.start_due[row]) < math.inf:

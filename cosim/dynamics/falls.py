@@ -22,8 +22,7 @@ from cosim.dynamics.state import FREE, HAND_PINS
 from cosim.dynamics.supports import sole_height
 from cosim.jit import helper, kernel
 
-RESTED = 0.3
-"""A body has fallen once it has lain still for this long [s]."""
+_RESTED, _LIMP = 0.3, 0.01  # a fallen body has lain still for this long [s], at this activation
 _STILL, _PATIENCE = 0.05, 4.0  # the speed of every link then [m/s], early in a fall [s]
 _TOUCHING, _APART = 0.005, 0.03  # a link lands below the first height, and leaves above the second
 _SUNKEN = 0.1  # feet that are deeper than this stand on a lower floor [m]
@@ -63,6 +62,15 @@ def watch_fall(state: Record, step: Record, links: Records, sensed: Record, dt: 
     state["falling"] += dt
     still = _STILL * max(state["falling"] - _PATIENCE, 1.0)
     state["calm"] = state["calm"] + dt if fastest < still * dt else 0.0
+
+
+@helper
+def has_fallen(state: Record, control: Record) -> bool:
+    """Say whether a body lies still, and is not just propped up by tone that has yet to ebb."""
+    tense = False
+    for group in range(len(control["activation"])):
+        tense |= control["activation"][group] > _LIMP
+    return bool(state["calm"] >= _RESTED and not (tense and state["falling"] < 1.5 * _PATIENCE))
 
 
 @kernel

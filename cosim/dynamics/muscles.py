@@ -174,7 +174,9 @@ def limit_speeds(state: Record, step: Record, muscles: Records, dt: float) -> No
             change[k] *= muscles[k]["inertia"] > 0.0
             squared += (velocity[k] + dt * change[k]) ** 2
         fastest = _FASTEST if state["mode"] == UPRIGHT else _LANDING
-        fastest = _TRUNK if link < NECK else fastest
+        # A trunk that strikes furniture must turn as the solve has it, or the legs would be flung.
+        is_free = state["mode"] == UPRIGHT or not step["near"]
+        fastest = _TRUNK if link < NECK and is_free else fastest
         for k in range(first, last if squared > fastest**2 else first):
             kept = (velocity[k] + dt * change[k]) * fastest / math.sqrt(squared)
             change[k] = (kept - velocity[k]) / dt

@@ -16,7 +16,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.dynamics.balance import advance_sway, ground_reaction, topples
-from cosim.dynamics.falls import RESTED, collapse, watch_fall, write_grips
+from cosim.dynamics.falls import collapse, has_fallen, watch_fall, write_grips
 from cosim.dynamics.footing import (
     has_no_footing,
     keep_footing,
@@ -193,7 +193,7 @@ def _change_mode(
         elif state["fading"] >= FADE:
             state["mode"] = ASLEEP
     elif mode == FALLING:
-        state["mode"] = FALLEN if state["calm"] >= RESTED else FALLING
+        state["mode"] = FALLEN if has_fallen(state, control) else FALLING
     else:
         state["mode"] = ASLEEP if rises > 1.0 else RISING if rises > 0.0 else FALLEN
 

@@ -13,7 +13,8 @@ def warm_up(scenario: Scenario) -> None:
     pair = Avatar(Character.of(hanim()), count=2, dynamics="physical")
     wall = SceneObject(Box(2.0, 2.0, 0.2), (0.0, 1.0, -0.2))
     push = Hit("chest", 2000.0, start=0.0)
-    scene, plan = {"wall": wall}, {"faint": PlanStep(Faint, start=0.04)}
+    scene = {"wall": wall, "spill": SceneObject(Box(2.0, 0.002, 2.0), friction=0.1)}
+    plan = {"faint": PlanStep(Faint, start=0.04)}
     trial = Scenario(avatars={"a": pair}, scene=scene, stimuli=[push], plan=plan, duration=1.0)
     with Simulation(trial) as simulation:
         for _ in range(8):

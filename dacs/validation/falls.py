@@ -83,6 +83,12 @@ def mean_speed(*sites: str) -> float:
     return float(np.mean([own for own in speeds if own]))
 
 
+def head_share() -> float:
+    """Return the share of falls in which the head strikes, and is not just laid down [%]."""
+    landed = [own.speed_of("head") > 1.0 for side in SIDES[:3] for own in barely_felled(side)]
+    return 100 * float(np.mean(landed))
+
+
 def time_to_hips(stage: str) -> float:
     """Return the mean time from the "imbalance" or the "descent" until a hip lands [ms]."""
     falls = [own for side in SIDES[:3] for own in barely_felled(side)]

@@ -1,5 +1,6 @@
 """An animated GIF of a run, or a PNG filmstrip of its first reaction."""
 
+import math
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from cosim.arrays import Floats, Ints
 from cosim.errors import InputError
 from cosim.files import replacing
+from dacs.simulation.falls import falls_in
 from dacs.simulation.result import RunResult
 from dacs.viewer.figure import Colour
 from dacs.viewer.meshes import Mesh, join
@@ -38,8 +40,7 @@ def write_film(result: RunResult, path: str | Path) -> None:
     start = result.reactions[0].stimulus_time if result.reactions else 0.0
     with replacing(path) as draft:
         if path.suffix.lower() == ".png":
-            times = start + np.array(STRIP) if result.reactions else np.linspace(0, last / rate, 8)
-            pictures = _pictures(result, _frames(times, rate, last), 1, (300, 400))
+            pictures = _pictures(result, _frames(_strip(result), rate, last), 1, (300, 400))
             rows = [np.hstack([*map(np.asarray, pictures[k : k + 4])]) for k in (0, 4)]
             Image.fromarray(np.vstack(rows)).save(draft)
             return
@@ -54,6 +55,21 @@ def write_film(result: RunResult, path: str | Path) -> None:
         head.save(draft, save_all=True, append_images=rest, duration=1000 * GIF_STEP, loop=0)
 
 
+def _strip(result: RunResult) -> Floats:
+    """Return the times of a filmstrip: of the first fall, or else of the first reaction [s]."""
+    end = (len(result.frame_times) - 1) / result.scenario.rate
+    for fall in falls_in(result.events):
+        if math.isfinite(fall.impact):
+            rest = np.nan_to_num(fall.rest, nan=end)
+            down = np.linspace(fall.descent, fall.impact, 4)
+            return np.r_[
+                fall.imbalance, down, np.linspace(rest, np.nan_to_num(fall.up, nan=end), 5)[2:]
+            ]
+    if result.reactions:
+        return result.reactions[0].stimulus_time + np.array(STRIP)
+    return np.linspace(0, end, 8)
+
+
 def _frames(times: Floats, rate: float, last: int) -> Ints:
     return np.minimum(np.round(times * rate), last).astype(np.int64)
 
@@ -63,6 +79,8 @@ def _pictures(
 ) -> list[Image.Image]:
     stage, font, pictures = Stage(result, frames, reach), ImageFont.load_default(15), []
     names = {figure.take.name for figure in stage.figures}
+    # A body that lies needs a wider view.
+    span = stage.height * (1.6 if any(own.type == "fallen" for own in result.events) else 1.14)
     spoken = [own for own in subtitles(result.events) if own.avatar in names]
     for index, time in enumerate(stage.times):
         centre = stage.focus[index].copy()
@@ -70,7 +88,7 @@ def _pictures(
             centre += 0.1 * stage.stature * stage.ahead
         meshes = meshes_of(stage, index) + _floor(centre, stage.floor)
         # Drawn at twice the size, to smooth the edges.
-        large = draw(meshes, centre, stage.toward, 1.14 * stage.height, (2 * size[0], 2 * size[1]))
+        large = draw(meshes, centre, stage.toward, span, (2 * size[0], 2 * size[1]))
         pictures.append(Image.fromarray(large).reduce(2))
         ImageDraw.Draw(pictures[-1]).text((10, 8), f"{time:.2f} s", (60, 64, 72), font)
         _caption(pictures[-1], [own.text for own in spoken if own.start <= time < own.end], font)

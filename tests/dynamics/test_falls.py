@@ -153,3 +153,13 @@ def test_a_fall_goes_on_the_same_from_a_checkpoint(frames):
         for _ in range(1400 - frames):
             assert first.step() == second.step()
             assert np.array_equal(first.pose().data, second.pose().data)
+
+
+def test_tone_has_ebbed_when_it_has_fallen_and_the_plan_says_why_it_waits():
+    result = dacs.run("knockdown", overrides={"avatars.worker.gets_up": False, "duration": 9})
+    ((fall,), head) = falls_in(result.events), result.takes["worker"].path("head")
+    assert fall.rest - fall.descent < 4.5
+    assert np.ptp(head[round(100 * fall.rest) :], axis=0).max() < 0.01
+    assert [own.details["message"] for own in result.conflicts] == [
+        "its body has fallen, and is not up again"
+    ]

@@ -134,7 +134,7 @@ def test_the_human_figures_are_met_but_for_four_known_misses():
     assert {row.name for row in rows if not row.inside} <= {
         "burn time, plastic at 70 °C [s]",
         "burn time, wood at 89 °C [s]",
-        "fall, head's impact if it lands [m/s]",
+        "fall, the head strikes at over 1 m/s [%]",
         "slip, falls with arms bound over free",
     }
     kinds = [row.kind for row in rows]

@@ -191,7 +191,7 @@ def test_a_fall_gives_the_same_bytes_everywhere(tmp_path):
         few = {"limbs": ["trunk", "head"], "senses": ["sway", "vestibular", "footing"]}
         with ray_session(None):
             for placement in ("inline", "limb", "node"):
-                changes = {"placement": placement, "avatars.worker": few, "duration": 13}
+                changes = {"placement": placement, "avatars.worker": few, "duration": 14}
                 dacs.run("slip", placement, overrides=changes)
     """
     outcome = shell(sealed([sys.executable, "-c", script]), cwd=tmp_path, timeout=900)

@@ -179,7 +179,7 @@ def _follow(
     store(fall["toward"], ground if toward == ZERO else along(toward, sub(ground, toward), rate))
     for k in range(3):
         fall["landed"][k] += dt * (fall["landed"][k] > 0.0 or command["gains"][_PALMS + k] != 0.0)
-    still = command["intensity"] <= 0.5 and norm(vec(command["vector"])) < 0.2
+    still = not command["gains"][_MOVING]
     is_over = (still and now > fall["began"] + 0.5) or now > fall["began"] + _LONGEST
     fall["rested"] = (fall["rested"] + dt) * (is_over or fall["rested"] > _PAUSE)
 

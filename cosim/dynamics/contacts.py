@@ -96,7 +96,7 @@ def stabilise(
             allowed, was = -state["floor"], links[k]["radius"] - min(start[1], end[1])
             lift = state["lifts"][k] * (state["mode"] == RISING)
         elif other < FIRST_OBSTACLE:
-            allowed = _overlap(links, step["intent"], k, other - 1)
+            allowed = _overlap(links, step["intent"], k, other - 1) * is_upright
             was = _overlap(links, state["links"], k, other - 1)
         else:
             index = step["obstacles"][other - FIRST_OBSTACLE]

@@ -145,6 +145,7 @@ STEP = record(
     near=int,
     matted=int,  # 1 if it has fallen onto a thin object, which then gives the floor its friction
     pushed=3,  # the outside forces that tip the body [N]
+    struck=float,  # the size of those that are hits and loads, and not contacts [N]
     landings=len(LINKS),  # the speeds at which links have met the floor in this frame [m/s]
     trips=np.dtype((np.int64, 2)),  # for each foot, FOOTING's `caught` if that began in this frame
     slips=(2, 3),  # and its `slides` and `slid`, if a slip has ended

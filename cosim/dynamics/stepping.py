@@ -97,6 +97,7 @@ def predict(
         if state["mode"] != UPRIGHT:
             write_grips(state, step, controls[row], build)
             continue
+        step["struck"] = norm(vec(step["pushed"]))
         decay_slack(state, dt)
         ground = (solids[build["world"]], frictions[build["world"]])
         step["disturbed"] |= keep_footing(
@@ -228,7 +229,8 @@ def _carry_centre(
         state["sway"][:], state["swaying"][:], state["lagging"][:] = 0.0, 0.0, 0.0
         return
     pushed = scale(vec(step["pushed"]), 1.0 / build["mass"])
-    advance_sway(state, scale(pushed, min(1.0, _HARDEST / max(norm(pushed), 1e-9))), dt)
+    most = _HARDEST + step["struck"] / build["mass"]
+    advance_sway(state, scale(pushed, min(1.0, most / max(norm(pushed), 1e-9))), dt)
     shift = sub(along(vec(state["lag"]), vec(state["sway"]), build["gain"]), found)
     # The next step anticipates this correction, which would otherwise drag pins and contacts along.
     residual = along(vec(state["residual"]), shift, 0.4 / (dt * dt))

@@ -60,13 +60,11 @@ def _strip(result: RunResult) -> Floats:
     end = (len(result.frame_times) - 1) / result.scenario.rate
     for fall in falls_in(result.events):
         if math.isfinite(fall.impact):
-            rest = np.nan_to_num(fall.rest, nan=end)
-            down = np.linspace(fall.descent, fall.impact, 4)
-            return np.r_[
-                fall.imbalance, down, np.linspace(rest, np.nan_to_num(fall.up, nan=end), 5)[2:]
-            ]
+            rest, up = np.nan_to_num([fall.rest, fall.up], nan=end)
+            down, rising = np.linspace(fall.descent, fall.impact, 4), np.linspace(rest, up, 5)[2:]
+            return np.array([fall.imbalance, *down, *rising])
     if result.reactions:
-        return result.reactions[0].stimulus_time + np.array(STRIP)
+        return np.array([result.reactions[0].stimulus_time + own for own in STRIP])
     return np.linspace(0, end, 8)
 
 

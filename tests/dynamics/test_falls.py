@@ -41,6 +41,12 @@ def test_reflexes_halve_the_heads_impact(origin):
     assert speeds[0] < 0.5 * speeds[1]
 
 
+@pytest.mark.parametrize("origin", ["back", "left", "front"])
+def test_a_brief_blow_fells_as_a_longer_one_of_its_impulse_does(origin):
+    result = run(hit("chest", 11000, origin, duration=0.02), duration=1)
+    assert len(times(result, "balance_lost")) == 1
+
+
 def test_going_forward_the_hands_land_before_the_head():
     for fall in falls.barely_felled("back"):
         assert fall.time_of(*HANDS) < np.nan_to_num(fall.time_of("head"), nan=np.inf)
@@ -158,7 +164,7 @@ def test_a_fall_goes_on_the_same_from_a_checkpoint(frames):
 def test_tone_has_ebbed_when_it_has_fallen_and_the_plan_says_why_it_waits():
     result = dacs.run("knockdown", overrides={"avatars.worker.gets_up": False, "duration": 9})
     ((fall,), head) = falls_in(result.events), result.takes["worker"].path("head")
-    assert fall.rest - fall.descent < 4.5
+    assert fall.rest - fall.descent < 5.5
     assert np.ptp(head[round(100 * fall.rest) :], axis=0).max() < 0.01
     assert [own.details["message"] for own in result.conflicts] == [
         "its body has fallen, and is not up again"

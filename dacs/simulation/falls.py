@@ -1,6 +1,7 @@
 """The falls of a run, as its events tell them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from cosim.core.body_events import FLOOR
 
 HIPS = ("pelvis", "left_thigh", "right_thigh")
 HANDS = ("left_hand", "right_hand")
-_TRUNK = (*HIPS[:1], "abdomen", "chest", "head", "left_shoulder", "right_shoulder")
+_TRUNK = ("pelvis", "abdomen", "chest", "head", "left_shoulder", "right_shoulder")
 _MECHANICAL = ("force", "sway", "footing")
 _STAGGER = 3.0  # a disturbance that is older than this is not the cause [s]
 
@@ -55,17 +56,22 @@ class Fall:
 
 def falls_in(events: Sequence[Event]) -> list[Fall]:
     """Return the falls among a run's events, in order."""
-    found = []
-    for lost in (own for own in events if own.type == LOST):
-        own, descent = [each for each in events if each.avatar == lost.avatar], lost.time or 0.0
-        rest, up = (_next(own, type, descent) for type in ("fallen", GOT_UP))
-        causes = [each.time or 0.0 for each in own if _disturbs(each)]
-        began = min((t for t in causes if 0 <= descent - t < _STAGGER), default=descent)
-        floor = [each for each in own if each.details.get("object") == FLOOR]
-        landings = [each for each in floor if descent <= (each.time or 0.0)]
-        landings = [each for each in landings if not (each.time or 0.0) > rest]
-        found.append(Fall(lost.avatar, began, descent, rest, up, landings))
-    return found
+    by_avatar = defaultdict(list)
+    for event in events:
+        by_avatar[event.avatar].append(event)
+    return [_fall(own, by_avatar[own.avatar]) for own in events if own.type == LOST]
+
+
+def _fall(lost: Event, events: Sequence[Event]) -> Fall:
+    """Return the fall that a loss of balance begins, given its avatar's events."""
+    descent = lost.time or 0.0
+    rest, up = (_next(events, type, descent) for type in ("fallen", GOT_UP))
+    causes = [own.time or 0.0 for own in events if _disturbs(own)]
+    began = min((t for t in causes if 0 <= descent - t < _STAGGER), default=descent)
+    floor = [own for own in events if own.details.get("object") == FLOOR]
+    until = math.inf if math.isnan(rest) else rest
+    landings = [own for own in floor if descent <= (own.time or 0.0) <= until]
+    return Fall(lost.avatar, began, descent, rest, up, landings)
 
 
 def _next(events: Sequence[Event], type: str, after: float) -> float:

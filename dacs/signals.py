@@ -6,7 +6,7 @@ So a delay need not be a whole number of frames, and results hardly depend on th
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -56,25 +56,33 @@ def motor(joints: int, muscles: int, grips: int = 0) -> np.dtype[np.void]:
     """Return the dtype of an effector's output, the motor record."""
     # Rotation offsets: each right-multiplies its joint's local rotation.
     turns = record(turns=(joints, 4))
-    # Each hand's blend weight from the planned finger pose to a fist, from 0 to 1.
-    closures = record(closures=(grips,)).descr if grips else []
-    return np.dtype(turns.descr + _motor(muscles).descr + closures)
+    return np.dtype(turns.descr + _motor(muscles).descr + _closures(grips))
 
 
 @cache
-def posture_motor(muscles: int) -> np.dtype[np.void]:
+def posture_motor(muscles: int, grips: int = 0) -> np.dtype[np.void]:
     """Return the dtype of a posture effector's output, which whole-body IK applies."""
     offsets = record(
         shift=3,  # pelvis translation in world space [m]
         bends=(3, 3),  # world-space rotation vectors of pelvis, chest and head; cumulative
         feet=(2, 4),  # each foot's world-space translation [m] and plantar flexion [rad]
         # Each wrist's IK target: a point in a joint's space [m], that joint, the weight, and a
-        # weight for keeping the hand's orientation.
+        # weight for the hand's orientation.
         hands=(2, 6),
         swings=2,  # how far each hanging arm swings forward [rad]
         drift=3,  # the permanent root offset left by recovery steps [m]
     )
-    return np.dtype(offsets.descr + _motor(muscles).descr)
+    # New fields go last, so that earlier checkpoints fit.
+    more = record(
+        palms=(2, 4),  # each hand's orientation in that joint's space; zero keeps the planned one
+        shrugs=2,  # how far each clavicle is raised [rad]
+    )
+    return np.dtype(offsets.descr + _motor(muscles).descr + more.descr + _closures(grips))
+
+
+def _closures(grips: int) -> list[Any]:
+    """Each hand's blend from the planned finger pose to a fist (1) or to spread fingers (-1)."""
+    return record(closures=(grips,)).descr if grips else []
 
 
 def _motor(muscles: int) -> np.dtype[np.void]:

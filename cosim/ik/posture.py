@@ -11,6 +11,7 @@ from cosim.body.scalar import (
     Vec,
     X,
     Y,
+    Z,
     about,
     add,
     along,
@@ -33,7 +34,17 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.ik.goals import CHEST, ENDS, HEAD, PLACED, TURNED, Goals, blend_position, blend_rotation
+from cosim.ik.goals import (
+    CHEST,
+    ENDS,
+    HEAD,
+    MIDDLES,
+    PLACED,
+    TURNED,
+    Goals,
+    blend_position,
+    blend_rotation,
+)
 from cosim.ik.layout import layout_of
 from cosim.ik.stance import aim_legs
 from cosim.ik.whole_body import SOFTNESS, solve_body
@@ -45,13 +56,16 @@ POSTURE = record(
     shift=3,  # of the pelvis, in the world [m]
     bends=(3, 3),  # world rotation vectors for pelvis, chest and head, each added to the last
     feet=(2, 4),  # each foot's shift in the world [m], and how far its toes go down [rad]
-    # For each wrist: a point in a joint's space [m], that joint, a weight, and a weight for keeping
-    # the hand's rotation.
+    # For each wrist: a point in a joint's space [m], that joint, a weight, and a weight for the
+    # hand's rotation.
     hands=(2, 6),
     swings=2,  # how far each hanging arm swings forward [rad]
     travel=3,  # of the whole body, feet included [m]
+    palms=(2, 4),  # each hand's anatomical frame in that joint's space; zero keeps its rotation
+    shrugs=2,  # how far each clavicle is raised [rad]
 )
 _IDLE = 0.2  # a movement this small cannot make an arm collide
+_PROTRACTION = 0.45  # of a clavicle, in a reach across the chest [rad]; an estimate
 _DANGLE = 0.8  # how far a hanging arm stays upright
 
 
@@ -88,6 +102,7 @@ def _add(posture: Record, total: Record) -> None:
         store(total["bends"][k], add(vec(total["bends"][k]), vec(posture["bends"][k])))
     for side in range(2):
         total["swings"][side] += posture["swings"][side]
+        total["shrugs"][side] += posture["shrugs"][side]
         total["hands"][side, 4] = max(total["hands"][side, 4], posture["hands"][side, 4])
         for k in range(4):
             total["feet"][side, k] += posture["feet"][side, k]
@@ -135,6 +150,8 @@ def _aim_trunk(
         chest = _aim_spine(total, body, world, pelvis, own)
         size = 5.0 * norm(to_rotvec(chest)) + 10.0 * norm(vec(total["shift"]))
         for k in range(2):
+            if total["shrugs"][k] != 0.0 and limbs[row, k]["clavicle"] >= 0:
+                _shrug(limbs[row, k], world, local, total["shrugs"][k])
             if total["parts"][1]:
                 _dangle(body, limbs[row, k], world, local, chest, total["swings"][k])
                 swung = 0.25 * (size - _IDLE) + 2.0 * norm(vec(total["feet"][k]))
@@ -156,6 +173,15 @@ def _aim_spine(total: Record, body: Record, world: Floats, pelvis: Quat, goals: 
         turned = mul(chest, mul(quat(world[body["head"]]), quat(body["head_frame"])))
         store(goals[HEAD], (*mul(from_rotvec(vec(total["bends"][2])), turned), *ZERO, 0.0, 1.0))
     return chest
+
+
+@helper
+def _shrug(arm: Record, world: Floats, local: Floats, angle: float) -> None:
+    """Elevate a clavicle, and counter-rotate the arm so that it keeps its direction."""
+    ahead = rotate(mul(quat(world[arm["base"]]), quat(arm["base_frame"])), Z)
+    for joint, turn in ((arm["clavicle"], angle), (arm["root"], -angle)):
+        axis = rotate(inverse(quat(world[joint])), ahead)
+        store(local[joint], mul(quat(local[joint]), about(axis, arm["side"] * turn)))
 
 
 @helper
@@ -192,7 +218,32 @@ def _aim_hands(
                 batch_kinematics(poses[row], parents, world)
             hung, weights[row, k, 0] = True, max(weights[row, k, 0], hand[4])
             blend_position(goal, place(world[int(hand[3])], vec(hand)), hand[4])
+            _reach_across(limb, world, poses[row], goal, goals[row, MIDDLES + k], hand[4])
             goal[TURNED] *= 1.0 - hand[4]
             if hand[5] > 0.0:
                 turned = mul(quat(world[limb["tip"]]), quat(limb["end_frame"]))
+                if quat(posture["palms"][k]) != (0.0, 0.0, 0.0, 0.0):
+                    turned = mul(quat(world[int(hand[3])]), quat(posture["palms"][k]))
                 blend_rotation(goal, turned, min(hand[5], goal[PLACED]))
+
+
+@helper
+def _reach_across(
+    arm: Record, world: Floats, local: Floats, goal: Floats, hint: Floats, weight: float
+) -> None:
+    """Bring shoulder and elbow forward as a hand nears the other shoulder, to clear the chest."""
+    chest, shoulder = (
+        mul(quat(world[arm["base"]]), quat(arm["base_frame"])),
+        origin(world[arm["root"]]),
+    )
+    x, y, _ = rotate(inverse(chest), sub(origin(goal), shoulder))
+    bone = norm(sub(origin(world[arm["middle"]]), shoulder))
+    across = ease((-arm["side"] * x / bone - 0.55) / 0.3) * ease((y / bone + 0.75) / 0.25)
+    if across > 0.0:
+        pole = add(shoulder, rotate(chest, scale((0.0, -0.5, 0.85), bone)))
+        blend_position(hint, pole, across * weight)
+    joint = arm["clavicle"]
+    if across > 0.0 and joint >= 0:
+        up = rotate(mul(inverse(quat(world[joint])), chest), Y)
+        turn = about(up, -arm["side"] * _PROTRACTION * across * weight)
+        store(local[joint], mul(quat(local[joint]), turn))

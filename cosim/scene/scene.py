@@ -45,6 +45,8 @@ class SceneObject:
         changes: Scheduled changes to it.
         properties: Custom named values, such as an electric current, for sensors to read.
         friction: Its coefficient of friction with physical bodies.
+        impacts: If false, it has no velocity while it follows a track, so it neither strikes nor
+            looms.
     """
 
     shape: Shape
@@ -63,6 +65,7 @@ class SceneObject:
     changes: tuple[TimedChange, ...] = ()
     properties: Mapping[str, float] = field(default_factory=dict, hash=False)
     friction: float = FRICTION
+    impacts: bool = True
 
     def __post_init__(self) -> None:
         reach = (self.heat_radius, self.heat_falloff)
@@ -121,6 +124,7 @@ class Scene:
         self._changes = _in_order([(slice(None), self.objects)])
         self.properties = _properties([self.objects] * worlds)
         self.frictions = _frictions([self.objects] * worlds)
+        self._gentle = [k for k, item in enumerate(self.objects.values()) if not item.impacts]
         self._led: dict[int, Vec] = {}
         self.marks: dict[str, Callable[[], Floats]] = {}
         self.people: People | None = None
@@ -182,6 +186,10 @@ class Scene:
             moved = places[worlds, index].copy()
             track.apply(time, moved)
             places[worlds, index] = np.where(free[worlds, index], moved, places[worlds, index])
+        for index in self._gentle:
+            own = self.solids[:, index]
+            led = (own["off_track"] == 0) & (own["flying"] == 0)
+            own["was"][led] = own["transform"][led]
         if time != since or time == 0:
             _remember(self.solids, time == 0)
 

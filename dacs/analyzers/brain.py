@@ -16,7 +16,6 @@ from cosim.body.rig import ARMS, SIDES, Rig, parent_site
 from cosim.body.scalar import ZERO, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
-from cosim.scene.shapes import point_distance
 from dacs.analyzers.habituation import HABIT, Organs, hear_organs, organ_gain, organs_of
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.channels import (
@@ -29,8 +28,9 @@ from dacs.channels import (
     STRESS,
     Channel,
 )
+from dacs.nodes.deviates import deviate
 from dacs.nodes.node import Analyzer, Inputs, NodeState, Sender
-from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, middle_of
+from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, is_holding
 from dacs.nodes.view import View
 from dacs.signals import add_up, emit, set_channel, set_signal, strength_of
 
@@ -40,7 +40,6 @@ SPREADING = 0.35
 """How long a red stimulus is relayed to the trunk and the head [s]."""
 LASTING, BEARABLE = 1.2, 3.0
 """The threat duration that triggers a retreat [s], and the ache that overrides suppression."""
-_GRIP = 0.1  # a hand this close to a held object counts as holding it [m]
 _HABITUATION = 0.12  # the fraction of limb gain lost with each harmless stimulus
 _HALF_LIVES = (30.0, 15.0, 10.0, 4.0, 120.0)  # of stress, fear, soreness, hurt and habits [s]
 _MOST_LIMBS = 32  # the most limbs whose reactions are tracked
@@ -178,11 +177,12 @@ def _think(
         nature = temperament * (temperaments[row] if len(temperaments) else 1.0)
         if variation > 0.0:
             nature *= math.exp(
-                variation * (_draw(keys[row], 0) + 0.5 * _draw(keys[row], 1 + mind["reactions"]))
+                variation
+                * (deviate(keys[row], 0) + 0.5 * deviate(keys[row], 1 + mind["reactions"]))
             )
         holds = (
-            _holds(sites[row, LEFT_HAND], planned[row], solids[worlds[row]], holders[row]),
-            _holds(sites[row, RIGHT_HAND], planned[row], solids[worlds[row]], holders[row]),
+            is_holding(sites[row, LEFT_HAND], planned[row], solids[worlds[row]], holders[row]),
+            is_holding(sites[row, RIGHT_HAND], planned[row], solids[worlds[row]], holders[row]),
         )
         _set_gains(mind, nature, arms, below, row, holds, signal)
         for k in range(len(organs)):
@@ -191,16 +191,6 @@ def _think(
                 signal, organs[k]["slot"], organ_gain(organs[k], habit, nature, mind["fear"])
             )
             signal["levels"][2] = max(signal["levels"][2], habit)
-
-
-@helper
-def _holds(hand: Record, world: Floats, solids: Records, holder: int) -> bool:
-    """Return whether a hand is on something that its avatar holds."""
-    for k in range(len(solids)):
-        held = solids[k]["holder"] == holder
-        if held and point_distance(solids[k], middle_of(hand, world))[0] < _GRIP:
-            return True
-    return False
 
 
 @helper
@@ -299,15 +289,3 @@ def _set_gains(
     set_channel(signal, STRESS.slot, mind["stress"])
     levels[0], levels[1] = mind["stress"], mind["fear"]
     levels[2], levels[3] = mind["habit"], mind["sore"]
-
-
-@helper
-def _draw(key: int, count: int) -> float:
-    """Return an approximately normal deviate, determined by key and count (SplitMix64)."""
-    bits = np.uint64(key) + np.uint64(count + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    bits, total = bits ^ (bits >> np.uint64(31)), 0.0
-    for part in range(4):
-        total += int((bits >> np.uint64(16 * part)) & np.uint64(0xFFFF)) / 0xFFFF
-    return (total - 2.0) * math.sqrt(3.0)

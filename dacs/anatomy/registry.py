@@ -5,7 +5,7 @@ The built-in ones are the modules of `dacs.families`, and register just as a plu
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.metadata import entry_points
@@ -36,11 +36,13 @@ class Blueprint:
         limbs: The limbs that are wired.
         sensors: Its sensors by node name, such as "left_hand.heat".
         gains: For the sensor of each organ that habituates, the channel of that organ's gain.
+        families: The families that it has so far.
     """
 
     limbs: tuple[str, ...]
     sensors: Mapping[str, Sensor]
     gains: Mapping[str, Channel] = field(default_factory=dict)
+    families: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ def standard_body(
     own: dict[str, Mapping[str, Any]] = {
         "heat": {"source": source, "gloves": gloves, "shoes": shoes},
         "withdrawal": {"_arm": arm},
+        "startle": {"_variation": float(brain.variation if brain else 0.0)},
         "balance": {"_effector": balance},
     }
     own |= {name: {**own.get(name, {}), **given} for name, given in (parameters or {}).items()}
@@ -102,7 +103,9 @@ def standard_body(
         _family, registry.defaults(Family, physical) if reflexes is _DEFAULTS else reflexes
     )
     for family in sorted({own.name: own for own in families}.values(), key=lambda own: own.rank):
-        blueprint = Blueprint(tuple(limbs), body.named_sensors(), _organ_gains(body))
+        blueprint = Blueprint(
+            tuple(limbs), body.named_sensors(), _organ_gains(body), body.families()
+        )
         grafts = list(family.grafts(blueprint, **own.get(family.name, {})))
         body = _grafted(body, grafts)
         _check_grafts(family.name, grafts, body)

@@ -121,7 +121,7 @@ def react(
     ] = None,
     reflexes: Annotated[
         str | None,
-        Option(metavar="LIST", help="The families that may act; by default all but spontaneous."),
+        Option(metavar="LIST", help="The families that may act; by default all reflexes."),
     ] = None,
     exaggerate: Annotated[float, Option(metavar="FACTOR", help="On the reactions' size.")] = 1.0,
     latency: Annotated[
@@ -152,6 +152,10 @@ def react(
     hit_set: Annotated[
         bool, Option("--hit-set", help="Trim each version to its reaction, and name it by its hit.")
     ] = False,
+    acting: Annotated[
+        bool, Option("--acting", help="Also shake, clutch and limp where it hurts.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The variant of that acting.")] = 0,
     additive: Annotated[bool, Option("--additive", help="Write the offsets alone.")] = False,
     root_motion: Annotated[
         str, Option(metavar="rejoin|free", help="Whether a stagger comes back to the clip's path.")
@@ -208,6 +212,8 @@ def react(
         "recovery": None if recovery is None else parse_recovery(recovery, character),
         "only": [name.strip() for name in (only or "").split(",") if name.strip()],
         "hit_set": hit_set,
+        "acting": acting,
+        "seed": seed,
     }
     if reflexes is not None:
         options["reflexes"] = [name.strip() for name in reflexes.split(",") if name.strip()]

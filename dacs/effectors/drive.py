@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from cosim.arrays import Floats, Record, Records
+from cosim.body.arm import DOWN
 from cosim.body.rig import Rig
 from cosim.body.scalar import (
     Quat,
     Vec,
+    Y,
+    about,
+    arc,
     clamp,
     inverse,
+    mul,
     norm,
     origin,
     quat,
@@ -143,6 +148,16 @@ def send_hand(
     """Set a wrist's IK target from a world-space point, stored relative to a joint."""
     own = rotate(inverse(quat(world[joint])), sub(point, origin(world[joint])))
     store(motor["hands"][side], (*own, float(joint), clamp(weight, 0.0, 1.0)))
+
+
+@helper
+def turn_hand(motor: Record, side: int, world: Floats, fingers: Vec, palm: Vec) -> None:
+    """Orient a hand that `send_hand` has sent, by where its fingers point and its palm faces."""
+    hand, pointing = motor["hands"][side], arc(DOWN, fingers)
+    x, _, z = rotate(inverse(pointing), scale(palm, 2.0 * side - 1.0))
+    frame = mul(pointing, about(Y, math.atan2(-z, x)))
+    store(motor["palms"][side], mul(inverse(quat(world[int(hand[3])])), frame))
+    hand[5] = hand[4]
 
 
 @helper

@@ -88,7 +88,12 @@ def _step(
             goal = scale(cross(Y, vec(motion["away"])), _SHRINK * strength_of(motion["intensity"]))
         else:
             goal = scale(
-                _look(body, sites[row], motion["site"], planned[row]),
+                look_at(
+                    body,
+                    sites[row],
+                    middle_of(sites[row, motion["site"]], planned[row]),
+                    planned[row],
+                ),
                 min(motion["intensity"] / 0.3, 1.0),
             )
             motor["secondary"] = 1
@@ -98,10 +103,10 @@ def _step(
 
 
 @helper
-def _look(body: Record, sites: Records, site: int, world: Floats) -> Vec:
-    """Return the rotation vector from the planned gaze to a site, in the heading frame."""
+def look_at(body: Record, sites: Records, point: Vec, world: Floats) -> Vec:
+    """Return the rotation vector from the planned gaze to a point, in the heading frame."""
     back = inverse(facing(body, world))
-    x, y, z = rotate(back, sub(middle_of(sites[site], world), middle_of(sites[HEAD], world)))
+    x, y, z = rotate(back, sub(point, middle_of(sites[HEAD], world)))
     fx, fy, fz = rotate(mul(back, mul(quat(world[body["head"]]), quat(body["head_frame"]))), Z)
     yaw = clamp(math.atan2(x, max(z, 0.0) + 0.2), -_TURN, _TURN)
     pitch = clamp(math.atan2(-y, math.hypot(x, z)), -_UP, _DOWN) + math.asin(clamp(fy, -1.0, 1.0))

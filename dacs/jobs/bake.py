@@ -15,11 +15,13 @@ from cosim.body.masks import mask
 from cosim.body.treadmill import ground_velocity
 from cosim.dynamics.interface import Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
+from dacs.analyzers.brain import Brain
 from dacs.anatomy import registry
 from dacs.anatomy.registry import Family
 from dacs.anatomy.standard import standard_body
 from dacs.circuit.wiring import Latency
 from dacs.families.balance.effector import BalanceEffector
+from dacs.families.pain import VARIATION
 from dacs.jobs.resume import play_resuming
 from dacs.jobs.throws import Throw
 from dacs.jobs.timing import Direction, directed, shown_at
@@ -33,6 +35,8 @@ from dacs.stimuli import Heat, Stimulus
 LEAST_RATE = 100
 RECOVERY, STAGGER = 3.5, 12.0
 """The recovery time after a withdrawal, and after the steps that follow a push [s]."""
+PAIN = 14.0
+"""The longest time for which pain shows [s]."""
 _LATEST_ONSET = 0.25  # [s]
 
 
@@ -56,6 +60,8 @@ class Options:
         recovery: How long a reaction lasts from its stimulus [s].
         only: The parts of the body that show it, such as "upper_body".
         hit_set: Keep only the frames from the first stimulus to the end of the reaction.
+        acting: Add the behaviour that outlasts a reflex, and let left and right differ.
+        seed: Chooses among the variants of that acting.
     """
 
     loop: int = 1
@@ -72,6 +78,8 @@ class Options:
     recovery: float | None = None
     only: Sequence[str] = ()
     hit_set: bool = False
+    acting: bool = False
+    seed: int = 0
 
     @property
     def direction(self) -> Direction:
@@ -190,7 +198,8 @@ def _extent(frames: Pose, base: Pose, falls: Sequence[Fall], fps: float) -> tupl
 def _scenario(
     character: Character, motion: Clip, stimuli: Sequence[Stimulus], options: Options
 ) -> Scenario:
-    fps, pins, asked = motion.fps, options.pins, options.recovery or 0.0
+    fps, pins = motion.fps, options.pins
+    asked = max(options.recovery or 0.0, PAIN * options.acting)
     extend = options.extend or options.hit_set or options.direction or character.is_pose
     ends = [
         (own.start or 0.0) + own.duration + max(_recovery(own), asked) for own in stimuli if extend
@@ -200,7 +209,11 @@ def _scenario(
     balance = BalanceEffector(options.root_motion, steps=may_step)
     physical, dynamics = bool(dynamics_of(options.dynamics)), None
     families = registry.defaults(Family, physical) if options.reflexes is None else options.reflexes
-    nerves = standard_body(reflexes=families, balance=balance, physical=physical)
+    families, brain = (
+        [*families, *["pain"] * options.acting],
+        Brain(variation=VARIATION * options.acting),
+    )
+    nerves = standard_body(reflexes=families, brain=brain, balance=balance, physical=physical)
     if physical:
         # Without steps to save it, a body flinches and is held upright.
         falls = may_step and balance.family in nerves.families()
@@ -226,6 +239,7 @@ def _scenario(
         stimuli=[touch for touch in stimuli if touch not in throws],
         plan={f"pin{number}": PlanStep(partial(Pin, site)) for number, site in enumerate(pins)},
         placement=options.placement,
+        seed=options.seed,
     )
 
 

@@ -61,8 +61,8 @@ def react_each(
         additive: Write an additive animation: each joint's rotation and translation offset.
         markers: A CSV file for the events, by output frame. As with BVH, each variant gets its own.
         **options: `loop`, `extend`, `reflexes`, `placement`, `exaggerate`, `latency`, `pins`,
-            `root_motion`, `dynamics`, `stay_down`, `snap`, `recovery`, `only` and `hit_set`, as in
-            `dacs.jobs.bake.Options`.
+            `root_motion`, `dynamics`, `stay_down`, `snap`, `recovery`, `only`, `hit_set`, `acting`
+            and `seed`, as in `dacs.jobs.bake.Options`.
     """
     character = clip if isinstance(clip, Character) else Character.read(clip)
     chosen, files = Options(**options), {} if out is None else files_of(Path(out), variants)

@@ -2,6 +2,6 @@
 version: 2
 duration: 1 s
 avatars:
-  person: {stature: 172 cm}
+  person: {stature: 172 cm, acting: true}
 plan:
   offer: {do: hold, hand: left, at: [0.46, 1.06, 0.2]}

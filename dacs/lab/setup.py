@@ -125,7 +125,7 @@ def _playing(path: Path, animation: str | None) -> dict[str, Any]:
     file = str(path.absolute())
     step = {"do": "clip", "file": file, "at_end": "loop", "ease": 0}
     step |= {} if animation is None else {"animation": animation}
-    return {"avatars": {"clip": {"body": file}}, "plan": {"play": step}}
+    return {"avatars": {"clip": {"body": file, "acting": True}}, "plan": {"play": step}}
 
 
 def _whole_objects(scenario: Scenario) -> list[str]:

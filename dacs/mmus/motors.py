@@ -10,8 +10,8 @@ from cosim.body import rotations as rot
 from cosim.body.fingers import fingers_of
 from cosim.body.masks import mask
 from cosim.body.pose import Pose
-from cosim.body.rig import SIDES
-from cosim.body.scalar import clamp, from_rotvec, inverse, mul, quat, scale, store, to_rotvec, vec
+from cosim.body.rig import SIDES, Rig
+from cosim.body.scalar import from_rotvec, inverse, mul, quat, scale, store, to_rotvec, vec
 from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.injuries import Injuries
@@ -33,12 +33,20 @@ class Turning(NamedTuple):
 
 
 class _Grip(NamedTuple):
-    """One hand's (N,) finger joints, their (A, N, 4) rotations in a fist, and motor records."""
+    """One hand's (N,) finger joints, and their (2, A, N, 4) rotations in a fist and spread.
+
+    `sources` are the motor records that move them, each with its column of "closures".
+    """
 
     joints: Ints
-    fist: Floats
-    motors: Records
-    column: int
+    ends: Floats
+    sources: list[tuple[Records, int]]
+
+    @classmethod
+    def of(cls, rig: Rig, side: str) -> "_Grip":
+        fingers = fingers_of(rig, side)
+        ends = np.stack([fingers.curled(np.ones(len(rig))), fingers.spread()])
+        return cls(np.array([rig.joint(name) for name in fingers.names], int), ends, [])
 
 
 class Posing(NamedTuple):
@@ -62,7 +70,7 @@ class Motors:
     ) -> None:
         rig, self._gain = context.rig, gain
         self.turning: list[Turning] = []
-        self._grips: list[_Grip] = []
+        self._grips: dict[str, _Grip] = {}
         self.posing: list[Posing] = []
         for node, motors in outputs:
             if isinstance(node, PostureEffector):
@@ -70,11 +78,8 @@ class Motors:
             else:
                 joints = np.array([rig.joint(own) for own in node.roles], int)
                 self.turning.append(Turning(node, joints, motors))
-                for column, fingers in enumerate(fingers_of(rig, side) for side in node.grips):
-                    joints = np.array([rig.joint(name) for name in fingers.names], int)
-                    self._grips.append(
-                        _Grip(joints, fingers.curled(np.ones(len(rig))), motors, column)
-                    )
+            for column, side in enumerate(node.grips):
+                self._grips.setdefault(side, _Grip.of(rig, side)).sources.append((motors, column))
         self._shape = rig.stance.data.shape[:2]
         self._gains = gain * Injuries.among(context.solvers).strengths(rig)
         self._whole = np.ones(len(rig))
@@ -104,9 +109,10 @@ class Motors:
             turns = np.zeros((size, len(joints), 4))
             if _turns(joints, motors, self._gains, shares, turns, found.rows, claims) or everywhere:
                 found.turns.append((joints, turns))
-        for joints, fist, motors, column in self._grips:
+        for joints, ends, sources in (own for own in self._grips.values() if len(own.joints)):
+            closures = sum(own["closures"][:, k] * (own["claim"] > 0.0) for own, k in sources)
             turns = np.zeros((size, len(joints), 4))
-            own = (motors, column, fist, planned.data, turns)
+            own = (np.asarray(closures), ends, planned.data, turns)
             if _closes(joints, *own, self._gains, found.rows, claims):
                 found.turns.append((joints, turns))
         for node, motors, parts in self.posing:
@@ -153,9 +159,8 @@ def _turns(
 @kernel
 def _closes(
     joints: Ints,
-    motors: Records,
-    column: int,
-    fist: Floats,
+    closures: Floats,
+    ends: Floats,
     planned: Floats,
     turns: Floats,
     gains: Floats,
@@ -163,13 +168,12 @@ def _closes(
     claims: Floats,
 ) -> bool:
     found = False
-    for row in range(len(motors)):
-        closure = motors[row]["closures"][column] * (motors[row]["claim"] > 0.0)
+    for row, closure in enumerate(closures):
         for k in range(len(joints) if closure != 0.0 else 0):
-            joint = joints[k]
-            whole = to_rotvec(mul(inverse(quat(planned[row, joint])), quat(fist[row, k])))
+            joint, end = joints[k], quat(ends[int(closure < 0.0), row, k])
+            whole = to_rotvec(mul(inverse(quat(planned[row, joint])), end))
             # Fingers stop at the palm.
-            store(turns[row, k], from_rotvec(scale(whole, clamp(closure * gains[joint], 0.0, 1.0))))
+            store(turns[row, k], from_rotvec(scale(whole, min(abs(closure) * gains[joint], 1.0))))
             claims[row, joint] = 1.0
             rows[row] = found = True
     return found
@@ -200,10 +204,12 @@ def _postures(
             _claim(claims[row], masks, k, parts[k] > 0.0)
         for side in range(2):
             own["swings"][side] = gain * motor["swings"][side]
+            own["shrugs"][side] = gain * motor["shrugs"][side]
             for k in range(4):
                 own["feet"][side, k] = gain * motor["feet"][side, k]
             if gain * motor["hands"][side, 4] > 0.0:
                 store(own["hands"][side], motor["hands"][side])
+                store(own["palms"][side], motor["palms"][side])
                 own["hands"][side, 4] = min(gain * motor["hands"][side, 4], 1.0)
                 _claim(claims[row], masks, 3 + side, True)
     return found

@@ -145,7 +145,7 @@ class Effector(Node):
 
     @property
     def grips(self) -> tuple[str, ...]:
-        """The sides whose fingers it closes, by the amounts in the output's "closures"."""
+        """The sides whose fingers it closes or spreads, by the output's "closures"."""
         return ()
 
     @property
@@ -184,4 +184,4 @@ class PostureEffector(Effector):
     @property
     def output(self) -> np.dtype[np.void]:
         """The dtype of its output record."""
-        return posture_motor(len(self.muscles))
+        return posture_motor(len(self.muscles), len(self.grips))

@@ -20,6 +20,7 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.jit import helper
+from cosim.scene.shapes import point_distance
 
 LEFT_HAND, RIGHT_HAND, LEFT_FOOT, RIGHT_FOOT = (
     SITES.index(f"{side}_{part}") for part in ("hand", "foot") for side in SIDES
@@ -28,6 +29,7 @@ PELVIS, CHEST, HEAD = (SITES.index(site) for site in ("pelvis", "chest", "head")
 FIRST_LEG, FIRST_SHOULDER = SITES.index("left_thigh"), SITES.index("left_shoulder")
 """In SITES the arms come first, then the legs, then the shoulders, the trunk and the head."""
 
+_GRIP = 0.1  # a hand this close to a held object counts as holding it [m]
 _PAIR = np.dtype((np.int64, 2))
 PHYSIQUE = record(
     pelvis=int,  # joints, and the anatomical axes in their spaces
@@ -90,3 +92,20 @@ def hands_at_work(body: Record, world: Floats) -> bool:
         wrist = origin(world[body["wrist"][k]])
         lowest = min(lowest, unit(sub(top, elbow))[1], unit(sub(elbow, wrist))[1])
     return lowest < 0.8
+
+
+@helper
+def is_holding(hand: Record, world: Floats, solids: Records, holder: int) -> bool:
+    """Return whether a hand is on something that its avatar holds."""
+    for k in range(len(solids)):
+        held = solids[k]["holder"] == holder
+        if held and point_distance(solids[k], middle_of(hand, world))[0] < _GRIP:
+            return True
+    return False
+
+
+@helper
+def between_shoulders(body: Record, world: Floats) -> Vec:
+    """Return the point midway between the shoulder joints."""
+    left, right = origin(world[body["shoulder"][0]]), origin(world[body["shoulder"][1]])
+    return along(left, sub(right, left), 0.5)

@@ -13,12 +13,16 @@ from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.registry import Family, Sense, Tree
 from dacs.anatomy.standard import standard_body
 from dacs.families.balance.effector import BalanceEffector
+from dacs.families.pain import VARIATION
 from dacs.scenario.document import Document, Place
 from dacs.scenario.frame import Frame
 from dacs.scenario.parameters import read_parameters
 from dacs.scenario.schema import AvatarEntry
 
-_OF_STANDARD_BODY = ("limbs", "senses", "sites", "withdrawal", "gloves", "shoes", "root_motion")
+_OF_STANDARD_BODY = (
+    *("limbs", "senses", "sites", "withdrawal"),
+    *("gloves", "shoes", "root_motion", "acting"),
+)
 # A study builds the same tree for thousands of trials.
 _body: Callable[..., ControlEntity] = lru_cache(64)(standard_body)
 
@@ -41,7 +45,14 @@ class NervesReader:
         physical = self.is_physical(entry)
         senses = [n for n, own in self._senses.items() if own.default and physical >= own.physical]
         found = {"senses": senses, "reflexes": registry.defaults(Family, physical)}
-        missing = {key: own for key, own in found.items() if getattr(entry, key) is None}
+        missing: dict[str, Any] = {
+            key: own for key, own in found.items() if getattr(entry, key) is None
+        }
+        if entry.acting:
+            listed = missing.get("reflexes", entry.reflexes or ())
+            missing["reflexes"] = list(dict.fromkeys([*listed, "pain"]))
+            if "variation" not in entry.brain.model_fields_set:
+                missing["brain"] = entry.brain.model_copy(update={"variation": VARIATION})
         return entry if entry.nerves else entry.model_copy(update=missing)
 
     def read(self, entry: AvatarEntry, place: Place, rig: Rig) -> ControlEntity:
@@ -61,7 +72,7 @@ class NervesReader:
         makers: dict[str, Callable[..., Any]]
         makers = {own.name: own.sensor for own in senses if isinstance(own, Sense) and own.sensor}
         makers |= {own.name: own.grafts for own in families}
-        parameters, mind = self._parameters(entry, place, makers, skipped=1), entry.brain
+        parameters, mind = self._parameters(entry, place, makers, skipped=1), whole.brain
         named = mind.temperament if isinstance(mind.temperament, str) else "average"
         with self._document.blame(*place, _blamed(entry)):
             body = (standard_body if parameters else _body)(

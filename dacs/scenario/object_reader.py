@@ -101,6 +101,7 @@ class ObjectReader:
             thrown_at=entry.thrown_at,
             properties=entry.values,
             friction=entry.friction or FRICTION,
+            impacts=entry.impacts is not False,
         )
 
     def _shape(self, entry: ObjectEntry) -> Shape:

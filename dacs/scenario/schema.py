@@ -128,6 +128,7 @@ class AvatarEntry(Entry):
     limbs: list[Annotated[str, one_of("limb", LIMBS)]] = list(LIMBS)
     senses: list[str] | None = None
     reflexes: list[str] | None = None
+    acting: bool | None = None
     sites: dict[str, SiteEntry] | None = None
     nerves: str | None = None
     parameters: dict[str, dict[str, Any] | None] = {}
@@ -168,6 +169,7 @@ class ObjectEntry(_Sensed):
     track: str | None = None
     speed: Annotated[float, Field(gt=0)] = 1.0
     loop: bool = False
+    impacts: bool | None = None
     mass: f.Mass | None = None
     material: Annotated[str, one_of("material", MATERIALS)] | None = None
     friction: Annotated[float, Field(ge=0.01, le=2)] | None = None

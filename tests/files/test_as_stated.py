@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from files.built import bones
+from helpers import data
 from scipy.spatial.transform import Rotation
 
 import cosim
@@ -109,3 +110,9 @@ def test_a_skeleton_that_is_smpls_keeps_its_rotations(tmp_path):
     wanted = Rotation.from_euler("ZXY", turns[:, order].reshape(-1, 3), degrees=True)
     found = np.load(tmp_path / "a.npz")["rotations"].reshape(-1, 4)
     assert (Rotation.from_quat(found, scalar_first=True) * wanted.inv()).magnitude().max() < 1e-4
+
+
+def test_a_clip_that_begins_lying_down_has_the_up_axis_of_its_sisters():
+    lying = cosim.Character.read(data("floor/Male1_A10_LieToCrouch.bvh")[0])
+    heights = lying.rig.to_world(lying.frames).positions[:, lying.rig.joint("head"), 1]
+    assert heights[0] < 0.4 < heights[-1]

@@ -323,3 +323,10 @@ def test_a_scenario_takes_a_gltf_body_and_one_of_its_animations(command, clip, t
     result = dacs.run(scenario(tmp_path, text), tmp_path / "run")
     assert result.takes["man"].path("pelvis")[-1, 2] > 0.5
     assert dacs.inspect(tmp_path / "run" / "man.bvh")["frames"] == 101
+
+
+def test_acting_adds_no_error_to_the_artists_character(command):
+    source = data("gltf/quaternius-ual/*.gltf")[0]
+    hits = ["--heat", "left_hand:heavy@0.2s", "--hit", "chest:heavy@1s", "--acting", "--extend"]
+    assert command("react", source, "--animation", "Idle_Loop", "-o", "o.glb", *hits).status == 0
+    assert faults(Path("o.glb").absolute()) <= faults(source)

@@ -37,12 +37,15 @@ def departures(source, out, animation=None):
 def test_a_snapped_hit_peaks_in_two_frames_and_is_over_when_asked(command, idle, body):
     name = None if body == "built" else "Idle_Loop"
     source = idle if body == "built" else data("gltf/quaternius-ual/*.gltf")[0]
+    if name:
+        dacs.convert(source, source := "idle24.glb", fps=24, animation=name)
     out, chosen = f"o{'.glb' if name else '.bvh'}", ["--animation", name] * bool(name)
     options = ["--snap", 1, "--recovery", "0.35s", "--only", "upper_body", *chosen]
     assert command("react", source, "-o", out, *HIT, *options).status == 0
     character = cosim.Character.read(source, animation=name)
     ways, fps = departures(source, out, name), character.bvh.fps
     sizes, first = np.linalg.norm(ways, axis=1), round(0.5 * fps)
+    assert fps == 24
     assert ways.max() > 0.05
     assert sizes[: first + 1].max() < 1e-4
     assert sizes[first + 2] > 0.9 * sizes.max()

@@ -2,12 +2,13 @@
 
 from dacs.anatomy.entity import ROOT
 from dacs.anatomy.registry import Blueprint, Family, Graft
-from dacs.families.spontaneous.guard import GuardEffector
+from dacs.families.pain.guard import GuardEffector
 from dacs.families.spontaneous.idle import IdleEffector
 
 
 def _grafts(body: Blueprint) -> list[Graft]:
-    return [(ROOT, IdleEffector()), (ROOT, GuardEffector())]
+    guards = [] if "pain" in body.families else [GuardEffector(shakes_first=False)]
+    return [(ROOT, own) for own in (IdleEffector(), *guards)]
 
 
-PROVIDES = (Family("spontaneous", _grafts, default=False, ambient=True, rank=4),)
+PROVIDES = (Family("spontaneous", _grafts, default=False, ambient=True, rank=5),)

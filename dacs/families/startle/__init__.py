@@ -19,8 +19,8 @@ def _ears() -> tuple[str, ControlEntity]:
     return "head", organ("ears", SoundSensor(), analyzer)
 
 
-def _grafts(body: Blueprint) -> Iterator[Graft]:
-    return (("ears", StartleEffector(part)) for part in PARTS)
+def _grafts(body: Blueprint, _variation: float = 0.0) -> Iterator[Graft]:
+    return (("ears", StartleEffector(part, _variation)) for part in PARTS)
 
 
 PROVIDES = (

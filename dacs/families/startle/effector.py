@@ -1,8 +1,9 @@
 """The startle response, which spreads from neck to arms to legs. Sizes are estimates."""
 
+import math
 from dataclasses import dataclass
 
-from cosim.arrays import Floats, Records
+from cosim.arrays import Floats, Ints, Records
 from cosim.body.scalar import add, clamp, ease, rotate, scale, store
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
@@ -16,6 +17,7 @@ from dacs.effectors.drive import (
     send_hand,
 )
 from dacs.effectors.smoothing import positive, weight_of
+from dacs.nodes.deviates import deviate
 from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, facing, middle_of
@@ -26,6 +28,7 @@ PARTS = {"neck": ("head", 0.0), "arms": ("left_upper_arm", 0.2), "legs": ("left_
 _NECK, _ARMS = 0, 1  # indices into PARTS
 _SLOW_TRACT = 25.0  # conduction velocity from the brain stem down the cord [m/s]; an estimate
 _NOD, _HUNCH, _RAISE, _DIP = 0.3, 0.2, 0.5, 0.07  # at full strength [rad, rad, a weight, legs]
+_SHRUG = 1.7  # the clavicles' elevation, relative to the hunch
 _FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
 
 
@@ -35,9 +38,11 @@ class StartleEffector(DrivenEffector):
 
     Attributes:
         part: One of PARTS.
+        variation: How much a person's left and right differ, as for a `Brain`.
     """
 
     part: str
+    variation: float = 0.0
     family = "startle"
     quickness, fade = 1.5, 0.2
     muscles = ("flexor", "extensor", "second_flexor", "second_extensor")
@@ -60,7 +65,7 @@ class StartleEffector(DrivenEffector):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is startled enough."""
         part, least = list(PARTS).index(self.part), PARTS[self.part][1]
-        _step(*drive_arguments(state, view, inputs, out), part, least)
+        _step(*drive_arguments(state, view, inputs, out), part, least, self.variation, view.keys)
 
 
 @kernel
@@ -75,6 +80,8 @@ def _step(
     out: Records,
     part: int,
     least: float,
+    variation: float,
+    keys: Ints,
 ) -> None:
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
@@ -84,18 +91,22 @@ def _step(
         start = begin(motion, command, motor, turn, now, dt)
         size = clamp((motion["intensity"] - least) / (_FULL - least), 0.0, 1.3)
         size *= 1.0 - ease((now - motion["began"] - _HELD) / _EBB)
+        bias = math.tanh(2.0 * variation * deviate(keys[row], -1)) if variation > 0.0 else 0.0
+        sides = (1.0 + bias, 1.0 - bias)
         motor["secondary"] = part != _NECK
         if part == _NECK:
             goal[0], goal[1] = _NOD * size, _HUNCH * size
         elif part == _ARMS:
             for k in range(2):
-                goal[k] = _RAISE * size * (1.0 - busy_arm(command, k))
+                goal[k] = _RAISE * size * sides[k] * (1.0 - busy_arm(command, k))
         else:
             goal[0] = PER_METRE * _DIP * body["leg"] * size
         finish(motion, motor, start, now)
         if part == _NECK:
             store(motor["bends"][2], rotate(turn, (offset[0], 0.0, 0.0)))
             store(motor["bends"][1], rotate(turn, (offset[1], 0.0, 0.0)))
+            for k in range(2):
+                motor["shrugs"][k] = _SHRUG * sides[k] * positive(offset[1])
         elif part == _ARMS:
             chest = middle_of(sites[row, CHEST], planned[row])
             for k in range(2):

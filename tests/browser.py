@@ -29,8 +29,6 @@ def browsing(url, width, height):
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", errors.append)
         page.goto(url)
-        # The notice about drawing without a GPU would cover part of the view.
-        page.add_style_tag(content=".mantine-Notification-root { display: none }")
         yield page
         browser.close()
     allowed = ("file:" if offline else url.partition("?")[0], "blob:", "data:")

@@ -16,7 +16,7 @@ def view(
         str | None,
         Argument(
             metavar="[SCENARIO|DIR|CLIP]",
-            help="A scenario, a run's folder, or a BVH, glTF or H-Anim file. "
+            help="A scenario, the folder of a run or a saved scenario, or a clip. "
             "By default a person beside a hot object.",
         ),
     ] = None,

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dacs.cli import hints, lab, studies, tools, train, validate
+from dacs.cli import films, hints, lab, studies, tools, train, validate
 from dacs.cli.plugins import Plugins
 
 app = typer.Typer(
@@ -27,7 +27,6 @@ Placement = Annotated[
     str | None,
     Option(metavar="inline|limb|node", help="Where the nodes run. It changes no result."),
 ]
-Film = Annotated[Path | None, Option(metavar="FILE", help="Also draw a .gif, or a .png filmstrip.")]
 
 
 @app.command()
@@ -51,7 +50,9 @@ def run(
     format: Annotated[
         str, Option(metavar="bvh|glb|x3d", help="Of the motion. GLB and X3D hold the scene too.")
     ] = "bvh",
-    film: Film = None,
+    film: films.File = None,
+    span: films.Span = None,
+    camera: films.Camera = None,
     plugins: Plugins = None,
 ) -> None:
     """Simulate a scenario, and write its motion, events, trace and page."""
@@ -59,15 +60,13 @@ def run(
     from dacs.jobs.run import run_into
     from dacs.scenario.document import parse_overrides
     from dacs.scenario.load import load_scenario
-    from dacs.viewer.film import check_film, write_film
     from dacs.viewer.summary import list_troubles, summarise
 
     report.announce_compilation()
     flags = {"seed": seed, "placement": placement}
     overrides = parse_overrides(settings or []) | {k: v for k, v in flags.items() if v is not None}
     loaded = replace(load_scenario(scenario, overrides), address=address, shards=shards)
-    if film:
-        check_film(film, out)
+    shot = films.parse(film, span, camera, out)
     if loaded.placement != "inline" or shards > 1:
         print("Starting Ray actors.", file=sys.stderr)
     result = run_into(loaded, out, overwrite, format.lower())
@@ -78,7 +77,7 @@ def run(
     frames, median = len(result.frame_times), result.frame_ms["median"]
     print(f"{frames} frames, {median:.2f} ms each (median). Open {result.folder}/index.html")
     if film:
-        write_film(result, film)
+        films.write(result, film, shot)
     for line in list_troubles(result):
         print(line, file=sys.stderr)
     if result.errors:
@@ -168,7 +167,9 @@ def react(
         Path | None, Option(metavar="FILE", help="Also list the events in a .csv.")
     ] = None,
     placement: Placement = None,
-    film: Film = None,
+    film: films.File = None,
+    span: films.Span = None,
+    camera: films.Camera = None,
     rig: hints.File = None,
     role: hints.Roles = None,
     unit: hints.Unit = None,
@@ -184,12 +185,10 @@ def react(
     from dacs.jobs.onto import onto as moved_onto
     from dacs.jobs.react import file_for, files_of, react_each
     from dacs.output.export import check_target
-    from dacs.viewer.film import check_film, write_film
     from dacs.viewer.summary import list_bounded, summarise
 
     report.announce_compilation()
-    if film:
-        check_film(film)
+    shot = films.parse(film, span, camera, None)
     character = Character.read(clip, hints.parse(rig, role, unit, up), animation=animation)
     if onto:
         check_target(out, onto, clip)
@@ -222,7 +221,7 @@ def react(
         for line in list_bounded(result):
             print(line, file=sys.stderr)
         if film:
-            write_film(result, file_for(film, name))
+            films.write(result, file_for(film, name), shot)
     print("Wrote", ", ".join(map(str, files_of(out, variants))))
 
 

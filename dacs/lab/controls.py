@@ -1,185 +1,263 @@
-"""The controls and the pointer with which the user acts on an experiment."""
+"""The commands that a browser can give. Their arguments are validated by their annotations."""
 
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import numpy as np
-import viser
+from pydantic import ConfigDict, Field, validate_call
 
-from cosim.arrays import Floats
-from cosim.body import rotations as rot
 from cosim.body.rig import SITES
+from cosim.errors import InputError, unknown
 from cosim.scene.changes import NO_MATERIAL
 from cosim.scene.materials import MATERIALS
-from dacs.lab import actions
-from dacs.lab.command_queue import CommandQueue, set_value
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family
+from dacs.lab.action_log import ActionLog, Values
+from dacs.lab.actions import Actions, heat_of
+from dacs.lab.dragging import Drag
 from dacs.lab.experiment import Experiment
-from dacs.lab.picking import Pick, pick
-from dacs.lab.readout import fragment
 from dacs.lab.saving import save
-from dacs.lab.scene_view import SceneView
 from dacs.lab.transport import Transport
 from dacs.plugins import plugin_flags
 
-_PRESSED = 0.008  # how far a dragged object is pressed into the skin [m]
-_SLATE = (72, 84, 104)
-_TARGETS = {site.replace("_", " "): site for site in reversed(SITES)}
+Method = TypeVar("Method", bound=Callable[..., None])
+Index = Annotated[int, Field(ge=0)]
+Site = Annotated[int, Field(ge=0, lt=len(SITES))]
+Coordinate = Annotated[float, Field(gt=-1e5, lt=1e5)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+COLDEST, HOTTEST = -40.0, 1000.0  # [°C]
+_SHOVE = 0.25  # [s]
 
 
-class Controls:
-    """Turns what the user does into actions, at the frame that is shown.
+def command(method: Method) -> Method:
+    """Let a browser call a method."""
+    checked = validate_call(config=ConfigDict(allow_inf_nan=False))(method)
+    cast(Any, checked).is_command = True
+    return checked
+
+
+class Watching:
+    """The commands that change no recording.
+
+    Attributes:
+        transport: The playback state.
+        notice: What the user is told, and a command line that goes with it.
+    """
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport, self.notice, frame_buffer = transport, ("", ""), transport.frame_buffer
+        # By default, watch the first avatar that has a reflex event.
+        reacts = [
+            any(e["type"] == "reflex" for _, e in frame_buffer.events[n])
+            for n in frame_buffer.names
+        ]
+        self._watched = int(np.argmax(reacts))
+
+    @property
+    def watched(self) -> int:
+        """The number of the avatar whose nervous system is shown."""
+        return self._watched if self._watched < len(self.transport.frame_buffer.names) else 0
+
+    def state(self) -> Values:
+        """Return what the browser's controls show."""
+        return {"watched": self.watched, "notice": self.notice}
+
+    @command
+    def toggle(self) -> None:
+        """Play or pause."""
+        self.transport.toggle()
+
+    @command
+    def seek(self, time: Annotated[float, Field(gt=-1e9, lt=1e9)]) -> None:
+        """Pause at a time [s]."""
+        self.transport.seek(round(time * self.transport.frame_buffer.rate))
+
+    @command
+    def step(self, frames: Literal[-1, 1]) -> None:
+        """Pause one frame earlier or later."""
+        self.transport.step() if frames > 0 else self.transport.seek(self.transport.frame - 1)
+
+    @command
+    def speed(self, factor: Annotated[float, Field(gt=0, le=1)]) -> None:
+        """Set the playback speed."""
+        self.transport.speed = factor
+
+    @command
+    def watch(self, avatar: Index) -> None:
+        """Choose an avatar."""
+        self._watched = avatar
+
+
+class Controls(Watching):
+    """Also the commands that act on an experiment, just after the frame that is shown.
 
     Args:
-        watched: Returns the avatar that a ball or an object is sent to.
-        say: Shows a notice, optionally with a command line.
         out: The parent folder of saved scenarios.
     """
 
-    def __init__(
+    def __init__(self, transport: Transport, experiment: Experiment, out: Path) -> None:
+        super().__init__(transport)
+        self._experiment, self._out, self._chosen = experiment, out, experiment.setup.tools["hot"]
+
+    def state(self) -> Values:
+        """Return what the browser's controls show."""
+        experiment = self._experiment
+        setup, avatars = experiment.setup, experiment.setup.scenario.avatars.values()
+        present = {name for own in avatars for name in own.nerves.families()}
+        switches = {name: name in present for name in registry.all_of(Family)}
+        switches["physical"] = any(own.is_physical for own in avatars)
+        heat = heat_of(setup, experiment.log, self._chosen, self.transport.moment + 1)
+        return super().state() | {
+            "object": {"name": self._chosen} | heat,
+            "switches": switches | {"colleague": experiment.log.switches.colleague},
+            "history": {"undo": bool(experiment.undos), "redo": bool(experiment.redos)},
+        }
+
+    @command
+    def choose(self, name: str) -> None:
+        """Choose the object whose heat is set."""
+        self._chosen = name if name in self._experiment.setup.adjustable else self._chosen
+
+    @command
+    def heat(self, temperature: float) -> None:
+        """Set the chosen object's temperature [°C]."""
+        if not COLDEST <= temperature <= HOTTEST:
+            raise InputError(f"a temperature must be from {COLDEST:g} to {HOTTEST:g} °C")
+        self._act(lambda own: own.log.change(own.frame, self._chosen, {"temperature": temperature}))
+
+    @command
+    def material(self, name: str) -> None:
+        """Set its material."""
+        if name not in (known := [*MATERIALS, NO_MATERIAL]):
+            raise InputError(unknown("material", name, known))
+        self._act(lambda own: own.log.change(own.frame, self._chosen, {"material": name}))
+
+    @command
+    def fetch(self) -> None:
+        """Put it beside the watched avatar."""
+        self._act(lambda own: own.fetch(self._chosen, self._name(self.watched)))
+        self._experiment.drags.pop(self._chosen, None)
+
+    @command
+    def drag(self, name: str, point: Point, touches: tuple[Index, Site] | None = None) -> None:
+        """Move an object to a point [m], or onto an avatar's site near that."""
+        if touches:
+            self._name(touches[0])
+        self._act(lambda own: own.check_movable(name))
+        self.choose(name)
+        self._experiment.drags[name] = Drag(np.array(point), touches, name == self._chosen)
+
+    @command
+    def poke(
         self,
-        gui: viser.GuiApi,
-        inbox: CommandQueue,
-        experiment: Experiment,
-        transport: Transport,
-        scene_view: SceneView,
-        watched: Callable[[], str],
-        say: Callable[..., None],
-        out: Path,
+        avatar: Index,
+        site: Site,
+        way: Point,
+        sense: str,
+        amount: Annotated[float, Field(ge=0, le=1e4)],
     ) -> None:
-        self._experiment, self._transport, self._scene_view = experiment, transport, scene_view
-        self._inbox, self._watched, self._say, self._out = inbox, watched, say, out
-        self._grip, self._depth, self._chosen = np.zeros(3), np.zeros(3), experiment.setup.hot
-        self._heat: tuple[float, str] | None = None
-        self._add_object(gui)
-        self._add_stimuli(gui)
-        keep = gui.add_button("Save as a scenario", icon=viser.Icon.DEVICE_FLOPPY)
-        again = gui.add_button("Start again", icon=viser.Icon.REFRESH, color=_SLATE)
-        keep.on_click(inbox.later(lambda _: self._save()))
-        again.on_click(inbox.later(lambda _: self._restart()))
-        self._choose(self._chosen)
-
-    @property
-    def goal(self) -> Floats | None:
-        """The selected object's drag target while playback is paused [m]."""
-        return None if self._transport.playing else self._experiment.goals.get(self._chosen)
-
-    def show(self) -> None:
-        """Update the controls to the selected object's state just after the displayed frame."""
-        heat = actions.heat_of(self._experiment, self._chosen, self._transport.frame + 1)
-        if heat != self._heat:
-            self._temperature.min = min(-40.0, heat[0])
-            self._temperature.max = max(300.0, heat[0])
-            self._heat = heat
-            set_value(self._temperature, heat[0])
-            set_value(self._material, heat[1])
-
-    def poke(self, where: Pick, way: Floats) -> None:
-        """Apply the selected stimulus to the clicked site."""
-        kind = self._poking.value
-        actions.poke(self._now(), where.avatar, where.site, way, self._amounts[kind].value, kind)
-
-    def _add_object(self, gui: viser.GuiApi) -> None:
-        inbox, names = self._inbox, self._experiment.setup.adjustable
-        with gui.add_folder("Heat"):
-            gui.add_html(fragment("hint", "Drag the object onto the body."))
-            name = gui.add_dropdown(
-                "Object", names, initial_value=self._chosen, visible=len(names) > 1
-            )
-            self._temperature = gui.add_slider("Heat, °C", -40.0, 300.0, 1.0, 20.0, marks=())
-            self._material = gui.add_dropdown("Material", [*MATERIALS, NO_MATERIAL])
-            self._fetch = gui.add_button("Put it beside the body", color=_SLATE)
-        inbox.on_value(name, self._choose)
-        inbox.on_value(self._temperature, lambda value: self._change(temperature=float(value)))
-        inbox.on_value(self._material, lambda value: self._change(material=value))
-        self._fetch.on_click(
-            inbox.later(lambda _: actions.fetch(self._now(), self._chosen, self._watched()))
+        """Hit a site with a force [N], or stimulate another sense there."""
+        if sense not in (known := ["hit", *self._experiment.setup.scenario.senses]):
+            raise InputError(unknown("sense", sense, known))
+        self._act(
+            lambda own: own.touch(self._name(avatar), SITES[site], np.array(way), {sense: amount})
         )
 
-    def _add_pokes(self, gui: viser.GuiApi) -> None:
-        senses = self._experiment.setup.scenario.senses
-        with gui.add_folder("Poke"):
-            gui.add_html(fragment("hint", "Click the body."))
-            self._poking = gui.add_dropdown("With", ["hit", *senses], visible=bool(senses))
-            self._amounts = {"hit": gui.add_slider("Force, N", 10.0, 600.0, 10.0, 160.0, marks=())}
-            for name, own in senses.items():
-                label, most = ", ".join(filter(None, (name, own.unit))), 3.0 * own.red
-                scale = (0.0, most, most / 60, most / 2)
-                self._amounts[name] = gui.add_slider(label, *scale, marks=(), visible=False)
+    @command
+    def shove(
+        self, avatar: Index, site: Site, way: Point, force: Annotated[float, Field(gt=0, le=2000)]
+    ) -> None:
+        """Push a site with a force [N]."""
+        amounts = {"hit": force, "duration": _SHOVE}
+        self._act(lambda own: own.touch(self._name(avatar), SITES[site], np.array(way), amounts))
 
-        def show(chosen: str) -> None:
-            for name, slider in self._amounts.items():
-                slider.visible = name == chosen
+    @command
+    def throw(
+        self, site: Site, origin: Literal["front", "left", "right", "back"], speed: float
+    ) -> None:
+        """Throw the ball at the watched avatar [m/s]."""
+        self._act(lambda own: own.throw(self._name(self.watched), SITES[site], origin, speed))
 
-        self._inbox.on_value(self._poking, show)
+    @command
+    def bang(self, level: float) -> None:
+        """Make a sound [dB]."""
+        self._act(lambda own: own.bang(level))
 
-    def _add_stimuli(self, gui: viser.GuiApi) -> None:
-        self._add_pokes(gui)
-        with gui.add_folder("Ball"):
-            site = gui.add_dropdown("At the", list(_TARGETS))
-            origin = gui.add_dropdown("From", ("front", "left", "right", "back"))
-            speed = gui.add_slider("Speed, m/s", 2, 30, 1, 8, marks=())
-            ball = gui.add_button("Throw", icon=viser.Icon.BALL_VOLLEYBALL)
-        with gui.add_folder("Sound"):
-            level = gui.add_slider("Level, dB", 60, 140, 1, 115, marks=())
-            noise = gui.add_button("Bang", icon=viser.Icon.VOLUME)
+    @command
+    def walk(self) -> None:
+        """Have the watched avatar walk."""
+        self._act(lambda own: own.walk(self._name(self.watched)))
 
-        def throw(_: object) -> None:
-            aim = (self._watched(), _TARGETS[site.value], origin.value)
-            actions.throw(self._now(), *aim, speed.value)
+    @command
+    def lay(self, kind: Literal["beam", "spill"]) -> None:
+        """Have it walk into a beam or a spill."""
+        self._act(lambda own: own.lay(kind, self._name(self.watched)))
 
-        ball.on_click(self._inbox.later(throw))
-        noise.on_click(self._inbox.later(lambda _: actions.bang(self._now(), level.value)))
-
-    def _now(self) -> Experiment:
-        """Return the experiment, rewound to the displayed frame if necessary."""
-        experiment, frame = self._experiment, self._transport.frame
-        if frame < experiment.frame:
-            experiment.go_back(frame)
-            self._say(
-                f"Going on from {frame / experiment.frame_buffer.rate:.2f} s. "
-                "What came after is gone."
+    @command
+    def switch(self, name: str, on: bool) -> None:
+        """Switch a family, "physical" or "colleague", and run the same actions again."""
+        experiment, log = self._experiment, self._experiment.log.until(self._experiment.log.end + 1)
+        if name == "physical":
+            log.switches = replace(log.switches, physical=on)
+        elif name == "colleague" and experiment.given.takes_colleague:
+            log.switches, stay = (
+                replace(log.switches, colleague=on),
+                experiment.given.scenario.members,
             )
-        elif not self._transport.playing:
-            self._say("That happens in the next frame: press Step or Play.")
-        return experiment
-
-    def _choose(self, name: str) -> None:
-        """Select an object. Only it is draggable, so dragging any other still orbits the view."""
-        props, movable = self._scene_view.props, name in self._experiment.setup.movable
-        props[self._chosen].handle.remove_drag_callback()
-        self._chosen, self._heat, self._fetch.disabled = name, None, not movable
-        if movable:
-            props[name].handle.on_drag(self._inbox.later(self._drag))
-
-    def _change(self, **values: Any) -> None:
-        experiment = self._now()
-        experiment.change(self._chosen, values)
-        self._heat = actions.heat_of(experiment, self._chosen, experiment.frame + 1)
-
-    def _drag(self, event: viser.SceneNodeDragEvent[Any]) -> None:
-        """The object keeps its distance from the camera, unless it is over someone's skin."""
-        experiment, camera, centre = self._now(), event.client.camera, self._scene_view.centre
-        solid, eye = experiment.simulation.scene[self._chosen][0], camera.position + centre
-        if event.phase == "start":
-            self._depth = solid["transform"][4:].copy()
-            self._grip = self._depth - centre - event.start_position
-        way = rot.unit(self._grip + event.end_position - camera.position)
-        size = solid["half"][solid["half"] > 0].min()
-        if under := pick(self._scene_view.skins, eye, way, size - _PRESSED):
-            self._depth = goal = under.point
+            if not on:
+                log.walks = {k: own for k, own in log.walks.items() if own["avatar"] in stay}
+                kept = (None, *stay)
+                log.stimuli = {
+                    k: [e for e in own if e.get("avatar") in kept] for k, own in log.stimuli.items()
+                }
         else:
-            ahead = camera.look_at - camera.position
-            goal = eye + way * ((self._depth - eye) @ ahead) / (way @ ahead)
-        experiment.drag(self._chosen, np.maximum(goal, (-np.inf, size, -np.inf)))
+            registry.find(Family, name)
+            log.switches = replace(log.switches, families=log.switches.families | {name: on})
+        experiment.replace(log)
 
-    def _save(self) -> None:
+    @command
+    def restart(self) -> None:
+        """Start again, with the objects as hot as they are now."""
         experiment = self._experiment
-        path = save(experiment.setup, experiment.log, experiment.frame, self._out)
-        self._say("Saved. To replay it:", f"dacs run {shlex.quote(str(path))}{plugin_flags()}")
+        log = ActionLog(experiment.log.switches)
+        for name in (own for own in experiment.setup.adjustable if experiment.log.changes.get(own)):
+            log.change(
+                0, name, heat_of(experiment.setup, experiment.log, name, self.transport.moment + 1)
+            )
+        experiment.replace(log)
+        self.transport.seek(0, playing=True)
+
+    @command
+    def undo(self) -> None:
+        """Bring back the recording from before the last cut, restart or switch."""
+        self._experiment.undo()
+        self.transport.seek(self.transport.last)
+
+    @command
+    def redo(self) -> None:
+        """Take back an undo."""
+        self._experiment.redo()
+        self.transport.seek(self.transport.last)
+
+    @command
+    def save(self) -> None:
+        """Save the experiment as a scenario."""
+        path = save(self._experiment.setup, self._experiment.log, self._out)
+        self.notice = "Saved. To replay it:", f"dacs run {shlex.quote(str(path))}{plugin_flags()}"
         print(f"Saved {path}", flush=True)
 
-    def _restart(self) -> None:
-        self._experiment.go_back(0)
-        self._transport.frame, self._transport.playing = 0, True
+    def _act(self, act: Callable[[Actions], object]) -> None:
+        experiment, frame = self._experiment, self.transport.moment
+        if experiment.act(frame, lambda log, then: act(Actions(experiment.replay, log, then))):
+            time = frame / self.transport.frame_buffer.rate
+            self.notice = f"Going on from {time:.2f} s. Undo brings back what came after.", ""
+        elif not self.transport.playing:
+            self.notice = "That happens in the next frame: press Play.", ""
+
+    def _name(self, avatar: int) -> str:
+        if avatar >= len(names := self.transport.frame_buffer.names):
+            raise InputError("that person has left")
+        return names[avatar]

@@ -1,5 +1,7 @@
 """The lab: a 3D view, controls and a readout around one simulation or stored run."""
 
+import json
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -7,141 +9,170 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import viser
+from pydantic import ValidationError
 
 from cosim import CosimError
-from cosim.body import rotations as rot
+from cosim.body.rig import SITES
 from cosim.errors import InputError
-from dacs.lab.command_queue import CommandQueue, set_value
-from dacs.lab.controls import Controls
+from cosim.scene.changes import NO_MATERIAL
+from cosim.scene.materials import MATERIALS
+from dacs.anatomy import registry
+from dacs.anatomy.registry import Family
+from dacs.lab.controls import Controls, Watching
 from dacs.lab.experiment import Experiment
-from dacs.lab.picking import pick
-from dacs.lab.readout import fragment, readout
+from dacs.lab.readout import WEB, readout
+from dacs.lab.reopening import is_saved
 from dacs.lab.scene_view import SceneView
+from dacs.lab.server import LOOPBACK, Server, serving
 from dacs.lab.setup import set_up
 from dacs.lab.stored import read_run
-from dacs.lab.time_controls import TimeControls
 from dacs.lab.transport import Transport
+from dacs.output.view_file import VIEW
 from dacs.viewer.frame_buffer import FrameBuffer
-from dacs.viewer.server import LOOPBACK, serving
+from dacs.viewer.marks import marks_of
+from dacs.viewer.templates import render
 
-PICTURES, READOUTS = 40, 10
+PICTURES, READOUTS = 60, 8
 """The maximum rates of 3D view updates and of readout updates [1/s]."""
+_SHORTEST, _MARKED = 10.0, 4  # of a live timeline [s]; up to this many avatars are all marked on it
 
 
 class Lab:
     """The lab application. All its work happens in `tick`, on the caller's thread.
 
     Attributes:
-        server: The viser server.
-        frame_buffer: The frames that it shows.
-        experiment: The live simulation, or None for a stored run.
+        server: Talks to the browsers.
         transport: The playback state.
-        scene_view: The 3D view.
+        controls: What the browsers can do.
     """
 
     def __init__(
-        self, server: viser.ViserServer, source: Experiment | FrameBuffer, out: Path = Path("runs")
+        self, server: Server, source: Experiment | FrameBuffer, out: Path = Path("runs")
     ) -> None:
-        self.server, gui = server, server.gui
-        self.experiment = source if isinstance(source, Experiment) else None
-        self.frame_buffer = source.frame_buffer if isinstance(source, Experiment) else source
-        self.transport = Transport(self.frame_buffer, self.experiment)
-        self.scene_view, self._inbox = SceneView(server, self.frame_buffer), CommandQueue()
-        gui.set_panel_label(self.frame_buffer.name)
-        gui.add_html(fragment("style"))
-        self._deck = TimeControls(gui, self._inbox, self.frame_buffer, self.transport)
-        self._bench = self.experiment and Controls(
-            gui,
-            self._inbox,
-            self.experiment,
-            self.transport,
-            self.scene_view,
-            self._watched,
-            self._say,
-            out,
+        self.server, self.transport = server, Transport(source)
+        self.controls = (
+            Controls(self.transport, source, out)
+            if isinstance(source, Experiment)
+            else Watching(self.transport)
         )
-        self._notice = gui.add_html("")
-        with (panel := gui.add_panel()).add_tab("Nervous system"):
-            self._readout = gui.add_html("")
-        gui.main_panel.dock_left()
-        gui.main_panel.set_width(300)
-        panel.dock_right()
-        panel.set_width(330)
-        server.scene.on_click()(self._inbox.later(self._click))
-        self._drawn, self._read, self._read_at = self.transport.frame, ("", -1), 0.0
-        self._visited = False
-        self.draw()
+        self._scene_view, self._visited = SceneView(self.transport.frame_buffer), False
+        self._slow: dict[str, Any] = {}
+        self._read, self._read_at = object(), 0.0
+        name, tools = (
+            self.transport.frame_buffer.name,
+            self._tools(source) if isinstance(source, Experiment) else None,
+        )
+        server.page = (
+            render("lab.html", WEB, name=name, tools=tools, sites=SITES)
+            .encode(errors="replace")
+            .decode()
+        )
 
     @property
     def url(self) -> str:
         """Its address."""
-        return f"http://{self.server.get_host()}:{self.server.get_port()}"
+        return self.server.url
 
     def serve(self, going: Callable[[], bool] = lambda: True) -> None:
-        """Tick in real time. Time passes only while a client is connected."""
+        """Tick in real time. Time passes only while a browser is connected."""
         last = time.perf_counter()
         while going():
             time.sleep(max(last + 1 / PICTURES - time.perf_counter(), 0.002))
             seconds, last = min(time.perf_counter() - last, 0.25), time.perf_counter()
-            if self.server.get_clients():
+            if self.server.is_visited:
                 self.transport.playing |= not self._visited
                 self._visited = True
                 self.tick(seconds)
 
     def tick(self, seconds: float) -> None:
-        """Run the queued commands, advance by some real time [s], and redraw."""
-        for call in self._inbox.take():
-            self._say("")
+        """Run the commands that have come, advance by some real time [s], and redraw."""
+        for message in self.server.take():
+            self._read, self._read_at = object(), 0.0
             with self._telling():
-                call()
-            self._read = ("", -1)
+                self._run(message)
         was_playing = self.transport.playing
         with self._telling():
             self.transport.advance(seconds)
-        if was_playing and self.experiment and self.transport.at_end:
-            self._say("The scenario ends here. Press Play to go on.")
-        self.draw()
+        if was_playing and self.transport.experiment and self.transport.at_end:
+            self.controls.notice = "The scenario ends here. Press Play to go on.", ""
+        if self.server.is_awaited:
+            self.server.publish(*self.picture())
 
-    def draw(self) -> None:
-        """Send what has changed."""
-        transport, bench, now = self.transport, self._bench, time.perf_counter()
-        frame, avatar = transport.frame, self._watched()
-        since = min(self._drawn + 1, frame) if transport.playing else frame
-        followed = avatar if self._deck.follow.value else None
-        with self.server.atomic():
-            self.scene_view.show(frame, since, followed, bench.goal if bench else None)
-        self._drawn = frame
-        if not transport.playing or now >= self._read_at:
-            self._read_at = now + 1 / READOUTS
-            self._deck.show()
-            if bench:
-                bench.show()
-            if self._read != (avatar, frame):
-                self._readout.content = readout(self.frame_buffer, avatar, frame)
-                self._read = avatar, frame
+    def picture(self) -> tuple[dict[str, Any], bytes]:
+        """Return what a browser shows now: the state of its controls, and the view's texels."""
+        transport, frame_buffer = self.transport, self.transport.frame_buffer
+        if self._scene_view.frame_buffer is not frame_buffer:
+            self._scene_view = SceneView(frame_buffer)
+        frames = {"time": transport.frame, "first": frame_buffer.first, "last": frame_buffer.last}
+        clock = {key: own / frame_buffer.rate for key, own in frames.items()}
+        end = transport.last / frame_buffer.rate
+        if transport.experiment:
+            # The scale grows in steps, so that marks stay still under the pointer.
+            end = _SHORTEST * 1.5 ** max(math.ceil(math.log(end / _SHORTEST + 1e-9, 1.5)), 0)
+        state = {
+            "scene": self._scene_view.scene,
+            "clock": clock | {"end": end, "playing": transport.playing},
+        }
+        return state | self._slowly(), self._scene_view.texels(transport.frame).tobytes()
 
-    def _watched(self) -> str:
-        return self._deck.avatar.value
+    def _slowly(self) -> dict[str, Any]:
+        """Return the values that need not follow every frame."""
+        frame_buffer, frame, now = (
+            self.transport.frame_buffer,
+            self.transport.frame,
+            time.perf_counter(),
+        )
+        avatar = frame_buffer.names[self.controls.watched]
+        shown = (avatar, frame, frame_buffer.last, self.controls.notice)
+        if shown != self._read and (now >= self._read_at or not self.transport.playing):
+            names = frame_buffer.names if len(frame_buffer.names) <= _MARKED else [avatar]
+            events = sorted(
+                (e for n in names for _, e in frame_buffer.events[n]), key=lambda own: own["time"]
+            )
+            marks = [own._asdict() for own in marks_of(events, len(names) > 1)]
+            self._slow = self.controls.state() | {
+                "marks": marks,
+                "readout": readout(frame_buffer, avatar, frame),
+            }
+            self._read, self._read_at = shown, now + 1 / READOUTS
+        return self._slow
 
-    def _say(self, text: str, command: str = "") -> None:
-        self._notice.content = fragment("notice", text, command)
+    def _tools(self, experiment: Experiment) -> dict[str, Any]:
+        """Return what the page's controls offer."""
+        setup, props = experiment.setup, self.transport.frame_buffer.props
+        return {
+            "adjustable": setup.adjustable,
+            "sizes": {name: float(np.abs(props[name].vertices).max()) for name in setup.movable},
+            "flat": [setup.tools["beam"], setup.tools["spill"]],
+            "materials": [*MATERIALS, NO_MATERIAL],
+            "senses": {name: (own.unit, own.red) for name, own in setup.scenario.senses.items()},
+            "families": list(registry.all_of(Family)),
+            "colleague": experiment.given.takes_colleague,
+        }
+
+    def _run(self, message: str | bytes) -> None:
+        try:
+            name, arguments = json.loads(message)
+            if not getattr(call := getattr(self.controls, name, None), "is_command", False):
+                raise ValueError(name)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError("the lab has no such command") from error
+        assert call is not None
+        # A drag goes on for many messages, and must not hide what its first one caused.
+        if name != "drag":
+            self.controls.notice = "", ""
+        try:
+            call(**(arguments if isinstance(arguments, dict) else {}))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{first['loc'][0]}: {first['msg'].lower()}") from error
 
     @contextmanager
     def _telling(self) -> Iterator[None]:
         try:
             yield
         except CosimError as error:
-            self._say(f"Not done: {error}.")
-
-    def _click(self, event: viser.SceneClickEvent) -> None:
-        way = rot.unit(event.ray_direction)
-        if under := pick(
-            self.scene_view.skins, np.add(event.ray_origin, self.scene_view.centre), way
-        ):
-            set_value(self._deck.avatar, under.avatar)
-            if self._bench:
-                self._bench.poke(under, way)
+            self.controls.notice = f"Not done: {error}.", ""
 
 
 @contextmanager
@@ -157,14 +188,17 @@ def open_lab(
     """Serve a lab for the duration of a `with` block.
 
     Args:
-        source: A scenario, the name of a shipped one, a clip or a run's folder. By default a
-            person stands beside a hot object.
+        source: A scenario, the name of a shipped one, a clip, or the folder of a run or of a saved
+            scenario. By default a person stands beside a hot object.
         overrides: Values to change in a scenario.
         animation: The name of the animation to play from a clip's file.
         host: The address to listen on.
         port: The first port to try, or 0 for any.
         out: Where saved scenarios get their folders.
     """
+    if source is not None and Path(source).is_dir() and not Path(source, VIEW).exists():
+        saved = [own for own in Path(source).glob("*.yaml") if own.is_file() and is_saved(own)]
+        source = saved[0] if len(saved) == 1 else source
     with ExitStack() as stack:
         server = stack.enter_context(serving(host, port))
         if source is not None and Path(source).is_dir():
@@ -172,6 +206,6 @@ def open_lab(
                 raise InputError("a run is shown as it was, without --set or --animation", source)
             yield Lab(server, read_run(Path(source)))
         else:
-            experiment = Experiment(set_up(source, overrides or {}, animation))
+            experiment = Experiment(*set_up(source, overrides or {}, animation))
             stack.callback(experiment.close)
             yield Lab(server, experiment, out)

@@ -11,23 +11,28 @@ from ruamel.yaml import YAML
 
 from cosim.errors import InputError
 from dacs.lab.action_log import ActionLog
+from dacs.lab.reopening import HEADER, WALK
 from dacs.lab.setup import Setup, free_id
 from dacs.output.destination import numbered_folder
 from dacs.output.tables import write_csv
 
+_REACTION = 3.0  # [s]
 _PATHS = ("body", "track", "mesh", "file", "weights", "head", "keys", "playerml")
 """The keys that name files."""
 
 
-def save(setup: Setup, log: ActionLog, last: int, parent: Path) -> Path:
-    """Write the frames up to `last` into a new folder of `parent`, and return the YAML file."""
+def save(setup: Setup, log: ActionLog, parent: Path) -> Path:
+    """Write a scenario into a new folder of `parent`, and return its YAML file."""
     name, rate = setup.scenario.name, setup.scenario.rate
     try:
         folder = numbered_folder(parent, f"{name}-saved")
         try:
-            data = _rebased(setup.document.data, setup.document.path.parent, folder)
+            document, latest = setup.document, max(log.entries(), default=(0,))[0]
+            data = _rebased(document.data, document.path.parent, folder)
+            # An action that still waits for its frame gets the time to show.
+            last = log.end if latest <= log.end else latest + round(_REACTION * rate)
             data["duration"] = max(last / rate, setup.duration)
-            _add_actions(data, setup, log, last)
+            _add_actions(data, setup, log)
             for id, places in log.places.items():
                 if places:
                     rows = _track(setup.scenario.resolved["scene"][id]["at"], places, rate)
@@ -58,19 +63,29 @@ def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
     return os.path.relpath(path.parent.resolve() / path.name, new.resolve())
 
 
-def _add_actions(data: dict[str, Any], setup: Setup, log: ActionLog, last: int) -> None:
+def _add_actions(data: dict[str, Any], setup: Setup, log: ActionLog) -> None:
     rate, stimuli = setup.scenario.rate, data.get("stimuli") or {}
     for frame, entries in sorted(log.stimuli.items()):
-        for entry in entries if frame <= last else ():
+        for entry in entries:
             id = free_id("poke" if "site" in entry else "bang", stimuli)
             data["stimuli"] = stimuli = stimuli | {id: entry | {"start": frame / rate}}
+    for frame, entry in sorted(log.walks.items()):
+        data["plan"] = (data.get("plan") or {}) | {walk_id(frame): entry | {"start": frame / rate}}
+    if log.walks:
+        times = [*setup.scenario.inputs.get(WALK, ()), *(frame / rate for frame in log.walks)]
+        data["inputs"] = (data.get("inputs") or {}) | {WALK: sorted(times)}
     for id, changes in log.changes.items():
-        own = [{"time": k / rate} | entry for k, entry in sorted(changes.items()) if k <= last]
-        if own:
+        if own := [{"time": k / rate} | entry for k, entry in sorted(changes.items())]:
             # The lab makes its changes before the frame begins, and so before the file's.
             data["scene"][id]["changes"] = own + (data["scene"][id].get("changes") or [])
-    if "changes" not in data["scene"][setup.ball]:
-        del data["scene"][setup.ball]
+    for id in (own for kind, own in setup.tools.items() if kind != "hot"):
+        if "changes" not in data["scene"][id] and not log.places.get(id):
+            del data["scene"][id]
+
+
+def walk_id(frame: int) -> str:
+    """Return the id in the plan of the walk that begins in a frame."""
+    return f"stroll{frame}"
 
 
 def _track(
@@ -89,6 +104,6 @@ def _write_yaml(path: Path, data: dict[str, Any]) -> None:
     yaml = YAML(typ="safe", pure=True)
     yaml.width, yaml.representer.sort_base_mapping_type_on_output = 200, False
     with path.open("x", encoding="utf-8") as file:
-        file.write("# Saved from the lab. `dacs run` replays it.\n")
+        file.write(f"{HEADER} `dacs run` replays it, and `dacs view` reopens it.\n")
         # A JSON round trip removes shared lists, which YAML would write as aliases.
         yaml.dump(json.loads(json.dumps(data)), file)

@@ -1,21 +1,23 @@
-"""The lab's 3D view."""
+"""What the lab's 3D view draws: its scene once, and the texels of each frame."""
+
+from bisect import bisect_left, bisect_right
+from typing import Any
 
 import numpy as np
-import viser
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from cosim.body.rig import SITES
-from dacs.lab.figures import Glow, Instanced, Skinned, zones_of
-from dacs.lab.setup import PARKED
-from dacs.viewer.avatar_group import AvatarGroup, Capsules
-from dacs.viewer.bodies import Body, add_studio
+from dacs.viewer.avatar_group import AvatarGroup
+from dacs.viewer.colours import AFTERGLOW, TINTED, shirts, tinted_by, tints
+from dacs.viewer.eyes import LONGEST, eyes_of
 from dacs.viewer.frame_buffer import FrameBuffer
+from dacs.viewer.model import Model, Texels, object_texels
+from dacs.viewer.packing import SceneDescription, are_large
 
-MOST_SKINNED = 4
-"""More avatars than this are drawn as instances."""
-_LEASH = 0.2  # dead zone: how far an avatar moves before the view follows [m]
-_FLOOR = 3000.0  # wide enough for a walk that lasts the lab's maximum duration [m]
+_TRIANGLES = 400_000  # the budget of a crowd, whose meshes are decimated to fit
+_CELLS = (0.01, 0.02, 0.03, 0.045, 0.06, 0.09)  # cell sizes of the levels of detail [m]
+_SEEN = 12  # up to this many avatars keep every detail
 _PELVIS, _HEAD = SITES.index("pelvis"), SITES.index("head")
 _SHOULDERS = [SITES.index("left_shoulder"), SITES.index("right_shoulder")]
 
@@ -24,90 +26,90 @@ class SceneView:
     """Draws one frame of a frame buffer at a time.
 
     Attributes:
-        props: The objects' meshes, by name.
-        skins: Each avatar group, with its capsules in the displayed frame.
-        centre: The point of the simulation that is at the view's origin [m].
+        frame_buffer: The frames.
+        scene: The description that a browser needs first.
     """
 
-    def __init__(self, server: viser.ViserServer, frame_buffer: FrameBuffer) -> None:
-        scene, self._frame_buffer = server.scene, frame_buffer
-        self.skins: list[tuple[AvatarGroup, Capsules]] = [
-            (own, own.capsules(own.world(frame_buffer.at(f"{own.id}.motion", frame_buffer.first))))
-            for own in frame_buffer.groups
-        ]
-        self.centre, back = self._aim(server)
-        sight = 12.0 + 2 * float(np.linalg.norm(back))
-        self._world = add_studio(scene, rot.unit(back), _FLOOR, 0.0, sight)
-        few = sum(len(own.names) for own in frame_buffer.groups) <= MOST_SKINNED
-        kind = Skinned if few else Instanced
-        # Scene nodes are numbered, since a slash in a name would nest them.
-        self._figures = [
-            (kind(scene, f"/world/group{k}", own), Glow(scene, f"/world/glow{k}"))
-            for k, own in enumerate(frame_buffer.groups)
-        ]
-        self.props = {
-            name: Body(scene, f"/world/prop{k}", mesh)
-            for k, (name, mesh) in enumerate(frame_buffer.props.items())
-        }
-        self._goal = scene.add_icosphere("/world/goal", 0.03, (60, 110, 200), opacity=0.45)
-        self._shown = np.full((len(self.props), 10), np.inf)
-        self._offset: Floats | None = None
-        self._followed: str | None = None
+    def __init__(self, frame_buffer: FrameBuffer) -> None:
+        self.frame_buffer, count = frame_buffer, len(frame_buffer.names)
+        self._models = [_model(own, count) for own in frame_buffer.groups]
+        sizes = np.cumsum([len(own.names) for own in frame_buffer.groups])
+        self._numbers, scene = np.split(np.arange(count), sizes[:-1]), self._aimed()
+        for group, model, numbers in self._each():
+            scene.add_figures(model, group.names, shirts(numbers))
+        for group, model, _ in self._each() if frame_buffer.ghosts else ():
+            scene.add_ghosts(model, len(group.names))
+        scene.add_objects(props := list(frame_buffer.props.values()))
+        self._large = are_large(props)
+        self.scene: dict[str, Any] = scene.data | {"objects": list(frame_buffer.props)}
 
-    def show(self, frame: int, since: int, followed: str | None, goal: Floats | None) -> None:
-        """Draw a frame.
-
-        Args:
-            frame: The frame's index.
-            since: Sensors show their peak from this frame on, so that no stimulus is missed.
-            followed: The avatar that the view follows.
-            goal: The position of the drag target marker [m].
-        """
-        frame_buffer, self.skins = self._frame_buffer, []
-        for group, (figure, glow) in zip(frame_buffer.groups, self._figures, strict=True):
+    def texels(self, frame: int) -> Texels:
+        """Return a frame's (N, 4) texels."""
+        frame_buffer, bodies, ghosts = self.frame_buffer, [], []
+        for group, model, numbers in self._each():
             world = group.world(frame_buffer.at(f"{group.id}.motion", frame))
-            zones = zones_of(
-                group, frame_buffer.span(f"{group.id}.readings", since, frame, slice(None))
+            looks = (
+                group.sizes,
+                shirts(numbers),
+                self._tints(group, frame),
+                self._eyes(group, world, numbers, frame),
             )
-            self.skins.append((group, skin := group.capsules(world)))
-            figure.show(group.moves(world), zones)
-            glow.show(skin, zones, group.sizes)
-        self._show_props(
-            np.hstack([frame_buffer.at("poses", frame), frame_buffer.at("colours", frame)])
+            bodies.append(model.texels(world, *looks))
+            if frame_buffer.ghosts:
+                ghosts.append(
+                    model.texels(group.world(frame_buffer.at(f"{group.id}.ghost", frame)), *looks)
+                )
+        props = object_texels(
+            frame_buffer.at("poses", frame), frame_buffer.at("colours", frame), self._large
         )
-        self._follow(followed)
-        self._goal.visible = goal is not None
-        if goal is not None:
-            self._goal.position = goal
+        return np.concatenate([own.reshape(-1, 4) for own in (*bodies, *ghosts, props)])
 
-    def _show_props(self, looks: Floats) -> None:
-        bodies = list(self.props.values())
-        for k in np.flatnonzero((looks != self._shown).any(axis=1)):
-            red, green, blue = looks[k, 7:].astype(int).tolist()
-            bodies[k].show(looks[k, :7], (red, green, blue))
-            bodies[k].handle.visible = bool(looks[k, 5] > PARKED[1] / 2)
-        self._shown = looks
+    def _each(self) -> list[tuple[AvatarGroup, Model, Any]]:
+        return list(zip(self.frame_buffer.groups, self._models, self._numbers, strict=True))
 
-    def _follow(self, avatar: str | None) -> None:
-        """Keep an avatar about where it was in the picture when the view began to follow it."""
-        if avatar is not None:
-            group, row = self._frame_buffer.find(avatar)
-            place = dict(self.skins)[group].ends[row, _PELVIS, 0] * (1, 0, 1)
-            if avatar != self._followed:
-                self._offset = place - self.centre
-            way = place - self._offset - self.centre
-            self.centre += way * (1 - _LEASH / max(float(np.linalg.norm(way)), _LEASH))
-        self._followed, self._world.position = avatar, -self.centre
+    def _tints(self, group: AvatarGroup, frame: int) -> Floats:
+        first = frame + 1 - max(round(AFTERGLOW * self.frame_buffer.rate), 1)
+        felt = group.gauges.split(
+            self.frame_buffer.span(f"{group.id}.readings", first, frame, slice(None))
+        ).felt
+        found = np.zeros((len(TINTED), *felt.shape[:2]), np.float32)
+        for column in np.flatnonzero(felt.any(axis=(0, 1))):
+            name, _, site = group.gauges.sensors[column]
+            if (own := tinted_by(name.rpartition(".")[2], site)) is not None:
+                found[own] = np.maximum(found[own], felt[..., column])
+        return tints(found.transpose(1, 2, 0))
 
-    def _aim(self, server: viser.ViserServer) -> tuple[Floats, Floats]:
-        """Frame everyone from the first avatar's front left. Return centre and camera offset."""
-        ends = np.concatenate([skin.ends for _, skin in self.skins])
+    def _eyes(self, group: AvatarGroup, world: Floats, numbers: Any, frame: int) -> Floats:
+        found, rate = np.zeros((len(world), 3)), self.frame_buffer.rate
+        # In a crowd, the eyes are too small to see.
+        for row, name in enumerate(group.names if len(self.frame_buffer.names) <= _SEEN else ()):
+            events = self.frame_buffer.events[name]
+            first = bisect_left(events, frame - LONGEST * rate, key=lambda own: own[0])
+            recent = (
+                own
+                for _, own in events[first : bisect_right(events, frame, key=lambda own: own[0])]
+            )
+            found[row] = eyes_of(
+                group.skin, world[[row]], np.array([frame / rate]), recent, numbers[row]
+            )
+        return found
+
+    def _aimed(self) -> SceneDescription:
+        """Frame everyone from the first avatar's front left."""
+        ends = self.frame_buffer.capsules(self.frame_buffer.first).ends
         places, height = ends[:, _PELVIS, 0] * (1, 0, 1), 1.08 * ends[:, _HEAD, :, 1].max()
         left = rot.unit(np.subtract(*ends[0, _SHOULDERS, 0]) * (1, 0, 1))
         spread, ahead = float(np.ptp(places, axis=0).max()), np.cross(left, rot.UP)
-        toward = rot.unit(0.55 * left + 0.83 * ahead + (0.2 + min(spread / 30, 0.3)) * rot.UP)
-        target = 0.52 * height * rot.UP + 0.08 * height * left
-        server.initial_camera.look_at, server.initial_camera.fov = target, 0.6
-        back = (2.35 * height + 1.4 * spread) * toward
-        server.initial_camera.position = target + back
-        return (places.min(axis=0) + places.max(axis=0)) / 2, back
+        toward = rot.unit(0.35 * left + 0.93 * ahead + (0.2 + min(spread / 30, 0.3)) * rot.UP)
+        centre = (places.min(axis=0) + places.max(axis=0)) / 2
+        target = centre + height * (0.52 * rot.UP + 0.06 * left)
+        return SceneDescription(target, toward, 2.3 * height + 1.4 * spread, 0.0)
+
+
+def _model(group: AvatarGroup, count: int) -> Model:
+    """Return the most detailed model of which so many fit the budget."""
+    model = Model(group.skin)
+    for cell in _CELLS:
+        if count > _SEEN and count * len(model.faces) > _TRIANGLES:
+            model = Model(group.skin, cell)
+    return model

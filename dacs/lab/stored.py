@@ -17,10 +17,11 @@ from cosim.body.rig import SITES
 from cosim.errors import InputError, InputWarning
 from dacs.output.arrays import ARRAYS_FORMAT
 from dacs.output.view_file import CONTENTS, VIEW, Contents, Entry
-from dacs.viewer.avatar_group import AvatarGroup, Capsules
-from dacs.viewer.figure import Piece
+from dacs.viewer.avatar_group import AvatarGroup
 from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_BYTES, MOST_ENTRIES, FrameBuffer
 from dacs.viewer.meshes import Mesh, solid_mesh
+from dacs.viewer.pieces import PARTS, Piece
+from dacs.viewer.skin import Capsules, Skin
 
 MOST_EVENTS, LONGEST_EVENT = 200_000, 2**20
 _DAMAGE = (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
@@ -144,23 +145,22 @@ def _group(view: _Archive, entry: Entry) -> AvatarGroup:
             raise ValueError(f"{id} has a child before its parent")
     if any(not (0 <= k < len(gauges.entities) and 0 <= s < sites) for _, k, s in gauges.sensors):
         raise ValueError(f"{id} has a sensor that belongs nowhere")
-    for number, (colour, moving, site) in enumerate(entry.pieces):
-        if not (moving and {*moving} <= {*range(joints)} and site in (None, *SITES)):
+    for number, (colour, moving, part) in enumerate(entry.pieces):
+        if part in SITES:
+            continue  # a sensor's marker from version 0.1, which a tint replaces
+        if not (moving and {*moving} <= {*range(joints)} and part in (None, *PARTS)):
             raise ValueError(f"{id} has a piece that belongs nowhere")
         vertices = view.whole(f"{id}.{number}.vertices", None, 3).astype(float)
         faces = view.indices(f"{id}.{number}.faces", len(vertices), None, 3)
         weights = view.whole(f"{id}.{number}.weights", len(vertices), len(moving)).astype(float)
-        pieces.append(Piece(Mesh(vertices, faces), colour, moving, weights, site))
+        pieces.append(Piece(Mesh(vertices, faces), colour, moving, weights, part))
+    if not pieces:
+        raise ValueError(f"{id} has no figure")
+    local = Capsules(view.whole(f"{id}.ends", sites, 2, 3), view.whole(f"{id}.radii", sites))
+    carriers = view.indices(f"{id}.carriers", joints, sites)
+    skin = Skin(pieces, view.whole(f"{id}.rest", joints, 7), carriers, local)
     return AvatarGroup(
-        id,
-        entry.names,
-        gauges,
-        pieces,
-        view.whole(f"{id}.rest", joints, 7),
-        parents,
-        view.indices(f"{id}.carriers", joints, sites),
-        Capsules(view.whole(f"{id}.ends", sites, 2, 3), view.whole(f"{id}.radii", sites)),
-        view.whole(f"{id}.sizes", len(entry.names)),
+        id, entry.names, gauges, skin, parents, view.whole(f"{id}.sizes", len(entry.names))
     )
 
 

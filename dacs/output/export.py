@@ -83,7 +83,7 @@ def figure_of(character: Character, name: str) -> Figure:
     if not figure.surfaces:
         surfaces = [
             Surface.of(*piece.mesh, np.divide(piece.colour, 255), piece.joints, piece.weights)
-            for piece in mannequin(rig, ())
+            for piece in mannequin(rig)
         ]
         figure = replace(figure, rest=rig.stance, surfaces=surfaces)
     world, joints = rig.to_world(figure.rest), rig.sites["segment"]["joint"][0].tolist()

@@ -1,7 +1,6 @@
 """A face's morph animation, from a run's events: blinks, winces, expressions and speech.
 
-The blink's latency is within the 30 to 60 ms that are reported after a loud sound. All other times,
-and the shapes' weights, are estimates.
+The shapes' weights are estimates.
 """
 
 from collections import defaultdict
@@ -17,12 +16,10 @@ from cosim.formats.figures import Motions
 from cosim.formats.gltf import Gltf
 from cosim.formats.gltf_morphs import Morphs, plain
 from dacs.output.visemes import CLOSED, visemes
+from dacs.viewer.eyes import BLINK, PAINLESS, STARTLING, WINCE, envelope
 
 Marker = Mapping[str, Any]
 _RATE = 100  # a blink is too quick for a clip's own frames
-# From a stimulus: when a movement begins, is full, begins to fade and is over [s].
-_BLINK, _WINCE = (0.04, 0.1, 0.16, 0.36), (0.1, 0.25, 0.8, 1.8)
-_STARTLING, _PAINLESS = ("sound", "sight"), ("sway", "effort", "vestibular", "ground", "footing")
 _PAIN = {"yellow": 0.55, "red": 1.0}
 _FADE = 0.3  # [s]
 
@@ -98,10 +95,10 @@ def _movements(markers: Sequence[Marker], times: Floats) -> Iterator[tuple[str, 
     for index, own in enumerate(markers):
         since = times - own["time"]
         if own["type"] == "stimulus" and own.get("zone") in _PAIN:
-            if own["sense"] in _STARTLING:
-                yield "blink", _envelope(since, *_BLINK)
-            elif own["sense"] not in _PAINLESS:
-                yield "wince", _PAIN[own["zone"]] * _envelope(since, *_WINCE)
+            if own["sense"] in STARTLING:
+                yield "blink", envelope(since, *BLINK)
+            elif own["sense"] not in PAINLESS:
+                yield "wince", _PAIN[own["zone"]] * envelope(since, *WINCE)
         elif own["type"] in ("face", "say"):
             later = (e for e in markers[index:] if e["source"] == own["source"])
             when = {e["type"]: e["time"] - own["time"] for e in reversed([*later])}
@@ -114,12 +111,7 @@ def _movements(markers: Sequence[Marker], times: Floats) -> Iterator[tuple[str, 
             else:
                 relax = min(when.get("relax", end), end, times[-1] + _FADE)
                 span = (when.get("attack_peak", _FADE), relax, max(min(end, 1e9), relax + _FADE))
-                yield plain(own["lexeme"]), own["amount"] * _envelope(since, 0.0, *span)
-
-
-def _envelope(since: Floats, begin: float, full: float, fading: float, over: float) -> Floats:
-    rise = rot.ease((since - begin) / max(full - begin, 1 / _RATE))
-    return np.asarray(rise * rot.ease((over - since) / (over - fading)))
+                yield plain(own["lexeme"]), own["amount"] * envelope(since, 0.0, *span)
 
 
 def _shapes(movement: str, known: Collection[str]) -> dict[str, float]:

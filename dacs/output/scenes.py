@@ -15,8 +15,8 @@ from dacs.output.export import figure_of, write_figures
 from dacs.output.markers import markers_of
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import MAX_JOINT_FRAMES, Scenario
+from dacs.viewer.colours import colour_of
 from dacs.viewer.meshes import solid_mesh
-from dacs.viewer.stage import colour_of
 
 MOST_AVATARS = 200
 

@@ -12,10 +12,10 @@ from dacs.output.arrays import ARRAYS_FORMAT, Streamed
 from dacs.simulation.recording import Snapshot, Takes
 from dacs.simulation.result import RunResult
 from dacs.viewer.avatar_group import AvatarGroup
-from dacs.viewer.figure import Colour
+from dacs.viewer.colours import colours_of
 from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES, frames_that_fit
 from dacs.viewer.gauges import Gauges, Meter
-from dacs.viewer.stage import colours_of
+from dacs.viewer.pieces import Colour
 
 VIEW = "view.npz"
 _PART = 10_000  # poses that are in memory at a time
@@ -26,7 +26,7 @@ class Entry:
     """An avatar group's metadata, without its arrays.
 
     Attributes:
-        pieces: Each one's colour, joints and site.
+        pieces: Each one's colour, joints and part. Version 0.1 named a site there, for a marker.
         motion: The crowd's file that holds its motion, unless this one does.
     """
 
@@ -72,7 +72,7 @@ def view_arrays(result: RunResult, files: Collection[str]) -> dict[str, Any]:
         motion = name if (name := f"{group.id}.motion.npz") in files else None
         own = _figure(group) | _frames(takes, group, meter, moving=motion is None)
         found |= {f"{group.id}.{key}": values for key, values in own.items()}
-        pieces = [(piece.colour, piece.joints, piece.site) for piece in group.pieces]
+        pieces = [(piece.colour, piece.joints, piece.part) for piece in group.skin.pieces]
         entries.append(Entry(group.id, group.names, group.gauges, pieces, motion))
     counts = (takes.frames, result.takes.frames), len(takes)
     # A file's name may hold bytes that JSON cannot.
@@ -101,12 +101,13 @@ def _objects(result: RunResult, frames: int) -> dict[str, Any]:
 
 
 def _figure(group: AvatarGroup) -> dict[str, Any]:
-    found: dict[str, Any] = {k: getattr(group, k) for k in ("rest", "parents", "carriers", "sizes")}
-    for number, piece in enumerate(group.pieces):
+    found: dict[str, Any] = {"rest": group.skin.rest, "parents": group.parents}
+    found |= {"carriers": group.skin.carriers, "sizes": group.sizes}
+    for number, piece in enumerate(group.skin.pieces):
         found[f"{number}.vertices"] = piece.mesh.vertices.astype(np.float32)
         found[f"{number}.faces"] = piece.mesh.faces.astype(np.int32)
         found[f"{number}.weights"] = piece.weights.astype(np.float32)
-    return found | group.skin._asdict()
+    return found | group.skin.local._asdict()
 
 
 def _frames(takes: Takes, group: AvatarGroup, meter: Meter, moving: bool) -> dict[str, Streamed]:

@@ -72,13 +72,13 @@ class Loader:
     """Builds one file's scenario with any overrides. It reads that file, and its others, once."""
 
     def __init__(self, path: Path) -> None:
-        self._document, folder = Document(path), path.parent
+        self.document, folder = Document(path), path.parent
         self._character = cache(lambda name, **how: cosim.Character.read(folder / name, **how))
         self._files = ObjectFiles(folder), RobotReader(folder)
 
     def load(self, overrides: Mapping[str, Any]) -> Scenario:
         """Return the scenario with some values changed."""
-        return _Builder(self._document.changed(overrides), self._character, *self._files).scenario()
+        return _Builder(self.document.changed(overrides), self._character, *self._files).scenario()
 
 
 class _Builder:

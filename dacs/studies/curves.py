@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from cosim.arrays import Floats, Ints
 from dacs.studies.outcomes import Measure
 from dacs.studies.statistics import Rows, by_variant, column, estimate, mean_of
-from dacs.viewer.svg import STYLE, svg_of
+from dacs.studies.svg import STYLE, svg_of
 
 _COLUMNS, _MOST_BINS, _MOST_NAMES = 3, 24, 12
 _FEW = 4  # a curve needs this many values for each of its bins, on average

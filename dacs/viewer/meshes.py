@@ -9,7 +9,7 @@ from cosim.arrays import Floats, Ints, Record
 from cosim.body import rotations as rot
 from cosim.scene.shapes import BOX, CYLINDER
 
-_FACETS = 24  # around a ring
+_FACETS = 20  # around a ring
 
 
 class Mesh(NamedTuple):
@@ -30,14 +30,38 @@ def join(*meshes: Mesh) -> Mesh:
     return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
 
 
-def coarsened(mesh: Mesh, cell: float) -> Mesh:
-    """Decimate by vertex clustering with a cell size [m], dropping degenerate triangles."""
-    _, groups = np.unique(np.floor(mesh.vertices / cell), axis=0, return_inverse=True)
-    groups = groups.ravel()
-    sums = np.stack([np.bincount(groups, own) for own in mesh.vertices.T], axis=1)
-    faces = groups[mesh.faces]
-    whole = (faces != np.roll(faces, 1, axis=1)).all(axis=1)
-    return Mesh(sums / np.bincount(groups)[:, None], faces[whole])
+def normals_of(mesh: Mesh) -> Floats:
+    """Return the (V, 3) area-weighted vertex normals."""
+    a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
+    sums = np.repeat(np.cross(b - a, c - a), 3, axis=0).T
+    return rot.unit(
+        np.stack([np.bincount(mesh.faces.ravel(), own, len(mesh.vertices)) for own in sums], 1)
+    )
+
+
+def smoothed(rings: ArrayLike, times: int = 1) -> Floats:
+    """Round a profile by Chaikin's corner cutting. Its ends stay."""
+    own = np.asarray(rings, dtype=float)
+    for _ in range(times):
+        cuts = np.stack([0.75 * own[:-1] + 0.25 * own[1:], 0.25 * own[:-1] + 0.75 * own[1:]], 1)
+        own = np.vstack([own[:1], cuts.reshape(-1, own.shape[1])[1:-1], own[-1:]])
+    return own
+
+
+def ellipsoid(centre: ArrayLike, radii: ArrayLike, sides: int = 12) -> Mesh:
+    """Return an ellipsoid along the axes."""
+    ball = rounded([(0, 1, 1, 0)], sides)
+    return Mesh(ball.vertices * np.asarray(radii) + np.asarray(centre), ball.faces)
+
+
+def tapered(start: ArrayLike, end: ArrayLike, radii: tuple[float, float], sides: int = 8) -> Mesh:
+    """Return a capsule between two points, with a radius at each."""
+    way = np.subtract(end, start)
+    rings = [
+        (0, radii[0], radii[0], 0),
+        (max(float(np.linalg.norm(way)), 1e-4), radii[1], radii[1], 0),
+    ]
+    return rounded(rings, sides).moved(rot.arc(rot.UP, way + 1e-9 * rot.UP), start)
 
 
 def loft(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
@@ -52,16 +76,16 @@ def loft(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
     return Mesh(np.stack(points, axis=-1).reshape(-1, 3), triangles)
 
 
-def rounded(rings: ArrayLike) -> Mesh:
+def rounded(rings: ArrayLike, sides: int = _FACETS) -> Mesh:
     """Loft rings of increasing height, and cap both ends with a dome."""
     given = np.asarray(rings, dtype=float)
-    angle = np.linspace(0, np.pi / 2, 7)[1:, None]
+    angle = np.linspace(0, np.pi / 2, sides // 4 + 1)[1:, None]
 
     def dome(ring: Floats, sign: float) -> Floats:
         rise = ring[0] + sign * min(ring[1:3]) * np.sin(angle)
         return np.hstack([rise, ring[1:3] * np.cos(angle), np.full_like(angle, ring[3])])
 
-    return loft(np.vstack([dome(given[0], -1)[::-1], given, dome(given[-1], 1)]))
+    return loft(np.vstack([dome(given[0], -1)[::-1], given, dome(given[-1], 1)]), sides)
 
 
 def solid_mesh(solid: Record) -> Mesh:
@@ -78,4 +102,4 @@ def solid_mesh(solid: Record) -> Mesh:
         # Each rim is there twice, so that it stays sharp when normals are averaged.
         profile = ((-y, 0), (-y, x), (-y, x), (y, x), (y, x), (y, 0))
         return loft([(height, radius, radius, 0) for height, radius in profile], 2 * _FACETS)
-    return rounded([(-y, x, z, 0), (y, x, z, 0)])
+    return rounded([(height, x, z, 0) for height in sorted({-y, y})], 28)

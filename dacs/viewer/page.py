@@ -1,26 +1,27 @@
-"""A run's page: one offline file with playback, plots and events."""
+"""A run's page: one offline file with what happened, playback, plots and events."""
 
-import html
 import math
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
-import jinja2
 import numpy as np
 
-from dacs.signals import ZONES
-from dacs.simulation.result import RunResult
-from dacs.viewer.playback import playback_html
-from dacs.viewer.plots import plots_svg
-from dacs.viewer.stage import MOST_FIGURES, ZONE_COLOURS, Stage
+from dacs.simulation.result import RunResult, event_fields
+from dacs.viewer.findings import findings
+from dacs.viewer.marks import mark_of
+from dacs.viewer.playback import recording
+from dacs.viewer.plots import MOST_LINES, plots_of
+from dacs.viewer.stage import MOST_FIGURES, Stage
 from dacs.viewer.subtitles import subtitles
-from dacs.viewer.summary import list_troubles, summarise
+from dacs.viewer.summary import largest_first, list_troubles
+from dacs.viewer.templates import render
 
 PLAYBACK_RATE = 50
-MOST_POSES = 3000
+MOST_POSES = 6000
 """The limit over all figures. A longer run is played back at a lower frame rate."""
 MOST_FRAMES = 12_000
 """The limit over all figures. A longer run is truncated."""
-MOST_EVENTS = 100
+MOST_EVENTS = 20_000
 
 
 def page(result: RunResult) -> str:
@@ -29,26 +30,31 @@ def page(result: RunResult) -> str:
     scenario, count = result.scenario, len(result.frame_times)
     poses = count * min(len(result.takes), MOST_FIGURES)
     stride = max(math.ceil(scenario.rate / PLAYBACK_RATE), math.ceil(poses / MOST_POSES))
-    stage = Stage(result, np.arange(0, count, stride), stride)
-    take = stage.figures[0].take
-    names = {figure.take.name for figure in stage.figures}
-    site = result.reactions[0].site if result.reactions else "left_hand"
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    aside: str = jinja2.Template(template, autoescape=True).render(
+    stage = Stage(result, np.arange(0, count, stride))
+    take, names = stage.figures[0].take, {figure.take.name for figure in stage.figures}
+    sites = (own.site for own in largest_first(result.reactions) if own.avatar == take.name)
+    events = [event_fields(own) for own in whole.events[:MOST_EVENTS]]
+    return render(
+        "page.html",
         name=scenario.name,
+        recording=recording(stage, events, 0.0),
         duration=(len(whole.frame_times) - 1) / scenario.rate,
         played=(count - 1) / scenario.rate,
         rate=scenario.rate,
         shown=len(stage.figures),
         avatars=len(result.takes),
-        zones=zip(ZONES, ZONE_COLOURS, strict=True),
-        story=[*summarise(result), *list_troubles(result)],
+        findings=findings(result),
+        troubles=list_troubles(whole),
         plotted=take.name,
-        plots=plots_svg(take, site),
+        plots=plots_of(take, list(dict.fromkeys(sites))[:MOST_LINES]),
         subtitles=[own for own in subtitles(result.events) if own.avatar in names],
-        events=result.events,
-        most_events=MOST_EVENTS,
+        events=[_row(own) for own in events],
+        left_out=len(whole.events) - len(events),
     )
-    title = f"<title>{html.escape(scenario.name)}</title>"
-    before, end, after = playback_html(stage).rpartition("</body>")
-    return before.replace("<title>Viser</title>", title, 1) + aside + end + after
+
+
+def _row(event: Mapping[str, Any]) -> tuple[float, str, str, str]:
+    """Return an event's time, its avatar, its meaning if it is a main one, and its fields."""
+    (time, avatar, type, source), mark = list(event.values())[:4], mark_of(event)
+    details = ", ".join(f"{key} {value}" for key, value in list(event.items())[4:])
+    return time, avatar, mark.text if mark else "", f"{source}:{type} {details}"

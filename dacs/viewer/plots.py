@@ -1,81 +1,108 @@
-"""Plots from stimulus to motion, as SVG."""
+"""Line plots from stimulus to motion, as the points of SVG polylines."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from cosim.body import rotations as rot
-from cosim.body.rig import ARMS, LEGS, parent_site
+from cosim.arrays import Floats
 from dacs.signals import RED
 from dacs.simulation.take import Take
-from dacs.viewer.stage import ZONE_COLOURS
-from dacs.viewer.svg import STYLE, svg_of
 
-_STYLE: Any = STYLE | {"font.size": 8.5, "legend.fontsize": 8, "lines.linewidth": 1.3}
-_MOST_LINES = 4
+MOST_LINES, _POINTS = 4, 400
+SENSES = {"sway": "Sway", "effort": "Effort", "sight": "Sight", "sound": "Hearing"}
+"""The senses that have an organ, and not a sensor on each site."""
 _INSIDE = ("stress", "fear", "habituation", "sensitisation", "fatigue")
 
 
-def plots_svg(take: Take, site: str) -> str:
-    """Plot an avatar's sensors, analyzers, muscles and motion, for one site and its limb."""
-    rig, side, times = take.character.rig, site.partition("_")[0], take.times
-    parent = parent_site(site)
-    parts = ("shoulder", "elbow", "wrist") if parent in ARMS else ("hip", "knee", "ankle")
-    roles = (
-        [f"{side}_{part}" for part in parts]
-        if parent in ARMS + LEGS
-        else ["pelvis", "chest", "head"]
+class Plot(NamedTuple):
+    """Lines by name, as points from 0 to 1000 across and from 0 to 100 down.
+
+    Attributes:
+        scale: Its range, in words.
+        red: The height at which the red zone begins.
+    """
+
+    title: str
+    lines: dict[str, str]
+    scale: str
+    red: float | None
+
+
+def plot(
+    title: str,
+    series: Mapping[str, Any],
+    least: float,
+    unit: str = "",
+    frames: int = 0,
+    red: float | None = None,
+) -> Plot:
+    """Plot the few (F,) series with the highest peaks.
+
+    Args:
+        title: What they are.
+        series: Their values, by name.
+        least: The scale goes at least this high.
+        unit: Their unit.
+        frames: How many frames the width spans, if more than they have. They end at the right.
+        red: Where the red zone begins.
+    """
+    peaks = {name: float(own.max()) for name, own in series.items()}
+    chosen = sorted((n for n in peaks if peaks[n] > 1e-3), key=lambda n: -peaks[n])[:MOST_LINES]
+    highest = max([least, *peaks.values()])
+    power = 10.0 ** math.floor(math.log10(highest))
+    top, lines = (
+        power * next(k for k in (1, 1.5, 2, 3, 5, 7, 10) if k * power >= 0.999 * highest),
+        {},
     )
-    felt = {name: take.intensities[name] for name in take.sensors}
-    decided = {name: take.intensities[name] for name in take.intensities if name not in felt}
-    muscles = {
-        f"{n.partition('.')[0]}.{n.rpartition('.')[2]}": v for n, v in take.activations.items()
-    }
-    joints = {role: rig.joint(role) for role in roles}
+    for name in sorted(chosen):
+        count = len(series[name])
+        # Downsample by the maximum, so that no spike is lost.
+        starts = np.arange(0, count, max(max(frames, count) // _POINTS, 1))
+        xs = 1000 * (1 - (count - 1 - starts) / max(frames, count - 1, 1))
+        ys = np.round(100 * (1 - np.maximum.reduceat(series[name], starts) / top), 1)
+        bends = np.r_[True, ys[1:] != ys[:-1]] | np.r_[ys[1:] != ys[:-1], True]
+        points = zip(xs[bends].tolist(), ys[bends].tolist(), strict=True)
+        lines[name.replace("_", " ")] = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    return Plot(
+        title, lines, f"0 to {top:g} {unit}", None if red is None else 100 * (1 - red / top)
+    )
+
+
+def plots_of(take: Take, sites: list[str]) -> list[Plot]:
+    """Plot each sense that fired, the muscles, the brain's state, and the motion of some sites."""
+    senses, muscles = defaultdict[str, dict[str, Floats]](dict), dict[str, Any]()
+    for name, sensor in take.sensors.items():
+        senses[sensor.sense][sensor.sense if sensor.sense in SENSES else sensor.site] = (
+            take.intensities[name]
+        )
+    for name, values in take.activations.items():
+        part = name.partition(".")[0]
+        muscle = name.rpartition(".")[2]
+        muscles[f"{part}: {muscle}" if part.endswith(("arm", "leg")) else muscle] = values
     inside = {n.rpartition(".")[2]: v for n, v in take.levels.items() if n.endswith(_INSIDE)}
-    turns = take.motion.rotations
-    angles = {p: np.degrees(rot.angle_between(turns[0, j], turns[:, j])) for p, j in joints.items()}
-    departure = take.offset(site)
-    speed = np.linalg.norm(np.diff(departure, axis=0, prepend=departure[:1]), axis=1) * take.rate
-    panels: dict[str, Mapping[str, Any]] = {
-        "Sensors: intensity": felt,
-        "Analyzers: intensity": decided,
-        "Brain and muscles: from 0 to 1": inside,
-        "Muscles: activation": muscles,
-        "Joints: turn since the start, °": angles,
-        "Distance from the planned path, cm": {site: 100 * np.linalg.norm(departure, axis=1)},
-        "Speed relative to it, m/s": {site: speed},
-    }
-    with mpl.rc_context(_STYLE):
-        figure = Figure(figsize=(5.2, 8.8))
-        figure.subplots_adjust(left=0.09, right=0.98, top=0.965, bottom=0.055, hspace=0.42)
-        plots = figure.subplots(len(panels), sharex=True)
-        for axes, (title, lines) in zip(plots, panels.items(), strict=True):
-            _panel(axes, title, times, lines)
-        for axes in plots[:2]:
-            _zones(axes)
-        plots[-1].set(xlabel="time, s", xlim=(0, max(times[-1], 1 / take.rate)))
-        return svg_of(figure)
-
-
-def _panel(axes: Axes, title: str, times: Any, lines: Mapping[str, Any]) -> None:
-    """Draw the few series with the highest peaks."""
-    active = sorted((n for n in lines if lines[n].max() > 1e-6), key=lambda n: -lines[n].max())
-    for name in active[:_MOST_LINES]:
-        axes.plot(times, lines[name], label=name.replace("_", " ").replace(".", ": "))
-    axes.set_title(title)
-    axes.set_ylim(0, None if active else 1)
-    if active:
-        axes.legend(loc="upper right", ncols=2, borderaxespad=0, handlelength=1.2, columnspacing=1)
-        axes.set_ylim(0, axes.get_ylim()[1] * (1.5 if len(active) > 2 else 1.3))
-
-
-def _zones(axes: Axes) -> None:
-    top = max(axes.get_ylim()[1], 1.3 * RED)
-    for low, high, colour in ((0, RED, ZONE_COLOURS[1]), (RED, top, ZONE_COLOURS[2])):
-        axes.axhspan(low, high, color=np.divide(colour, 255).tolist(), alpha=0.1, linewidth=0)
-    axes.set_ylim(0, top)
+    ways = {site: take.offset(site) for site in sites}
+    steps = {site: np.diff(own, axis=0, prepend=own[:1]) for site, own in ways.items()}
+    found = [
+        *(
+            plot(SENSES.get(n, n.capitalize()), own, 1.5 * RED, red=RED)
+            for n, own in senses.items()
+        ),
+        plot("Muscle activation", muscles, 0.5),
+        plot(
+            "Distance from the plan",
+            {n: 100 * np.linalg.norm(v, axis=1) for n, v in ways.items()},
+            5,
+            "cm",
+        ),
+        plot(
+            "Speed relative to the plan",
+            {n: take.rate * np.linalg.norm(v, axis=1) for n, v in steps.items()},
+            0.5,
+            "m/s",
+        ),
+        plot("Brain and fatigue", inside, 1.0),
+    ]
+    return [own for own in found if own.lines]

@@ -4,21 +4,21 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.scalar import dot, unit, vec
 from cosim.jit import kernel
-from dacs.viewer.figure import Colour
-from dacs.viewer.meshes import Mesh, join
+from dacs.viewer.meshes import Mesh, join, normals_of
+from dacs.viewer.pieces import Colour
 
 BACKGROUND: Colour = (244, 245, 247)
 _SHADOW_MAP = 1024
 
 
 def draw(
-    meshes: Sequence[tuple[Mesh, Colour]],
+    meshes: Sequence[tuple[Mesh, ArrayLike]],
     centre: Floats,
     toward: Floats,
     height: float,
@@ -27,21 +27,21 @@ def draw(
     """Return an (H, W, 3) picture in orthographic projection.
 
     Args:
-        meshes: What to draw.
+        meshes: What to draw, each with one colour or with a colour for each vertex.
         centre: The point in the middle of the picture.
         toward: The direction from there to the camera.
         height: How much of the world the picture's height shows [m].
         size: Its width and height in pixels.
     """
     whole = join(*(mesh for mesh, _ in meshes))
-    colours = np.concatenate([np.tile(c, (len(mesh.vertices), 1)) for mesh, c in meshes])
+    colours = np.concatenate([np.broadcast_to(c, mesh.vertices.shape) for mesh, c in meshes])
     sun = rot.unit(rot.rotate(rot.about(rot.UP, -0.7), toward) + 1.1 * rot.UP)
 
     from_sun = _project(whole.vertices - centre, sun, 2.2 * height, (_SHADOW_MAP, _SHADOW_MAP))
     shadow = np.full((_SHADOW_MAP, _SHADOW_MAP), -np.inf)
     _fill(from_sun, whole.faces, np.zeros((len(from_sun), 0)), shadow, np.zeros((0, 0, 0)))
 
-    traits = np.hstack([_normals(whole), colours, from_sun])
+    traits = np.hstack([normals_of(whole), colours, from_sun])
     depth, seen = np.full(size[::-1], -np.inf), np.empty((*size[::-1], traits.shape[1]))
     _fill(_project(whole.vertices - centre, toward, height, size), whole.faces, traits, depth, seen)
     picture = np.full((*size[::-1], 3), BACKGROUND, np.uint8)
@@ -54,13 +54,6 @@ def _project(points: Floats, toward: Floats, height: float, size: tuple[int, int
     right, scale = rot.unit(np.cross(rot.UP, toward)), size[1] / height
     axes = np.stack([scale * right, -scale * np.cross(toward, right), toward], axis=1)
     return np.asarray(points @ axes + (size[0] / 2, size[1] / 2, 0.0))
-
-
-def _normals(mesh: Mesh) -> Floats:
-    a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
-    normals = np.zeros_like(mesh.vertices)
-    np.add.at(normals, mesh.faces, np.cross(b - a, c - a)[:, None])
-    return rot.unit(normals)
 
 
 @kernel

@@ -1,24 +1,26 @@
-"""The figures, objects and camera framing of a run, shared by the page and the films."""
+"""The figures and objects of a run in some of its frames, shared by the page and the films."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cosim.arrays import Floats, Ints, Record, Records
+from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
-from dacs.signals import grade
-from dacs.simulation.result import RunResult
+from cosim.body.rig import site_index
+from dacs.simulation.result import RunResult, event_fields
 from dacs.simulation.take import Take
-from dacs.viewer.figure import Colour, Piece, moves_from
+from dacs.viewer.camera import clearest, hidden_shares
+from dacs.viewer.colours import AFTERGLOW, TINTED, colours_of, shirts, tinted_by, tints
+from dacs.viewer.eyes import eyes_of
 from dacs.viewer.meshes import Mesh, solid_mesh
-from dacs.viewer.skin import pieces_of
+from dacs.viewer.model import Model, Texels
+from dacs.viewer.skin import Skin
 
 MOST_FIGURES = 12
-ZONE_COLOURS: tuple[Colour, ...] = ((52, 168, 96), (248, 196, 32), (228, 40, 36))
-_COLD, _OFF = (206, 210, 216), (52, 52, 58)
-_GLOW = np.array([(20, *_OFF), (40, 96, 50, 44), (80, 226, 62, 24), (150, 255, 140, 36)])
+_SAMPLES = 12  # the frames in which the view is tested for what hides the actor
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +29,13 @@ class Figure:
 
     Attributes:
         take: Its part of the run.
-        pieces: Its own mesh, or a mannequin.
-        moves: (K, J, 7) its skinning transforms, relative to the bind pose.
-        zones: (K,) for each sensed site, the highest zone since the frame shown before.
+        model: Its mesh.
+        texels: (K, W, 4) its poses.
     """
 
     take: Take
-    pieces: list[Piece]
-    moves: Floats
-    zones: dict[str, NDArray[np.int8]]
-
-    def colour(self, piece: Piece, index: int) -> Colour:
-        """Return a piece's colour in one of the frames shown."""
-        return ZONE_COLOURS[self.zones[piece.site][index]] if piece.site else piece.colour
+    model: Model
+    texels: Texels
 
 
 class Stage:
@@ -47,66 +43,69 @@ class Stage:
 
     Attributes:
         times: (K,) their times [s].
-        figures: The avatars; the first is the one that the camera is on.
+        figures: The avatars; the first is the actor, whom the camera is on.
         props: The objects' meshes.
         solids: (K, O) their records.
-        focus: (K, 3) the middle of the first figure, at a steady height [m].
+        colours: (K, O, 3) their colours.
+        focus: (K, 3) the middle of the actor, at a steady height [m].
         stature: Its height when it stands [m].
         floor: The height of the floor, which is never above it [m].
         height: From its lowest point to its highest [m].
-        ahead: The direction that it faces at its first stimulus.
-        toward: The direction from it to the camera, on the side that reacts.
+        heading: The rotation about +Y of the way that it faces at its first stimulus.
+        toward: The direction from it to the camera, on the side that reacts if that is clear.
     """
 
-    def __init__(self, result: RunResult, frames: Ints, reach: int) -> None:
-        """Select frames by index. A sensor shows its peak over the last `reach` frames."""
-        self.times = frames / result.scenario.rate
+    def __init__(self, result: RunResult, frames: Ints) -> None:
+        self.times, numbers = (
+            frames / result.scenario.rate,
+            {n: k for k, n in enumerate(result.takes)},
+        )
         names = list(dict.fromkeys([*(r.avatar for r in result.reactions), *result.takes]))
-        self.figures = [_figure(result.takes[n], frames, reach) for n in names[:MOST_FIGURES]]
+        events: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for event in (own for own in result.events if own.type == "stimulus"):
+            events[event.avatar].append(event_fields(event))
+        self.figures = [
+            _figure(result.takes[n], frames, events[n], numbers[n]) for n in names[:MOST_FIGURES]
+        ]
         self.solids = result.solids[frames]
         self.props: list[Mesh] = [solid_mesh(solid) for solid in self.solids[0]]
+        self.colours = colours_of(self.solids, self.times[:, None])
 
         take = self.figures[0].take
         rig = take.character.rig
         world = rig.to_world(take.motion[frames])
-        self.stature = float(rig.stature[0])
+        self.stature, self._joints = float(rig.stature[0]), world.positions
         low, high = float(world.positions[..., 1].min()), float(world.positions[..., 1].max())
         self.floor, self.height = min(0.0, low), max(high + 0.1 * self.stature - low, self.stature)
         self.focus = world.positions[:, rig.joint("pelvis")].copy()
         self.focus[:, 1] = low + 0.5 * self.height
         first = result.reactions[0] if result.reactions else None
-        side = -1.0 if first and first.site.startswith("right") else 1.0
         then = min(round(first.stimulus_time * take.rate), len(take.motion) - 1) if first else 0
-        heading = rig.heading(rig.to_world(take.motion[[then]]))[0]
-        self.ahead = rot.rotate(rot.about(rot.UP, heading), rot.FORWARD)
-        self.toward = rot.rotate(rot.about(rot.UP, heading), rot.unit((0.85 * side, 0.3, 0.5)))
+        self.heading = rot.about(rot.UP, rig.heading(rig.to_world(take.motion[[then]]))[0])
+        side = -1.0 if first and first.site.startswith("right") else 1.0
+        some = np.unique(np.linspace(0, len(frames) - 1, _SAMPLES).astype(int))
+        self.toward = clearest(self.heading, side, self._joints[some], self.solids[some])
 
-    def prop_colour(self, prop: int, index: int) -> Colour:
-        """Return an object's colour in one of the frames shown."""
-        return colour_of(self.solids[index, prop], self.times[index])
+    @property
+    def ahead(self) -> Floats:
+        """The direction that the actor faces at its first stimulus."""
+        return rot.rotate(self.heading, rot.FORWARD)
 
-
-def _figure(take: Take, frames: Ints, reach: int) -> Figure:
-    rig, zones = take.character.rig, {}
-    recent = np.maximum(frames[:, None] - np.arange(reach), 0)
-    for site in dict.fromkeys(sensor.site for sensor in take.sensors.values()):
-        own = [take.intensities[name] for name, s in take.sensors.items() if s.site == site]
-        zones[site] = grade(np.max(own, axis=0)[recent].max(axis=1))
-    world = rig.to_world(Pose(take.motion.data[frames]))
-    pieces, rest = pieces_of(take.character, zones)
-    return Figure(take, pieces, moves_from(rest, world.data), zones)
+    def hidden(self, index: int, toward: Floats) -> Floats:
+        """Return (O,) how much of the actor each object hides in one frame, from a direction."""
+        return np.asarray(hidden_shares(self._joints[[index]], self.solids[[index]], toward)[0])
 
 
-def colour_of(solid: Record, time: float) -> Colour:
-    """Return an object's colour at a time [s]."""
-    red, green, blue = colours_of(solid, time).tolist()
-    return red, green, blue
-
-
-def colours_of(solids: Records, times: float | Floats) -> NDArray[np.uint8]:
-    """Return the (..., 3) colours of SOLID records at times [s]: hot things glow."""
-    heat = solids["temperature"]
-    glow = np.stack([np.interp(heat, _GLOW[:, 0], own) for own in _GLOW.T[1:]], axis=-1)
-    cold = (heat <= _GLOW[0, 0]) & (solids["heat_radius"] + solids["heat_falloff"] == 0)
-    waiting = np.asarray(times < solids["heat_from"])
-    return np.select([cold[..., None], waiting[..., None]], [_COLD, _OFF], glow).astype(np.uint8)
+def _figure(take: Take, frames: Ints, events: list[dict[str, Any]], number: int) -> Figure:
+    model, felt = (
+        Model(Skin.of(take.character)),
+        np.zeros((len(take.motion), len(TINTED)), np.float32),
+    )
+    for name, sensor in take.sensors.items():
+        if (column := tinted_by(sensor.sense, site_index(sensor.site))) is not None:
+            felt[:, column] = np.maximum(felt[:, column], take.intensities[name])
+    recent = np.maximum(frames - np.arange(max(round(AFTERGLOW * take.rate), 1))[::-1, None], 0)
+    world = take.character.rig.to_world(Pose(take.motion.data[frames])).data
+    eyes = eyes_of(model.skin, world, frames / take.rate, events, number)
+    looks = (np.ones(len(frames)), shirts(number), tints(felt[recent]), eyes)
+    return Figure(take, model, model.texels(world, *looks))

@@ -1,4 +1,4 @@
-"""Summarises a run in a few lines, for the terminal and the page."""
+"""Summarises a run in a few lines, for the terminal."""
 
 import math
 from collections import Counter, defaultdict
@@ -17,14 +17,31 @@ MOST_REACTIONS, MOST_TROUBLES = 5, 10
 def summarise(result: RunResult) -> list[str]:
     """List the reactions, red before yellow and then by travel, and after them the worst harm."""
     named = len(result.takes) > 1
-    reactions = sorted(result.reactions, key=lambda own: (-ZONES.index(own.zone), -own.travel))
-    lines = [_reaction(reaction, named) for reaction in reactions[:MOST_REACTIONS]]
+    reactions = largest_first(result.reactions)
+    lines = [_reaction(reaction, result.events, named) for reaction in reactions[:MOST_REACTIONS]]
     if zones := Counter(reaction.zone for reaction in reactions[MOST_REACTIONS:]):
         lines.append(f"Smaller reactions: {', '.join(f'{n} {own}' for own, n in zones.items())}.")
     if not lines:
         failed = "No reflex moved, and there were errors."
         lines = [failed if result.errors else _no_reaction(result.events, named)]
     return lines + _harm(result.events, named) + _stops(result)
+
+
+def largest_first(reactions: Sequence[Reaction]) -> list[Reaction]:
+    """Sort reactions by zone, and then by travel."""
+    return sorted(reactions, key=lambda own: (-ZONES.index(own.zone), -own.travel))
+
+
+def response_of(reaction: Reaction, events: Sequence[Event]) -> str:
+    """Return "duck" or "block" for a protective reaction, and otherwise nothing."""
+    if reaction.family != "protection":
+        return ""
+    chosen = (
+        own for own in events if own.type in ("duck", "block") and own.avatar == reaction.avatar
+    )
+    return next(
+        (own.type for own in chosen if 0 <= (own.time or 0.0) - reaction.stimulus_time < 1), ""
+    )
 
 
 def list_troubles(result: RunResult) -> list[str]:
@@ -70,12 +87,19 @@ def _trouble(event: Event) -> str:
     return f"{lead}{details.get('message', event.type)}"
 
 
-def _reaction(own: Reaction, named: bool) -> str:
-    felt = f"{own.sense} {_amount(own.value, own.unit)} ({own.zone})"
+def _reaction(own: Reaction, events: Sequence[Event], named: bool) -> str:
+    felt = f"{own.sense} {amount(own.value, own.unit)} ({own.zone})"
     if own.value_time is None:
         felt = "no stimulus"
     elif f"{own.value_time:.2f}" != f"{own.stimulus_time:.2f}":
         felt = f"peak {felt} at {own.value_time:.2f} s"
+    place = _place(own.stimulus_time, own.avatar * named, own.site)
+    family = " by a ".join(filter(None, (own.family, response_of(own, events))))
+    return f"{place}, {felt}: {family}. {measures(own)}"
+
+
+def measures(own: Reaction) -> str:
+    """Return a sentence with a reaction's times, size and speed."""
     facts = [
         f"Latency {1000 * own.latency:.0f} ms",
         "no visible onset" if own.onset is None else f"onset {1000 * own.onset:.0f} ms",
@@ -83,15 +107,14 @@ def _reaction(own: Reaction, named: bool) -> str:
         f"peak {own.peak_speed:.2f} m/s",
         "not recovered" if own.recovery_time is None else f"recovery {own.recovery_time:.1f} s",
     ]
-    place = _place(own.stimulus_time, own.avatar * named, own.site)
-    return f"{place}, {felt}: {own.family}. {', '.join(facts)}."
+    return f"{', '.join(facts)}."
 
 
 def _no_reaction(events: Sequence[Event], named: bool) -> str:
     if (first := next((own for own in events if own.type == "stimulus"), None)) is None:
         return "Nothing was felt above its threshold, so no reflex moved."
     own = first.details
-    felt = f"{own['sense']} {_amount(own['value'], own['unit'])} ({own['zone']})"
+    felt = f"{own['sense']} {amount(own['value'], own['unit'])} ({own['zone']})"
     return f"{_place_of(first, named)}, {felt}: no reflex began before the end."
 
 
@@ -108,7 +131,7 @@ def _harm(events: Sequence[Event], named: bool) -> list[str]:
     if falls := falls_in(events):
         label = f"First of {len(falls)} losses of balance" if len(falls) > 1 else "Loss of balance"
         lines.append(
-            f"{label}: {_place(falls[0].descent, falls[0].avatar * named)}.{_fall(falls[0])}"
+            f"{label}: {_place(falls[0].descent, falls[0].avatar * named)}.{landing(falls[0])}"
         )
     if burns := [own for own in events if own.type == "burn" and "degree" in own.details]:
         worst = max(burns, key=lambda event: event.details["degree"])
@@ -136,7 +159,8 @@ def _stops(result: RunResult) -> list[str]:
     return lines
 
 
-def _fall(fall: Fall) -> str:
+def landing(fall: Fall) -> str:
+    """Say how fast a fall landed, and when the body was up again."""
     speeds = {"hands": HANDS, "hips": HIPS, "head": ("head",)}
     facts = [f"{n} at {v:.1f} m/s" for n, own in speeds.items() if (v := fall.speed_of(*own))]
     said = f" Landing: {', '.join(facts)}." * bool(facts)
@@ -151,5 +175,6 @@ def _place(time: float | None, avatar: str, site: str = "") -> str:
     return ", ".join(filter(None, (f"{time:.2f} s", avatar, site.replace("_", " "))))
 
 
-def _amount(value: float, unit: str) -> str:
+def amount(value: float, unit: str) -> str:
+    """Return a value with its unit."""
     return f"{value:{'.0f' if abs(value) >= 100 else '.3g'}} {unit}".strip()

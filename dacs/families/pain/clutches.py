@@ -10,7 +10,6 @@ from cosim.body.scalar import (
     along,
     cross,
     mul,
-    origin,
     quat,
     rotate,
     scale,
@@ -30,8 +29,7 @@ from dacs.nodes.physique import (
     middle_of,
 )
 
-# From the wrist to the middle of the palm, to that of the fingers, and to the palm's skin.
-_PALM, _FINGERS, _THICK = 0.04, 0.075, 0.014
+_PALM, _THICK = 0.04, 0.014  # from the wrist to the middle of the palm, and to its skin
 _BULK = 0.02  # how far a chest or a belly may stand out from its capsule
 
 
@@ -82,24 +80,23 @@ def clutch_of(
     out, size, segment = 1.0 - 2.0 * hand, body["stature"], sites[site]["segment"]
     frame = _frame(body["chest"], body["chest_frame"], world)
     joint, middle, radius = segment["joint"], middle_of(sites[site], world), segment["radius"]
+    if site < PELVIS and not (is_cradled(site) or is_leg(site)):
+        # The shoulder's range of motion ends with the wrist here, so the fingers do the rest.
+        drop = 1.0 * (site < FIRST_LEG)
+        way = scale((-0.026 * out, -0.048 - 0.014 * drop, 0.094), size)
+        wrist = add(between_shoulders(body, world), rotate(frame, way))
+        fingers, palm = unit((-0.72 * out, 0.35 - 0.3 * drop, -0.62)), (0.6 * out, -0.15, -0.78)
+        return Clutch(body["chest"], wrist, rotate(frame, fingers), rotate(frame, palm))
     if is_cradled(site):
         # It holds the wrist or the forearm from below.
         held = cradle_of(1 - hand, body, world)
         back = (-0.055 * out, -0.012, -0.04) if site % 3 != HAND else (0.0, 0.0, 0.0)
         joint, middle = held.joint, add(held.wrist, rotate(frame, scale(back, size)))
         normal, fingers = (0.25 * out, -0.95, 0.1), (-0.75 * out, 0.1, 0.65)
-    elif site < FIRST_LEG:
-        # Its upper end stays within reach, wherever the arm swings.
-        joint, top = body["chest"], origin(world[body["shoulder"][1 - hand]])
-        middle = add(top, rotate(frame, scale((0.01 * out, -0.035, _BULK), size)))
-        normal, fingers = (-0.35 * out, 0.25, 0.9), (-0.75 * out, 0.5, -0.5)
     elif is_leg(site):
         hip, knee = ends_of(sites[site], world)
         frame, middle = _frame(joint, segment["frame"], world), along(hip, sub(knee, hip), 0.25)
         normal, fingers = (0.55 * out, 0.0, 0.83), (-0.2 * out, -1.0, 0.1)
-    elif site < PELVIS:
-        middle = add(middle, rotate(frame, scale((0.02 * out, -0.01, _BULK), size)))
-        normal, fingers = (0.0, 0.55, 0.83), (-0.55 * out, 0.65, -0.5)
     elif site == HEAD:
         frame = _frame(body["head"], body["head_frame"], world)
         normal = (0.95 * out, 0.25, -0.2) if behind else (0.55 * out, 0.4, 0.75)
@@ -117,8 +114,7 @@ def clutch_of(
         normal, fingers = (0.15 * out, 0.0, 1.0), (-out, 0.5 if site == CHEST else -0.25, 0.1)
     normal = unit(rotate(frame, normal))
     fingers = unit(cross(cross(normal, rotate(frame, fingers)), normal))
-    reach = _FINGERS if side_of(site) != hand and not is_cradled(site) and site < PELVIS else _PALM
-    wrist = along(along(middle, normal, radius + _THICK * size), fingers, -reach * size)
+    wrist = along(along(middle, normal, radius + _THICK * size), fingers, -_PALM * size)
     return Clutch(joint, wrist, fingers, scale(normal, -1.0))
 
 

@@ -20,10 +20,10 @@ from cosim.scene.scene import HOT
 from dacs.robots.linkage import Linkage
 from dacs.scenario.units import LENGTH
 from dacs.simulation.scenario import Scenario
+from dacs.studies.svg import STYLE, svg_of
 from dacs.studies.workplace.layout import Cell, Layout
 from dacs.studies.workplace.space import CELL, capsules_of
 from dacs.viewer.meshes import solid_mesh
-from dacs.viewer.svg import STYLE, svg_of
 
 _MARGIN, _PIXELS, _POSES = 0.35, 400, 400  # around the flinches [m]; for objects' swept areas
 _SHARES, _COLOURS = Normalize(-25, 100), "Blues"  # so that a single trial shows

@@ -10,6 +10,7 @@ from PIL import Image
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 from dacs.simulation.play import play
+from dacs.simulation.result import event_fields
 from dacs.studies.study import Study
 from dacs.viewer.film import meshes_of
 from dacs.viewer.playback import playback_html
@@ -38,13 +39,14 @@ def replay(study: Study, trial: int, blow: float | None) -> Replay:
         blow = felt[0] + _FLINCH if felt else end
     start = max([time for time in felt if blow - _BEFORE < time < blow - 0.1] or [blow - _FLINCH])
     times = start + (blow - start) * np.arange(_PICTURES) / (_PICTURES - 2)
-    stage = Stage(result, np.unique(np.round(np.clip(times, 0, end) * rate)).astype(np.int64), 2)
+    stage = Stage(result, np.unique(np.round(np.clip(times, 0, end) * rate)).astype(np.int64))
     pictures = {float(time): _picture(stage, index) for index, time in enumerate(stage.times)}
-    # The player's clock cannot be set, so it plays from the trial's start.
     stride, last = max(round(rate / _RATE), 1), int(min(blow + _AFTER, end) * rate)
-    played = Stage(result, np.arange(0, last + 1, stride), stride)
+    played = Stage(result, np.arange(0, last + 1, stride))
     played.toward = _beside(played)
-    return Replay(pictures, playback_html(played))
+    return Replay(
+        pictures, playback_html(played, [*map(event_fields, result.events)], max(start - 0.5, 0.0))
+    )
 
 
 def _beside(stage: Stage) -> Floats:
@@ -60,6 +62,6 @@ def _picture(stage: Stage, index: int) -> str:
         centre, toward = stage.focus[index], rot.unit(stage.ahead + 0.5 * rot.UP)
         span = 1.35 * stage.stature
     size = (2 * _SIZE[0], 2 * _SIZE[1])  # to smooth the edges
-    large = draw(meshes_of(stage, index), centre, toward, span, size)
+    large = draw(meshes_of(stage, index, toward), centre, toward, span, size)
     Image.fromarray(large).reduce(2).save(data := io.BytesIO(), "JPEG", quality=88)
     return base64.b64encode(data.getvalue()).decode()

@@ -44,11 +44,11 @@ class Watching:
 
     Attributes:
         transport: The playback state.
-        notice: What the user is told, and a command line that goes with it.
+        notice: What the user was told last, a command line that goes with it, and its number.
     """
 
     def __init__(self, transport: Transport) -> None:
-        self.transport, self.notice, frame_buffer = transport, ("", ""), transport.frame_buffer
+        self.transport, self.notice, frame_buffer = transport, ("", "", 0), transport.frame_buffer
         # By default, watch the first avatar that has a reflex event.
         reacts = [
             any(e["type"] == "reflex" for _, e in frame_buffer.events[n])
@@ -61,6 +61,10 @@ class Watching:
         """The number of the avatar whose nervous system is shown."""
         return self._watched if self._watched < len(self.transport.frame_buffer.names) else 0
 
+    def tell(self, text: str, command: str = "") -> None:
+        """Show a notice, or with no text hide the last."""
+        self.notice = text, command, self.notice[2] + 1
+
     def state(self) -> Values:
         """Return what the browser's controls show."""
         return {"watched": self.watched, "notice": self.notice}
@@ -68,6 +72,7 @@ class Watching:
     @command
     def toggle(self) -> None:
         """Play or pause."""
+        self.tell("")
         self.transport.toggle()
 
     @command
@@ -234,6 +239,7 @@ class Controls(Watching):
     def undo(self) -> None:
         """Bring back the recording from before the last cut, restart or switch."""
         self._experiment.undo()
+        self.tell("")
         self.transport.seek(self.transport.last)
 
     @command
@@ -246,16 +252,16 @@ class Controls(Watching):
     def save(self) -> None:
         """Save the experiment as a scenario."""
         path = save(self._experiment.setup, self._experiment.log, self._out)
-        self.notice = "Saved. To replay it:", f"dacs run {shlex.quote(str(path))}{plugin_flags()}"
+        self.tell("Saved. To replay it:", f"dacs run {shlex.quote(str(path))}{plugin_flags()}")
         print(f"Saved {path}", flush=True)
 
     def _act(self, act: Callable[[Actions], object]) -> None:
         experiment, frame = self._experiment, self.transport.moment
         if experiment.act(frame, lambda log, then: act(Actions(experiment.replay, log, then))):
             time = frame / self.transport.frame_buffer.rate
-            self.notice = f"Going on from {time:.2f} s. Undo brings back what came after.", ""
+            self.tell(f"Going on from {time:.2f} s. Undo brings back what came after.")
         elif not self.transport.playing:
-            self.notice = "That happens in the next frame: press Play.", ""
+            self.tell("That happens in the next frame: press Play.")
 
     def _name(self, avatar: int) -> str:
         if avatar >= len(names := self.transport.frame_buffer.names):

@@ -94,7 +94,7 @@ class Lab:
         with self._telling():
             self.transport.advance(seconds)
         if was_playing and self.transport.experiment and self.transport.at_end:
-            self.controls.notice = "The scenario ends here. Press Play to go on.", ""
+            self.controls.tell("The scenario ends here. Press Play to go on.")
         if self.server.is_awaited:
             self.server.publish(*self.picture())
 
@@ -158,9 +158,6 @@ class Lab:
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError("the lab has no such command") from error
         assert call is not None
-        # A drag goes on for many messages, and must not hide what its first one caused.
-        if name != "drag":
-            self.controls.notice = "", ""
         try:
             call(**(arguments if isinstance(arguments, dict) else {}))
         except ValidationError as error:
@@ -172,7 +169,7 @@ class Lab:
         try:
             yield
         except CosimError as error:
-            self.controls.notice = f"Not done: {error}.", ""
+            self.controls.tell(f"Not done: {error}.")
 
 
 @contextmanager

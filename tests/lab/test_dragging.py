@@ -50,14 +50,17 @@ def test_a_drag_gives_heat_alone_and_only_where_it_ends(visit, seed):
         assert {own["source"] for own in events(lab, "reflex")} == {"withdrawal"}
 
 
-def test_a_ball_that_rests_over_the_skin_touches_it_before_the_button_is_released():
-    with open_lab() as lab, visiting(lab, 900, 640) as visit:
-        visit.play(90)
-        visit.mouse.move(*visit.pixel(place(lab, "hot")))
-        visit.mouse.down()
-        visit.mouse.move(*visit.pixel(skin(lab, "chest")), steps=3)
-        visit.until(lambda: any(own.site for own in lab.transport.experiment.drags.values()))
-        visit.play(80)
-        assert {(own["sense"], own["site"]) for own in events(lab, "stimulus")} == {
-            ("heat", "chest")
-        }
+def test_a_ball_that_rests_over_the_skin_touches_it_before_the_button_is_released(visit):
+    lab = visit.lab
+    visit.page.reload()
+    visit.until(lambda: visit.page.locator("#readout h2").count())
+    visit.press("Start again")
+    visit.type("Heat", 120)
+    visit.play(90)
+    visit.mouse.move(*visit.pixel(place(lab, "hot")))
+    visit.mouse.down()
+    visit.mouse.move(*visit.pixel(skin(lab, "chest")), steps=3)
+    visit.until(lambda: any(own.site for own in lab.transport.experiment.drags.values()))
+    visit.play(50)
+    visit.mouse.up()
+    assert {(own["sense"], own["site"]) for own in events(lab, "stimulus")} == {("heat", "chest")}

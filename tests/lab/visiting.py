@@ -56,7 +56,8 @@ class Visit:
         self.until(lambda: self.lab.transport.speed != factor)
         self.lab.transport.speed, self.lab.transport.playing = factor, False
         experiment = self.lab.transport.experiment
-        self.until(lambda: not (experiment and experiment.is_behind))
+        while experiment and experiment.is_behind:
+            experiment.step()
         for _ in range(2):
             self.until(lambda: self.lab.server.is_awaited)
             self.lab.tick(0.0)

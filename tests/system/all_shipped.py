@@ -16,5 +16,5 @@ for name in sys.argv[1:]:
 
 with open_lab() as lab:
     lab.transport.step()
-    lab.tick(0.0)
+    assert all(lab.picture())
     assert lab.transport.frame > 0

@@ -58,8 +58,8 @@ def is_leg(site: int) -> bool:
 
 @helper
 def is_cradled(site: int) -> bool:
-    """Say whether a site is a forearm or a hand, which is held before the chest."""
-    return site < FIRST_LEG and site % 3 != UPPER_ARM
+    """Say whether a site is on an arm, which is then held before the chest."""
+    return site < FIRST_LEG
 
 
 @helper
@@ -80,7 +80,7 @@ def clutch_of(
     out, size, segment = 1.0 - 2.0 * hand, body["stature"], sites[site]["segment"]
     frame = _frame(body["chest"], body["chest_frame"], world)
     joint, middle, radius = segment["joint"], middle_of(sites[site], world), segment["radius"]
-    if site < PELVIS and not (is_cradled(site) or is_leg(site)):
+    if FIRST_SHOULDER <= site < PELVIS or (is_cradled(site) and site % 3 == UPPER_ARM):
         # The shoulder's range of motion ends with the wrist here, so the fingers do the rest.
         drop = 1.0 * (site < FIRST_LEG)
         way = scale((-0.026 * out, -0.048 - 0.014 * drop, 0.094), size)

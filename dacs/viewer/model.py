@@ -32,6 +32,7 @@ VERTEX = record(
     weights=4,
     iris=float,  # how far it moves when the eyes turn fully [m]
 )
+_OWN = 0.04  # how much nearer the site counts that moves with a vertex [m]
 _TINT = 0.72  # the share of a full tint in the skin's colour
 
 
@@ -61,6 +62,8 @@ class Model:
             self.vertices["position"][:, None],
         )
         gaps = np.linalg.norm(points - sites.nearest(points), axis=2) - sites.radii
+        # A capsule's round end reaches past its joint, over skin that belongs to the next site.
+        gaps -= _OWN * (self.joints[self.vertices["joints"][:, :1].astype(int)] == skin.carriers)
         gaps[self.vertices["shirt"] > 0, SITES.index("head")] = np.inf
         self.vertices["site"] = np.maximum(self.vertices["site"], gaps.argmin(axis=1))
 

@@ -129,7 +129,7 @@ def test_a_duck_lasts_as_long_as_its_threat():
     ]
     down = take.times[heights < heights.min() + 0.1 * np.ptp(heights)]
     passes = 0.2 + 6 / 8.5
-    assert down[0] < passes < down[-1] < passes + 0.55
+    assert down[0] < passes < down[-1] < passes + 0.4
 
 
 def test_what_misses_or_is_behind_or_hidden_is_ignored():

@@ -53,7 +53,7 @@ class ProtectEffector(DrivenEffector):
     """Ducks a level throw at the head if it is seen in time, except when running. Else blocks."""
 
     family, parts = "protection", ("legs", "trunk", "head")
-    quickness, fade = 0.95, 0.7
+    quickness, fade = 0.95, 0.3
     muscles = (
         *("knee_flexor", "knee_extensor", "trunk_flexor", "trunk_extensor"),
         *("left_oblique", "right_oblique", "neck_flexor", "neck_extensor"),

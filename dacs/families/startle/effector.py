@@ -91,7 +91,7 @@ def _step(
         start = begin(motion, command, motor, turn, now, dt)
         size = clamp((motion["intensity"] - least) / (_FULL - least), 0.0, 1.3)
         size *= 1.0 - ease((now - motion["began"] - _HELD) / _EBB)
-        bias = math.tanh(2.0 * variation * deviate(keys[row], -1)) if variation > 0.0 else 0.0
+        bias = math.tanh(variation * deviate(keys[row], -1)) if variation > 0.0 else 0.0
         sides = (1.0 + bias, 1.0 - bias)
         motor["secondary"] = part != _NECK
         if part == _NECK:

@@ -1,11 +1,13 @@
 PYTHON ?= python3
+FAULTS ?= 200
+SEED ?= 0
 BIN := .venv/bin
 # The tests start many processes, and each would compile the sources again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 # These start servers, browsers and Ray, or install packages.
 SYSTEM := tests/system tests/manual tests/remote tests/lab
 
-.PHONY: demo test test-system lint benchmark
+.PHONY: demo test test-system soak lint benchmark
 
 demo: .venv/product
 	$(BIN)/dacs run stove
@@ -15,6 +17,9 @@ test: .venv/development
 
 test-system: .venv/development
 	$(PYTEST) $(SYSTEM)
+
+soak: .venv/development
+	PYTHONPATH=tests PYTHONDONTWRITEBYTECODE= $(BIN)/python -m system.soak $(FAULTS) $(SEED)
 
 lint: .venv/development
 	$(BIN)/ruff check .

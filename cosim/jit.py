@@ -30,9 +30,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls with Numba, and cache the result on disk."""
+    """Compile a function that Python calls with Numba, and cache the result on disk if it can."""
     compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = _Cache(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        return cast(Function, compiled)
     # Numba notices changes in the kernel's own file only, not in those of its helpers.
     name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}-*.nbi"
     for index in Path(compiled.stats.cache_path).glob(name):

@@ -51,6 +51,17 @@ def about(axis: ArrayLike, angle: ArrayLike) -> Floats:
     return q
 
 
+def from_rotvec(rotvec: Floats) -> Floats:
+    """Convert (..., 3) rotation vectors [rad] to rotations."""
+    return about(unit(rotvec), np.linalg.norm(rotvec, axis=-1))
+
+
+def to_rotvec(q: Floats) -> Floats:
+    """Return the shortest (..., 3) rotation vectors [rad]."""
+    angle = 2 * np.arctan2(np.linalg.norm(q[..., 1:], axis=-1), np.abs(q[..., 0]))
+    return np.asarray(unit(q[..., 1:]) * np.copysign(angle, q[..., 0])[..., None])
+
+
 def from_euler(axes: str, angles: Floats) -> Floats:
     """Convert (..., N) intrinsic Euler angles [rad], in an order such as "ZYX", to rotations."""
     q = np.tile(IDENTITY, (*angles.shape[:-1], 1))

@@ -1,10 +1,13 @@
 """Euler channels that stay continuous from frame to frame."""
 
-from typing import Any, cast
+import math
 
 import numpy as np
 
 from cosim.arrays import Floats, Mask
+from cosim.jit import kernel
+
+_LOCKED = 1e-7  # nearer than this to gimbal lock, the outer angles have only a sum or a difference
 
 
 def follow_euler(axes: str, rotations: Floats, known: Floats, changed: Mask) -> Floats:
@@ -22,15 +25,35 @@ def follow_euler(axes: str, rotations: Floats, known: Floats, changed: Mask) -> 
     Returns:
         (F, 3) angles [deg].
     """
-    from scipy.spatial.transform import Rotation  # slow to import, and only writers need it
-
-    turned = Rotation.from_quat(rotations[changed], scalar_first=True)
-    first = turned.as_euler(cast(Any, axes), degrees=True, suppress_warnings=True)
-    choices = np.stack([first, first * [1, -1, 1] + 180.0], axis=1)
-    angles = known.copy()
-    for frame, both in zip(np.flatnonzero(changed), choices, strict=True):
-        carried = frame > 0 and changed[frame - 1]
-        near = angles[frame - 1] if carried else known[frame]
-        steps = (both - near + 180.0) % 360.0 - 180.0
-        angles[frame] = near + steps[np.argmin(np.abs(steps).sum(axis=1))]
+    angles, (i, j, k) = np.array(known, dtype=float, order="C"), map("XYZ".index, axes)
+    ordered = np.ascontiguousarray(rotations[:, [0, 1 + i, 1 + j, 1 + k]], dtype=float)
+    _follow(ordered, 1.0 if (j - i) % 3 == 1 else -1.0, np.ascontiguousarray(changed), angles)
     return angles
+
+
+@kernel
+def _follow(rotations: Floats, parity: float, changed: Mask, angles: Floats) -> None:
+    """Find Tait-Bryan angles by their half sum and half difference (Bernardes and Viollet)."""
+    for frame in range(len(angles)):
+        if not changed[frame]:
+            continue
+        near = angles[frame - 1] if frame > 0 and changed[frame - 1] else angles[frame]
+        x, y, z = math.radians(near[0]), math.radians(near[1]), math.radians(near[2])
+        w, i, j, k = (
+            rotations[frame, 0],
+            rotations[frame, 1],
+            rotations[frame, 2],
+            parity * rotations[frame, 3],
+        )
+        up, down = math.hypot(w + j, i + k), math.hypot(w - j, i - k)
+        plus = math.atan2(i + k, w + j) if up > _LOCKED else 0.5 * (x + parity * z)
+        minus = math.atan2(i - k, w - j) if down > _LOCKED else 0.5 * (x - parity * z)
+        middle, least = 2.0 * math.atan2(up, down) - 0.5 * math.pi, math.inf
+        for half_turn, second in ((0.0, middle), (math.pi, math.pi - middle)):
+            a = (plus + minus + half_turn - x + math.pi) % (2.0 * math.pi) - math.pi
+            b = (second - y + math.pi) % (2.0 * math.pi) - math.pi
+            c = (parity * (plus - minus) + half_turn - z + math.pi) % (2.0 * math.pi) - math.pi
+            if abs(a) + abs(b) + abs(c) < least:
+                least = abs(a) + abs(b) + abs(c)
+                angles[frame, 0], angles[frame, 1] = math.degrees(x + a), math.degrees(y + b)
+                angles[frame, 2] = math.degrees(z + c)

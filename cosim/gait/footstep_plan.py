@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats, Record, Records, record
 from cosim.body import rotations as rot
@@ -141,7 +141,7 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
     speed = np.interp(along, lengths, np.broadcast_to(speeds, lengths.shape))
     # Odd reflection keeps the path's endpoints fixed under smoothing.
     padded = np.pad(points, ((16, 16), (0, 0)), "reflect", reflect_type="odd")
-    points = gaussian_filter1d(padded, 3.0, axis=0)[16:-16]
+    points = scipy.ndimage.gaussian_filter1d(padded, 3.0, axis=0)[16:-16]
     gaps = np.maximum(np.linalg.norm(np.diff(points, axis=0), axis=1), 1e-6)
     along = np.append(0.0, np.cumsum(gaps))
     ways = np.unwrap(np.arctan2(*np.gradient(points, axis=0).T))
@@ -160,7 +160,9 @@ def _timed(path: Floats, speeds: float | Floats, velocity: Floats) -> tuple[Floa
 
 
 def _smooth(values: Floats, seconds: float) -> Floats:
-    return np.asarray(gaussian_filter1d(values, seconds / TICK, axis=0, mode="nearest"))
+    return np.asarray(
+        scipy.ndimage.gaussian_filter1d(values, seconds / TICK, axis=0, mode="nearest")
+    )
 
 
 def _with_steps(

@@ -7,8 +7,7 @@ Lengths are normalised to a leg length of LEG.
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats, Record, Records
 from cosim.body import rotations as rot
@@ -162,11 +161,13 @@ def _smoothed(values: Floats) -> Floats:
     """Apply a Gaussian filter. Odd reflection preserves the velocity at both ends."""
     room = [(round(4 * _SMOOTH),) * 2, *[(0, 0)] * (values.ndim - 1)]
     padded = np.pad(values, room, "reflect", reflect_type="odd")
-    return np.asarray(gaussian_filter1d(padded, _SMOOTH, axis=0)[room[0][0] : -room[0][0]])
+    return np.asarray(
+        scipy.ndimage.gaussian_filter1d(padded, _SMOOTH, axis=0)[room[0][0] : -room[0][0]]
+    )
 
 
 def _euler(turns: Floats, axes: Any) -> Floats:
-    own = Rotation.from_quat(turns, scalar_first=True)
+    own = scipy.spatial.transform.Rotation.from_quat(turns, scalar_first=True)
     return np.asarray(own.as_euler(axes, suppress_warnings=True))
 
 

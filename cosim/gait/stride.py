@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.scalar import Vec, Y, about, add, along, clamp, ease, rotate, store, sub
@@ -48,7 +48,9 @@ def settle(build: Records, walk: Records, track: Floats, steps: Records) -> None
     """Fill in one avatar's `sink`, so that its hips drop before a leg would overextend."""
     needed = np.zeros((len(track), _FINER))
     _needed_drops(build, walk, track, steps, np.zeros(1, POSTURE), needed)
-    track[:, _SINK] = gaussian_filter1d(maximum_filter1d(needed.max(axis=1), 3), 1.4)
+    track[:, _SINK] = scipy.ndimage.gaussian_filter1d(
+        scipy.ndimage.maximum_filter1d(needed.max(axis=1), 3), 1.4
+    )
 
 
 @kernel

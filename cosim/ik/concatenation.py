@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
@@ -39,7 +39,7 @@ def concatenate(clips: Sequence[Clip], window: float = 0.3) -> Clip:
     for first, second in pairwise(_signs(rig, motion, fps) for motion in motions):
         last, early = (max(min(len(own) // 3, round(_SEARCH * fps)), 1) for own in (first, second))
         leave, enter = np.unravel_index(
-            cdist(first[-last:], second[:early]).argmin(), (last, early)
+            scipy.spatial.distance.cdist(first[-last:], second[:early]).argmin(), (last, early)
         )
         cuts += [len(first) - last + int(leave) + 1, int(enter)]
     cuts.append(len(motions[-1]))

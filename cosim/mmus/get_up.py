@@ -1,7 +1,6 @@
 """Getting up after a fall."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cosim.arrays import Floats, Ints, Mask, Records, record
 from cosim.body import rotations as rot
@@ -57,8 +56,8 @@ class GetUp(Navigating):
     def assign_instruction(self, state: State) -> None:
         """Choose each body's way up by how it lies."""
         own, turns = self._progress[state.rows], self._links(state)[0]
-        keys = Rotation.from_rotvec(POSTURES[:, :_STARTS, PELVIS].reshape(-1, 3))
-        gaps = rot.multiply(turns[:, None, PELVIS], keys.inv().as_quat(scalar_first=True))
+        keys = rot.from_rotvec(POSTURES[:, :_STARTS, PELVIS].reshape(-1, 3))
+        gaps = rot.multiply(turns[:, None, PELVIS], rot.inverse(keys))
         # What a turn about the vertical cannot make up for is the rest of each quaternion.
         best = np.hypot(gaps[..., 0], gaps[..., 2]).argmax(axis=1)
         own["side"], own["key"] = np.divmod(best, _STARTS)
@@ -68,9 +67,7 @@ class GetUp(Navigating):
         above = turns[:, PARENTS]
         above[:, PELVIS] = rot.about(rot.UP, own["heading"])
         relative = rot.multiply(rot.inverse(above), turns).reshape(-1, 4)
-        own["start"] = (
-            Rotation.from_quat(relative, scalar_first=True).as_rotvec().reshape(-1, len(LINKS), 3)
-        )
+        own["start"] = rot.to_rotvec(relative).reshape(-1, len(LINKS), 3)
         self._progress[state.rows] = own
 
     def do_step(self, state: State) -> Result:
@@ -134,10 +131,12 @@ class GetUp(Navigating):
         # Half of the easing keeps the body from stopping at every key.
         eased, goal = 0.5 * (share + rot.ease(share)), POSTURES[own["side"], own["key"]]
         posture = own["start"] + eased[:, None, None] * (goal - own["start"])
-        first, last = (Rotation.from_rotvec(pose[:, PELVIS]) for pose in (own["start"], goal))
-        way = Rotation.from_rotvec(eased[:, None] * (first.inv() * last).as_rotvec())
-        heading = Rotation.from_rotvec(np.outer(own["heading"], rot.UP))
-        posture[:, PELVIS] = (heading * first * way).as_rotvec()
+        first, last = (rot.from_rotvec(pose[:, PELVIS]) for pose in (own["start"], goal))
+        way = rot.from_rotvec(
+            eased[:, None] * rot.to_rotvec(rot.multiply(rot.inverse(first), last))
+        )
+        heading = rot.from_rotvec(np.outer(own["heading"], rot.UP))
+        posture[:, PELVIS] = rot.to_rotvec(rot.multiply(heading, rot.multiply(first, way)))
         turns, places = self._links(state)
         for side, (shoulder, hand) in enumerate(zip(UPPER_ARMS, HANDS, strict=True)):
             x, _, z = rot.rotate(

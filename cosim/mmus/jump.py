@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 
 import numpy as np
+import scipy  # its parts are slow to import, and load on first use
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicHermiteSpline
 
 from cosim.arrays import Floats, Ints, Records
 from cosim.body import rotations as rot
@@ -124,4 +124,4 @@ def _keys(height: float, distance: float) -> tuple[Floats, Floats]:
     }
     values = np.column_stack([own[0] for own in keys.values()])
     rates = np.column_stack([np.broadcast_to(own[1], 7) for own in keys.values()])
-    return times, CubicHermiteSpline(times, values, rates).c
+    return times, scipy.interpolate.CubicHermiteSpline(times, values, rates).c

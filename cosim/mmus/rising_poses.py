@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cosim.arrays import Floats
+from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.body.scalar import Vec
 from cosim.dynamics.links import LINKS, PELVIS
@@ -72,7 +72,7 @@ TIMES = np.array([key.time for key in KEYS.values()])
 
 def _posture(key: Key) -> Floats:
     posture = np.zeros((len(LINKS), 3))
-    posture[PELVIS] = Rotation.from_euler("XY", key.pelvis, degrees=True).as_rotvec()
+    posture[PELVIS] = rot.to_rotvec(rot.from_euler("XY", np.radians(key.pelvis)))
     set_trunk(posture, key.spine, key.neck)
     for side in range(len(SIDES)):
         set_arm(posture, side, key.arms[side])

@@ -8,8 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats, Ints, Records
 from cosim.body.scalar import Y, along
@@ -69,8 +68,11 @@ def plan_terrain_path(
     first, second, edges = _links(heights)
     lengths = np.linalg.norm((places[first] - places[second])[:, ::2], axis=1)
     size = (len(places), len(places))
-    links = coo_array((lengths, (first, second)), size)
-    rooms = np.minimum(dijkstra(links, indices=edges, min_only=True, limit=body[0]) + CELL, body[0])
+    links = scipy.sparse.coo_array((lengths, (first, second)), size)
+    rooms = np.minimum(
+        scipy.sparse.csgraph.dijkstra(links, indices=edges, min_only=True, limit=body[0]) + CELL,
+        body[0],
+    )
     rises, cramped = np.abs(places[first, 1] - places[second, 1]), 1.0 - rooms[second] / body[0]
     costs = lengths * (1.0 + _CRAMPED * cramped) + _CLIMBING * rises
     costs += _KERB_COST * (rises > 0) * (np.minimum(places[first, 1], places[second, 1]) == floor)
@@ -79,8 +81,10 @@ def plan_terrain_path(
     gaps = np.nan_to_num(np.linalg.norm(places - start, axis=1), nan=math.inf)
     if gaps.min() > 2.0 * body[0]:
         return None
-    links = coo_array((costs[kept], (first[kept], second[kept])), size)
-    spent, before = dijkstra(links, indices=gaps.argmin(), return_predecessors=True)
+    links = scipy.sparse.coo_array((costs[kept], (first[kept], second[kept])), size)
+    spent, before = scipy.sparse.csgraph.dijkstra(
+        links, indices=gaps.argmin(), return_predecessors=True
+    )
     over = goal[1] - places[:, 1]
     missed = np.maximum(over - above, 0.0) + np.maximum(-over, 0.0) * (above > 0)
     short = np.hypot(np.hypot(*(places - goal)[:, ::2].T), 3.0 * missed)

@@ -1,6 +1,8 @@
 """The commands. Each imports lazily, so that help appears quickly."""
 
+import gc
 import json
+import os
 import signal
 import sys
 import warnings
@@ -292,6 +294,9 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     # Exit by an exception, so that a run stops its actors and removes its temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Imports make many objects and no garbage, so the usual collections would only cost time.
+    gc.set_threshold(200_000, 20)
+    os.environ.setdefault("MUJOCO_GL", "disable")  # no command draws with MuJoCo
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -303,3 +308,5 @@ def main() -> None:
             raise
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or the interpreter would collect everything before it exits

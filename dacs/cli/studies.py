@@ -1,5 +1,6 @@
 """The command that runs studies."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -65,6 +66,9 @@ def sweep(
     if failed:
         first = f"trial {failed[0]['trial']}: {failed[0]['error']}"
         print(f"warning: {len(failed):,} trials failed, such as {first}", file=sys.stderr)
+    if "earlier_fingerprints" in json.loads((found.folder / "summary.json").read_bytes()):
+        cause = "another version of dacs ran some trials; --overwrite runs them all with this one"
+        print(f"warning: {cause}", file=sys.stderr)
     resumed = f", {found.resumed:,} of them from before" * bool(found.resumed)
     print(f"{len(found.rows):,} trials{resumed}. Open {found.folder}/report.html")
     raise Exit(len(failed) == len(found.rows))

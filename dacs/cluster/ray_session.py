@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from cosim.errors import InputError, RunError
+from dacs.cluster.watchdog import watched
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -59,7 +60,7 @@ def ray_session(address: str | None) -> Iterator[None]:
 def _embedded() -> Iterator[None]:
     import ray
 
-    with tempfile.TemporaryDirectory(prefix="dacs-") as home, _private_settings():
+    with tempfile.TemporaryDirectory(prefix="dacs-") as home, watched(home), _private_settings():
         others, started = set(psutil.Process().children()), []
         try:
             with _uninterrupted(), _moved_home(Path(home)), _own_signals():

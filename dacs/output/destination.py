@@ -2,13 +2,21 @@
 
 import itertools
 import json
+import os
 import shutil
+import socket
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
+from cosim.digests import digest
 from cosim.errors import InputError
+
+# A process id means something only on its own host.
+_DRAFT = f".draft-{digest(socket.gethostname(), 4):08x}-"
 
 
 class Destination:
@@ -22,7 +30,7 @@ class Destination:
 
     def __init__(self, folder: Path, earlier: list[Path]) -> None:
         self.folder, self.earlier = folder, earlier
-        self.draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
+        self.draft = Path(tempfile.mkdtemp(prefix=f"{_DRAFT}{os.getpid()}-", dir=folder))
 
     def publish(self) -> None:
         """Move the staged files into the output folder, replacing the earlier ones."""
@@ -38,6 +46,7 @@ def destination(
     """Check and stage an output folder for some files; by default a new `runs/<name>-NNN`."""
     made: list[Path] = []
     try:
+        _sweep(out.glob(f"{_DRAFT}*") if out else Path("runs").glob(f"*/{_DRAFT}*"), out is None)
         folder = make_folder(out, name, made)
         earlier = [folder / file for file in sorted({*files, *_listed(folder)})]
         earlier = [path for path in earlier if path.exists()]
@@ -80,6 +89,17 @@ def numbered_folder(parent: Path, name: str) -> Path:
             (folder := parent / f"{name}-{number:03}").mkdir()
             break
     return folder
+
+
+def _sweep(drafts: Iterable[Path], numbered: bool) -> None:
+    """Remove the drafts of runs that were killed, and their `numbered` folders if empty."""
+    for draft in list(drafts):
+        owner = draft.name.removeprefix(_DRAFT).partition("-")[0]
+        if owner.isdecimal() and len(owner) < 10 and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(draft, ignore_errors=True)
+            if numbered:
+                with suppress(OSError):
+                    draft.parent.rmdir()
 
 
 def _listed(folder: Path) -> list[str]:

@@ -3,11 +3,12 @@
 import copy
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ruamel.yaml import YAML, events
+import yaml
+from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -117,12 +118,7 @@ def parse_overrides(settings: Sequence[str]) -> dict[str, Any]:
 
 def _load(text: str) -> Any:
     try:
-        depth = 0
-        # The loader recurses, so the depth is checked on the bare events first.
-        for count, event in enumerate(YAML().parse(text)):
-            depth += isinstance(event, events.CollectionStartEvent)
-            depth -= isinstance(event, events.CollectionEndEvent)
-            _check_size(depth, count // 2, event.start_mark.line + 1)
+        _refuse_large(text)
         return YAML().load(text)
     except MarkedYAMLError as error:
         cause = ", ".join(str(part) for part in (error.context, error.problem) if part)
@@ -132,10 +128,26 @@ def _load(text: str) -> Any:
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"not valid YAML: {error.reason}", line=line) from error
+    except RecursionError as error:
+        raise InputError(f"values are nested more than {MAX_DEPTH} deep, the limit") from error
     except InputError:
         raise
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         raise InputError(f"not valid YAML: {str(error)[:200]}") from error
+
+
+def _refuse_large(text: str) -> None:
+    """Count values with libyaml, which is far quicker than the loader. That reports bad syntax."""
+    count, halves = 0.0, [False]  # in a map, every other node is a key
+    with suppress(yaml.YAMLError, UnicodeError):
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            if isinstance(event, yaml.NodeEvent):
+                count += 0.5 if halves[-1] else 1.0
+                _check_size(len(halves) - 1, int(count), event.start_mark.line + 1)
+            if isinstance(event, yaml.CollectionStartEvent):
+                halves.append(isinstance(event, yaml.MappingStartEvent))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                halves.pop()
 
 
 def _plain(value: Any, place: Place, lines: dict[Place, int], line: int = 1) -> Any:

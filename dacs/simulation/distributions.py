@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy  # its parts are slow to import, and load on first use
 
 from cosim.arrays import Floats
 from cosim.digests import digest
@@ -63,8 +63,8 @@ class Distribution:
             return [self.values[k] for k in places]
         first, second = self.values
         if self.kind == "normal":
-            low, high = ndtr(np.subtract(self.bounds, first) / second)
-            return first + second * ndtri(low + shares * (high - low))
+            low, high = scipy.special.ndtr(np.subtract(self.bounds, first) / second)
+            return first + second * scipy.special.ndtri(low + shares * (high - low))
         if self.kind == "uniform":
             return first + shares * (second - first)
         return first * (second / first) ** shares

@@ -37,6 +37,7 @@ class StudyFolder:
         folder: Where it is kept.
         batches: The trials of each batch.
         dataset: The shapes of its clips, if it keeps any.
+        earlier: The fingerprints under which other code has run some of its batches.
     """
 
     def __init__(self, study: Study, out: Path | None, overwrite: bool) -> None:
@@ -46,7 +47,7 @@ class StudyFolder:
         size = min(_MOST, max(len(study) // 8, _LEAST)) if entry is None else entry.clips
         self.batches = [range(len(study))[k : k + size] for k in range(0, len(study), size)]
         self.folder = folder = make_folder(out, study.name, [])
-        self._parts, note = folder / "progress", {"format": FORMAT, "study": study.fingerprint}
+        self._parts, hashes, self.earlier = folder / "progress", study.input_hashes, list[str]()
         found = [path for name in _RESULTS if (path := folder / name).exists()]
         found += sorted(folder.glob("shard-?????.npz"))
         if overwrite:
@@ -54,8 +55,14 @@ class StudyFolder:
             for path in found:
                 path.unlink()
         elif (begun := self._parts / "study.json").exists():
-            notes = [json.dumps(note | {"study": own}) for own in study.fingerprints]
-            if begun.read_text(encoding="utf-8") not in notes:
+            note = _note(begun)
+            # Version 0.1 had no fingerprint but the hash of its inputs.
+            self.earlier = [
+                own
+                for own in note.get("fingerprints", [note.get("study")])
+                if own != study.fingerprint
+            ]
+            if note.get("format") != FORMAT or note.get("study") not in hashes:
                 cause = (
                     "it holds part of another study, or the study or one of its inputs has changed"
                 )
@@ -65,6 +72,11 @@ class StudyFolder:
                 f"it holds results ({found[0].name}); give --overwrite to replace them", folder
             )
         self._parts.mkdir(exist_ok=True)
+        note = {
+            "format": FORMAT,
+            "study": hashes[0],
+            "fingerprints": [*self.earlier, study.fingerprint],
+        }
         write_text(self._parts / "study.json", json.dumps(note))
 
     def is_done(self, batch: int) -> bool:
@@ -124,3 +136,12 @@ class StudyFolder:
             return json.loads(self._part(batch).read_text(encoding="utf-8"))
         except ValueError as error:
             raise InputError("it is damaged; remove it and run again", self._part(batch)) from error
+
+
+def _note(path: Path) -> dict[str, Any]:
+    """Return what a folder says of its study, or nothing if that is damaged."""
+    try:
+        note = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        return {}
+    return note if isinstance(note, dict) and isinstance(note.get("fingerprints", []), list) else {}

@@ -5,8 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
-from importlib.metadata import version
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -73,15 +72,15 @@ class Study:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the study, the files and plug-ins that it reads, and the dacs version."""
-        return self._hash(self._files)
+        """A hash of the study, the files and plug-ins that it reads, and the code of dacs."""
+        return hashlib.sha256(self._hash(self._files).encode() + _code_digest()).hexdigest()
 
     @property
-    def fingerprints(self) -> list[str]:
-        """The fingerprint, and the one that it had with the shipped limits of version 0.1."""
+    def input_hashes(self) -> list[str]:
+        """The same without that code, and what it was with the shipped limits of version 0.1."""
         shipped, released = limits.SHIPPED.read_bytes(), limits.RELEASED.read_bytes()
         earlier = {name: released if own == shipped else own for name, own in self._files.items()}
-        return [self.fingerprint, self._hash(earlier)]
+        return [self._hash(own) for own in (self._files, earlier)[: 1 + (earlier != self._files)]]
 
     def scenario(self, trial: Trial | int) -> Scenario:
         """Return the scenario of one trial."""
@@ -101,7 +100,8 @@ class Study:
     def _hash(self, files: Mapping[str, bytes]) -> str:
         study = self.design.file.model_dump(mode="json", exclude={"link_timeout"})
         inputs = [*files.values(), *code_shipping.plugins().values()]
-        return hashlib.sha256(wire.pack([version("dacs"), study, inputs])).hexdigest()
+        # Version 0.1.0 hashed its number, and its unfinished studies must still resume.
+        return hashlib.sha256(wire.pack(["0.1.0", study, inputs])).hexdigest()
 
     @cached_property
     def _loader(self) -> Loader:
@@ -170,3 +170,14 @@ def _fainter(scenario: Scenario, share: float) -> Scenario:
         for id, own in scenario.scene.items()
     }
     return replace(scenario, stimuli=[*map(weakened, scenario.stimuli)], scene=scene)
+
+
+@cache
+def _code_digest() -> bytes:
+    """Hash the sources and the weights of both packages."""
+    found, root = hashlib.sha256(), Path(__file__).parents[2]
+    for package in ("cosim", "dacs"):
+        for path in sorted((root / package).rglob("*")):
+            if path.suffix in (".py", ".json", ".npz"):
+                found.update(path.relative_to(root).as_posix().encode() + path.read_bytes())
+    return found.digest()

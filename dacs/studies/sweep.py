@@ -114,7 +114,11 @@ def _publish(study: Study, store: StudyFolder, found: Sweep, running: Mapping[st
         write_workplace(study, study.workplace, store, rows)
     else:
         write_text(folder / "report.html", report(study, rows))
-    about = {"study": study.design.file.model_dump(mode="json"), "fingerprint": study.fingerprint}
+    about: dict[str, Any] = {
+        "study": study.design.file.model_dump(mode="json"),
+        "fingerprint": study.fingerprint,
+    }
+    about |= {"earlier_fingerprints": store.earlier} if found.resumed and store.earlier else {}
     if store.dataset:
         shards = [store.shard(batch).name for batch in range(len(store.batches))]
         manifest = store.dataset.manifest() | {"clips": len(rows), "shards": shards}

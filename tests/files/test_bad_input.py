@@ -164,3 +164,12 @@ def test_a_damaged_clip(command, clip, damage, cause):
     refused(command("react", "bad.bvh", "-o", "out.bvh"), "bad.bvh, line ", cause)
     refused(command("inspect", "bad.bvh", "--json"), "bad.bvh, line ", cause)
     assert not Path("out.bvh").exists()
+
+
+@pytest.mark.parametrize("values", ["[{}]", "{{{}}}"])
+def test_too_many_values_are_refused_before_they_are_loaded(command, monkeypatch, values):
+    items = ",".join(f"{k:x}: 0" if values.startswith("{") else "0" for k in range(100_001))
+    Path("big.yaml").write_text(f"version: 2\nscene: {values.format(items)}")
+    monkeypatch.setattr("ruamel.yaml.YAML.load", None)
+    ended = command("run", "big.yaml")
+    assert (ended.status, "more than 100,000 values" in ended.err) == (2, True)

@@ -112,8 +112,8 @@ def test_a_half_finished_workplace_of_the_first_release_is_taken_up(tmp_path, mo
     study, progress = small(tmp_path), tmp_path / "out" / "progress"
     with monkeypatch.context() as patch:
         patch.setattr(limits, "SHIPPED", shutil.copy(limits.RELEASED, tmp_path / "limits.csv"))
-        note = {"format": 1, "study": dacs.Study(study).fingerprint}
-    assert note["study"] != dacs.Study(study).fingerprint
+        note = {"format": 1, "study": dacs.Study(study).input_hashes[0]}
+    assert note["study"] != dacs.Study(study).input_hashes[0]
     progress.mkdir(parents=True)
     (progress / "study.json").write_text(json.dumps(note))
     (progress / "000000.json").write_text('[[{"reacted": 1, "details": {}}, ""]]')

@@ -103,6 +103,21 @@ with ray_session(ADDRESS):
     used = {own["host"] for own in json.loads(Path("b/summary.json").read_text())["actors"]}
     OUTCOMES["sweep"] = {"same": here.rows == there.rows, "hosts": sorted(used)}
 
+    wrong = os.environ | {"RAY_AUTH_TOKEN": "0" * 64}
+    words = ["dacs", "run", "stove", "--address", ADDRESS]
+    ended = subprocess.run(words, env=wrong, capture_output=True, text=True, timeout=300)
+    OUTCOMES["wrong token"] = ended.returncode, ended.stderr
+
+    # A job gets a copy of this folder, and none of this process's plug-ins.
+    Path("job").mkdir()
+    Path("job/study.yaml").write_text("version: 1\nscenario: stove\ntrials: 8\n")
+    submit = ["ray", "job", "submit", "--address", "http://127.0.0.1:8265", "--working-dir", "job"]
+    words = ["dacs", "sweep", "study.yaml", "--address", "auto", "--out", Path("c").absolute()]
+    ended = subprocess.run([*submit, "--", *words], timeout=300)
+    dacs.sweep("job/study.yaml", "d", workers=0)
+    tables = {Path(own, "trials.csv").read_text() for own in "cd"}
+    OUTCOMES["job"] = {"status": ended.returncode, "same": len(tables) == 1}
+
     result = dacs.run(replace(CRAMP, placement="node", address=ADDRESS))
     OUTCOMES["plug-in"] = {"same": same(dacs.run(CRAMP), result), "hosts": hosts(result.actors)}
 

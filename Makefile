@@ -7,7 +7,7 @@ PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 # These start servers, browsers and Ray, or install packages.
 SYSTEM := tests/system tests/manual tests/remote tests/lab
 
-.PHONY: demo test test-system soak lint benchmark
+.PHONY: demo test test-system soak lowest lint benchmark
 
 demo: .venv/product
 	$(BIN)/dacs run stove
@@ -20,6 +20,12 @@ test-system: .venv/development
 
 soak: .venv/development
 	PYTHONPATH=tests PYTHONDONTWRITEBYTECODE= $(BIN)/python -m system.soak $(FAULTS) $(SEED)
+
+# A fall and a study on the lowest versions that pyproject.toml allows, outside the checkout.
+lowest:
+	own=$$(mktemp -d) && trap 'rm -r $$own' EXIT && $(PYTHON) -m venv $$own && $$own/bin/pip install -q uv && \
+		VIRTUAL_ENV=$$own $$own/bin/uv pip install -q --resolution lowest-direct . && cd $$own && \
+		bin/dacs run knockdown --format glb --film fall.png && bin/dacs sweep stove-study --set trials=8 --workers 0
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -31,7 +31,16 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls with Numba, and cache the result on disk if it can."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    return _compiled(function, nogil=False)
+
+
+def threaded_kernel(function: Function) -> Function:
+    """Compile a kernel that lets other threads run, for `cosim.threads.by_rows`."""
+    return _compiled(function, nogil=True)
+
+
+def _compiled(function: Function, nogil: bool) -> Function:
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # no folder can be written, so each process compiles for itself

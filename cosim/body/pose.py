@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats, Ints, Mask
 from cosim.body import rotations
 from cosim.body.scalar import along, mul, normalised, origin, place, quat, slerp, store, sub
-from cosim.jit import helper, kernel
+from cosim.jit import helper, kernel, threaded_kernel
+from cosim.threads import by_rows
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -75,7 +76,8 @@ class Pose(Transforms):
     def to_world(self, parents: Ints) -> WorldPose:
         """Run forward kinematics."""
         world = np.empty(self.data.shape)
-        _forward(self.data, parents, world)
+        local = self.data
+        by_rows(lambda rows: _forward(local[rows], parents, world[rows]), len(local))
         return WorldPose(world)
 
     def moved(self, turn: Floats, shift: ArrayLike) -> "Pose":
@@ -134,7 +136,7 @@ def blend_joint(first: Floats, second: Floats, weight: float, out: Floats) -> No
         store(out, slerp(quat(first), quat(second), weight) + point)
 
 
-@kernel
+@threaded_kernel
 def _forward(local: Floats, parents: Ints, world: Floats) -> None:
     # Each joint depends on its parent, so interleave four bodies to keep the CPU's pipeline full.
     for first in range(0, len(local), 4):

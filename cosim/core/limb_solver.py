@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -20,8 +20,9 @@ from cosim.ik.goals import Goals
 from cosim.ik.joint_groups import GROUPS
 from cosim.ik.tracking import MOVE, Frames, History
 from cosim.ik.whole_body import solve_body
-from cosim.jit import helper, kernel
+from cosim.jit import helper, kernel, threaded_kernel
 from cosim.scene.depenetration import near
+from cosim.threads import by_rows
 
 _LONGEST = 0.01  # the longest substep during a contact [s]
 _STUCK = 0.15  # an arm this far from a collision-free target detours around the object [rad]
@@ -97,8 +98,7 @@ class LimbSolver:
 
     def __init__(self, context: Context) -> None:
         self._context, self._model, rig = proxy(context), bodies_of(context), context.rig
-        self._poses = np.empty((14, *rig.stance.data.shape[1:]))
-        self._work = (self._poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE))
+        self._work = self._scratch()
         self._everywhere = np.ones(len(rig), bool)
 
     def cold(self, demand: SolveRequest) -> WarmStart:
@@ -132,7 +132,7 @@ class LimbSolver:
         (g2, g1), (t2, t1), (a2, a1) = memory.past
         answer, leapt = np.empty(target.data.shape), np.zeros(memory.blocked.shape, bool)
         blocked, pressing, detours = rest.blocked.copy(), rest.pressing.copy(), rest.detours.copy()
-        _solve(
+        arguments: tuple[Any, ...] = (
             self._model,
             (g2.data, g1.data, given.data, t2.data, t1.data, a2.data, a1.data),
             (target.data, weights, reference.data, planned.data, reacting, limited),
@@ -140,10 +140,20 @@ class LimbSolver:
             (rows, memory.blocked, memory.pressing, memory.detours, rest.past.answers[1].data),
             dt,
             (answer, blocked, pressing, detours, leapt),
-            *self._work,
         )
+
+        def solve(some: slice) -> None:
+            work = self._scratch() if some.start else self._work
+            work += ((some.start, some.stop),)
+            _solve(*arguments, *work)
+
+        by_rows(solve, len(answer))
         past = History((g1, given), (t1, target), (a1, Pose(answer)))
         return WarmStart(past, blocked, pressing, detours), leapt
+
+    def _scratch(self) -> tuple[Any, ...]:
+        poses = np.empty((14, *self._context.rig.stance.data.shape[1:]))
+        return poses, np.empty((2, len(SEGMENTS), 8)), np.zeros((2, GROUPS), MOVE)
 
     def _drawn_in(self, target: Pose, detours: Floats) -> Pose:
         """Return a target with hands retracted, past the edge of a table or a shelf."""
@@ -167,7 +177,7 @@ def limb_solver(context: Context) -> LimbSolver:
     return _solvers.get(context) or _solvers.setdefault(context, LimbSolver(context))
 
 
-@kernel
+@threaded_kernel
 def _solve(
     model: Bodies,
     past: tuple[Floats, ...],
@@ -181,13 +191,14 @@ def _solve(
     poses: Floats,
     capsules: Floats,
     moves: Records,
+    span: tuple[int, int],
 ) -> None:
     (g2, g1, given, t2, t1, a2, a1), (rows, was_blocked, pressed, was_drawn, rest) = past, memory
     targets, weights, reference, planned, reacting, limited = demand
     answers, blocked, pressing, detours, leapt = out
     work = Buffers(poses[0], poses[1], poses[2], poses[3], poses[4], capsules)
     count = math.ceil(dt / _LONGEST - 1e-9)
-    for row in range(len(answers)):
+    for row in range(span[0], span[1]):
         _copy(targets[row] if rows[row] else rest[row], answers[row])
         if not rows[row]:
             continue

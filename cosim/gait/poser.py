@@ -33,7 +33,8 @@ from cosim.body.scalar import (
 from cosim.ik.goals import CHEST, ENDS, HEAD, Goals
 from cosim.ik.legs import limit_legs
 from cosim.ik.whole_body import solve_body
-from cosim.jit import helper, kernel
+from cosim.jit import helper, threaded_kernel
+from cosim.threads import by_rows
 
 FOOT = record(
     ankle=3,  # in the world [m]
@@ -112,7 +113,8 @@ def build_of(rig: Rig) -> Records:
 def pose_gait(rig: Rig, postures: Records) -> Pose:
     """Return the poses for (A,) POSTURE records."""
     pose, goals = rig.stance.copy(), Goals(len(rig))
-    _pose(build_of(rig), postures, pose.data, goals.data)
+    arrays = (build_of(rig), postures, pose.data, goals.data)
+    by_rows(lambda rows: _pose(*(own[rows] for own in arrays)), len(rig))
     solve_body(rig, pose, goals)
     limit_legs(rig, pose)
     return pose
@@ -141,7 +143,7 @@ def soft_max(a: float, b: float, width: float) -> float:
     return max(a, b) + overlap * overlap / (4.0 * width + 1e-12)
 
 
-@kernel
+@threaded_kernel
 def _pose(builds: Records, postures: Records, poses: Floats, goals: Floats) -> None:
     for row in range(len(poses)):
         build, posture, local = builds[row], postures[row], poses[row]

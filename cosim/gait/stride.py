@@ -10,7 +10,7 @@ from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.scalar import Vec, Y, about, add, along, clamp, ease, rotate, store, sub
 from cosim.gait.footstep_plan import BEFORE, CHANNELS, TICK, USUAL_FROUDE
 from cosim.gait.poser import POSTURE, needed_drop, rolled, soft_max
-from cosim.jit import helper, kernel
+from cosim.jit import helper, kernel, threaded_kernel
 from cosim.scene.ballistics import GRAVITY
 
 WALK = record(
@@ -64,7 +64,7 @@ def _needed_drops(
             out[k // _FINER, k % _FINER] = needed_drop(builds[0], postures[0])
 
 
-@kernel
+@threaded_kernel
 def stride(
     builds: Records,
     walks: Records,

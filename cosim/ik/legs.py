@@ -47,7 +47,8 @@ from cosim.ik.ranges import (
     ranges_of,
     turn_of,
 )
-from cosim.jit import helper, kernel
+from cosim.jit import helper, threaded_kernel
+from cosim.threads import by_rows
 
 _STRAIGHT, _BENT = 0.97, 0.87  # from hip to ankle in legs, with the knee at 28° and at 59°
 _PASSES, _SWIVELS = 4, 3
@@ -56,10 +57,21 @@ _PROBE, _DAMPING, _MOST_SWIVEL = 1e-4, 0.1, 0.3  # [rad], [1], and in one step [
 
 def limit_legs(rig: Rig, pose: Pose, weights: Floats | None = None) -> None:
     """Enforce the legs' joint limits in place, blended by (A,) weights; by default fully."""
-    layout, world = layout_of(rig), np.empty(pose.data.shape[1:])
-    groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
-    weights = np.ones(len(pose)) if weights is None else weights
-    _limit(*groups, ranges_of(rig), _shins_and_balls(rig), weights, pose.data, world)
+    layout, ranges, parts = layout_of(rig), ranges_of(rig), _shins_and_balls(rig)
+    shares = np.ones(len(pose)) if weights is None else weights
+
+    def limit(rows: slice) -> None:
+        groups = (layout.bodies[rows], layout.limbs[rows], layout.parents, layout.order)
+        _limit(
+            *groups,
+            ranges[rows],
+            parts[rows],
+            shares[rows],
+            pose.data[rows],
+            np.empty(pose.data.shape[1:]),
+        )
+
+    by_rows(limit, len(pose))
 
 
 @per_rig
@@ -69,7 +81,7 @@ def _shins_and_balls(rig: Rig) -> Floats:
     return np.concatenate([frames, foot_pivots(rig)[1][:, :, 1]], axis=2)
 
 
-@kernel
+@threaded_kernel
 def _limit(
     bodies: Records,
     limbs: Records,

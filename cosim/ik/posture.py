@@ -48,7 +48,8 @@ from cosim.ik.goals import (
 from cosim.ik.layout import layout_of
 from cosim.ik.stance import aim_legs
 from cosim.ik.whole_body import SOFTNESS, solve_body
-from cosim.jit import helper, kernel
+from cosim.jit import helper, kernel, threaded_kernel
+from cosim.threads import by_rows
 
 POSTURE = record(
     active=float,  # 1 where the record applies, otherwise 0
@@ -82,13 +83,19 @@ def shift_posture(rig: Rig, pose: Pose, postures: Records, taken: Floats, weight
             limbs that now need depenetration.
     """
     layout, trunk, arms = layout_of(rig), Goals(len(rig)), Goals(len(rig))
-    hung = (layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data)
     own = (postures, np.zeros(len(rig), POSTURE), taken, layout.bodies, rig.segments)
-    has_hands = _aim_trunk(*own, *hung, trunk.data, arms.data, weights)
+
+    def hung() -> tuple[Records, Ints, Floats, Floats]:
+        return layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data
+
+    def aim(rows: slice) -> bool:
+        return _aim_trunk(*own, *hung(), trunk.data, arms.data, weights, (rows.start, rows.stop))
+
+    has_hands = any(by_rows(aim, len(rig)))
     solve_body(rig, pose, trunk)
     if has_hands:
         # A hand's goal may lie on the trunk, so it is known only now.
-        _aim_hands(postures, *hung, arms.data, weights)
+        _aim_hands(postures, *hung(), arms.data, weights)
         solve_body(rig, pose, arms, softness=SOFTNESS)
 
 
@@ -108,7 +115,7 @@ def _add(posture: Record, total: Record) -> None:
             total["feet"][side, k] += posture["feet"][side, k]
 
 
-@kernel
+@threaded_kernel
 def _aim_trunk(
     postures: Records,
     sums: Records,
@@ -122,10 +129,11 @@ def _aim_trunk(
     goals: Floats,
     arms: Floats,
     weights: Floats,
+    span: tuple[int, int],
 ) -> bool:
     """Write the goals of legs, trunk, head and pinned hands. Return whether hands have any."""
     has_hands = False
-    for row in range(len(sums)):
+    for row in range(span[0], span[1]):
         total, body, own, local = sums[row], bodies[row], goals[row], poses[row]
         for layer in range(len(postures)):
             if postures[layer, row]["active"]:

@@ -15,7 +15,8 @@ from cosim.ik.groups import solve_limb
 from cosim.ik.layout import layout_of
 from cosim.ik.prior import Prior, shipped_prior
 from cosim.ik.spine import solve_trunk
-from cosim.jit import kernel
+from cosim.jit import threaded_kernel
+from cosim.threads import by_rows
 
 SOFTNESS = 0.02
 """The soft IK zone for a moving hand, as a fraction of the arm's length; an estimate."""
@@ -44,12 +45,23 @@ def solve_body(
     if pose.data.shape != rig.stance.data.shape or len(goals.data) != len(rig):
         raise InputError(f"{len(rig)} bodies need a pose and goals for {len(rig)} such bodies")
     layout, weights = layout_of(rig), (prior or shipped_prior()).weights
-    groups = (layout.bodies, layout.limbs, layout.parents, layout.order)
-    world = np.empty(pose.data.shape[1:])
-    _solve(*groups, weights, clavicles, softness, pose.data, goals.data, world)
+    shared = (layout.parents, layout.order, weights, clavicles, softness)
+
+    def solve(rows: slice) -> None:
+        world = np.empty(pose.data.shape[1:])
+        _solve(
+            layout.bodies[rows],
+            layout.limbs[rows],
+            *shared,
+            pose.data[rows],
+            goals.data[rows],
+            world,
+        )
+
+    by_rows(solve, len(rig))
 
 
-@kernel
+@threaded_kernel
 def _solve(
     bodies: Records,
     limbs: Records,

@@ -24,6 +24,7 @@ from cosim.ik.inertialization import (
     inertialization_state,
 )
 from cosim.scene.paths import KERB
+from cosim.threads import by_rows
 
 TRANSITION = 0.5
 """The duration of the transition from the previous motion [s]."""
@@ -134,7 +135,8 @@ class Stepping(Locomotion):
     def postures(self, rows: Ints, time: float) -> Records:
         """Return the (R,) POSTURE records at a time [s]."""
         postures, builds = np.zeros(len(rows), POSTURE), build_of(self.context.rig)
-        stride(builds, self._walks, self._tracks, self._steps, rows, time, postures)
+        walks = (builds, self._walks, self._tracks, self._steps)
+        by_rows(lambda some: stride(*walks, rows[some], time, postures[some]), len(rows))
         return postures
 
 

@@ -1,5 +1,6 @@
 """The commands. Each imports lazily, so that help appears quickly."""
 
+import atexit
 import gc
 import json
 import os
@@ -296,6 +297,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Imports make many objects and no garbage, so the usual collections would only cost time.
     gc.set_threshold(200_000, 20)
+    atexit.register(gc.freeze)  # or the interpreter would collect everything before it exits
     os.environ.setdefault("MUJOCO_GL", "disable")  # no command draws with MuJoCo
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -308,5 +310,3 @@ def main() -> None:
             raise
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        gc.freeze()  # or the interpreter would collect everything before it exits

@@ -143,7 +143,7 @@ def _refuse_large(text: str) -> None:
         for event in yaml.parse(text, yaml.CSafeLoader):
             if isinstance(event, yaml.NodeEvent):
                 count += 0.5 if halves[-1] else 1.0
-                _check_size(len(halves) - 1, int(count), event.start_mark.line + 1)
+                _check_size(len(halves) - 1, int(count), getattr(event.start_mark, "line", 0) + 1)
             if isinstance(event, yaml.CollectionStartEvent):
                 halves.append(isinstance(event, yaml.MappingStartEvent))
             elif isinstance(event, yaml.CollectionEndEvent):

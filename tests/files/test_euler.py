@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from cosim.formats.euler import follow_euler
 
 
-@pytest.mark.parametrize("axes", map("".join, permutations("XYZ")))
+@pytest.mark.parametrize("axes", ["".join(own) for own in permutations("XYZ")])
 def test_a_path_through_gimbal_lock_and_many_turns_is_recovered(axes):
     path = np.cumsum(np.random.default_rng(0).normal(2, 6, (400, 3)), axis=0)
     path[:, 1] = np.arange(400) * 3.0

@@ -1,19 +1,20 @@
 """Ends a private Ray after the process that started it has been killed.
 
 Ray's agents outlive their parents. This runs as a script beside them, and waits for its input to
-close. It knows them by their home folder, which was made for that one Ray.
+close. It knows Ray's first processes by their home folder, which was made for that one Ray. The
+agents overwrite their environment, so it notes them while they still have parents.
 """
 
 import shutil
 import subprocess
 import sys
-import time
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
 
-_ROUNDS, _PAUSE = 3, 0.5  # a process may be starting just then [s]
+_PAUSE = 0.5  # between two looks at the processes [s]
 
 
 @contextmanager
@@ -30,17 +31,28 @@ def watched(home: str) -> Iterator[None]:
             own.kill()
 
 
-def _end(home: str) -> None:
-    for _ in range(_ROUNDS):
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.environ().get("HOME") == home:
-                    for own in (*process.children(recursive=True), process):
-                        own.kill()
-        time.sleep(_PAUSE)
+def _watch(home: str) -> None:
+    driver, known = psutil.Process().parent(), set[psutil.Process]()
+    reader = threading.Thread(target=sys.stdin.read)
+    reader.start()
+    while driver and reader.is_alive():
+        with suppress(psutil.Error):
+            for child in driver.children():
+                if child in known or _has_home(child, home):
+                    known |= {child, *child.children(recursive=True)}
+        reader.join(_PAUSE)
+    for process in known:
+        with suppress(psutil.Error):
+            process.kill()  # psutil refuses if another process has taken its id
     shutil.rmtree(home, ignore_errors=True)
 
 
+def _has_home(process: psutil.Process, home: str) -> bool:
+    try:
+        return process.environ().get("HOME") == home
+    except psutil.Error:
+        return False
+
+
 if __name__ == "__main__":
-    sys.stdin.read()
-    _end(sys.argv[1])
+    _watch(sys.argv[1])

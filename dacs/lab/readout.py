@@ -19,7 +19,9 @@ WINDOW = 4.0
 MOST_EVENTS = 6
 _NAMES = {"body": "brain", "skull": "scalp", "muscles": "effort"}
 _NAMES |= {"labyrinth": "inner ear", "gait": "footing"}
-_MOVES = {"body": "posture", "ears": "startle", "eyes": "protection"}  # what these entities drive
+# What the effectors of these entities do.
+_MOVES = {"body": "posture", "ears": "startle", "eyes": "protection"}
+_MOVES |= {"labyrinth": "catching a fall", "gait": "stumbling"}
 
 
 class Node(NamedTuple):
@@ -49,8 +51,7 @@ def readout(frame_buffer: FrameBuffer, avatar: str, frame: int) -> str:
     gauges, events = group.gauges, frame_buffer.events.get(avatar, [])
     parts, last = gauges.split(readings), bisect_right(events, frame, key=lambda own: own[0])
     sensors = {
-        name.replace(".", ": ").replace("skull", "head"): own
-        for (name, *_), own in zip(gauges.sensors, parts.felt.T, strict=True)
+        _plain(name): own for (name, *_), own in zip(gauges.sensors, parts.felt.T, strict=True)
     }
     muscles = {
         _MOVES.get(name, name): own
@@ -64,6 +65,11 @@ def readout(frame_buffer: FrameBuffer, avatar: str, frame: int) -> str:
     latest = marks_of((own for _, own in events[max(last - 200, 0) : last]), False)[-MOST_EVENTS:]
     values = {"nodes": tree(gauges, parts), "plots": plots, "events": latest[::-1]}
     return render("readout.html", WEB, avatar=avatar, window=WINDOW, **values)
+
+
+def _plain(sensor: str) -> str:
+    entity, _, sense = sensor.rpartition(".")
+    return f"{_NAMES.get(entity, entity)}: {sense}"
 
 
 def tree(gauges: Gauges, parts: Parts) -> list[Node]:

@@ -1,7 +1,7 @@
 // The 3D view: an orbiting camera that follows an avatar, and the avatars' names.
 
 const FIELD_OF_VIEW = 0.6;  // across the view's shorter side [rad]
-const LEASH = 0.25;  // how far an avatar moves before the camera follows [m]
+const LEASH = 0.15;  // how far an avatar moves before the camera follows [m]
 const MOST_NAMES = 12;
 
 const plus = (a, b, factor = 1) => a.map((own, k) => own + factor * b[k]);
@@ -55,7 +55,8 @@ class View {
 
   show(texels) {
     this.renderer.setTexels((this.texels = texels));
-    const place = this.position(this.avatars[this.watched].pelvis);
+    const { head, pelvis } = this.avatars[this.watched];
+    const place = plus(this.position(pelvis), this.position(head)).map((own) => own / 2);
     // The avatar keeps its place in the picture, until another is chosen.
     this.offset ??= plus(this.target, place, -1);
     const way = plus(plus(place, this.offset), this.target, -1), far = Math.hypot(way[0], way[2]);

@@ -12,7 +12,7 @@ from dacs.simulation.scenario import Scenario
 
 HEADER = "# Saved from the lab."
 WALK = "walk"
-"""The input that is given with each walk."""
+"""The input that is given with each walk, if the plan waits for it."""
 
 
 def is_saved(path: Path) -> bool:
@@ -38,8 +38,8 @@ def lift_actions(document: Document, scenario: Scenario) -> tuple[ActionLog, Val
     touches = {"hit", "sound", "avatar", "site", "from", "duration", *scenario.senses}
     for frame, entry in lifted("stimuli", "poke|bang", touches):
         log.stimulate(frame, entry)
-    if WALK in rest["inputs"]:
-        log.walks |= lifted("plan", "stroll", {"do", "avatar", "path"})
+    log.walks |= lifted("plan", "stroll", {"do", "avatar", "path"})
+    if WALK in scenario.inputs:
         rest["inputs"][WALK] = [
             t for t in scenario.inputs[WALK] if round(t * rate) not in log.walks
         ]

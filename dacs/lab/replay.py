@@ -70,7 +70,7 @@ class Replay:
         frame, rate = self.frame + 1, self.setup.scenario.rate
         if frame in log.walks:
             self._assign(frame, log.walks[frame])
-            for own in self._simulations:
+            for own in self._simulations * self.setup.awaits_walks:
                 own.input(WALK)
         self._move_objects(frame, log)
         events = self.simulation.step(

@@ -71,7 +71,7 @@ def _add_actions(data: dict[str, Any], setup: Setup, log: ActionLog) -> None:
             data["stimuli"] = stimuli = stimuli | {id: entry | {"start": frame / rate}}
     for frame, entry in sorted(log.walks.items()):
         data["plan"] = (data.get("plan") or {}) | {walk_id(frame): entry | {"start": frame / rate}}
-    if log.walks:
+    if log.walks and setup.awaits_walks:
         times = [*setup.scenario.inputs.get(WALK, ()), *(frame / rate for frame in log.walks)]
         data["inputs"] = (data.get("inputs") or {}) | {WALK: sorted(times)}
     for id, changes in log.changes.items():

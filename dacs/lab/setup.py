@@ -18,7 +18,7 @@ from cosim.formats.figures import FBX, GLTF, X3D
 from cosim.scene.scene import HOT
 from dacs.jobs.throws import MASS, RADIUS
 from dacs.lab.action_log import ActionLog, Switches, Values
-from dacs.lab.reopening import is_saved, lift_actions
+from dacs.lab.reopening import WALK, is_saved, lift_actions
 from dacs.scenario.document import Document
 from dacs.scenario.frame import Frame
 from dacs.scenario.load import Loader, find_file
@@ -80,6 +80,11 @@ class Setup:
         """Whether a second person can be added."""
         own = self.scenario
         return len(own.members) == 1 and not (own.story or own.resolved.get("playerml"))
+
+    @property
+    def awaits_walks(self) -> bool:
+        """Whether its plan has a condition on the input that is given with each walk."""
+        return f"input:{WALK}" in str(self.scenario.resolved["plan"])
 
     def switched(self, switches: Switches) -> "Setup":
         """Return the setup with some switches."""

@@ -14,7 +14,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-_PAUSE = 0.5  # between two looks at the processes [s]
+# Between two looks at the processes [s]. The agents start early, so later looks can be rare.
+_SHORTEST, _LONGEST = 0.3, 10.0
 
 
 @contextmanager
@@ -35,12 +36,13 @@ def _watch(home: str) -> None:
     driver, known = psutil.Process().parent(), set[psutil.Process]()
     reader = threading.Thread(target=sys.stdin.read)
     reader.start()
+    pause = _SHORTEST
     while driver and reader.is_alive():
         with suppress(psutil.Error):
             for child in driver.children():
                 if child in known or _has_home(child, home):
                     known |= {child, *child.children(recursive=True)}
-        reader.join(_PAUSE)
+        reader.join(pause := min(1.15 * pause, _LONGEST))
     for process in known:
         with suppress(psutil.Error):
             process.kill()  # psutil refuses if another process has taken its id

@@ -65,13 +65,20 @@ def place(run, time, own, site=True):
     return time, " s" + "".join(f", {name}" for name in names)
 
 
+def family_of(run, own):
+    if own["family"] != "protection":
+        return own["family"]
+    chosen = (e for e in run.of("duck", "block") if e["avatar"] == own["avatar"])
+    return f"protection by a {next(e['type'] for e in chosen if e['time'] >= own['stimulus_time'])}"
+
+
 def reaction_line(run, own):
     felt = (f"{own['sense']} ", own["value"], f" {own['unit']} ({own['zone']})")
     if f"{own['value_time']:.2f}" != f"{own['stimulus_time']:.2f}":
         felt = ("peak ", *felt, " at ", own["value_time"], " s")
     onset, recovery = own["onset"], own["recovery_time"]
     return (
-        *(*place(run, own["stimulus_time"], own), ", ", *felt, f": {own['family']}. "),
+        *(*place(run, own["stimulus_time"], own), ", ", *felt, f": {family_of(run, own)}. "),
         *("Latency ", 1000 * own["latency"], " ms, "),
         *(("no visible onset",) if onset is None else ("onset ", 1000 * onset, " ms")),
         *(", travel ", 100 * own["travel"], " cm, peak ", own["peak_speed"], " m/s, "),

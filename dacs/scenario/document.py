@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -117,8 +117,8 @@ def parse_overrides(settings: Sequence[str]) -> dict[str, Any]:
 
 
 def _load(text: str) -> Any:
+    _refuse_large(text)
     try:
-        _refuse_large(text)
         return YAML().load(text)
     except MarkedYAMLError as error:
         cause = ", ".join(str(part) for part in (error.context, error.problem) if part)
@@ -129,9 +129,8 @@ def _load(text: str) -> Any:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"not valid YAML: {error.reason}", line=line) from error
     except RecursionError as error:
-        raise InputError(f"values are nested more than {MAX_DEPTH} deep, the limit") from error
-    except InputError:
-        raise
+        cause = f"values are nested more than {MAX_DEPTH} deep, the limit"
+        raise InputError(cause) from error
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         raise InputError(f"not valid YAML: {str(error)[:200]}") from error
 
@@ -139,7 +138,7 @@ def _load(text: str) -> Any:
 def _refuse_large(text: str) -> None:
     """Count values with libyaml, which is far quicker than the loader. That reports bad syntax."""
     count, halves = 0.0, [False]  # in a map, every other node is a key
-    with suppress(yaml.YAMLError, UnicodeError):
+    try:
         for event in yaml.parse(text, yaml.CSafeLoader):
             if isinstance(event, yaml.NodeEvent):
                 count += 0.5 if halves[-1] else 1.0
@@ -148,6 +147,10 @@ def _refuse_large(text: str) -> None:
                 halves.append(isinstance(event, yaml.MappingStartEvent))
             elif isinstance(event, yaml.CollectionEndEvent):
                 halves.pop()
+    except (yaml.YAMLError, UnicodeError) as error:
+        # It looks ahead, and may meet its own limit on nesting before it reports any level.
+        if "depth" in str(error) and (mark := getattr(error, "problem_mark", None)):
+            _check_size(MAX_DEPTH + 1, 0, mark.line + 1)
 
 
 def _plain(value: Any, place: Place, lines: dict[Place, int], line: int = 1) -> Any:

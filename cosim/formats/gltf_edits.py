@@ -62,7 +62,9 @@ def _refined(keys: Floats, value: Callable[[Floats], Floats], error: float) -> F
         gaps = np.linalg.norm(true - straight, axis=1)
         if true.shape[1] == 4:
             gaps = np.minimum(gaps, np.linalg.norm(true + straight, axis=1))
-        if not (strays := (gaps > error).reshape(-1, 2).any(axis=1)).any():
+        # Halving a span that is too short would push out the channel's own keys.
+        strays = (gaps > error).reshape(-1, 2).any(axis=1) & (np.diff(keys) > _STEP / 2)
+        if not strays.any():
             break
         keys = _apart(np.concatenate([keys, (keys[:-1] + keys[1:])[strays] / 2]))
     return keys

@@ -49,7 +49,7 @@ def random_character(seed):
 
 
 @pytest.mark.filterwarnings("ignore::cosim.errors.InputWarning")
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, 508])  # the last has two keys that nearly coincide
 def test_a_random_animation_is_unchanged_before_the_stimulus(tmp_path, seed):
     path = random_character(seed).save(tmp_path / "a.gltf")
     old, new = Played(path), hit(path, dynamics=("kinematic", "physical")[seed // 2 % 2])

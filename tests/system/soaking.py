@@ -121,7 +121,8 @@ def shards(done):
 
 def study(done):
     def progress(finished, total):
-        if 0 < finished < total and len(done) < EACH:
+        # A trial whose own worker dies twice counts as failed, so the faults keep their distance.
+        if 32 * (len(done) + 1) <= finished < total and len(done) < EACH:
             harm(done)
 
     if not Path("e").exists():

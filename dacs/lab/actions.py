@@ -14,7 +14,7 @@ from dacs.lab.action_log import ActionLog, Values
 from dacs.lab.replay import Replay
 from dacs.lab.saving import walk_id
 from dacs.lab.setup import BEAM, Setup, beside, in_file
-from dacs.stimuli import Hit
+from dacs.simulation.scenario import affects
 
 _STRIDE = 0.5  # the window for estimating a walker's speed [s]
 _WALK, _AHEAD = 7.0, 2.6  # a walk's length, and how far ahead an obstacle is put [m]
@@ -83,9 +83,7 @@ class Actions:
     def _stimulate(self, entry: Values) -> None:
         touch, members = self.replay.stimulus(entry, self.frame), self.replay.setup.scenario.members
         chosen = (own for own, _ in ([members[touch.avatar]] if touch.avatar else members.values()))
-        if not any(
-            own.feels(touch) or (own.is_physical and isinstance(touch, Hit)) for own in chosen
-        ):
+        if not any(affects(touch, own) for own in chosen):
             where = f"on the {touch.site.replace('_', ' ')}" if touch.avatar else "in this scenario"
             raise InputError(f"there is no sense of {touch.sense} {where}")
         self.log.stimulate(self.frame, entry)

@@ -24,7 +24,7 @@ from dacs.scenario.robots import RobotReader
 from dacs.scenario.senses import file_model, read_senses
 from dacs.scenario.units import LENGTH
 from dacs.simulation.encounters import OverlapError, check_apart
-from dacs.simulation.scenario import Scenario, with_robots
+from dacs.simulation.scenario import Scenario, affects, with_robots
 from dacs.stimuli import Heat, Hit, Sound, Stimulus
 
 
@@ -196,7 +196,7 @@ class _Builder:
         sites = [*SITES, *(site.name for own in avatars for site in own.nerves.added_sites())]
         if touch.site not in sites:
             raise self.document.error((*place, "site"), unknown("site", touch.site, sites))
-        if not any(own.feels(touch) or (own.is_physical and kind is Hit) for own in avatars):
+        if not any(affects(touch, own) for own in avatars):
             self.document.warn(
                 place, f"no avatar has a {touch.sense} sensor on {touch.site} to feel it"
             )

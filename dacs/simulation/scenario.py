@@ -32,7 +32,7 @@ from dacs.circuit.wiring import Latency
 from dacs.robots.robot import Robot, RobotPart
 from dacs.simulation.crowd import alike
 from dacs.simulation.inputs import INPUT
-from dacs.stimuli import Stimulus
+from dacs.stimuli import Hit, Stimulus
 
 MAX_FRAMES = 1_000_000
 MAX_JOINT_FRAMES = 50_000_000
@@ -134,6 +134,11 @@ class Avatar:
             (s.site, s.sense) == (touch.site, touch.sense) or touch.sense in s.also_feels
             for s in sensors
         )
+
+
+def affects(touch: Stimulus, avatar: Avatar) -> bool:
+    """Say whether an avatar feels a stimulus, or has a body that it would push."""
+    return avatar.feels(touch) or (avatar.is_physical and isinstance(touch, Hit))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -48,6 +48,7 @@ class StudyFolder:
         self.batches = [range(len(study))[k : k + size] for k in range(0, len(study), size)]
         self.folder = folder = make_folder(out, study.name, [])
         self._parts, hashes, self.earlier = folder / "progress", study.input_hashes, list[str]()
+        fingerprint = study.fingerprint
         found = [path for name in _RESULTS if (path := folder / name).exists()]
         found += sorted(folder.glob("shard-?????.npz"))
         if overwrite:
@@ -58,9 +59,7 @@ class StudyFolder:
             note = _note(begun)
             # Version 0.1 had no fingerprint but the hash of its inputs.
             self.earlier = [
-                own
-                for own in note.get("fingerprints", [note.get("study")])
-                if own != study.fingerprint
+                own for own in note.get("fingerprints", [note.get("study")]) if own != fingerprint
             ]
             if note.get("format") != FORMAT or note.get("study") not in hashes:
                 cause = (
@@ -75,7 +74,7 @@ class StudyFolder:
         note = {
             "format": FORMAT,
             "study": hashes[0],
-            "fingerprints": [*self.earlier, study.fingerprint],
+            "fingerprints": [*self.earlier, fingerprint],
         }
         write_text(self._parts / "study.json", json.dumps(note))
 

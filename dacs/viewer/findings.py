@@ -10,11 +10,10 @@ from dacs.nodes.tissue import RESISTED
 from dacs.simulation.falls import falls_in
 from dacs.simulation.reactions import Reaction
 from dacs.simulation.result import RunResult, event_fields
-from dacs.viewer.marks import REFLEXES, mark_of, told_of
+from dacs.viewer.marks import mark_of, reflex_text, told_of
 from dacs.viewer.summary import amount, landing, largest_first, measures, response_of
 
 MOST_REACTIONS = 8
-_RESPONSES = {"duck": "Ducks", "block": "Blocks with the arms"}
 
 
 class Finding(NamedTuple):
@@ -64,9 +63,8 @@ def _told(event: Event) -> Finding | None:
 
 
 def _reaction(own: Reaction, events: Sequence[Event]) -> Finding:
-    form = _RESPONSES.get(response_of(own, events)) or REFLEXES.get(own.family)
     site = own.site.replace("_", " ")
-    title = form.format(site=site) if form else f"Reacts with {own.family} at the {site}"
+    title = reflex_text(own.family, site, response_of(own, events))
     cause = f"{own.sense.capitalize()} of {amount(own.value, own.unit)} at the {site}, "
     if own.sense == "sight" and own.value > 0:
         cause = f"An object {1 / own.value:.2f} s from the {site}, "

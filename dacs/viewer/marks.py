@@ -16,14 +16,14 @@ _FELT = {
     "sight": "Sees something coming",
     "": "Feels {sense} on the {site}, {value:.3g} {unit}",
 }
-REFLEXES = {
+_REFLEXES = {
     "withdrawal": "Pulls the {site} away",
     "startle": "Startles",
     "balance": "Works to keep balance",
     "falling": "Reacts to losing the footing",
     "protection": "",  # a duck or a block follows
 }
-"""What a family's reflex looks like."""
+_ANY_REFLEX = "Reacts with {source} at the {site}"
 _ACTIONS = {
     "duck": "Ducks",
     "block": "Blocks with the arms",
@@ -74,6 +74,12 @@ def marks_of(events: Iterable[Mapping[str, Any]], named: bool) -> list[Mark]:
     return found[-MOST_MARKS:]
 
 
+def reflex_text(family: str, site: str, response: str) -> str:
+    """Say what a reflex looks like. A protective one has the response "duck" or "block"."""
+    form = _ACTIONS.get(response) or _REFLEXES.get(family) or _ANY_REFLEX
+    return form.format(source=family, site=site)
+
+
 def told_of(avatar: str, text: str) -> str:
     """Make an avatar the subject of a mark's text."""
     return f"{avatar} {text[0].lower()}{text[1:]}"
@@ -86,7 +92,7 @@ def _form(event: Mapping[str, Any]) -> tuple[str, str]:
             sense = "cold"
         return "red" if event.get("zone") == "red" else "yellow", _FELT.get(sense, _FELT[""])
     if type == "reflex":
-        return "action", REFLEXES.get(str(event["source"]), "Reacts with {source} at the {site}")
+        return "action", _REFLEXES.get(str(event["source"]), _ANY_REFLEX)
     if type == "contact" and isinstance(force, float) and force > RESISTED:
         verb = (
             "Lands on the {site}"

@@ -43,7 +43,10 @@ def test_a_drag_gives_heat_alone_and_only_where_it_ends(visit, seed):
     felt = {(own["sense"], own["site"]) for own in events(lab, "stimulus")}
     if temperature == 30:
         assert not felt
-        assert np.linalg.norm(place(lab, "hot") - skin(lab, hand)) < 0.11
+        # It rests on the hand: its radius of 4 cm, and the hand's of 2 cm, from the hand's axis.
+        axis = np.linspace(skin(lab, hand, 0), skin(lab, hand, 1), 50)
+        gap = np.linalg.norm(place(lab, "hot") - axis, axis=1).min()
+        assert gap == pytest.approx(0.06, abs=0.008)
         assert np.abs(motion(lab)[-1] - motion(lab)[89]).max() < 0.05
     else:
         assert felt == {("heat", hand)}

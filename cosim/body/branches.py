@@ -43,6 +43,7 @@ class Branches:
         gaps = np.linalg.norm(self.points - self.points[:, np.maximum(parents, 0)], axis=2)
         self._bones, self.reach = np.median(gaps, axis=0), np.zeros(count)
         self._children: list[list[int]] = [[] for _ in range(count)]
+        self._chains: dict[tuple[int, ...], tuple[list[float], Floats]] = {}
         self._sizes = np.ones(count, dtype=int)
         for joint in range(count - 1, -1, -1):
             (below := self._children[joint]).sort(key=self._rank, reverse=True)
@@ -77,6 +78,15 @@ class Branches:
     def distances(self, first: int, second: int) -> Floats:
         """Return (F,) how far apart two joints are."""
         return np.asarray(np.linalg.norm(self.points[:, first] - self.points[:, second], axis=1))
+
+    def chain(self, line: tuple[int, ...]) -> tuple[list[float], Floats]:
+        """Return how far along a line its joints are, and (N, N) their usual least distances."""
+        if line not in self._chains:
+            points = self.points[:, line]
+            apart = np.linalg.norm(points[:, :, None] - points[:, None], axis=3)
+            along = np.cumsum([0.0, *np.median(np.diagonal(apart, 1, 1, 2), axis=0)])
+            self._chains[line] = along.tolist(), np.quantile(apart, 0.1, axis=0)
+        return self._chains[line]
 
     def pairs(self) -> list[Pair]:
         """Return all pairs of branches that could be a left and a right limb."""

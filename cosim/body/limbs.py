@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 
@@ -82,12 +82,7 @@ class Limb:
 def fit_limb(tree: Branches, line: list[int], kind: Kind) -> Limb:
     """Choose the two long, rigid bones that best match human proportions."""
     line, whole = line[:_LONGEST], tree.reach[line[0]]
-    steps = [np.median(tree.distances(a, b)) for a, b in pairwise(line)]
-    along = np.cumsum([0.0, *steps])
-    chords = {
-        (a, b): float(np.quantile(tree.distances(line[a], line[b]), 0.1))
-        for a, b in combinations(range(len(line)), 2)
-    }
+    along, chords = tree.chain(tuple(line))
     named = [[_is_named(tree.word(joint), kind, k) for joint in line] for k in range(3)]
     fans = [tree.forks(joint) >= 3 for joint in line]  # fingers begin no higher than a wrist
     best = Limb((line[0], line[1], line[2]), 0.0, math.inf, 0)

@@ -1,27 +1,28 @@
 """Unit quaternions (`wxyz`) and vectors in arrays. Leading axes broadcast."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.arrays import Floats
+from cosim.body import scalar
+from cosim.body.scalar import add, dot, scale, store, vec
+from cosim.jit import kernel
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 LEFT, UP, FORWARD = np.eye(3)
-_NEXT, _LAST = np.array([(1, 2, 0), (2, 0, 1)])
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def cross(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return the cross product. For a few rows, `np.cross` spends most of its time on checks."""
-    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
+    return _pairwise(_cross, a, b, 3)
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
     """Return the rotation `b` followed by `a`."""
-    aw, av, bw, bv = a[..., :1], a[..., 1:], b[..., :1], b[..., 1:]
-    w = aw * bw - np.add.reduce(av * bv, -1, keepdims=True)
-    return np.concatenate([w, aw * bv + bw * av + cross(av, bv)], axis=-1)
+    return _pairwise(_multiply, a, b, 4)
 
 
 def inverse(q: Floats) -> Floats:
@@ -31,9 +32,7 @@ def inverse(q: Floats) -> Floats:
 
 def rotate(q: Floats, v: ArrayLike) -> Floats:
     """Rotate (..., 3) vectors."""
-    v = np.asarray(v, dtype=float)
-    twice = 2.0 * cross(q[..., 1:], v)
-    return np.asarray(v + q[..., :1] * twice + cross(q[..., 1:], twice))
+    return _pairwise(_rotate, q, v, 3)
 
 
 def unit(v: ArrayLike) -> Floats:
@@ -107,3 +106,55 @@ def ease(progress: Floats) -> Floats:
     """Return the smoothstep of `progress`, which is clamped to [0, 1]."""
     share = np.minimum(np.maximum(progress, 0.0), 1.0)
     return np.asarray(share**2 * (3 - 2 * share))
+
+
+def _pairwise(
+    work: Callable[[Floats, Floats, Floats], bool], a: ArrayLike, b: ArrayLike, width: int
+) -> Floats:
+    """Apply a kernel to the broadcast rows of two arrays, and return its (..., width) results."""
+    # Copies are contiguous and writeable, so the kernel has one signature.
+    a, b = np.array(a, float, order="C"), np.array(b, float, order="C")
+    shape = a.shape[:-1] if a.ndim > 1 else b.shape[:-1]
+    if b.ndim > 1 and shape != b.shape[:-1]:
+        shape = np.broadcast(a[..., 0], b[..., 0]).shape
+        a, b = _spread(a, shape), _spread(b, shape)
+    out = np.empty((*shape, width))
+    if not work(a.reshape(-1, a.shape[-1]), b.reshape(-1, b.shape[-1]), out.reshape(-1, width)):
+        raise ValueError(f"the shapes {a.shape} and {b.shape} do not suit this operation")
+    return out
+
+
+def _spread(rows: Floats, shape: tuple[int, ...]) -> Floats:
+    whole = np.empty((*shape, rows.shape[-1]))
+    whole[...] = rows
+    return whole
+
+
+@kernel
+def _cross(a: Floats, b: Floats, out: Floats) -> bool:
+    fits = a.shape[1] == b.shape[1] == 3
+    for row in range(len(out) * fits):
+        store(out[row], scalar.cross(vec(a[row % len(a)]), vec(b[row % len(b)])))
+    return fits
+
+
+@kernel
+def _multiply(a: Floats, b: Floats, out: Floats) -> bool:
+    fits = a.shape[1] == b.shape[1] == 4
+    for row in range(len(out) * fits):
+        p, q = a[row % len(a)], b[row % len(b)]
+        u, v = (p[1], p[2], p[3]), (q[1], q[2], q[3])
+        x, y, z = add(add(scale(v, p[0]), scale(u, q[0])), scalar.cross(u, v))
+        store(out[row], (p[0] * q[0] - dot(u, v), x, y, z))
+    return fits
+
+
+@kernel
+def _rotate(turns: Floats, vectors: Floats, out: Floats) -> bool:
+    fits = turns.shape[1] == 4 and vectors.shape[1] == 3
+    for row in range(len(out) * fits):
+        q, v = turns[row % len(turns)], vec(vectors[row % len(vectors)])
+        u = (q[1], q[2], q[3])
+        twice = scale(scalar.cross(u, v), 2.0)
+        store(out[row], add(add(v, scale(twice, q[0])), scalar.cross(u, twice)))
+    return fits

@@ -13,7 +13,7 @@ from cosim.dynamics.links import CHEST, FEET, HANDS, LINKS, PARENTS, PELVIS, UPP
 from cosim.errors import InputError
 from cosim.mmus.locomotion import TRANSITION
 from cosim.mmus.navigation import Navigating
-from cosim.mmus.rising_poses import AROUND, CLEARS, NAMES, NEXT, POSTURES, TIMES
+from cosim.mmus.rising_poses import AROUND, CLEARS, NAMES, NEXT, TIMES, postures
 
 _STARTS = NAMES.index("crouching") + 1  # a body may begin with any key pose before this
 _WAKING, _SETTLING = 0.3, 0.25  # for the muscles to take hold, and to stand before a step [s]
@@ -56,7 +56,7 @@ class GetUp(Navigating):
     def assign_instruction(self, state: State) -> None:
         """Choose each body's way up by how it lies."""
         own, turns = self._progress[state.rows], self._links(state)[0]
-        keys = rot.from_rotvec(POSTURES[:, :_STARTS, PELVIS].reshape(-1, 3))
+        keys = rot.from_rotvec(postures()[:, :_STARTS, PELVIS].reshape(-1, 3))
         gaps = rot.multiply(turns[:, None, PELVIS], rot.inverse(keys))
         # What a turn about the vertical cannot make up for is the rest of each quaternion.
         best = np.hypot(gaps[..., 0], gaps[..., 2]).argmax(axis=1)
@@ -123,13 +123,13 @@ class GetUp(Navigating):
         rows, controls = state.rows, np.zeros(len(self._progress), CONTROL)
         own = self._progress[rows]
         passed = (state.time >= own["since"] + TIMES[own["key"]]) & (NEXT[own["key"]] >= 0)
-        own["start"][passed] = POSTURES[own["side"], own["key"]][passed]
+        own["start"][passed] = postures()[own["side"], own["key"]][passed]
         own["since"] += passed * TIMES[own["key"]]
         own["key"] = np.where(passed, NEXT[own["key"]], own["key"])
         self._progress[rows], elapsed = own, state.time - own["since"]
         share = np.minimum(elapsed / TIMES[own["key"]], 1.0)
         # Half of the easing keeps the body from stopping at every key.
-        eased, goal = 0.5 * (share + rot.ease(share)), POSTURES[own["side"], own["key"]]
+        eased, goal = 0.5 * (share + rot.ease(share)), postures()[own["side"], own["key"]]
         posture = own["start"] + eased[:, None, None] * (goal - own["start"])
         first, last = (rot.from_rotvec(pose[:, PELVIS]) for pose in (own["start"], goal))
         way = rot.from_rotvec(

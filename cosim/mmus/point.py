@@ -17,7 +17,7 @@ from cosim.mmus.targets import check_target, locate, target_of
 POINTING_HANDS = (*HANDS, "nearest")
 _NATURAL = dict(zip(POINTS, (0.55, 0.55, 0.75, 0.75, 1.4, 2.1), strict=True))
 _LIMITS = np.radians([110, 35, 85, 75])  # outward, across the chest, up and down
-_HAND = aiming.hand_frame(rot.FORWARD, np.array([-0.7, -0.7, 0.0]))
+_PALM = np.array([-0.7, -0.7, 0.0])
 _RAISING, _READY, _STRETCHED = 0.6, 0.87, 0.96  # the wrist from the shoulder [arm lengths]
 _GAP = 0.1  # that the fingertip leaves to a near target [m]
 _SPEED = 3.0  # the top speed of target tracking [rad/s]
@@ -84,7 +84,8 @@ class Point(Gesture):
             # The elbow bends on the way up and down, as it does in people.
             reach = _RAISING + (aim[:, 2] - _RAISING) * own**2
             place = rot.rotate(turn, rot.FORWARD) * reach[:, None]
-            constraints += aiming.pose_arm(rig, side, place, rot.multiply(turn, _HAND), own, used)
+            hand = rot.multiply(turn, aiming.hand_frame(rot.FORWARD, _PALM))
+            constraints += aiming.pose_arm(rig, side, place, hand, own, used)
             constraints += curl(rig, side, 1.0, own, pointing=True, where=used)
         return constraints
 

@@ -1,5 +1,6 @@
 """The key poses of getting up, for a body that rolls over its left side. They are set by eye."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,9 +86,13 @@ def _other(name: str) -> str:
     return f"{SIDES[1 - SIDES.index(side)]}_{part}" if side in SIDES else name
 
 
-_LEFT = np.array([_posture(key) for key in KEYS.values()])
-POSTURES = np.stack([_LEFT, _LEFT[:, [LINKS.index(_other(own)) for own in LINKS]] * (1, -1, -1)])
-"""(2, K, L, 3) over the left side and over the right. The pelvis's rotation is in the world."""
+@cache
+def postures() -> Floats:
+    """Return (2, K, L, 3) the keys over the left side and the right, the pelvis's in the world."""
+    left = np.array([_posture(key) for key in KEYS.values()])
+    return np.stack([left, left[:, [LINKS.index(_other(own)) for own in LINKS]] * (1, -1, -1)])
+
+
 _CLEARS = np.array([np.isin(range(4), key.clears) for key in KEYS.values()], float)
 CLEARS = np.stack([_CLEARS, _CLEARS[:, [1, 0, 3, 2]]])
 AROUND = np.zeros((len(LINKS), 3))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numba.core.event
@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from cosim.jit.precompilation import progress_bar
 from dacs.anatomy.entity import ControlEntity
 from dacs.cluster.status import Recovery
 from dacs.simulation.result import RunResult
@@ -22,20 +23,28 @@ if TYPE_CHECKING:  # slow to import, and only `dacs validate` needs them
 
 
 def announce_compilation() -> None:
-    """Say so the first time that a kernel is not in the cache."""
+    """Say so the first time that a kernel is not in the cache, and show the progress."""
     said = False
+
+    def say() -> None:
+        nonlocal said
+        if not said:
+            print("Compiling kernels. It takes a minute or two, once.", file=sys.stderr)
+        said = True
+
+    def bar() -> AbstractContextManager[Callable[[int, int], None]]:
+        say()
+        return progress("Kernels")
 
     class Listener(numba.core.event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            nonlocal said
-            if not said:
-                print("Compiling kernels. It takes a minute or two, once.", file=sys.stderr)
-            said = True
+            say()
 
         def on_end(self, _: object) -> None:
             pass
 
     numba.core.event.register("numba:compile", Listener())
+    progress_bar.set(bar)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from dacs.scenario.frame import Frame
 from dacs.scenario.load import Loader, find_file
 from dacs.scenario.units import LENGTH
 from dacs.simulation.scenario import MAX_FRAMES, PlanStep, Scenario
-from dacs.simulation.warm_up import warm_up
+from dacs.simulation.simulation import warm_up
 from dacs.viewer.frame_buffer import MOST_AVATARS, MOST_ENTRIES
 
 DEFAULT = Path(__file__).with_name("lab.yaml")

@@ -24,8 +24,8 @@ from dacs.simulation.play import play
 from dacs.simulation.recording import FrameStore, block_for
 from dacs.simulation.result import RunFailed, RunResult, result_of
 from dacs.simulation.scenario import Scenario
+from dacs.simulation.simulation import warm_up
 from dacs.simulation.spool import Spool
-from dacs.simulation.warm_up import warm_up
 
 _STRIDE, _MOST_FRAMES = 48 * 2**20, 100  # per round, from all shards [B]; frames per round
 _FIRST_CHECKPOINT, _RARITY = 10.0, 30  # least interval [s]; interval as a multiple of a save's time

@@ -14,6 +14,7 @@ from cosim.arrays import Floats
 from cosim.body.rig import SITES
 from cosim.core.manipulations import Manipulation
 from cosim.errors import InputError, unknown
+from cosim.jit.precompilation import expect
 from cosim.mmus.targets import heads
 from cosim.plans.playerml import Reply
 from cosim.plans.playerml.script import read_script
@@ -26,6 +27,7 @@ from dacs.simulation.encounters import Encounters, check_apart
 from dacs.simulation.host import Contact, base_pose, hit_of
 from dacs.simulation.inputs import UserInputs, check_input
 from dacs.simulation.player import Player
+from dacs.simulation.rehearsals import FRAMES, LIKELY, POSSIBLE, Shortening
 from dacs.simulation.scenario import PlanStep, Scenario
 from dacs.simulation.worlds import check_worlds
 from dacs.stimuli import Stimulus
@@ -56,6 +58,7 @@ class Simulation:
         if scenario.shards > 1:
             raise InputError("a simulation that is stepped has no shards; use dacs.run")
         check_worlds(scenario, others)
+        expect(*(partial(_rehearse, shorten, scenario) for shorten in LIKELY))
         self.worlds = worlds = (scenario, *others)
         self.scenario, self.scene = scenario, Scene.of([own.scene for own in worlds])
         self.batches: list[Batch] = []
@@ -286,6 +289,19 @@ class Simulation:
         for name in poses:
             self._check(name)
         return poses
+
+
+def warm_up(scenario: Scenario) -> None:
+    """Compile or load the kernels that a run would otherwise first need in its course."""
+    for shorten in POSSIBLE:
+        _rehearse(shorten, scenario)
+
+
+def _rehearse(shorten: Shortening, scenario: Scenario) -> None:
+    if short := shorten(scenario):
+        with Simulation(short) as simulation:
+            for _ in range(FRAMES):
+                simulation.step()
 
 
 def _robots(worlds: Sequence[Scenario], batches: Sequence[Batch], scene: Scene) -> "Robots":

@@ -1,0 +1,77 @@
+"""Short scenarios that call the kernels which a given one needs in its course."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from cosim import Box, Character, Faint, SceneObject, Track, Walk, hanim
+from cosim.mmus.navigation import Navigating
+from dacs.simulation.scenario import Avatar, PlanStep, Scenario
+from dacs.stimuli import Hit
+
+FRAMES = 8
+
+
+def _sensing(scenario: Scenario) -> Scenario:
+    """Its own kinds of avatar, because the records of their nodes are part of the signatures."""
+    kinds = {
+        (own.dynamics, *own.reflexes, id(own.nerves)): own for own in scenario.avatars.values()
+    }
+    avatars = {
+        f"kind{k}": replace(own, count=min(own.count, 2), people=None)
+        for k, own in enumerate([*kinds.values()][:4])
+    }
+    return Scenario(avatars=avatars, scene=scenario.scene, senses=scenario.senses, duration=1.0)
+
+
+def _waking(scenario: Scenario) -> Scenario | None:
+    return _falling() if any(avatar.is_physical for avatar in scenario.avatars.values()) else None
+
+
+def _moving(scenario: Scenario) -> Scenario | None:
+    walks = any(isinstance(step.make(), Navigating) for step in scenario.steps().values())
+    if (scenario.meet and len(scenario.members) > 1) or (scenario.scene and walks):
+        return _climbing()
+    return _walking() if walks else None
+
+
+def _dodging(scenario: Scenario) -> Scenario | None:
+    watches = any(avatar.attention == "alert" for avatar in scenario.avatars.values())
+    return _climbing() if scenario.scene and watches else None
+
+
+Shortening: TypeAlias = Callable[[Scenario], Scenario | None]
+"""Returns the short scenario for one stage of a given scenario, or None if it lacks that."""
+LIKELY: tuple[Shortening, ...] = (_sensing, _waking, _moving)
+POSSIBLE = (*LIKELY, _dodging)
+
+
+def _falling() -> Scenario:
+    pair = Avatar(Character.of(hanim()), count=2, dynamics="physical")
+    wall = SceneObject(Box(2.0, 2.0, 0.2), (0.0, 1.0, -0.2))
+    push = Hit("chest", 2000.0, start=0.0)
+    scene = {"wall": wall, "spill": SceneObject(Box(2.0, 0.002, 2.0), friction=0.1)}
+    plan = {"faint": PlanStep(Faint, start=0.04)}
+    return Scenario(avatars={"a": pair}, scene=scene, stimuli=[push], plan=plan, duration=1.0)
+
+
+def _climbing() -> Scenario:
+    body = Character.of(hanim())
+    avatars = {
+        name: Avatar(body, at=(x, 0.0, 0.0), attention="alert") for x, name in enumerate("ab")
+    }
+    cart = SceneObject(
+        Box(1.0, 1.0, 1.0),
+        track=Track(np.arange(2.0), np.array([(x, 0.5, -5.0) for x in (0, 1)]), None),
+    )
+    scene = {"kerb": SceneObject(Box(9.0, 0.15, 2.0), (0.0, 0.075, 2.0)), "cart": cart}
+    plan = {"go": PlanStep(partial(Walk, (0.0, 0.15, 2.0)))}
+    return Scenario(avatars=avatars, scene=scene, plan=plan, meet=True, duration=1.0)
+
+
+def _walking() -> Scenario:
+    plan = {"go": PlanStep(partial(Walk, (0.0, 0.0, 2.0)))}
+    return Scenario(avatars={"a": Avatar(Character.of(hanim()))}, plan=plan, duration=1.0)

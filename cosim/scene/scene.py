@@ -178,6 +178,16 @@ class Scene:
             for change, rows, index in self._changes[first if time else 0 : last]:
                 change.apply(self.solids[rows, index])
         advance_falls(self.solids, since, time)
+        if self._led or self._tracks:
+            self._follow_tracks(time)
+        for index in self._gentle:
+            own = self.solids[:, index]
+            led = (own["off_track"] == 0) & (own["flying"] == 0)
+            own["was"][led] = own["transform"][led]
+        if time != since or time == 0:
+            _remember(self.solids, time == 0)
+
+    def _follow_tracks(self, time: float) -> None:
         places, free = self.solids["transform"], self.solids["off_track"][..., None] == 0
         while self._led:
             index, place = self._led.popitem()
@@ -186,12 +196,6 @@ class Scene:
             moved = places[worlds, index].copy()
             track.apply(time, moved)
             places[worlds, index] = np.where(free[worlds, index], moved, places[worlds, index])
-        for index in self._gentle:
-            own = self.solids[:, index]
-            led = (own["off_track"] == 0) & (own["flying"] == 0)
-            own["was"][led] = own["transform"][led]
-        if time != since or time == 0:
-            _remember(self.solids, time == 0)
 
     def distance(
         self, name: str, start: ArrayLike, end: ArrayLike | None = None, world: int = 0

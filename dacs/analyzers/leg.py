@@ -10,6 +10,7 @@ from cosim.body.scalar import ZERO, vec
 from cosim.jit import helper, kernel
 from dacs.analyzers.limb import LimbAnalyzer
 from dacs.channels import HELD, MILD_REACTIONS, STRESS, SUPPORT, WANTS_TO_LIFT
+from dacs.nodes.dormancy import Dormant
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT
 from dacs.nodes.view import View
@@ -23,7 +24,7 @@ _ROLE = record(role=int, since=float, count=int, episode=int, yielded=float)
 
 
 @dataclass(frozen=True)
-class LegAnalyzer(LimbAnalyzer):
+class LegAnalyzer(LimbAnalyzer, Dormant):
     """A limb analyzer with a crossed extensor reflex: it bears weight while its peer withdraws.
 
     Attributes:
@@ -41,13 +42,16 @@ class LegAnalyzer(LimbAnalyzer):
         """Output the withdrawal command, unless this leg has to support the body."""
         # Without a parent, LimbAnalyzer treats its first peer as the brain; here that is a leg.
         super().step(state, view, inputs._replace(beside=inputs.above), state["wish"])
-        _share_out(state["role"], state["wish"], self.first, inputs.beside, view.time, out)
+        own = (state["role"], state["wish"], self.first)
+        state["silent"][0] &= _share_out(*own, inputs.beside, view.time, out)
 
 
 @kernel
 def _share_out(
     roles: Records, wishes: Records, first: bool, beside: Records, now: float, out: Records
-) -> None:
+) -> bool:
+    """Return whether every leg is idle."""
+    idle = True
     for row in range(len(out)):
         own, wish, signal, time = roles[row], wishes[row], out[row], wishes[row]["time"]
         signal["ache"], signal["site"], signal["lag"] = wish["ache"], wish["site"], wish["lag"]
@@ -58,6 +62,7 @@ def _share_out(
             lifts, wants = beside[0, row]["intensity"], beside[0, row]["gains"][WANTS_TO_LIFT.slot]
         if not (own["role"] or wish["intensity"] > 0.0 or lifts > 0.0):
             continue
+        idle = False
         role = _choose(own, wish["intensity"], lifts, wants, first, now)
         if role == _SUPPORTING:
             time, signal["lag"] = beside[0, row]["time"], beside[0, row]["lag"]
@@ -84,6 +89,7 @@ def _share_out(
         set_channel(signal, WANTS_TO_LIFT.slot, 1.0 * (wish["intensity"] > 0.0 and wish["threat"]))
         for slot in (HELD.slot, MILD_REACTIONS.slot):
             set_channel(signal, slot, wish["gains"][slot])
+    return idle
 
 
 @helper

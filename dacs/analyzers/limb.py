@@ -18,6 +18,7 @@ from cosim.errors import InputError
 from cosim.jit import helper, kernel
 from dacs.analyzers.habituation import Habituation
 from dacs.channels import ARM_GAINS, BODY_GAIN, BUSY, EXERTION, HELD, MILD_REACTIONS, Channel
+from dacs.nodes.dormancy import Dormant
 from dacs.nodes.node import Analyzer, Inputs, NodeState
 from dacs.nodes.view import View
 from dacs.signals import RED, SignalSum, add_up, set_channel, set_signal, strength_of
@@ -48,7 +49,7 @@ _MEMORY = record(
 
 
 @dataclass(frozen=True)
-class LimbAnalyzer(Analyzer):
+class LimbAnalyzer(Dormant, Analyzer):
     """Commands a withdrawal from the strongest stimulus, and holds it until the hazard is gone.
 
     Attributes:
@@ -91,10 +92,6 @@ class LimbAnalyzer(Analyzer):
             "foreign": foreign,
             "silent": np.zeros(1, np.int64),
         }
-
-    def rests(self, state: NodeState, view: View) -> bool:
-        """Skip the step while no reaction is held, unless a subclass overrides it."""
-        return type(self).step is LimbAnalyzer.step and bool(state["silent"][0])
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the limb's current withdrawal command."""

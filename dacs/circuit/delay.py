@@ -10,6 +10,7 @@ from cosim.arrays import Floats, Ints, Mask, Record, Records, record
 from cosim.body.rig import Rig
 from cosim.body.scalar import ZERO, store, vec
 from cosim.jit import helper, kernel
+from dacs.circuit.buffer import SignalBuffer
 from dacs.circuit.wiring import Link
 from dacs.signals import SIGNAL
 
@@ -21,6 +22,7 @@ class DelayLines:
 
     Attributes:
         arrived: (N, A) the signals as they have reached the node.
+        is_busy: Whether any signal is on its way.
     """
 
     def __init__(self, links: Sequence[Link], slots: Sequence[int], rig: Rig, rate: float) -> None:
@@ -35,8 +37,9 @@ class DelayLines:
         self._queues = np.zeros((*shape, room), SIGNAL)
         self.arrived: Records = np.zeros(shape, SIGNAL)
         self._queued = np.zeros(len(links), np.int64)
+        self._pending = np.zeros(shape, bool)  # apart from the lines, so that it is quick to scan
         # With a single index, itemgetter would not return a tuple.
-        self._of_senders, self._busy = itemgetter(*slots, *slots[:1] or [0]), False
+        self._of_senders, self.is_busy = itemgetter(*slots, *slots[:1] or [0]), False
 
     @property
     def arrays(self) -> list[Records]:
@@ -52,14 +55,22 @@ class DelayLines:
             lines["first"], lines["delay"] = 0, self._lines["delay"]
         for array, content in zip(self.arrays, (lines, queues, *rest), strict=True):
             array[...] = content
-        self._busy = True
+        self.is_busy, self._pending[:] = True, self._lines["count"] > 0
 
-    def carry(self, buffer: Records, fresh: Mask, now: float) -> bool:
-        """Queue changes from the (S, A) buffer, deliver those due, and return whether any were."""
-        if not (self._busy or any(self._of_senders(fresh.tobytes()))):
+    def carry(self, buffer: SignalBuffer, now: float) -> bool:
+        """Queue the changes in the buffer, deliver those due, and return whether any were."""
+        if not (self.is_busy or any(self._of_senders(buffer.fresh.tobytes()))):
             return False
-        own = (self._slots, self._thresholds, self._lines, self._queues, self._queued)
-        delivered, self._busy = _carry(buffer, fresh, *own, now, self.arrived)
+        sent = (buffer.signals, buffer.fresh, buffer.changed)
+        own = (
+            self._slots,
+            self._thresholds,
+            self._lines,
+            self._queues,
+            self._queued,
+            self._pending,
+        )
+        delivered, self.is_busy = _carry(*sent, *own, now, self.arrived)
         return delivered
 
 
@@ -67,11 +78,13 @@ class DelayLines:
 def _carry(
     buffer: Records,
     fresh: Mask,
+    changed: Mask,
     slots: Ints,
     thresholds: Floats,
     lines: Records,
     queues: Records,
     queued: Ints,
+    pending: Mask,
     now: float,
     arrived: Records,
 ) -> tuple[bool, bool]:
@@ -81,6 +94,8 @@ def _carry(
             continue
         queued[link] = 0
         for row in range(lines.shape[1]):
+            if not (pending[link, row] or (fresh[slots[link]] and changed[slots[link], row])):
+                continue
             line, sent = lines[link, row], buffer[slots[link], row]
             is_open = sent["intensity"] >= thresholds[link]
             if _has_changed(sent, is_open, line["last"]):
@@ -101,6 +116,7 @@ def _carry(
                 if rises and queues[link, row, line["first"]]["intensity"] < signal["intensity"]:
                     break
             queued[link] += line["count"]
+            pending[link, row] = line["count"] > 0
         busy |= queued[link] > 0
     return delivered, busy
 

@@ -17,7 +17,7 @@ import zmq
 from cosim import wire
 from cosim.body.rig import Rig
 from cosim.errors import CosimError
-from dacs.circuit.circuit import SignalBuffer
+from dacs.circuit.buffer import SignalBuffer
 from dacs.circuit.wiring import Cell
 from dacs.cluster.links import Keys, Links
 from dacs.cluster.status import Actor

@@ -104,6 +104,7 @@ class NodeWorker:
     def _frame(self, frame: int, view: View) -> dict[str, Any]:
         """Step each cell. One that fails still sends, so that no other worker is left waiting."""
         buffer, outputs, failures = self._circuit.buffer, {}, {}
+        self._circuit.begin_frame(view)
         for unit in self._circuit.units:
             name = unit.cell.name
             for link in unit.cell.below:

@@ -9,6 +9,7 @@ from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import SITE, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, along, norm, quat, rotate, scale, store, vec
 from cosim.jit import helper, kernel
+from dacs.nodes.dormancy import Dormant
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.view import View
 from dacs.signals import set_signal
@@ -26,36 +27,18 @@ SKIN = record(
 
 
 @dataclass(frozen=True)
-class StimulusSensor(Sensor):
+class StimulusSensor(Dormant, Sensor):
     """A sensor that responds only to the STIMULUS records of its sense at its site."""
 
     def create_state(self, rig: Rig) -> NodeState:
         """Return the sensor's initial state for each body."""
         return {"skin": skin_of(self, rig), "silent": np.zeros(1, np.int64)}
 
-    def rests(self, state: NodeState, view: View) -> bool:
-        """Skip the step while silent and unstimulated, unless a subclass overrides it."""
-        plain = type(self).step is StimulusSensor.step
-        return plain and is_left_alone(state, view.stimuli(self.sense))
-
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the active stimuli."""
         state["silent"][0] = _sense(
             state["skin"], view.stimuli(self.sense), view.planned, view.time, out
         )
-
-
-def is_left_alone(state: NodeState, touches: Records) -> bool:
-    """Return whether a sensor was silent for all avatars, and no stimulus is at its site."""
-    return bool(state["silent"][0]) and not (len(touches) and _is_at(touches, state["skin"]))
-
-
-@kernel
-def _is_at(touches: Records, skins: Records) -> bool:
-    found = False
-    for k in range(len(touches)):
-        found |= touches[k]["site"] == skins[0]["index"]
-    return found
 
 
 def skin_of(sensor: Sensor, rig: Rig) -> Records:

@@ -19,7 +19,8 @@ from cosim.scene.broad_phase import FEW, nearby
 from dacs.anatomy.entity import ControlEntity
 from dacs.anatomy.standard import standard_body
 from dacs.channels import assign_slots
-from dacs.circuit.circuit import Circuit, SignalBuffer
+from dacs.circuit.buffer import SignalBuffer
+from dacs.circuit.circuit import Circuit
 from dacs.circuit.wiring import Latency
 from dacs.circuit.wiring import wire as wire_up
 from dacs.cluster.status import Actor, Recovery

@@ -6,24 +6,24 @@ off with distance.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Record, Records, record
 from cosim.body.rig import Rig
-from cosim.body.scalar import ZERO, Vec, along, clamp, norm, origin, place, store, sub, unit, vec
+from cosim.body.scalar import ZERO, along, store, unit, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.broad_phase import FAINTEST, glow_of
-from cosim.scene.scene import AMBIENT
-from cosim.scene.shapes import may_reach, point_distance, segment_distance
+from dacs.nodes.dormancy import Dormant, Exposure
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
-from dacs.nodes.physique import ends_of
-from dacs.nodes.stimulus import feel, feel_stimuli, inward, is_left_alone, report, skin_of
+from dacs.nodes.stimulus import feel, feel_stimuli, report, skin_of
 from dacs.nodes.view import View
+from dacs.sensors.heat_field import CONTACT, field_at, gap_to, near_heat, threatens
 from dacs.sensors.skin import (
     BURNS,
     LAYERS,
@@ -44,7 +44,6 @@ SLOW, FAST, THICK_SKIN, COLD = 41.7, 44.5, 1.3, 15.0
 The gap between fast and slow is from doi:10.1371/journal.pone.0010269; docs/senses.md has the rest.
 """
 _COLD_SPAN = 30.0  # from there to red [K]; an estimate
-_CONTACT = 0.002  # skin this close to a surface touches it [m]
 _HURTFUL = 25 * FAINTEST  # radiant heat from which a pose counts as threatened [W/m²]
 _SLACK, _SLOT, _SLOTS = 1e-9, 0.125, 32  # [s]; the slow fibres' ring buffer has one value per slot
 _FEELING = record(
@@ -60,7 +59,7 @@ _FEELING = record(
 
 
 @dataclass(frozen=True)
-class HeatSensor(Sensor):
+class HeatSensor(Dormant, Sensor):
     """Senses the temperature at a site [°C], from objects and scripted stimuli. Emits "burn".
 
     Attributes:
@@ -103,12 +102,23 @@ class HeatSensor(Sensor):
         feeling["slow_delay"] = np.clip(slow, _SLOT, (_SLOTS - 2) * _SLOT)
         return {"skin": skin_of(self, rig), "feeling": feeling, "silent": np.zeros(1, np.int64)}
 
-    def rests(self, state: NodeState, view: View) -> bool:
-        """Skip the step while silent, if no object is warm or has a material."""
-        quiet = type(self).step is HeatSensor.step and is_left_alone(
-            state, view.stimuli(self.sense)
+    @classmethod
+    def _exposure(cls, sensors: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
+        stimulated, skins = (
+            super()._exposure(sensors, states),
+            np.stack([s["skin"] for s in states]),
         )
-        return quiet and not _any_warm(view.around[0], float(self.threshold))
+        from_point, near = (
+            np.array([own.source == "point" for own in sensors]),
+            np.empty(len(skins), bool),
+        )
+
+        def exposed(view: View) -> Iterable[int]:
+            if near_heat(skins, from_point, *view.around, view.previous, view.planned, near):
+                return [*stimulated(view), *near.nonzero()[0].tolist()]
+            return stimulated(view)
+
+        return exposed
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the thermal stimulus, and flag a threat if the planned pose would meet one."""
@@ -143,11 +153,11 @@ def _sense(
             if solid["effusivity"] > 0.0:
                 conducts = True
             elif solid["temperature"] > skin["threshold"]:
-                temperature, away = _field(solid, skin, previous[row], from_point)
+                temperature, away = field_at(solid, skin, previous[row], from_point)
                 feel(skin, temperature, away)
                 if temperature > skin["threshold"] and solid["heat_from"] > now - dt + _SLACK:
                     skin["edge"] = max(skin["edge"], min(solid["heat_from"], now))
-                if not threat and _threatens(solid, skin, planned[row], from_point):
+                if not threat and threatens(solid, skin, planned[row], from_point):
                     threat = 1
         ache, out[row]["levels"][0] = skin["intensity"], RESTING
         if conducts or feeling["layers"]["active"]:
@@ -160,64 +170,6 @@ def _sense(
         silent &= not (threat or out[row]["intensity"] or feeling["layers"]["active"])
         silent &= now >= feeling["aching_until"] and out[row]["levels"][0] == RESTING
     return silent
-
-
-@kernel
-def _any_warm(solids: Records, threshold: float) -> bool:
-    for world in range(solids.shape[0]):
-        for k in range(solids.shape[1]):
-            if solids[world, k]["effusivity"] > 0.0 or solids[world, k]["temperature"] > threshold:
-                return True
-    return False
-
-
-@helper
-def _range(solid: Record, skin: Record) -> float:
-    """Return how far from a solid its field is above the skin's threshold [m]."""
-    share = (solid["temperature"] - skin["threshold"]) / max(solid["temperature"] - AMBIENT, 1e-9)
-    return float(solid["heat_radius"] + _CONTACT + solid["heat_falloff"] * share)
-
-
-@helper
-def _threatens(solid: Record, skin: Record, world: Floats, from_point: bool) -> bool:
-    """Return whether the field exceeds the threshold in a pose. Cheap tests come first."""
-    if not from_point:
-        start, end = ends_of(skin["site"], world)
-        bone, reach = sub(end, start), _range(solid, skin) + skin["site"]["segment"]["radius"]
-        middle = along(start, bone, 0.5)
-        if norm(sub(middle, origin(solid["transform"]))) > solid["bound"] + reach + norm(bone):
-            return False
-        if point_distance(solid, middle)[0] < reach:
-            return True
-    return bool(_field(solid, skin, world, from_point)[0] > skin["threshold"])
-
-
-@helper
-def _field(solid: Record, skin: Record, world: Floats, from_point: bool) -> tuple[float, Vec]:
-    """Return the temperature of a solid's field at the skin, and the escape direction."""
-    full = solid["heat_radius"] + _CONTACT
-    if from_point:
-        joint = world[skin["site"]["segment"]["joint"]]
-        gap = sub(place(joint, vec(skin["site"]["point"])), origin(solid["transform"]))
-        distance, away = norm(gap), unit(gap)
-    else:
-        distance, away = _gap(solid, skin, world, _range(solid, skin))
-        if distance == math.inf:
-            return AMBIENT, ZERO
-    if norm(away) == 0.0:
-        away = inward(skin["site"], world)
-    loss = clamp((distance - full) / max(solid["heat_falloff"], 1e-9), 0.0, 1.0)
-    return solid["temperature"] - loss * (solid["temperature"] - AMBIENT), away
-
-
-@helper
-def _gap(solid: Record, skin: Record, world: Floats, within: float) -> tuple[float, Vec]:
-    """Return the distance from a solid to the skin [m], or infinity, and the escape direction."""
-    (start, end), radius = ends_of(skin["site"], world), skin["site"]["segment"]["radius"]
-    if not may_reach(solid, start, end, radius + within):
-        return math.inf, ZERO
-    distance, away, _ = segment_distance(solid, start, end)
-    return distance - radius, away
 
 
 @helper
@@ -237,10 +189,10 @@ def _warm(
         if solid["effusivity"] == 0.0 or solid["heat_from"] > now + _SLACK:
             continue
         glow, size = glow_of(solid)
-        reach = max(size * (math.sqrt(max(glow, 0.0) / FAINTEST) - 1.0), _CONTACT)
+        reach = max(size * (math.sqrt(max(glow, 0.0) / FAINTEST) - 1.0), CONTACT)
         met = contact_temperature(solid["temperature"], solid["effusivity"])
-        distance, normal = _gap(solid, skin, previous, reach)
-        if distance <= _CONTACT:
+        distance, normal = gap_to(solid, skin, previous, reach)
+        if distance <= CONTACT:
             if abs(solid["temperature"] - RESTING) >= abs(temperature - RESTING):
                 temperature, effusivity = solid["temperature"], solid["effusivity"]
                 away = along(away, normal, 1e6)
@@ -248,8 +200,8 @@ def _warm(
             own = glow * (size / (size + distance)) ** 2
             flux, away = flux + own, along(away, normal, own)
         if not threat and (met > FAST or met < COLD or glow > _HURTFUL):
-            distance = _gap(solid, skin, planned, reach)[0]
-            threat = int(distance <= _CONTACT or glow * (size / (size + distance)) ** 2 > _HURTFUL)
+            distance = gap_to(solid, skin, planned, reach)[0]
+            threat = int(distance <= CONTACT or glow * (size / (size + distance)) ** 2 > _HURTFUL)
     if away != ZERO:
         store(feeling["away"], unit(away))
     if effusivity > 0.0 or flux > 0.0 or feeling["layers"]["active"]:

@@ -1,30 +1,32 @@
 """A generic skin sensor for custom senses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body.scalar import ZERO, Vec
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import may_reach, segment_distance
-from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.dormancy import Dormant, Exposure
+from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.physique import ends_of
-from dacs.nodes.stimulus import StimulusSensor, feel, feel_stimuli, is_left_alone, report
+from dacs.nodes.stimulus import StimulusSensor, feel, feel_stimuli, report
 from dacs.nodes.view import View
 
 _CONTACT = 0.003  # skin this close to a surface touches it [m]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SkinSensor(StimulusSensor):
+class SkinSensor(StimulusSensor, Dormant):
     """Senses scripted stimuli of its sense, and contact with objects that have that property."""
 
     sense: str  # type: ignore[misc]
     unit: str = ""  # type: ignore[misc]
 
-    def rests(self, state: NodeState, view: View) -> bool:
-        """Skip the step while silent and unstimulated, if no object has the property."""
-        quiet = type(self).step is SkinSensor.step and self.sense not in view.properties
-        return quiet and is_left_alone(state, view.stimuli(self.sense))
+    @classmethod
+    def _exposure(cls, sensors: Sequence[Sensor], states: Sequence[NodeState]) -> Exposure:
+        stimulated, sense = super()._exposure(sensors, states), sensors[0].sense
+        return lambda view: range(len(sensors)) if sense in view.properties else stimulated(view)
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the stimulus, and flag a threat if the planned pose would touch a source."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cosim import Pose
 from cosim.errors import InputError
 from dacs.nodes.node import Effector, Sensor
+from dacs.signals import OUTPUT
 from dacs.simulation.batch import Batch
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.spool import Spool
@@ -74,29 +75,28 @@ class FrameReader:
         sensors = {name: own for name, own in nodes.items() if isinstance(own, Sensor)}
         self.columns = Columns(context.names, context.worlds.tolist(), sensors, gates, names)
         slots = {name: slot for slot, name in enumerate(nodes)}
-        self._batch, self._slots = batch, [slots[name] for name in others]
-        self._levels = [slots[own[0]] for own in levels], [own[1] for own in levels]
+        self._batch, self._slots = batch, np.array([slots[name] for name in others], int)
+        self._levels = np.array([(slots[own[0]], own[1]) for own in levels], int).reshape(-1, 2).T
+        motors = [system.buffer.outputs[name] for name in muscled] if system else []
+        none = np.zeros((len(context.rig), 0), np.int8)
+        self._leads = [none, *(own["site"][:, None] for own in motors)]
+        self._activations = [none, *(own["activations"] for own in motors)]
 
     def frame(self) -> Snapshot:
         """Return a snapshot of the latest frame."""
-        cosim, system, names = self._batch.cosim, self._batch.system, self.columns.names
+        cosim, system = self._batch.cosim, self._batch.system
         planned = cosim.world if system is None or system.planned is None else system.planned
-        kinds = {"intensities": float, "activations": np.float32, "leads": np.int8}
-        found: Snapshot = {
-            name: np.empty((len(planned), len(own)), kinds.get(name, np.float32))
-            for name, own in names.items()
+        signals = system.buffer.signals if system else np.zeros((0, len(planned)), OUTPUT)
+        levels = signals["levels"][self._levels[0], :, self._levels[1]]
+        return {
+            "intensities": signals["intensity"][self._slots].T,
+            "activations": np.concatenate(self._activations, axis=1, dtype=np.float32),
+            "leads": np.concatenate(self._leads, axis=1, dtype=np.int8),
+            "levels": levels.T.astype(np.float32),
+            "motion": cosim.pose.data,
+            "planned": locate_sites(cosim.context.rig.all_sites, planned.data),
+            "drift": system.root_offset.applied if system else np.zeros((len(planned), 2, 3)),
         }
-        if system:
-            signals, column = system.buffer.signals, 0
-            found["intensities"][:] = signals["intensity"][self._slots].T
-            found["levels"][:] = signals["levels"][self._levels[0], :, self._levels[1]].T
-            for index, name in enumerate(names["leads"]):
-                motors = system.buffer.outputs[name]
-                found["leads"][:, index], own = motors["site"], motors["activations"]
-                found["activations"][:, column : (column := column + own.shape[1])] = own
-        sites = locate_sites(cosim.context.rig.all_sites, planned.data)
-        drift = system.root_offset.applied if system else np.zeros((len(planned), 2, 3))
-        return found | {"motion": cosim.pose.data, "planned": sites, "drift": drift}
 
 
 class FrameStore:

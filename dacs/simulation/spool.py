@@ -35,7 +35,11 @@ class Spool:
             self._file.write(self._last.reshape(-1).view(np.uint8))
             self._file.flush()
             self._written, self._count = len(self), 0
-        self._last[:, self._count] = frame
+        if frame.dtype.names:  # NumPy would copy records field by field
+            plain = f"V{frame.itemsize}"
+            self._last.view(plain)[:, self._count] = frame.view(plain)
+        else:
+            self._last[:, self._count] = frame
         self._count += 1
 
     def read(self, start: int, stop: int, row: int | None = None) -> NDArray[Any]:

@@ -25,12 +25,13 @@ def _allowed() -> int:
 THREADS = _allowed()
 
 
-def by_rows(work: Callable[[slice], Value], count: int) -> list[Value]:
+def by_rows(work: Callable[[slice], Value], count: int, fewest: int = 0) -> list[Value]:
     """Call `work` with slices that cover `count` rows, and return its results.
 
-    It should call a `threaded_kernel`, with scratch arrays of its own.
+    It should call a `threaded_kernel`, with scratch arrays of its own. Give `fewest` for
+    rows that each take long, in place of FEWEST_ROWS.
     """
-    if (parts := min(THREADS, count // FEWEST_ROWS)) < 2:
+    if (parts := min(THREADS, count // (fewest or FEWEST_ROWS))) < 2:
         return [work(slice(0, count))]
     first, *rest = (slice(*ends) for ends in pairwise(count * k // parts for k in range(parts + 1)))
     futures = [_pool(os.getpid()).submit(work, rows) for rows in rest]

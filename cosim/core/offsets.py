@@ -89,7 +89,7 @@ class Offsets:
         """Return (R,) where it holds NaN or infinity, or None. Raise if its form is wrong."""
         if {*map(len, self._arrays())} != {count}:
             raise InputError(f"the offsets must have {count} rows")
-        if any(own.dtype != POSTURE for own in self.postures):
+        if any(own.dtype is not POSTURE and own.dtype != POSTURE for own in self.postures):
             raise InputError("the offsets' postures must be POSTURE records")
         broken, found = np.zeros(count, bool), False
         for named, turns in self.turns:

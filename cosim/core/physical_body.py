@@ -1,6 +1,7 @@
 """The physical back end of the body stage: a body with mass, which sleeps while undisturbed."""
 
 import math
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,9 +31,12 @@ from cosim.dynamics.muscles import LONGEST_STEP, muscles_of
 from cosim.dynamics.state import BUILD, FREE, STATE, STEP, WORLD
 from cosim.errors import RunError
 from cosim.ik.ranges import ranges_of
+from cosim.threads import by_rows
 
 _EVENTS = {(UPRIGHT, FALLING): LOST, (ASLEEP, FALLING): LOST, (FALLING, FALLEN): "fallen"}
 _EVENTS |= {(RISING, ASLEEP): GOT_UP}
+FEWEST_BODIES = 12
+"""In each thread. Fewer would spend more time waiting for the interpreter than they save."""
 _NO_FORCES = np.zeros(0, FORCE)
 
 
@@ -74,8 +78,8 @@ class PhysicalBody:
         self._muscles = muscles_of(
             rig, options.strength * injuries.strengths(rig), np.asarray(guarded)
         )
-        self._engines: list[Engine | None] = [None] * size
-        self._shared: dict[bytes, Engine] = {}
+        self._engines: dict[tuple[int, bytes], Engine] = {}  # by thread and build
+        self._keys: dict[int, bytes] = {}
         self._scratch, self._pelvis = np.zeros((len(LINKS), 7)), rig.joint("pelvis")
         self._last_intents: dict[int, Floats] = {}  # of the bodies that have collapsed
         self.pose, self.world = self._kinematic.pose, self._kinematic.world
@@ -155,11 +159,17 @@ class PhysicalBody:
             math.ceil(self._dt / LONGEST_STEP),
         )
         dt, around = self._dt / count, (scene.solids, scene.given, scene.frictions)
-        for step in range(count):
-            start = commands.time - self._dt + step * dt
-            stepping.predict(bodies, joints, poses, around, forces, rows, start, dt)
-            self._solve(rows, dt)
-            stepping.correct(bodies, joints, poses, rows, dt)
+
+        def integrate(some: slice) -> None:
+            own = rows[some]
+            acting = forces if len(own) == len(rows) else forces[np.isin(forces["row"], own)]
+            for step in range(count):
+                start = commands.time - self._dt + step * dt
+                stepping.predict(bodies, joints, poses, around, acting, own, start, dt)
+                self._solve(own, dt)
+                stepping.correct(bodies, joints, poses, own, dt)
+
+        by_rows(integrate, len(rows), FEWEST_BODIES)
         stepping.end_frame(bodies, forces, rows)
         if self._last_intents:
             down = np.array([*self._last_intents])
@@ -186,7 +196,7 @@ class PhysicalBody:
         pinned = steps["eq_active"][rows, 2:].any(axis=1)
         each = (rows, steps["near"][rows] > 0, self._modes[rows], pinned)
         for row, near, mode, holds in zip(*(own.tolist() for own in each), strict=True):
-            engine = self._engines[row] or self._build(row)
+            engine = self._engine(row)
             engine.linearise(sources, row, near, mode)
             data = engine.data
             goals = np.multiply(data.efc_pos, stiffness, out=data.efc_aref)
@@ -212,11 +222,12 @@ class PhysicalBody:
             obstacles.cover_floor(self._states, row, around, geoms, points, factors)
             engine.scale_friction(factors)
 
-    def _build(self, row: int) -> Engine:
-        key = self._links[row].tobytes()
-        engine = self._shared[key] = self._shared.get(key) or Engine(self._links[row])
-        self._engines[row] = engine
-        return engine
+    def _engine(self, row: int) -> Engine:
+        if row not in self._keys:
+            self._keys[row] = self._links[row].tobytes()
+        if (key := (threading.get_ident(), self._keys[row])) not in self._engines:
+            self._engines[key] = Engine(self._links[row])
+        return self._engines[key]
 
     def _news(self, rows: Ints, before: Ints, intent: Pose) -> list[BodyEvent]:
         """Act on the bodies whose mode has changed, and return their events."""

@@ -41,14 +41,14 @@ from cosim.dynamics.recumbent import clear_limbs, pull_to_posture, slow_arms
 from cosim.dynamics.sleep import FADE, fade
 from cosim.dynamics.slips import advance_spin
 from cosim.dynamics.state import FOOT_PINS, FREE, HAND_PINS, SEAT
-from cosim.jit import helper, kernel
+from cosim.jit import helper, kernel, threaded_kernel
 from cosim.scene.ballistics import GRAVITY
 
 _VIOLENT = 1.5  # a stagger that is faster than this flings the arms [m/s]
 _HARDEST = 60.0  # the greatest acceleration that contacts and pins give the pendulum [m/s²]
 
 
-@kernel
+@threaded_kernel
 def predict(
     bodies: tuple[Records, Records, Records, Records, Records, Records],
     joints: tuple[Records, Records, Records, Ints],
@@ -117,7 +117,7 @@ def predict(
             store(root, along(vec(root), reaction, build["mass"]))
 
 
-@kernel
+@threaded_kernel
 def correct(
     bodies: tuple[Records, Records, Records, Records, Records, Records],
     joints: tuple[Records, Records, Records, Ints],

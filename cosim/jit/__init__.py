@@ -23,7 +23,7 @@ _types: dict[object, Any] = {}
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, py_func: Callable[..., Any], **settings: Any) -> None:
         super().__init__(py_func, **settings)
-        self._cache = KernelCache(py_func)
+        self._cache = KernelCache(py_func, self.targetoptions)
 
     def typeof_pyval(self, value: Any) -> Any:
         """Remember the types of arrays. For one of records, Numba takes a millisecond."""

@@ -4,7 +4,7 @@ import fcntl
 import os
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -29,8 +29,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
     kernel's bitcode only if another kernel is compiled against it.
     """
 
-    def __init__(self, function: Any) -> None:
-        self._function = function
+    def __init__(self, function: Any, options: Mapping[str, Any]) -> None:
+        self._function, self._options = function, sorted(options.items())
         self._name = f"{function.__module__}.{function.__qualname__}-{sys.implementation.cache_tag}"
 
     @property
@@ -83,7 +83,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     @cached_property
     def _stem(self) -> str:
-        return f"{self._name}-{digest(f'{numba.__version__} {code_digest(self._function)}', 6):x}"
+        source = f"{numba.__version__} {self._options} {code_digest(self._function)}"
+        return f"{self._name}-{digest(source, 6):x}"
 
     def _file(self, signature: tuple[Any, ...]) -> Path:
         # Hosts with different processors may share the folder.

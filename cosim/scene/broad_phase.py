@@ -5,6 +5,7 @@ touch, heat or approach a body in it, in the scene's order, and of all that migh
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,12 @@ class BroadPhase(NamedTuple):
 
 def everything(solids: Records, worlds: Ints) -> BroadPhase:
     """Return all of (W, O) solids, for bodies in (A,) worlds."""
-    return BroadPhase(solids, worlds, np.arange(solids.shape[1])[None].repeat(len(solids), axis=0))
+    return BroadPhase(solids, worlds, _indices(*solids.shape))
+
+
+@lru_cache(8)
+def _indices(worlds: int, objects: int) -> Ints:
+    return np.tile(np.arange(objects), (worlds, 1))
 
 
 def nearby(

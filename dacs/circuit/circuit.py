@@ -11,7 +11,6 @@ from dacs.circuit.buffer import SignalBuffer
 from dacs.circuit.runner import NodeRunner
 from dacs.circuit.wiring import Cell
 from dacs.nodes.dormancy import Exposure, is_dormant
-from dacs.nodes.node import Sensor
 from dacs.nodes.view import View
 
 
@@ -30,8 +29,8 @@ class Circuit:
         for unit in self.units:
             for slot in unit.sources:
                 listeners[slot].append(unit)
-            if isinstance(node := unit.cell.node, Sensor) and is_dormant(node):
-                groups[type(node), node.sense].append(unit)
+            if is_dormant(node := unit.cell.node):
+                groups[type(node), getattr(node, "sense", "")].append(unit)
         for unit in self.units:
             unit.listeners = listeners[slots[unit.cell.name]]
         self._late = [
@@ -56,7 +55,7 @@ class Circuit:
             unit.cell.node.rests(unit.state, view)
 
     def begin_frame(self, view: View) -> None:
-        """Wake the dormant sensors that may have something to sense."""
+        """Wake the dormant nodes that the world may act on."""
         for exposed, units in self._exposures:
             for index in exposed(view):
                 units[index].is_awake = units[index].is_exposed = True
@@ -88,6 +87,6 @@ class Circuit:
 
 
 def _exposure(units: Sequence[NodeRunner]) -> Exposure:
-    sensors: list[Any] = [own.cell.node for own in units]
-    exposure: Exposure = sensors[0]._exposure(sensors, [own.state for own in units])
+    nodes: list[Any] = [own.cell.node for own in units]
+    exposure: Exposure = nodes[0]._exposure(nodes, [own.state for own in units])
     return exposure

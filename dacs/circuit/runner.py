@@ -69,11 +69,13 @@ class NodeRunner:
     def load(self, saved: Sequence[Any]) -> None:
         """Restore a copy of a saved state."""
         self.state = {name: own.copy() for name, own in saved[0].items()}
+        if self._is_dormant:
+            self.state["silent"] = np.zeros(1, np.int64)  # older checkpoints may lack it
         self._lines.load(saved[1])
         self._sent, self.is_awake = bytearray(), True
 
     def _is_silent(self) -> bool:
-        return bool(self.state["silent"][0]) if self._is_dormant else self.cell.node.only_answers
+        return self.state["silent"].item() != 0 if self._is_dormant else self.cell.node.only_answers
 
     def _has_changed(self) -> bool:
         """Compare the output with the last one, and note in which rows it differs."""

@@ -5,6 +5,7 @@ fractions are estimates.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,8 +31,9 @@ from dacs.effectors.reaction import (
     is_over,
     reaction_state,
 )
+from dacs.nodes.dormancy import Dormant, Exposure, on_any
 from dacs.nodes.nerve import Nerve, motor_nerve
-from dacs.nodes.node import Effector, Inputs, NodeState
+from dacs.nodes.node import Effector, Inputs, Node, NodeState
 from dacs.nodes.view import STIMULUS, View
 from dacs.signals import RED, strength_of
 
@@ -59,7 +61,7 @@ _FIELDS = {
 
 
 @dataclass(frozen=True)
-class ArmEffector(Effector):
+class ArmEffector(Dormant, Effector):
     """Withdraws an arm. Each of its seven degrees of freedom has an antagonist muscle pair.
 
     Attributes:
@@ -97,12 +99,17 @@ class ArmEffector(Effector):
             "obstacles": np.ascontiguousarray(rig.segments[:, OBSTACLES]),
             "motion": reaction_state(len(rig), FREEDOMS, FADE, **_FIELDS),
             "capsules": np.zeros((len(OBSTACLES), 8)),
+            "silent": np.zeros(1, np.int64),
             "first_site": np.array([site_index(f"{self.side}_upper_arm")]),
         }
 
+    @classmethod
+    def _exposure(cls, nodes: Sequence[Node], states: Sequence[NodeState]) -> Exposure:
+        return on_any("force", len(nodes))
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each arm that has an active reaction."""
-        _step(
+        state["silent"][0] = _step(
             state["arm"],
             state["obstacles"],
             state["motion"],
@@ -132,7 +139,8 @@ def _step(
     now: float,
     dt: float,
     out: Records,
-) -> None:
+) -> bool:
+    silent = True
     for k in range(len(blows)):
         if blows[k]["speed"] > 0.0 and UPPER_ARM <= blows[k]["site"] - first_site[0] <= HAND:
             _take_blow(motions[blows[k]["row"]], blows[k], first_site[0], out[blows[k]["row"]])
@@ -140,6 +148,7 @@ def _step(
         arm, motion, command, motor = records[row], motions[row], commands[0, row], out[row]
         if not (motor["claim"] or command["episode"]):
             continue
+        silent = False
         space = arms.space_of(arm, planned[row])
         posture = arms.read_posture(arm, space, planned[row])
         place_obstacles(obstacles[row], planned[row], space, capsules)
@@ -160,6 +169,7 @@ def _step(
         motor["bounces"] = motion["bounces"]
         if is_over(motion, now):
             come_to_rest(motion, motor)
+    return silent
 
 
 @helper

@@ -7,6 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from cosim.arrays import Floats, Record, Records
 from cosim.body.arm import DOWN
 from cosim.body.rig import Rig
@@ -91,7 +93,12 @@ def driven_state(rig: Rig, freedoms: int, quickness: float, fade: float) -> Node
         needing=float,  # how fast that changes [1/s]
     )
     motion["quickness"] = quickness
-    return {"motion": motion, "body": physique_of(rig), "sites": rig.sites}
+    return {
+        "motion": motion,
+        "body": physique_of(rig),
+        "sites": rig.sites,
+        "silent": np.zeros(1, np.int64),
+    }
 
 
 @helper

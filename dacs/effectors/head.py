@@ -1,6 +1,7 @@
 """Head reactions: yielding to impacts, withdrawal and orienting to pain. Sizes are estimates."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cosim.arrays import Floats, Record, Records
@@ -22,8 +23,9 @@ from cosim.body.scalar import (
 )
 from cosim.jit import helper, kernel
 from dacs.effectors.drive import DrivenEffector, begin, drive_arguments, finish, softened, struck
+from dacs.nodes.dormancy import Dormant, Exposure, on_any
 from dacs.nodes.nerve import Nerve, motor_nerve
-from dacs.nodes.node import Inputs, NodeState
+from dacs.nodes.node import Inputs, Node, NodeState
 from dacs.nodes.physique import FIRST_SHOULDER, HEAD, facing, middle_of
 from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import impulse_of
@@ -37,7 +39,7 @@ _MOST = 1.1  # [rad]
 
 
 @dataclass(frozen=True)
-class HeadEffector(DrivenEffector):
+class HeadEffector(Dormant, DrivenEffector):
     """Flexes, rotates and tilts the neck, to withdraw the head or to look at a painful site."""
 
     parts = ("head",)
@@ -52,9 +54,15 @@ class HeadEffector(DrivenEffector):
         """The motor nerve to the neck."""
         return motor_nerve("head")
 
+    @classmethod
+    def _exposure(cls, nodes: Sequence[Node], states: Sequence[NodeState]) -> Exposure:
+        return on_any("force", len(nodes))
+
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each head that is struck or has an active reaction."""
-        _step(*drive_arguments(state, view, inputs, out), view.stimuli("force"))
+        state["silent"][0] = _step(
+            *drive_arguments(state, view, inputs, out), view.stimuli("force")
+        )
 
 
 @kernel
@@ -68,7 +76,8 @@ def _step(
     dt: float,
     out: Records,
     blows: Records,
-) -> None:
+) -> bool:
+    silent = True
     for k in range(len(blows)):
         blow, row, impulse = blows[k], blows[k]["row"], impulse_of(blows[k], now, dt)
         if impulse > 0.0 and blow["site"] >= FIRST_SHOULDER:
@@ -82,6 +91,7 @@ def _step(
         motion, motor, body = motions[row], out[row], bodies[row]
         if not (motor["claim"] or commands[0, row]["episode"]):
             continue
+        silent = False
         heading = facing(body, planned[row])
         start = begin(motion, commands[0, row], motor, heading, now, dt)
         if motion["site"] == HEAD:
@@ -100,6 +110,7 @@ def _step(
         store(motion["goal"], goal)
         finish(motion, motor, start, now)
         store(motor["bends"][2], rotate(heading, softened(vec(motion["offset"]), _MOST)))
+    return silent
 
 
 @helper

@@ -30,11 +30,11 @@ class EventDetector:
     Attributes:
         seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
             (E, A, 5) each effector's count for each of MOTOR_EVENTS and for its own.
-        moving: Whether any of the effectors has a claim.
+        claims: Whether each effector has a claim in any row.
     """
 
     def __init__(self, system: NervousSystem, family: str, is_first: bool) -> None:
-        self._buffer, self.moving, size = system.buffer, False, system.buffer.signals.shape[1]
+        self._buffer, size = system.buffer, system.buffer.signals.shape[1]
         watched = {
             cell.name: cell.node
             for cell in system.cells
@@ -49,6 +49,7 @@ class EventDetector:
         self._slots = np.array(
             [self._buffer.slots[name] for name, _ in self._nodes], dtype=np.int64
         )
+        self.claims = [False] * len(self._effectors)
         self._watched = self._slots.tolist()
         self.seen = [
             np.zeros((len(self._slots), size, 2)),
@@ -60,6 +61,11 @@ class EventDetector:
         for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._buffer.outputs[name], seen, self._changed)
             _stirs(self._buffer.outputs[name], self.seen[1], 0)
+
+    @property
+    def moving(self) -> bool:
+        """Whether any of the effectors has a claim."""
+        return any(self.claims)
 
     def is_quiet(self) -> bool:
         """Say whether there are no events and no claims, as there were none in the last frame."""
@@ -77,11 +83,11 @@ class EventDetector:
         found: list[Event] = []
         if self._look():
             found += self._from_signals(state)
-        self.moving = False
         for index, (name, node) in enumerate(self._effectors.items()):
+            if not (self.claims[index] or self._buffer.fresh[self._buffer.slots[name]]):
+                continue
             motors, seen = self._buffer.outputs[name], self.seen[1][index]
-            changed, moving = _changes(motors, seen, self._changed)
-            self.moving |= moving
+            changed, self.claims[index] = _changes(motors, seen, self._changed)
             for row, change in np.argwhere(self._changed).tolist() if changed else ():
                 found += _from_motor(name, node, row, change, motors[row], seen[row])
         if found and len(state.rows) < len(self._changed):

@@ -1,6 +1,6 @@
 """Converts a family's motor records into the co-simulator's offsets and joint claims."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,14 +72,18 @@ class Motors:
         self.turning: list[Turning] = []
         self._grips: dict[str, _Grip] = {}
         self.posing: list[Posing] = []
+        self._outputs: list[Records] = []
         for node, motors in outputs:
+            self._outputs.append(motors)
             if isinstance(node, PostureEffector):
                 self.posing.append(Posing(node, motors, np.isin(_PARTS, node.parts).astype(float)))
             else:
                 joints = np.array([rig.joint(own) for own in node.roles], int)
                 self.turning.append(Turning(node, joints, motors))
             for column, side in enumerate(node.grips):
-                self._grips.setdefault(side, _Grip.of(rig, side)).sources.append((motors, column))
+                if side not in self._grips:
+                    self._grips[side] = _Grip.of(rig, side)
+                self._grips[side].sources.append((motors, column))
         self._shape = rig.stance.data.shape[:2]
         self._gains = gain * Injuries.among(context.solvers).strengths(rig)
         self._whole = np.ones(len(rig))
@@ -95,17 +99,22 @@ class Motors:
         self,
         planned: Pose,
         struck: Mask | bool = False,
-        everywhere: bool = False,
+        claiming: Sequence[bool] | None = None,
         shares: Floats | None = None,
     ) -> tuple[Offsets, Floats]:
         """Return the offsets of all rows, and (A, J) the claims of effectors that interrupt.
 
-        `everywhere` includes the effectors that are at rest, and (A,) `shares` scale the rows.
+        `claiming` says which effectors have a claim; without it, those at rest are included too.
+        (A,) `shares` scale the rows.
         """
         size, claims = self._shape[0], np.zeros(self._shape)
         shares = self._whole if shares is None else shares
         found = Offsets(np.zeros(size, bool), struck=struck, limited=self._gain <= 1)
+        everywhere = claiming is None
+        moving = {id(own) for own, k in zip(self._outputs, claiming or (), strict=False) if k}
         for _, joints, motors in self.turning:
+            if not (everywhere or id(motors) in moving):
+                continue
             turns = np.zeros((size, len(joints), 4))
             if _turns(joints, motors, self._gains, shares, turns, found.rows, claims) or everywhere:
                 found.turns.append((joints, turns))
@@ -116,6 +125,8 @@ class Motors:
             if _closes(joints, *own, self._gains, found.rows, claims):
                 found.turns.append((joints, turns))
         for node, motors, parts in self.posing:
+            if not (everywhere or id(motors) in moving):
+                continue
             postures, masks = np.zeros(size, POSTURE), self._masks[: 5 * node.interrupts]
             if (
                 _postures(motors, parts, self._gain, shares, masks, postures, found.rows, claims)

@@ -76,7 +76,7 @@ class Reflex(Stimulation):
         system.root_offset.follow(
             self.family, [own.motors for own in self._motors.posing], self.exaggerate
         )
-        precompile(context, self._motors.offsets(context.rig.stance, everywhere=True)[0])
+        precompile(context, self._motors.offsets(context.rig.stance)[0])
 
     def is_idle(self, frame: int) -> bool:
         """Say whether another family has stepped the nerves, and nothing stirs in this one."""
@@ -95,7 +95,9 @@ class Reflex(Stimulation):
         offsets, claims = None, None
         if self._detector.moving:
             pose, shares = state.frame_context.constrained, self._shares(state.time)
-            offsets, claims = self._motors.offsets(pose, self._struck(), shares=shares)
+            offsets, claims = self._motors.offsets(
+                pose, self._struck(), self._detector.claims, shares
+            )
         if offsets and np.count_nonzero(self.context.scene.solids["holder"]):
             self._open_hands(state, result)
         if system.root_offset.offsets is not None and system.root_offset.family == self.family:
@@ -119,7 +121,8 @@ class Reflex(Stimulation):
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Restore a checkpoint."""
         system, self._detector.seen = wire.unpack(checkpoint)
-        self._detector.moving = True  # which has it look at every effector again
+        # This has it look at every effector again.
+        self._detector.claims = [True] * len(self._effectors)
         if system is not None:
             self.system.load(system)
 

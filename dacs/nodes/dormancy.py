@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from dacs.nodes.node import NodeState, Sensor
+from dacs.nodes.node import NodeState
 from dacs.nodes.view import View
 
 Exposure: TypeAlias = Callable[[View], Iterable[int]]
-"""Returns the indices of those in a group of sensors that may have something to sense."""
+"""Returns the indices of those in a group of nodes that the world may act on in a frame."""
 
 
 class Dormant:
@@ -17,17 +17,27 @@ class Dormant:
     """
 
     @classmethod
-    def _exposure(cls, sensors: Sequence[Sensor], states: Sequence[NodeState]) -> Exposure:
-        """Return the test for sensors of this class and of one sense: a stimulus at their site."""
-        sense, sites = sensors[0].sense, [int(own["skin"]["index"][0]) for own in states]
+    def _exposure(cls, nodes: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
+        """Return the test for some nodes of this class. By default only their inputs wake them."""
+        return lambda view: ()
 
-        def stimulated(view: View) -> Iterable[int]:
-            if not len(touches := view.stimuli(sense)):
-                return ()
-            touched = set(touches["site"].tolist())
-            return [k for k, site in enumerate(sites) if site in touched]
 
-        return stimulated
+def on_any(sense: str, count: int) -> Exposure:
+    """Wake all of a group at any stimulus of a sense."""
+    return lambda view: range(count if len(view.stimuli(sense)) else 0)
+
+
+def on_site(sense: str, states: Sequence[NodeState]) -> Exposure:
+    """Wake each of a group of sensors at a stimulus on the site of its "skin"."""
+    sites = [int(own["skin"]["index"][0]) for own in states]
+
+    def stimulated(view: View) -> Iterable[int]:
+        if not len(touches := view.stimuli(sense)):
+            return ()
+        touched = set(touches["site"].tolist())
+        return [k for k, site in enumerate(sites) if site in touched]
+
+    return stimulated
 
 
 def is_dormant(node: Any) -> bool:

@@ -1,6 +1,7 @@
 """The base sensor for scripted stimuli, and helpers that accumulate them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from cosim.arrays import Floats, Record, Records, record
 from cosim.body.rig import SITE, Rig, site_index
 from cosim.body.scalar import ZERO, Vec, along, norm, quat, rotate, scale, store, vec
 from cosim.jit import helper, kernel
-from dacs.nodes.dormancy import Dormant
+from dacs.nodes.dormancy import Dormant, Exposure, on_site
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.view import View
 from dacs.signals import set_signal
@@ -33,6 +34,10 @@ class StimulusSensor(Dormant, Sensor):
     def create_state(self, rig: Rig) -> NodeState:
         """Return the sensor's initial state for each body."""
         return {"skin": skin_of(self, rig), "silent": np.zeros(1, np.int64)}
+
+    @classmethod
+    def _exposure(cls, nodes: Sequence[Sensor], states: Sequence[NodeState]) -> Exposure:
+        return on_site(nodes[0].sense, states)
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the active stimuli."""

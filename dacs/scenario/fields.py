@@ -43,7 +43,9 @@ class PartError(InputError):
 class Entry(BaseModel):
     """A map with known keys."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
+    )
     hint: ClassVar[str] = ""  # added to the message about an unknown key
 
     @classmethod

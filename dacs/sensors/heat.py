@@ -18,7 +18,7 @@ from cosim.body.scalar import ZERO, along, store, unit, vec
 from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from cosim.scene.broad_phase import FAINTEST, glow_of
-from dacs.nodes.dormancy import Dormant, Exposure
+from dacs.nodes.dormancy import Dormant, Exposure, on_site
 from dacs.nodes.nerve import PAIN_FIBRE, SLOW_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState, Sensor
 from dacs.nodes.stimulus import feel, feel_stimuli, report, skin_of
@@ -103,13 +103,13 @@ class HeatSensor(Dormant, Sensor):
         return {"skin": skin_of(self, rig), "feeling": feeling, "silent": np.zeros(1, np.int64)}
 
     @classmethod
-    def _exposure(cls, sensors: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
+    def _exposure(cls, nodes: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
         stimulated, skins = (
-            super()._exposure(sensors, states),
+            on_site(nodes[0].sense, states),
             np.stack([s["skin"] for s in states]),
         )
         from_point, near = (
-            np.array([own.source == "point" for own in sensors]),
+            np.array([own.source == "point" for own in nodes]),
             np.empty(len(skins), bool),
         )
 

@@ -24,9 +24,9 @@ class SkinSensor(StimulusSensor, Dormant):
     unit: str = ""  # type: ignore[misc]
 
     @classmethod
-    def _exposure(cls, sensors: Sequence[Sensor], states: Sequence[NodeState]) -> Exposure:
-        stimulated, sense = super()._exposure(sensors, states), sensors[0].sense
-        return lambda view: range(len(sensors)) if sense in view.properties else stimulated(view)
+    def _exposure(cls, nodes: Sequence[Sensor], states: Sequence[NodeState]) -> Exposure:
+        stimulated, sense = super()._exposure(nodes, states), nodes[0].sense
+        return lambda view: range(len(nodes)) if sense in view.properties else stimulated(view)
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Output the stimulus, and flag a threat if the planned pose would touch a source."""

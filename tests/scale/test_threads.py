@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
+import cosim
 import dacs
 from cosim import threads
+from cosim.core import physical_body
 
 
 def test_a_crowd_is_the_same_on_one_thread_and_on_several(monkeypatch):
@@ -23,6 +25,20 @@ def test_a_crowd_is_the_same_on_one_thread_and_on_several(monkeypatch):
         found.add(b"".join(take.motion.data.tobytes() for take in result.takes.values()))
     assert len({own.family for own in result.reactions}) >= 3
     assert any(own.name.startswith("rows") for own in threading.enumerate())
+    assert len(found) == 1
+
+
+def test_physical_bodies_are_the_same_on_one_thread_and_on_several(monkeypatch):
+    body = cosim.Character.of(cosim.hanim())
+    avatars = {"a": dacs.Avatar(body, count=7, dynamics="physical")}
+    blows = [dacs.Hit("chest", 500.0 * (k + 1), start=0.02 * k, avatar=f"a.{k}") for k in range(7)]
+    monkeypatch.setattr(physical_body, "FEWEST_BODIES", 2)
+    found = set()
+    for count in (3, 2, 1):
+        monkeypatch.setattr(threads, "THREADS", count)
+        result = dacs.run(dacs.Scenario(avatars=avatars, stimuli=blows, duration=1.5))
+        found.add(b"".join(take.motion.data.tobytes() for take in result.takes.values()))
+    assert any(own.type == "balance_lost" for own in result.events)
     assert len(found) == 1
 
 

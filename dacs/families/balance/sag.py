@@ -8,6 +8,7 @@ from cosim.body.scalar import along, ease, origin, rotate, store, sub, unit
 from cosim.jit import helper, kernel
 from cosim.scene.shapes import point_distance
 from dacs.effectors.drive import DrivenEffector, begin, drive_arguments, finish, send_hand
+from dacs.nodes.dormancy import Dormant
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import facing
 from dacs.nodes.view import View
@@ -17,7 +18,7 @@ _BACK = 0.1  # how far the trunk leans against the load then [rad]
 
 
 @dataclass(frozen=True)
-class SagEffector(DrivenEffector):
+class SagEffector(Dormant, DrivenEffector):
     """Lowers fatigued arms. Each arm's intensity comes from the vector of an `EffortSensor`."""
 
     family, parts = "balance", ("trunk",)
@@ -27,7 +28,9 @@ class SagEffector(DrivenEffector):
 
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Lower each arm that is near exhaustion."""
-        _step(*drive_arguments(state, view, inputs, out), *view.around, view.holders)
+        state["silent"][0] = _step(
+            *drive_arguments(state, view, inputs, out), *view.around, view.holders
+        )
 
 
 @kernel
@@ -43,11 +46,13 @@ def _step(
     solids: Records,
     worlds: Ints,
     holders: Ints,
-) -> None:
+) -> bool:
+    silent = True
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
         if not (motor["claim"] or command["episode"]):
             continue
+        silent = False
         turn, offset = facing(body, planned[row]), motion["offset"]
         start = begin(motion, command, motor, turn, now, dt)
         room = _room(solids[worlds[row]], holders[row]) / _SAG
@@ -65,6 +70,7 @@ def _step(
             send_hand(motor, k, wrist, planned[row], goal, ease(offset[k] / 0.1))
             motor["hands"][k, 5] = motor["hands"][k, 4]
         store(motor["bends"][1], rotate(turn, (-0.5 * _BACK * (offset[0] + offset[1]), 0.0, 0.0)))
+    return silent
 
 
 @helper

@@ -18,6 +18,7 @@ from dacs.effectors.drive import (
 )
 from dacs.effectors.smoothing import positive, weight_of
 from dacs.nodes.deviates import deviate
+from dacs.nodes.dormancy import Dormant
 from dacs.nodes.nerve import COUPLING, SYNAPSE, Nerve
 from dacs.nodes.node import Inputs, NodeState
 from dacs.nodes.physique import CHEST, facing, middle_of
@@ -33,7 +34,7 @@ _FULL, _HELD, _EBB = 1.4, 0.16, 0.6  # the intensity of full strength; [s], [s]
 
 
 @dataclass(frozen=True)
-class StartleEffector(DrivenEffector):
+class StartleEffector(Dormant, DrivenEffector):
     """Briefly flexes one part of the body.
 
     Attributes:
@@ -65,7 +66,9 @@ class StartleEffector(DrivenEffector):
     def step(self, state: NodeState, view: View, inputs: Inputs, out: Records) -> None:
         """Move each body that is startled enough."""
         part, least = list(PARTS).index(self.part), PARTS[self.part][1]
-        _step(*drive_arguments(state, view, inputs, out), part, least, self.variation, view.keys)
+        state["silent"][0] = _step(
+            *drive_arguments(state, view, inputs, out), part, least, self.variation, view.keys
+        )
 
 
 @kernel
@@ -82,11 +85,13 @@ def _step(
     least: float,
     variation: float,
     keys: Ints,
-) -> None:
+) -> bool:
+    silent = True
     for row in range(len(out)):
         motion, motor, body, command = motions[row], out[row], bodies[row], commands[0, row]
         if not (motor["claim"] or command["intensity"] > least):
             continue
+        silent = False
         turn, goal, offset = facing(body, planned[row]), motion["goal"], motion["offset"]
         start = begin(motion, command, motor, turn, now, dt)
         size = clamp((motion["intensity"] - least) / (_FULL - least), 0.0, 1.3)
@@ -119,3 +124,4 @@ def _step(
                 motor["shift"],
                 rotate(turn, scale((0.0, -1.0, -0.25), positive(offset[0]) / PER_METRE)),
             )
+    return silent

@@ -34,7 +34,7 @@ lint: .venv/development
 	$(BIN)/lint-imports
 
 benchmark: .venv/development
-	missed=0; for name in frame dynamics crowd named locomotion viewer reading ik remote startup cells world; do \
+	missed=0; for name in frame dynamics crowd named locomotion viewer reading ik remote startup cells world release; do \
 		$(BIN)/python benchmarks/$$name.py || missed=1; done; exit $$missed
 
 $(BIN)/pip:

@@ -26,7 +26,7 @@ BODIES = {
     "whole": WHOLE,
     "idle": WHOLE | {"reflexes": [*WHOLE["reflexes"], "spontaneous"]},
 }
-TARGETS = {("arms", 1): 1.0, ("arms", 180): 1 / 40, ("whole", 1): 3.0, ("whole", 180): 1 / 20}
+TARGETS = {("arms", 1): 1.0, ("arms", 180): 1 / 40, ("whole", 1): 1.0, ("whole", 180): 1 / 20}
 TARGETS |= {("idle", 1): math.inf, ("idle", 180): math.inf}
 """For each body and number of avatars, the most mink steps that one may cost."""
 ROUNDS, FRAMES = 9, 100

@@ -1,7 +1,4 @@
-"""The package works where a user installs it. These tests need a package index.
-
-Only the wheel's install is run. One from a git URL must then give the very same files.
-"""
+"""The package works where a user installs it. These tests need a package index."""
 
 import json
 import os
@@ -59,23 +56,27 @@ def site_of(environment):
     return next(environment.glob("lib/python*/site-packages"))
 
 
-def lend_kernels(repository, site):
-    """Offer what other tests have compiled. Numba takes it only for a source of the same age."""
-    for file in contents(repository, *PACKAGES):
-        stamp = (repository / file).stat().st_mtime_ns
-        os.utime(site / file, ns=(stamp, stamp))
-    for path in (path for name in PACKAGES for path in (ROOT / name).rglob("*.nb[ic]")):
+def lend_kernels(site):
+    """Offer what other tests have compiled."""
+    for path in (path for name in PACKAGES for path in (ROOT / name).rglob("*.nbc")):
         (copy := site / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, copy)
 
 
-def test_the_wheel_and_a_git_url_both_install_every_file(repository, installed, tmp_path):
+@pytest.fixture(scope="module")
+def from_git(repository, tmp_path_factory):
+    """A folder with the packages from a git URL, to use with the wheel's dependencies."""
+    folder = tmp_path_factory.mktemp("from-git")
     pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps"]
-    succeed([*pip, "--target", tmp_path, f"git+{repository.as_uri()}"])
+    succeed([*pip, "--target", folder, f"git+{repository.as_uri()}"])
+    return folder
+
+
+def test_the_wheel_and_a_git_url_both_install_every_file(repository, installed, from_git):
     shipped = contents(repository / "scenarios", ".")
     wanted = contents(repository, *PACKAGES)
     wanted |= {"dacs/scenario/shipped" / file: own for file, own in shipped.items()}
-    sites = (site_of(installed), tmp_path)
+    sites = (site_of(installed), from_git)
     for site in sites:
         found = contents(site, *PACKAGES)
         assert [file for file in {*found, *wanted} if found.get(file) != wanted.get(file)] == []
@@ -92,7 +93,7 @@ def test_the_install_runs_every_shipped_scenario_and_study(repository, installed
     assert "9 Ray actors" in first.stdout
     assert (tmp_path / "runs" / "stove-001" / "index.html").exists()
 
-    lend_kernels(repository, site_of(installed))
+    lend_kernels(site_of(installed))
     names = sorted(path.stem for path in repository.glob("scenarios/*.yaml"))
     script = Path(__file__).with_name("all_shipped.py")
     rest = succeed(sealed([installed / "bin" / "python", "-I", script, *names]), cwd=tmp_path)
@@ -105,3 +106,14 @@ def test_the_install_runs_every_shipped_scenario_and_study(repository, installed
         else:
             assert (summary["frames"] > 100, summary["errors"]) == (True, []), name
             assert (tmp_path / name / "index.html").exists()
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_each_install_runs_a_fall(installed, from_git, tmp_path, source):
+    lend_kernels(site := from_git if source == "git" else site_of(installed))
+    code = "import dacs.cli.main as cli; print(cli.__file__); cli.main()"
+    command = [installed / "bin" / "python", "-c", code, "run", "knockdown", "--out", "fall"]
+    outcome = succeed(sealed(command), cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    assert outcome.stdout.startswith(str(site))
+    lines = (tmp_path / "fall" / "events.jsonl").read_text("utf-8").splitlines()
+    assert {"balance_lost", "fallen", "got_up"} <= {json.loads(line)["type"] for line in lines}

@@ -43,7 +43,7 @@ _FROM_PEOPLE, _FROM_VEHICLES, _STRIDE = 0.1, 0.22, 0.19  # room to spare [m]; a 
 _PEOPLE, _VEHICLES, _WALLS = 2.5, 3.5, 0.8  # the time horizons [s]
 _FROM_WALLS = 0.05  # [m]
 _LAST_MOMENT = 0.36  # [s]
-_HEEDED = 12  # people at a time
+_HEEDED = 12  # the most people that it avoids at a time
 _KEEP_RIGHT = 0.12  # [m/s]
 _PROBE = 0.12  # the spacing at which the ground is searched for edges [m]
 

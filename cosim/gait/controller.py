@@ -61,11 +61,6 @@ def replace_start(gaits: Records, states: Floats) -> None:
     _start(gaits)
 
 
-def move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
-    """Advance to the (R, SIZE) next states. Rows marked `still` come to rest."""
-    _move_on(gaits, states, still, stance, locking)
-
-
 def at(gaits: Records, time: float) -> Floats:
     """Return (R, SIZE + 3) states and roots, on a quadratic B-spline through the last three."""
     u = np.clip(time * s.RATE - gaits["tick"] + 1.5, -0.5, 1.0)[:, None]
@@ -83,7 +78,8 @@ def _start(gaits: Records) -> None:
 
 
 @kernel
-def _move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
+def move_on(gaits: Records, states: Floats, still: Mask, stance: Floats, locking: bool) -> None:
+    """Advance to the (R, SIZE) next states. Rows marked `still` come to rest."""
     for row in range(len(gaits)):
         gait, new = gaits[row], states[row]
         state, trail = gait["state"], gait["trail"]

@@ -85,7 +85,7 @@ def plan_walk(
         build: The body.
         path: (N, 2) points on the floor, from where it stands [m].
         speed: Its speed, where the path allows [m/s]: one, or (N,) for each point.
-        headings: Its heading now, and at the end unless that is along the path [rad].
+        headings: Its heading now and at the end [rad]. An end of None is along the path.
         velocity: (2,) how it moves now [m/s].
         first: The foot to move first; by default that on the side that it turns to.
     """

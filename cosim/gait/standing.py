@@ -20,12 +20,12 @@ _AROUND = 0.2 * np.array([0 * rot.UP, rot.LEFT, -rot.LEFT, rot.FORWARD, -rot.FOR
 
 
 class Footing(NamedTuple):
-    """(R,) what some bodies stand on."""
+    """(R,) the ground under some bodies."""
 
     heights: Floats  # of the ground [m]
     floors: Floats  # of the floor under that [m]
     borne: Mask  # where there is a support
-    uneven: Mask
+    uneven: Mask  # where the height varies within 0.2 m
 
 
 def footing_at(scene: Scene, worlds: Ints, places: Floats) -> Footing:

@@ -69,7 +69,7 @@ def advance(build: Record, walker: Record, solids: Records, now: float, posture:
     dt = (now - walker["time"]) / max(count, 1)
     for _ in range(count):
         move_feet(build, walker, solids, dt, posture["feet"][0])
-        _move_root(build, walker, dt)
+        _move_root(walker, dt)
         _keep_time(build, walker, dt)
         _move_hips(build, walker, dt, posture)
         walker["time"] += dt
@@ -116,7 +116,7 @@ def _pose(build: Record, walker: Record, time: float, sunk: float, posture: Reco
 
 
 @helper
-def _move_root(build: Record, walker: Record, dt: float) -> None:
+def _move_root(walker: Record, dt: float) -> None:
     velocity, steps = vec(walker["velocity"]), walker["steps"]
     wanted = along(
         vec(walker["command"]), vec(walker["lag"]), ease(norm(vec(walker["command"])) / 0.3)

@@ -17,7 +17,7 @@ from cosim.mmus.hand_motion import frame_of, warnings_for
 from cosim.mmus.hand_path import duration_of, sample_path
 from cosim.mmus.hands import arm_joints, minimum_jerk
 from cosim.mmus.holding import Holding
-from cosim.mmus.pickups import at_chest, plan_lift
+from cosim.mmus.pick_planning import at_chest, plan_lift
 from cosim.mmus.rehearsal import Rehearsal
 from cosim.mmus.transit import coming_back
 

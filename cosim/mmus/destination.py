@@ -11,8 +11,8 @@ from cosim.body.pose import Pose
 from cosim.body.rig import STATURE
 from cosim.core.mmu import State
 from cosim.mmus.end_poses import End
+from cosim.mmus.pick_planning import grip_for_both_ends
 from cosim.mmus.pick_up import PickUp
-from cosim.mmus.pickups import grip_for_both_ends
 from cosim.mmus.position import Position
 from cosim.mmus.reach import Reach
 from cosim.mmus.stances import stances_at

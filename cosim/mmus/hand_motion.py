@@ -27,7 +27,7 @@ TOUCH = 0.005
 LONGEST_WAIT = 10.0
 """A movement aborts when reflexes have paused it for this long in total [s]."""
 TOO_FAR = -1
-"""The refusal of a movement that no object blocks. Another is 1 more than that object's index."""
+"""The refusal code for out of reach. 0 means feasible, and k + 1 that object k is in the way."""
 _WALKING, _TURNING, _AHEAD = 0.15, 0.3, np.cos(np.radians(30))  # [m/s], [rad/s], a cosine
 _AMONG = 1.3  # [statures]
 _SQUATTING = 0.4  # [s]; an estimate

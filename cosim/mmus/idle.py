@@ -18,6 +18,7 @@ from cosim.ik.inertialization import (
     inertialization_state,
     root_alignment,
 )
+from cosim.mmus.hand_motion import floor_under
 from cosim.scene.paths import KERB
 
 
@@ -74,9 +75,7 @@ class Idle(MMU):
         rig, known = state.rig, self._floors[state.rows]
         before, now = (soles(rig, rig.to_world(pose)).reshape(-1, 4, 3) for pose in state.recent)
         speed = np.linalg.norm(now - before, axis=2).min(axis=1) / state.dt
-        level = now[..., 1].min(axis=1) - soles(rig, rig.to_world(rig.stance))[..., 1].min(
-            axis=(1, 2)
-        )
+        level = floor_under(rig, state.recent[1])
         # Captured feet hover and sink a little, so a body in motion must be a step above or below.
         stands = (speed == 0) | ((speed < STANDING) & (np.abs(level - known) > KERB))
         return np.where(stands, level, known)

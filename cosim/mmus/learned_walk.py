@@ -36,10 +36,10 @@ class PlanTracking(Steered):
         self._due, self._arrived = np.zeros(len(context.rig)), np.zeros(len(context.rig), bool)
         self._held = np.zeros((len(context.rig), 3))
 
-    def track(self, state: State, courses: list[FootstepPlan]) -> Floats:
+    def track(self, state: State, plans: list[FootstepPlan]) -> Floats:
         """Store each root trajectory, and return the longest time that it may take [s]."""
-        self._ways = widened(self._ways, max(len(own.track) for own in courses))
-        for row, (track, *_) in zip(state.rows, courses, strict=True):
+        self._ways = widened(self._ways, max(len(own.track) for own in plans))
+        for row, (track, *_) in zip(state.rows, plans, strict=True):
             self._ways[row, : len(track)], self._lengths[row] = track[:, :3], len(track)
             moving = np.abs(track[:, :3] - track[-1, :3]).max(axis=1) > 0.01
             self._due[row] = (

@@ -15,10 +15,8 @@ from cosim.mmus.grips import extents, palm_of
 _UNDERSIDE, _BEFORE, _ASIDE, _FOREARM = 0.575, 0.085, 0.09, 0.17
 _LOWER, _CLOSER = 0.035, 0.02  # for a heavy load, likewise
 _LIGHT, _HEAVY = 0.04, 0.14  # shares of the body's mass
-_COUNTERPOISE, _MOST_TILT = (
-    0.7,
-    0.2,
-)  # the trunk's tilt for a load of the body's mass; at most [rad]
+# The trunk's tilt for a load of the body's mass, and its limit [rad].
+_COUNTERPOISE, _MOST_TILT = 0.7, 0.2
 _KNUCKLES, _KNEES = 0.42, 0.2  # between these heights the squat deepens [statures]
 
 

@@ -121,16 +121,16 @@ class Stepping(Locomotion):
         self._walks = np.zeros(size, WALK)
         self._tracks, self._steps = np.zeros((size, 0, len(CHANNELS))), np.zeros((size, 0), STEP)
 
-    def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
+    def follow(self, state: State, floors: Floats, plans: list[FootstepPlan]) -> Floats:
         """Start a footstep plan for each row, and return their durations [s]."""
-        self._tracks = widened(self._tracks, max(len(own.track) for own in courses))
-        self._steps = widened(self._steps, max(len(own.steps) for own in courses))
-        for row, floor, own in zip(state.rows, floors, courses, strict=True):
+        self._tracks = widened(self._tracks, max(len(own.track) for own in plans))
+        self._steps = widened(self._steps, max(len(own.steps) for own in plans))
+        for row, floor, own in zip(state.rows, floors, plans, strict=True):
             counts = len(own.track), len(own.steps)
             self._walks[row] = (self._began[row], own.duration, floor, own.first, *counts)
             settle(build_of(self.context.rig)[[row]], self._walks[[row]], own.track, own.steps)
             self._tracks[row, : counts[0]], self._steps[row, : counts[1]] = own.track, own.steps
-        return np.array([own.duration for own in courses])
+        return np.array([own.duration for own in plans])
 
     def postures(self, rows: Ints, time: float) -> Records:
         """Return the (R,) POSTURE records at a time [s]."""

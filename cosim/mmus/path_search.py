@@ -54,13 +54,13 @@ class Move:
     _searched: bool = False
 
     def faults(self) -> tuple[float, float]:
-        """Return how far its path is from clean, and how far its last frame is [m]."""
+        """Return the constraint violation along its path, and that of its last frame [m]."""
         last = self.rehearsal.judge(frames := self.last())
         path = self._measure(self.arcs[None], self.postures[None], _FINE)[0]
         return float(path[0]), float(last.fault()[0] * frames.transit.weight[0])
 
     def refusal(self) -> int:
-        """Return why it cannot be performed, or 0. An avatar that still walks cannot tell."""
+        """Return `Verdict.refusal` for its path, or 0 while the avatar still walks."""
         verdict = self.rehearsal.judge(self._frames(self.arcs[None], self.postures[None], _FINE))
         return verdict.refusal() * self.rehearsal.settled
 
@@ -77,7 +77,7 @@ class Move:
         return float(np.sqrt((length + 0.1) / (np.linalg.norm(way[-1] - way[0]) + 0.1)))
 
     def planned(self, other: Callable[[], "Move"] | None = None) -> "Move":
-        """Return itself if it is clean, or else the same on another path, or the `other` on one."""
+        """Return itself if it has no fault, or else it or the `other` on a searched path."""
         path, end = self.faults()
         if path + end * (other is not None) <= _SLIGHT:
             return self

@@ -153,6 +153,7 @@ class Position(Holding):
         return best.ends[0], self.adopt(row, best)
 
     def _destination(self, state: State) -> Records:
+        """Return the first row's (3,) point, or the (R,) supports."""
         if self.at is not None:
             return np.asarray(locate(self.at, state)[0])
         return self.context.scene[str(self.on)][self.context.worlds[state.rows]]
@@ -161,14 +162,13 @@ class Position(Holding):
         """Return (R, 3) the destination, or the nearest point on top of the support."""
         if self.at is not None:
             return locate(self.at, state)
-        support = self.context.scene[str(self.on)][self.context.worlds[state.rows]]
+        support = self._destination(state)
         frame = support["transform"]
         place = ground_frame(state.rig, state.recent[1])[1]
         place[:, 1] = top = frame[:, 5] + extents(support, rot.UP)
         room = support["half"] - np.hypot(*solids["half"][:, ::2].T)[:, None] - _FROM_EDGE
         room = np.maximum(room, 0.0) * np.where(support["kind"] == BOX, 1.0, 0.7)[:, None]
-        near = rot.rotate(rot.inverse(frame[:, :4]), place - frame[:, 4:])
-        spot = tf.apply(frame, np.clip(near, -room, room))
+        spot = tf.apply(frame, np.clip(tf.into(frame, place), -room, room))
         spot[:, 1] = top
         return spot
 

@@ -37,7 +37,7 @@ from cosim.mmus.hand_motion import (
 from cosim.mmus.hand_path import duration_of, hand_arcs, sample_path
 from cosim.mmus.hands import minimum_jerk, sides_of
 from cosim.mmus.path_search import Move
-from cosim.mmus.pickups import lift_after, plan_reach
+from cosim.mmus.pick_planning import lift_after, plan_reach
 from cosim.mmus.position import Position
 from cosim.mmus.reach_model import SAMPLES, along_ways, chord_axes, shipped_reaches
 from cosim.mmus.rehearsal import Frames, Rehearsal
@@ -116,10 +116,8 @@ class Reach(HandMotion):
         rig, rows, scene = state.rig, state.rows, self.context.scene
         chest = frame_of(rig, rig.to_world(state.recent[1]), "chest")
         _, spans, way = approach(state, points := self._nearest(state))
-        arrived, (starts, ends) = (
-            arrival(state, points, way),
-            np.zeros((2, len(self.sides), len(rows), 7)),
-        )
+        arrived = arrival(state, points, way)
+        starts, ends = np.zeros((2, len(self.sides), len(rows), 7))
         for k, side in enumerate(self.sides):
             start = start_of_reach(state, side)
             self._starts[k, rows] = tf.relative(chest, start)

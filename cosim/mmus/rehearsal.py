@@ -1,6 +1,7 @@
 """Planning by simulation: candidate frames of one avatar, solved and tested in one batch.
 
-Margins and tolerances are estimates.
+A *fault* is a constraint violation [m], and what has none is *clean*. Margins and tolerances are
+estimates.
 """
 
 from collections.abc import Callable, Sequence
@@ -70,12 +71,12 @@ class Verdict(NamedTuple):
     lever: Floats
 
     def fault(self) -> Floats:
-        """Return (N,) how far frames at an end of a movement are from clean [m]."""
+        """Return (N,) the constraint violation of end frames: crowding plus wrist error [m]."""
         missed = np.maximum(self.miss - _MISS, 0.0) + 0.1 * np.maximum(self.twist - _TWIST, 0.0)
         return np.asarray(self.intrusion.crowding + missed)
 
     def refusal(self) -> int:
-        """Return why the frames of one movement cannot be performed, or 0."""
+        """Return the refusal code for the frames of one movement, or 0. See TOO_FAR."""
         depths = self.intrusion.depth
         if depths.max() > 1.5 * depths[0]:
             return int(self.intrusion.culprit[depths.argmax()]) + 1 or TOO_FAR
@@ -159,12 +160,8 @@ class Rehearsal:
         nobody = np.zeros(len(rig), np.int64)
         around = Obstacles(np.zeros((1, 0), self.solids.dtype), nobody, nobody)
         depenetrate(rig, pose, limb_weights(constraints, len(rig)), around, True)
-        free, world, (miss, twist), loads = (
-            world,
-            rig.to_world(pose),
-            np.zeros((2, len(rig))),
-            frames.loads,
-        )
+        free, world, loads = world, rig.to_world(pose), frames.loads
+        miss, twist = np.zeros((2, len(rig)))
         for own in (own for own in constraints if not own.leaning):
             assert own.position is not None
             wrist, goal = frame_of(rig, world, own.role), frames.wrists[:, int("right" in own.role)]

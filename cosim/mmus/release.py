@@ -93,13 +93,10 @@ class Release(HandMotion):
             # It goes on from the lean that it finds, and fades in the rest.
             taken = np.maximum(rot.ease(progress / TAKING_OVER), self._leant[k, rows])
             transit = transit._replace(lean=transit.lean * taken)
-            give, hand = (
-                transit.give(rig, last_world(state), side, goals[:, 4:]),
-                self._hands[k, rows],
-            )
+            give = transit.give(rig, last_world(state), side, goals[:, 4:])
             own = transit.constraints(side, goals, give, lasting=False)
             own += in_posture(side, self._postures[rows], progress, lasting=False)
-            constraints += [part.weighted(part.weight * hand) for part in own]
+            constraints += [part.weighted(part.weight * self._hands[k, rows]) for part in own]
         result = Result(constraints=constraints, done=progress >= 1)
         if (new := self._clock[rows] <= state.dt).any():
             solids, held = held_by(state)

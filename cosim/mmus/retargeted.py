@@ -87,6 +87,7 @@ class Retargeted(MMU):
         self.mmu.dispose()
 
     def _seen(self, state: State) -> State:
+        """Return the state retargeted to the wrapped MMU's skeleton."""
         frame_context, rig = state.frame_context, self._own.rig
 
         @lru_cache(4)
@@ -98,10 +99,8 @@ class Retargeted(MMU):
         shared = [
             each for each in frame_context.constraints if each.role in rig.roles and not each.local
         ]
-        now, told = (
-            (own(frame_context.current), frame_context.posed),
-            (frame_context.events, frame_context.manipulations),
-        )
+        now = own(frame_context.current), frame_context.posed
+        told = frame_context.events, frame_context.manipulations
         seen = FrameContext(
             self._own, frame_context.frame, *past, recent, *now, lambda: shared, *told
         )

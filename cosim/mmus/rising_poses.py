@@ -96,6 +96,6 @@ def postures() -> Floats:
 _CLEARS = np.array([np.isin(range(4), key.clears) for key in KEYS.values()], float)
 CLEARS = np.stack([_CLEARS, _CLEARS[:, [1, 0, 3, 2]]])
 AROUND = np.zeros((len(LINKS), 3))
-"""Has the arms that pass from behind the back to the front, clear of the trunk."""
+"""The posture in which an arm passes from behind the back to the front, clear of the trunk."""
 for _side in range(len(SIDES)):
     set_arm(AROUND, _side, Limb(-10, 60, 0, 25, 0))

@@ -105,17 +105,17 @@ class RouteFollowing(Stepping):
         )
         self._known[row] = scene.solids["transform"][world, :, 4:]
 
-    def set_out_on(self, state: State, places: Floats, courses: list[FootstepPlan]) -> Floats:
+    def set_out_on(self, state: State, places: Floats, plans: list[FootstepPlan]) -> Floats:
         """Start footstep plans from (R, 3) places, after `set_route`. Return how long [s]."""
         rows, agents = state.rows, self._agents
-        durations = self.follow(state, places[:, 1], courses)
+        durations = self.follow(state, places[:, 1], plans)
         agents["steered"][rows] = 0
         agents["nearest"][rows] = math.inf
         agents["looked"][rows] = -math.inf
         agents["since"][rows] = self._began[rows]
         agents["stops"][rows] = state.time + state.remaining
         self._walkers["time"][rows] = self._began[rows] - state.dt
-        self._walkers["facing"][rows] = [own.track[-1, 2] for own in courses]
+        self._walkers["facing"][rows] = [own.track[-1, 2] for own in plans]
         for k in np.flatnonzero(self._walkers["uneven"][rows] | agents["waits"][rows]):
             self._steer_from_the_start(state.only(rows[[k]]))
         return np.where(agents["steered"][rows], math.inf, durations)
@@ -124,14 +124,14 @@ class RouteFollowing(Stepping):
         self, state: State, places: Floats, ways: Floats, headings: Floats, turns: Floats
     ) -> Floats:
         """Plan steps by (R, 2) ways [m] and (R,) turns [rad]. Return their durations [s]."""
-        self._agents["sidles"][state.rows], courses = 1, []
+        self._agents["sidles"][state.rows], plans = 1, []
         each = zip(state.rows, build_of(state.rig), places, ways, headings, turns, strict=True)
         for row, build, place, way, heading, turn in each:
             self.set_route(
                 row, np.array([place, place + np.insert(way, 1, 0.0)]), STEPPING, heading + turn
             )
-            courses.append(plan_step(build, place[::2], way, heading, turn))
-        return self.set_out_on(state, places, courses)
+            plans.append(plan_step(build, place[::2], way, heading, turn))
+        return self.set_out_on(state, places, plans)
 
     def others(self) -> tuple[Records, Ints, Floats]:
         """Return the records, the neighbours and the wishes of the scene's people."""

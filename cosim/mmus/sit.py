@@ -51,7 +51,7 @@ class Sit(Navigating):
         self, state: State, place: Floats, heading: Floats, velocity: Floats, free_foot: Ints
     ) -> Floats:
         """Choose a side of the seat, and the way to it."""
-        scene, courses = self.context.scene, []
+        scene, plans = self.context.scene, []
         for k, (row, build) in enumerate(zip(state.rows, build_of(state.rig), strict=True)):
             world, start = self.context.worlds[row], place[k]
             spot, facing, self._chosen[row] = choose_seat(
@@ -68,7 +68,7 @@ class Sit(Navigating):
             self._agents["sidles"][row] = is_near
             if is_near:
                 self.set_route(row, np.array([start, spot]), STEPPING, facing)
-                courses.append(
+                plans.append(
                     plan_step(
                         build, start[::2], (spot - start)[::2], heading[k], facing - heading[k]
                     )
@@ -84,11 +84,11 @@ class Sit(Navigating):
             speed = float(usual_speed(build["leg"]))
             foot = int(free_foot[k]) if velocity[k].any() else None
             self.set_route(row, way, speed, facing)
-            courses.append(
+            plans.append(
                 plan_walk(build, way[:, ::2], speed, (heading[k], facing), velocity[k], foot)
             )
         self._lowers[state.rows] = math.inf
-        return self.set_out_on(state, place, courses)
+        return self.set_out_on(state, place, plans)
 
     def do_step(self, state: State) -> Result:
         """Walk to the seat, step back to its edge, and lower the body onto it."""

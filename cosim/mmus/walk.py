@@ -118,7 +118,7 @@ class Walk(Navigating):
         own = self._progress[state.rows]
         own["goal"] = np.where(own["fell"][:, None] * (self.by is not None), own["goal"], goals)
         own["share"], own["fell"] = own["share"] * own["fell"], 0
-        self._progress[state.rows], builds, courses = own, build_of(self.context.rig), []
+        self._progress[state.rows], builds, plans = own, build_of(self.context.rig), []
         for k, row in enumerate(state.rows):
             if (found := self._way(state.only(state.rows[[k]]), place[k], None)) is None:
                 name = self.to if isinstance(self.to, str) else goals[k].round(2).tolist()
@@ -131,16 +131,16 @@ class Walk(Navigating):
             self.set_route(row, way, speeds, end)
             foot = int(free_foot[k]) if velocity[k].any() else None
             start, time = (velocity[k], foot), state.remaining[k]
-            course = plan_walk(builds[row], way[:, ::2], speeds, (first, end), *start)
+            plan = plan_walk(builds[row], way[:, ::2], speeds, (first, end), *start)
             # With a known end time, shorten the path so that it has stopped by then.
             for _ in range(8):
-                if course.duration > time:
-                    way = shortened(way, (course.duration - time + 0.02) * speeds.mean())
-                    course = plan_walk(
+                if plan.duration > time:
+                    way = shortened(way, (plan.duration - time + 0.02) * speeds.mean())
+                    plan = plan_walk(
                         builds[row], way[:, ::2], speeds[: len(way)], (first, None), *start
                     )
-            courses.append(course)
-        return self.set_out_on(state, place, courses)
+            plans.append(plan)
+        return self.set_out_on(state, place, plans)
 
     def is_outdated(self, row: int, moved: Mask) -> bool:
         """Say whether one of some objects is the target or in the way, or a taken goal is free."""
@@ -243,10 +243,10 @@ class LearnedWalk(PlanTracking, Walk):
         self.set_out(state, place, heading, velocity, free_foot)
         return Walk.plan(self, state, place, heading, velocity, free_foot)
 
-    def follow(self, state: State, floors: Floats, courses: list[FootstepPlan]) -> Floats:
+    def follow(self, state: State, floors: Floats, plans: list[FootstepPlan]) -> Floats:
         """Start the footstep plans, and have the gaits track their roots."""
-        super().follow(state, floors, courses)
-        return self.track(state, courses)
+        super().follow(state, floors, plans)
+        return self.track(state, plans)
 
     def navigate(self, state: State) -> tuple[list[Event], Mask | bool]:
         """Steer the roots. A gait may stop once its root has arrived."""

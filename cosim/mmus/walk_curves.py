@@ -5,7 +5,7 @@ import numpy as np
 from cosim.arrays import Floats
 from cosim.errors import InputError
 
-POINTS = 128  # of each curve
+POINTS = 128  # the samples of each curve
 
 
 def bezier(controls: str | Floats) -> Floats:

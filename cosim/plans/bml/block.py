@@ -11,7 +11,7 @@ from cosim.xml import line_of, name_of
 
 NAMESPACE = "http://www.bml-initiative.org/bml/bml-1.0"
 COMPOSITIONS = ("MERGE", "APPEND", "REPLACE")
-MOST_BEHAVIOURS, MOST_TIES, LATEST = 200, 2000, 10_000.0  # the last in seconds
+MOST_BEHAVIOURS, MOST_CONSTRAINTS, LATEST = 200, 2000, 10_000.0  # the last in seconds
 
 PARSING, NO_TARGET, IMPOSSIBLE = "PARSING_FAILURE", "NO_SUCH_TARGET", "IMPOSSIBLE_TO_SCHEDULE"
 UNSUPPORTED, CANNOT_CREATE = "BEHAVIOR_TYPE_NOT_SUPPORTED", "CANNOT_CREATE_BEHAVIOR"
@@ -109,7 +109,7 @@ def read_block(root: Element) -> Block:
     for element, required in _parts(root, False):
         try:
             if name_of(element) == "constraint" and is_standard(element):
-                block.constraints += list(_ties(element, block.id, required))
+                block.constraints += list(_constraints(element, block.id, required))
             elif (id := _id(element)) in block.behaviours:
                 raise Fault(PARSING, f"two behaviours have the id {id!r}", line_of(element))
             else:
@@ -118,8 +118,9 @@ def read_block(root: Element) -> Block:
             block.faults.append((fault, required))
     if len(block.behaviours) + len(block.faults) > MOST_BEHAVIOURS:
         raise Fault(PARSING, f"a block may have at most {MOST_BEHAVIOURS} behaviours", line)
-    if len(block.constraints) > MOST_TIES:
-        raise Fault(PARSING, f"a block's constraints may name at most {MOST_TIES:,} points", line)
+    if len(block.constraints) > MOST_CONSTRAINTS:
+        cause = f"a block's constraints may name at most {MOST_CONSTRAINTS:,} points"
+        raise Fault(PARSING, cause, line)
     return block
 
 
@@ -153,7 +154,7 @@ def _parts(parent: Element, required: bool) -> Iterator[tuple[Element, bool]]:
             yield element, required
 
 
-def _ties(constraint: Element, block: str, required: bool) -> Iterator[SyncConstraint]:
+def _constraints(constraint: Element, block: str, required: bool) -> Iterator[SyncConstraint]:
     for rule in constraint:
         kind, line = name_of(rule), line_of(rule)
         if kind not in (kinds := ("synchronize", "before", "after")):

@@ -14,7 +14,7 @@ from cosim.core.result import Result
 from cosim.core.task import RUNNING
 from cosim.errors import InputError
 from cosim.plans.bml.block import blocks_of
-from cosim.plans.bml.score import BlockCompiler
+from cosim.plans.bml.compiler import BlockCompiler
 from cosim.xml import parse_xml, read_xml
 
 
@@ -40,17 +40,18 @@ class BML(CoSimulator):
         if self._plan is not None:
             if self._is_over() and not self._stay:
                 raise InputError("this BML has ended; make it with stay=True", name)
-            for instruction in [own for root in blocks for own in self._score.add(root, name)]:
+            for instruction in [own for root in blocks for own in self._compiler.add(root, name)]:
                 self.plan.add(instruction)
         self._sent.append((text, name))
 
     def initialize(self, context: Context) -> None:
         """Compile the blocks so far."""
         super().initialize(context)
-        self._score, blocks = BlockCompiler(context), [(root, self._file) for root in self._first]
+        self._compiler = BlockCompiler(context)
+        blocks = [(root, self._file) for root in self._first]
         for text, name in self._sent:
             blocks += [(root, name) for root in blocks_of(parse_xml(text), name)]
-        for instruction in [own for block in blocks for own in self._score.add(*block)]:
+        for instruction in [own for block in blocks for own in self._compiler.add(*block)]:
             self.plan.add(instruction)
 
     def inner_ids(self) -> list[str] | None:  # type: ignore[override]
@@ -83,7 +84,7 @@ class BML(CoSimulator):
 
     def _answer(self, event: Event) -> None:
         """Abort what a new block or shift replaces, and what depends on a failed behaviour."""
-        if (part := self._score.parts.get(event.source)) is None:
+        if (part := self._compiler.parts.get(event.source)) is None:
             return
         schedule, doomed = self.plan.schedule, []
         if event.type == "start":
@@ -96,7 +97,7 @@ class BML(CoSimulator):
             self.plan.abort(schedule[id], np.array([event.row]))
 
     def _with_feedback(self, event: Event) -> Event:
-        part = self._score.parts.get(event.source)
+        part = self._compiler.parts.get(event.source)
         if part is None or event.type not in part.points:
             return event
         began = self.plan.schedule[part.block].started[event.row]

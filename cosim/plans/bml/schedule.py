@@ -72,11 +72,11 @@ class Scheduler:
         self.failed = any(required for _, required in block.faults)
         self._behaviours: dict[str, Behaviour] = {}
         self._natural: dict[str, MMU] = {}
-        self._ties: list[tuple[str, SyncConstraint]] = []
+        self._constraints: list[tuple[str, SyncConstraint]] = []
         self._anchors: dict[tuple[str, str], float] = {(block.id, ""): 0.0}
         for id in block.behaviours:
             self._read(id, context)
-        self._ties += [("", tie) for tie in block.constraints]
+        self._constraints += [("", constraint) for constraint in block.constraints]
         cues = None
         while cues is None and not self.failed:
             cues = self._attempt()
@@ -96,7 +96,7 @@ class Scheduler:
         else:
             self._behaviours[id], self._natural[id] = behaviour, natural
             for name, other in others.items():
-                self._ties.append(
+                self._constraints.append(
                     (id, SyncConstraint(Reference(block, id, name), other, True, required, line))
                 )
         self.faults += [(id, remark) for remark in reader.remarks]
@@ -105,46 +105,48 @@ class Scheduler:
         self.faults.append((id, fault))
         self.failed |= self._block.behaviours[id].required
         self._behaviours.pop(id, None)
-        self._ties = [(owner, tie) for owner, tie in self._ties if owner != id]
+        self._constraints = [(owner, own) for owner, own in self._constraints if owner != id]
 
     def _impossible(self, id: str, cause: str) -> None:
         self._drop(id, Fault(IMPOSSIBLE, cause, line_of(self._block.behaviours[id].element)))
 
-    def _untie(self, owner: str, tie: SyncConstraint, cause: str) -> None:
+    def _drop_constraint(self, owner: str, constraint: SyncConstraint, cause: str) -> None:
         """Drop an unsatisfiable constraint, or the behaviour whose attribute it came from."""
         if owner:
             self._impossible(owner, cause)
         else:
-            self.faults.append(("", Fault(IMPOSSIBLE, cause, tie.line)))
-            self.failed |= tie.required
-            self._ties.remove((owner, tie))
+            self.faults.append(("", Fault(IMPOSSIBLE, cause, constraint.line)))
+            self.failed |= constraint.required
+            self._constraints.remove((owner, constraint))
 
     def _attempt(self) -> dict[str, Cue] | None:
         """Return the schedule, or None after resolving one conflict."""
         gaps = []
-        for owner, tie in self._ties:
+        for owner, constraint in self._constraints:
             try:
-                (first, a), (second, b) = self._place(tie.first), self._place(tie.second)
+                first, a = self._place(constraint.first)
+                second, b = self._place(constraint.second)
             except InputError as error:
-                self._untie(owner, tie, error.cause)
+                self._drop_constraint(owner, constraint, error.cause)
                 return None
-            gaps.append(Gap(first, second, b - a, tie.together))
+            gaps.append(Gap(first, second, b - a, constraint.together))
         phases = {id: self._phases(id) for id in self._behaviours}
         if (times := solve(phases, gaps)) is not None:
-            tied = {key for gap in gaps for key in gap[:2] if key}
-            hands = self._share_out(times)
-            return None if hands is None else self._cues(times, tied, hands)
+            constrained = {key for gap in gaps for key in gap[:2] if key}
+            hands = self._assign_hands(times)
+            return None if hands is None else self._cues(times, constrained, hands)
         # Bisect for the first constraint that conflicts with those before it, required ones first.
-        order = sorted(range(len(gaps)), key=lambda k: not self._ties[k][1].required)
+        order = sorted(range(len(gaps)), key=lambda k: not self._constraints[k][1].required)
         kept, broken = 0, len(gaps)
         while broken - kept > 1:
             count = (kept + broken) // 2
             fits = solve(phases, [gaps[k] for k in order[:count]]) is not None
             kept, broken = (count, broken) if fits else (kept, count)
-        owner, tie = self._ties[order[kept]]
-        word = "at" if tie.together else "before"
-        other = tie.second if tie.second.behaviour else f"{tie.second.offset:g} s"
-        self._untie(owner, tie, f"{tie.first} cannot come {word} {other}")
+        owner, constraint = self._constraints[order[kept]]
+        word = "at" if constraint.together else "before"
+        point = constraint.second
+        other = point if point.behaviour else f"{point.offset:g} s"
+        self._drop_constraint(owner, constraint, f"{constraint.first} cannot come {word} {other}")
         return None
 
     def _place(self, point: Reference) -> tuple[Key | None, float]:
@@ -187,7 +189,7 @@ class Scheduler:
             before = mmu.natural[event]
         return phases
 
-    def _share_out(self, times: dict[Key, float]) -> dict[str, str] | None:
+    def _assign_hands(self, times: dict[Key, float]) -> dict[str, str] | None:
         """Assign hands, or drop a behaviour that needs a body part in use and return None."""
         found, written = self._behaviours, self._block.behaviours
         hands = {id: behaviour.hand for id, behaviour in found.items()}
@@ -207,7 +209,7 @@ class Scheduler:
         return hands
 
     def _cues(
-        self, times: dict[Key, float], tied: set[Key], hands: dict[str, str]
+        self, times: dict[Key, float], constrained: set[Key], hands: dict[str, str]
     ) -> dict[str, Cue] | None:
         anchors, block = dict(self._anchors), self._block.id
         for id in self._behaviours:
@@ -224,7 +226,7 @@ class Scheduler:
             own = {name: times[id, name] for name in ("start", *behaviour.points)}
             near = [name for name in behaviour.points if not _is_far(times, id, name)]
             # Pass only the constrained points: the MMU spaces the others more evenly.
-            chosen = [name for name in near if (id, name) in tied or behaviour.least]
+            chosen = [name for name in near if (id, name) in constrained or behaviour.least]
             try:
                 mmu = behaviour.make(
                     {behaviour.points[n]: own[n] - start for n in chosen}, hands[id]
@@ -238,10 +240,10 @@ class Scheduler:
             cut = far if isinstance(mmu, Timed) else not far
             cues[id] = Cue(behaviour, mmu, {n: when(t) for n, t in own.items()}, cut)
             if (early := cues[id].times["start"]).seconds < 0 and early.behaviour:
-                if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in tied:
+                if isinstance(mmu, Timed) and mmu.holds and (id, "start") not in constrained:
                     # It can hold for as long as it takes, so it starts with the block.
-                    tie = SyncConstraint(Reference(block, id), Reference(block), True, False, None)
-                    self._ties.append((id, tie))
+                    starts = Reference(block, id), Reference(block)
+                    self._constraints.append((id, SyncConstraint(*starts, True, False, None)))
                 else:
                     self._impossible(id, f"it would have to foresee the end of {early.behaviour}")
                 return None

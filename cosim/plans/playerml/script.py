@@ -86,7 +86,7 @@ class Script:
             end |= compiler.play(element, Slot(origin))
         with self._source.blame(self._root):
             Condition.parse(end.condition())
-        whole = PlanStep(Span, avatar=compiler.stagehand, start=start, end=end.condition())
+        whole = PlanStep(Span, avatar=compiler.default_avatar, start=start, end=end.condition())
         for warning in self._source.warnings(self._root):
             warnings.warn(warning, InputWarning, stacklevel=2)
         found = compiler.found
@@ -102,7 +102,7 @@ class _Compiler:
     def __init__(self, source: Source, setting: Setting, id: str) -> None:
         self.source, self.setting, self.id, self.found = source, setting, id, Performance()
         # Every instruction needs an avatar, so the first one runs the scene actions.
-        self.stagehand = next(iter(setting.actors))
+        self.default_avatar = next(iter(setting.actors))
         self._count = 0
 
     def play(self, element: Element, slot: Slot, group: Element | None = None) -> When:
@@ -158,7 +158,7 @@ class _Compiler:
         with source.blame(element):
             make, avatar = action.maker()
             start, stop = slot.start.condition(), None if end is None else end.condition()
-            step = PlanStep(make, avatar=avatar or self.stagehand, start=start, end=stop)
+            step = PlanStep(make, avatar=avatar or self.default_avatar, start=start, end=stop)
             step.instruction(id, None)  # validate now, so that errors carry the line number
             Condition.parse(step.start)
         self.found.steps[id] = step

@@ -13,6 +13,7 @@ from cosim.body.clip import ground_frame
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
 from cosim.core import checkpoints
+from cosim.core.arguments import check_batch, checked_pose
 from cosim.core.body import GOT_UP, LOST, Body, Commands, KinematicBody
 from cosim.core.conditions import Condition
 from cosim.core.constraints import Constraint, rows_of
@@ -24,11 +25,12 @@ from cosim.core.intent import Intent
 from cosim.core.manipulations import Manipulation, carry
 from cosim.core.merged import MergedFrame
 from cosim.core.mmu import MMU, Instruction, State
+from cosim.core.nesting import has_ended, step_nested
 from cosim.core.plan import Plan
 from cosim.core.result import Result
 from cosim.core.solvers import SOLVERS
 from cosim.core.suspension import suspend_plan
-from cosim.core.task import ABSENT, RUNNING, WAITING
+from cosim.core.task import ABSENT, RUNNING
 from cosim.dynamics.interface import PROPRIOCEPTION, Dynamics, dynamics_of
 from cosim.errors import InputError, RunError
 from cosim.formats.figures import Limit
@@ -101,22 +103,13 @@ class CoSimulator(MMU):
         scene, size = scene or Scene(), len(rig)
         places = np.zeros(size, dtype=np.int64) if worlds is None else np.array(worlds, np.int64)
         labels = tuple(names or map(str, range(size)))
-        if not 0 < rate < math.inf:
-            raise InputError(f"the rate must be above 0 frames a second, got {rate}")
-        if len(labels) != size or places.shape != (size,):
-            raise InputError(f"{size} bodies need {size} names and {size} worlds")
-        if places.min() < 0 or places.max() >= len(scene.solids):
-            raise InputError(f"the scene has the worlds 0 to {len(scene.solids) - 1}")
-        if len(seeds) not in (0, len(scene.solids)):
-            raise InputError(f"the scene needs a seed for each of its {len(scene.solids)} worlds")
-        if np.shape(delays) not in ((), (size,)) or not np.all(np.asarray(delays) >= 0):
-            raise InputError(f"{size} bodies need one delay or {size}, of 0 s or more")
+        check_batch(size, scene, rate, labels, places, seeds, delays)
         bodies = np.zeros(size, PROPRIOCEPTION) if self._dynamics else None
         own = (tuple(solvers), tuple(seeds), bodies, rows_of(alert, size, 0, "alert") != 0)
         self.initialize(Context(rig, scene, float(rate), labels, places, *own))
         self.plan.schedule.delays[:] = delays
         if pose is not None:
-            self._begin(self._checked(pose))
+            self._begin(checked_pose(rig, pose))
 
     @property
     def priority(self) -> int:  # type: ignore[override]
@@ -160,7 +153,7 @@ class CoSimulator(MMU):
         """Add an instruction, before the run or during it."""
         if self._plan is None:
             self._queued.append(instruction)
-        elif self._nested and self._is_over():
+        elif self._nested and self.frame >= 0 and has_ended(self._plan):
             raise InputError(f"{instruction.id!r} comes too late: this co-simulator has ended")
         else:
             self._plan.add(instruction)
@@ -202,7 +195,7 @@ class CoSimulator(MMU):
         Co-simulators that share a scene all see the same one if each does this before any goes on.
         """
         plan, context = self.plan, self.context
-        base = self.planned if pose is None else self._checked(pose)
+        base = self.planned if pose is None else checked_pose(context.rig, pose)
         context.scene.check()
         if self.frame < 0:
             self._begin(base)
@@ -271,36 +264,8 @@ class CoSimulator(MMU):
 
     def do_step(self, state: State) -> Result:
         """Run the inner plan, and pass its constraints and claims to the outer co-simulator."""
-        plan, rows = self.plan, state.rows
         self.frame = state.frame
-        merged = plan.run(state.frame_context, state.cue)
-        if merged.offsets and merged.claimed() is not None:
-            # A result's claims are either all additive or all not, so bake the offsets.
-            merged.bake(
-                plan.frame_context(state.frame_context, merged).with_offsets(merged.offsets)
-            )
-        claims = merged.claimed(additive=merged.offsets is not None)
-        constraints = plan.store.constraints(self.time, merged.claims)
-        posed = merged.posed is not state.frame_context.posed
-        moved = merged.offsets is not None and merged.planned is not merged.pose
-        busy = np.zeros(len(rows), dtype=bool)
-        for task in plan.schedule.tasks:
-            needless = task.stuck[rows] & task.instruction.optional
-            busy |= (task.phase[rows] == RUNNING) | ((task.phase[rows] == WAITING) & ~needless)
-        return Result(
-            None if merged.pose is state.frame_context.current else merged.pose[rows],
-            constraints=[constraint.select(rows) for constraint in constraints],
-            complete=True,
-            release={role: where[rows] for role, where in merged.released.items()},
-            claims=None if claims is None else claims[rows],
-            planned=merged.planned[rows] if merged.claims and (posed or moved) else None,
-            offsets=merged.offsets and merged.offsets.select(rows),
-            manipulations=[manipulation.select(rows) for manipulation in merged.manipulations],
-            forces=merged.forces,
-            controls=merged.controls,
-            events=plan.take_events(),
-            done=~busy,
-        )
+        return step_nested(self.plan, state)
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
         """Abort the inner plan for some rows."""
@@ -319,7 +284,8 @@ class CoSimulator(MMU):
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Go back to a checkpoint of this run, or of one that was set up in the same way."""
         saved = checkpoints.unseal(self.context, checkpoint)
-        pose, planned, earlier = (self._checked(Pose(data)) for data in saved["poses"])
+        rig = self.context.rig
+        pose, planned, earlier = (checked_pose(rig, Pose(data)) for data in saved["poses"])
         solids = self.context.scene.solids
         self.plan.load(saved["plan"])
         self.frame, self.planned, solids[:] = saved["frame"], planned, saved["scene"]
@@ -343,11 +309,6 @@ class CoSimulator(MMU):
 
     def __exit__(self, *_: object) -> None:
         self.dispose()
-
-    def _is_over(self) -> bool:
-        schedule = self.plan.schedule
-        begun = self.frame >= 0 and bool(np.all(schedule.began < math.inf))
-        return begun and not any(np.isin(t.phase, (WAITING, RUNNING)).any() for t in schedule.tasks)
 
     def _manipulate(self, manipulation: Manipulation) -> None:
         if (rows := np.flatnonzero(manipulation.where)).size:
@@ -407,11 +368,3 @@ class CoSimulator(MMU):
     def _begin(self, pose: Pose) -> None:
         self._earlier = self.planned = pose
         self._body.place(pose)
-
-    def _checked(self, pose: Pose) -> Pose:
-        shape = self.context.rig.stance.data.shape
-        if pose.data.shape != shape:
-            raise InputError(f"the pose has the shape {pose.data.shape}, not {shape}")
-        if pose.broken_rows() is not None:
-            raise InputError("the pose holds NaN or infinity, or a rotation of no length")
-        return pose.normalised()

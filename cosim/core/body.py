@@ -178,7 +178,7 @@ def _difference(pose: Pose, start: Pose) -> Floats:
 
 
 def _displaced(pose: Pose, by: Floats) -> Pose:
-    turns = rot.about(rot.unit(by[..., :3]), np.linalg.norm(by[..., :3], axis=2))
+    turns = rot.from_rotvec(by[..., :3])
     return Pose.of(rot.multiply(turns, pose.rotations), pose.translations + by[..., 3:])
 
 

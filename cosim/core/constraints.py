@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
-from cosim.body import rotations as rot
 from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose, WorldPose
 from cosim.body.rig import Rig
@@ -27,7 +26,6 @@ POSTURE = "posture"
 """The name of a leaning constraint on an elbow whose position is the posture that this arm works
 in: the trunk's tilt to the left [rad], a squat from 0 to 1, and the trunk's tilt ahead [rad]."""
 
-_NEAR = 0.12  # horizontal distance from a retracted wrist to its shoulder [m]
 _LEANING = ("left_shoulder", "right_shoulder", "left_elbow", "right_elbow")
 
 
@@ -132,13 +130,6 @@ def is_left_over(constraint: Constraint) -> bool:
 def is_posture(constraint: Any) -> bool:
     """Say whether a constraint, or its key in the store, gives a POSTURE."""
     return bool(constraint.leaning and constraint.name.startswith(POSTURE))
-
-
-def drawn_in(wrists: Floats, shoulders: Floats) -> Floats:
-    """Return (R, 3) displacements that retract wrists toward the body, to clear a table."""
-    way = (shoulders - wrists) * (1, 0, 1)
-    far = np.linalg.norm(way, axis=1, keepdims=True)
-    return np.asarray((rot.unit(way) + 0.25 * rot.UP) * np.maximum(far - _NEAR, 0.0))
 
 
 def some(values: Any, axes: int, rows: Ints) -> Any:

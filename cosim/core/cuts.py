@@ -25,7 +25,7 @@ _MET = 0.02  # [m]
 
 def find_cuts(
     context: Context,
-    demand: SolveRequest,
+    request: SolveRequest,
     past: History,
     leapt: Mask,
     constraints: Sequence[Constraint],
@@ -45,16 +45,16 @@ def find_cuts(
     if claims is not None:
         joints = [layout_of(rig).limbs[part][0] for part in ("root", "middle", "end")]
         claimed = claims[:, joints].max(axis=1) >= UNCHECKED
-        freed = leapt & ~moved_groups(rig, demand.given, demand.target)
+        freed = leapt & ~moved_groups(rig, request.given, request.target)
         cuts[:, :4] |= claimed & freed[:, :4]
-    places = np.stack([rig.to_world(own).positions for own in (past.targets[1], demand.target)])
+    places = np.stack([rig.to_world(own).positions for own in (past.targets[1], request.target)])
     for own in constraints:
         if own.role in SLOTS[ENDS:MIDDLES] and own.position is not None:
             joint, limb = rig.joint(own.role), SLOTS.index(own.role) - ENDS
             was, miss = np.linalg.norm(places[:, :, joint] - own.position, axis=2)
             moved = (was > max(_FASTEST / context.rate, _LEAST)) & (miss < _MET)
             cuts[:, limb] |= leapt[:, limb] & moved & (np.asarray(own.weight) >= UNCHECKED)
-    way = demand.given.translations[:, 0] - past.given[1].translations[:, 0]
+    way = request.given.translations[:, 0] - past.given[1].translations[:, 0]
     return np.asarray(cuts.any(axis=1) | (np.linalg.norm(way, axis=1) > FAR))
 
 

@@ -3,38 +3,36 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cosim.arrays import Floats, Ints, Mask
 from cosim.core.conditions import Condition
 from cosim.core.events import ENDINGS, Event
+from cosim.core.lifecycle import Lifecycle
+from cosim.core.schedule import Schedule
 from cosim.core.suspension import is_suspended
 from cosim.core.task import ABSENT, ENDED, RUNNING, WAITING, Task
-
-if TYPE_CHECKING:
-    from cosim.core.lifecycle import Lifecycle
-    from cosim.core.schedule import Schedule
 
 Awaited = tuple[str, str]
 
 
-def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
+def find_stuck(schedule: Schedule) -> Iterator[tuple[Task, Event]]:
     """Yield an event for each newly stuck row, and for each unknown name in a condition.
 
     The instruction goes on waiting, since what it needs may yet be added.
     """
-    outlook = _Reachability(schedule)
+    analysis = _Reachability(schedule)
     for task in schedule.tasks:
-        stuck = (task.phase == WAITING) & ~outlook.may_run[task.id]
+        stuck = (task.phase == WAITING) & ~analysis.may_run[task.id]
         if not task.instruction.optional:
             for row in np.flatnonzero(stuck > task.stuck).tolist():
-                yield task, Event("stuck", row, outlook.explain(task, row))
+                yield task, Event("stuck", row, analysis.explain(task, row))
         task.stuck = stuck
         if task.is_new:
             task.is_new = False
-            yield from _deadlocks(schedule, task, outlook)
+            yield from _deadlocks(schedule, task, analysis)
             present = task.phase != ABSENT
             # A stuck row's event already reports the unknown name.
             untold = present & (~stuck | task.instruction.optional)
@@ -43,9 +41,9 @@ def find_stuck(schedule: "Schedule") -> Iterator[tuple[Task, Event]]:
                 yield from _unknown_names(schedule, task, task.end, present)
 
 
-def find_waiting(plan: "Lifecycle", time: float) -> Iterator[tuple[Task, Event]]:
+def find_waiting(plan: Lifecycle, time: float) -> Iterator[tuple[Task, Event]]:
     """Yield an event for each row that has not started, which says what it waits for."""
-    outlook = _Reachability(schedule := plan.schedule)
+    analysis = _Reachability(schedule := plan.schedule)
     for task in (task for task in schedule.tasks if not task.instruction.optional):
         for row in np.flatnonzero(task.phase == WAITING).tolist():
             details: dict[str, Any]
@@ -53,8 +51,8 @@ def find_waiting(plan: "Lifecycle", time: float) -> Iterator[tuple[Task, Event]]
                 details = unmet(time - task.refused[row])
                 if is_suspended(plan, task, np.array([row]))[0]:
                     details["message"] = "its body has fallen, and is not up again"
-            elif not outlook.may_run[task.id][row]:
-                details = outlook.explain(task, row)
+            elif not analysis.may_run[task.id][row]:
+                details = analysis.explain(task, row)
             elif (due := task.start_due[row]) < math.inf:
                 details = {"reason": "time", "on": [], "message": f"it starts at {due:g} s"}
             else:
@@ -62,8 +60,8 @@ def find_waiting(plan: "Lifecycle", time: float) -> Iterator[tuple[Task, Event]]
                 on = _names(events)
                 details = {"reason": "event", "on": on, "message": f"it waits for {_list(on)}"}
             yield task, Event("waiting", row, details)
-        for row in outlook.endless(task).tolist():
-            on = _names(outlook.blocked(task.end, row))
+        for row in analysis.endless(task).tolist():
+            on = _names(analysis.blocked(task.end, row))
             if task.phase[row] == RUNNING and _is_awaited(schedule, task):
                 message = f"it was to end at {_list(on)}, which can no longer come"
                 yield task, Event("waiting", row, {"reason": "end", "on": on, "message": message})
@@ -76,7 +74,7 @@ def unmet(seconds: float) -> dict[str, Any]:
 
 
 def _unknown_names(
-    schedule: "Schedule", task: Task, condition: Condition, rows: Mask
+    schedule: Schedule, task: Task, condition: Condition, rows: Mask
 ) -> Iterator[tuple[Task, Event]]:
     """Yield a warning for (A,) rows, for each source in a condition that is no instruction."""
     for source in dict.fromkeys(source for source, _ in condition.events()):
@@ -86,21 +84,21 @@ def _unknown_names(
 
 
 def _deadlocks(
-    schedule: "Schedule", task: Task, outlook: "_Reachability"
+    schedule: Schedule, task: Task, analysis: "_Reachability"
 ) -> Iterator[tuple[Task, Event]]:
     """Yield a warning for each row whose end condition needs that very end."""
     if not task.end or all(event == (task.id, "start") for event in task.end.events()):
         return
     if not (_is_awaited(schedule, task) or task.id in dict(task.end.events())):
         return
-    rows = np.setdiff1d(_Reachability(schedule, task.id).endless(task), outlook.endless(task))
+    rows = np.setdiff1d(_Reachability(schedule, task.id).endless(task), analysis.endless(task))
     on = _list(_names(list(task.end.events())))
     for row in rows.tolist():
         message = f"its end condition waits in a cycle: {on} cannot come until it has ended"
         yield task, Event("warning", row, {"message": message})
 
 
-def _is_awaited(schedule: "Schedule", task: Task) -> bool:
+def _is_awaited(schedule: Schedule, task: Task) -> bool:
     waiting = (other for other in schedule.tasks if WAITING in other.phase)
     return any(source == task.id for other in waiting for source, _ in other.start.events())
 
@@ -111,7 +109,7 @@ class _Reachability:
     `unending` names a task that is assumed never to end.
     """
 
-    def __init__(self, schedule: "Schedule", unending: str = "") -> None:
+    def __init__(self, schedule: Schedule, unending: str = "") -> None:
         self._schedule, self._unending = schedule, unending
         self.may_run = {task.id: task.phase == RUNNING for task in schedule.tasks}
         waiting = deque(task for task in schedule.tasks if (task.phase == WAITING).any())

@@ -11,14 +11,14 @@ _JOLT = 0.01  # a smaller change in the root's displacement per frame is ignored
 
 
 def moved_along(
-    plain: WarmStart, offset: WarmStart, apart: Mask, demand: SolveRequest
+    plain: WarmStart, offset: WarmStart, apart: Mask, request: SolveRequest
 ) -> tuple[WarmStart, Mask | None]:
     """Translate the history of each plan that has just jumped to where a stagger left its body.
 
     The body itself does not jump then, so a limb with a goal must not jump to compensate. The
     rows are returned too, or None.
     """
-    pose = demand.given
+    pose = request.given
     leap, left = (
         (pose.translations[:, 0] - 2 * last.translations[:, 0] + before.translations[:, 0])[:, ::2]
         for before, last in (plain.past.given, offset.past.targets)
@@ -33,7 +33,7 @@ def moved_along(
         return own
 
     plain = plain._replace(past=History(*((moved(a), moved(b)) for a, b in plain.past)))
-    return retargeted(plain, rows, demand.target), rows
+    return retargeted(plain, rows, request.target), rows
 
 
 def retargeted(last: WarmStart, rows: Mask, target: Pose) -> WarmStart:

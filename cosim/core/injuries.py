@@ -11,7 +11,7 @@ from cosim.arrays import Floats, Mask
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.body.rig import SIDES, Rig
-from cosim.core.constraints import Constraint
+from cosim.core.constraints import Constraint, turned_for
 from cosim.core.context import Context
 from cosim.errors import InputError, unknown
 from cosim.ik.fabrik import Ball, Chain
@@ -118,7 +118,7 @@ def _end_of(role: str) -> str:
 
 def _joints(rig: Rig, role: str) -> list[int]:
     if role in ("chest", "head"):
-        return Constraint(role, rotation=rot.IDENTITY).joints(rig)
+        return turned_for(rig, role)
     return list(dict.fromkeys([rig.joint(role), rig.frame(role)[0]]))
 
 

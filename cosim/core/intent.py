@@ -38,7 +38,7 @@ _STOCK = (InverseKinematics, FootGrounding, Depenetration, Injuries)  # time-inv
 
 class _Planned(NamedTuple):
     constraints: Sequence[Constraint]
-    demand: SolveRequest
+    request: SolveRequest
     memory: WarmStart
     cuts: Mask | None
     claims: Floats | None
@@ -46,7 +46,7 @@ class _Planned(NamedTuple):
 
     def is_of(self, pose: Pose, constraints: Sequence[Constraint], claims: Floats | None) -> bool:
         """Say whether it was solved for the very same objects."""
-        if pose is not self.demand.given or claims is not self.claims:
+        if pose is not self.request.given or claims is not self.claims:
             return False
         return len(constraints) == len(self.constraints) and all(
             map(is_, constraints, self.constraints)
@@ -134,7 +134,7 @@ class Intent:
         self, planned: _Planned, last: WarmStart | None, offsets: Offsets | None
     ) -> tuple[Pose, Mask | None]:
         """Solve the motion with offsets, or its return to the plan after them."""
-        context, demand, answer = self._context, planned.demand, planned.memory.past.answers[1]
+        context, request, answer = self._context, planned.request, planned.memory.past.answers[1]
         rows = np.zeros(len(answer), bool) if offsets is None else offsets.rows
         if offsets is None:
             self._taken = np.zeros_like(self._taken)
@@ -142,18 +142,18 @@ class Intent:
             self._taken, eased = offsets.taken(
                 context.rig, self._taken, 1 / context.rate if last else 1
             )
-            demand = _offset(context, demand, answer, offsets, eased)
+            request = _offset(context, request, answer, offsets, eased)
         # When a plan takes over a stagger's steps, the plan jumps but the body must not.
         cuts, solved = planned.cuts, rows | self._apart
         if cuts is not None and last is not None:
             cuts = cuts & ~solved
         if last is None:
-            memory = self._limbs.cold(demand)
+            memory = self._limbs.cold(request)
         else:
             last = (
-                last if planned.handed is None else retargeted(last, planned.handed, demand.target)
+                last if planned.handed is None else retargeted(last, planned.handed, request.target)
             )
-            memory = self._limbs.warm(demand, last, solved, planned.memory)[0]
+            memory = self._limbs.warm(request, last, solved, planned.memory)[0]
             memory = memory if cuts is None else _chosen(cuts, planned.memory, memory)
         for joint, limit in self._limits.items() if offsets and offsets.limited else ():
             limit_joint(*limit, rows, answer.data[:, joint], memory.past.answers[1].data[:, joint])
@@ -175,24 +175,24 @@ class Intent:
             return still
         target = context.run_solvers(pose, constraints, without=(Depenetration,))
         weights, cuts, handed = limb_weights(constraints, len(pose)), None, None
-        demand = SolveRequest.plain(pose, target, weights)
+        request = SolveRequest.plain(pose, target, weights)
         if last is None:
-            memory, cuts = self._limbs.cold(demand), np.ones(len(pose), bool)
+            memory, cuts = self._limbs.cold(request), np.ones(len(pose), bool)
         elif target is pose and last.settled:
             memory = last._replace(past=last.past.after(pose, pose, pose))
         else:
             if self._offset is not None and target is not pose:
-                last, handed = moved_along(last, self._offset, self._apart, demand)
-            memory, leapt = self._limbs.warm(demand, last)
+                last, handed = moved_along(last, self._offset, self._apart, request)
+            memory, leapt = self._limbs.warm(request, last)
             if np.count_nonzero(leapt):
                 sudden = [own for own in constraints if not self._is_gradual(own.source)]
-                cuts = find_cuts(context, demand, last.past, leapt, sudden, claims)
-                memory = _chosen(cuts, self._limbs.cold(demand), memory) if cuts.any() else memory
+                cuts = find_cuts(context, request, last.past, leapt, sudden, claims)
+                memory = _chosen(cuts, self._limbs.cold(request), memory) if cuts.any() else memory
             if target is pose and np.array_equal(memory.past.answers[1].data, pose.data):
                 memory = memory._replace(
                     settled=not (memory.detours.any() or memory.pressing.any())
                 )
-        self._latest = _Planned(constraints, demand, memory, cuts, claims, handed)
+        self._latest = _Planned(constraints, request, memory, cuts, claims, handed)
         return self._latest
 
     def _scene(self) -> bytes:
@@ -204,18 +204,18 @@ def constrained(context: Context, pose: Pose, constraints: Sequence[Constraint])
     """Return a read-only pose with its constraints met, solved without a warm start."""
     if (target := context.run_solvers(pose, constraints, without=(Depenetration,))) is pose:
         return pose
-    demand = SolveRequest.plain(pose, target, limb_weights(constraints, len(pose)))
-    return limb_solver(context).cold(demand).past.answers[1]
+    request = SolveRequest.plain(pose, target, limb_weights(constraints, len(pose)))
+    return limb_solver(context).cold(request).past.answers[1]
 
 
 def with_offsets(
     context: Context, pose: Pose, constraints: Sequence[Constraint], offsets: Offsets
 ) -> Pose:
     """Add offsets to a pose that meets its constraints, and solve without a warm start."""
-    demand = SolveRequest.plain(pose, pose, limb_weights(constraints, len(pose)))
+    request = SolveRequest.plain(pose, pose, limb_weights(constraints, len(pose)))
     taken = offsets.taken(context.rig, np.zeros((len(pose), 2)), 1.0)[1]
     solved = (
-        limb_solver(context).cold(_offset(context, demand, pose, offsets, taken)).past.answers[1]
+        limb_solver(context).cold(_offset(context, request, pose, offsets, taken)).past.answers[1]
     )
     return Pose(np.where(offsets.rows[:, None, None], solved.data, pose.data))
 
@@ -233,14 +233,14 @@ def precompile(context: Context, offsets: Offsets) -> None:
 
 def _offset(
     context: Context,
-    demand: SolveRequest,
+    request: SolveRequest,
     planned: Pose,
     offsets: Offsets,
     taken: Floats,
 ) -> SolveRequest:
     """Add offsets to a request. Hands keep their goals, except for the (A, 2) `taken` fraction."""
-    given = offsets.turned(demand.given) if offsets.turns else demand.given
-    target, weights = offsets.turned(demand.target), demand.weights
+    given = offsets.turned(request.given) if offsets.turns else request.given
+    target, weights = offsets.turned(request.target), request.weights
     if offsets.postures:
         weights = weights.copy()
         shift_posture(context.rig, target, offsets.layers, taken, weights)
@@ -249,7 +249,7 @@ def _offset(
     if rest is not target:
         target.data[offsets.rows] = rest.data[offsets.rows]
     return SolveRequest(
-        given, target, weights, demand.reference, offsets.rows, planned, offsets.limited
+        given, target, weights, request.reference, offsets.rows, planned, offsets.limited
     )
 
 

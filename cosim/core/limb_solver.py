@@ -10,9 +10,8 @@ import numpy as np
 from cosim.arrays import Floats, Ints, Mask, Records
 from cosim.body import rotations as rot
 from cosim.body.pose import Pose, blend_joint
-from cosim.body.rig import SEGMENTS
+from cosim.body.rig import SEGMENTS, SIDES
 from cosim.body.scalar import clamp
-from cosim.core.constraints import drawn_in
 from cosim.core.context import Context
 from cosim.core.solver_bodies import Bodies, bodies_of
 from cosim.core.warm_start import BodyRequest, Buffers, step_body
@@ -27,6 +26,7 @@ from cosim.threads import by_rows
 _LONGEST = 0.01  # the longest substep during a contact [s]
 _STUCK = 0.15  # an arm this far from a collision-free target detours around the object [rad]
 _DRAWING, _EXTENDING = 0.25, 0.35  # the times of that detour [s]; estimates
+_NEAR = 0.12  # horizontal distance from a retracted wrist to its shoulder [m]
 
 
 class WarmStart(NamedTuple):
@@ -101,15 +101,15 @@ class LimbSolver:
         self._work = self._scratch()
         self._everywhere = np.ones(len(rig), bool)
 
-    def cold(self, demand: SolveRequest) -> WarmStart:
+    def cold(self, request: SolveRequest) -> WarmStart:
         """Solve without a warm start."""
-        rest = WarmStart.at_rest(demand.given, demand.target, demand.target)
-        answer = self._solve(demand, rest, self._everywhere, rest, 0.0)[0].past.answers[1]
-        return WarmStart.at_rest(demand.given, demand.target, answer)
+        rest = WarmStart.at_rest(request.given, request.target, request.target)
+        answer = self._solve(request, rest, self._everywhere, rest, 0.0)[0].past.answers[1]
+        return WarmStart.at_rest(request.given, request.target, answer)
 
     def warm(
         self,
-        demand: SolveRequest,
+        request: SolveRequest,
         memory: WarmStart,
         rows: Mask | None = None,
         rest: WarmStart | None = None,
@@ -121,14 +121,14 @@ class LimbSolver:
             jumped.
         """
         if np.count_nonzero(memory.detours):
-            demand = demand._replace(target=self._drawn_in(demand.target, memory.detours))
+            request = request._replace(target=self._drawn_in(request.target, memory.detours))
         rows = self._everywhere if rows is None else rows
-        return self._solve(demand, memory, rows, rest or memory, 1 / self._context.rate)
+        return self._solve(request, memory, rows, rest or memory, 1 / self._context.rate)
 
     def _solve(
-        self, demand: SolveRequest, memory: WarmStart, rows: Mask, rest: WarmStart, dt: float
+        self, request: SolveRequest, memory: WarmStart, rows: Mask, rest: WarmStart, dt: float
     ) -> tuple[WarmStart, Mask]:
-        given, target, weights, reference, reacting, planned, limited = demand
+        given, target, weights, reference, reacting, planned, limited = request
         (g2, g1), (t2, t1), (a2, a1) = memory.past
         answer, leapt = np.empty(target.data.shape), np.zeros(memory.blocked.shape, bool)
         blocked, pressing, detours = rest.blocked.copy(), rest.pressing.copy(), rest.detours.copy()
@@ -159,11 +159,11 @@ class LimbSolver:
         """Return a target with hands retracted, past the edge of a table or a shelf."""
         rig, goals, drawn = self._context.rig, Goals(len(target)), target.copy()
         places = rig.to_world(target).positions
-        for k, side in enumerate(("left", "right")):
+        for k, side in enumerate(SIDES):
             wrist, shoulder = (
                 places[:, rig.joint(f"{side}_{own}")] for own in ("wrist", "shoulder")
             )
-            way = drawn_in(wrist, shoulder) * rot.ease(detours[:, k, None])
+            way = _retraction(wrist, shoulder) * rot.ease(detours[:, k, None])
             goals.add(f"{side}_wrist", wrist + way, weight=1.0 * (detours[:, k] > 0.0))
         solve_body(rig, drawn, goals)
         return drawn
@@ -175,6 +175,13 @@ _solvers: WeakKeyDictionary[Context, LimbSolver] = WeakKeyDictionary()
 def limb_solver(context: Context) -> LimbSolver:
     """Return a batch's solver, which is set up once."""
     return _solvers.get(context) or _solvers.setdefault(context, LimbSolver(context))
+
+
+def _retraction(wrists: Floats, shoulders: Floats) -> Floats:
+    """Return (R, 3) displacements that retract wrists toward the body, to clear a table."""
+    way = (shoulders - wrists) * (1, 0, 1)
+    far = np.linalg.norm(way, axis=1, keepdims=True)
+    return np.asarray((rot.unit(way) + 0.25 * rot.UP) * np.maximum(far - _NEAR, 0.0))
 
 
 @threaded_kernel

@@ -1,7 +1,7 @@
 """Scene manipulations by MMUs. They are applied after the solvers, lowest priority first."""
 
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,13 +12,11 @@ from cosim.body.pose import WorldPose
 from cosim.body.rig import SIDES
 from cosim.body.scalar import mul, origin, place, quat, store
 from cosim.core.constraints import FARTHEST, broken_places, rows_of, some
+from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.errors import InputError, unknown
 from cosim.jit import kernel
 from cosim.scene.ballistics import drop
-
-if TYPE_CHECKING:
-    from cosim.core.context import Context
 
 PROPERTIES = ("temperature", "heat_from", "heat_radius", "heat_falloff")
 # The fields that may have a value for each row, and how many axes one such value has.
@@ -40,7 +38,7 @@ class Manipulation:
     where: Mask | bool = True
     source: str = ""
 
-    def broken_rows(self, context: "Context", count: int) -> Mask:
+    def broken_rows(self, context: Context, count: int) -> Mask:
         """Return (R,) where its numbers are invalid, or raise if it has an unknown name."""
         context.scene[self.object]  # raises if there is no such object
         where = rows_of(self.where, count, 0, "a manipulation's rows")
@@ -51,11 +49,11 @@ class Manipulation:
         names = [field.name for field in fields(self) if field.name in _AXES]
         return replace(self, **{n: some(getattr(self, n), _AXES[n], rows) for n in names})
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Apply it for these rows of the batch, whose final pose is `world`."""
         raise NotImplementedError
 
-    def _broken(self, context: "Context", count: int) -> Mask:
+    def _broken(self, context: Context, count: int) -> Mask:
         return np.zeros(count, dtype=bool)
 
 
@@ -70,7 +68,7 @@ class Move(Manipulation):
     rotation: Floats | None = None
     velocity: Floats | None = None
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Move it."""
         solids, worlds = context.scene[self.object], context.worlds[rows]
         events = _let_go(context, self.object, worlds)
@@ -84,7 +82,7 @@ class Move(Manipulation):
         solids["off_track"][worlds] = 1
         return events
 
-    def _broken(self, context: "Context", count: int) -> Mask:
+    def _broken(self, context: Context, count: int) -> Mask:
         broken = broken_places(self.position, self.rotation, count, "a move")
         return broken | broken_places(self.velocity, None, count, "a move's velocity")
 
@@ -95,7 +93,7 @@ class Attach(Manipulation):
 
     role: str
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Attach it, taking it from any holder. Of several rows in one world, the last wins."""
         solids, joint = context.scene[self.object], context.rig.frame(self.role)[0]
         worlds, last = np.unique(context.worlds[rows][::-1], return_index=True)
@@ -113,7 +111,7 @@ class Attach(Manipulation):
         details = {"object": self.object, "role": self.role}
         return events + [Event("attached", row, details) for row in rows.tolist()]
 
-    def _broken(self, context: "Context", count: int) -> Mask:
+    def _broken(self, context: Context, count: int) -> Mask:
         context.rig.joint(self.role)  # raises if there is no such joint
         return np.zeros(count, dtype=bool)
 
@@ -124,7 +122,7 @@ class Pivot(Manipulation):
 
     angle: Floats | float
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Turn the object back in the hand."""
         solids, rig = context.scene[self.object], context.rig
         for side in SIDES:
@@ -137,7 +135,7 @@ class Pivot(Manipulation):
             solids["transform"][worlds] = tf.compose(world.data[rows, arms["hand"]], grips)[own]
         return []
 
-    def _broken(self, context: "Context", count: int) -> Mask:
+    def _broken(self, context: Context, count: int) -> Mask:
         return np.asarray(~np.isfinite(rows_of(self.angle, count, 0, "a pivot's angle")))
 
 
@@ -147,7 +145,7 @@ class Detach(Manipulation):
 
     falls: bool = False
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Let go."""
         worlds = context.worlds[rows]
         held = context.scene[self.object]["holder"][worlds] == context.holders[rows]
@@ -165,12 +163,12 @@ class Change(Manipulation):
     property: str
     value: Floats | float
 
-    def apply(self, context: "Context", rows: Ints, world: WorldPose) -> list[Event]:
+    def apply(self, context: Context, rows: Ints, world: WorldPose) -> list[Event]:
         """Set it."""
         context.scene[self.object][self.property][context.worlds[rows]] = self.value
         return []
 
-    def _broken(self, context: "Context", count: int) -> Mask:
+    def _broken(self, context: Context, count: int) -> Mask:
         if self.property not in PROPERTIES:
             raise InputError(unknown("property", self.property, PROPERTIES))
         values = rows_of(self.value, count, 0, "a change's value")
@@ -190,7 +188,7 @@ def carry(solids: Records, worlds: Ints, holders: Ints, world: Floats) -> None:
                 store(solid["transform"], mul(quat(joint), quat(grip)) + place(joint, origin(grip)))
 
 
-def _let_go(context: "Context", name: str, worlds: Ints) -> list[Event]:
+def _let_go(context: Context, name: str, worlds: Ints) -> list[Event]:
     solids = context.scene[name]
     losers = np.isin(context.worlds, worlds) & (solids["holder"][context.worlds] == context.holders)
     solids["holder"][worlds], solids["fall"][worlds], solids["flying"][worlds] = 0, 0.0, 0

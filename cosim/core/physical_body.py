@@ -181,7 +181,7 @@ class PhysicalBody:
             )
         changed = self._modes[rows] != modes
         events = [*ground_events(self._steps, rows, [*scene.objects])]
-        return events + self._news(rows[changed], modes[changed], intent)
+        return events + self._mode_events(rows[changed], modes[changed], intent)
 
     def _combine(self, controls: Sequence[Records]) -> None:
         """Add up the MMUs' commands. Tone and fatigue saturate later."""
@@ -229,7 +229,7 @@ class PhysicalBody:
             self._engines[key] = Engine(self._links[row])
         return self._engines[key]
 
-    def _news(self, rows: Ints, before: Ints, intent: Pose) -> list[BodyEvent]:
+    def _mode_events(self, rows: Ints, before: Ints, intent: Pose) -> list[BodyEvent]:
         """Act on the bodies whose mode has changed, and return their events."""
         events = []
         for row, was, mode in zip(rows.tolist(), before, self._modes[rows], strict=True):

@@ -133,8 +133,9 @@ class Plan(Lifecycle):
         claims, up_to = list(merged.claims), task.rank if task else (math.inf, 0)
         # Offsets are layered on the solve of the whole batch.
         additive = task is not None and task.mmu.gives_offsets
-        is_whole = task is None or additive or task.instruction.rows is None
-        rows = None if is_whole or task is None else np.flatnonzero(task.phase)
+        rows: Ints | None = None
+        if task is not None and not additive and task.instruction.rows is not None:
+            rows = np.flatnonzero(task.phase)
 
         def constraints() -> list[Constraint]:
             below = [weakened(found, claims, self.context.rig) for found in outer.constraints]
@@ -144,14 +145,12 @@ class Plan(Lifecycle):
         so_far = ([*outer.events, *self.events], [*outer.manipulations, *merged.manipulations])
         now = (merged.pose, merged.posed, constraints)
         frame_context = FrameContext(
-            self.context, outer.frame, *past, *now, *so_far, merged.planned
+            self.context, outer.frame, *past, *now, *so_far, merged.planned, outer.intent, additive
         )
-        frame_context.intent, frame_context.additive = outer.intent, additive
         is_served = additive and outer.intent is None
         if is_served and merged.pose is outer.current and not any(self.store.entries):
-            frame_context.constrained = (
-                outer.constrained
-            )  # a client has solved it, from its previous solution
+            # The client has solved it, from its previous solution.
+            frame_context.constrained = outer.constrained
         return frame_context
 
     def _state(self, task: Task, rows: Ints, outer: FrameContext, merged: MergedFrame) -> State:

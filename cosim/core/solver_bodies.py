@@ -46,7 +46,7 @@ def bodies_of(context: Context) -> Bodies:
     """Pack a batch, with its solvers' collision and injury settings."""
     rig, injuries = context.rig, Injuries.among(context.solvers)
     layout, (spans, levers), (injured, most) = layout_of(rig), groups_of(rig), injuries.ranges(rig)
-    keep_out = next((own for own in context.solvers if type(own) is Depenetration), None)
+    depenetration = next((own for own in context.solvers if type(own) is Depenetration), None)
     return Bodies(
         bodies=layout.bodies,
         limbs=layout.limbs,
@@ -64,6 +64,6 @@ def bodies_of(context: Context) -> Bodies:
         injured=injured,
         injuries=most,
         # Depenetration needs a whole limb: clamping a locked joint afterwards would spin the hand.
-        colliding=~injuries.stiff_limbs & (keep_out is not None),
-        ends=keep_out is None or bool(keep_out.ends),
+        colliding=~injuries.stiff_limbs & (depenetration is not None),
+        ends=depenetration is None or bool(depenetration.ends),
     )

@@ -187,8 +187,8 @@ def left_behind(
     time: float,
     dt: float,
     found: Mask,
-) -> bool:
-    """Find the wrists' goals that the body is about to leave behind, and say if there are any.
+) -> None:
+    """Find the wrists' goals that the body is about to leave behind.
 
     Args:
         goals: (A,) an entry's goals, after `follow` from the shoulder in the chest's axes.
@@ -202,7 +202,6 @@ def left_behind(
         dt: The time since the last [s].
         found: (A,) overwritten.
     """
-    any_found = False
     for row in range(len(goals)):
         goal, track, found[row] = goals[row], goals[row]["track"], False
         if goal["weight"] == 0.0 or goal["fading_from"] <= time:
@@ -221,8 +220,6 @@ def left_behind(
         for k in range(1, 5):
             ahead = _added(seen, steps, k / 4 * lookaheads[row] / dt, now, arm)
             found[row] |= track["strain"] + ahead > _MOST_STRAIN and track["gap"] > _AT_EASE
-        any_found |= found[row]
-    return any_found
 
 
 @kernel

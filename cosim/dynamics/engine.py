@@ -3,7 +3,7 @@
 A step is linearised implicit Euler. MuJoCo gets the predicted end of the step, and finds the
 accelerations that remove the errors of pins, joint limits and contacts there. The intent is written
 into the model's link offsets, so that the joint coordinates are deviations from it. MuJoCo keeps
-nothing between steps, so bodies of the same build share an engine.
+nothing between steps, so bodies of the same build share an engine in each thread.
 """
 
 from typing import Any
@@ -35,7 +35,7 @@ FIRM_GRIP = 4.0
 """The friction under a rising body, whose postures would otherwise drag its supports."""
 _FLOOR_MARGIN = 0.045  # a link that a landing whips down must already be in the solve [m]
 SLIDING = 0.5
-"""That under a falling body, whose clothes slide more easily than shoes; an estimate."""
+"""The friction under a falling body, whose clothes slide more easily than shoes; an estimate."""
 _SKIN_MARGIN = 0.003  # without one, a link that rests on another would chatter [m]
 # The impedance of friction over that of a contact, and the solver's tolerance. The first pair keeps
 # a limb from creeping out of a clamp, and the second is quick for a lying body's many contacts.

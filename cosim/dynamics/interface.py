@@ -62,7 +62,7 @@ PROPRIOCEPTION = record(
     rose=float,  # when it last got up [s], or 0
     caught=2,  # for a foot that an obstacle holds back, the height of that above the ground [m]
     slipping=2,  # how fast each foot slides [m/s]
-    floor=float,  # its height, while the body is down [m]
+    floor=float,  # the floor's height, while the body is down [m]
     touching=len(SITES),  # then also 1 for each site that is on the floor or on an object
 )
 

@@ -36,7 +36,7 @@ TOUCH = 0.002
 """Surfaces that are nearer than this touch [m]."""
 _GEOM_TYPES = (6, 3, 5)  # MuJoCo's box, capsule and cylinder
 _UPRIGHT_AXIS = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)  # MuJoCo's run along Z, and ours along Y
-_BRUSHING = 0.1  # a friction
+_BRUSHING = 0.1  # the friction of an object beside a rising body
 _GLANCING = 0.2  # the cosine of a path and a normal, below which an object only brushes past
 _SETTLING = 0.01  # a shorter fall is part of being set down [m]
 _PASSING = 0.05  # a body that is this deep in an object passes through it [m]

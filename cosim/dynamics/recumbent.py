@@ -48,14 +48,14 @@ from cosim.scene.ballistics import GRAVITY
 
 _SPAN = 0.45  # the error at which a muscle gives all that its activation allows [rad]
 _VISCOUS, _PASSIVE = 0.06, 3.0  # damping: over an active muscle's limit [s], over inertia [1/s]
-_BRISK, _BRAKING = (7.0, 3.0), 40.0  # from these speeds on [rad/s], falling or rising, it grows
+_BRISK, _BRAKING = (7.0, 3.0), 40.0  # the speeds [rad/s], falling or rising, where damping grows
 _ECCENTRIC = 1.3  # how much more a muscle bears than it lifts
 # What turns a rising pelvis, for each kg and metre of leg: stiffness, damping and limit [N m].
 _RIGHTING, _STEADYING, _STRONGEST = 30.0, 4.5, 8.0
 _CLEARANCE, _LIFTS = 0.07, (0.2, 0.5)  # a hand or a foot is lifted [m], by these body weights
 _FLUNG = (8.0, 2.2)  # the top speed of an arm, in a fall and while getting up [m/s]
 SUPPORTS = HANDS + FEET + SHINS
-_DRAGGED, _MOVING = 0.015, 0.3  # one that has slid this far [m] is lifted for this long [s]
+_DRAGGED, _MOVING = 0.015, 0.3  # a support that slides this far [m] is lifted for this long [s]
 
 
 @helper

@@ -24,8 +24,8 @@ from cosim.scene.shapes import point_distance, segment_distance
 SWINGING = 0.9
 """A foot that is faster than this swings [m/s]."""
 LOWEST, HIGHEST = 0.015, 0.45
-"""The heights of an obstacle that catches a foot [m], [leg lengths]."""
-_SQUARELY = 0.5  # a cosine
+"""The least height [m] and the greatest [leg lengths] of an obstacle that catches a foot."""
+_SQUARELY = 0.5  # the cosine of a path and a normal, above which a foot does not glance off
 
 
 @helper

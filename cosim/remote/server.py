@@ -1,4 +1,4 @@
-"""The adapter: serves MMUs and services to several clients, each in a thread of its own.
+"""Serves MMUs and services to several clients, each in a thread of its own.
 
 The threads share one socket under a lock. A thread that has just replied polls for the next request
 itself, which saves two thread switches a frame. Otherwise the server's own thread polls.

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
 
+IDENTITY = np.eye(7)[0]
+
 
 def of(rotation: Floats, position: Floats) -> Floats:
     """Build transforms from (..., 4) rotations and (..., 3) positions."""

@@ -44,7 +44,7 @@ class Fbx(Gltf):
         if path.suffix.lower() != FBX:
             return super().write(path, motions, beside, faces)
         nodes, takes = self.joints.nodes, [own for own, _ in motions.values()]
-        back = tf.relative(self.world(nodes, None)[0], np.eye(7)[0])
+        back = tf.relative(self.world(nodes, None)[0], tf.IDENTITY)
         with TemporaryDirectory() as folder:
             np.savez(
                 saved := Path(folder, "takes.npz"),

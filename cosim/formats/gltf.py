@@ -29,8 +29,6 @@ from cosim.formats.gltf_skeleton import Joints, find_joints, vrm_roles
 from cosim.formats.gltf_surfaces import read_surfaces
 from cosim.formats.keyframes import MAX_JOINT_FRAMES, Curve, chosen, distinct
 
-_STILL = np.eye(7)[0]
-
 
 @dataclass(frozen=True, eq=False)
 class Gltf:
@@ -122,7 +120,8 @@ class Gltf:
         """Return (F, N, 7) world transforms and (F, N, 3) scales; at rest without times."""
         if times is None or self._index is None:
             return self.tree.world(nodes, {}, 1)
-        return self.tree.world(nodes, gltf_motion.sample(self.file, self._index, times), len(times))
+        tracks = {key: own.at(times) for key, own in self._channels.items()}
+        return self.tree.world(nodes, tracks, len(times))
 
     def moves(self, bvh: Bvh) -> Floats:
         """Return (F, J, 7) the joints' nodes in the world, for a motion of the skeleton."""
@@ -141,11 +140,20 @@ class Gltf:
         """The joint that moves each node."""
         return {node: k for k, node in enumerate(self.joints.nodes)} | self.joints.twins
 
+    @cached_property
+    def _channels(self) -> Mapping[tuple[int, str], Curve]:
+        """The curves of the animation that was read, by node and path."""
+        return {} if self._index is None else gltf_motion.curves_of(self.file, self._index)
+
+    @cached_property
+    def _fps(self) -> float | None:
+        """The frame rate of the animation that was read."""
+        return None if self._index is None else gltf_motion.timing(self.file, self._index)[1]
+
     def _curves(self, bvh: Bvh) -> dict[tuple[int, str], Curve]:
         """Return the channels that a motion of the skeleton changes."""
-        index, size = self._index, np.linalg.norm(bvh.skeleton.offsets[1:], axis=1).max(initial=0.0)
-        given = {} if index is None else gltf_motion.curves_of(self.file, index)
-        rate = None if index is None else gltf_motion.timing(self.file, index)[1]
+        size = np.linalg.norm(bvh.skeleton.offsets[1:], axis=1).max(initial=0.0)
+        given, rate = self._channels, self._fps
         whole, found = rate is None or abs(bvh.fps / rate - 1) > 1e-3, {}
         for node, (change, scale) in self._changes(bvh).items():
             place, turn, _ = parts_of(self.file.document.nodes[node])
@@ -162,9 +170,9 @@ class Gltf:
         """Return each driven node's (F, 7) local change, and the scale of its parent."""
         nodes, count = self.tree.with_ancestors(self._driven), len(bvh.values)
         world, scales = self.world(nodes, np.arange(count) / bvh.fps)
-        before = {None: _STILL} | dict(zip(nodes, world.swapaxes(0, 1), strict=True))
+        before = {None: tf.IDENTITY} | dict(zip(nodes, world.swapaxes(0, 1), strict=True))
         sizes = {None: np.ones(3)} | dict(zip(nodes, scales.swapaxes(0, 1), strict=True))
-        moves, after, found = self.moves(bvh), dict[int | None, Floats]({None: _STILL}), {}
+        moves, after, found = self.moves(bvh), dict[int | None, Floats]({None: tf.IDENTITY}), {}
         for node in nodes:
             parent = self.tree.parents.get(node)
             local = tf.relative(before[parent], before[node])
@@ -187,7 +195,7 @@ def read_gltf(path: Path, animation: str | None, needed: bool = True) -> tuple[G
 
 
 def skeleton_in(file: GltfFile, animation: str | None, needed: bool) -> tuple[Gltf, Bvh]:
-    """Do the same for a file that is in memory."""
+    """Return what `read_gltf` does, for a file that is already in memory."""
     with blaming(file.path):
         nodes, parents, _ = joints = find_joints(file.document, tree := Nodes(file.document))
         index = chosen(listed := gltf_motion.names_of(file), animation, needed)
@@ -200,7 +208,7 @@ def skeleton_in(file: GltfFile, animation: str | None, needed: bool) -> tuple[Gl
         duration, fps = gltf_motion.timing(file, index)
         if (count := round(duration * fps) + 1) * len(nodes) > MAX_JOINT_FRAMES:
             raise InputError(f"{count:,} frames; the limit is {MAX_JOINT_FRAMES // len(nodes):,}")
-        world = source.world(nodes, np.arange(count) / fps)[0]
+        world = tree.world(nodes, gltf_motion.sample(file, index, np.arange(count) / fps), count)[0]
         world[..., :4] = rot.multiply(world[..., :4], rot.inverse(rest[:, :4]))
-        above = np.concatenate([world, np.tile(_STILL, (count, 1, 1))], axis=1)[:, parents]
+        above = np.concatenate([world, np.tile(tf.IDENTITY, (count, 1, 1))], axis=1)[:, parents]
         return source, replace(bvh, frame_time=1 / fps).filled(Pose(tf.relative(above, world)))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cosim.arrays import Floats
+from cosim.body import transforms as tf
 from cosim.body.scalar import quat, slerp
 from cosim.formats.keyframes import interpolate
 from cosim.formats.table import Table
@@ -30,7 +31,7 @@ class Track:
 
     def at(self, times: Floats) -> Floats:
         """Return the (N, 7) poses at some times."""
-        found = np.tile((1.0, 0, 0, 0, 0, 0, 0), (len(times), 1))
+        found = np.tile(tf.IDENTITY, (len(times), 1))
         found[:, 4:] = np.transpose([np.interp(times, self.times, own) for own in self.positions.T])
         if self.rotations is not None:
             found[:, :4] = interpolate(self.times, self.rotations[:, None], "LINEAR", times)

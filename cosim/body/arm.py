@@ -21,7 +21,6 @@ from cosim.body.scalar import (
     Y,
     Z,
     about,
-    add,
     along,
     from_rotvec,
     inverse,
@@ -135,12 +134,6 @@ def vector_out(space: Space, vector: Vec) -> Vec:
 def point_in(space: Space, point: Vec) -> Vec:
     """Take a point from the world to arm space."""
     return vector_in(space, sub(point, space.origin))
-
-
-@helper
-def point_out(space: Space, point: Vec) -> Vec:
-    """Take a point from arm space to the world."""
-    return add(space.origin, vector_out(space, point))
 
 
 @helper

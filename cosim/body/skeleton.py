@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cosim.arrays import Floats, Ints
+from cosim.body import rotations as rot
 from cosim.body.pose import Pose
 from cosim.errors import InputError, unknown
 
@@ -53,4 +54,4 @@ class Skeleton:
 
     def zero_pose(self) -> Pose:
         """Return the pose with identity rotations, which need not be a natural posture."""
-        return Pose.of(np.array([1.0, 0.0, 0.0, 0.0]), self.offsets[None])
+        return Pose.of(rot.IDENTITY, self.offsets[None])

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from cosim.body.rig import SIDES
 from cosim.errors import InputError, InputWarning
 from cosim.formats.character import Character
 
@@ -45,9 +46,9 @@ def check_hold_out(paths: Sequence[Path], patterns: Sequence[str]) -> None:
 def subject_of(character: Character) -> str:
     """Return a hash of the limb bone lengths, which all clips of one person share."""
     rig = character.rig
-    bones: Sequence[int] = [
+    bones = [
         rig.joint(f"{side}_{part}")
-        for side in ("left", "right")
+        for side in SIDES
         for part in ("elbow", "wrist", "knee", "ankle")
     ]
     millimetres = [round(1000 * sum(rig.skeleton.offsets[bone] ** 2) ** 0.5) for bone in bones]

@@ -6,9 +6,7 @@ from cosim.arrays import Floats, Ints, Mask
 from cosim.body.per_rig import per_rig
 from cosim.body.pose import Pose
 from cosim.body.rig import Rig
-from cosim.body.scalar import (
-    quat,
-)
+from cosim.body.scalar import quat
 from cosim.ik.layout import layout_of
 from cosim.jit import helper, kernel
 
@@ -36,8 +34,8 @@ def groups_of(rig: Rig) -> tuple[Ints, Floats]:
     """Return each group's span in the layout's order, and (A, J) each joint's lever arm [m]."""
     layout, places = layout_of(rig), rig.to_world(rig.stance).positions
     body, limbs = layout.bodies[0], layout.limbs[0]
-    spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), (body["spine"], 0)])
-    spans[-1, 1] = body["crown"]
+    trunk = (body["spine"], body["crown"])
+    spans = np.array([*zip(limbs["first"], limbs["last"], strict=True), trunk])
     ends = [*limbs["tip"], body["head"]]
     least = _LEAST_LEVER * rig.stature[:, None]
     levers = np.zeros(places.shape[:2]) + least

@@ -20,6 +20,7 @@ KERB = 0.08
 ROOM = 0.19
 """A walker's clearance from obstacles, as a fraction of its stature."""
 _FARTHEST_EXIT = 10.0  # from a start in a gap that is too narrow [m]
+_SPACING = 0.1  # of the points of a resampled path [m]
 _SIDES = 16  # of the polygon around a circle
 _AROUND = 1 / math.cos(math.pi / _SIDES)
 
@@ -87,10 +88,10 @@ def shortened(way: Floats, by: float) -> Floats:
     return np.vstack([way[along < end], [np.interp(end, along, own) for own in way.T]])
 
 
-def resampled(way: Floats, spacing: float = 0.1) -> Floats:
-    """Return points along (N, 3) waypoints, at most some spacing apart [m]."""
+def resampled(way: Floats) -> Floats:
+    """Return points along (N, 3) waypoints, at most `_SPACING` apart."""
     along = np.append(0.0, np.cumsum(np.linalg.norm(np.diff(way, axis=0), axis=1)))
-    even = np.linspace(0.0, along[-1], math.ceil(along[-1] / spacing) + 1)
+    even = np.linspace(0.0, along[-1], math.ceil(along[-1] / _SPACING) + 1)
     return np.column_stack([np.interp(even, along, own) for own in way.T])
 
 

@@ -154,15 +154,16 @@ class Scene:
 
     def __getitem__(self, name: str) -> Records:
         """Return a (W,) view of one object's records."""
+        return self.solids[:, self._index(name)]
+
+    def _index(self, name: str) -> int:
         if name not in self.objects:
             raise InputError(unknown("object", name, self.objects))
-        return self.solids[:, list(self.objects).index(name)]
+        return list(self.objects).index(name)
 
     def lead(self, name: str, place: Vec) -> None:
         """Have the next `advance` move an object kinematically to a position [m]."""
-        if name not in self.objects:
-            raise InputError(unknown("object", name, self.objects))
-        self._led[list(self.objects).index(name)] = place
+        self._led[self._index(name)] = place
 
     def check(self) -> None:
         """Raise if a host has written NaN or infinity into an object's records."""

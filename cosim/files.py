@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing files atomically."""
+"""Reading users' files, from disk or from memory, and writing files atomically."""
 
 import io
 import os

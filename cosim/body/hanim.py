@@ -59,7 +59,7 @@ def hanim(stature: ArrayLike = STATURE, loa: int = 2) -> Rig:
 def _standard(loa: int) -> Rig:
     names, parents, centres, tips = ["humanoid_root"], [-1], [_ROOT], {}
 
-    def hang(parent: str, chain: dict[str, tuple[float, float, float]], side: str = "") -> None:
+    def attach(parent: str, chain: dict[str, tuple[float, float, float]], side: str = "") -> None:
         for name, (x, y, z) in chain.items():
             if loa == 1 and name not in _FIRST_LEVEL:
                 continue
@@ -67,14 +67,14 @@ def _standard(loa: int) -> Rig:
             names.append(parent := side + name)
             centres.append((-x if side == "r_" else x, y, z))
 
-    hang("humanoid_root", _PELVIS)
+    attach("humanoid_root", _PELVIS)
     for side in ("l_", "r_"):
-        hang("sacroiliac", _LEG, side)
+        attach("sacroiliac", _LEG, side)
         tips[names[-1]] = _TOE_TIP
-    hang("humanoid_root", _SPINE | _NECK | _HEAD)
+    attach("humanoid_root", _SPINE | _NECK | _HEAD)
     tips[names[-1]] = _SKULL_TIP
     for side in ("l_", "r_"):
-        hang("vl5" if loa == 1 else "vt1", _ARM, side)
+        attach("vl5" if loa == 1 else "vt1", _ARM, side)
         tips[names[-1]] = _HAND_TIP
 
     offsets = np.array(centres)

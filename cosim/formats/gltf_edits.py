@@ -10,8 +10,8 @@ from cosim.formats.gltf_motion import continuous
 from cosim.formats.keyframes import Curve, interpolate
 
 _TURNED, _MOVED = 1e-5, 2e-4  # less is rounding [rad; a share of the longest bone]
-_ERROR, _HALVINGS = 5e-5, 10  # to which straight pieces follow a curve, likewise
-_STEP = 2e-4  # how long a step takes once it is a straight piece [s]
+_ERROR, _HALVINGS = 5e-5, 10  # the tolerance of linear keys on a spline, in those units
+_STEP = 2e-4  # the duration of the linear ramp that replaces a step [s]
 
 
 def edited(given: Curve, change: Floats, fps: float, size: float, whole: bool) -> Curve | None:
@@ -54,7 +54,7 @@ def _apart(times: Floats) -> Floats:
 
 
 def _refined(keys: Floats, value: Callable[[Floats], Floats], error: float) -> Floats:
-    """Halve the spans in which a straight piece strays from the curve."""
+    """Halve the spans in which linear interpolation strays from the curve."""
     for _ in range(_HALVINGS):
         # An S-curve meets its chord in the middle, so look beside that.
         probes = (keys[:-1, None] + np.diff(keys)[:, None] * (0.25, 0.75)).ravel()

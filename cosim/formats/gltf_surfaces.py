@@ -22,7 +22,7 @@ def read_surfaces(
 ) -> list[Surface]:
     """Return the triangles skinned or parented to nodes that `joints` maps, in the rest pose."""
     nodes, found, count = file.document.nodes, list[Surface](), 0
-    worlds, carriers = _hung(nodes, joints, matrix_of)
+    worlds, carriers = _world_matrices(nodes, joints, matrix_of)
     for index, node in enumerate(nodes):
         skin = None if node.skin is None else item(file.document.skins, node.skin, "skin")
         bones = np.array(skin.joints if skin else [index])
@@ -43,7 +43,7 @@ def read_surfaces(
     return found
 
 
-def _hung(
+def _world_matrices(
     nodes: Sequence[Any], joints: Mapping[int, int], matrix_of: Callable[[int], Floats]
 ) -> tuple[Floats, Ints]:
     """Return each node's (4, 4) world matrix, and the nearest joint at or above it, or -1."""

@@ -36,7 +36,7 @@ def concatenate(clips: Sequence[Clip], window: float = 0.3) -> Clip:
     own = (clip if clip.rig is clips[0].rig else retarget_clip(clip, rig) for clip in clips)
     motions = [clip.sample(np.arange(int(clip.duration * fps + 1e-6) + 1) / fps) for clip in own]
     cuts = [0]
-    for first, second in pairwise(_signs(rig, motion, fps) for motion in motions):
+    for first, second in pairwise(_features(rig, motion, fps) for motion in motions):
         last, early = (max(min(len(own) // 3, round(_SEARCH * fps)), 1) for own in (first, second))
         leave, enter = np.unravel_index(
             scipy.spatial.distance.cdist(first[-last:], second[:early]).argmin(), (last, early)
@@ -74,7 +74,7 @@ def chain(rig: Rig, pieces: Sequence[Pose], fps: float, window: float) -> Pose:
     return whole
 
 
-def _signs(rig: Rig, motion: Pose, fps: float) -> Floats:
+def _features(rig: Rig, motion: Pose, fps: float) -> Floats:
     """Return (F, N) matching features: root-relative positions and velocities of key joints."""
     roles = ["head", *(f"{side}_{part}" for side in SIDES for part in ("ankle", "knee", "wrist"))]
     points = rig.to_world(motion).positions[:, [rig.joint(role) for role in roles]]

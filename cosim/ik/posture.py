@@ -85,17 +85,19 @@ def shift_posture(rig: Rig, pose: Pose, postures: Records, taken: Floats, weight
     layout, trunk, arms = layout_of(rig), Goals(len(rig)), Goals(len(rig))
     own = (postures, np.zeros(len(rig), POSTURE), taken, layout.bodies, rig.segments)
 
-    def hung() -> tuple[Records, Ints, Floats, Floats]:
+    def kinematics() -> tuple[Records, Ints, Floats, Floats]:
         return layout.limbs, layout.parents, np.empty(pose.data.shape[1:]), pose.data
 
     def aim(rows: slice) -> bool:
-        return _aim_trunk(*own, *hung(), trunk.data, arms.data, weights, (rows.start, rows.stop))
+        return _aim_trunk(
+            *own, *kinematics(), trunk.data, arms.data, weights, (rows.start, rows.stop)
+        )
 
     has_hands = any(by_rows(aim, len(rig)))
     solve_body(rig, pose, trunk)
     if has_hands:
         # A hand's goal may lie on the trunk, so it is known only now.
-        _aim_hands(postures, *hung(), arms.data, weights)
+        _aim_hands(postures, *kinematics(), arms.data, weights)
         solve_body(rig, pose, arms, softness=SOFTNESS)
 
 

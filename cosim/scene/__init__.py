@@ -1,1 +1,1 @@
-"""The objects around the avatars: shapes, tracks and collision."""
+"""What surrounds the avatars: objects, the ground, other people, collision and routes."""

@@ -58,7 +58,7 @@ class Obstacles(NamedTuple):
     """The collision objects around a batch of bodies.
 
     Attributes:
-        solids: (W, O) its objects.
+        solids: (W, O) SOLID records, by world.
         worlds: (A,) each body's world.
         holders: (A,) each body's holder ID. It does not collide with the objects that it holds.
     """

@@ -153,7 +153,7 @@ class CoSimulator(MMU):
         """Add an instruction, before the run or during it."""
         if self._plan is None:
             self._queued.append(instruction)
-        elif self._nested and self.frame >= 0 and has_ended(self._plan):
+        elif self._nested and self._is_over():
             raise InputError(f"{instruction.id!r} comes too late: this co-simulator has ended")
         else:
             self._plan.add(instruction)
@@ -309,6 +309,9 @@ class CoSimulator(MMU):
 
     def __exit__(self, *_: object) -> None:
         self.dispose()
+
+    def _is_over(self) -> bool:
+        return self.frame >= 0 and has_ended(self.plan)
 
     def _manipulate(self, manipulation: Manipulation) -> None:
         if (rows := np.flatnonzero(manipulation.where)).size:

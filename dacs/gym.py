@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from cosim import Event
 from cosim.errors import InputError, unknown
 from dacs.robots.linkage import Linkage
-from dacs.robots.robot import Robot, RobotState
+from dacs.robots.robot import Robot, RobotState, thing_of
 from dacs.simulation.scenario import Scenario
 from dacs.simulation.simulation import Simulation
 from dacs.studies.study import Study
@@ -160,7 +160,7 @@ class RobotEnv(gymnasium.Env[Vector, Vector]):
         contacts = [
             own.details
             for own in events
-            if own.type == "contact" and own.details["object"].partition(".")[0] == self._id
+            if own.type == "contact" and thing_of(own.details["object"]) == self._id
         ]
         return {
             "force": max((float(own["force"]) for own in contacts), default=0.0),

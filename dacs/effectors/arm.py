@@ -14,9 +14,8 @@ from cosim.arrays import Floats, Ints, Record, Records
 from cosim.body import arm as arms
 from cosim.body.arm import ELBOW, FREEDOMS, Chain
 from cosim.body.arm_limits import hinge_room
-from cosim.body.rig import SIDES, Rig, site_index
+from cosim.body.rig import Rig, site_index
 from cosim.body.scalar import clamp, ease, store, vec
-from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.effectors.arm_goal import HAND, OBSTACLES, UPPER_ARM, IKTarget, place_obstacles, withdrawn
 from dacs.effectors.arm_stops import Surroundings, give_way, stop
@@ -34,6 +33,7 @@ from dacs.effectors.reaction import (
 from dacs.nodes.dormancy import Dormant, Exposure, on_any
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Effector, Inputs, Node, NodeState
+from dacs.nodes.physique import check_side
 from dacs.nodes.view import STIMULUS, View
 from dacs.signals import RED, strength_of
 
@@ -79,8 +79,7 @@ class ArmEffector(Dormant, Effector):
     )
 
     def __post_init__(self) -> None:
-        if self.side not in SIDES:
-            raise InputError(unknown("side", self.side, SIDES))
+        check_side(self.side)
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -23,7 +23,6 @@ from cosim.body.scalar import (
     vec,
 )
 from cosim.body.springs import spring
-from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.channels import SUPPORT
 from dacs.effectors.drive import (
@@ -43,7 +42,7 @@ from dacs.effectors.swing_foot import HOVER, SWING_FOOT, carry_foot, in_stride, 
 from dacs.nodes.ground_contact import GROUND_CONTACT, is_planted, swinging, watch_feet
 from dacs.nodes.nerve import COUPLING, MOTOR_FIBRE, Nerve
 from dacs.nodes.node import Inputs, NodeState
-from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, ends_of, facing
+from dacs.nodes.physique import LEFT_FOOT, RIGHT_FOOT, check_side, ends_of, facing
 from dacs.nodes.stimulus import push_direction
 from dacs.nodes.tissue import impulse_of
 from dacs.nodes.view import View
@@ -86,8 +85,7 @@ class LegEffector(DrivenEffector):
     )
 
     def __post_init__(self) -> None:
-        if self.side not in SIDES:
-            raise InputError(unknown("side", self.side, SIDES))
+        check_side(self.side)
 
     @property
     def nerve(self) -> Nerve:

@@ -19,6 +19,7 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
+from cosim.errors import InputError, unknown
 from cosim.jit import helper
 from cosim.scene.shapes import point_distance
 
@@ -48,6 +49,12 @@ PHYSIQUE = record(
     leg=float,  # the height of the hips [m]
     mass=float,  # [kg]
 )
+
+
+def check_side(side: str) -> None:
+    """Raise unless a side is "left" or "right"."""
+    if side not in SIDES:
+        raise InputError(unknown("side", side, SIDES))
 
 
 def physique_of(rig: Rig) -> Records:

@@ -146,3 +146,8 @@ class Robot:
             f"{id}.{part.name}": RobotPart(part.shape, vec(own[4:]), quat(own))
             for part, own in zip(self.model.parts, places, strict=True)
         }
+
+
+def thing_of(name: str) -> str:
+    """Return the robot's id for a part's name in the scene, and any other object's own name."""
+    return name.partition(".")[0]

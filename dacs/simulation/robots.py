@@ -16,7 +16,7 @@ from cosim.scene.shapes import may_reach, segment_distance
 from dacs.nodes.physique import ends_of
 from dacs.physics.impact import DRIVE
 from dacs.physics.pressing import APART, TOUCHING
-from dacs.robots.robot import RobotState
+from dacs.robots.robot import RobotState, thing_of
 from dacs.robots.servo import Servo
 from dacs.simulation.batch import Batch
 from dacs.simulation.scenario import Scenario
@@ -79,7 +79,7 @@ class Robots:
     def feel(self, events: Sequence[Event], worlds: Ints) -> None:
         """Tell the robots of their contacts, given a batch's events and (A,) its rows' worlds."""
         for event in (own for own in events if own.type == "contact"):
-            key = str(event.details.get("object")).partition(".")[0], int(worlds[event.row])
+            key = thing_of(str(event.details.get("object"))), int(worlds[event.row])
             if key in self._servos:
                 self._struck[key] = "against" in event.details or self._struck.get(key, False)
 

@@ -29,7 +29,7 @@ from dacs.anatomy.entity import ROOT, ControlEntity
 from dacs.anatomy.registry import Family, Sense
 from dacs.anatomy.standard import standard_body
 from dacs.circuit.wiring import Latency
-from dacs.robots.robot import Robot, RobotPart
+from dacs.robots.robot import Robot, RobotPart, thing_of
 from dacs.simulation.crowd import alike
 from dacs.simulation.inputs import INPUT
 from dacs.stimuli import Hit, Stimulus
@@ -256,7 +256,7 @@ def with_robots(
 ) -> Mapping[str, SceneObject]:
     """Return a scene whose last objects are the parts of these robots, and of no others."""
     own = {name: item for name, item in scene.items() if not isinstance(item, RobotPart)}
-    if clash := [name for name in own if name.partition(".")[0] in robots]:
+    if clash := [name for name in own if thing_of(name) in robots]:
         raise InputError(f"the object {clash[0]!r} has the id of a robot")
     return own | {
         name: part for id, robot in robots.items() for name, part in robot.parts(id).items()

@@ -24,7 +24,6 @@ from cosim.body.scalar import (
     unit,
     vec,
 )
-from cosim.errors import InputError, unknown
 from cosim.jit import helper, kernel
 from dacs.channels import busy_arm
 from dacs.effectors.drive import DrivenEffector, drive_arguments, finish, send_hand, turn_hand
@@ -35,7 +34,7 @@ from dacs.families.pain.hands import Circumstances, circumstances, is_free
 from dacs.nodes.deviates import deviate
 from dacs.nodes.nerve import Nerve, motor_nerve
 from dacs.nodes.node import Inputs, NodeState
-from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, between_shoulders, facing
+from dacs.nodes.physique import LEFT_HAND, RIGHT_HAND, between_shoulders, check_side, facing
 from dacs.nodes.view import View
 from dacs.signals import RED
 
@@ -75,8 +74,7 @@ class ShakeEffector(DrivenEffector):
     )
 
     def __post_init__(self) -> None:
-        if self.side not in SIDES:
-            raise InputError(unknown("side", self.side, SIDES))
+        check_side(self.side)
 
     @property
     def grips(self) -> tuple[str, ...]:

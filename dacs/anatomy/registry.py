@@ -202,7 +202,7 @@ def ambient() -> list[str]:
 def find(kind: type[Kind], name: str) -> Kind:
     """Look up an item by name, or raise an error that lists the known names."""
     if name not in (known := all_of(kind)):
-        raise InputError(f"{unknown(_WORDS[kind], name, known)}")
+        raise InputError(unknown(_WORDS[kind], name, known))
     return known[name]
 
 

@@ -15,8 +15,10 @@ class SignalBuffer:
     """The latest output of every cell.
 
     Attributes:
-        signals: (2 S, A) a row for each cell, then the same for the last frame.
+        signals: (2 S, A) a row for each cell, then the same for the last frame. Of those, only
+            the rows that a late link reads are kept up to date.
         outputs: Each cell's (A,) records by name: its row, or an effector's own array.
+        slots: The index of each cell's row, by name.
         fresh: (2 S,) whether each row may have changed since the frame before.
         changed: (2 S, A) the same for each avatar, where the row is fresh.
     """

@@ -22,17 +22,17 @@ class Circuit:
     ) -> None:
         self.buffer = SignalBuffer(cells, len(rig))
         chosen = [cell for cell in cells if own is None or cell.name in own]
-        self.units = [NodeRunner(cell, self.buffer, rig, rate) for cell in chosen]
+        self.runners = [NodeRunner(cell, self.buffer, rig, rate) for cell in chosen]
         rows, slots = self.buffer.signals.view(np.uint8), self.buffer.slots
         listeners: dict[int, list[NodeRunner]] = defaultdict(list)
         groups: dict[tuple[type, str], list[NodeRunner]] = defaultdict(list)
-        for unit in self.units:
-            for slot in unit.sources:
-                listeners[slot].append(unit)
-            if is_dormant(node := unit.cell.node):
-                groups[type(node), getattr(node, "sense", "")].append(unit)
-        for unit in self.units:
-            unit.listeners = listeners[slots[unit.cell.name]]
+        for runner in self.runners:
+            for slot in runner.sources:
+                listeners[slot].append(runner)
+            if is_dormant(node := runner.cell.node):
+                groups[type(node), getattr(node, "sense", "")].append(runner)
+        for runner in self.runners:
+            runner.listeners = listeners[slots[runner.cell.name]]
         self._late = [
             (slot - len(cells), slot, listeners[slot]) for slot in listeners if slot >= len(cells)
         ]
@@ -41,24 +41,24 @@ class Circuit:
     def step(self, view: View) -> None:
         """Advance the whole nervous system by one frame."""
         self.begin_frame(view)
-        for unit in self.units:
-            if unit.is_awake:
-                unit.step(view)
+        for runner in self.runners:
+            if runner.is_awake:
+                runner.step(view)
         self.end_frame()
 
     def precompile(self, view: View) -> None:
         """Step every node once, even if idle, to compile its kernels."""
         self.begin_frame(view)
-        for unit in self.units:
-            unit.is_exposed = True
-            unit.step(view)
-            unit.cell.node.rests(unit.state, view)
+        for runner in self.runners:
+            runner.is_exposed = True
+            runner.step(view)
+            runner.cell.node.rests(runner.state, view)
 
     def begin_frame(self, view: View) -> None:
-        """Wake the dormant nodes that the world may act on."""
-        for exposed, units in self._exposures:
+        """Wake the dormant nodes that this frame's stimuli or objects may affect."""
+        for exposed, runners in self._exposures:
             for index in exposed(view):
-                units[index].is_awake = units[index].is_exposed = True
+                runners[index].is_awake = runners[index].is_exposed = True
 
     def end_frame(self) -> None:
         """Buffer the signals that are delivered one frame later."""
@@ -67,17 +67,17 @@ class Circuit:
         for now, before, listeners in self._late:
             if fresh[0, now]:
                 self._rows[before], changed[before] = self._rows[now], changed[now]
-                for unit in listeners:
-                    unit.is_awake = True
+                for runner in listeners:
+                    runner.is_awake = True
 
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name."""
-        return {unit.cell.name: unit.save() for unit in self.units}
+        return {runner.cell.name: runner.save() for runner in self.runners}
 
     def load(self, states: Mapping[str, Any], outputs: Mapping[str, bytes]) -> None:
         """Restore saved states, and the outputs of all cells."""
-        for unit in self.units:
-            unit.load(states[unit.cell.name])
+        for runner in self.runners:
+            runner.load(states[runner.cell.name])
         for name, data in outputs.items():
             self.buffer.write(name, data)
         self.end_frame()
@@ -86,7 +86,7 @@ class Circuit:
         """Do nothing: an inline circuit holds no resources."""
 
 
-def _exposure(units: Sequence[NodeRunner]) -> Exposure:
-    nodes: list[Any] = [own.cell.node for own in units]
-    exposure: Exposure = nodes[0]._exposure(nodes, [own.state for own in units])
+def _exposure(runners: Sequence[NodeRunner]) -> Exposure:
+    nodes: list[Any] = [own.cell.node for own in runners]
+    exposure: Exposure = nodes[0]._exposure(nodes, [own.state for own in runners])
     return exposure

@@ -18,17 +18,17 @@ from dacs.nodes.dormancy import is_dormant
 from dacs.nodes.node import Effector, Inputs
 from dacs.nodes.view import View
 
-_FEW = 32  # up to this many rows, telling which have changed costs more than it saves
+_FEW = 32  # for up to this many avatars, finding those that changed costs more than it saves
 
 
 class NodeRunner:
     """Holds a node's state, delay lines and output.
 
     Attributes:
-        sources: The rows of the buffer that it listens to.
+        sources: The slots of the buffer that it listens to.
         listeners: The runners that it wakes when its output changes.
-        is_awake: Whether `step` has anything to do.
-        is_exposed: Whether the node must be stepped in this frame, even if it is dormant.
+        is_awake: Whether `step` may have work to do. A circuit skips the runner otherwise.
+        is_exposed: Whether the node must be stepped in this frame, even if it is silent.
     """
 
     def __init__(self, cell: Cell, buffer: SignalBuffer, rig: Rig, rate: float) -> None:

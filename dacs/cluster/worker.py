@@ -105,19 +105,19 @@ class NodeWorker:
         """Step each cell. One that fails still sends, so that no other worker is left waiting."""
         buffer, outputs, failures = self._circuit.buffer, {}, {}
         self._circuit.begin_frame(view)
-        for unit in self._circuit.units:
-            name = unit.cell.name
-            for link in unit.cell.below:
+        for runner in self._circuit.runners:
+            name = runner.cell.name
+            for link in runner.cell.below:
                 self._hear(frame, link.source)
             try:
-                unit.step(view)
+                runner.step(view)
             except Exception as error:
                 failures[name] = str(error)
             outputs[name] = buffer.read(name)
             for socket in self._hearers[name]:
                 socket.send(wire.pack([self._epoch, frame, name, outputs[name]]))
-        for unit in self._circuit.units:
-            for link in unit.cell.late:
+        for runner in self._circuit.runners:
+            for link in runner.cell.late:
                 self._hear(frame, link.source)
         self._circuit.end_frame()
         return {"outputs": outputs, "failures": failures}

@@ -29,7 +29,8 @@ class EventDetector:
 
     Attributes:
         seen: What it saw last: (N, A, 2) each sensor's or analyzer's zone and count of events, and
-            (E, A, 5) each effector's count for each of MOTOR_EVENTS and for its own.
+            (E, A, 6) each effector's count for each of MOTOR_EVENTS and for its own, and its entry
+            at _OWED.
         claims: Whether each effector has a claim in any row.
     """
 
@@ -57,6 +58,7 @@ class EventDetector:
         ]
         self._news = np.zeros((len(self._slots), size), np.int8)
         self._changed = np.zeros((size, 5), bool)
+        # Start from the present outputs. This also compiles the kernels for each motor's dtype.
         self._look()
         for name, seen in zip(self._effectors, self.seen[1], strict=True):
             _changes(self._buffer.outputs[name], seen, self._changed)
@@ -118,11 +120,8 @@ class EventDetector:
 
 def report_contacts(system: NervousSystem, state: State, result: Result) -> None:
     """Add an event for each new contact, and make flying objects rebound."""
-    context, contacts, added = (
-        state.frame_context.context,
-        system.contacts.found,
-        [*system.rig.added],
-    )
+    context, contacts = state.frame_context.context, system.contacts.found
+    added = [*system.rig.added]
     events = list(result.events)
     moves = list(result.manipulations)
     names = list(context.scene.objects)

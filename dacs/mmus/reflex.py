@@ -79,7 +79,7 @@ class Reflex(Stimulation):
         precompile(context, self._motors.offsets(context.rig.stance)[0])
 
     def is_idle(self, frame: int) -> bool:
-        """Say whether another family has stepped the nerves, and nothing stirs in this one."""
+        """Say whether another family has stepped the system, and this one has nothing to add."""
         # A subclass may do more in its own step.
         if self._is_first or type(self) is not Reflex or not self.system.has_stepped(frame):
             return False

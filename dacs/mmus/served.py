@@ -37,11 +37,11 @@ def reflex(family: str = "withdrawal", stimuli: Sequence[Any] = (), **body: Any)
     """Make a reflex from the plain parameters that its description lists."""
     system = NervousSystem(standard_body(reflexes=[*registry.defaults(Family), family], **body))
     for index, given in enumerate(stimuli):
-        system.stimulate(_touch(Fields(given, f"stimuli[{index}]")))
+        system.stimulate(_stimulus(Fields(given, f"stimuli[{index}]")))
     return Reflex(system, family)
 
 
-def _touch(given: Fields) -> Stimulus:
+def _stimulus(given: Fields) -> Stimulus:
     kinds: dict[str, Callable[..., Stimulus]] = {"heat": Heat, "hit": Hit, "sound": Sound}
     kinds |= {
         name: own.make_stimulus for name, own in registry.all_of(Sense).items() if own.scripted

@@ -1,4 +1,4 @@
-"""Lets a circuit pass over the nodes that have nothing to do, without asking each in each frame."""
+"""Lets a circuit skip idle nodes, without polling each of them in every frame."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -7,18 +7,20 @@ from dacs.nodes.node import NodeState
 from dacs.nodes.view import View
 
 Exposure: TypeAlias = Callable[[View], Iterable[int]]
-"""Returns the indices of those in a group of nodes that the world may act on in a frame."""
+"""Returns the indices, within a group of nodes, of those that a frame's view may affect."""
 
 
 class Dormant:
-    """A node whose step changes nothing while its state is "silent", until news arrives.
+    """A node that is skipped until an input changes, or its `_exposure` selects it.
 
-    A subclass that overrides `step` is stepped in every frame.
+    Its `step` sets `state["silent"][0]` to 1 if a further step would change nothing. Only the class
+    that defines `step` can promise that, so it must have `Dormant` as a direct base. A subclass
+    that overrides `step` without that is stepped like any other node.
     """
 
     @classmethod
     def _exposure(cls, nodes: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
-        """Return the test for some nodes of this class. By default only their inputs wake them."""
+        """Return the wake-up test for nodes of this class and one sense. The default wakes none."""
         return lambda view: ()
 
 

@@ -172,10 +172,7 @@ class NervousSystem:
             self._frame = moment.frame
             return
         context, self._frame = moment.context, moment.frame
-        now, planned = (
-            moment.frame / context.rate,
-            context.world_of(moment.constrained),
-        )
+        now, planned = moment.frame / context.rate, context.world_of(moment.constrained)
         self.root_offset.hand_over(moment.current, context.bodies)
         if self.root_offset.offsets is not None:
             planned = planned.copy()
@@ -263,7 +260,7 @@ class NervousSystem:
         self,
         context: Context,
         now: float,
-        felt: WorldPose,
+        previous: WorldPose,
         planned: WorldPose,
         touches: dict[str, Records],
     ) -> View:
@@ -280,4 +277,4 @@ class NervousSystem:
             bodies,
             bool(np.count_nonzero(bodies["mode"])),
         )
-        return View(now, dt, felt.data, planned.data, solids, context.worlds, touches, *own)
+        return View(now, dt, previous.data, planned.data, solids, context.worlds, touches, *own)

@@ -104,14 +104,10 @@ class HeatSensor(Dormant, Sensor):
 
     @classmethod
     def _exposure(cls, nodes: Sequence[Any], states: Sequence[NodeState]) -> Exposure:
-        stimulated, skins = (
-            on_site(nodes[0].sense, states),
-            np.stack([s["skin"] for s in states]),
-        )
-        from_point, near = (
-            np.array([own.source == "point" for own in nodes]),
-            np.empty(len(skins), bool),
-        )
+        stimulated = on_site(nodes[0].sense, states)
+        skins = np.stack([own["skin"] for own in states])
+        from_point = np.array([own.source == "point" for own in nodes])
+        near = np.empty(len(skins), bool)
 
         def exposed(view: View) -> Iterable[int]:
             if near_heat(skins, from_point, *view.around, view.previous, view.planned, near):

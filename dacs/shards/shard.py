@@ -30,7 +30,7 @@ class Shard:
 
     def describe(self) -> list[tuple[Columns, Snapshot]]:
         """Return each batch's columns, and a sample frame."""
-        return [(camera.columns, camera.frame()) for camera in self._readers]
+        return [(reader.columns, reader.frame()) for reader in self._readers]
 
     def make(self, start: int, stop: int) -> list[ShardOutput]:
         """Return frames `start` to `stop`, first catching up on any earlier ones."""
@@ -40,7 +40,7 @@ class Shard:
             events = simulation.step()
             seconds = time.perf_counter() - began
             if simulation.frame >= start:
-                batches = [camera.frame() for camera in self._readers]
+                batches = [reader.frame() for reader in self._readers]
                 made.append(ShardOutput(seconds, events, simulation.scene.solids.copy(), batches))
         return made
 

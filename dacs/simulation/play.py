@@ -30,15 +30,13 @@ class Recorder:
         self, simulation: Simulation, folder: Path | None = None, in_memory: bool = False
     ) -> None:
         self._simulation, frames = simulation, simulation.scenario.frames
-        self._readers, now = (
-            [FrameReader(own) for own in simulation.batches],
-            simulation.scene.solids,
-        )
-        like = [camera.frame() for camera in self._readers]
-        block = frames if in_memory else block_for([*like, {"": now}], frames, folder)
+        self._readers = [FrameReader(own) for own in simulation.batches]
+        solids = simulation.scene.solids
+        like = [reader.frame() for reader in self._readers]
+        block = frames if in_memory else block_for([*like, {"": solids}], frames, folder)
         each = zip(self._readers, like, strict=True)
-        self._stores = [FrameStore(camera.columns, own, block, folder) for camera, own in each]
-        self._solids, self._times = Spool(now, block, folder), np.zeros(frames)
+        self._stores = [FrameStore(reader.columns, own, block, folder) for reader, own in each]
+        self._solids, self._times = Spool(solids, block, folder), np.zeros(frames)
         self._events: list[list[Event]] = [[] for _ in simulation.worlds]
         self._failed = False
 
@@ -67,8 +65,8 @@ class Recorder:
         for event in events:
             self._events[simulation.world_of(event)].append(event)
         self._solids.append(simulation.scene.solids)
-        for camera, frame_store in zip(self._readers, self._stores, strict=True):
-            frame_store.append(camera.frame())
+        for reader, frame_store in zip(self._readers, self._stores, strict=True):
+            frame_store.append(reader.frame())
         return events
 
     def results(self) -> list[RunResult]:

@@ -103,9 +103,9 @@ def _measure(
     end = max(math.ceil(min(until, start + _LONGEST) * rate - 1e-6), first + 2)
     take = takes.window(reflex.avatar, first, end)
     cause = _cause(takes, events, reflex, take)
-    departure = take.offset(cause.site)
-    distance = np.linalg.norm(departure - departure[0], axis=1)
-    speeds = np.linalg.norm(np.diff(departure, axis=0), axis=1) * rate
+    offset = take.offset(cause.site)
+    distance = np.linalg.norm(offset - offset[0], axis=1)
+    speeds = np.linalg.norm(np.diff(offset, axis=0), axis=1) * rate
     moved = crossing(distance, VISIBLE)
     return Reaction(
         reflex.avatar,

@@ -1,4 +1,4 @@
-"""Short scenarios that call the kernels which a given one needs in its course."""
+"""Short warm-up scenarios, which compile the kernels that a given scenario will need."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +16,7 @@ FRAMES = 8
 
 
 def _sensing(scenario: Scenario) -> Scenario:
-    """Its own kinds of avatar, because the records of their nodes are part of the signatures."""
+    """Use the scenario's own avatars, because kernels are compiled for their nodes' dtypes."""
     kinds = {
         (own.dynamics, *own.reflexes, id(own.nerves)): own for own in scenario.avatars.values()
     }

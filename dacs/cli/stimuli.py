@@ -66,7 +66,7 @@ def parse_variants(
     lists = [_names(written, part) for part in ("sites", "strengths", "directions")]
     return {
         "_".join(filter(None, (names[k] for names, k in zip(lists, picks, strict=True)))): [
-            _touch(own, picks, character, loop) for own in written
+            _stimulus(own, picks, character, loop) for own in written
         ]
         for picks in product(*(range(len(names)) for names in lists))
     }
@@ -116,7 +116,7 @@ def _read(option: str, text: str) -> _Written:
 
 
 def _of_sense(text: str) -> tuple[_Kind, str]:
-    """Return the kind of touch that a text begins with, and the rest of it."""
+    """Return the kind of stimulus that a text begins with, and the rest of it."""
     (name, _, rest), senses = text.partition(":"), scripted_senses()
     if not senses:
         raise InputError("no plug-in has added a sense; load one with --plugin")
@@ -152,18 +152,19 @@ def _time(text: str, character: Character) -> float:
     )
 
 
-def _touch(own: _Written, picks: Sequence[int], character: Character, loop: int) -> Stimulus:
+def _stimulus(own: _Written, picks: Sequence[int], character: Character, loop: int) -> Stimulus:
     (kind, parse, _), lists = own.kind, (own.sites, own.strengths, own.directions)
     place, value, origin = (items[k % len(items)] for items, k in zip(lists, picks, strict=True))
     with _blaming(own.option, own.text):
         check_time(start := _time(own.time, character), character, loop)
         site = _site(place, character.rig)
-        touch: Stimulus
+        stimulus: Stimulus
         if kind is Hit and is_impulse(value):
-            touch = kind(site, parse_impulse(value) / IMPULSIVE, start=start, duration=IMPULSIVE)
+            force = parse_impulse(value) / IMPULSIVE
+            stimulus = kind(site, force, start=start, duration=IMPULSIVE)
         else:
-            touch = kind(site=site, value=parse(value, None), start=start)
-        return replace(touch, origin=_origin(origin, character)) if origin else touch
+            stimulus = kind(site=site, value=parse(value, None), start=start)
+        return replace(stimulus, origin=_origin(origin, character)) if origin else stimulus
 
 
 def _site(name: str, rig: Rig) -> str:

@@ -44,7 +44,7 @@ def view(
     with open_lab(
         source, overrides=overrides, animation=animation, host=host, port=port, out=out
     ) as lab:
-        if host != "localhost" and not host.startswith("127."):
+        if not lab.server.is_local:
             print(f"warning: the lab has no password, and listens on {host}", file=sys.stderr)
         print(f"Open {lab.url} in a browser. Ctrl-C ends the lab.", flush=True)
         with suppress(KeyboardInterrupt):

@@ -7,6 +7,7 @@ import numpy as np
 from cosim import Clip, Pose, Rig
 from cosim.arrays import Floats
 from cosim.body import rotations as rot
+from cosim.core.events import ENDINGS
 from cosim.errors import InputError
 from cosim.scene.changes import NO_MATERIAL
 from dacs.jobs.throws import FLIGHT, Throw
@@ -95,7 +96,7 @@ class Actions:
         )
         events = (own for k, own in self.replay.frame_buffer.events[avatar] if k < self.frame)
         if frame is None or any(
-            e["source"] == walk_id(frame) and e["type"] in ("end", "abort", "error") for e in events
+            e["source"] == walk_id(frame) and e["type"] in ENDINGS for e in events
         ):
             return None
         return self.log.walks[frame]

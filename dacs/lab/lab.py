@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -73,10 +73,10 @@ class Lab:
         """Its address."""
         return self.server.url
 
-    def serve(self, going: Callable[[], bool] = lambda: True) -> None:
-        """Tick in real time. Time passes only while a browser is connected."""
+    def serve(self) -> None:
+        """Tick in real time until interrupted. Time passes only while a browser is connected."""
         last = time.perf_counter()
-        while going():
+        while True:
             time.sleep(max(last + 1 / PICTURES - time.perf_counter(), 0.002))
             seconds, last = min(time.perf_counter() - last, 0.25), time.perf_counter()
             if self.server.is_visited:

@@ -41,7 +41,7 @@ class Replay:
 
     def __init__(self, setup: Setup) -> None:
         self.setup, scenario = setup, setup.scenario
-        self._document, self._is_small = setup.document, len(scenario.members) <= _FEW
+        self._is_small = len(scenario.members) <= _FEW
         self._checkpoints: deque[tuple[int, list[bytes]]] = deque(maxlen=_KEPT)
         self._begin()
         self._meters = [
@@ -147,9 +147,8 @@ class Replay:
         for name, changes in log.changes.items():
             if frame in changes:
                 entry = {"time": frame / self.setup.scenario.rate} | changes[frame]
-                change_of(ChangeEntry.read(entry, self._document, unit=units.unit), units).apply(
-                    scene[name]
-                )
+                change = ChangeEntry.read(entry, self.setup.document, unit=units.unit)
+                change_of(change, units).apply(scene[name])
         for name, places in log.places.items():
             if frame in places:
                 scene.lead(name, units.point(places[frame]))

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,10 @@ def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
     """Copy a file's values, with relative paths rebased from the old folder to the new."""
     if isinstance(value, dict):
         # A remote MMU's parameters are opaque.
-        return {k: v if k == "parameters" else _rebased(v, old, new, k) for k, v in value.items()}
+        return {
+            k: deepcopy(v) if k == "parameters" else _rebased(v, old, new, k)
+            for k, v in value.items()
+        }
     if isinstance(value, list):
         return [_rebased(own, old, new, key) for own in value]
     if key not in _PATHS or not isinstance(value, str) or not (path := old / value).exists():

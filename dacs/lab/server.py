@@ -38,13 +38,14 @@ class Server:
     Attributes:
         page: The HTML that it serves.
         url: Its address.
+        is_local: Whether it listens on loopback only.
     """
 
     def __init__(self, host: str, port: int) -> None:
         if not 0 <= port <= 64_000:
             raise InputError(f"the port must be from 0 to 64000, got {port}")
         self.page, self._clients, self._commands = "", list[_Client](), SimpleQueue[str | bytes]()
-        self._is_local = host == "localhost" or host.startswith("127.")
+        self.is_local = host == "localhost" or host.startswith("127.")
         options: dict[str, Any] = {"compression": None, "max_size": _LONGEST, "logger": _SILENT}
         options |= {"process_request": self._answer, "close_timeout": 1, "ping_interval": None}
         for own in range(port, port + _PORTS):
@@ -95,7 +96,7 @@ class Server:
         """Serve the page, or accept its WebSocket. Pages of other sites are refused."""
         host, origins = "".join(request.headers.get_all("Host")), request.headers.get_all("Origin")
         name = urlsplit(f"//{host}").hostname
-        is_foreign = self._is_local and name not in (
+        is_foreign = self.is_local and name not in (
             "localhost",
             "::1",
             connection.local_address[0],
@@ -125,7 +126,7 @@ class Server:
 
 
 @contextmanager
-def serving(host: str = LOOPBACK, port: int = 0) -> Iterator[Server]:
+def serving(host: str, port: int) -> Iterator[Server]:
     """Serve on the first free port from `port` on, or with 0 on any."""
     server = Server(host, port)
     try:

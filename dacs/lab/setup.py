@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -59,9 +60,9 @@ class Setup:
     loader: Loader
     changes: Values
 
-    @property
+    @cached_property
     def document(self) -> Document:
-        """The scenario as YAML data."""
+        """The scenario as YAML data. It is shared, so copy what is to be changed."""
         return self.loader.document.changed(self.changes)
 
     @property

@@ -44,7 +44,7 @@ def read_run(folder: Path) -> FrameBuffer:
         for _ in range(frame_buffer.room):
             frame_buffer.append({key: next(own) for key, own in sources.items()})
     _read_events(folder / "events.jsonl", frame_buffer)
-    shown = sum(len(entry.names) for entry in contents.entries)
+    shown = len(frame_buffer.names)
     if shown < contents.avatars or frame_buffer.room < contents.frames[1]:
         cause = f"{folder}: the lab shows {shown:,} of {contents.avatars:,} avatars, "
         cause += f"and the first {frame_buffer.room:,} of {contents.frames[1]:,} frames"
@@ -165,7 +165,7 @@ def _group(view: _Archive, entry: Entry) -> AvatarGroup:
 
 
 def _read_events(path: Path, frame_buffer: FrameBuffer) -> None:
-    shown = {name for group in frame_buffer.groups for name in group.names}
+    shown = set(frame_buffer.names)
     kept = number = 0
     with _blaming(path), path.open("rb") as file:
         while kept < MOST_EVENTS and (line := file.readline(LONGEST_EVENT)):

@@ -15,7 +15,7 @@ def markers_of(result: RunResult, start: float = 0.0) -> dict[str, Any]:
     return {"markers": json.loads(json_text(found))}
 
 
-def write_markers(path: Path, result: RunResult, fps: float, start: float = 0.0) -> None:
+def write_markers(path: Path, result: RunResult, fps: float, start: float) -> None:
     """List the events by the frames of a motion that has this rate, and begins at that time [s]."""
     rows = (
         (round(own["time"] * fps), own["time"], own["type"], own["source"], own.get("site", ""))

@@ -21,11 +21,10 @@ _MARKERS = "osD^v"  # for when the colours repeat
 
 def curves_svg(rows: Rows, path: str, unit: str, measures: Mapping[str, Measure]) -> str:
     """Draw the mean and its interval for each variant, by bins or by the values that are listed."""
-    values = [row[path] for row in rows]
-    bins, names = _bins(values, len(rows) // len(by_variant(rows)))
+    values, variants = [row[path] for row in rows], by_variant(rows)
+    bins, names = _bins(values, len(rows) // len(variants))
     with matplotlib.rc_context(STYLE):
         lines = -(-len(measures) // _COLUMNS)
-        variants = by_variant(rows)
         across = int(np.clip(_LETTERS // (max(map(len, variants)) + 8), 1, 6))
         height = 2.5 * lines + 0.1 + 0.2 * -(-len(variants) // across)
         figure = Figure((9.6, height), layout="constrained")

@@ -46,6 +46,7 @@ def report(
         {name: measures[name] for name in varied[:MOST_MEASURES]},
         [*file.grid, *file.vary],
     )
+    tabled = {name: measures[name] for name in seen}
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
     )
@@ -53,12 +54,12 @@ def report(
         study=study,
         file=file,
         count=len(rows),
-        measures={name: measures[name] for name in seen},
+        measures=tabled,
         means={
             name: {key: mean_of(by_sample(own, column(own, key)), measures[key]) for key in seen}
             for name, own in by_variant(rows).items()
         },
-        differences=differences(rows, {name: measures[name] for name in seen}),
+        differences=differences(rows, tabled),
         curves={
             path: curves_svg(rows, path, study.design.units.get(path, ""), drawn)
             for path in paths[: MOST_CURVES * bool(varied)]

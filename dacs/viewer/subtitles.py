@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from cosim import Event
+from cosim.core.events import ENDINGS
 
 MOST_WORDS = 12
 """A longer speech is shown in several pieces."""
@@ -26,7 +27,7 @@ def subtitles(events: Iterable[Event]) -> list[Subtitle]:
         key, time = (event.avatar, event.source), event.time or 0.0
         if event.type == "say" and {"text", "duration", "words"} <= event.details.keys():
             found.setdefault(key, []).extend(_pieces(event, time))
-        elif event.type in ("end", "abort", "error") and key in found:
+        elif event.type in ENDINGS and key in found:
             begun = [own for own in found[key] if own.start < time]
             found[key] = [replace(own, end=min(own.end, time)) for own in begun]
     return sorted((own for pieces in found.values() for own in pieces), key=lambda own: own.start)

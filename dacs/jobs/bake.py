@@ -47,7 +47,7 @@ class Options:
     Attributes:
         loop: How many times to play the clip, each continuing from where the last ended.
         extend: Hold the last frame until the body has recovered.
-        reflexes: The enabled reflex families; by default those that the body has by default.
+        reflexes: The enabled reflex families, or None for the default ones.
         placement: Where the nodes run.
         exaggerate: A factor on the reactions' size.
         latency: A change to their delays.
@@ -111,7 +111,7 @@ def bake(character: Character, stimuli: Sequence[Stimulus], options: Options) ->
         check_time(touch.start or 0.0, character, options.loop)
     given = _given(character, options.loop)
     mask(character.rig, *options.only)  # refuse an unknown part before simulating
-    motion, velocity = _sensed(character, given)
+    motion, velocity = _with_root_motion(character, given)
     scenario = _scenario(character, motion, stimuli, options)
     result, times = _play(scenario, motion, len(stimuli))
     if result.errors:
@@ -268,7 +268,7 @@ def _recovery(touch: Stimulus) -> float:
     return RECOVERY if isinstance(touch, Heat) else STAGGER
 
 
-def _sensed(character: Character, given: Pose) -> tuple[Clip, Floats]:
+def _with_root_motion(character: Character, given: Pose) -> tuple[Clip, Floats]:
     """Return the clip to simulate, and the velocity that is added to an in-place walk [m/s]."""
     frames, fps = given.copy(), character.bvh.fps
     if character.calibration:

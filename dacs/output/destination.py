@@ -46,7 +46,9 @@ def destination(
     """Check and stage an output folder for some files; by default a new `runs/<name>-NNN`."""
     made: list[Path] = []
     try:
-        _sweep(out.glob(f"{_DRAFT}*") if out else Path("runs").glob(f"*/{_DRAFT}*"), out is None)
+        _remove_stale(
+            out.glob(f"{_DRAFT}*") if out else Path("runs").glob(f"*/{_DRAFT}*"), out is None
+        )
         folder = make_folder(out, name, made)
         earlier = [folder / file for file in sorted({*files, *_listed(folder)})]
         earlier = [path for path in earlier if path.exists()]
@@ -91,7 +93,7 @@ def numbered_folder(parent: Path, name: str) -> Path:
     return folder
 
 
-def _sweep(drafts: Iterable[Path], numbered: bool) -> None:
+def _remove_stale(drafts: Iterable[Path], numbered: bool) -> None:
     """Remove the drafts of runs that were killed, and their `numbered` folders if empty."""
     for draft in list(drafts):
         owner = draft.name.removeprefix(_DRAFT).partition("-")[0]

@@ -53,7 +53,7 @@ def scenario_schema() -> Schema:
 
 def _tidied(schema: Schema) -> Schema:
     """Drop titles, which repeat the keys, and give the bounds of parsed values their keywords."""
-    closing_step = {}
+    tidied = {}
     for keyword, value in schema.items():
         if keyword == "properties":
             value = {key: _tidied(own) for key, own in value.items()}
@@ -62,8 +62,8 @@ def _tidied(schema: Schema) -> Schema:
         elif keyword in ("items", "additionalProperties") and isinstance(value, dict):
             value = _tidied(value)
         if keyword != "title" and (keyword, value) != ("default", None):
-            closing_step[_BOUNDS.get(keyword, keyword)] = value
-    return closing_step
+            tidied[_BOUNDS.get(keyword, keyword)] = value
+    return tidied
 
 
 def _add_short_forms(entries: dict[str, Schema]) -> None:

@@ -30,7 +30,7 @@ _BY_UNIT = {unit: quantity for quantity in _QUANTITIES for unit in quantity.unit
 
 
 def _in_si(value: Any) -> Any:
-    """Return a number with a known unit in the inside unit, and anything else as it is."""
+    """Return a number with a known unit in the internal unit, and anything else as it is."""
     with suppress(InputError):
         if isinstance(value, str) and (quantity := _BY_UNIT.get(units.split(value, "value")[1])):
             return quantity.parse(value)
@@ -85,7 +85,7 @@ def read_parameters(
     place: Place,
     frame: Frame,
 ) -> dict[str, Any]:
-    """Return the values that a file gives for a function's parameters, in the inside units."""
+    """Return the values that a file gives for a function's parameters, in the internal units."""
     entry = model_of(function, skipped).read(data, document, place, frame.unit)
     found, signature = dict(entry.model_extra or {}), _signature(function)
     for key, field in type(entry).model_fields.items():

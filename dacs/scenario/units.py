@@ -19,8 +19,8 @@ class Quantity:
 
     Attributes:
         name: Such as "length".
-        units: Each unit's size in the inside unit.
-        zeros: For scales that start elsewhere, their reading at the inside zero.
+        units: Each unit's size in the internal unit.
+        zeros: For scales that start elsewhere, their reading at the internal zero.
     """
 
     name: str
@@ -28,7 +28,7 @@ class Quantity:
     zeros: dict[str, float] = field(default_factory=dict)
 
     def parse(self, value: object, bare: float | None = 1.0) -> float:
-        """Return a value in the inside unit. `bare` is the unit of a plain number, if allowed."""
+        """Return a value in the internal unit. `bare` is the unit of a plain number, if allowed."""
         number, unit = split(value, self.name)
         if not unit:
             if bare is None and number:

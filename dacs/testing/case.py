@@ -14,7 +14,7 @@ from cosim.body.scalar import Vec, vec
 from cosim.mmus.hold import Hold
 from dacs.anatomy.entity import ControlEntity
 from dacs.simulation.play import play
-from dacs.simulation.result import RunResult as RunResult
+from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Avatar, PlanStep, Scenario
 from dacs.simulation.take import Take
 from dacs.stimuli import Stimulus

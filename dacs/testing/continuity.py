@@ -63,14 +63,14 @@ def overruns(result: RunResult) -> Iterator[str]:
 def rises(coarse: RunResult, fine: RunResult) -> Iterator[str]:
     """Describe peak speeds that grow with the frame rate, which indicates a discontinuity."""
     for name in coarse.takes:
-        peaks = [
-            [values[~skipped].max(initial=0.0) for values in found[:2]]
-            for own in (coarse, fine)
-            for take in [own.takes[name]]
-            for found, skipped in [
-                (speeds(take), clip_frames(own, take) | falling_frames(own, take))
-            ]
-        ]
-        for low, high, unit in zip(peaks[0], peaks[1], ("rad/s", "m/s"), strict=True):
+        lows, highs = _peaks(coarse, name), _peaks(fine, name)
+        for low, high, unit in zip(lows, highs, ("rad/s", "m/s"), strict=True):
             if high >= RISE * low + 1e-6:
                 yield f"{name}: the peak rose with the rate, from {low:.2f} to {high:.2f} {unit}"
+
+
+def _peaks(result: RunResult, name: str) -> list[float]:
+    """Return an avatar's peak angular [rad/s] and linear speed [m/s], outside clips and falls."""
+    take = result.takes[name]
+    skipped = clip_frames(result, take) | falling_frames(result, take)
+    return [values[~skipped].max(initial=0.0) for values in speeds(take)[:2]]

@@ -36,7 +36,6 @@ _SUNK = 0.01  # a load that is deeper in the furniture has struck it [m]
 class _Station:
     """Furniture around a surface, in a frame with the origin below the middle of its front edge."""
 
-    kind: str
     height: float
     width: float
     boxes: dict[str, tuple[tuple[float, ...], tuple[float, ...]]]  # sizes and centres; +Z is in
@@ -129,9 +128,9 @@ def _station(random: np.random.Generator, stature: float, tall: float) -> _Stati
     """Draw a station for a load of some height [m]. The surface in use has the empty name."""
     kind = str(random.choice(STATIONS))
     if kind == "floor":
-        return _Station(kind, 0.0, 0.0, {})
+        return _Station(0.0, 0.0, {})
     if kind == "pallet":
-        return _Station(kind, 0.144, 1.2, {"": ((1.2, 0.144, 0.8), (0, 0.072, 0.4))})
+        return _Station(0.144, 1.2, {"": ((1.2, 0.144, 0.8), (0, 0.072, 0.4))})
     if kind == "bench":
         width, top, depth = random.uniform((1.0, 0.7, 0.6), (1.8, 1.0, 0.8))
         height, levels, post = top, {"": top}, 0.05
@@ -147,7 +146,7 @@ def _station(random: np.random.Generator, stature: float, tall: float) -> _Stati
     for k, (x, z) in enumerate([(x, z) for x in (-1, 1) for z in (post / 2, depth - post / 2)]):
         tip = top - 0.03
         boxes[f"_post{k}"] = (post, tip, post), (x * (width - post) / 2, tip / 2, z)
-    return _Station(kind, height, width, boxes)
+    return _Station(height, width, boxes)
 
 
 def _placed(frame: Floats, at: tuple[float, ...], yaw: float) -> Entry:

@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 
 CHECKPOINT_FORMAT = 1
 STEPS, EXPERTS, WIDTH = 9_000, 4, 160
-_COMPOSED, _EVERY, _STARTS = 8, 100, 400  # augmentation factor; checkpoint interval; start states
-_FOR_AN_ERRAND = 80  # captured states per synthetic walk
+_AUGMENTATION = 8  # chained states for each captured one
+_EVERY, _STARTS = 100, 400  # checkpoint interval; start states
+_STATES_PER_WALK = 80  # captured states per synthetic walk
 _GATES = {"body": 6, "feet": 2}  # how many of a state's points the gating network sees
 Progress = Callable[[int, int], None]
 
@@ -78,13 +79,13 @@ def train_locomotion(
     unseen, draw = held_out(captures, hold_out), np.random.default_rng(seed)
     if not (kept := [own for own in captures if own.subject not in unseen]):
         raise InputError("no clip with upright standing, walking or running is left to train on")
-    clips = _both_ways(kept)
+    clips = _with_mirrors(kept)
     strides, cadences = stride_table(clips)
     made = _takes(clips, draw)
     design = Design(experts, width, _GATES[gate], future)
-    descent = Trainer(Examples(made), design, steps, seed)
+    trainer = Trainer(Examples(made), design, steps, seed)
     digest = hashlib.sha256(np.concatenate(clips).round(5).tobytes()).hexdigest()
-    _descend(descent, [CHECKPOINT_FORMAT, digest, steps, *design, seed], checkpoint, progress)
+    _train(trainer, [CHECKPOINT_FORMAT, digest, steps, *design, seed], checkpoint, progress)
 
     about: dict[str, Any] = {"credit": credit, "subjects": sorted({own.subject for own in kept})}
     about |= {
@@ -96,17 +97,17 @@ def train_locomotion(
         ("held_out_loss", [c for c in captures if c.subject in unseen]),
     ):
         about[name] = (
-            descent.loss_on(Examples([*map(takes.planted, _both_ways(own))])) if own else None
+            trainer.loss_on(Examples([*map(takes.planted, _with_mirrors(own))])) if own else None
         )
     moving = np.concatenate([takes.planted(own) for own in clips])
     starts = np.vstack([takes.standing(), moving[draw.choice(len(moving), _STARTS)]])
-    arrays = descent.network.arrays() | {"strides": strides, "cadences": cadences, "starts": starts}
+    arrays = trainer.network.arrays() | {"strides": strides, "cadences": cadences, "starts": starts}
     return GaitModel(
         {name: np.ascontiguousarray(own, np.float32) for name, own in arrays.items()}, about
     )
 
 
-def _both_ways(captures: Sequence[Capture]) -> list[Floats]:
+def _with_mirrors(captures: Sequence[Capture]) -> list[Floats]:
     clips = evened(captures)
     return [*clips, *map(s.mirrored, clips)]
 
@@ -116,10 +117,10 @@ def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
     frames = sum(map(len, clips))
     short = [
         t
-        for own in synthetic_walks(frames // _FOR_AN_ERRAND + 1, draw)
+        for own in synthetic_walks(frames // _STATES_PER_WALK + 1, draw)
         for t in (own, s.mirrored(own))
     ]
-    made = list(takes.composed([*clips, *short[::15]], _COMPOSED * frames, draw))
+    made = list(takes.composed([*clips, *short[::15]], _AUGMENTATION * frames, draw))
     made += [s.states_of(hanim(), takes.poses_of(clip)) for clip in (*clips, *short)]
     return [
         takes.planted(t)
@@ -128,8 +129,8 @@ def _takes(clips: Sequence[Floats], draw: np.random.Generator) -> list[Floats]:
     ]
 
 
-def _descend(
-    descent: "Trainer", setting: list[Any], checkpoint: str | Path | None, progress: Progress
+def _train(
+    trainer: "Trainer", setting: list[Any], checkpoint: str | Path | None, progress: Progress
 ) -> None:
     path = None if checkpoint is None else Path(checkpoint)
     if path and path.exists():
@@ -137,14 +138,14 @@ def _descend(
             with np.load(path, allow_pickle=False) as saved:
                 if json.loads(str(saved["setting"])) != setting:
                     raise ValueError("it is of other clips or options")
-                descent.load(saved)
+                trainer.load(saved)
         except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"cannot go on from it: {error}. Remove it to begin again", path
             ) from error
-    while descent.done < descent.steps:
-        descent.step()
-        if path and descent.done % _EVERY == 0:
+    while trainer.done < trainer.steps:
+        trainer.step()
+        if path and trainer.done % _EVERY == 0:
             with replacing(path) as draft, draft.open("wb") as file:
-                np.savez(file, setting=json.dumps(setting), **descent.save())
-        progress(descent.done, descent.steps)
+                np.savez(file, setting=json.dumps(setting), **trainer.save())
+        progress(trainer.done, trainer.steps)

@@ -18,7 +18,7 @@ LONGEST = 24
 """The most states in a rollout."""
 _GATE = 32  # the width of the gating network's hidden layers
 _NOISE = (0.25, 0.03)  # on a rollout's first state at most, and on each input, in their scales
-_ASTRAY = (0.06, 0.06, 0.12)  # scale of the noise on a rollout's initial root [m, m, rad]
+_ROOT_NOISE = (0.06, 0.06, 0.12)  # scale of the noise on a rollout's initial root [m, m, rad]
 
 
 class Windows(NamedTuple):
@@ -83,7 +83,7 @@ class Network(nn.Module):
         super().__init__()
         self.experts, width = (experts := design.experts), design.width
         # Inputs that a design omits get zero weights, so that all designs share one runtime.
-        self._heeded = torch.tensor(input_mask(design.future))
+        self._input_mask = torch.tensor(input_mask(design.future))
         self._gated = torch.arange(GATED.stop - GATED.start) < 3 * design.gated
         gate = pairwise((GATED.stop - GATED.start, _GATE, _GATE, experts))
         self.gate = nn.ModuleList([nn.Linear(*sizes) for sizes in gate])
@@ -110,7 +110,7 @@ class Network(nn.Module):
         """Return the next states."""
         values = (given - self.mean) / self.scale
         values = values + noise * torch.randn_like(values) if noise else values
-        values, gate = values * self._heeded, values[:, GATED] * self._gated
+        values, gate = values * self._input_mask, values[:, GATED] * self._gated
         for number, layer in enumerate(self.gate):
             gate = layer(nn.functional.elu(gate) if number else gate)
         shares = gate.softmax(dim=1)[:, :, None]
@@ -128,7 +128,7 @@ class Network(nn.Module):
         }
         for name, layer in zip(LAYERS, (*self.gate, *self.layers), strict=True):
             weight, bias = layer.parameters()
-            seen = {"gate0": self._gated, "expert0": self._heeded}.get(name, 1)
+            seen = {"gate0": self._gated, "expert0": self._input_mask}.get(name, 1)
             both = torch.column_stack([weight * seen, bias])
             found[name] = both.view(1 if "gate" in name else self.experts, -1, both.shape[1]).mT
         return {name: own.detach().numpy() for name, own in found.items()}
@@ -141,7 +141,7 @@ def rollout_loss(network: Network, windows: Windows, noisy: bool = True) -> Tens
     if noisy:
         amount = torch.rand(len(state), 1) ** 2
         state = state + _NOISE[0] * amount * scale * torch.randn_like(state)
-        trail = trail + (amount * torch.tensor(_ASTRAY) * torch.randn(len(state), 3))[:, None]
+        trail = trail + (amount * torch.tensor(_ROOT_NOISE) * torch.randn(len(state), 3))[:, None]
     states, places = [state], []
     for step in range(wanted.shape[1] - 1):
         commands = _commands(
@@ -154,14 +154,14 @@ def rollout_loss(network: Network, windows: Windows, noisy: bool = True) -> Tens
     made, path = torch.stack(states, dim=1), torch.stack(places, dim=1)
     posed = ((made - wanted)[:, 1:] / scale).abs().mean(dim=(0, 1))
     moving = ((made - wanted)[:, 1:].diff(dim=1) / network.change).abs().mean()
-    astray = (path - roots[:, TRAIL : TRAIL + len(places)]).abs().mean()
+    root_error = (path - roots[:, TRAIL : TRAIL + len(places)]).abs().mean()
     legs = (
         posed[s.FEET].mean()
         + posed[s.VELOCITIES][:6].mean()
         + posed[s.CONTACTS].mean()
         + posed[s.MOVE].mean()
     )
-    loss: Tensor = posed.mean() + 0.35 * legs + 0.5 * moving + 3.0 * astray
+    loss: Tensor = posed.mean() + 0.35 * legs + 0.5 * moving + 3.0 * root_error
     return loss + 1.0 * _skate(made[:, 1:], path, wanted[:, 2:, s.CONTACTS])
 
 

@@ -49,15 +49,15 @@ def composed(clips: Sequence[Floats], total: int, draw: np.random.Generator) -> 
     poses = cosim.Pose(np.concatenate([poses_of(own).data for own in clips]))
     ends = np.repeat(np.cumsum([len(own) for own in clips]), [len(own) for own in clips])
     entries = np.flatnonzero(ends - np.arange(len(states)) > _SHORTEST)
-    signs, weights = _signs(states), rarity(states[entries], states[entries + _SHORTEST])
-    tree = KDTree(signs[entries])
+    weights = rarity(states[entries], states[entries + _SHORTEST])
+    tree = KDTree(_match_features(states)[entries])
     while total > 0:
         first, pieces = int(draw.choice(entries, p=weights / weights.sum())), list[cosim.Pose]()
         while len(pieces) < _MOST_PIECES:
             last = min(first + int(draw.integers(_SHORTEST, _LONGEST)), ends[first] - 1)
             pieces.append(poses[first : last + 1])
-            wish = _signs(_at_another_speed(states[last], draw)[None])[0]
-            gaps, near = tree.query(wish, list(range(1, min(_NEIGHBOURS, len(entries)) + 1)))
+            query = _match_features(_at_another_speed(states[last], draw)[None])[0]
+            gaps, near = tree.query(query, list(range(1, min(_NEIGHBOURS, len(entries)) + 1)))
             chances = weights[near] * (gaps < _FARTHEST) * (ends[entries[near]] != ends[last])
             if not chances.any():
                 break
@@ -113,7 +113,7 @@ def _at_another_speed(state: Floats, draw: np.random.Generator) -> Floats:
     return own
 
 
-def _signs(states: Floats) -> Floats:
+def _match_features(states: Floats) -> Floats:
     """Return the matching features for transitions, each scaled by its visual tolerance."""
     parts = (
         states[:, s.FEET] / ((0.1, 0.1, 0.12) * 2),

@@ -1,1 +1,1 @@
-"""Measuring dacs against motion capture."""
+"""Measuring dacs against motion capture and published figures for people."""

@@ -19,7 +19,6 @@ from dacs.stimuli import Hit
 
 BLOW = 0.15
 """The duration of a blow [s]."""
-SIDES = ("back", "left", "front", "right")
 _STATURES, _SETTING_OUT = (1.55, 1.9), 1.5  # [m]; a walk is steady after this time [s]
 
 
@@ -55,18 +54,18 @@ def strike(
 
 
 @cache
-def barely_felled(origin: str, limp: bool = False, seed: int = 0) -> list[Fall]:
+def barely_felled(origin: str, limp: bool = False) -> list[Fall]:
     """Return the falls of six people, each struck up to 20% harder than they can withstand."""
-    statures, least = _thresholds(origin, seed)
+    statures, least = _thresholds(origin)
     impulses = np.outer(least, (1.0, 1.1, 1.2)).ravel()
     crowd = population(np.repeat(statures, 3), limp=limp)
     return [own for own in strike(crowd, impulses, [origin] * crowd.count) if own]
 
 
 @cache
-def _thresholds(origin: str, seed: int) -> tuple[Floats, Floats]:
+def _thresholds(origin: str) -> tuple[Floats, Floats]:
     """Return six statures [m], and by bisection the least impulse that fells each [N s/kg]."""
-    statures = np.random.default_rng(seed).uniform(*_STATURES, 6)
+    statures = np.random.default_rng(0).uniform(*_STATURES, 6)
     low, high = np.full(6, 0.8), np.full(6, 4.0)
     for _ in range(4):
         middle = (low + high) / 2
@@ -77,21 +76,26 @@ def _thresholds(origin: str, seed: int) -> tuple[Floats, Floats]:
     return statures, high
 
 
+def _all_falls() -> list[Fall]:
+    """Return forward, sideways and backward falls."""
+    return [own for origin in ("back", "left", "front") for own in barely_felled(origin)]
+
+
 def mean_speed(*sites: str) -> float:
     """Return the mean impact speed of some sites, over the falls in which they land [m/s]."""
-    speeds = [own.speed_of(*sites) for side in SIDES[:3] for own in barely_felled(side)]
+    speeds = [own.speed_of(*sites) for own in _all_falls()]
     return float(np.mean([own for own in speeds if own]))
 
 
 def head_share() -> float:
     """Return the share of falls in which the head strikes, and is not just laid down [%]."""
-    landed = [own.speed_of("head") > 1.0 for side in SIDES[:3] for own in barely_felled(side)]
+    landed = [own.speed_of("head") > 1.0 for own in _all_falls()]
     return 100 * float(np.mean(landed))
 
 
 def time_to_hips(stage: str) -> float:
     """Return the mean time from the "imbalance" or the "descent" until a hip lands [ms]."""
-    falls = [own for side in SIDES[:3] for own in barely_felled(side)]
+    falls = _all_falls()
     return 1000 * float(np.nanmean([own.time_of(*HIPS) - getattr(own, stage) for own in falls]))
 
 
@@ -145,9 +149,9 @@ def elevating_share(first: float, last: float) -> float:
 
 
 @cache
-def slips(arms: bool = True, seed: int = 0) -> tuple[Floats, Mask]:
+def slips(arms: bool = True) -> tuple[Floats, Mask]:
     """Walk people onto soap or oil. Return how far each slid [m], and who fell."""
-    random, count = np.random.default_rng(seed), 48
+    random, count = np.random.default_rng(0), 48
     each = zip(random.uniform(2.4, 3.1, count), np.linspace(0.03, 0.09, count), strict=True)
     spills = [cosim.SceneObject(cosim.Box(2, 0.002, 1.2), (0, 0, z), friction=f) for z, f in each]
     results = _walks(spills, random.uniform(*_STATURES, count), arms)

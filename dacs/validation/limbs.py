@@ -39,13 +39,11 @@ class _Ends(MMU):
     """Plays all but the limbs, which stay as in the last frame, and constrains their ends."""
 
     def __init__(self, clip_batch: ClipBatch) -> None:
-        self._lineup, self._limbs = (
-            clip_batch,
-            sorted({j for js in _groups(clip_batch.rig).values() for j in js}),
-        )
+        self._clip_batch = clip_batch
+        self._limbs = sorted({j for js in _groups(clip_batch.rig).values() for j in js})
 
     def do_step(self, state: State) -> Result:
-        rig, pose = state.rig, self._lineup.at(state.rows, state.frame)
+        rig, pose = state.rig, self._clip_batch.at(state.rows, state.frame)
         world, constraints = rig.to_world(pose), []
         for role in _ENDS:
             place = Constraint(role, np.zeros(3)).measure(rig, pose, world)

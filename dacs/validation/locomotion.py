@@ -45,11 +45,11 @@ def courses() -> dict[str, Floats]:
 
 
 class _OnCourse(Steered):
-    def __init__(self, course: Floats, weights: GaitModel, model: str, locking: bool) -> None:
+    def __init__(self, course: Floats, weights: GaitModel, locking: bool) -> None:
         ways = np.diff(course, axis=0, append=course[-1:])
         moving = np.flatnonzero(np.hypot(*ways.T) > 1e-6)
         headings = np.interp(range(len(ways)), moving, np.unwrap(np.arctan2(*ways[moving].T)))
-        self.roots, self.model, self.locking = np.column_stack([course, headings]), model, locking
+        self.roots, self.locking = np.column_stack([course, headings]), locking
         self.use(weights)
         self.urged = 0
 
@@ -69,11 +69,9 @@ class _OnCourse(Steered):
         return now, ahead, (now == self.roots[-1]).all(axis=1)
 
 
-def run_course(
-    course: Floats, weights: GaitModel, model: str = "neural", locking: bool = True
-) -> tuple[cosim.Pose, int]:
+def run_course(course: Floats, weights: GaitModel, locking: bool = True) -> tuple[cosim.Pose, int]:
     """Return the built-in body's motion along a test path, and its count of step initiations."""
-    rig, mmu = cosim.hanim(), _OnCourse(course, weights, model, locking)
+    rig, mmu = cosim.hanim(), _OnCourse(course, weights, locking)
     start, frames = rig.standing(np.insert(course[0], 1, 0.0), mmu.roots[0, 2]), []
     with cosim.CoSimulator(
         rig, rate=RATE, instructions=[cosim.Instruction("go", mmu)], pose=start

@@ -51,7 +51,7 @@ class _Piece(MMU):
     def __init__(
         self, clip_batch: ClipBatch, spans: Ints, masks: tuple[Floats, Floats], window: float
     ) -> None:
-        self._lineup, self._spans, self._window = clip_batch, spans, window
+        self._clip_batch, self._spans, self._window = clip_batch, spans, window
         self._writes, self._knows = masks
 
     def initialize(self, context: Context) -> None:
@@ -59,7 +59,7 @@ class _Piece(MMU):
         self._end, self._blends = context.rig.stance.copy(), np.zeros(len(context.rig))
 
     def get_boundary_constraints(self, instruction: Instruction) -> list[Constraint]:
-        first = self._lineup.at(np.arange(len(self._spans)), self._spans[:, 0])
+        first = self._clip_batch.at(np.arange(len(self._spans)), self._spans[:, 0])
         return cosim.posture(self.context.rig, first)
 
     def assign_instruction(self, state: State) -> None:
@@ -71,7 +71,7 @@ class _Piece(MMU):
     def do_step(self, state: State) -> Result:
         rows, (first, last) = state.rows, self._spans[state.rows].T
         frames = first + np.rint(state.elapsed / state.dt).astype(np.int64)
-        pose = self._lineup.at(rows, frames)
+        pose = self._clip_batch.at(rows, frames)
         if self._window:
             window = np.minimum(self._window / state.dt, last - first)
             share = np.maximum(1 - (last - frames) / window, 0.0) * self._blends[rows]

@@ -34,9 +34,9 @@ class Recovery(NamedTuple):
     lean: float  # added to the trunk [deg]
 
 
-def push(impulses: Floats, origin: str, seed: int = 0) -> tuple[list[Take], set[str]]:
+def push(impulses: Floats, origin: str) -> tuple[list[Take], set[str]]:
     """Push a person by each of some impulses [N s/kg]. Return the takes, and who stepped."""
-    random, people = np.random.default_rng(seed), alike(len(impulses), 1.75, (0.0, 0.0, 0.0), 0.0)
+    random, people = np.random.default_rng(0), alike(len(impulses), 1.75, (0.0, 0.0, 0.0), 0.0)
     people["stature"] = random.uniform(*_STATURES, len(people))
     people["temperament"] = random.uniform(*_TEMPERAMENTS, len(people))
     body = cosim.Character.of(cosim.hanim())
@@ -48,25 +48,23 @@ def push(impulses: Floats, origin: str, seed: int = 0) -> tuple[list[Take], set[
     return [*result.takes.values()], {e.avatar for e in result.events if e.type == "step"}
 
 
-def stepping_impulse(origin: str, seed: int = 0) -> float:
+def stepping_impulse(origin: str) -> float:
     """Return the impulse at which half of the people step [N s/kg], by the Spearman-Kärber rule."""
     impulses = np.linspace(0.1, 0.7, 25)
-    stayed = len(impulses) - len(push(impulses, origin, seed)[1])
+    stayed = len(impulses) - len(push(impulses, origin)[1])
     return float(impulses[0] + (stayed - 0.5) * (impulses[1] - impulses[0]))
 
 
 @cache
-def recoveries(seed: int = 0) -> list[Recovery]:
+def recoveries() -> list[Recovery]:
     """Return the measures of pushes from behind that span all of SPEEDS."""
-    return [recovery_of(take) for take in push(np.linspace(0.33, 1.58, 48) ** 2, "back", seed)[0]]
+    return [recovery_of(take) for take in push(np.linspace(0.33, 1.58, 48) ** 2, "back")[0]]
 
 
-def median_of(measure: str, speeds: int, seed: int = 0) -> float:
+def median_of(measure: str, speeds: int) -> float:
     """Return the median of a field of Recovery in one class of SPEEDS, counted from 0."""
     low, high = SPEEDS[speeds : speeds + 2]
-    return float(
-        np.nanmedian([getattr(r, measure) for r in recoveries(seed) if low <= r.speed < high])
-    )
+    return float(np.nanmedian([getattr(r, measure) for r in recoveries() if low <= r.speed < high]))
 
 
 def recovery_of(take: Take) -> Recovery:

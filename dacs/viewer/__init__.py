@@ -1,1 +1,1 @@
-"""Rendering of runs: an offline HTML page, GIFs and filmstrips."""
+"""Rendering of runs: an offline page, films, terminal summaries, and the lab's figures."""

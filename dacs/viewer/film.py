@@ -1,4 +1,4 @@
-"""An animated GIF of a run, or a PNG filmstrip of its first reaction."""
+"""An animated GIF of a run, or a PNG filmstrip of its first fall or reaction."""
 
 import math
 import textwrap

@@ -66,7 +66,7 @@ def maps_svg(layout: Layout, scenario: Scenario, bounds: Floats) -> str:
                     outline = _outline(shapes[index], scene.given[0, index], view)
                     _draw_still(axes, name, outline, item.temperature > HOT, box)
             poses = [_outline(shapes[k], own, view) for k in moving for own in moving[k]]
-            _draw_room(axes, poses, box)
+            _draw_swept_area(axes, poses, box)
             _draw_shares(axes, counts, layout.valid, view)
             axes.set(xlim=box[:, 0], ylim=box[:: -1 if view.downward else 1, 1], aspect="equal")
             axes.set(xlabel=view.labels[0], ylabel=view.labels[1])
@@ -132,7 +132,7 @@ def _draw_still(axes: Axes, name: str, outline: Floats, hot: bool, box: Floats) 
             label.set(color=edge, zorder=5, bbox={"fc": "#ffffffd9", "lw": 0, "pad": 1})
 
 
-def _draw_room(axes: Axes, outlines: list[Floats], box: Floats) -> None:
+def _draw_swept_area(axes: Axes, outlines: list[Floats], box: Floats) -> None:
     """Hatch the area swept by moving objects."""
     picture = Image.new("L", (_PIXELS, _PIXELS))
     for outline in outlines:

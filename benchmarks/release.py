@@ -87,7 +87,7 @@ def main() -> int:
         new.seconds(f"{falls}1 --workers 0")
         # The study runs each trial in six variants and two presets.
         seconds = new.seconds(f"{falls}{FALLS // 12}")
-        print(f"fall-study: {FALLS} trials of 9 s in {seconds:.0f} s, {FALLS / seconds:.1f} a second")
+        print(f"fall-study: {FALLS} trials in {seconds:.0f} s, {FALLS / seconds:.1f} a second")
     return int(missed)
 
 

@@ -120,7 +120,11 @@ class Rig:
         rig = replace(self[np.arange(len(self))], stature=heights)
         lengths = [rig.stance.translations, rig.tips, rig.sites["point"]]
         lengths += [rig.arms["hand_length"], rig.arms["radii"]]
-        for capsules in (rig.segments, rig.sites["segment"]):
+        lengths += [own["point"] for own in rig.added.values()]
+        for capsules in (
+            rig.segments,
+            *(own["segment"] for own in (rig.sites, *rig.added.values())),
+        ):
             lengths += [capsules["start"], capsules["end"], capsules["radius"]]
         for array in lengths:
             array *= (heights / self.stature).reshape(-1, *[1] * (array.ndim - 1))

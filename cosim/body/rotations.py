@@ -132,7 +132,7 @@ def _spread(rows: Floats, shape: tuple[int, ...]) -> Floats:
 
 @kernel
 def _cross(a: Floats, b: Floats, out: Floats) -> bool:
-    fits = a.shape[1] == b.shape[1] == 3
+    fits: bool = a.shape[1] == b.shape[1] == 3
     for row in range(len(out) * fits):
         store(out[row], scalar.cross(vec(a[row % len(a)]), vec(b[row % len(b)])))
     return fits
@@ -140,7 +140,7 @@ def _cross(a: Floats, b: Floats, out: Floats) -> bool:
 
 @kernel
 def _multiply(a: Floats, b: Floats, out: Floats) -> bool:
-    fits = a.shape[1] == b.shape[1] == 4
+    fits: bool = a.shape[1] == b.shape[1] == 4
     for row in range(len(out) * fits):
         p, q = a[row % len(a)], b[row % len(b)]
         u, v = (p[1], p[2], p[3]), (q[1], q[2], q[3])
@@ -151,7 +151,7 @@ def _multiply(a: Floats, b: Floats, out: Floats) -> bool:
 
 @kernel
 def _rotate(turns: Floats, vectors: Floats, out: Floats) -> bool:
-    fits = turns.shape[1] == 4 and vectors.shape[1] == 3
+    fits: bool = turns.shape[1] == 4 and vectors.shape[1] == 3
     for row in range(len(out) * fits):
         q, v = turns[row % len(turns)], vec(vectors[row % len(vectors)])
         u = (q[1], q[2], q[3])

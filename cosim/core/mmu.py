@@ -159,6 +159,10 @@ class State:
         return [event for event in self.cue.notices if event.row in self.rows]
 
 
+TRAITS = ("priority", "gradual", "while_down", "on_demand")
+"""The attributes that a wrapper takes from its MMU."""
+
+
 class MMU(ABC):
     """A Motion Model Unit, which generates one kind of motion. Only `do_step` is required.
 

@@ -12,7 +12,7 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.merged import without_offsets
-from cosim.core.mmu import MMU, Instruction, State
+from cosim.core.mmu import MMU, TRAITS, Instruction, State
 from cosim.core.result import Result
 
 
@@ -25,7 +25,8 @@ class PerAvatar(MMU):
     def __init__(self, make: Callable[[], MMU]) -> None:
         self._make = make
         self._units = [make()]
-        self.priority = self._units[0].priority
+        for name in TRAITS:
+            setattr(self, name, getattr(self._units[0], name))
 
     def initialize(self, context: Context) -> None:
         """Make and initialise the instances."""
@@ -77,10 +78,16 @@ class PerAvatar(MMU):
             claims=claims if claims.any() else None,
             planned=planned if any(result.planned is not None for result in results) else None,
             manipulations=manipulations,
+            forces=[own for result in results for own in result.forces],
+            controls=[own for result in results for own in result.controls],
             events=[event for result in results for event in result.events],
             done=np.array([np.all(result.done) for result in results]),
             aborted=np.array([np.all(result.aborted) for result in results]),
         )
+
+    def is_idle(self, frame: int) -> bool:
+        """Say whether every instance is."""
+        return all(unit.is_idle(frame) for unit in self._units)
 
     def abort(self, instruction: Instruction, rows: Ints) -> list[Event]:
         """Stop the instances of some rows."""

@@ -113,6 +113,8 @@ def check_commands(forces: Sequence[Records], controls: Sequence[Records], size:
     for own in forces:
         if own.dtype != FORCE or not np.isfinite(own["force"].sum() + own["start"].sum()):
             raise InputError("forces must be finite FORCE records")
+        if np.isnan(own["end"].sum()):
+            raise InputError("a force needs an end, which may be infinite")
         if len(own) and not (
             own["row"].view(np.uint64).max() < size
             and own["site"].view(np.uint64).max() < len(SITES)

@@ -69,7 +69,7 @@ class Character:
         animation: str | None = None,
         rest: bool = False,
     ) -> "Character":
-        """Read a BVH, glTF or H-Anim file, and detect its joint roles, unit and up axis.
+        """Read a BVH, glTF, FBX or H-Anim file, and detect its joint roles, unit and up axis.
 
         Args:
             path: The file.

@@ -31,7 +31,7 @@ def concatenate(clips: Sequence[Clip], window: float = 0.3) -> Clip:
     """
     check_window("a transition", window)
     if not clips or min(own.duration for own in clips) < 3 * window + 0.1:
-        raise InputError(f"composing needs clips of at least {3 * window + 0.1:.2g} s each")
+        raise InputError(f"joining needs clips of at least {3 * window + 0.1:.2g} s each")
     rig, fps = clips[0].rig[0], clips[0].fps
     own = (clip if clip.rig is clips[0].rig else retarget_clip(clip, rig) for clip in clips)
     motions = [clip.sample(np.arange(int(clip.duration * fps + 1e-6) + 1) / fps) for clip in own]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 
@@ -41,7 +42,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         if signature in self.overloads or self._cache.holds(signature):
             return super().compile(signature)
         compile_expected()
-        with self._cache.locked():
+        # In this order, because the workers of another thread may be waiting for the file.
+        with global_compiler_lock, self._cache.locked():
             return super().compile(signature)
 
 

@@ -1,7 +1,6 @@
 """Keeps kernels' machine code on disk, in one file for each kernel and signature."""
 
 import fcntl
-import os
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,7 @@ from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 
 from cosim.digests import digest
+from cosim.files import replacing
 from cosim.jit.dependencies import code_digest, types_digest
 
 _folders: dict[str, Path | None] = {}
@@ -53,8 +53,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         """Wait for any other process that is compiling this kernel."""
         with ExitStack() as stack:
             if self.cache_path:
-                file = stack.enter_context((self.cache_path / f"{self._name}.lock").open("w"))
-                with suppress(OSError):  # some network file systems have no locks
+                with suppress(OSError):  # without the lock, both compile it
+                    file = stack.enter_context((self.cache_path / f"{self._name}.lock").open("w"))
                     fcntl.lockf(file, fcntl.LOCK_EX)
             yield
 
@@ -62,9 +62,11 @@ class KernelCache(NullCache):  # type: ignore[misc]
         """Return the compiled kernel, or None."""
         if not self.holds(signature):
             return None
-        (name, kind, (code, bitcode)), entry, *rest = pickle.loads(
-            self._file(signature).read_bytes()
-        )
+        try:
+            stored = pickle.loads(self._file(signature).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):  # it is compiled again
+            return None
+        (name, kind, (code, bitcode)), entry, *rest = stored
         context.codegen()._engine._defined_symbols.add(entry.llvm_cpython_wrapper_name)
         result = CompileResult._rebuild(context, (name, kind, (code, _no_bitcode())), entry, *rest)
         result.library._get_module_for_linking = partial(llvm.parse_bitcode, bitcode)
@@ -74,12 +76,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
         """Store a compiled kernel, and delete its outdated files."""
         if self.cache_path is None or result.library.has_dynamic_globals:
             return
-        for old in self.cache_path.glob(f"{self._name}-*"):
-            if not old.name.startswith(self._stem):
-                old.unlink(missing_ok=True)
-        draft = self.cache_path / f"{self._name}-{os.getpid()}.part"
-        draft.write_bytes(pickle.dumps(result._replace(type_annotation="")._reduce()))
-        draft.replace(self._file(signature))
+        stored = pickle.dumps(result._replace(type_annotation="")._reduce())
+        with suppress(OSError):  # a full disk need not end the run
+            for old in self.cache_path.glob(f"{self._name}-*.nbc"):
+                if not old.name.startswith(self._stem):
+                    old.unlink(missing_ok=True)
+            with replacing(self._file(signature)) as draft:
+                draft.write_bytes(stored)
 
     @cached_property
     def _stem(self) -> str:

@@ -5,6 +5,7 @@ that it takes from other files.
 """
 
 from collections.abc import Iterator
+from enum import Enum
 from functools import cache
 from opcode import EXTENDED_ARG, opmap
 from types import CodeType, FunctionType, ModuleType
@@ -27,7 +28,7 @@ def code_digest(function: FunctionType) -> int:
     modules = [vars(own) for own in used if isinstance(own, ModuleType) and own is not np]
     used += [module[name] for module in modules for name in names if name in module]
     used += [function.__defaults__, *(cell.cell_contents for cell in function.__closure__ or ())]
-    used += [(code.co_code, code.co_consts, code.co_argcount) for code in codes]
+    used += [(code.co_code, code.co_consts, code.co_varnames) for code in codes]
     return digest(repr([names, *(_described(own) for own in used if own is not function)]), 8)
 
 
@@ -64,9 +65,11 @@ def _described(value: Any) -> object:
             return getattr(value, "_fields", ()), [*map(_described, value)]
         case np.ndarray():
             return value.dtype, value.shape, value.tobytes()
-        case int() | float() | str() | bytes() | np.generic() | np.dtype() | None:
+        case frozenset():
+            return sorted(map(repr, value))
+        case Enum() | int() | float() | str() | bytes() | np.generic() | np.dtype() | None:
             return value
-    return getattr(value, "__name__", ""), getattr(value, "_fields", ())
+    return [getattr(value, name, None) for name in ("__name__", "_fields", "_field_defaults")]
 
 
 def _named(type: Any) -> object:

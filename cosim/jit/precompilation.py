@@ -67,7 +67,8 @@ def compile_expected() -> None:
 def missing_kernels(rehearsal: Rehearsal) -> Signatures:
     """Run a rehearsal with the kernels that are not cached as plain Python, and return those."""
     missing: Signatures = {}
-    load, is_inside = Dispatcher._compile_for_args, False
+    dispatcher: Any = Dispatcher
+    load, is_inside = dispatcher._compile_for_args, False
 
     def call(kernel: Any, *arguments: object) -> Any:
         nonlocal is_inside
@@ -89,12 +90,12 @@ def missing_kernels(rehearsal: Rehearsal) -> Signatures:
             signatures.append(signature)
         return partial(call, kernel)
 
-    Dispatcher._compile_for_args = interpret
+    dispatcher._compile_for_args = interpret
     try:
         with suppress(Exception):  # the run itself meets any error, and reports it
             rehearsal()
     finally:
-        Dispatcher._compile_for_args = load
+        dispatcher._compile_for_args = load
     return missing
 
 
@@ -102,7 +103,7 @@ def _enlist(rehearsals: Sequence[Rehearsal]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.stdout = sys.stderr = io.StringIO()  # the run itself prints what there is to say
-    _rehearsals[:] = rehearsals
+    _rehearsals[:], threads.THREADS = rehearsals, 1
 
 
 def _rehearse(number: int) -> Signatures:

@@ -13,7 +13,7 @@ from cosim.core.constraints import Constraint
 from cosim.core.context import Context
 from cosim.core.events import Event
 from cosim.core.frame_context import FrameContext
-from cosim.core.mmu import MMU, Instruction, State
+from cosim.core.mmu import MMU, TRAITS, Instruction, State
 from cosim.core.result import Result
 from cosim.errors import InputError
 from cosim.ik.retarget import retarget
@@ -28,11 +28,8 @@ class Retargeted(MMU):
 
     def __init__(self, mmu: MMU, body: Rig) -> None:
         self.mmu, self.body = mmu, body[0]
-
-    @property
-    def priority(self) -> int:  # type: ignore[override]
-        """The wrapped MMU's priority."""
-        return self.mmu.priority
+        for name in TRAITS:
+            setattr(self, name, getattr(mmu, name))
 
     def initialize(self, context: Context) -> None:
         """Initialize the wrapped MMU on its own skeleton."""
@@ -61,6 +58,10 @@ class Retargeted(MMU):
             raise InputError("an MMU on another skeleton cannot claim joints")
         pose = None if result.pose is None else retarget(seen.rig, result.pose, state.rig)
         return replace(result, pose=pose, planned=None)
+
+    def is_idle(self, frame: int) -> bool:
+        """Say whether the wrapped MMU is."""
+        return self.mmu.is_idle(frame)
 
     def abort(self, instruction: Instruction, rows: Ints) -> Sequence[Event] | None:
         """Abort the wrapped MMU."""

@@ -82,7 +82,7 @@ class RouteFollowing(Stepping):
         if walker["uneven"]:
             last = (
                 math.atan2(*(way[-1] - way[max(len(way) - 2, 0)])[::2])
-                if facing is None
+                if facing is None or math.isnan(facing)
                 else facing
             )
             own = (

@@ -70,6 +70,8 @@ class Walk(Navigating):
     ) -> None:
         if sum(own is not None for own in (to, path, by)) != 1:
             raise InputError("a walk needs exactly one of: to, path, by")
+        if isinstance(by, str):
+            raise InputError(f"`by` is a displacement [x, y, z]; to walk to {by!r:.60}, use `to`")
         self.by = None if by is None else target_of(by)
         if model not in MODELS:
             raise InputError(unknown("model", model, MODELS))

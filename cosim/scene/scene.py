@@ -124,7 +124,7 @@ class Scene:
         self._changes = _in_order([(slice(None), self.objects)])
         self.properties = _properties([self.objects] * worlds)
         self.frictions = _frictions([self.objects] * worlds)
-        self._gentle = [k for k, item in enumerate(self.objects.values()) if not item.impacts]
+        self._gentle = _without_impacts([self.objects] * worlds)
         self._led: dict[int, Vec] = {}
         self.marks: dict[str, Callable[[], Floats]] = {}
         self.people: People | None = None
@@ -137,6 +137,7 @@ class Scene:
         scene = cls(worlds[0], len(worlds))
         if any(list(own) != list(worlds[0]) for own in worlds):
             raise InputError("the worlds of a scene need objects of the same names")
+        scene._gentle = _without_impacts(worlds)
         shared: dict[tuple[int, bytes], tuple[list[int], int, Track]] = {}
         for world, objects in enumerate(worlds):
             for index, item in enumerate(objects.values()):
@@ -181,9 +182,9 @@ class Scene:
         advance_falls(self.solids, since, time)
         if self._led or self._tracks:
             self._follow_tracks(time)
-        for index in self._gentle:
+        for index, chosen in self._gentle:
             own = self.solids[:, index]
-            led = (own["off_track"] == 0) & (own["flying"] == 0)
+            led = chosen & (own["off_track"] == 0) & (own["flying"] == 0)
             own["was"][led] = own["transform"][led]
         if time != since or time == 0:
             _remember(self.solids, time == 0)
@@ -235,6 +236,12 @@ def _properties(worlds: Sequence[Mapping[str, SceneObject]]) -> dict[str, Floats
         )
         for name in names
     }
+
+
+def _without_impacts(worlds: Sequence[Mapping[str, SceneObject]]) -> list[tuple[int, Mask]]:
+    """Return each object that has no impacts in some worlds, and (W,) in which."""
+    gentle = np.array([[not item.impacts for item in own.values()] for own in worlds], bool)
+    return [(index, chosen) for index, chosen in enumerate(gentle.T) if chosen.any()]
 
 
 def _frictions(worlds: Sequence[Mapping[str, SceneObject]]) -> Floats:

@@ -21,12 +21,14 @@ class SignalBuffer:
         slots: The index of each cell's row, by name.
         fresh: (2 S,) whether each row may have changed since the frame before.
         changed: (2 S, A) the same for each avatar, where the row is fresh.
+        awake: (S,) whether each cell has anything to do.
     """
 
     def __init__(self, cells: Sequence[Cell], size: int) -> None:
         self.signals: Records = np.zeros((2 * len(cells), size), OUTPUT)
         self.fresh = np.ones(2 * len(cells), bool)
         self.changed = np.ones(self.signals.shape, bool)
+        self.awake = [True] * len(cells)
         self.slots = {cell.name: slot for slot, cell in enumerate(cells)}
         self.outputs: dict[str, Records] = {}
         for cell, row in zip(cells, self.signals, strict=False):

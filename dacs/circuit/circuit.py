@@ -23,26 +23,27 @@ class Circuit:
         self.buffer = SignalBuffer(cells, len(rig))
         chosen = [cell for cell in cells if own is None or cell.name in own]
         self.runners = [NodeRunner(cell, self.buffer, rig, rate) for cell in chosen]
-        rows, slots = self.buffer.signals.view(np.uint8), self.buffer.slots
-        listeners: dict[int, list[NodeRunner]] = defaultdict(list)
+        listeners: dict[int, list[int]] = defaultdict(list)
         groups: dict[tuple[type, str], list[NodeRunner]] = defaultdict(list)
         for runner in self.runners:
             for slot in runner.sources:
-                listeners[slot].append(runner)
+                listeners[slot].append(runner.slot)
             if is_dormant(node := runner.cell.node):
                 groups[type(node), getattr(node, "sense", "")].append(runner)
         for runner in self.runners:
-            runner.listeners = listeners[slots[runner.cell.name]]
+            runner.listeners = listeners[runner.slot]
         self._late = [
             (slot - len(cells), slot, listeners[slot]) for slot in listeners if slot >= len(cells)
         ]
-        self._rows, self._exposures = rows, [(_exposure(own), own) for own in groups.values()]
+        self._rows = self.buffer.signals.view(np.uint8)
+        self._exposures = [(_exposure(own), own) for own in groups.values()]
 
     def step(self, view: View) -> None:
         """Advance the whole nervous system by one frame."""
         self.begin_frame(view)
+        awake = self.buffer.awake
         for runner in self.runners:
-            if runner.is_awake:
+            if awake[runner.slot]:
                 runner.step(view)
         self.end_frame()
 
@@ -50,15 +51,13 @@ class Circuit:
         """Step every node once, even if idle, to compile its kernels."""
         self.begin_frame(view)
         for runner in self.runners:
-            runner.is_exposed = True
-            runner.step(view)
-            runner.cell.node.rests(runner.state, view)
+            runner.precompile(view)
 
     def begin_frame(self, view: View) -> None:
         """Wake the dormant nodes that this frame's stimuli or objects may affect."""
         for exposed, runners in self._exposures:
             for index in exposed(view):
-                runners[index].is_awake = runners[index].is_exposed = True
+                self.buffer.awake[runners[index].slot] = runners[index].is_exposed = True
 
     def end_frame(self) -> None:
         """Buffer the signals that are delivered one frame later."""
@@ -67,8 +66,8 @@ class Circuit:
         for now, before, listeners in self._late:
             if fresh[0, now]:
                 self._rows[before], changed[before] = self._rows[now], changed[now]
-                for runner in listeners:
-                    runner.is_awake = True
+                for slot in listeners:
+                    self.buffer.awake[slot] = True
 
     def save(self) -> dict[str, Any]:
         """Return each cell's state by name."""

@@ -61,16 +61,19 @@ class DelayLines:
         """Queue the changes in the buffer, deliver those due, and return whether any were."""
         if not (self.is_busy or any(self._of_senders(buffer.fresh.tobytes()))):
             return False
-        sent = (buffer.signals, buffer.fresh, buffer.changed)
-        own = (
+        delivered, self.is_busy = _carry(
+            buffer.signals,
+            buffer.fresh,
+            buffer.changed,
             self._slots,
             self._thresholds,
             self._lines,
             self._queues,
             self._queued,
             self._pending,
+            now,
+            self.arrived,
         )
-        delivered, self.is_busy = _carry(*sent, *own, now, self.arrived)
         return delivered
 
 

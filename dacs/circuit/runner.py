@@ -14,7 +14,7 @@ from cosim.jit import kernel
 from dacs.circuit.buffer import SignalBuffer
 from dacs.circuit.delay import DelayLines
 from dacs.circuit.wiring import Cell
-from dacs.nodes.dormancy import is_dormant
+from dacs.nodes.dormancy import Dormant, is_dormant
 from dacs.nodes.node import Effector, Inputs
 from dacs.nodes.view import View
 
@@ -26,8 +26,8 @@ class NodeRunner:
 
     Attributes:
         sources: The slots of the buffer that it listens to.
-        listeners: The runners that it wakes when its output changes.
-        is_awake: Whether `step` may have work to do. A circuit skips the runner otherwise.
+        slot: Its own row.
+        listeners: The slots of the cells that it wakes when its output changes.
         is_exposed: Whether the node must be stepped in this frame, even if it is silent.
     """
 
@@ -35,14 +35,14 @@ class NodeRunner:
         self.cell, self.state = cell, cell.node.create_state(rig)
         self.sources = [buffer.slots[link.source] for link in cell.below]
         self.sources += [buffer.slots[link.source] + len(buffer.slots) for link in cell.late]
-        self.listeners: list[NodeRunner] = []
-        self.is_awake, self.is_exposed, self._is_dormant = True, False, is_dormant(cell.node)
+        self.listeners: list[int] = []
+        self.is_exposed, self._is_dormant = False, is_dormant(cell.node)
         self._lines = DelayLines(cell.below + cell.late, self.sources, rig, rate)
         arrived, below, late = self._lines.arrived, len(cell.below), len(cell.beside)
         self._inputs = Inputs(
             arrived[:below], arrived[below : len(arrived) - late], arrived[len(arrived) - late :]
         )
-        self._buffer, self._slot = buffer, buffer.slots[cell.name]
+        self._buffer, self.slot = buffer, buffer.slots[cell.name]
         self._out, self._is_heard = buffer.outputs[cell.name], not isinstance(cell.node, Effector)
         self._bytes, self._sent = self._out.view(np.uint8).data, bytearray()
 
@@ -57,10 +57,17 @@ class NodeRunner:
         except Exception as error:
             cause = f"{type(error).__name__}: {error}{_place_of(error)}"
             raise CosimError(f"{self.cell.name}: {cause}") from error
-        self._buffer.fresh[self._slot], self.is_exposed = is_fresh, False
-        self.is_awake = is_fresh or lines.is_busy or not self._is_silent()
-        for listener in self.listeners if is_fresh else ():
-            listener.is_awake = True
+        self._buffer.fresh[self.slot], self.is_exposed, awake = is_fresh, False, self._buffer.awake
+        awake[self.slot] = is_fresh or lines.is_busy or not self._is_silent()
+        for slot in self.listeners if is_fresh else ():
+            awake[slot] = True
+
+    def precompile(self, view: View) -> None:
+        """Step the node even if it is idle, and call every kernel that it may need later."""
+        self.is_exposed = True
+        self.step(view)
+        self.cell.node.rests(self.state, view)
+        _copy_changes(np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1, bool))
 
     def save(self) -> list[Any]:
         """Return the state and the delay lines."""
@@ -68,11 +75,11 @@ class NodeRunner:
 
     def load(self, saved: Sequence[Any]) -> None:
         """Restore a copy of a saved state."""
-        self.state = {name: own.copy() for name, own in saved[0].items()}
-        if self._is_dormant:
-            self.state["silent"] = np.zeros(1, np.int64)  # older checkpoints may lack it
+        # Every node then takes a step. Older checkpoints lack this flag.
+        silent = {"silent": np.zeros(1, np.int64)} if isinstance(self.cell.node, Dormant) else {}
+        self.state = {name: own.copy() for name, own in saved[0].items()} | silent
         self._lines.load(saved[1])
-        self._sent, self.is_awake = bytearray(), True
+        self._sent, self._buffer.awake[self.slot] = bytearray(), True
 
     def _is_silent(self) -> bool:
         return self.state["silent"].item() != 0 if self._is_dormant else self.cell.node.only_answers
@@ -85,7 +92,7 @@ class NodeRunner:
             self._sent[:] = self._bytes
         else:
             now, sent = (np.frombuffer(own, np.int64) for own in (self._bytes, self._sent))
-            _copy_changes(now, sent, self._buffer.changed[self._slot])
+            _copy_changes(now, sent, self._buffer.changed[self.slot])
         return True
 
 

@@ -154,7 +154,7 @@ def react(
 
 def convert(
     file: Annotated[Path, Argument(metavar="IN", help="A BVH, glTF, FBX or H-Anim file.")],
-    out: Annotated[Path, Argument(metavar="OUT", help="A BVH, glTF, FBX or X3D file.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A BVH, glTF, FBX, X3D or NPZ file.")],
     fps: Annotated[float | None, Option(metavar="N", help="The frames a second to write.")] = None,
     animation: hints.Animation = None,
     onto: hints.Onto = None,

@@ -52,10 +52,10 @@ def save(setup: Setup, log: ActionLog, parent: Path) -> Path:
 def _rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
     """Copy a file's values, with relative paths rebased from the old folder to the new."""
     if isinstance(value, dict):
-        # A remote MMU's parameters are opaque.
+        # A remote MMU's parameters are opaque, but an entry may have that id too.
+        opaque = None if key in ("avatars", "scene", "robots", "plan") else "parameters"
         return {
-            k: deepcopy(v) if k == "parameters" else _rebased(v, old, new, k)
-            for k, v in value.items()
+            k: deepcopy(v) if k == opaque else _rebased(v, old, new, k) for k, v in value.items()
         }
     if isinstance(value, list):
         return [_rebased(own, old, new, key) for own in value]

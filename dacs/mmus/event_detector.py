@@ -50,7 +50,7 @@ class EventDetector:
         self._slots = np.array(
             [self._buffer.slots[name] for name, _ in self._nodes], dtype=np.int64
         )
-        self.claims = [False] * len(self._effectors)
+        self.claims, self._missed = [False] * len(self._effectors), False
         self._watched = self._slots.tolist()
         self.seen = [
             np.zeros((len(self._slots), size, 2)),
@@ -68,6 +68,10 @@ class EventDetector:
     def moving(self) -> bool:
         """Whether any of the effectors has a claim."""
         return any(self.claims)
+
+    def catch_up(self) -> None:
+        """Read every node at the next call of `events`, after frames that it has not seen."""
+        self.claims, self._missed = [True] * len(self._effectors), True
 
     def is_quiet(self) -> bool:
         """Say whether there are no events and no claims, as there were none in the last frame."""
@@ -98,8 +102,9 @@ class EventDetector:
         return found
 
     def _look(self) -> bool:
-        buffer = self._buffer
-        return _signals(buffer.signals, buffer.fresh, self._slots, self.seen[0], self._news)
+        buffer, missed, self._missed = self._buffer, self._missed, False
+        fresh = np.ones_like(buffer.fresh) if missed else buffer.fresh
+        return _signals(buffer.signals, fresh, self._slots, self.seen[0], self._news)
 
     def _from_signals(self, state: State) -> Iterator[Event]:
         for index, row in np.argwhere(self._news != 0).tolist():

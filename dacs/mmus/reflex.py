@@ -78,6 +78,10 @@ class Reflex(Stimulation):
         )
         precompile(context, self._motors.offsets(context.rig.stance)[0])
 
+    def assign_instruction(self, state: State) -> None:
+        """Take in what the nervous system has done while another family was stepping it."""
+        self._detector.catch_up()
+
     def is_idle(self, frame: int) -> bool:
         """Say whether another family has stepped the system, and this one has nothing to add."""
         # A subclass may do more in its own step.
@@ -121,8 +125,7 @@ class Reflex(Stimulation):
     def restore_checkpoint(self, checkpoint: bytes) -> None:
         """Restore a checkpoint."""
         system, self._detector.seen = wire.unpack(checkpoint)
-        # This has it look at every effector again.
-        self._detector.claims = [True] * len(self._effectors)
+        self._detector.catch_up()
         if system is not None:
             self.system.load(system)
 

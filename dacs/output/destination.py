@@ -76,10 +76,13 @@ def make_folder(out: Path | None, name: str, made: list[Path]) -> Path:
     if base.exists() and not base.is_dir():
         raise InputError("this is not a folder", base)
     made += [path for path in (base, *base.parents) if not path.exists()]
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-        return out
-    made.insert(0, numbered_folder(base, name))
+    try:
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+            return out
+        made.insert(0, numbered_folder(base, name))
+    except OSError as error:
+        raise InputError(f"cannot write there: {error.strerror}", base) from error
     return made[0]
 
 

@@ -149,5 +149,5 @@ class Robot:
 
 
 def thing_of(name: str) -> str:
-    """Return the robot's id for a part's name in the scene, and any other object's own name."""
+    """Return the entry that an object belongs to. A mesh or a robot has many objects."""
     return name.partition(".")[0]

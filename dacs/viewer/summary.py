@@ -121,10 +121,12 @@ def _no_reaction(events: Sequence[Event], named: bool) -> str:
 def _harm(events: Sequence[Event], named: bool) -> list[str]:
     """Name the first trip and fall, the longest slip, the worst burn and the hardest contact."""
     lines = []
-    if trips := [own for own in events if own.type == "trip"]:
+    if trips := [own for own in events if own.type == "trip" and "object" in own.details]:
         label = f"First of {len(trips)} trips" if len(trips) > 1 else "Trip"
         lines.append(f"{label}: {_place_of(trips[0], named)}, on {trips[0].details['object']}.")
-    if slips := [own for own in events if own.type == "slip"]:
+    if slips := [
+        e for e in events if e.type == "slip" and e.details.keys() >= {"object", "distance"}
+    ]:
         longest = max(slips, key=lambda event: event.details["distance"])
         way = f"{100 * longest.details['distance']:.0f} cm on {longest.details['object']}"
         lines.append(f"Longest slip: {_place_of(longest, named)}, {way}.")

@@ -4,6 +4,9 @@ import pytest
 import cosim
 from cosim import MMU, Constraint, CoSimulator, Instruction, Result
 from cosim.body import rotations as rot
+from cosim.body.rig import site_index
+from cosim.body.sites import Site, add_sites
+from cosim.dynamics.interface import FORCE, check_commands
 
 GOAL = np.array([0.2, 1.1, 0.3])
 
@@ -184,6 +187,61 @@ def test_an_mmu_for_one_avatar_moves_as_one_for_all():
         return np.array([(simulator.step(), simulator.pose.data)[1] for _ in range(5)])
 
     assert np.array_equal(motion(cosim.PerAvatar(Shrug)), motion(Shrug()))
+
+
+class Shove(MMU):
+    while_down = True
+
+    def do_step(self, state):
+        force = np.zeros(1, FORCE)
+        force["row"], force["site"] = state.rows[0], site_index("chest")
+        force["force"], force["end"] = (0, 0, -150), np.inf
+        return Result(forces=[force])
+
+
+def test_an_mmu_for_one_avatar_pushes_as_one_for_all(rig):
+    def motion(mmu):
+        simulator = CoSimulator(rig, instructions=[Instruction("own", mmu)], dynamics="physical")
+        steps(simulator, 10)
+        return simulator.pose.data
+
+    assert np.array_equal(motion(cosim.PerAvatar(Shove)), motion(Shove()))
+    assert not np.allclose(motion(Shove()), rig.stance.data)
+
+
+def test_wrappers_take_their_mmus_traits(rig):
+    assert cosim.PerAvatar(Shove).while_down
+    assert cosim.Retargeted(Shove(), rig).while_down
+
+
+def test_a_force_whose_end_is_no_number_is_refused():
+    force = np.zeros(1, FORCE)
+    force["end"] = np.nan
+    with pytest.raises(cosim.InputError, match="needs an end"):
+        check_commands([force], [], 1)
+
+
+def test_a_walk_by_a_name_is_refused():
+    with pytest.raises(cosim.InputError, match="displacement"):
+        cosim.Walk(by="table")
+
+
+def test_added_sites_are_scaled_with_the_body(rig):
+    sites = [Site("left_forearm/x", end="left_wrist")]
+    early, late = add_sites(rig, sites).scaled(1.0), add_sites(rig.scaled(1.0), sites)
+    ends = (own.site(sites[0].name)["segment"]["end"] for own in (early, late))
+    np.testing.assert_allclose(*ends, atol=1e-12)
+
+
+def test_each_world_has_its_own_impacts():
+    track = cosim.Track(np.arange(2.0), np.eye(3)[:2], None)
+    balls = [
+        cosim.SceneObject(cosim.Sphere(0.1), track=track, impacts=own) for own in (True, False)
+    ]
+    scene = cosim.Scene.of([{"ball": own} for own in balls])
+    for time in (0.1, 0.2):
+        scene.advance(time)
+    assert (scene["ball"]["was"] != scene["ball"]["before"]).any(axis=1).tolist() == [True, False]
 
 
 def test_a_plan_on_another_skeleton_still_names_its_instructions(rig):

@@ -64,6 +64,13 @@ def test_a_kernel_is_compiled_again_only_when_what_it_uses_has_changed(python, t
     assert len([*tmp_path.rglob("kernels.second-*.nbc")]) == 1
 
 
+def test_a_file_that_was_cut_short_is_compiled_again(python, tmp_path):
+    python(PROGRAM.format(then=""))
+    (path,) = tmp_path.rglob("kernels.second-*.nbc")
+    path.write_bytes(path.read_bytes()[:100])
+    assert python(PROGRAM.format(then="")) == "2 20 1 []\n"
+
+
 def test_a_new_kernel_can_call_one_from_the_cache(python):
     python(PROGRAM.format(then=""))
     assert python(PROGRAM.format(then=""), kernels=KERNELS.replace("+ 0", "+ 5")) == "2 25 1 []\n"

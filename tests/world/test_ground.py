@@ -87,6 +87,15 @@ def test_a_route_leads_from_under_a_platform_onto_it():
     assert sole_heights(result)[-1] == pytest.approx(2.34, abs=0.005)
 
 
+def test_a_walk_to_a_taken_place_on_a_platform_stops_short():
+    scene = {"platform": {"box": [4, 0.15, 4], "at": [0, 0.075, 3]}}
+    avatars = {"a": LIGHT, "b": LIGHT | {"at": [0, 0.15, 3], "attention": "distracted"}}
+    plan = {"go": walk("a", [0, 0.15, 3])}
+    result = run({"duration": 8, "avatars": avatars, "scene": scene, "plan": plan}, rate=30)
+    assert events(result, "end", source="go")
+    assert 1.5 < places(result, "a")[-1, 2] < 3
+
+
 def test_someone_who_starts_on_stairs_stands_on_a_tread_and_steps_to_the_next():
     plan = {"rest": {"do": "idle"}, "up": {"do": "step", "distance": 0.28, "start": 0.5}}
     result = run(

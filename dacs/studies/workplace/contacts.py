@@ -8,6 +8,7 @@ from cosim import Event
 from cosim.body.rig import part_of, site_index
 from cosim.body.tissue import spring_of
 from dacs.physics.impact import reduced
+from dacs.robots.robot import thing_of
 from dacs.studies.workplace.limits import Limit
 
 
@@ -59,11 +60,6 @@ def judge(event: Event, second: bool, limits: Mapping[str, Limit], area: float |
     more = (region, own["object"], thing_of(against), own.get("object_speed", 0.0))
     speed = None if limit is None else _speed_at(limit, own)
     return Contact(round(event.time or 0.0, 6), event.avatar, *met, *more, limit, speed)
-
-
-def thing_of(name: str) -> str:
-    """Return the entry that an object belongs to. A mesh or a robot has many objects."""
-    return name.partition(".")[0]
 
 
 def _speed_at(limit: float, contact: Mapping[str, Any]) -> float | None:

@@ -9,13 +9,14 @@ import numpy as np
 from cosim import Event
 from cosim.core.body_events import FLOOR
 from cosim.errors import InputError, unknown
+from dacs.robots.robot import thing_of
 from dacs.simulation.result import RunResult
 from dacs.simulation.scenario import Scenario
 from dacs.studies.outcomes import Measure
 from dacs.studies.schema import WorkplaceEntry
 from dacs.studies.statistics import Rows
 from dacs.studies.workplace.burns import hot_touches
-from dacs.studies.workplace.contacts import Contact, judge, thing_of
+from dacs.studies.workplace.contacts import Contact, judge
 from dacs.studies.workplace.flinch import Flinch, flinch_of
 from dacs.studies.workplace.limits import Limit
 from dacs.studies.workplace.space import CELL, capsules_of, pack_cells

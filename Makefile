@@ -7,15 +7,21 @@ PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 # These start servers, browsers and Ray, or install packages.
 SYSTEM := tests/system tests/manual tests/remote tests/lab
 
-.PHONY: demo test test-system soak lowest lint benchmark
+.PHONY: demo kernels test test-slow test-system soak lowest lint benchmark
 
 demo: .venv/product
 	$(BIN)/dacs run stove
 
-test: .venv/development
-	$(PYTEST) $(SYSTEM:%=--ignore %)
+kernels: .venv/development
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python tests/compile_kernels.py
 
-test-system: .venv/development
+test: kernels
+	$(PYTEST) $(SYSTEM:%=--ignore %) -m 'not slow'
+
+test-slow: kernels
+	$(PYTEST) -m slow
+
+test-system: kernels
 	$(PYTEST) $(SYSTEM)
 
 soak: .venv/development

@@ -21,31 +21,32 @@ from dacs.plugins import loaded_plugins
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These start servers, browsers and Ray, or install packages.
+SYSTEM = ("system/", "manual/", "remote/", "lab/")
+# The longest files come first, so that the workers end together.
 FIRST = (
-    # One worker compiles the kernels of the nervous system, while the other compiles the rest.
-    "reflexes/test_brain",
-    "ik/",
-    "motions/test_walking",
-    "motions/test_hands",
-    "motions/test_gestures",
-    # The longest files come next, so that the workers end together.
+    "reflexes/test_continuity",
     "system/test_install",
     "manual/test_commands",
     "system/",
+    "reflexes/",
     "scale/",
     "lab/",
     "learned/",
-    "reflexes/",
-    "extending/",
+    "dynamics/",
     "files/",
 )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     def place(item):
         name = item.nodeid.removeprefix("tests/")
         return next((k for k, start in enumerate(FIRST) if name.startswith(start)), len(FIRST))
 
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SYSTEM):
+            item.add_marker(pytest.mark.slow)
     items.sort(key=place)
 
 

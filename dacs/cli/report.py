@@ -29,7 +29,7 @@ def announce_compilation() -> None:
     def say() -> None:
         nonlocal said
         if not said:
-            print("Compiling kernels. It takes a minute or two, once.", file=sys.stderr)
+            print("Compiling kernels. It takes a few minutes, once.", file=sys.stderr)
         said = True
 
     def bar() -> AbstractContextManager[Callable[[int, int], None]]:

@@ -45,6 +45,7 @@ def test_and_is_the_later_time_or_the_earlier_and_and_binds_tighter(case):
 PIECES = [*"()+:|&.-e 1", "&&", "||", "a:end", "é", "1e999", "ms", "\0", "\n", "٣", "nan"]
 
 
+@pytest.mark.slow
 @given(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text_is_a_condition_or_bad_input(text):
     with suppress(InputError):

@@ -72,6 +72,7 @@ def test_a_point_inside_has_a_negative_distance():
 PLAIN = st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.text() | st.binary()
 
 
+@pytest.mark.slow
 @given(st.recursive(PLAIN, lambda s: st.lists(s) | st.tuples(s, s) | st.dictionaries(st.text(), s)))
 def test_plain_values_survive_the_wire(value):
     assert wire.unpack(wire.pack(value)) == value

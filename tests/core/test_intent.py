@@ -66,6 +66,7 @@ def test_an_elbow_does_not_flip_when_the_wrist_passes_the_shoulder():
     assert "bounded" not in [event.type for event in events]
 
 
+@pytest.mark.slow
 def test_an_arm_does_not_snap_straight():
     plan = [along((0.2, 1.4, 0.2), (0.2, 1.4, 1.2), 2.0)]
     peaks = [

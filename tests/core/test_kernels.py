@@ -55,6 +55,7 @@ def python(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_only_when_what_it_uses_has_changed(python, tmp_path):
     program = PROGRAM.format(then="")
     assert python(program) == "2 20 1 []\n"
@@ -71,11 +72,13 @@ def test_a_file_that_was_cut_short_is_compiled_again(python, tmp_path):
     assert python(PROGRAM.format(then="")) == "2 20 1 []\n"
 
 
+@pytest.mark.slow
 def test_a_new_kernel_can_call_one_from_the_cache(python):
     python(PROGRAM.format(then=""))
     assert python(PROGRAM.format(then=""), kernels=KERNELS.replace("+ 0", "+ 5")) == "2 25 1 []\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["", "1 / 0"])
 def test_other_processes_compile_what_a_rehearsal_calls_and_no_more(python, tmp_path, then):
     assert python(PROGRAM.format(then=then), threads=2) == "2 20 0 [(0, 2), (1, 2)]\n"

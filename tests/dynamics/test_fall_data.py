@@ -21,6 +21,7 @@ def test_a_turning_body_reads_its_rate_and_its_centripetal_force():
     assert forces[10, waist] == pytest.approx((-6, 9.81, 0), abs=0.1)
 
 
+@pytest.mark.slow
 def test_the_fall_study_labels_falls_and_hard_negatives(tmp_path):
     study = dacs.Study("fall-study", {"trials": 1, "grid": {}})
     rows = dacs.sweep(study, tmp_path, workers=0).rows

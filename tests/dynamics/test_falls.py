@@ -23,6 +23,7 @@ def broken(result, name="a"):
     return [own for own in bounds(result, name) if not own.value <= own.most]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("walking", [False, True])
 def test_the_share_who_fall_rises_from_none_to_all(walking):
     random = np.random.default_rng(0)
@@ -34,6 +35,7 @@ def test_the_share_who_fall_rises_from_none_to_all(walking):
     assert 0 == none < some < every == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["back", "left", "front"])
 def test_reflexes_halve_the_heads_impact(origin):
     caught, limp = (falls.barely_felled(origin, own) for own in (False, True))
@@ -47,11 +49,13 @@ def test_a_brief_blow_fells_as_a_longer_one_of_its_impulse_does(origin):
     assert len(times(result, "balance_lost")) == 1
 
 
+@pytest.mark.slow
 def test_going_forward_the_hands_land_before_the_head():
     for fall in falls.barely_felled("back"):
         assert fall.time_of(*HANDS) < np.nan_to_num(fall.time_of("head"), nan=np.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["back", "left", "front", "right"])
 def test_it_gets_up_however_it_lies(origin):
     result = run(hit("chest", BLOW, origin), duration=14)
@@ -62,6 +66,7 @@ def test_it_gets_up_however_it_lies(origin):
     assert np.cos(rig.heading(rig.to_world(take.motion[-1:]))[0]) > 0.999
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cmu/locomotion/02_01.bvh", "bvh-dialects/mixamo_prefixed.bvh"])
 def test_another_rig_gets_up(name):
     avatar = dacs.Avatar(cosim.Character.read(*data(name), rest=True), dynamics="physical")
@@ -69,6 +74,7 @@ def test_another_rig_gets_up(name):
     assert broken(dacs.run(dacs.Scenario(avatars={"a": avatar}, stimuli=[blow], duration=12))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "way",
     [{"to": (0, 0, 5)}, {"by": (0, 0, 5)}, {"path": [(0, 0, z) for z in (0, 2, 4, 5)]}],
@@ -92,6 +98,7 @@ def test_what_it_holds_is_dropped():
     assert result.solids["transform"][-1, 0, 5] < 0.1
 
 
+@pytest.mark.slow
 def test_a_hand_takes_a_rail_and_breaks_the_fall():
     rail = SceneObject(Box(0.04, 0.04, 6.0), (0.42, 0.95, 0))
     free, held = (run(hit("chest", 1050), scene=own) for own in ({}, {"rail": rail}))
@@ -108,6 +115,7 @@ def test_a_bench_stops_a_body_that_staggers_into_it():
     assert not ((np.abs(pelvis[:, 2] - 1.9) < 0.25) & (pelvis[:, 1] < 0.8)).any()
 
 
+@pytest.mark.slow
 def test_a_faint_has_no_reflexes_and_lasts_its_time():
     plan = {"faint": dacs.PlanStep(partial(cosim.Faint, 6.0), start=0.2)}
     result = run(duration=13, plan=plan)
@@ -124,6 +132,7 @@ def test_a_kinematic_body_cannot_faint():
         )
 
 
+@pytest.mark.slow
 def test_an_older_person_is_weaker_and_slower_and_falls_sooner():
     changes = {"stimuli.blow.hit": "85 N s", "duration": 4}
     young, old = (
@@ -140,6 +149,7 @@ def test_a_reaction_time_and_a_strength_override_the_preset():
     assert (avatar.dynamics.strength, avatar.latency) == (1.2, dacs.Latency(0.0, 0.15))
 
 
+@pytest.mark.slow
 def test_a_fall_does_not_depend_on_who_else_falls():
     people = alike(2, 1.75, (0.0, 0.0, 0.0), 0.0)
     first, second = (replace(hit("chest", BLOW, start=k + 0.1), avatar=f"a.{k}") for k in range(2))
@@ -148,6 +158,7 @@ def test_a_fall_does_not_depend_on_who_else_falls():
     assert np.array_equal(both.takes["a.1"].motion.data, alone.takes["a.1"].motion.data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frames", [45, 650], ids=["in mid-air", "getting up"])
 def test_a_fall_goes_on_the_same_from_a_checkpoint(frames):
     avatars = {"a": dacs.Avatar(BODY, dynamics="physical")}
@@ -161,6 +172,7 @@ def test_a_fall_goes_on_the_same_from_a_checkpoint(frames):
             assert np.array_equal(first.pose().data, second.pose().data)
 
 
+@pytest.mark.slow
 def test_tone_has_ebbed_when_it_has_fallen_and_the_plan_says_why_it_waits():
     result = dacs.run("knockdown", overrides={"avatars.worker.gets_up": False, "duration": 9})
     ((fall,), head) = falls_in(result.events), result.takes["worker"].path("head")

@@ -63,6 +63,7 @@ def test_bad_values_are_refused_with_their_line(tmp_path, given, message):
         load(tmp_path, **given)
 
 
+@pytest.mark.slow
 def test_after_a_fall_the_clip_resumes_or_the_body_stays_down(command, tmp_path):
     (path,) = data("cmu/locomotion/07_01.bvh")
     words = ["react", path, "--hit", "chest:220Ns@1s:left", "-o"]

@@ -36,6 +36,7 @@ def test_a_body_that_no_force_disturbs_is_the_kinematic_one():
     assert [own for own in physical.events if own.source != "falling"] == kinematic.events
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cmu/locomotion/07_01.bvh", "gltf/quaternius-ual/*.gltf"])
 def test_a_clip_is_exact_before_a_hit_and_is_rejoined_exactly(name):
     (path,) = data(name)
@@ -100,6 +101,7 @@ def test_a_kick_sweeps_a_foot_only_if_it_overcomes_friction():
     assert np.abs(hard.offset("left_foot")[-1]).max() < 0.002
 
 
+@pytest.mark.slow
 def test_fright_stiffens_and_injury_weakens():
     def nod(*more, **avatar):
         blow = hit("head", 300, start=2.5, duration=0.02)
@@ -172,6 +174,7 @@ def test_a_bad_force_ends_its_instruction(bad):
     assert "error" in [event.type for event in shoved(bad)[1]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [24, 60, 240])
 def test_the_stagger_hardly_depends_on_the_rate(rate):
     scenario = run(hit("chest", 300, "back"), duration=3).scenario

@@ -14,6 +14,7 @@ def test_a_foot_is_lifted_early_in_its_swing_and_lowered_late():
     assert phases[lifted].max() < phases[~lifted].min()
 
 
+@pytest.mark.slow
 def test_a_walker_stumbles_over_a_beam_and_arrives():
     result = dacs.run("trip")
     assert len(times(result, "trip")) == len(times(result, "lowering")) == 1
@@ -24,11 +25,13 @@ def test_a_walker_stumbles_over_a_beam_and_arrives():
         assert foot[np.abs(foot[:, 2] - 2.6) < 0.03, 1].min() > 0.1
 
 
+@pytest.mark.slow
 def test_the_same_beam_fells_an_older_walker():
     result = dacs.run("trip", overrides={"avatars.worker.preset": "older", "duration": 5})
     assert times(result, "trip")[0] < times(result, "balance_lost")[0]
 
 
+@pytest.mark.slow
 def test_the_less_friction_the_longer_the_slip_until_it_fells():
     results = [
         dacs.run("slip", overrides={"scene.spill.friction": own, "duration": 5})
@@ -42,6 +45,7 @@ def test_the_less_friction_the_longer_the_slip_until_it_fells():
     assert [len(times(own, "balance_lost")) for own in results] == [0, 0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_floor_that_grips_leaves_a_walk_exactly_as_it_was():
     rough, none = (
         dacs.run("slip", overrides={"duration": 5} | own).takes["worker"].motion.data

@@ -26,6 +26,7 @@ def moved(take, site):
     return np.linalg.norm(take.offset(site), axis=1).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["front", "left"])
 def test_someone_seated_rocks_on_the_seat(origin):
     result = reacted("Sitting_Idle_Loop", hit("chest", 300, origin, 0.5))
@@ -35,6 +36,7 @@ def test_someone_seated_rocks_on_the_seat(origin):
     assert moved(take, "head") > 0.08
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pins", [[], ["right_hand"], ["right_hand:body"]])
 def test_two_hands_keep_their_grip(pins):
     take = reacted("Pistol_Idle_Loop", hit("chest", 300, start=0.5), pins=pins).takes["clip"]
@@ -44,12 +46,14 @@ def test_two_hands_keep_their_grip(pins):
         assert np.ptp(np.linalg.norm(take.path("chest") - take.path("right_hand"), axis=1)) < 0.02
 
 
+@pytest.mark.slow
 def test_without_the_balance_family_a_clip_flinches_and_does_not_stagger():
     result = reacted("Idle_Loop", hit("chest", 600, start=0.5), reflexes=["withdrawal"])
     assert not times(result, "step") + times(result, "balance_lost")
     assert moved(result.takes["clip"], "left_foot") < 0.005
 
 
+@pytest.mark.slow
 def test_exaggeration_scales_the_whole_offset():
     none, half, whole = (
         moved(
@@ -61,6 +65,7 @@ def test_exaggeration_scales_the_whole_offset():
     assert half == pytest.approx(0.5 * whole, rel=0.2)
 
 
+@pytest.mark.slow
 def test_harder_blows_give_a_stagger_and_then_a_fall():
     stagger, fall = (
         reacted("Idle_Loop", hit("chest", own, start=0.5), loop=5) for own in (600, 1500)
@@ -102,6 +107,7 @@ def test_a_cart_pushes_a_body_along():
     assert faults(result) == []
 
 
+@pytest.mark.slow
 def test_a_wall_stops_a_stagger_and_steps_keep_clear_of_it():
     wall = SceneObject(Box(2, 2, 0.1), (0, 1, -0.5))
     take = run(hit("chest", 500), scene={"wall": wall}).takes["a"]

@@ -31,6 +31,7 @@ def moved(body, site, touched="right_hand"):
     return take.path(site)[-1] - take.path(site)[0]
 
 
+@pytest.mark.slow
 def test_a_cramp_bends_the_elbow_by_degrees_and_returns_exactly(cramp):
     body = dacs.standard_body(senses=["shock"], reflexes=["cramp"])
     takes = testing.simulate(body, *(Case(shock(value=own)) for own in (1, 4, 20)), duration=3.5)
@@ -114,6 +115,7 @@ def test_one_foot_stays_down_on_a_floor_that_both_feel():
     assert lifts.min(axis=0).max() < 0.01
 
 
+@pytest.mark.slow
 def test_the_cramp_obeys_the_laws(cramp):
     body = dacs.standard_body(["left_arm", "right_arm"], ["shock"], ["cramp"])
     testing.check(body, *testing.LAWS, testing.continuous, examples=6, shrink=False)
@@ -139,6 +141,7 @@ class Backward(dacs.Effector):
         out["turns"][:, 0], out["claim"] = (np.cos(1.2), np.sin(1.2), 0, 0), 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", [testing.still_below_threshold, testing.stays_whole])
 def test_a_family_that_nobody_has_registered_acts_and_is_checked(law):
     body = dacs.standard_body(senses=["force"])
@@ -171,6 +174,7 @@ def smell(start=0.1, origin="left"):
     return dacs.SkinStimulus("head", 40, sense="smell", start=start, duration=0.5, origin=origin)
 
 
+@pytest.mark.slow
 def test_an_arc_habituates_with_its_organ():
     take = sniffs(smell(), smell(3.1), smell(6.1), duration=9)
     first, second, third = np.linalg.norm(take.offset("chest")[:900], axis=1).reshape(3, -1).max(1)

@@ -40,6 +40,7 @@ def listening(channel):
     return testing.simulate(body, testing.Case(dacs.Heat("head", 0)), duration=0.4)[0]
 
 
+@pytest.mark.slow
 def test_a_channel_goes_from_the_brain_to_an_effector():
     heard = listening(MOOD).activations["ear.effector.heard"]
     assert not heard[:21].any()

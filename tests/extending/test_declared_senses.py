@@ -24,6 +24,7 @@ def rail(folder, current):
     return dacs.run(RAIL, overrides={"scene.rail.shock": f"{current} mA", "duration": 2})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("give", [zap, rail])
 def test_the_reaction_is_graded(give, tmp_path):
     assert give(tmp_path, 1).reactions == []
@@ -43,6 +44,7 @@ def test_a_hand_does_not_go_back_to_a_live_rail():
     assert not felt[np.flatnonzero(felt)[0] + 30 :].any()
 
 
+@pytest.mark.slow
 def test_it_is_in_the_files_of_a_run_and_they_run_again(command, tmp_path):
     outcome = command("run", RAIL, "-o", "out", "--set", "duration=2")
     assert "right hand, shock 15 mA (red)" in outcome.out
@@ -58,6 +60,7 @@ def test_it_is_in_the_files_of_a_run_and_they_run_again(command, tmp_path):
         Draft7Validator(scenario_schema()).validate(data)
 
 
+@pytest.mark.slow
 def test_each_trial_of_a_study_has_its_own_current(tmp_path):
     (tmp_path / "study.yaml").write_text(
         f"version: 1\nscenario: {json.dumps(str(RAIL))}\ntrials: 1\n"

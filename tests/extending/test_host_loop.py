@@ -64,6 +64,7 @@ def test_each_world_can_be_given_its_own_goal(load):
     assert np.abs(np.subtract(palms, goals)).max() < 0.02
 
 
+@pytest.mark.slow
 def test_a_hosts_loop_writes_the_folder_that_a_run_would(load, tmp_path):
     stimulus = {"duration": 1, "stimuli": {"hot": {"heat": 90, "site": "left_hand", "start": 0.3}}}
     dacs.run(load(stimulus), tmp_path / "run")

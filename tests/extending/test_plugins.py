@@ -31,6 +31,7 @@ def test_a_scenario_needs_the_plugin(command):
     assert "shock 20 mA (red): cramp" in command("run", CRAMP, "--plugin", PLUGIN).out
 
 
+@pytest.mark.slow
 def test_it_runs_in_a_study_whose_fingerprint_follows_the_file(command, tmp_path):
     own = shutil.copy(PLUGIN, tmp_path)
     (tmp_path / "study.yaml").write_text(
@@ -44,6 +45,7 @@ def test_it_runs_in_a_study_whose_fingerprint_follows_the_file(command, tmp_path
     assert dacs.Study("study.yaml").fingerprint != before
 
 
+@pytest.mark.slow
 def test_it_runs_in_react(command, clip):
     touch = ("--touch", "shock:left_hand:20mA@1s", "--reflexes", "cramp")
     assert "--plugin" in command("react", clip, "-o", "out.bvh", *touch).err
@@ -55,6 +57,7 @@ def test_it_runs_in_react(command, clip):
     assert not moved[before.rig.joint("right_elbow")]
 
 
+@pytest.mark.slow
 def test_a_familys_parameters_have_units(cramp):
     def reaction(**given):
         return dacs.run(CRAMP, overrides={"avatars.worker.parameters": {"cramp": given}}).reactions[
@@ -149,6 +152,7 @@ def test_a_broken_plugin_is_named_with_its_line(text, message, command, tmp_path
     assert re.search(message, outcome.err)
 
 
+@pytest.mark.slow
 def test_an_installed_plugin_needs_no_flag(tmp_path):
     shutil.copy(PLUGIN, tmp_path)
     (info := tmp_path / "own-1.dist-info").mkdir()
@@ -158,6 +162,7 @@ def test_an_installed_plugin_needs_no_flag(tmp_path):
     assert shell([sys.executable, "-c", code], cwd=tmp_path).stdout == "('cramp',)\n"
 
 
+@pytest.mark.slow
 def test_everything_else_runs_without_the_startles_package():
     code = """if True:
         import pkgutil, sys

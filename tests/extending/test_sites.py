@@ -56,6 +56,7 @@ def test_an_object_that_strikes_it_is_a_contact_there(tmp_path):
     assert next(e.details["site"] for e in events if e.type == "contact") == PROBE.name
 
 
+@pytest.mark.slow
 def test_a_run_with_one_is_written_and_runs_again(command, tmp_path):
     outcome = command("run", ROOT / "examples" / "probe.yaml", "-o", "out")
     assert "right hand/probe" in outcome.out
@@ -88,6 +89,7 @@ def test_a_registered_site_can_be_hit_in_a_clip(command, clip, tmp_path):
     assert "pelvis/tail" in outcome.out
 
 
+@pytest.mark.slow
 def test_the_laws_try_it():
     body = dacs.standard_body(["right_arm"], ["heat"], sites=[PROBE])
     assert "right_hand/probe.heat" in body.named_sensors()

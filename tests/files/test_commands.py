@@ -48,6 +48,7 @@ def test_a_run_writes_its_folder_and_says_what_happened(command):
     assert pair[70, 0] > pair[70, 1] > 0
 
 
+@pytest.mark.slow
 def test_results_are_replaced_only_with_overwrite_and_other_files_never(command):
     assert [command(*QUICK).status for _ in range(2)] == [0, 0]
     assert sorted(path.name for path in Path("runs").iterdir()) == ["stove-001", "stove-002"]
@@ -94,6 +95,7 @@ def test_a_name_stays_text_in_the_page(tmp_path):
     assert page.count("&lt;img src=x&gt;") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", ["right_hand:393.15K@30f", "right_hand:248F@1000ms"])
 def test_react_takes_frames_and_other_units(command, clip, other):
     outcome = command("react", clip, "--heat", "right_hand:120C@1.0s", "-o", "a.bvh")
@@ -110,6 +112,7 @@ def test_inspect_prints_only_json(command, clip):
     assert "1 unit = 0.01 m, Y up" in command("inspect", clip).out
 
 
+@pytest.mark.slow
 def test_films_show_the_movement(command):
     command(*QUICK, "--film", "a.gif")
     command(*QUICK, "--film", "a.png")

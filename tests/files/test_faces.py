@@ -57,6 +57,7 @@ def performed(folder, plan, vrm=None):
     return result, next((folder / "out").glob("*.glb"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vrm", [None, 0, 1])
 def test_a_blink_follows_a_bang_before_the_neck_moves(tmp_path, vrm):
     path, times = character(tmp_path / "a.gltf", vrm), np.arange(2000) / 1000
@@ -71,6 +72,7 @@ def test_a_blink_follows_a_bang_before_the_neck_moves(tmp_path, vrm):
     assert faults(tmp_path / "o.glb") <= faults(path)
 
 
+@pytest.mark.slow
 def test_both_eyes_blink_at_a_ball_and_a_worse_burn_gives_a_stronger_wince(tmp_path):
     path, times = character(tmp_path / "a.gltf"), np.arange(200) / 100
     peaks = []

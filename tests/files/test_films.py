@@ -17,6 +17,7 @@ def shirt_pixels(path):
     return (blue > red + 40).reshape(2, 400, 4, 300).sum(axis=(1, 3)).ravel()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("walls", [[(2, 0)], [(2, 0), (0, 2)], [(2, 0), (0, 2), (-2, 0), (0, -2)]])
 @pytest.mark.parametrize("camera", [None, "left"])
 def test_walls_do_not_hide_the_actor(tmp_path, walls, camera):
@@ -28,6 +29,7 @@ def test_walls_do_not_hide_the_actor(tmp_path, walls, camera):
     assert shirt_pixels(tmp_path / "a.png").min() > 3000
 
 
+@pytest.mark.slow
 def test_a_film_takes_a_span_and_a_camera(command):
     stove = ("run", "stove", "--placement", "inline")
     assert command(*stove, "--film", "a.gif", "--span", "0.5s:900ms").status == 0

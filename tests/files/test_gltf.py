@@ -155,6 +155,7 @@ def test_nothing_outside_its_folder_is_read(tmp_path, uri, kind):
     assert not (tmp_path / "out.glb").exists()
 
 
+@pytest.mark.slow
 def test_a_damaged_document_gives_a_message(tmp_path):
     def slots(own):
         for key in list(own) if isinstance(own, dict) else range(len(own)):
@@ -174,6 +175,7 @@ def test_a_damaged_document_gives_a_message(tmp_path):
     assert 100 < refused < 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_a_character_reacts_and_keeps_all_that_it_had(path, tmp_path):
     body, out = cosim.Character.read(path, rest=True), tmp_path / f"out{path.suffix}"
@@ -222,6 +224,7 @@ def test_a_mesh_keeps_its_shape_through_x3d_and_back(tmp_path):
     assert not faults(tmp_path / "b.glb")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["hanim", "gltf/CesiumMan.glb"])
 def test_a_run_holds_its_scene_and_moves_its_objects(command, tmp_path, body):
     body = body if body == "hanim" else data(body)[0]
@@ -258,6 +261,7 @@ def test_a_run_holds_its_scene_and_moves_its_objects(command, tmp_path, body):
     assert np.ptp(path, axis=0).max() > 1
 
 
+@pytest.mark.slow
 def test_a_bvh_clip_becomes_a_mannequin_with_an_animation_for_each_strength(command, clip):
     outcome = command("react", clip, "--hit", "chest:light,medium,heavy@0.3s", "-o", "out.glb")
     assert outcome.status == 0, outcome.err
@@ -271,6 +275,7 @@ def test_a_bvh_clip_becomes_a_mannequin_with_an_animation_for_each_strength(comm
     assert "light, medium, heavy" in command("react", "out.glb", "-o", "again.glb").err
 
 
+@pytest.mark.slow
 def test_an_additive_animation_from_the_rest_pose_on_the_clip_gives_the_reaction(command):
     (path,) = data("gltf/CesiumMan.glb")
     for name, more in (("whole.glb", []), ("offsets.glb", ["--additive"])):
@@ -313,6 +318,7 @@ def test_what_is_no_humanoid_still_converts(name, tmp_path):
     np.testing.assert_allclose(places(tmp_path / "back.bvh")[0], places(path)[0], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_a_scenario_takes_a_gltf_body_and_one_of_its_animations(command, clip, tmp_path):
     command("react", clip, "--hit", "chest:light,heavy@0.3s", "-o", "man.glb")
     text = """
@@ -325,6 +331,7 @@ def test_a_scenario_takes_a_gltf_body_and_one_of_its_animations(command, clip, t
     assert dacs.inspect(tmp_path / "run" / "man.bvh")["frames"] == 101
 
 
+@pytest.mark.slow
 def test_acting_adds_no_error_to_the_artists_character(command):
     source = data("gltf/quaternius-ual/*.gltf")[0]
     hits = ["--heat", "left_hand:heavy@0.2s", "--hit", "chest:heavy@1s", "--acting", "--extend"]

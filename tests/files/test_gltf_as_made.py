@@ -48,6 +48,7 @@ def random_character(seed):
     return built
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::cosim.errors.InputWarning")
 @pytest.mark.parametrize("seed", [*SEEDS, 508])  # the last has two keys that nearly coincide
 def test_a_random_animation_is_unchanged_before_the_stimulus(tmp_path, seed):
@@ -70,6 +71,7 @@ def test_a_random_animation_is_unchanged_before_the_stimulus(tmp_path, seed):
     assert faults(tmp_path / "hit.glb") <= faults(path)
 
 
+@pytest.mark.slow
 def test_thinned_keys_keep_their_rate_and_untouched_channels_are_copied(tmp_path):
     frames, angles = [0, 7, 9, 11, 18, 25, 32, 41], [0, 60, 5, 60, 20, 40, 10, 0]
     turns = Rotation.from_euler("y", np.c_[angles], degrees=True)
@@ -88,6 +90,7 @@ def test_thinned_keys_keep_their_rate_and_untouched_channels_are_copied(tmp_path
     assert new.samplers["RightHand", "rotation"] == Played(path).samplers["RightHand", "rotation"]
 
 
+@pytest.mark.slow
 def test_a_coat_on_a_twin_armature_under_the_same_root_reacts_too(tmp_path):
     built = Built()
     built.node("Scene")
@@ -140,6 +143,7 @@ def test_a_vrm_files_bone_map_gives_the_roles(tmp_path, version):
     assert rig.skeleton.names[rig.joint("left_knee")] == f"Bone.{built.nodes['LeftLeg']:03}"
 
 
+@pytest.mark.slow
 def test_a_prop_that_a_scale_hides_stays_hidden_and_a_mirrored_joint_is_named(tmp_path):
     built = (
         Built().armature(given=bones() | {"Prop": ("RightHand", np.array([-0.8, 1.4, 0]))}).sway()

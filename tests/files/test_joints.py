@@ -1,11 +1,13 @@
 """A recording becomes the same arrays as a data set's clip."""
 
 import numpy as np
+import pytest
 from helpers import data
 
 import dacs
 
 
+@pytest.mark.slow
 def test_a_converted_run_equals_the_data_sets_clip_of_it(command, tmp_path):
     study = dacs.Study("dataset-study", {"trials": 1, "dataset.negatives": 0})
     dacs.sweep(study, "clips", workers=0)

@@ -50,6 +50,7 @@ def test_a_cycle_that_nearly_closes_stays_in_its_place():
     assert gap(clip.looped(50).frames[-5:], clip.frames[-5:]) < 1e-9  # after the eased start
 
 
+@pytest.mark.slow
 def test_an_additive_layer_stays_in_step_with_an_engines_loop(tmp_path):
     clip = cycle(range(PERIOD + 1))
     cosim.Character.of(clip.rig).animated(clip.frames, FPS).write(tmp_path / "in.bvh")

@@ -27,6 +27,7 @@ def long_cmu_clips():
     return [path for path in data("cmu/*/*.bvh") if path.stat().st_size > 380_000][::6]
 
 
+@pytest.mark.slow
 def test_cmu_clips_get_a_burn_and_keep_everything_else(tmp_path):
     for path in long_cmu_clips():
         dacs.react(path, BURN, tmp_path / "out.bvh")
@@ -55,6 +56,7 @@ def test_a_second_reader_agrees(clip, tmp_path):
     assert np.linalg.norm(take.offset("right_hand")[39 * 4]) > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stimuli", [[], [dacs.Heat("right_hand", 39, start=1.0)]])
 def test_without_a_stimulus_every_number_is_kept(tmp_path, stimuli):
     for path in long_cmu_clips()[:3]:
@@ -74,6 +76,7 @@ def test_a_clip_is_simulated_at_100_hz_or_more_and_keeps_its_own_rate(tmp_path, 
     assert changed[-1] < 4
 
 
+@pytest.mark.slow
 def test_a_recovery_that_is_cut_off_is_a_warning_that_loop_and_extend_answer(clip, tmp_path):
     late, out = [dacs.Heat("right_hand", 120, start=3.5)], tmp_path / "out.bvh"
     with pytest.warns(dacs.InputWarning, match="--loop.*--extend"):
@@ -104,6 +107,7 @@ def test_a_pose_is_held_until_the_body_has_recovered(tmp_path):
     assert (values[-1] == pose).all()
 
 
+@pytest.mark.slow
 def test_files_of_other_tools_react_or_are_refused_by_name(tmp_path):
     reacted = 0
     for path in data("bvh-dialects/**/*.bvh") + data("accad/**/*.bvh")[::8]:

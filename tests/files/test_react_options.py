@@ -41,6 +41,7 @@ def size(shifts):
     return np.linalg.norm(shifts, axis=1)
 
 
+@pytest.mark.slow
 def test_hits_on_a_captured_walk_are_graded_and_rejoin():
     (clip,) = data("cmu/**/35_01.bvh")
     travels = []
@@ -56,12 +57,14 @@ def test_hits_on_a_captured_walk_are_graded_and_rejoin():
     assert travels[0] * 1.5 < travels[1] < travels[2] / 1.5
 
 
+@pytest.mark.slow
 def test_free_root_motion_keeps_the_shift(shift):
     push = "--hit chest:heavy@1.5s:left"
     assert size(shift(push, "pelvis"))[-1] < 1e-5
     assert shift(f"{push} --root-motion free", "pelvis")[-1, 0] < -0.1
 
 
+@pytest.mark.slow
 def test_a_sound_and_a_throw_move_the_head(shift):
     assert size(shift("--sound 120dB@2s", "head")).max() > 0.03
     ducked = shift("--throw head:8m/s@2s", "head")
@@ -69,6 +72,7 @@ def test_a_sound_and_a_throw_move_the_head(shift):
     assert size(shift("--sound 120dB@2s --reflexes withdrawal", "head")).max() < 1e-5
 
 
+@pytest.mark.slow
 def test_exaggeration_scales_and_latency_delays(shift):
     burn = "--heat left_hand:60C@2s"
     usual, half, late = (
@@ -80,12 +84,14 @@ def test_exaggeration_scales_and_latency_delays(shift):
     assert 115 <= np.argmax(late > 1e-4) <= 118
 
 
+@pytest.mark.slow
 def test_a_pinned_hand_keeps_to_the_clip(shift):
     push = "--hit chest:light@2s"
     assert size(shift(push, "left_wrist")).max() > 0.02
     assert size(shift(f"{push} --pin left_hand", "left_wrist")).max() < 0.005
 
 
+@pytest.mark.slow
 def test_additive_offsets_on_the_clip_give_the_reaction(command, walk):
     for name, more in (("whole.bvh", []), ("offsets.bvh", ["--additive"])):
         assert command("react", walk, "--hit", "chest:medium@2s", "-o", name, *more).status == 0
@@ -97,6 +103,7 @@ def test_additive_offsets_on_the_clip_give_the_reaction(command, walk):
     assert rot.angle_between(rot.multiply(base, offsets), whole).max() < 1e-4
 
 
+@pytest.mark.slow
 def test_a_walk_in_place_reacts_as_if_it_went_along(shift, walk, tmp_path):
     character = cosim.Character.read(walk)
     frames = character.frames[100:].copy()
@@ -119,6 +126,7 @@ def test_markers_are_listed_by_the_outputs_frames(command, clip, tmp_path):
     assert first.endswith("stimulus,withdrawal,left_hand")
 
 
+@pytest.mark.slow
 def test_lists_give_a_file_for_each_strength_and_direction(command, walk, tmp_path):
     stimuli = ["--hit", "chest:light,heavy@1s:left,right", "--heat", "left_hand:light,heavy@4s"]
     outcome = command("react", walk, *stimuli, "-o", "a.bvh", "--markers", "a.csv")

@@ -113,6 +113,7 @@ def test_a_mirrored_file_is_a_warning_that_a_role_answers(tmp_path):
     assert dacs.inspect(path, hints)["roles"]["left_wrist"] == "RightHand"
 
 
+@pytest.mark.slow
 def test_a_body_under_an_extra_root_staggers_like_one_without(tmp_path):
     paths = []
     for root in (False, True):
@@ -186,6 +187,7 @@ def test_what_is_no_humanoid_is_refused_by_what_it_lacks(name, missing):
         read(*data(f"bvh-dialects/{name}.bvh"))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::cosim.errors.InputWarning")
 @pytest.mark.parametrize("name", DIALECTS)
 def test_a_dialect_is_recognised_and_reacts(name, tmp_path):
@@ -230,6 +232,7 @@ def arm_directions(path, **how):
     return rot.unit(np.diff(clip.rig.to_world(clip.frames).positions[:, joints], axis=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["bvh", "glb"])
 def test_hanging_arms_go_onto_a_rig_whose_arms_are_level(command, clip, tmp_path, ending):
     level = written(body(COLLAR, twists=True), tmp_path / "level.bvh")

@@ -33,6 +33,7 @@ def departures(source, out, animation=None):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["built", "artist's"])
 def test_a_snapped_hit_peaks_in_two_frames_and_is_over_when_asked(command, idle, body):
     name = None if body == "built" else "Idle_Loop"
@@ -54,6 +55,7 @@ def test_a_snapped_hit_peaks_in_two_frames_and_is_over_when_asked(command, idle,
     assert ways[:, cosim.mask(character.rig, "lower_body") > 0].max() < 1e-4
 
 
+@pytest.mark.slow
 def test_more_snap_brings_the_same_peak_sooner(idle, tmp_path):
     peaks = []
     for snap in (0, 0.5, 1):
@@ -73,6 +75,7 @@ def test_more_snap_brings_the_same_peak_sooner(idle, tmp_path):
     assert np.ptp(sizes) < 0.15 * sizes.max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_reaction_lasts_as_long_as_asked_and_returns_smoothly(idle, seed):
     draw = np.random.default_rng(seed)
@@ -93,6 +96,7 @@ def test_a_reaction_lasts_as_long_as_asked_and_returns_smoothly(idle, seed):
     assert speeds[take.times[1:] > 0.5 + 0.4 * recovery].max() < 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [[], ["--additive"]])
 def test_one_command_writes_a_trimmed_and_named_hit_set(command, tmp_path, more):
     Built().armature().sway().save(tmp_path / "a.gltf")

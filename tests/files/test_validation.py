@@ -21,6 +21,7 @@ def library(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_validation_meets_its_targets_on_unseen_subjects(command, library):
     done = command("validate", "cosim", library, "--json")
     found = json.loads(done.out)
@@ -34,6 +35,7 @@ def test_the_validation_meets_its_targets_on_unseen_subjects(command, library):
     assert found["join_slide_cm"] <= found["linear_join_slide_cm"] / 2
 
 
+@pytest.mark.slow
 def test_the_table_stands_beside_the_papers_with_its_caveat(clip, tmp_path):
     shutil.copy(clip, tmp_path)
     (tmp_path / "broken.bvh").write_text("HIERARCHY")
@@ -52,6 +54,7 @@ def test_a_folder_without_clips_is_bad_input(command, words, tmp_path):
     assert "no .bvh file" in done.err
 
 
+@pytest.mark.slow
 def test_a_fitted_prior_knows_whom_it_has_seen(command, library, tmp_path):
     out = tmp_path / "prior.json"
     words = ["train", "swivel", library, "-o", out, "--hold-out", "08_*", "--credit", "CMU"]

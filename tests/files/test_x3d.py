@@ -93,6 +93,7 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path):
     assert 100 < refused < 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(DATA.glob("hanim/*")), ids=lambda path: path.name)
 def test_a_humanoid_reacts_and_is_written_as_x3d(path, tmp_path):
     names = dacs.inspect(path)["animations"]
@@ -166,6 +167,7 @@ def test_sites_segments_skin_and_displacers(tmp_path):
     assert (skin.joints[2, :2].tolist(), skin.weights[2, :2].tolist()) == ([1, 0], [0.75, 0.25])
 
 
+@pytest.mark.slow
 def test_damaged_shapes_are_read_or_refused_with_a_message(tmp_path):
     draw, refused = random.Random(0), 0
     for _ in range(300):
@@ -190,6 +192,7 @@ def test_a_group_that_holds_itself_is_refused(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_a_reflex_keeps_to_a_files_joint_limits(tmp_path):
     rig, path = cosim.hanim(), tmp_path / "a.x3d"
     cosim.Character.of(rig).bvh.write(tmp_path / "a.bvh")
@@ -214,6 +217,7 @@ def rewritten(path, encoding):
     return outcome.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ending", "encoding"), [("x3d", "xml"), ("x3dv", "classic")])
 def test_an_outside_reader_opens_a_run_and_a_reaction_added_to_it(tmp_path, ending, encoding):
     # Only our own files go to it, since it would fetch what the samples refer to.

@@ -22,6 +22,7 @@ def around(rig, role, radius, seed=0):
     return at(rig, rig.stance, role) + np.reshape(radius, (-1, 1)) * ways
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limits", [True, False])
 def test_two_unit_bones_bend_as_the_closed_form_says(limits):
     rig, distances = many(cosim.hanim(), 60), np.linspace(0.6, 1.98, 60)

@@ -53,6 +53,7 @@ NEXT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", NEXT)
 def test_a_join_has_no_jump_in_velocity(body, kind):
     # A jump stays as large at any rate, while a smooth change shrinks with the frames.

@@ -26,6 +26,7 @@ def simulator_of(rig, mmu, **options):
     return cosim.CoSimulator(rig, instructions=[cosim.Instruction("go", mmu)], **options)
 
 
+@pytest.mark.slow
 def test_it_keeps_to_its_courses_and_slides_no_more_than_people_it_never_saw(tmp_path):
     for path in data("cmu/locomotion/0[27]_0[1-4].bvh") + data("cmu/locomotion/35_1[7-9].bvh"):
         (tmp_path / path.name).write_bytes(path.read_bytes())
@@ -50,6 +51,7 @@ def test_a_walk_becomes_a_run_with_flight_and_a_walk_again(rig):
     assert walk is None or walk.cadence < 2.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["neural", "blend"])
 @pytest.mark.parametrize("make", [cosim.hanim, t_posed, lambda: cosim.hanim(1.3, loa=1)])
 def test_any_body_gets_around_an_obstacle_and_stands(make, model):
@@ -93,6 +95,7 @@ def test_a_path_is_run_at_its_speeds(rig):
     assert (hips[frame + 25] - hips[frame - 25])[2] / 0.5 == pytest.approx(3.0, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["file", "joints", "live"])
 @pytest.mark.parametrize("name", ["02_01", "07_01", "35_17"])
 def test_it_stays_under_the_head_of_someone_it_never_saw(name, way):
@@ -131,6 +134,7 @@ def test_live_hands_draw_the_wrists_their_way(rig):
     assert wrists(0.4) > wrists(0.0) + 0.005
 
 
+@pytest.mark.slow
 def test_ten_minutes_of_random_steering_and_then_a_stand(rig):
     follow, draw, motion, asked = cosim.Follow(), np.random.default_rng(0), [], []
     with simulator_of(rig, follow, rate=30) as simulator:

@@ -10,6 +10,7 @@ import dacs
 from dacs.training.reaches import train_reaches
 
 
+@pytest.mark.slow
 def test_the_jogger_shields_the_head_and_runs_on():
     result = dacs.run("jog")
     take, at = result.takes["worker"], times(result.events)
@@ -26,6 +27,7 @@ def test_the_jogger_shields_the_head_and_runs_on():
     assert result.errors == []
 
 
+@pytest.mark.slow
 def test_the_mixed_assembly_is_done_cleanly():
     result = dacs.run("assembly-mixed")
     assert {f"{id}:end" for id in result.scenario.plan} <= times(result.events).keys()
@@ -35,6 +37,7 @@ def test_the_mixed_assembly_is_done_cleanly():
     assert drill[5] == pytest.approx(0.85 + 0.18 + 0.09, abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_sampled_reach_differs_by_seed_and_arrives(tmp_path):
     text = """
         duration: 2.5
@@ -52,6 +55,7 @@ def test_a_sampled_reach_differs_by_seed_and_arrives(tmp_path):
     assert np.abs(ways[0] - ways[2]).max() > 0.01
 
 
+@pytest.mark.slow
 def test_reaches_are_cut_from_clips_with_their_timing(rig, tmp_path):
     goals = [(-0.25, 1.0, 0.3), (-0.25, 1.4, 0.4)] * 12
     acted = act(rig, 25, *(cosim.Reach(goal, duration=1.0) for goal in goals))
@@ -63,6 +67,7 @@ def test_reaches_are_cut_from_clips_with_their_timing(rig, tmp_path):
     assert np.exp(base) * 0.41**slope == pytest.approx(1.0, abs=0.15)
 
 
+@pytest.mark.slow
 def test_a_head_track_in_a_file_leads_the_walk(tmp_path):
     (tmp_path / "head.csv").write_text("time,x,y,z\n0,0,1.6,0\n1,0,1.6,0\n4,1,1.6,3\n")
     text = "duration: 8\navatars: {w: {}}\nplan: {go: {do: follow, head: head.csv}}"

@@ -42,12 +42,14 @@ def trained(clips, torch):
     return dacs.train_locomotion(clips, hold_out=["b_*"], **TINY)
 
 
+@pytest.mark.slow
 def test_training_lowers_the_loss_on_someone_left_out(clips, trained):
     untrained = dacs.train_locomotion(clips, hold_out=["b_*"], **TINY | {"steps": 1})
     assert len(trained.about["subjects"]) == 1
     assert trained.about["held_out_loss"] < 0.85 * untrained.about["held_out_loss"]
 
 
+@pytest.mark.slow
 def test_training_that_was_stopped_goes_on_to_the_same_weights(clips, trained, tmp_path):
     def stop(done, total):
         if done == 104:
@@ -81,6 +83,7 @@ def test_the_exported_network_answers_as_the_trained_one(torch, gated, future):
     assert arrays["expert0"][0, SIZE:-2].any(axis=1).sum() == 7 * (f.SAMPLES + future)
 
 
+@pytest.mark.slow
 def test_the_commands_train_weights_that_a_walk_takes(command, clips, torch, tmp_path, rig):
     out = tmp_path / "own.npz"
     options = ["--steps", 3, "--width", 8, "--gate", "feet", "--future", 2]

@@ -54,6 +54,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_overlapping_motions_are_continuous(name):
     stature, *plan = CASES[name]

@@ -62,6 +62,7 @@ def lean_of(acted, frame):
     return np.arctan2((x, z), y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("height", [1.4, 1.55, 1.7])
 def test_a_part_is_picked_from_a_high_shelf(tmp_path, height):
     text = f"""
@@ -81,6 +82,7 @@ def test_a_part_is_picked_from_a_high_shelf(tmp_path, height):
     assert random_jobs.sinking(result, "part") < 0.003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_warehouse_job_causes_no_reflex(tmp_path, version):
     result = dacs.run(scenario(tmp_path, WAREHOUSE), overrides={"version": version})
@@ -88,11 +90,13 @@ def test_a_warehouse_job_causes_no_reflex(tmp_path, version):
     assert max(random_jobs.sinking(result, name) for name in ("crate", "part")) < 0.003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [6, 89])  # a bottle low in a rack, and a heavy crate
 def test_a_random_job_is_clean(seed):
     assert random_jobs.faults(play(random_jobs.job(seed, 30))) == []
 
 
+@pytest.mark.slow
 def test_a_heavy_crate_is_lifted_with_the_knees_and_carried_close_and_leaning_back(rig):
     light, heavy = (
         act(rig, 5, PickUp("crate", "both"), crate=box((0.34, 0.26, 0.24), (0, 0.27, 0.5), mass=m))
@@ -116,6 +120,7 @@ def test_a_load_in_one_hand_tilts_the_trunk_away_until_it_is_let_go(rig):
     np.testing.assert_allclose(acted.motion[-1], rig.stance.data, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_the_palms_pivot_on_a_crate_that_goes_from_low_to_high(rig):
     crate, shelf = box((0.3, 0.2, 0.2), (0, 0.1, 0.42)), box((1, 0.03, 0.4), (0, 1.4, 0.72))
     acted = act(rig, 8, PickUp("crate", "both"), Position(on="shelf"), crate=crate, shelf=shelf)
@@ -135,6 +140,7 @@ def test_a_pivot_crosses_the_wire():
     np.testing.assert_array_equal(pivot.angle, (0.1, -0.2))
 
 
+@pytest.mark.slow
 def test_the_grip_suits_the_destination(rig):
     """A hand on top of the part would not fit under the upper board."""
     scene = {
@@ -151,6 +157,7 @@ def test_the_grip_suits_the_destination(rig):
     assert job.solids["transform"][-1, 1, 5] == pytest.approx(1.16, abs=0.004)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mmu", [Reach, Grasp, PickUp])
 def test_what_lies_behind_a_screen_is_refused_before_the_hand_moves(rig, mmu):
     screen, part = box((2, 2, 0.02), (0, 1, 0.36)), box((0.05,) * 3, (-0.1, 1.1, 0.55))
@@ -161,6 +168,7 @@ def test_what_lies_behind_a_screen_is_refused_before_the_hand_moves(rig, mmu):
     np.testing.assert_allclose(acted.motion, [rig.stance.data] * len(acted.motion), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_load_that_does_not_fit_is_refused_and_stays_in_the_hands(rig):
     scene = {
         "crate": box((0.3, 0.25, 0.2), (0, 1.05, 0.4)),
@@ -178,6 +186,7 @@ def test_a_load_that_does_not_fit_is_refused_and_stays_in_the_hands(rig):
     assert np.ptp(after["transform"], axis=0).max() < 0.002
 
 
+@pytest.mark.slow
 def test_a_plan_does_not_depend_on_the_other_rows(rig):
     crate = box((0.3, 0.2, 0.2), (0, 0.5, 0.62), mass=12.0)
     scene = {"crate": crate, "board": box((1, 0.02, 0.4), (0, 0.39, 0.7))}

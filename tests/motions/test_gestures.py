@@ -28,6 +28,7 @@ def test_a_gaze_turns_the_face_to_its_target_and_back(body, influence):
     np.testing.assert_allclose(acted.motion[-1], acted.motion[0], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_gaze_keeps_its_target_during_a_walk(rig):
     target = np.array([2.0, 1.6, 5.0])
     acted = act(rig, 3, Instruction("go", cosim.Walk((0, 0, 9))), Instruction("g", Gaze(target, 9)))
@@ -66,6 +67,7 @@ def test_an_arc_goes_its_way(body, arc, way):
     assert np.linalg.norm(last - first) > 0.3
 
 
+@pytest.mark.slow
 def test_all_arcs_join_smoothly_and_clear_of_the_body(body):
     acted = act(body, 10.5, Swing(list(ARCS), "left"))
     assert [event.details["arc"] for event in acted.events if event.type == "arc"] == list(ARCS)

@@ -97,6 +97,7 @@ def test_a_hold_that_has_come_back_outlasts_a_gesture(rig):
     assert "abort" not in told(act(rig, 4, hold(), later, flinches(1)))
 
 
+@pytest.mark.slow
 def test_a_crouch_goes_on_when_an_arm_is_taken(rig):
     later = Instruction("later", TAKERS["reach"]("left"), start=1.1)
     acted = act(rig, 3, Instruction("on", cosim.Crouch(0.2)), later, flinches(1))
@@ -126,6 +127,7 @@ def test_tries_are_checkpointed_and_a_checkpoint_may_lack_them(rig, counted, giv
     assert [event.time for event in events if event.type == "abort"] == [gives_up]
 
 
+@pytest.mark.slow
 def test_a_reach_that_a_reflex_never_lets_go_on_gives_up_and_a_hold_stays(rig):
     def run(first):
         return act(rig, 11, first, flinches(*np.arange(0.4, 11, 0.25)))

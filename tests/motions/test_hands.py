@@ -33,6 +33,7 @@ def test_the_trunk_bends_only_when_needed_and_the_feet_stay(rig, target, bends):
     assert fastest_joint(acted.motion) < 20
 
 
+@pytest.mark.slow
 def test_a_reach_starts_by_itself_when_the_walk_brings_it_in_range(rig):
     far = {"table": box((1, 0.9, 0.6), (0, 0.45, 5)), "part": box((0.1,) * 3, (0, 0.95, 4.8))}
     plan = Instruction("go", Walk("part")), Instruction("touch", Reach("part"))
@@ -43,6 +44,7 @@ def test_a_reach_starts_by_itself_when_the_walk_brings_it_in_range(rig):
     assert acted.troubles == []
 
 
+@pytest.mark.slow
 def test_an_object_is_moved_and_the_body_comes_back_to_rest(body):
     job = Grasp("cup"), Carry(), Position((0.1, 0.92, 0.5)), Release()
     acted = act(body, 6, *job, table=TABLE, cup=CUP)
@@ -55,6 +57,7 @@ def test_an_object_is_moved_and_the_body_comes_back_to_rest(body):
     assert fastest_joint(acted.motion) < 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("height", [0.4, 0.75, 1.05])
 @pytest.mark.parametrize("hand", ["left", "both"])
 def test_a_box_is_picked_up_and_carried_off(rig, height, hand):
@@ -84,6 +87,7 @@ def test_a_supporting_hand_touches_and_does_not_take(rig):
     assert cosim.Scene({"cup": CUP}).distance("cup", acted.place("left_hand")[-1]) < 0.005
 
 
+@pytest.mark.slow
 def test_fingers_close_on_an_object_and_open_again():
     rig = cosim.Character.read(data("bvh-dialects/mixamo_prefixed.bvh")[0]).rig
     acted = act(rig, 4, Grasp("cup"), Release(), table=TABLE, cup=CUP)

@@ -22,6 +22,7 @@ def path_of(result, name):
     return result.solids["transform"][:, list(result.scenario.scene).index(name)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["", "-sequential"])
 def test_the_assembly_is_done_cleanly(runs, kind):
     result, take = runs[kind], runs[kind].takes["worker"]
@@ -51,6 +52,7 @@ def test_the_concurrent_plan_is_shorter_and_the_baseline_jumps(runs):
     assert fastest_joint(runs["-baseline"].takes["worker"].motion.data) > 100
 
 
+@pytest.mark.slow
 def test_a_hot_part_is_dropped_and_the_job_goes_on():
     result = dacs.run("hot-part")
     at, take, part = times(result.events), result.takes["worker"], path_of(result, "part")
@@ -69,6 +71,7 @@ def test_a_hot_part_is_dropped_and_the_job_goes_on():
     assert fastest_joint(take.motion.data) < 20
 
 
+@pytest.mark.slow
 def test_a_cold_part_is_put_on_its_tray():
     result = dacs.run("hot-part", overrides={"scene.part.temperature": 20})
     assert result.reactions == result.conflicts == []
@@ -76,6 +79,7 @@ def test_a_cold_part_is_put_on_its_tray():
     assert np.abs(path_of(result, "part")[-1, 4:] - (0.22, 0.95, 2.42)).max() < 0.1
 
 
+@pytest.mark.slow
 def test_a_mild_burn_leaves_the_footfalls_unchanged(tmp_path):
     text = """
         duration: 5
@@ -105,6 +109,7 @@ REACHING = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
@@ -119,6 +124,7 @@ def test_an_interrupted_instruction_answers_as_it_is_told(tmp_path, answer, expe
     assert [event.type for event in result.events if event.source == "other"] == ["start", "end"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("motion", ["grasp", "pick_up"])
 def test_a_retry_waits_until_the_hazard_is_gone(tmp_path, motion):
     changes = {"stimuli.prick": None, "scene.part.temperature": 120}
@@ -133,6 +139,7 @@ def test_a_retry_waits_until_the_hazard_is_gone(tmp_path, motion):
     assert {"take:retry", "take:end"} <= times(late).keys()
 
 
+@pytest.mark.slow
 def test_a_burn_makes_a_carried_object_fall_and_a_plan_can_look_at_the_cause(tmp_path):
     changes = {"stimuli.prick": None, "plan.take.do": "pick_up", "scene.part.temperature": 130}
     changes |= {"scene.part.heat_from": 3}
@@ -144,6 +151,7 @@ def test_a_burn_makes_a_carried_object_fall_and_a_plan_can_look_at_the_cause(tmp
     assert path_of(result, "part")[-1, 5] < 0.97
 
 
+@pytest.mark.slow
 def test_a_job_goes_on_alike_from_any_checkpoint():
     def rest(simulation):
         events = [event for _ in range(150) for event in simulation.step()]

@@ -74,6 +74,7 @@ def test_a_lasting_goal_is_left_to_a_host_that_walks_off(rig):
         np.testing.assert_allclose(simulator.pose.data, pose.data, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [0.15, 0.35])
 def test_a_crouch_keeps_a_hand_on_a_table(rig, depth):
     hold = Instruction("on", cosim.Hold("left", (0.25, 0.99, 0.45)))

@@ -26,6 +26,7 @@ def captured_cadence():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pace", [0.5, 1.3, 2.0, 3.0, 5.0])
 def test_planted_feet_stay_and_the_walk_arrives(body, pace):
     acted = walk(body, pace)
@@ -36,6 +37,7 @@ def test_planted_feet_stay_and_the_walk_arrives(body, pace):
     np.testing.assert_allclose(acted.place("pelvis")[-1, ::2], (0, 7 * pace), atol=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stature", [1.5, 1.9])
 @pytest.mark.parametrize("pace", [0.9, 1.4, 2.2, 3.2, 4.2])
 def test_cadence_and_step_length_are_those_of_people(captured_cadence, stature, pace):
@@ -123,6 +125,7 @@ def test_a_step_shifts_the_body_without_turning_it(body, direction, way):
     assert slides(body, acted.frames).max() < 0.01
 
 
+@pytest.mark.slow
 def test_a_crouch_lowers_the_hips_over_the_feet(body):
     acted = act(body, 3.2, cosim.Crouch(0.3))
     hips = acted.place("left_hip")[:, 1]
@@ -131,6 +134,7 @@ def test_a_crouch_lowers_the_hips_over_the_feet(body):
     np.testing.assert_allclose(acted.motion[-1], acted.motion[0], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_crouch_lies_over_a_walk(rig):
     plan = Instruction("go", Walk((0, 0, 4), speed=0.9)), Instruction("low", cosim.Crouch(0.2, 4))
     acted = act(rig, 7, *plan)

@@ -47,6 +47,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED)
 def test_other_peoples_files_run_or_warn(rig, name):
     acted = act(rig, 10.5, BML(data(f"bml/{name}.xml")[0]), **SCENE)
@@ -130,6 +131,7 @@ def test_a_block_can_name_a_sync_point_of_an_earlier_one():
     assert at["two:h:start"] == pytest.approx(at["one:s:w"] + 0.1)
 
 
+@pytest.mark.slow
 def test_a_shift_lasts_until_the_next():
     shifts = '<gazeShift id="l" target="bluebox"/><gazeShift id="r" target="red" start="2"/>'
     acted = perform(block(shifts))
@@ -162,6 +164,7 @@ def test_a_checkpoint_has_the_blocks_that_were_sent_before_it(rig):
     assert events == same
 
 
+@pytest.mark.slow
 def test_the_command_names_all_that_it_leaves_out(tmp_path):
     text = "duration: 1\navatars: {w: {}}\nplan: {talk: {do: bml, file: talk.xml}}"
     talk = block('\n<faceFacs id="x" au="1"/>\n<posture id="y"><stance type="SITTING"/></posture>')

@@ -25,6 +25,7 @@ def acts(events):
     return [(event.source, round(event.time, 6)) for event in events if event.type == "enter"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("temperature", "way"), [(110, ["brief", "try", "burnt"]), (20, ["brief", "try", "pleased"])]
 )
@@ -38,6 +39,7 @@ def test_the_shipped_story_branches_on_a_reflex(temperature, way):
     assert max(fastest_joint(take.motion.data) for take in result.takes.values()) < 20
 
 
+@pytest.mark.slow
 def test_a_random_branch_follows_its_weights_and_its_seed():
     route = dacs.Route("a", {"b": 3, "c": 1, "d": 0})
     drawn = Counter(route.draw(seed, "route", 0) for seed in range(2000))

@@ -12,6 +12,7 @@ from cosim.body.rig import SEGMENTS
 from cosim.ik.grounding import soles
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["shove", "thrown-ball", "bang", "hot-floor", "heavy-hold"])
 def test_a_shipped_scenario_keeps_feet_planted_and_limbs_clear(name):
     result = dacs.run(name)
@@ -43,6 +44,7 @@ def pushed(force, origin="back", duration=5.0, start=0.3, **parts):
     return run(duration, stimuli={"push": push}, **parts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["back", "front", "left"])
 def test_a_growing_push_takes_ankles_then_steps_and_at_last_is_too_much(origin):
     weak, strong, hopeless = (pushed(force, origin) for force in (70, 380, 2000))
@@ -54,6 +56,7 @@ def test_a_growing_push_takes_ankles_then_steps_and_at_last_is_too_much(origin):
     assert np.isfinite(hopeless.takes["worker"].motion.data).all()
 
 
+@pytest.mark.slow
 def test_after_a_stagger_it_stays_or_goes_back_to_its_work():
     idle, working = pushed(380, "front", 7), pushed(380, "front", 7, 1.0, plan={"reach": REACH})
     assert idle.takes["worker"].path("pelvis")[-1, 2] < -0.15
@@ -65,6 +68,7 @@ def test_after_a_stagger_it_stays_or_goes_back_to_its_work():
         assert np.linalg.norm(np.diff(take.path("pelvis"), axis=0), axis=1).max() < 0.015
 
 
+@pytest.mark.slow
 def test_a_plan_goes_on_from_where_a_stagger_ended():
     result = pushed(380, "left", 10, plan={"go": {"do": "walk", "to": [0, 0, 2], "start": 5}})
     take = result.takes["worker"]
@@ -73,12 +77,14 @@ def test_a_plan_goes_on_from_where_a_stagger_ended():
     assert slides(take.character.rig, take.motion).max() < 0.01
 
 
+@pytest.mark.slow
 def test_a_pushed_walker_steps_aside_and_rejoins():
     result = pushed(300, "left", 8, 2.0, plan={"go": {"do": "walk", "to": [0, 0, 12]}})
     assert moved(result, "pelvis") > 0.1
     assert moved(result, "pelvis", 7.5) == 0
 
 
+@pytest.mark.slow
 def test_standing_after_a_run_differs_from_standing_after_a_walk():
     def breaths(speed):
         go = {"do": "walk", "to": [0, 0, 15 * speed], "speed": speed}
@@ -129,6 +135,7 @@ def test_a_weak_shoulder_does_less():
     assert 0 < weak < 0.6 * well
 
 
+@pytest.mark.slow
 def test_the_human_figures_are_met_but_for_four_known_misses():
     rows = dacs.validate_reflexes()
     assert {row.name for row in rows if not row.inside} <= {
@@ -147,6 +154,7 @@ def test_a_struck_leg_gives_way_before_its_muscles_pull():
     assert moved(result, "left_foot", 0, 0.26) < 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("burnt", ["worker.0", "worker.1"])
 def test_the_end_of_a_stagger_leaves_no_other_reflex_in_the_plan(burnt):
     stimuli = {"push": {"hit": 380, "site": "chest", "start": 0.3, "avatar": "worker.0"}}
@@ -156,6 +164,7 @@ def test_the_end_of_a_stagger_leaves_no_other_reflex_in_the_plan(burnt):
     assert turn(take, "left_elbow")[-1] < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("force", "start"), [(80, 1.35), (80, 1.45), (300, 1.2), (300, 1.3)])
 def test_an_arm_does_not_jump_when_a_reflex_takes_it_from_a_fading_gesture(force, start):
     plan = {
@@ -171,6 +180,7 @@ def test_an_arm_does_not_jump_when_a_reflex_takes_it_from_a_fading_gesture(force
     assert np.linalg.norm(steps, axis=1).max() < 0.06
 
 
+@pytest.mark.slow
 def test_a_trunk_that_joins_a_later_reflex_still_reports_its_own():
     stimuli = [dacs.Hit("left_shoulder", 300, start=0.2), dacs.Heat("right_hand", 120, start=1.5)]
     avatars = {"a": dacs.Avatar(cosim.Character.of(cosim.hanim()))}

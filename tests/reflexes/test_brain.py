@@ -9,6 +9,7 @@ import dacs
 BURN = {"heat": 56, "site": "left_hand", "from": "front"}
 
 
+@pytest.mark.slow
 def test_the_fifth_bang_gives_under_half_of_the_first():
     result = dacs.run("bang")
     sizes = [moved(result, "head", start, start + 1.9) for start in np.arange(0.5, 9, 2)]
@@ -53,6 +54,7 @@ def test_variation_differs_between_people_and_follows_the_seed():
     assert len({*travels(1), *travels(2)}) == 8
 
 
+@pytest.mark.slow
 def test_it_retreats_from_a_lasting_hazard_only_if_asked():
     left = dacs.run("hot-floor")
     assert told(left, "retreat")
@@ -62,6 +64,7 @@ def test_it_retreats_from_a_lasting_hazard_only_if_asked():
     assert np.linalg.norm(stays.takes["worker"].path("pelvis")[-1, ::2]) < 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["shove", "thrown-ball", "bang", "hot-floor", "heavy-hold"])
 def test_a_checkpoint_continues_a_shipped_scenario(name):
     scenario = dacs.load_scenario(name)
@@ -96,6 +99,7 @@ def test_only_the_arm_that_holds_something_stays_out_of_a_startle():
     assert moved(result, "right_hand", 3) > 2 * moved(result, "left_hand", 3)
 
 
+@pytest.mark.slow
 def test_a_harmless_touch_is_got_used_to():
     taps = {f"t{k}": {"hit": 70, "site": "left_hand", "start": 0.2 + 3 * k} for k in range(4)}
     result = run(12, stimuli=taps)

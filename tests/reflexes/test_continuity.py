@@ -28,16 +28,19 @@ def shipped(name):
     return dacs.load_scenario(name, {"placement": "inline"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_scenario_is_continuous(name):
     fewer = {"avatars.person.count": 24} if name == "crowd" else {}
     testing.continuous(dacs.load_scenario(name, {"placement": "inline"} | fewer))
 
 
+@pytest.mark.slow
 def test_the_whole_crowd_neither_jumps_nor_leaves_its_ranges():
     assert faults(play(shipped("crowd"))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ONCE_BROKEN)
 def test_a_cause_of_jumps_is_gone(cause):
     result = play(scenario_from(ONCE_BROKEN[cause] | {"rate": 100}))
@@ -45,15 +48,18 @@ def test_a_cause_of_jumps_is_gone(cause):
     assert [*jumps_in(result), *overruns(result)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ONCE_BROKEN)
 def test_such_a_scenario_keeps_the_whole_law(cause):
     testing.continuous(scenario_from(ONCE_BROKEN[cause] | {"rate": 100}))
 
 
+@pytest.mark.slow
 def test_the_baseline_without_handover_is_not():
     assert any("turned at" in fault for fault in faults(play(shipped("assembly-baseline"))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(8))
 def test_random_scenarios_do_not_jump(number):
     # Many short runs, since in a long one Hypothesis mostly varies its earlier examples.
@@ -66,10 +72,12 @@ def test_random_scenarios_do_not_jump(number):
     holds()
 
 
+@pytest.mark.slow
 def test_the_standard_body_is_continuous():
     testing.check(dacs.standard_body(), testing.continuous, examples=10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", jumps.NAMES)
 def test_the_law_catches_a_jump_of_the_first_release_which_is_gone(name):
     scenario = jumps.scenario(name)

@@ -32,6 +32,7 @@ def skater(request, tmp_path_factory):
     return character_of(tmp_path_factory.mktemp("skater") / "walk.bvh", frames, 50)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("site", "origin"), [("chest", "left"), ("right_shin", "back")])
 def test_a_foot_that_is_fast_but_on_the_floor_is_not_dragged(skater, site, origin):
     blows = [dacs.Hit(site, 300, start=start, origin=origin) for start in (0.6, 1.1)]
@@ -52,6 +53,7 @@ def test_the_measures_see_a_slide_and_a_jump(skater):
         assert {kind for kind, most in hits.LIMITS.items() if found[kind].max() > most} == broken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("animation", ["Walk_Loop", "Jog_Fwd_Loop"])
 def test_hits_on_a_games_gaits_neither_pop_nor_slide(animation):
     (path,) = data("gltf/quaternius-ual/*.gltf")
@@ -107,6 +109,7 @@ def test_balance_is_lost_once_under_a_push_that_goes_on():
     assert moved(result, "pelvis") > 1
 
 
+@pytest.mark.slow
 def test_balance_that_was_regained_can_be_lost_again():
     push = {"hit": 2000, "site": "chest"}
     stimuli = {id: push | {"start": t} for id, t in zip("abc", (0.3, 0.5, 4), strict=True)}

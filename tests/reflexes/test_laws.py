@@ -13,6 +13,7 @@ from dacs import testing
 from dacs.testing.ranges import whole_excess
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", testing.LAWS, ids=lambda law: law.__name__)
 def test_the_standard_body_obeys(law):
     testing.check(dacs.standard_body(), law, examples=30)
@@ -91,6 +92,7 @@ def with_hidden_state(counter, turns, view):
     turns[:, 0] = rot.multiply(turns[:, 0], rot.about(rot.LEFT, 1e-5 * next(counter)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "law", "message"),
     [
@@ -134,6 +136,7 @@ def bowing(angle):
     return dacs.standard_body(["trunk"], ["heat"], [family])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("angle", "law", "message"),
     [
@@ -147,6 +150,7 @@ def test_a_wrong_reflex_of_the_trunk_is_caught(angle, law, message):
         testing.check(bowing(angle), law, shrink=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", [testing.more_is_never_slower, testing.frame_rates_agree])
 @pytest.mark.parametrize("limbs", [("left_leg", "right_leg"), ("trunk", "head")], ids=str)
 def test_speeds_and_frame_rates_are_tried_beyond_the_arms(law, limbs):

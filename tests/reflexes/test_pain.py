@@ -27,6 +27,7 @@ def joint(take, role):
     return rig.to_world(take.motion).positions[:, rig.joint(role)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_a_burnt_hand_comes_up_and_in_and_is_looked_at_and_shaken(side):
     take = acted(12, f"{side}_hand")
@@ -43,6 +44,7 @@ def test_a_burnt_hand_comes_up_and_in_and_is_looked_at_and_shaken(side):
     np.testing.assert_allclose(take.motion.data[-1], take.motion.data[0], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_the_burnt_hands_fingers_are_spread_and_the_others_are_not():
     hero = cosim.Character.read(data("gltf/quaternius-ual/*.gltf")[0], animation="Idle_Loop")
     burn = dacs.Heat("left_hand", 120, start=0.2)
@@ -57,6 +59,7 @@ def test_the_burnt_hands_fingers_are_spread_and_the_others_are_not():
     assert widths[1][then] == pytest.approx(widths[1][0], abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_raised_hand_still_escapes_a_second_burn():
     first = {"site": "left_hand", "heat": 150, "start": 0.2}
     again = first | {"start": 2.2, "from": "left"}
@@ -67,6 +70,7 @@ def test_a_raised_hand_still_escapes_a_second_burn():
     assert twice[-1, 0] < once[-1, 0] - 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plan", [{}, WALK], ids=["standing", "walking"])
 @pytest.mark.parametrize("site", ["right_shoulder", "left_upper_arm", "chest", "abdomen", "head"])
 def test_a_free_hand_clutches_the_hurt_place(site, plan):
@@ -86,6 +90,7 @@ def test_a_free_hand_clutches_the_hurt_place(site, plan):
     assert np.min(gaps, axis=0)[-50:].max() < 0.05 < np.min(gaps, axis=0)[0]
 
 
+@pytest.mark.slow
 def test_a_hurt_leg_limps_for_a_while_and_no_foot_slides():
     hurt, well = (acted(7, "left_shin", WALK, acting=own) for own in (True, False))
 
@@ -116,12 +121,14 @@ def test_a_bang_raises_the_shoulders_unevenly_only_with_acting():
     assert 5e-4 < abs(uneven[0] - uneven[1]) < 0.03
 
 
+@pytest.mark.slow
 def test_seeds_give_variants_that_repeat():
     first, again, other = (acted(3, "left_hand", seed=own).path("left_hand") for own in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert 0.02 < np.linalg.norm(first - other, axis=1).max() < 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_any_pain_is_acted_without_a_jump(seed):
     rng = np.random.default_rng(seed)

@@ -30,6 +30,7 @@ def test_a_weak_touch_stays_in_its_arm():
     assert moved(result, "chest") == moved(result, "head") == moved(result, "right_hand") == 0
 
 
+@pytest.mark.slow
 def test_gloves_delay_a_withdrawal():
     bare, leather, thick = (
         told(on_plate("steel", 150, 6, {"gloves": gloves}), "reflex")
@@ -44,6 +45,7 @@ def test_cold_steel_is_left_and_cold_wood_is_not():
     assert moved(on_plate("wood", 0), "left_hand") == 0
 
 
+@pytest.mark.slow
 def test_a_glowing_wall_is_felt_without_a_touch():
     def first_reflex(gap):
         wall = {"box": [0.02, 0.8, 0.8], "at": [0.3 + gap, 1.0, 0.2]}
@@ -54,6 +56,7 @@ def test_a_glowing_wall_is_felt_without_a_touch():
     assert first_reflex(0.1) < first_reflex(0.5) < first_reflex(5) == np.inf
 
 
+@pytest.mark.slow
 def test_a_hand_that_cannot_leave_is_burnt():
     stuck = on_plate("steel", 90, 4, {"reflexes": ["startle"]})
     assert told(stuck, "burn")[0].details["site"] == "left_hand"
@@ -67,6 +70,7 @@ def ram(speed, **more):
     return run(2, scene=scene, tracks={"ram.csv": rows})
 
 
+@pytest.mark.slow
 def test_the_force_of_a_contact_follows_speed_and_mass():
     slow, fast, light = (
         told(result, "contact")[0].details for result in (ram(0.5), ram(1.0), ram(1.0, mass=0.5))
@@ -112,6 +116,7 @@ def throw(at, velocity, **scene):
     return result, [e.type for e in result.events if e.type in ("duck", "block")]
 
 
+@pytest.mark.slow
 def test_what_comes_at_the_head_is_ducked_and_at_the_chest_blocked():
     result, answers = throw([0, 1.5, 6], [0, 3.6, -8.5])
     assert answers == ["duck"]
@@ -132,6 +137,7 @@ def test_a_duck_lasts_as_long_as_its_threat():
     assert down[0] < passes < down[-1] < passes + 0.4
 
 
+@pytest.mark.slow
 def test_what_misses_or_is_behind_or_hidden_is_ignored():
     assert throw([-0.8, 1.5, 5], [-0.4, 3, -8])[1] == []
     assert throw([0.1, 1.4, -4], [0, 2.4, 8])[1] == []
@@ -139,6 +145,7 @@ def test_what_misses_or_is_behind_or_hidden_is_ignored():
     assert throw([0, 1.5, 6], [0, 3.6, -8.5], screen=screen)[1] == []
 
 
+@pytest.mark.slow
 def test_a_startle_grows_with_level_and_nearness():
     def startle(level, distance):
         bang = {"sound": level, "at": [0, 1.6, distance], "start": 0.1}
@@ -148,6 +155,7 @@ def test_a_startle_grows_with_level_and_nearness():
     assert startle(120, 1) > startle(100, 1) > startle(75, 1) == 0
 
 
+@pytest.mark.slow
 def test_a_heavier_load_tires_sooner():
     def fatigue(mass):
         result = dacs.run("heavy-hold", overrides={"duration": 8, "scene.case.mass": mass})
@@ -157,6 +165,7 @@ def test_a_heavier_load_tires_sooner():
     assert fatigue(15) > 1.5 * fatigue(3) > 0
 
 
+@pytest.mark.slow
 def test_the_example_adds_a_sense_that_obeys_the_laws():
     path = ROOT / "examples" / "chemical_sense.py"
     assert len(path.read_text().splitlines()) < 40

@@ -81,6 +81,7 @@ def test_a_checkpoint_can_be_restored_again_and_again():
             run.restore_checkpoint(checkpoint[:-9])
 
 
+@pytest.mark.slow
 def test_the_example_is_interrupted_and_released(capsys):
     runpy.run_path(ROOT / "examples" / "own_cosimulator.py")
     told = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]

@@ -89,6 +89,7 @@ def too_hard(scenario):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_offsets_and_weights_have_a_bounded_acceleration(seed):
     assert not too_hard(random_scenario(seed))

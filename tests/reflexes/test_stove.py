@@ -35,6 +35,7 @@ def test_100_degrees_takes_the_whole_arm():
     assert (reaction.site, reaction.stimulus_time, reaction.value) == ("left_hand", 0.5, 100)
 
 
+@pytest.mark.slow
 def test_peak_speed_rises_strictly_with_temperature():
     temperatures = sorted([*range(41, 151, 3), 79.9, 150])
     takes = [stove(t, duration=1.5).takes["worker"] for t in temperatures]
@@ -48,6 +49,7 @@ def test_red_begins_at_80(temperature, zone):
     assert result.takes["worker"].gates["left_arm"].any() == (zone == "red")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("temperature", HOT)
 def test_the_hand_stays_out_of_things_and_comes_to_rest(temperature):
     result = stove(temperature, duration=6)
@@ -60,6 +62,7 @@ def test_the_hand_stays_out_of_things_and_comes_to_rest(temperature):
     assert speed(take.path("left_hand"), 100)[350:].max() < 1e-3
 
 
+@pytest.mark.slow
 def test_a_red_reaction_bounces_off_a_limit_and_settles_well_inside():
     result = stove(100)
     take = result.takes["worker"]
@@ -80,6 +83,7 @@ def test_the_hand_returns_exactly_once_the_burner_is_gone(tmp_path):
     assert speed(result.takes["worker"].path("left_hand"), 100)[100:].max() < 0.6
 
 
+@pytest.mark.slow
 def test_a_point_source_falls_off_linearly_from_the_centre():
     def felt(falloff):
         result = stove(
@@ -95,6 +99,7 @@ def test_a_point_source_falls_off_linearly_from_the_centre():
         assert measured == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_proportional_speed_follows_the_present_intensity():
     """In a field too wide to leave, twice the intensity gives about twice the speed."""
 
@@ -113,12 +118,14 @@ def test_proportional_speed_follows_the_present_intensity():
     assert steady_speed(44) / steady_speed(42) == pytest.approx(2, rel=0.1)
 
 
+@pytest.mark.slow
 def test_every_avatar_of_a_count_moves_as_one_alone():
     alone, crowd = stove().takes["worker"], stove(avatars__worker__count=3, meet=False).takes
     assert list(crowd) == ["worker.0", "worker.1", "worker.2"]
     assert all(np.array_equal(take.motion.data, alone.motion.data) for take in crowd.values())
 
 
+@pytest.mark.slow
 def test_a_reaction_names_its_cause_and_not_what_is_felt_more_on_the_way():
     blow = {"hit": 600, "site": "left_hand", "start": 0.68}
     result = stove(85, avatars__worker__senses=["heat", "force"], stimuli__blow=blow)

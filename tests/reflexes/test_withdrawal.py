@@ -25,6 +25,7 @@ def run(*stimuli, scene=None, hand=None, duration=4.0, body=BODY):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("site", SITES)
 def test_every_site_is_withdrawn_and_the_body_returns_exactly(site):
     result = run(dacs.Heat(site, 120, start=0.2))
@@ -56,6 +57,7 @@ def test_a_hanging_hand_is_faster_for_more_heat():
     assert (np.diff(speeds) > 0).all()
 
 
+@pytest.mark.slow
 def test_the_most_stimulated_segment_leads():
     hand, upper = (partial(dacs.Hit, f"left_{part}", start=0.2) for part in ("hand", "upper_arm"))
     assert run(hand(250), upper(100)).reactions[0].site == "left_hand"
@@ -71,6 +73,7 @@ def test_a_blow_is_answered_sooner_than_a_burn_and_a_near_site_sooner_than_a_far
     assert latency(dacs.Heat("left_upper_arm", 100, start=0.1)) < burn - 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("site", ["left_hand", "left_forearm", "left_upper_arm"])
 def test_no_direction_of_a_blow_drives_the_arm_into_the_stove_or_the_body(site):
     stimuli = {
@@ -104,11 +107,13 @@ def test_a_hand_between_two_hot_plates_escapes():
     assert min(clearance(result, take, "left_hand", name).min() for name in scene) > -0.002
 
 
+@pytest.mark.slow
 def test_a_reaction_grows_while_the_stimulus_lasts():
     brief, long = (run(dacs.Heat("left_hand", 46, start=0.1, duration=d)) for d in (0.2, 3))
     assert long.reactions[0].travel > 3 * brief.reactions[0].travel
 
 
+@pytest.mark.slow
 def test_a_touch_shorter_than_a_frame_is_felt():
     for start in np.linspace(0.1, 0.11, 6):
         result = run(dacs.Hit("left_hand", 300, start=start, duration=0.001), duration=1)
@@ -116,6 +121,7 @@ def test_a_touch_shorter_than_a_frame_is_felt():
         assert result.reactions[0].stimulus_time == pytest.approx(start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", [0.5, 1.3, 1.8, 2.3])
 def test_a_weak_second_touch_does_not_snap_the_arm_back(later):
     first = dacs.Heat("left_hand", 150, start=0.1)
@@ -126,6 +132,7 @@ def test_a_weak_second_touch_does_not_snap_the_arm_back(later):
     assert np.array_equal(take.motion.data[-1], take.motion.data[0])
 
 
+@pytest.mark.slow
 def test_a_red_burn_puts_the_other_arm_on_its_guard_and_a_yellow_one_does_not():
     def second(first):
         touches = (dacs.Heat("left_hand", first, start=0.1), dacs.Heat("right_hand", 60, start=1))

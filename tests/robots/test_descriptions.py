@@ -34,6 +34,7 @@ def by_mujoco_alone(path):
     return spec.compile()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["ur_description/urdf/ur10_robot.urdf", "panda_description/urdf/panda.urdf"]
 )

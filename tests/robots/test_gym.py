@@ -26,6 +26,7 @@ def test_it_passes_gymnasiums_checks(study):
     check_env(gymnasium.make("dacs/Robot-v0", study=study).unwrapped)
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_an_episode():
     first = episode(env := RobotEnv(), 1)
     assert episode(env, 2) != first
@@ -45,6 +46,7 @@ def test_worlds_reset_one_by_one():
     assert ends.argmax(axis=0).tolist() == [9, 5]
 
 
+@pytest.mark.slow
 def test_an_agent_earns_by_reaching_goals_and_pays_for_striking_the_operator():
     env = RobotEnv(overrides={"vary": {}, "set": {"robots.arm.phase": 1.6}})
     over, down = np.radians([[46.8, 41.0, 66.0, 73.0], [46.8, 55.0, 73.3, 53.4]])

@@ -37,6 +37,7 @@ def bench():
     return dacs.run("shared-bench")
 
 
+@pytest.mark.slow
 def test_a_hand_between_gripper_and_bench_is_clamped_and_then_freed(bench):
     clamp = next(own for own in of(bench, "contact") if "against" in own.details)
     own = clamp.details
@@ -102,6 +103,7 @@ def test_a_controllers_wrong_answer_ends_the_run_with_a_message(answer):
         dacs.run(replace(own, robots=robots))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_in_a_clamp_repeats_the_run():
     def go_on(simulation):
         events = [(own.type, own.time) for _ in range(160) for own in simulation.step()]
@@ -116,6 +118,7 @@ def test_a_checkpoint_in_a_clamp_repeats_the_run():
     assert "resume" in dict(first[0])
 
 
+@pytest.mark.slow
 def test_worlds_with_their_own_rules_run_as_each_does_alone():
     worlds = [aisle(), aisle(stop_within=1), aisle(slow_within=1, payload=0)]
     for world, together in zip(worlds, play_together(worlds), strict=True):

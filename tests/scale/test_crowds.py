@@ -59,6 +59,7 @@ def test_a_stimulus_sweeps_through_and_a_late_start_delays_only_the_plan():
     assert (times(result.events)["go:start"], len(result.reactions)) == (2.5, 3)
 
 
+@pytest.mark.slow
 def test_a_temperament_is_a_name_or_its_factor():
     named, number, calm = (
         dacs.run(crowd(1, brain={"temperament": own})) for own in ("nervous", 1.4, 0.7)
@@ -97,6 +98,7 @@ def cluttered():
     return replace(base, scene=scene, plan={}, duration=1.5)
 
 
+@pytest.mark.slow
 def test_the_broad_phase_leaves_out_most_objects_and_changes_nothing(monkeypatch):
     sorted_out = dacs.run(cluttered())
     assert {"contact", "stimulus", "reflex"} <= {event.type for event in sorted_out.events}
@@ -112,6 +114,7 @@ def test_the_broad_phase_leaves_out_most_objects_and_changes_nothing(monkeypatch
         assert np.array_equal(take.motion.data, sorted_out.takes[name].motion.data)
 
 
+@pytest.mark.slow
 def test_a_run_on_disk_is_the_run_in_memory(monkeypatch, tmp_path):
     kept = dacs.run(crowd(3), tmp_path / "a")
     monkeypatch.setattr(recording, "BLOCK", 100_000)
@@ -127,6 +130,7 @@ def test_a_run_on_disk_is_the_run_in_memory(monkeypatch, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_a_bvh_file_goes_on_smoothly_from_part_to_part(monkeypatch, tmp_path):
     monkeypatch.setattr(folder, "_PART", 40)
     take = dacs.run(crowd(1, facing="179 deg"), tmp_path).takes["person"]
@@ -139,6 +143,7 @@ def test_a_bvh_file_goes_on_smoothly_from_part_to_part(monkeypatch, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_what_a_run_holds_does_not_grow_with_its_length(monkeypatch):
     monkeypatch.setattr(recording, "BLOCK", 1_000_000)
 
@@ -155,6 +160,7 @@ def test_what_a_run_holds_does_not_grow_with_its_length(monkeypatch):
     assert held(4.0) < held(0.5) + 500_000  # its frames are 25 MB
 
 
+@pytest.mark.slow
 def test_worlds_side_by_side_are_as_each_alone():
     worlds = [
         dacs.load_scenario(

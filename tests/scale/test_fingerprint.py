@@ -25,6 +25,7 @@ def test_it_follows_every_source_file(tmp_path, monkeypatch):
     assert study.fingerprint != before
 
 
+@pytest.mark.slow
 def test_a_study_that_other_code_began_goes_on_and_says_so(command, monkeypatch):
     def stop(done, total):
         if done:

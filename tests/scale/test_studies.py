@@ -44,6 +44,7 @@ def stove(tmp_path_factory):
     return swept(tmp_path_factory.mktemp("stove"), STUDY)
 
 
+@pytest.mark.slow
 def test_variants_and_cells_share_their_samples_which_are_even(stove):
     heats = np.reshape([row["scene.burner.temperature"] for row in stove.rows], (4, 8))
     assert (heats == heats[0]).all()
@@ -100,6 +101,7 @@ def test_results_are_replaced_only_with_overwrite(tmp_path):
     assert len(swept(tmp_path, f"{text}\ntrials: 2", overwrite=True).rows) == 2
 
 
+@pytest.mark.slow
 def test_it_goes_on_only_while_its_inputs_are_unchanged_and_clips_may_vary(tmp_path, clip):
     def stop(done, total):
         if done:
@@ -151,6 +153,7 @@ def clips(tmp_path_factory):
         return manifest, dict(arrays), found.rows
 
 
+@pytest.mark.slow
 def test_a_shard_has_what_its_manifest_says(clips):
     manifest, arrays, _ = clips
     assert arrays.keys() == manifest["arrays"].keys()

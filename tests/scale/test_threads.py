@@ -10,6 +10,7 @@ from cosim import threads
 from cosim.core import physical_body
 
 
+@pytest.mark.slow
 def test_a_crowd_is_the_same_on_one_thread_and_on_several(monkeypatch):
     early = {
         f"stimuli.{name}.{key}": 0.3
@@ -28,6 +29,7 @@ def test_a_crowd_is_the_same_on_one_thread_and_on_several(monkeypatch):
     assert len(found) == 1
 
 
+@pytest.mark.slow
 def test_physical_bodies_are_the_same_on_one_thread_and_on_several(monkeypatch):
     body = cosim.Character.of(cosim.hanim())
     avatars = {"a": dacs.Avatar(body, count=7, dynamics="physical")}

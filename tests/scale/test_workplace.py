@@ -60,6 +60,7 @@ def cell(study, tmp_path_factory):
     return dacs.sweep(study, tmp_path_factory.mktemp("cell"), workers=0)
 
 
+@pytest.mark.slow
 def test_moving_the_fixture_from_the_robots_path_lowers_the_rate_of_second_collisions(cell):
     assert {(row["status"], row["reacted"]) for row in cell.rows} == {("ok", 1)}
     found = json.loads((cell.folder / "summary.json").read_text())["differences"]
@@ -76,6 +77,7 @@ def test_the_contacts_agree_with_the_trials(cell):
     assert {row["clearance"] for row in struck} == {0}
 
 
+@pytest.mark.slow
 def test_a_trial_alone_gives_its_row_and_the_other_hand_keeps_its_part_steady(study, cell):
     row = next(row for row in cell.rows if row["second_collision"])
     result = dacs.run(study.scenario(row["trial"]))
@@ -98,6 +100,7 @@ def test_the_report_is_whole_and_offline_and_certifies_nothing(cell):
     assert re.findall(r"\bsafe|complian|\bnan\b", page.text, re.IGNORECASE) == []
 
 
+@pytest.mark.slow
 def test_own_limits_replace_the_shipped_ones_and_names_stay_text(tmp_path):
     name = "=<u>x"
     (tmp_path / f"{name}.csv").write_text(f"{HEADER},source\nhand,20,10,<u>Plant rule 12</u>\n")
@@ -124,6 +127,7 @@ def test_own_limits_replace_the_shipped_ones_and_names_stay_text(tmp_path):
     assert "<u>Plant rule 12</u>" in page.text
 
 
+@pytest.mark.slow
 def test_the_report_says_which_trials_and_contacts_it_could_not_judge(tmp_path):
     (tmp_path / "l.csv").write_text(f"{HEADER}\nhead,65,65\n")
     (tmp_path / "t.csv").write_text("time,x,y,z\n0,0.25,0.8,0.6\n0.3,0.25,0.8,0\n")
@@ -209,6 +213,7 @@ def test_the_margins_materials_burn_when_metal_does_at_the_10_s_thresholds(mater
     assert 0.5 < found / burn_time(55.0, MATERIALS["steel"][0]) < 2
 
 
+@pytest.mark.slow
 def test_a_gloved_hand_gets_no_burn_margin(study):
     gloved = dacs.run("cobot-cell", overrides={"avatars.operator.gloves": "cotton"})
     row = study.workplace.survey(gloved)
@@ -254,6 +259,7 @@ def test_a_table_with_only_a_head_holds_for_face_and_neck_too(tmp_path):
     assert [found[own].force_free for own in ("head", "face", "neck")] == [50, 50, 90]
 
 
+@pytest.mark.slow
 def test_stopping_by_separation_lowers_the_forces_at_the_shared_bench(tmp_path):
     found = dacs.sweep(dacs.Study("shared-bench-study", {"trials": 8}), tmp_path, workers=0)
     gaps = json.loads((tmp_path / "summary.json").read_text())["differences"]

@@ -134,6 +134,7 @@ def assert_forces_have_a_source(run):
                 assert np.all(40 + 160 * felt < most + 0.01), site
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_summary_and_the_terminal_agree_with_the_files(command, tmp_path, seed):
     busy = seed % 3 == 2
@@ -152,6 +153,7 @@ def test_the_summary_and_the_terminal_agree_with_the_files(command, tmp_path, se
     assert_forces_have_a_source(run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_a_studys_table_agrees_with_each_trials_files(tmp_path, seed):
     write_scenario(1000 + seed, tmp_path, people=1)
@@ -180,6 +182,7 @@ def test_a_studys_table_agrees_with_each_trials_files(tmp_path, seed):
         assert row["stimuli.s0.start"] == pytest.approx(scenario.stimuli[0].start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::6])
 def test_a_workplaces_table_agrees_with_each_trials_files(tmp_path, seed):
     draw = np.random.default_rng(seed)

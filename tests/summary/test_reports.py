@@ -34,6 +34,7 @@ def swept(study, folder):
     return found.rows, Report(found.folder)
 
 
+@pytest.mark.slow
 def test_every_number_of_random_cells_follows_from_the_tables(tmp_path):
     rows, report = swept(write_study(tmp_path / "s.yaml", SEED, CELLS, 3), tmp_path)
     assert [row["error"] for row in rows if row["error"]] == []
@@ -43,6 +44,7 @@ def test_every_number_of_random_cells_follows_from_the_tables(tmp_path):
     assert report.wrong() == []
 
 
+@pytest.mark.slow
 def test_a_blow_that_is_no_second_collision_leads_its_layouts_headline(tmp_path):
     variants = "{struck: {}, away: {avatars.w.at: [3, 0, 0]}}"
     rows, report = swept(small(tmp_path, variants=variants), tmp_path)
@@ -55,6 +57,7 @@ def test_a_blow_that_is_no_second_collision_leads_its_layouts_headline(tmp_path)
     assert Report(report.folder).wrong() != []
 
 
+@pytest.mark.slow
 def test_the_speed_at_the_limit_gives_the_limit(tmp_path):
     report = swept(study := small(tmp_path), tmp_path)[1]
     first = report.tables["contacts"][0]
@@ -85,6 +88,7 @@ def test_a_job_that_is_not_finished_counts_with_its_forces(tmp_path, plan, reaso
     assert (row["valid"], row["over_limit"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_an_implausible_trial_gives_no_figure_but_is_counted_and_shown(tmp_path, monkeypatch):
     measure = survey.implausible
 
@@ -108,6 +112,7 @@ def test_an_implausible_trial_gives_no_figure_but_is_counted_and_shown(tmp_path,
     assert {(own["variant"], own["pairs"]) for own in gaps} == {("none", 2)}
 
 
+@pytest.mark.slow
 def test_a_half_finished_workplace_of_the_first_release_is_taken_up(tmp_path, monkeypatch):
     study, progress = small(tmp_path), tmp_path / "out" / "progress"
     with monkeypatch.context() as patch:

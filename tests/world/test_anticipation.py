@@ -9,6 +9,7 @@ from dacs.testing.random_worlds import corridor, crossing, load
 from dacs.testing.traffic import traffic_faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1000, 1001, 1002, 1003])
 def test_random_walkers_and_carts_cross_without_contact(seed):
     content, tracks = crossing(seed)
@@ -21,6 +22,7 @@ def test_random_walkers_and_carts_cross_without_contact(seed):
     assert traffic_faults(result) + faults(result) == []
 
 
+@pytest.mark.slow
 def test_two_streams_pass_in_a_corridor():
     content = corridor(24, width=3.0)
     avatars = {name: own | LIGHT for name, own in content["avatars"].items()}

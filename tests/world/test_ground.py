@@ -19,6 +19,7 @@ def sole_heights(result, name="a"):
     return soles(rig, rig.to_world(result.takes[name].motion))[..., 1].min(axis=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "ramp"), [(1000, False), (1001, False), (1002, True)])
 def test_feet_neither_slide_nor_sink_on_the_way_up_and_down(seed, ramp):
     content = climb(seed, ramp)
@@ -87,6 +88,7 @@ def test_a_route_leads_from_under_a_platform_onto_it():
     assert sole_heights(result)[-1] == pytest.approx(2.34, abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_walk_to_a_taken_place_on_a_platform_stops_short():
     scene = {"platform": {"box": [4, 0.15, 4], "at": [0, 0.075, 3]}}
     avatars = {"a": LIGHT, "b": LIGHT | {"at": [0, 0.15, 3], "attention": "distracted"}}

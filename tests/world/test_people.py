@@ -127,6 +127,7 @@ def meeting():
     return {"duration": 4, "rate": 50, "avatars": avatars, "scene": scene, "plan": plan}, tracks
 
 
+@pytest.mark.slow
 def test_the_order_of_avatars_in_the_file_does_not_matter():
     content, tracks = meeting()
     first = run(content, tracks)
@@ -134,6 +135,7 @@ def test_the_order_of_avatars_in_the_file_does_not_matter():
     assert same(first, run(content, tracks, avatars=dict(reversed(content["avatars"].items()))))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_in_a_bump_continues_it():
     scenario = load(*meeting())
     with dacs.Simulation(scenario) as first, dacs.Simulation(scenario) as second:

@@ -5,6 +5,7 @@ the whole scenario, and the mink step is timed between its frames.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -17,9 +18,11 @@ from frame import median_time
 from peer import mink_step
 
 import dacs
+from cosim import threads
 
 SIZES = (1, 10, 180, 1800, 10_000)
-MOST_STEPS, MOST_GROWTH, MOST_MEGABYTES, LEAST_GAIN, MOST_TRIAL_STEPS = 1 / 25, 1.25, 0.5, 1.6, 0.1
+MOST_STEPS, MOST_GROWTH, MOST_MEGABYTES, LEAST_GAIN, MOST_TRIAL_STEPS = 1 / 45, 1.25, 0.5, 1.6, 0.1
+MOST_STEPS_ON_ONE_CORE = 1 / 30
 
 
 def crowd(count: int) -> dacs.Scenario:
@@ -63,8 +66,16 @@ def main() -> int:
         print(f"{size:7}  {times}  {steps}  {own['each']:11.2f}")
     missed = costs[1800] > MOST_STEPS or max(costs[1800], costs[10_000]) > MOST_GROWTH * costs[180]
     missed |= max(found[size]["each"] for size in SIZES[-2:]) > MOST_MEGABYTES
+    alone = json.loads(
+        subprocess.check_output(
+            [sys.executable, __file__, "1800"], env=os.environ | {"OMP_NUM_THREADS": "1"}
+        )
+    )
+    cost = alone["median"] / alone["step"] / 1800
+    print(f"avatars in a mink step, of 1800: {1 / costs[1800]:.1f}, on one thread {1 / cost:.1f}")
+    missed |= cost > MOST_STEPS_ON_ONE_CORE
 
-    frames = []
+    frames, threads.THREADS = [], 1  # as in a shard
     for shards in (1, 2):
         began = time.perf_counter()
         frames.append(dacs.run(replace(crowd(1800), shards=shards)).frame_ms["median"])

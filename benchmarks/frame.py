@@ -45,7 +45,7 @@ def median_time(call: Callable[[], object]) -> float:
 
 def reacting(body: str, count: int) -> dacs.Simulation:
     """Return the stove at the moment when its avatars begin to move."""
-    overrides = {"placement": "inline", "avatars.worker.count": count}
+    overrides = {"placement": "inline", "meet": False, "avatars.worker.count": count}
     overrides["avatars.worker.dynamics"] = "kinematic"
     overrides |= {f"avatars.worker.{key}": value for key, value in BODIES[body].items()}
     simulation = dacs.Simulation(dacs.load_scenario("stove", overrides))

@@ -23,7 +23,7 @@ _folders: dict[str, Path | None] = {}
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """Takes the place of Numba's cache, and loads a kernel in a third of the time.
+    """Takes the place of Numba's cache, and does less to load a kernel.
 
     It does not set up the compiler, because a kernel needs none of Numba's runtime. It parses a
     kernel's bitcode only if another kernel is compiled against it.

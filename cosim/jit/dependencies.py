@@ -45,7 +45,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _globals(code: CodeType) -> list[str]:
-    """Return the global names that code loads. `dis` would take half a second at each start."""
+    """Return the global names that code loads. It runs at each start, so it does without `dis`."""
     found, high = set(), 0
     for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
         if operation == _LOAD_GLOBAL:

@@ -73,8 +73,9 @@ class Rig:
 
     def __getitem__(self, rows: ArrayLike) -> "Rig":
         """Select rows by a list of indices, which may repeat."""
-        chosen = np.atleast_1d(rows)
-        arrays = {name: getattr(self, name)[chosen] for name in _PER_ROW}
+        chosen = np.arange(len(self))[np.atleast_1d(rows)]
+        # Indexing would copy records field by field.
+        arrays = {name: getattr(self, name).take(chosen, axis=0) for name in _PER_ROW}
         added = {name: own[chosen] for name, own in self.added.items()}
         mass = None if self.mass is None else self.mass[chosen]
         return replace(self, stance=self.stance[chosen], added=added, mass=mass, **arrays)
@@ -126,8 +127,9 @@ class Rig:
             *(own["segment"] for own in (rig.sites, *rig.added.values())),
         ):
             lengths += [capsules["start"], capsules["end"], capsules["radius"]]
+        factors = heights / self.stature
         for array in lengths:
-            array *= (heights / self.stature).reshape(-1, *[1] * (array.ndim - 1))
+            np.multiply(array.T, factors, out=array.T)
         return rig
 
     def joint(self, role: str) -> int:

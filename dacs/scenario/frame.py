@@ -44,4 +44,5 @@ class Frame:
 
     def turned(self, angles: Sequence[float]) -> Floats:
         """Convert turns [rad] about the fixed x, y and z axes, in that order."""
-        return self.rotations(rot.from_euler("ZYX", np.array(angles[::-1])))
+        turn = rot.from_euler("ZYX", np.array(angles[::-1])) if any(angles) else rot.IDENTITY
+        return self.rotations(turn)

@@ -97,6 +97,7 @@ def read_parameters(
     return found
 
 
+@lru_cache(256)
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
     try:
         return inspect.signature(function, eval_str=True)

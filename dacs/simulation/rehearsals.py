@@ -13,6 +13,8 @@ from dacs.simulation.scenario import Avatar, PlanStep, Scenario
 from dacs.stimuli import Hit
 
 FRAMES = 8
+_WALL = SceneObject(Box(2.0, 2.0, 0.2), (0.0, 1.0, -0.2))
+_PUSH = Hit("chest", 2000.0, start=0.0)
 
 
 def _sensing(scenario: Scenario) -> Scenario:
@@ -28,7 +30,13 @@ def _sensing(scenario: Scenario) -> Scenario:
 
 
 def _waking(scenario: Scenario) -> Scenario | None:
-    return _falling() if any(avatar.is_physical for avatar in scenario.avatars.values()) else None
+    """Push bodies without a nervous system against a wall, if anything in the run may push one."""
+    moves = any(own.track or own.velocity or own.changes for own in scenario.scene.values())
+    hits = any(own.sense == Hit.sense for own in scenario.stimuli)
+    if not (_has_mass(scenario) and (moves or hits or scenario.robots)):
+        return None
+    pair = Avatar(Character.of(hanim()), count=2, dynamics="physical", reflexes=())
+    return Scenario(avatars={"a": pair}, scene={"wall": _WALL}, stimuli=[_PUSH], duration=1.0)
 
 
 def _moving(scenario: Scenario) -> Scenario | None:
@@ -36,6 +44,15 @@ def _moving(scenario: Scenario) -> Scenario | None:
     if (scenario.meet and len(scenario.members) > 1) or (scenario.scene and walks):
         return _climbing()
     return _walking() if walks else None
+
+
+def _falling(scenario: Scenario) -> Scenario | None:
+    if not _has_mass(scenario):
+        return None
+    pair = Avatar(Character.of(hanim()), count=2, dynamics="physical")
+    scene = {"wall": _WALL, "spill": SceneObject(Box(2.0, 0.002, 2.0), friction=0.1)}
+    plan = {"faint": PlanStep(Faint, start=0.04)}
+    return Scenario(avatars={"a": pair}, scene=scene, stimuli=[_PUSH], plan=plan, duration=1.0)
 
 
 def _dodging(scenario: Scenario) -> Scenario | None:
@@ -46,16 +63,11 @@ def _dodging(scenario: Scenario) -> Scenario | None:
 Shortening: TypeAlias = Callable[[Scenario], Scenario | None]
 """Returns the short scenario for one stage of a given scenario, or None if it lacks that."""
 LIKELY: tuple[Shortening, ...] = (_sensing, _waking, _moving)
-POSSIBLE = (*LIKELY, _dodging)
+POSSIBLE = (_sensing, _falling, _moving, _dodging)
 
 
-def _falling() -> Scenario:
-    pair = Avatar(Character.of(hanim()), count=2, dynamics="physical")
-    wall = SceneObject(Box(2.0, 2.0, 0.2), (0.0, 1.0, -0.2))
-    push = Hit("chest", 2000.0, start=0.0)
-    scene = {"wall": wall, "spill": SceneObject(Box(2.0, 0.002, 2.0), friction=0.1)}
-    plan = {"faint": PlanStep(Faint, start=0.04)}
-    return Scenario(avatars={"a": pair}, scene=scene, stimuli=[push], plan=plan, duration=1.0)
+def _has_mass(scenario: Scenario) -> bool:
+    return any(avatar.is_physical for avatar in scenario.avatars.values())
 
 
 def _climbing() -> Scenario:

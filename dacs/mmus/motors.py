@@ -25,11 +25,12 @@ _PARTS = ("legs", "trunk", "head")
 
 
 class Turning(NamedTuple):
-    """An effector that rotates joints, those (N,) joints, and its (A,) motor records."""
+    """An effector that rotates joints, those (N,) joints, its (A,) motor records and its number."""
 
     node: Effector
     joints: Ints
     motors: Records
+    number: int
 
 
 class _Grip(NamedTuple):
@@ -50,11 +51,12 @@ class _Grip(NamedTuple):
 
 
 class Posing(NamedTuple):
-    """A posture effector, its (A,) motor records, and a mask of its claim on legs, trunk, head."""
+    """A posture effector, its (A,) motor records, its mask over _PARTS and its number."""
 
     node: PostureEffector
     motors: Records
     parts: Floats
+    number: int
 
 
 class Motors:
@@ -72,14 +74,13 @@ class Motors:
         self.turning: list[Turning] = []
         self._grips: dict[str, _Grip] = {}
         self.posing: list[Posing] = []
-        self._outputs: list[Records] = []
-        for node, motors in outputs:
-            self._outputs.append(motors)
+        for number, (node, motors) in enumerate(outputs):
             if isinstance(node, PostureEffector):
-                self.posing.append(Posing(node, motors, np.isin(_PARTS, node.parts).astype(float)))
+                parts = np.isin(_PARTS, node.parts).astype(float)
+                self.posing.append(Posing(node, motors, parts, number))
             else:
                 joints = np.array([rig.joint(own) for own in node.roles], int)
-                self.turning.append(Turning(node, joints, motors))
+                self.turning.append(Turning(node, joints, motors, number))
             for column, side in enumerate(node.grips):
                 if side not in self._grips:
                     self._grips[side] = _Grip.of(rig, side)
@@ -111,9 +112,8 @@ class Motors:
         shares = self._whole if shares is None else shares
         found = Offsets(np.zeros(size, bool), struck=struck, limited=self._gain <= 1)
         everywhere = claiming is None
-        moving = {id(own) for own, k in zip(self._outputs, claiming or (), strict=False) if k}
-        for _, joints, motors in self.turning:
-            if not (everywhere or id(motors) in moving):
+        for _, joints, motors, number in self.turning:
+            if claiming is not None and not claiming[number]:
                 continue
             turns = np.zeros((size, len(joints), 4))
             if _turns(joints, motors, self._gains, shares, turns, found.rows, claims) or everywhere:
@@ -124,8 +124,8 @@ class Motors:
             own = (np.asarray(closures), ends, planned.data, turns)
             if _closes(joints, *own, self._gains, found.rows, claims):
                 found.turns.append((joints, turns))
-        for node, motors, parts in self.posing:
-            if not (everywhere or id(motors) in moving):
+        for node, motors, parts, number in self.posing:
+            if claiming is not None and not claiming[number]:
                 continue
             postures, masks = np.zeros(size, POSTURE), self._masks[: 5 * node.interrupts]
             if (

@@ -154,11 +154,11 @@ class Reflex(Stimulation):
 
     def _open_hands(self, state: State, result: Result) -> None:
         wrists, rows = state.rig.arms["wrist"][0], state.rows
-        for node, joints, motors in self._motors.turning:
+        for node, joints, motors, _ in self._motors.turning:
             if node.opens:
                 arms = np.tile(np.isin(wrists, joints), (len(rows), 1))
                 _let_go(state, arms, motors[rows], result)
-        for node, motors, _ in self._motors.posing:
+        for node, motors, *_ in self._motors.posing:
             if node.opens:
                 _let_go(state, motors["hands"][rows, :, 4] > 0, motors[rows], result)
 

@@ -73,6 +73,11 @@ def files(folder, *names):
     return [Path(folder, name).read_bytes() for name in names]
 
 
+def difference(clean, found):
+    lines = (b"".join(own).splitlines() for own in (clean, found))
+    return next((f"{a[:400]} {b[:400]}" for a, b in zip(*lines, strict=False) if a != b), None)
+
+
 def placed(scenario, placement, done):
     frames = DRAW.sample(range(20, scenario.frames - 20, 20), EACH)
     faulty = replace(scenario, placement=placement, address=ADDRESS)
@@ -137,7 +142,7 @@ with ray_session(ADDRESS):
         kind, faults, began = next(KINDS), [], time.monotonic()
         try:
             clean, found = kind(faults)
-            outcome = {"same": clean == found}
+            outcome = {"same": clean == found, "first_difference": difference(clean, found)}
         except dacs.RunError as error:
             outcome = {"same": False, "error": str(error)}
         RUNS.append(

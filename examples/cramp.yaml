@@ -1,5 +1,5 @@
 # Try: dacs run examples/cramp.yaml --plugin examples/cramp.py
-version: 1
+version: 2
 duration: 4 s
 avatars:
   worker: {limbs: [right_arm], senses: [shock], reflexes: [cramp]}

@@ -1,5 +1,5 @@
 # A worker holds out a probe, and its tip meets a live wire.
-version: 1
+version: 2
 duration: 3 s
 senses:
   shock: {unit: mA, threshold: 1, red: 10}

@@ -1,6 +1,6 @@
 # A sense without code: the right hand is on a live rail.
 # Try: dacs run examples/shock.yaml --set scene.rail.shock=3mA
-version: 1
+version: 2
 duration: 4 s
 senses:
   shock: {unit: mA, threshold: 1, red: 10}

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 duration: 6 s
 avatars:
   worker: {stature: 168 cm, limbs: [left_arm, trunk], senses: [heat, sway]}
@@ -10,6 +10,6 @@ scene:
     heat_radius: 8 cm
     heat_from: 1.5 s
 stimuli:
-  shove: {hit: 300 N, site: chest, from: back, start: 3.5 s}
+  shove: {hit: 300 N, site: chest, from: front, start: 3.5 s}
 plan:
   warm: {do: hold, avatar: worker, hand: left, at: [0.2, 1.02, 0.4], palm: down}

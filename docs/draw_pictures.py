@@ -1,6 +1,7 @@
-"""Draws the films of the README and the lab's screenshot. It needs Chromium and the tests."""
+"""Draws the README's films and the manual's screenshots. It needs Chromium and the tests."""
 
 import sys
+import tempfile
 from pathlib import Path
 
 import dacs
@@ -12,7 +13,6 @@ DOCS = Path(__file__).parent
 
 def draw_lab() -> None:
     """Burn the hand with the mouse, and take a screenshot while the hand is looked at."""
-    sys.path.append(str(DOCS.parent / "tests"))
     from lab.visiting import place, skin, visiting
 
     with open_lab() as lab, visiting(lab, 1400, 860) as visit:
@@ -27,8 +27,25 @@ def draw_lab() -> None:
         visit.page.screenshot(path=DOCS / "lab.png")
 
 
+def draw_workplace() -> None:
+    """Take a screenshot of the maps in the report on the cobot cell as built."""
+    from browser import FLAGS
+    from helpers import program
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        study = dacs.Study("cobot-cell-study", {"variants": {"as_built": None}})
+        dacs.sweep(study, folder, workers=0)
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
+        page = browser.new_page()
+        page.goto(Path(folder, "report.html").as_uri())
+        page.locator("figure > svg", has_text="From above").screenshot(path=DOCS / "workplace.png")
+
+
 if __name__ == "__main__":
+    sys.path.append(str(DOCS.parent / "tests"))
     stove = dacs.run("stove", overrides={"placement": "inline"})
     write_film(stove, DOCS / "stove.gif")
     write_film(dacs.run("knockdown"), DOCS / "knockdown.gif", Shot((1.0, 12.0)))
     draw_lab()
+    draw_workplace()

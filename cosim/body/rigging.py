@@ -18,6 +18,8 @@ from cosim.body.sites import sites_of
 from cosim.body.skeleton import Skeleton
 
 _HAND_LENGTH, _ANKLE_HEIGHT = 0.108, 0.039
+# From ankle to toe on the floor: the usual direction, and the most that it strays from ahead.
+_FLAT_FOOT, _STEEPEST_FOOT = np.array([0.0, -0.45, 0.9]), np.radians(60)
 _ARM_RADII = (0.025, 0.02, 0.011)
 # Capsules across the trunk: height from hips (0) to shoulders (1), half length, radius.
 _TRUNK = {
@@ -65,7 +67,7 @@ def build_rig(
     )
     arms["hand_length"] = _HAND_LENGTH * stature
     arms["radii"] = np.multiply(_ARM_RADII, stature)
-    stance = _stance(skeleton, roles, arms, reference, stature)
+    stance = _stance(skeleton, roles, arms, reference, stature, zero)
     world = stance.to_world(skeleton.parents)
     found = _trunk(skeleton, roles, world, stature) | _legs(roles, world, moving, stature, hinges)
     found |= _arms(arms, world)
@@ -75,7 +77,9 @@ def build_rig(
     return Rig(skeleton, roles, np.array([stature]), stance, *per_row)
 
 
-def _stance(skeleton: Skeleton, roles: Roles, arms: Records, pose: Pose, stature: float) -> Pose:
+def _stance(
+    skeleton: Skeleton, roles: Roles, arms: Records, pose: Pose, stature: float, zero: bool
+) -> Pose:
     """Stand the reference pose on the floor, with straight legs and loosely hanging arms."""
     pose = pose.copy()
 
@@ -100,6 +104,10 @@ def _stance(skeleton: Skeleton, roles: Roles, arms: Records, pose: Pose, stature
         aim(hip, knee, np.array([0.02 * arm["side"], -1.0, 0.02]))
         aim(knee, ankle, np.array([0.0, -1.0, -0.08]))
         orient(ankle, foot)
+        # The straightest frame of a run or a jump may have a foot in the air, with its toes down.
+        ahead = world().positions[0, roles.get(f"{side}_toe", ankle)] - world().positions[0, ankle]
+        if not zero and ahead[2] < np.cos(_STEEPEST_FOOT) * np.linalg.norm(ahead):
+            aim(ankle, roles[f"{side}_toe"], _FLAT_FOOT)
 
         upper = rot.from_euler("ZXY", np.radians([7, 3, -12]) * [arm["side"], 1, arm["side"]])
         fore = rot.multiply(upper, rot.about(rot.LEFT, np.radians(-17)))

@@ -269,3 +269,13 @@ def test_facing_neutral_pose_and_hinges_can_be_given(clip):
     ]:
         with pytest.raises(dacs.InputError, match=cause):
             dacs.inspect(clip, cosim.RigHints(**wrong))
+
+
+@pytest.mark.parametrize("name", ["unreal_mannequin", "mixamo_no_end_sites", "accad_male2"])
+def test_a_clip_that_never_stands_still_gives_a_stance_on_flat_feet(name):
+    rig = cosim.Character.read(*data(f"bvh-dialects/{name}.bvh")).rig.scaled(1.75)
+    places = rig.to_world(rig.stance).positions[0]
+    for side in ("left", "right"):
+        ankle, toe = (places[rig.joint(f"{side}_{part}")] for part in ("ankle", "toe"))
+        assert toe[1] > -0.07
+        assert toe[2] - ankle[2] > 0.1

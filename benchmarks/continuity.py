@@ -68,6 +68,7 @@ def main() -> int:
         if found:
             print(f"{number}: {'; '.join(found.values())}", flush=True)
         if found and options.keep:
+            options.keep.mkdir(parents=True, exist_ok=True)
             (options.keep / f"{number}.yaml").write_text(json.dumps(document, indent=2))
     print(f"Of {options.count}:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
     bounded, _ = counts.pop("bounded", 0), counts.pop("fall", 0)

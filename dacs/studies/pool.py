@@ -9,7 +9,7 @@ from dacs.cluster.supervisor import Lost, Supervisor
 from dacs.studies.study import Study
 from dacs.studies.worker import Outcome, Worker
 
-_TRIES = 2  # before a batch is split, or a single trial is marked as failed
+_TRIES, _TRIES_ALONE = 2, 4  # before a batch is split, and before a trial is marked as failed
 
 
 def outcomes_from(
@@ -28,13 +28,16 @@ def outcomes_from(
             answers = supervisor.wait({name: own[0] for name, own in busy.items()})
         except Lost as lost:
             first = min((busy[name][1][0] for name in lost.causes if name in busy), default=0)
-            for name in busy.keys() & supervisor.replace(lost, first, 4 * _TRIES):
+            for name in busy.keys() & supervisor.replace(lost, first, 2 * (_TRIES + _TRIES_ALONE)):
                 _, trials, tries = busy.pop(name)
                 idle.append(name)
-                if tries + 1 < _TRIES:
+                if len(trials) > 1 and tries + 1 < _TRIES:
                     queue.appendleft((trials, tries + 1))
                 elif len(trials) > 1:
                     queue.extend((trials[k : k + 1], 0) for k in range(len(trials)))
+                elif tries + 1 < _TRIES_ALONE:
+                    # It goes last, so that a burst of outside faults is not blamed on it.
+                    queue.append((trials, tries + 1))
                 else:
                     yield {trials[0]: Outcome({}, "it kept ending its worker's process")}
             continue

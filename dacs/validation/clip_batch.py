@@ -36,13 +36,22 @@ class ClipBatch:
 
     def play(self, plan: Iterable[Instruction], solvers: Sequence[Solver] = SOLVERS) -> list[Pose]:
         """Run a plan from the stance, and return each row's motion for the length of its clip."""
-        made = np.empty(self._frames.data.shape)
         with CoSimulator(self.rig, rate=self.fps, instructions=plan, solvers=solvers) as simulator:
-            for frame in range(self.lengths.max()):
-                step(simulator)
-                rows = np.flatnonzero(frame < self.lengths)
-                made[self._starts[rows] + frame] = simulator.pose.data[rows]
+            return self.collect(_poses(simulator))
+
+    def collect(self, poses: Iterator[Pose]) -> list[Pose]:
+        """Return each row's motion for the length of its clip, from a pose for each frame."""
+        made = np.empty(self._frames.data.shape)
+        for frame in range(self.lengths.max()):
+            rows = np.flatnonzero(frame < self.lengths)
+            made[self._starts[rows] + frame] = next(poses).data[rows]
         return [Pose(own) for own in np.split(made, self._starts[1:])]
+
+
+def _poses(simulator: CoSimulator) -> Iterator[Pose]:
+    while True:
+        step(simulator)
+        yield simulator.pose
 
 
 def step(simulator: CoSimulator) -> None:

@@ -1,13 +1,14 @@
 """Reconstructs a clip's limbs by IK from hands and feet: section 5.1.4 of Gaisbauer et al."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
 import cosim
-from cosim import MMU, Constraint, Context, Instruction, Pose, Result, Rig, State
-from cosim.arrays import Floats
+from cosim import MMU, Constraint, Instruction, Pose, Result, Rig, State
+from cosim.arrays import Floats, Ints
 from cosim.body import rotations as rot
 from cosim.body.rig import SIDES
 from cosim.ik.layout import PARTS
@@ -23,9 +24,9 @@ def reach(clip_batch: ClipBatch, prior: cosim.Prior | None) -> dict[str, list[Fl
     """Return, by key, each clip's figures for every frame, for our IK and for plain FABRIK."""
     ours = (cosim.InverseKinematics(prior, clavicles=False), cosim.Depenetration(ends=False))
     found = defaultdict(list)
-    for name, solvers in (("ik", ours), ("fabrik", (_Fabrik(clip_batch.rig),))):
-        plan = [Instruction("ends", _Ends(clip_batch))]
-        for row, made in enumerate(clip_batch.play(plan, solvers)):
+    solved = clip_batch.play([Instruction("ends", _Ends(clip_batch))], ours)
+    for name, motions in (("ik", solved), ("fabrik", clip_batch.collect(_fabrik(clip_batch)))):
+        for row, made in enumerate(motions):
             for key, values in _compare(clip_batch.rig[row], made, clip_batch.frames(row)).items():
                 found[f"{name}_{key}"].append(values)
     rows = range(len(clip_batch.rig))
@@ -43,34 +44,42 @@ class _Ends(MMU):
         self._limbs = sorted({j for js in _groups(clip_batch.rig).values() for j in js})
 
     def do_step(self, state: State) -> Result:
-        rig, pose = state.rig, self._clip_batch.at(state.rows, state.frame)
+        pose, constraints = self.at(state.rows, state.frame, state.initial)
+        return Result(pose, constraints=constraints)
+
+    def at(self, rows: Ints, frame: int, last: Pose) -> tuple[Pose, list[Constraint]]:
+        """Return a frame's pose and constraints for all rows, given their last pose."""
+        rig, pose = self._clip_batch.rig, self._clip_batch.at(rows, frame)
         world, constraints = rig.to_world(pose), []
         for role in _ENDS:
             place = Constraint(role, np.zeros(3)).measure(rig, pose, world)
             constraints.append(Constraint(role, place[:, 4:], place[:, :4]))
-        pose.rotations[:, self._limbs] = state.initial.rotations[:, self._limbs]
-        return Result(pose, constraints=constraints)
+        pose.rotations[:, self._limbs] = last.rotations[:, self._limbs]
+        return pose, constraints
 
 
-class _Fabrik:
-    """Solves each limb by FABRIK without limits, then sets its end effector's rotation."""
+def _fabrik(clip_batch: ClipBatch) -> Iterator[Pose]:
+    """Solve each limb by plain FABRIK, then set its end effector's rotation, frame by frame.
 
-    def __init__(self, rig: Rig) -> None:
-        self._chains = {
-            f"{side}_{end}": cosim.Chain(rig, f"{side}_{base}", f"{side}_{end}", limits=False)
-            for base, _, end in PARTS.values()
-            for side in SIDES
-        }
-
-    def __call__(self, context: Context, pose: Pose, constraints: Sequence[Constraint]) -> None:
+    It runs outside a co-simulator, which would add its limits on joints and speeds.
+    """
+    rig, ends, pose = clip_batch.rig, _Ends(clip_batch), clip_batch.rig.stance
+    chains = {
+        f"{side}_{end}": cosim.Chain(rig, f"{side}_{base}", f"{side}_{end}", limits=False)
+        for base, _, end in PARTS.values()
+        for side in SIDES
+    }
+    for frame in count():
+        pose, constraints = ends.at(np.arange(len(rig)), frame, pose)
         for own in constraints:
-            self._chains[own.role].solve(pose, np.asarray(own.position))
-        world = context.rig.to_world(pose)
+            chains[own.role].solve(pose, np.asarray(own.position))
+        world = rig.to_world(pose)
         for own in constraints:
-            joint, frame = context.rig.frame(own.role)
-            above = rot.inverse(world.rotations[:, context.rig.skeleton.parents[joint]])
-            wanted = rot.multiply(np.asarray(own.rotation), rot.inverse(frame))
+            joint, axes = rig.frame(own.role)
+            above = rot.inverse(world.rotations[:, rig.skeleton.parents[joint]])
+            wanted = rot.multiply(np.asarray(own.rotation), rot.inverse(axes))
             pose.rotations[:, joint] = rot.unit(rot.multiply(above, wanted))
+        yield pose
 
 
 def _groups(rig: Rig) -> dict[str, list[int]]:

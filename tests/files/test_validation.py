@@ -31,7 +31,7 @@ def test_the_validation_meets_its_targets_on_unseen_subjects(command, library):
     assert 0 < found["ik_arms"] <= 9 < found["fabrik_arms"]
     assert 0 < found["ik_legs"] <= 5 < found["fabrik_legs"]
     assert 0 < found["ik_all"] <= 3
-    assert found["ik_end_cm"] < 0.1
+    assert max(found["ik_end_cm"], found["fabrik_end_cm"]) < 0.1
     assert found["join_slide_cm"] <= found["linear_join_slide_cm"] / 2
 
 

@@ -34,6 +34,7 @@ def main() -> int:
             print(f"{name:26} {taken:7.2f}  {taken / peer:7.1f}  {target:9g}")
         missed = any(taken > target for _, taken, target in rows)
         whole = [f"--set=avatars.worker.{key}={own}" for key, own in BODIES["whole"].items()]
+        seconds(*stove, "--placement", "inline", *whole)  # compiles the other nodes
         for body, placement in (("stove", "limb"), ("stove", "node"), ("whole body", "limb")):
             taken = seconds(*stove, "--placement", placement, *whole * (body != "stove"))
             frame = json.loads(Path(folder, "run", "summary.json").read_text())["frame_ms"]

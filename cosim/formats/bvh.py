@@ -45,7 +45,7 @@ class Bvh:
         """Return a file with no frames, with the usual channels for a skeleton."""
         turns = ("Zrotation", "Xrotation", "Yrotation")
         channels = (POSITIONS + turns, *[turns] * (len(skeleton.names) - 1))
-        tips = zip(skeleton.tips, skeleton.tips.any(axis=1), strict=True)
+        tips = zip(skeleton.tips, np.asarray(skeleton.tips.any(axis=1)), strict=True)
         ends = tuple((tip,) if is_end else () for tip, is_end in tips)
         return cls(skeleton, channels, ends, np.zeros((0, sum(map(len, channels)))), 0.01)
 

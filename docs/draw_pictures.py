@@ -29,17 +29,14 @@ def draw_lab() -> None:
 
 def draw_workplace() -> None:
     """Take a screenshot of the maps in the report on the cobot cell as built."""
-    from browser import FLAGS
-    from helpers import program
-    from playwright.sync_api import sync_playwright
+    from browser import browsing
 
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder:
         study = dacs.Study("cobot-cell-study", {"variants": {"as_built": None}})
         dacs.sweep(study, folder, workers=0)
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        page = browser.new_page()
-        page.goto(Path(folder, "report.html").as_uri())
-        page.locator("figure > svg", has_text="From above").screenshot(path=DOCS / "workplace.png")
+        with browsing(Path(folder, "report.html").as_uri(), 1280, 720) as page:
+            maps = page.locator("figure > svg", has_text="From above")
+            maps.screenshot(path=DOCS / "workplace.png")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times whole commands beside those of version 0.1.0, and gives the rate of fall trials.
+"""Times commands and a crowd beside those of version 0.1.0, and gives the rate of fall trials.
 
 It installs that version from the git history, so it needs a package index. Give it a folder to
 keep the install in.
@@ -17,7 +17,7 @@ from frame import median_time
 from peer import mink_step
 
 RELEASE, ROOT = "fb3691a", Path(__file__).parents[1]
-ROUNDS, FALLS = 5, 96
+ROUNDS, CROWDS, FALLS = 5, 3, 96
 WALK = """version: 1
 duration: 5 s
 rate: 30
@@ -27,6 +27,11 @@ plan: {go: {do: walk, by: [0, 0, 8]}}
 RUN = "run thrown-ball --overwrite --out run"
 REACT = "react walk/walker.bvh --hit chest:300N@1.0s --out hit.bvh"
 STUDY = "sweep stove-study --workers 2 --overwrite --out study"
+CROWD = """import statistics, timeit, dacs
+scenario = dacs.load_scenario("crowd", {"avatars.person.count": 1800})
+with dacs.Simulation(scenario) as simulation:
+    print(statistics.median(timeit.repeat(simulation.step, number=1, repeat=scenario.frames)))
+"""
 
 
 def install(folder: Path) -> Path:
@@ -51,12 +56,23 @@ class Version:
 
     def seconds(self, command: str) -> float:
         """Run a command of dacs, and return how long it took."""
-        own = {"NUMBA_CACHE_DIR": str(self._folder / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
-        arguments, start = [self._python, "-m", "dacs", *command.split()], time.perf_counter()
-        subprocess.run(
-            arguments, cwd=self._folder, env=os.environ | own, check=True, capture_output=True
-        )
+        start = time.perf_counter()
+        self._run("-m", "dacs", *command.split())
         return time.perf_counter() - start
+
+    def crowd_frame(self) -> float:
+        """Return the median time of a frame of 1,800 walkers [s]."""
+        return float(self._run("-c", CROWD))
+
+    def _run(self, *arguments: str) -> bytes:
+        own = {"NUMBA_CACHE_DIR": str(self._folder / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
+        return subprocess.run(
+            [self._python, *arguments],
+            cwd=self._folder,
+            env=os.environ | own,
+            check=True,
+            capture_output=True,
+        ).stdout
 
 
 def main() -> int:
@@ -82,6 +98,11 @@ def main() -> int:
                 version.seconds(command)
         compare("react, a clip of 5 s", REACT, ROUNDS, 0.4)
         compare("sweep stove-study", STUDY, 1, 0.5)
+
+        frames = [(old.crowd_frame(), new.crowd_frame()) for _ in range(CROWDS)]
+        then, now = (1000 * statistics.median(each) for each in zip(*frames, strict=True))
+        peer = f"mink step {1000 * median_time(step):.2f} ms"
+        print(f"a frame of 1800 walkers: {then:.1f} ms, now {now:.1f} ms, {now / then:.2f}; {peer}")
 
         falls = "sweep fall-study --workers 2 --overwrite --out falls --set trials="
         new.seconds(f"{falls}1 --workers 0")

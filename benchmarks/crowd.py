@@ -49,14 +49,21 @@ def measure(count: int) -> dict[str, float]:
     }
 
 
+def measure_apart(count: int, **variables: str) -> dict[str, float]:
+    """Return what `measure` finds in a new process, with more environment variables."""
+    command = [sys.executable, __file__, str(count)]
+    return json.loads(subprocess.check_output(command, env=os.environ | variables))
+
+
 def main() -> int:
     """Print the tables, and return 1 if a target is missed."""
     found, costs = {}, {}
+    # Compiling a kernel would count as time and as memory.
+    for size in SIZES[:3]:
+        measure_apart(size)
     print("avatars  frame, ms  mink step, ms  steps an avatar: median  mean  busiest  MB an avatar")
     for size in SIZES:
-        own = found[size] = json.loads(
-            subprocess.check_output([sys.executable, __file__, str(size)])
-        )
+        own = found[size] = measure_apart(size)
         costs[size], mean, busiest = (
             own[k] / own["step"] / size for k in ("median", "mean", "busiest")
         )
@@ -66,11 +73,7 @@ def main() -> int:
         print(f"{size:7}  {times}  {steps}  {own['each']:11.2f}")
     missed = costs[1800] > MOST_STEPS or max(costs[1800], costs[10_000]) > MOST_GROWTH * costs[180]
     missed |= max(found[size]["each"] for size in SIZES[-2:]) > MOST_MEGABYTES
-    alone = json.loads(
-        subprocess.check_output(
-            [sys.executable, __file__, "1800"], env=os.environ | {"OMP_NUM_THREADS": "1"}
-        )
-    )
+    alone = measure_apart(1800, OMP_NUM_THREADS="1")
     cost = alone["median"] / alone["step"] / 1800
     print(f"avatars in a mink step, of 1800: {1 / costs[1800]:.1f}, on one thread {1 / cost:.1f}")
     missed |= cost > MOST_STEPS_ON_ONE_CORE

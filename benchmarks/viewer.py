@@ -40,6 +40,17 @@ def seconds(lab: Lab, count: int) -> list[float]:
     return found
 
 
+def fall() -> list[float]:
+    """Return the CPU time of each second in which an avatar is shoved over and gets up [s]."""
+    with open_lab() as lab:
+        seconds(lab, 1)
+        lab.controls.shove(0, SITES.index("chest"), (0, 0, -1), 1200)
+        times = seconds(lab, 14)
+        types = {event["type"] for _, event in lab.transport.frame_buffer.events["person"]}
+    assert {"fallen", "got_up"} <= types
+    return times
+
+
 def step_time(step: Callable[[], object]) -> float:
     """Return the mean CPU time of a mink step [s]."""
     began = time.thread_time()
@@ -57,12 +68,8 @@ def main() -> int:
         print(f"{name:12}  {np.mean(times):11.2f}  {max(times):14.2f}  {steps:18.1f}", flush=True)
 
     print("              mean second  slowest second  mink steps a frame")
-    with open_lab() as lab:
-        seconds(lab, 1)
-        lab.controls.shove(0, SITES.index("chest"), (0, 0, -1), 1200)
-        report("1, falling", falling := seconds(lab, 14))
-        types = {event["type"] for _, event in lab.transport.frame_buffer.events["person"]}
-        assert {"fallen", "got_up"} <= types
+    fall()  # compiles its kernels
+    report("1, falling", falling := fall())
     for size in SIZES:
         with open_lab("crowd", overrides={"avatars.person.count": size, "stimuli": None}) as lab:
             report(f"{size}, walking", times := seconds(lab, 4)[1:])
